@@ -1,0 +1,15 @@
+//! What the Staunch languages share: sources and spans, diagnostics, limits, and the loader.
+
+mod diagnostic;
+pub mod limits;
+pub mod loader;
+pub mod number;
+mod render;
+mod source;
+mod span;
+pub mod suggest;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};
+pub use render::Format;
+pub use source::{Position, Source, Sources};
+pub use span::{FileId, Span};

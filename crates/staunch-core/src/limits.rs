@@ -1,0 +1,90 @@
+//! What keeps a run bounded.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// The size of the largest source file.
+pub const MAX_SOURCE: Bytes = Bytes(16 << 20);
+
+/// Runs one level of a recursion, on a fresh piece of stack if the present one runs low.
+///
+/// This makes a deep input safe on any thread. The caller still limits the depth, to bound the memory.
+#[inline]
+pub fn deeper<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, level)
+}
+
+/// An amount of memory. Arithmetic saturates, so an absurd request stays absurd.
+///
+/// ```
+/// use staunch_core::limits::Bytes;
+///
+/// assert_eq!((Bytes(1 << 20) * 1536).to_string(), "1.5 GiB");
+/// assert_eq!(Bytes(u64::MAX) * 2 + Bytes(1), Bytes(u64::MAX));
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bytes(pub u64);
+
+impl std::ops::Add for Bytes {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl std::ops::Mul<u64> for Bytes {
+    type Output = Self;
+
+    fn mul(self, count: u64) -> Self {
+        Self(self.0.saturating_mul(count))
+    }
+}
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const UNITS: [&str; 7] = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+        let power = self.0.max(1).ilog(1024);
+        let amount = (self.0 as f64 / 1024u64.pow(power) as f64 * 10.0).round() / 10.0;
+        write!(f, "{amount} {}", UNITS[power as usize])
+    }
+}
+
+/// A request to stop, which any thread may make. Clones share it.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    /// Asks the run to stop.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether it was asked to.
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Follows a flag that something else raises, such as a signal handler.
+impl From<Arc<AtomicBool>> for Cancellation {
+    fn from(flag: Arc<AtomicBool>) -> Self {
+        Self(flag)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::deeper;
+
+    #[test]
+    fn deep_recursion_fits_a_small_thread() {
+        fn depth(levels: u32) -> u32 {
+            if levels == 0 { 0 } else { deeper(|| std::hint::black_box(depth(levels - 1)) + 1) }
+        }
+        let thread = std::thread::Builder::new().stack_size(512 << 10).spawn(|| depth(100_000)).unwrap();
+        assert_eq!(thread.join().unwrap(), 100_000);
+    }
+}

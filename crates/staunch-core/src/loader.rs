@@ -1,0 +1,179 @@
+//! Where sources come from. The language crates do no I/O of their own.
+
+#![expect(clippy::disallowed_types, clippy::disallowed_methods, reason = "the one module that reads the disk")]
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use crate::limits::MAX_SOURCE;
+use crate::{Diagnostic, Source};
+
+/// Supplies source files.
+pub trait Loader {
+    /// The file at `path`, named as `path` is written.
+    fn load(&self, path: &Path) -> Result<Source, LoadError>;
+}
+
+/// A file that could not be loaded.
+#[derive(Debug)]
+pub struct LoadError {
+    /// The path that was asked for.
+    pub path: PathBuf,
+    /// Why not.
+    pub kind: LoadErrorKind,
+}
+
+/// Why a file could not be loaded.
+#[derive(Debug)]
+pub enum LoadErrorKind {
+    /// It is missing or unreadable.
+    Io(io::Error),
+    /// It lies outside the loader's root.
+    OutsideRoot,
+    /// It is larger than [`MAX_SOURCE`].
+    TooLarge,
+    /// It is not UTF-8.
+    NotUtf8 {
+        /// The line, from 1, of the first byte that is wrong.
+        line: usize,
+    },
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cannot read `{}`: ", self.path.display())?;
+        match &self.kind {
+            LoadErrorKind::Io(error) => write!(f, "{error}"),
+            LoadErrorKind::OutsideRoot => write!(f, "it is outside the root directory"),
+            LoadErrorKind::TooLarge => write!(f, "it is larger than {MAX_SOURCE}"),
+            LoadErrorKind::NotUtf8 { line } => write!(f, "line {line} is not UTF-8"),
+        }
+    }
+}
+
+impl std::error::Error for LoadError {}
+
+impl From<LoadError> for Diagnostic {
+    fn from(error: LoadError) -> Self {
+        let diagnostic = Self::error(error.to_string());
+        match error.kind {
+            LoadErrorKind::NotUtf8 { .. } => diagnostic.with_help("save the file as UTF-8, not as UTF-16 or Latin-1"),
+            _ => diagnostic,
+        }
+    }
+}
+
+/// Reads the disk, below one directory. Neither `..` nor a symbolic link leads out of it.
+#[derive(Clone, Debug)]
+pub struct DiskLoader {
+    root: PathBuf,
+}
+
+impl DiskLoader {
+    /// A loader for the files below `root`.
+    pub fn new(root: &Path) -> Result<Self, LoadError> {
+        Ok(Self { root: real_path(root)? })
+    }
+
+    /// A loader for the directory that really holds `entry`, wherever a link to it stands.
+    pub fn around(entry: &Path) -> Result<Self, LoadError> {
+        let mut root = real_path(entry)?;
+        root.pop();
+        Ok(Self { root })
+    }
+}
+
+fn real_path(path: &Path) -> Result<PathBuf, LoadError> {
+    fs::canonicalize(path).map_err(|error| LoadError { path: path.into(), kind: LoadErrorKind::Io(error) })
+}
+
+impl Loader for DiskLoader {
+    fn load(&self, path: &Path) -> Result<Source, LoadError> {
+        let fail = |kind| LoadError { path: path.into(), kind };
+        let real = real_path(path)?;
+        if !real.starts_with(&self.root) {
+            return Err(fail(LoadErrorKind::OutsideRoot));
+        }
+        let mut bytes = Vec::new();
+        fs::File::open(real)
+            .and_then(|file| file.take(MAX_SOURCE.0 + 1).read_to_end(&mut bytes))
+            .map_err(|error| fail(LoadErrorKind::Io(error)))?;
+        if bytes.len() as u64 > MAX_SOURCE.0 {
+            return Err(fail(LoadErrorKind::TooLarge));
+        }
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            fail(LoadErrorKind::NotUtf8 { line: valid.split(|&byte| byte == b'\n').count() })
+        })?;
+        Ok(Source::new(path.display().to_string(), text))
+    }
+}
+
+/// Serves texts that the host holds, and nothing else.
+#[derive(Clone, Debug, Default)]
+pub struct MemoryLoader {
+    files: BTreeMap<PathBuf, String>,
+}
+
+impl MemoryLoader {
+    /// Adds or replaces a file.
+    pub fn insert(&mut self, path: impl Into<PathBuf>, text: impl Into<String>) {
+        self.files.insert(path.into(), text.into());
+    }
+}
+
+impl Loader for MemoryLoader {
+    fn load(&self, path: &Path) -> Result<Source, LoadError> {
+        let missing = || LoadError { path: path.into(), kind: LoadErrorKind::Io(io::ErrorKind::NotFound.into()) };
+        Ok(Source::new(path.display().to_string(), self.files.get(path).ok_or_else(missing)?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(bytes: &[u8]) -> Result<Source, LoadErrorKind> {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.stark");
+        fs::write(&path, bytes).unwrap();
+        DiskLoader::around(&path).unwrap().load(&path).map_err(|error| error.kind)
+    }
+
+    #[test]
+    fn size_and_encoding_are_checked() {
+        let largest = vec![b' '; MAX_SOURCE.0 as usize];
+        assert_eq!(load(&largest).unwrap().text().len(), largest.len());
+        assert!(matches!(load(&[&largest[..], b" "].concat()), Err(LoadErrorKind::TooLarge)));
+        assert!(matches!(load(b"a\nb\ncaf\xe9"), Err(LoadErrorKind::NotUtf8 { line: 3 })));
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn the_disk_loader_cannot_leave_its_root() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().join("root");
+        fs::create_dir(&root).unwrap();
+        fs::write(root.join("inside"), "in").unwrap();
+        fs::write(folder.path().join("root-beside"), "out").unwrap();
+        std::os::unix::fs::symlink("../root-beside", root.join("link")).unwrap();
+
+        let loader = DiskLoader::new(&root).unwrap();
+        assert_eq!(loader.load(&root.join("../root/inside")).unwrap().text(), "in");
+        for outside in ["../root-beside", "link"] {
+            assert!(matches!(loader.load(&root.join(outside)).unwrap_err().kind, LoadErrorKind::OutsideRoot));
+        }
+        let link = root.join("link");
+        assert_eq!(DiskLoader::around(&link).unwrap().load(&link).unwrap().text(), "out");
+    }
+
+    #[test]
+    fn the_memory_loader_serves_only_its_files() {
+        let mut loader = MemoryLoader::default();
+        loader.insert("a.stark", "text");
+        assert_eq!(loader.load(Path::new("a.stark")).unwrap().text(), "text");
+        assert!(loader.load(Path::new("Cargo.toml")).is_err());
+    }
+}

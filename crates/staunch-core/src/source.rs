@@ -1,0 +1,140 @@
+use std::ops::{Index, Range};
+
+use crate::FileId;
+
+/// Characters are counted ahead at every this many bytes, so that a column on a very long line is quick to find.
+const STRIDE: usize = 1024;
+
+/// A line and a column, both from 1. Columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// The line.
+    pub line: usize,
+    /// The column.
+    pub column: usize,
+}
+
+/// The text of one file, under the name that messages give it.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    text: String,
+    first_line: usize,
+    line_starts: Vec<usize>,
+    characters_before: Vec<usize>,
+}
+
+impl Source {
+    /// Indexes `text`. A leading byte order mark stays in the text, and belongs to no line.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        let text = text.into();
+        let mut line_starts = vec![Self::content_start(&text)];
+        line_starts.extend(text.match_indices('\n').map(|(offset, _)| offset + 1));
+        let mut characters_before = vec![0];
+        for stretch in text.as_bytes().chunks(STRIDE) {
+            characters_before.push(characters_before[characters_before.len() - 1] + count_characters(stretch));
+        }
+        Self { name: name.into(), text, first_line: 1, line_starts, characters_before }
+    }
+
+    /// For a piece of a longer input: numbers its lines from `first_line`.
+    pub fn starting_at_line(self, first_line: usize) -> Self {
+        Self { first_line, ..self }
+    }
+
+    /// The offset at which `text` starts, after its byte order mark if it has one.
+    pub fn content_start(text: &str) -> usize {
+        text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len()
+    }
+
+    /// The name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text, as given.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Where the byte at `offset` is.
+    pub fn position(&self, offset: usize) -> Position {
+        let line = self.line_index(offset);
+        let column = self.character_index(offset).saturating_sub(self.character_index(self.line_starts[line]));
+        Position { line: self.line_number(line), column: column + 1 }
+    }
+
+    pub(crate) fn line_number(&self, index: usize) -> usize {
+        self.first_line + index
+    }
+
+    pub(crate) fn line_index(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset).saturating_sub(1)
+    }
+
+    /// The bytes of a line, with its line end.
+    pub(crate) fn line_range(&self, index: usize) -> Range<usize> {
+        let start = |index| self.line_starts.get(index).copied().unwrap_or(self.text.len());
+        start(index)..start(index + 1)
+    }
+
+    fn character_index(&self, offset: usize) -> usize {
+        let offset = offset.min(self.text.len());
+        let stretch = offset / STRIDE;
+        self.characters_before[stretch] + count_characters(&self.text.as_bytes()[stretch * STRIDE..offset])
+    }
+}
+
+fn count_characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count()
+}
+
+/// The files of one program.
+#[derive(Clone, Debug, Default)]
+pub struct Sources(Vec<Source>);
+
+impl Sources {
+    /// Adds a file. The first is [`FileId::ENTRY`].
+    pub fn add(&mut self, source: Source) -> FileId {
+        self.0.push(source);
+        FileId(self.0.len() as u32 - 1)
+    }
+}
+
+impl From<Source> for Sources {
+    fn from(entry: Source) -> Self {
+        Self(vec![entry])
+    }
+}
+
+impl Index<FileId> for Sources {
+    type Output = Source;
+
+    fn index(&self, file: FileId) -> &Source {
+        &self.0[file.0 as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn position_of_mark(text: &str) -> (usize, usize) {
+        let position = Source::new("a", text).position(text.find('@').unwrap());
+        (position.line, position.column)
+    }
+
+    #[test]
+    fn columns_count_characters_and_skip_the_byte_order_mark() {
+        assert_eq!(position_of_mark("\u{feff}@"), (1, 1));
+        assert_eq!(position_of_mark("\u{feff}é温@"), (1, 3));
+        assert_eq!(position_of_mark("a\r\nb@"), (2, 2));
+        assert_eq!(position_of_mark(&format!("é\n{}@", "温".repeat(5000))), (2, 5001));
+    }
+
+    #[test]
+    fn the_end_of_the_text_has_a_position() {
+        assert_eq!(Source::new("a", "").position(0), Position { line: 1, column: 1 });
+        assert_eq!(Source::new("a", "x".repeat(STRIDE)).position(STRIDE), Position { line: 1, column: STRIDE + 1 });
+    }
+}

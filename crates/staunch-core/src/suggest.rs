@@ -1,0 +1,33 @@
+//! Near-name suggestions.
+
+/// Longer names are not typed by hand, and comparing two takes time in the product of their lengths.
+const LONGEST_NAME: usize = 100;
+
+/// The candidate that `name` most likely misspells; the earliest of several that are as near.
+///
+/// ```
+/// use staunch_core::suggest::nearest;
+///
+/// assert_eq!(nearest("wdie", ["close", "wide"]), Some("wide"));
+/// assert_eq!(nearest("rate", ["RATE"]), Some("RATE"));
+/// assert_eq!(nearest("x", ["y"]), None);
+/// ```
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if name.len() > LONGEST_NAME {
+        return None;
+    }
+    let folded = name.to_lowercase();
+    let allowed = name.chars().count() / 3;
+    candidates
+        .into_iter()
+        .filter(|&candidate| candidate != name && candidate.len().abs_diff(name.len()) <= allowed)
+        .map(|candidate| (strsim::osa_distance(&folded, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// The help line that offers the [`nearest`] candidate.
+pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(name, candidates).map(|near| format!("did you mean `{near}`?"))
+}

@@ -1,0 +1,72 @@
+//! From a syntax tree to a specification that is known to be right.
+
+mod builtins;
+mod flow;
+mod resolve;
+mod symbols;
+mod typecheck;
+
+use staunch_core::{Diagnostic, Diagnostics};
+
+pub use builtins::Builtin;
+pub use symbols::{DefId, DefKind, Definition, Symbol, SymbolTable};
+pub use typecheck::TypeTable;
+
+use crate::eval::constants;
+use crate::syntax::ast::Tree;
+use crate::{UntypedStarkSpecification, lower};
+
+/// A specification whose names are resolved, whose types agree, and whose constants can be evaluated.
+///
+/// Only [`UntypedStarkSpecification::check`] makes one.
+#[derive(Clone, Debug)]
+pub struct StarkSpecification {
+    tree: Tree,
+    symbols: SymbolTable,
+    types: TypeTable,
+    warnings: Diagnostics,
+}
+
+impl UntypedStarkSpecification {
+    /// Resolves names, checks types and evaluates the constants.
+    ///
+    /// Each pass skips what an earlier one found wrong and goes on, so one call reports every mistake, each once. The
+    /// error holds the warnings too.
+    pub fn check(self) -> Result<StarkSpecification, Diagnostics> {
+        let tree = self.tree;
+        let mut diagnostics: Vec<Diagnostic> = Vec::new();
+        let symbols = resolve::resolve(&tree, &mut diagnostics);
+        let types = typecheck::typecheck(&tree, &symbols, &mut diagnostics);
+        flow::check_states(&tree, &mut diagnostics);
+        // Constants are evaluated on the IR, as they are for a run, so that there is one evaluator for them.
+        diagnostics.extend(constants::diagnose(&lower::draft(&tree, &symbols, &types)));
+
+        let diagnostics = Diagnostics::from(diagnostics);
+        if diagnostics.has_errors() {
+            return Err(diagnostics);
+        }
+        Ok(StarkSpecification { tree, symbols, types, warnings: diagnostics })
+    }
+}
+
+impl StarkSpecification {
+    /// The syntax tree.
+    pub fn tree(&self) -> &Tree {
+        &self.tree
+    }
+
+    /// What each name means.
+    pub fn symbols(&self) -> &SymbolTable {
+        &self.symbols
+    }
+
+    /// The type of each expression and definition.
+    pub fn types(&self) -> &TypeTable {
+        &self.types
+    }
+
+    /// What is allowed, but may not be meant.
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.warnings
+    }
+}

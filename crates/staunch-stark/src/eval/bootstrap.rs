@@ -1,0 +1,233 @@
+//! The atomic distance between two sorted sample sets, and its standard error.
+//!
+//! A resample of sorted values is a sorted list of ranks, so it needs no second sort, and it does not depend on the
+//! values. One analysis therefore draws its resamples once, and uses them for every atom and step. Each interval keeps
+//! the distribution that the definition gives it, and eight of them can be computed side by side in a vector, where one
+//! alone would need a gather for every value.
+
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+use staunch_core::limits::Bytes;
+
+use super::random::{Stream, Trajectory};
+use super::statistics::{Sum, mean_and_deviation, safe_scale};
+use super::{Ci, EvalError, Options};
+use crate::ir::Direction;
+
+/// The atoms that are resampled side by side.
+pub(super) const GROUP: usize = 8;
+
+/// Resamples that take more memory than this are not kept, but drawn again for each group.
+const MOST_KEPT: Bytes = Bytes(64 << 20);
+
+/// The sorted penalties of one step. Value `j` of `perturbed` is paired with value `j / scale` of `nominal`.
+#[derive(Clone, Copy)]
+pub(super) struct Pair<'a> {
+    pub direction: Direction,
+    pub nominal: &'a [f64],
+    pub perturbed: &'a [f64],
+}
+
+impl Pair<'_> {
+    fn ends(&self) -> [(f64, f64); 2] {
+        [self.nominal, self.perturbed].map(|sorted| (sorted[0], sorted[sorted.len() - 1]))
+    }
+
+    /// What to multiply the penalties by, so that the distance counts a rise and its sums stay finite.
+    fn factor(&self) -> f64 {
+        let magnitude = self.ends().iter().fold(0.0, |magnitude: f64, &(min, max)| magnitude.max(-min).max(max));
+        safe_scale(magnitude) * if self.direction == Direction::Up { 1.0 } else { -1.0 }
+    }
+
+    fn distance(&self) -> f64 {
+        let factor = self.factor();
+        let groups = self.nominal.iter().zip(self.perturbed.chunks(self.perturbed.len() / self.nominal.len()));
+        let rises = groups.flat_map(|(x, ys)| ys.iter().map(move |y| rise(x * factor, y * factor)));
+        rises.fold(Sum::default(), Sum::add).mean(self.perturbed.len()) / factor.abs()
+    }
+
+    /// Whether resamples can differ in their distance.
+    fn varies(&self) -> bool {
+        let [(x_min, x_max), (y_min, y_max)] = self.ends();
+        let can_move = if self.direction == Direction::Up { y_max > x_min } else { y_min < x_max };
+        can_move && (x_min < x_max || y_min < y_max)
+    }
+}
+
+#[inline(always)]
+fn rise(x: f64, y: f64) -> f64 {
+    if y - x > 0.0 { y - x } else { 0.0 }
+}
+
+/// The sorted ranks that one resample takes from the nominal set, and from the perturbed one.
+type Resample = [Vec<u32>; 2];
+
+pub(super) struct Bootstrap {
+    options: Options,
+    /// Empty if they are too large to keep, or until they are first needed.
+    kept: Vec<Resample>,
+}
+
+impl Bootstrap {
+    pub fn new(options: &Options) -> Self {
+        Self { options: options.clone(), kept: Vec::new() }
+    }
+
+    fn resample_memory(options: &Options) -> Bytes {
+        Bytes(size_of::<u32>() as u64) * options.samples * options.scale.saturating_add(1) + Bytes(128)
+    }
+
+    /// The memory for `pairs` at a time: what follows the ensemble, and what follows the number of resamples.
+    pub fn memory(options: &Options, pairs: usize) -> (Bytes, Bytes) {
+        if options.bootstrap < 2 {
+            return (Bytes(0), Bytes(0));
+        }
+        let (resample, threads) = (Self::resample_memory(options), rayon::current_num_threads());
+        let side_by_side = pairs.min(threads * GROUP).next_multiple_of(if pairs > 1 { GROUP } else { 1 }) as u64;
+        let ensemble = resample * 2 * (side_by_side + threads as u64) + MOST_KEPT.min(resample * options.bootstrap);
+        (ensemble, Bytes(size_of::<f64>() as u64) * (side_by_side + threads as u64) * options.bootstrap)
+    }
+
+    fn draw(&self, number: u64) -> Resample {
+        let place = Stream::bootstrap(self.options.seed).at(number);
+        let sizes = [(0, self.options.samples), (1, self.options.samples * self.options.scale)];
+        sizes.map(|(side, size)| {
+            let mut counts = vec![0u32; size as usize];
+            for index in 0..size {
+                let bits = place.bits(Trajectory::new(index, side));
+                counts[((u128::from(bits) * u128::from(size)) >> 64) as usize] += 1;
+            }
+            // Mark where the run of each rank ends, then add up the marks: no branch depends on a count.
+            let mut ranks = vec![0u32; size as usize + 1];
+            counts.iter().fold(0, |start, &count| {
+                ranks[start + count as usize] += 1;
+                start + count as usize
+            });
+            ranks.pop();
+            ranks.iter_mut().fold(0, |rank, mark| {
+                *mark += rank;
+                *mark
+            });
+            ranks
+        })
+    }
+
+    /// The distance of each pair, with its confidence interval.
+    pub fn measure(&mut self, pairs: &[Pair<'_>]) -> Result<Vec<Ci>, EvalError> {
+        let mut intervals: Vec<_> =
+            pairs.par_iter().with_min_len(self.pairs_for_a_thread()).map(|pair| Ci::exact(pair.distance())).collect();
+        let resamples = self.options.bootstrap;
+        let (targets, varying): (Vec<_>, Vec<_>) =
+            intervals.iter_mut().zip(pairs).filter(|(_, pair)| resamples >= 2 && pair.varies()).unzip();
+        if self.kept.is_empty() && !varying.is_empty() && Self::resample_memory(&self.options) * resamples <= MOST_KEPT
+        {
+            self.kept = (0..resamples).into_par_iter().map(|number| self.draw(number)).collect();
+        }
+        let errors = varying.par_chunks(GROUP).flat_map_iter(|group| match group {
+            [_] => self.standard_errors::<1>(group),
+            _ => self.standard_errors::<GROUP>(group),
+        });
+        for (interval, error) in targets.into_iter().zip(errors.collect::<Vec<_>>()) {
+            let half_width = if self.options.z > 0.0 { self.options.z * error } else { 0.0 };
+            (interval.low, interval.high) = ((interval.value - half_width).max(0.0), interval.value + half_width);
+        }
+        self.options.monitor.check().and(Ok(intervals))
+    }
+
+    fn pairs_for_a_thread(&self) -> usize {
+        (1u64 << 15).div_ceil(self.options.samples * self.options.scale) as usize
+    }
+
+    fn standard_errors<const LANES: usize>(&self, group: &[Pair<'_>]) -> Vec<f64> {
+        let factors: Vec<_> = group.iter().map(Pair::factor).collect();
+        let side_by_side = |side: fn(&Pair<'_>, usize) -> f64, len: usize| -> Vec<[f64; LANES]> {
+            let value = |lane: usize, rank| group.get(lane).map_or(0.0, |pair| side(pair, rank) * factors[lane]);
+            (0..len).map(|rank| std::array::from_fn(|lane| value(lane, rank))).collect()
+        };
+        let nominal = side_by_side(|pair, rank| pair.nominal[rank], group[0].nominal.len());
+        let perturbed = side_by_side(|pair, rank| pair.perturbed[rank], group[0].perturbed.len());
+
+        let total = |resample: &Resample| dispatch!(self.options.tuning.vectors.0, _ => total_rise(&nominal, &perturbed, resample));
+        let numbers =
+            (0..self.options.bootstrap as usize).into_par_iter().with_min_len(8 * self.pairs_for_a_thread() / GROUP);
+        let totals: Vec<_> = numbers
+            .map(|number| match self.kept.get(number) {
+                _ if self.options.monitor.cancellation.is_cancelled() => [0.0; LANES],
+                Some(resample) => total(resample),
+                None => total(&self.draw(number as u64)),
+            })
+            .collect();
+        let error = |(lane, factor): (usize, &f64)| {
+            let (_, deviation) = mean_and_deviation(&totals.iter().map(|total| total[lane]).collect::<Vec<_>>());
+            deviation / perturbed.len() as f64 / factor.abs()
+        };
+        factors.iter().enumerate().map(error).collect()
+    }
+}
+
+/// The sum of the rises in one resample, for each lane on its own.
+#[inline(always)]
+fn total_rise<const LANES: usize>(
+    nominal: &[[f64; LANES]],
+    perturbed: &[[f64; LANES]],
+    [x_ranks, y_ranks]: &Resample,
+) -> [f64; LANES] {
+    let mut total = [0.0; LANES];
+    for (&x_rank, y_ranks) in x_ranks.iter().zip(y_ranks.chunks_exact(y_ranks.len() / x_ranks.len())) {
+        let (x, mut group) = (&nominal[x_rank as usize], [0.0; LANES]);
+        for &y_rank in y_ranks {
+            let y = &perturbed[y_rank as usize];
+            for lane in 0..LANES {
+                group[lane] += rise(x[lane], y[lane]);
+            }
+        }
+        for lane in 0..LANES {
+            total[lane] += group[lane];
+        }
+    }
+    total
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bootstrap(samples: u64, scale: u64) -> Bootstrap {
+        Bootstrap::new(&Options { samples, scale, ..Options::default() })
+    }
+
+    #[test]
+    fn a_resample_is_sorted_and_leaves_out_a_share_of_one_in_e() {
+        let resample = bootstrap(20_000, 3).draw(7);
+        for (mut ranks, size) in resample.into_iter().zip([20_000, 60_000]) {
+            assert!(ranks.len() == size && ranks.is_sorted() && (ranks[size - 1] as usize) < size);
+            ranks.dedup();
+            assert!((ranks.len() as f64 / size as f64 - 0.6321).abs() < 0.01);
+        }
+    }
+
+    #[test]
+    fn an_interval_is_that_of_the_definition_alone_or_in_a_group() {
+        let nominal = [-3.0, 0.5, 1.0, 4.0];
+        let perturbed = [-5.0, -1.0, 0.0, 0.25, 2.0, 3.0, 3.5, 9.0];
+        let mut bootstrap = bootstrap(4, 2);
+        let pairs = [Direction::Up, Direction::Down].map(|direction| Pair {
+            direction,
+            nominal: &nominal,
+            perturbed: &perturbed,
+        });
+        let together = bootstrap.measure(&pairs).unwrap();
+        assert_eq!([together[0].value, together[1].value], [10.0 / 8.0, 3.25 / 8.0]);
+
+        for ((pair, interval), sign) in pairs.iter().zip(together).zip([1.0, -1.0]) {
+            assert_eq!(bootstrap.measure(&[*pair]).unwrap(), [interval]);
+            let distance = |[x, y]: Resample| {
+                (0..8).map(|j| (sign * (perturbed[y[j] as usize] - nominal[x[j / 2] as usize])).max(0.0)).sum::<f64>()
+                    / 8.0
+            };
+            let (_, error) =
+                mean_and_deviation(&(0..50).map(|number| distance(bootstrap.draw(number))).collect::<Vec<_>>());
+            assert!((interval.high - (interval.value + 1.96 * error)).abs() < 1e-12);
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Runs a perturbed ensemble beside the nominal one, and reduces each step to its atomic distances at once.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use staunch_core::limits::Bytes;
+
+use super::bootstrap::{Bootstrap, GROUP, Pair};
+use super::constants::Constants;
+use super::distance::{self, AtomSteps, AtomValues, Distances};
+use super::engine::{Engine, Probe};
+use super::ensemble::Ensemble;
+use super::nominal::{Nominal, SPARE_MEMORY};
+use super::steps::StepSet;
+use super::window::Evaluator;
+use super::{EvalError, Measurement, MemoryCause, Options, statistics};
+use crate::ir::{Column, Direction, DistanceRef, PenaltyId, PerturbationId};
+
+/// What an analysis may come to ask of a [`Comparison`].
+pub(super) struct Scope {
+    pub penalties: BTreeSet<PenaltyId>,
+    pub perturbations: Vec<PerturbationId>,
+    /// Whether there can be more than one perturbed run.
+    pub is_revisited: bool,
+    /// The most atoms times steps of one perturbed run.
+    pub atoms: u64,
+    /// What the distances and the formulas take to remember.
+    pub memory: Bytes,
+}
+
+pub(super) struct Comparison {
+    engine: Engine,
+    /// The engine's columns, in order.
+    penalties: Vec<PenaltyId>,
+    nominal: Nominal,
+    bootstrap: Bootstrap,
+    /// The most probes of a batch, unless one step has more.
+    batch_size: usize,
+    nominal_values: Vec<u64>,
+    perturbed_values: Vec<u64>,
+}
+
+impl Comparison {
+    pub fn new(constants: Arc<Constants>, options: Options, scope: Scope) -> Result<Self, EvalError> {
+        let penalties: Vec<_> = scope.penalties.into_iter().collect();
+        let columns: Vec<_> = penalties.iter().copied().map(Column::Penalty).collect();
+        let (samples, replicas) = (options.samples, options.samples.saturating_mul(options.scale));
+        let engine = Engine::new(constants, options, &columns, scope.perturbations.into_iter(), replicas)?;
+        let Engine { options, tape, .. } = &engine;
+
+        let threads = rayon::current_num_threads();
+        let batch_size = options.batch_size(replicas, GROUP * threads);
+        let probes = (batch_size.max(penalties.len()) as u64).min(scope.atoms);
+        let (resampling, resamples) = Bootstrap::memory(options, (2 * probes).min(scope.atoms) as usize);
+        let values = |trajectories| Bytes(size_of::<f64>() as u64) * trajectories * probes;
+        let mut nominal = Ensemble::memory(tape, samples) + values(samples) * 2;
+        if scope.is_revisited {
+            nominal = nominal + Ensemble::memory(tape, samples) + SPARE_MEMORY.min(nominal * 1024) * 2;
+        }
+        let ensembles = nominal
+            + Ensemble::memory(tape, replicas)
+            + values(replicas)
+            + resampling
+            + tape.worker_memory() * threads as u64;
+        let cause = if options.scale > 1 { MemoryCause::Replicas } else { MemoryCause::Samples };
+        options.admit(
+            replicas,
+            &[(ensembles, cause), (resamples, MemoryCause::Bootstrap), (scope.memory, MemoryCause::Steps)],
+        )?;
+
+        let (nominal, bootstrap) = (Nominal::new(scope.is_revisited), Bootstrap::new(options));
+        Ok(Self {
+            engine,
+            penalties,
+            nominal,
+            bootstrap,
+            batch_size,
+            nominal_values: Vec::new(),
+            perturbed_values: Vec::new(),
+        })
+    }
+
+    /// Each of `distances` at each of `steps`, all from one run with `perturbation` applied at `start`.
+    pub fn measure(
+        &mut self,
+        perturbation: PerturbationId,
+        start: u64,
+        distances: &[DistanceRef],
+        steps: &[u64],
+    ) -> Result<Vec<Measurement>, EvalError> {
+        let (constants, wanted) = (Arc::clone(&self.engine.constants), StepSet::of(steps));
+        let demand = distance::demand(&constants, distances.iter().map(|&root| (root, &wanted)), &self.engine.options)?;
+        let atoms = self.measure_atoms(perturbation, start, distance::atom_steps(&constants, &demand, start))?;
+        let mut evaluator = Distances::new(&constants, &self.engine.options.monitor, atoms);
+        let requests = distances.iter().flat_map(|&root| steps.iter().map(move |&step| (root, step)));
+        requests.map(|(root, step)| evaluator.value(root, step)).collect()
+    }
+
+    fn measure_atoms(
+        &mut self,
+        perturbation: PerturbationId,
+        start: u64,
+        atoms: AtomSteps,
+    ) -> Result<AtomValues, EvalError> {
+        let mut probes = Vec::new();
+        for (&(penalty, _), steps) in &atoms {
+            let column = self.penalties.partition_point(|&earlier| earlier < penalty);
+            probes.extend(steps.ranges().flatten().map(|step| Probe { step, column }));
+        }
+        probes.sort_unstable();
+        probes.dedup();
+        let mut values: AtomValues = atoms.into_iter().map(|(atom, steps)| (atom, (steps, Vec::new()))).collect();
+        if probes.is_empty() {
+            return Ok(values);
+        }
+
+        let mut perturbed = self.nominal.replicate(&self.engine, start)?;
+        perturbed.perturb(perturbation);
+        let mut rest = probes.as_slice();
+        while let Some(first) = rest.first() {
+            // A batch holds whole steps, so that the least of the errors of one step is the one that is reported.
+            let end = rest.get(self.batch_size).map_or(u64::MAX, |beyond| beyond.step.max(first.step + 1));
+            let batch;
+            (batch, rest) = rest.split_at(rest.partition_point(|probe| probe.step < end));
+            self.measure_batch(&mut perturbed, start, batch, &mut values)?;
+        }
+        Ok(values)
+    }
+
+    fn measure_batch(
+        &mut self,
+        ensemble: &mut Ensemble,
+        start: u64,
+        probes: &[Probe],
+        atoms: &mut AtomValues,
+    ) -> Result<(), EvalError> {
+        self.perturbed_values.resize(probes.len() * ensemble.len, 0);
+        let last = probes.last().map_or(start, |probe| probe.step);
+        let nominal = self.nominal.sorted(&self.engine, start, probes, &mut self.nominal_values);
+        let nominal = match (nominal, self.engine.advance(ensemble, last, probes, &mut self.perturbed_values)) {
+            (Err(nominal), Err(perturbed)) => {
+                return Err(std::cmp::min_by_key(nominal, perturbed, |error| error.moment.clone()));
+            }
+            (nominal, perturbed) => perturbed.and(nominal)?,
+        };
+        let perturbed = bytemuck::cast_slice_mut(&mut self.perturbed_values);
+        statistics::sort_columns(perturbed, ensemble.len);
+
+        let (mut keys, mut pairs) = (Vec::new(), Vec::new());
+        for ((probe, nominal), perturbed) in probes.iter().zip(&nominal).zip(perturbed.chunks(ensemble.len)) {
+            let penalty = self.penalties[probe.column];
+            for direction in Direction::ALL {
+                if atoms.get(&(penalty, direction)).is_some_and(|(steps, _)| steps.rank(probe.step).is_some()) {
+                    keys.push((penalty, direction));
+                    pairs.push(Pair { direction, nominal, perturbed });
+                }
+            }
+        }
+        for (key, interval) in keys.into_iter().zip(self.bootstrap.measure(&pairs)?) {
+            atoms.entry(key).or_default().1.push(interval);
+        }
+        Ok(())
+    }
+}

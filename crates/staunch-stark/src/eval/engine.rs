@@ -1,0 +1,205 @@
+//! Advances ensembles. Nothing else steps a model.
+//!
+//! A *pass* takes each block of samples through many steps while its state is in the cache, and keeps only the columns
+//! that were asked for. Blocks share nothing, so they go to different threads.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::constants::Constants;
+use super::ensemble::{Ensemble, Stretch, trajectories};
+use super::random::{Place, Stream};
+use super::tape::{self, Output, Routine, Tape, Trap, Worker};
+use super::timeline::{self, Timelines};
+use super::{EvalError, Moment, Options, Replica};
+use crate::arena::Id;
+use crate::ir::{Column, PerturbationId};
+
+/// The most steps of a pass.
+const PASS_STEPS: u64 = 1024;
+
+/// A thread gets at least this many instructions times blocks, which take about as long as waking it does.
+const LEAST_SHARED_WORK: usize = 4096;
+
+/// A request for the values of one column at one step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Probe {
+    pub step: u64,
+    /// Its index among the columns that the engine was made for.
+    pub column: usize,
+}
+
+/// One thing that every block does in a pass.
+enum Task {
+    Run(Id<Routine>, Place),
+    Record(Output),
+    EndStep(u64),
+}
+
+/// The step, the trajectory and the cause of an error.
+type Failure = (u64, usize, Trap);
+
+/// A model, compiled for some columns and perturbations.
+pub(super) struct Engine {
+    pub constants: Arc<Constants>,
+    pub options: Options,
+    pub tape: Tape,
+    timelines: Timelines,
+}
+
+impl Engine {
+    /// `trajectories` is the size of the largest ensemble that it will run.
+    pub fn new(
+        constants: Arc<Constants>,
+        options: Options,
+        columns: &[Column],
+        perturbations: impl Iterator<Item = PerturbationId>,
+        trajectories: u64,
+    ) -> Result<Self, EvalError> {
+        let ir = &constants.program;
+        let atomics = timeline::atomics(ir, perturbations.map(|perturbation| ir.perturbations[perturbation].root));
+        let tape = tape::compile(&constants, columns, &atomics, options.tuning.width(trajectories))?;
+        Ok(Self { timelines: Timelines::new(&constants), constants, options, tape })
+    }
+
+    pub fn nominal(&self) -> Ensemble {
+        Ensemble::new(&self.tape, self.options.samples as usize)
+    }
+
+    /// Takes `ensemble` to step `last`, and fills `values` with one column for each of `probes`.
+    ///
+    /// The probes are in order of their steps, from the ensemble's own on. After an error the ensemble is of no use, but
+    /// the columns of the earlier steps are complete.
+    pub fn advance(
+        &self,
+        ensemble: &mut Ensemble,
+        last: u64,
+        mut probes: &[Probe],
+        values: &mut [u64],
+    ) -> Result<(), EvalError> {
+        let mut values = values.chunks_mut(ensemble.len);
+        while ensemble.step < last || !ensemble.has_arrived || !probes.is_empty() {
+            let end = last.min(ensemble.step + PASS_STEPS);
+            let count = probes.partition_point(|probe| probe.step <= end);
+            let tasks = self.plan(ensemble, end, &probes[..count]);
+            let failure = self.pass(ensemble, &tasks, end - ensemble.step, values.by_ref().take(count));
+            self.options.monitor.check()?;
+            if let Some(failure) = failure {
+                return Err(self.error(ensemble, failure));
+            }
+            (ensemble.step, ensemble.has_arrived, probes) = (end, true, &probes[count..]);
+        }
+        Ok(())
+    }
+
+    fn plan(&self, ensemble: &Ensemble, end: u64, probes: &[Probe]) -> Vec<Task> {
+        let (ir, entries, seed) = (&self.constants.program, &self.tape.entries, self.options.seed);
+        let perturbation = ensemble.perturbation.map(|(id, start)| (&ir.perturbations[id], start));
+        let stream = perturbation
+            .map_or(Stream::nominal(seed), |(declared, start)| Stream::perturbed(seed, &declared.name, start));
+        let (mut tasks, mut probes) = (Vec::new(), probes.iter().peekable());
+        for step in ensemble.step..=end {
+            let run = |&routine| (self.tape.length(routine) > 0).then(|| Task::Run(routine, stream.at(step)));
+            if step > ensemble.step {
+                tasks.extend(entries.step.iter().filter_map(run));
+            } else if !ensemble.has_arrived && perturbation.is_none() {
+                tasks.extend(run(&entries.initial));
+            }
+            if let Some((declared, start)) = perturbation.filter(|_| step > ensemble.step || !ensemble.has_arrived) {
+                let atomic = self.timelines.at(ir, declared.root, step - start);
+                tasks.extend(atomic.and_then(|atomic| run(&entries.perturbations[&atomic])));
+            }
+            while let Some(probe) = probes.next_if(|probe| probe.step == step) {
+                tasks.push(Task::Record(entries.outputs[probe.column]));
+            }
+            tasks.push(Task::EndStep(step));
+        }
+        tasks
+    }
+
+    fn pass<'a>(
+        &self,
+        ensemble: &mut Ensemble,
+        tasks: &[Task],
+        steps: u64,
+        records: impl Iterator<Item = &'a mut [u64]>,
+    ) -> Option<Failure> {
+        let work = |task: &Task| if let Task::Run(routine, _) = task { self.tape.length(*routine) } else { 1 };
+        let blocks = ensemble.len.div_ceil(self.tape.block_size());
+        let shared = match rayon::current_num_threads() {
+            1 => blocks,
+            threads => (blocks / (8 * threads)).max(LEAST_SHARED_WORK.div_ceil(tasks.iter().map(work).sum())),
+        };
+
+        let scale = ensemble.scale;
+        let mut jobs: Vec<_> =
+            ensemble.stretches(&self.tape, shared).into_iter().map(|stretch| (stretch, Vec::new())).collect();
+        for record in records {
+            jobs.iter_mut()
+                .zip(record.chunks_mut(shared * self.tape.block_size()))
+                .for_each(|(job, part)| job.1.push(part));
+        }
+        let pass = Pass { engine: self, tasks, steps, scale, earliest_failure: AtomicU64::new(u64::MAX) };
+        let failures = jobs.into_par_iter().filter_map(|(stretch, records)| pass.run(stretch, records));
+        failures.min_by_key(|&(step, trajectory, _)| (step, trajectory))
+    }
+
+    fn error(&self, ensemble: &Ensemble, (step, trajectory, trap): Failure) -> EvalError {
+        let replica = ensemble.perturbation.map(|(perturbation, applied_at)| Replica {
+            index: (trajectory % ensemble.scale) as u64,
+            perturbation: self.constants.program.perturbations[perturbation].name.clone(),
+            applied_at,
+        });
+        let moment = Moment { step, sample: (trajectory / ensemble.scale) as u64, replica: replica.map(Box::new) };
+        EvalError { kind: trap.kind, span: Some(trap.span), moment: Some(moment) }
+    }
+}
+
+struct Pass<'a> {
+    engine: &'a Engine,
+    tasks: &'a [Task],
+    steps: u64,
+    scale: usize,
+    /// No block needs to go past a step at which another has failed.
+    earliest_failure: AtomicU64,
+}
+
+impl Pass<'_> {
+    fn run(&self, mut stretch: Stretch<'_>, mut records: Vec<&mut [u64]>) -> Option<Failure> {
+        let Engine { tape, options, .. } = self.engine;
+        let mut worker = Worker::new(tape, options.tuning.vectors.0);
+        let (first, mut earliest) = (stretch.trajectories.start, None::<Failure>);
+        for (indices, columns, masks) in stretch.blocks(tape) {
+            worker.load(columns, masks, trajectories(indices.clone(), self.scale));
+            let mut records = records.iter_mut();
+            for task in self.tasks {
+                match *task {
+                    Task::Run(routine, place) => worker.run(routine, place),
+                    Task::Record(output) => {
+                        let record = records.next().expect("each probe has a column");
+                        record[indices.start - first..indices.end - first].copy_from_slice(worker.output(output));
+                    }
+                    Task::EndStep(_) if options.monitor.cancellation.is_cancelled() => return None,
+                    Task::EndStep(step) => {
+                        if let Some((lane, trap)) = worker.failure() {
+                            self.earliest_failure.fetch_min(step, Relaxed);
+                            earliest = earliest.filter(|earlier| earlier.0 <= step).or(Some((
+                                step,
+                                indices.start + lane,
+                                trap,
+                            )));
+                        }
+                        if step >= self.earliest_failure.load(Relaxed) {
+                            break;
+                        }
+                    }
+                }
+            }
+            worker.store(columns, masks);
+            options.monitor.advance(indices.len() as u64 * self.steps);
+        }
+        earliest
+    }
+}

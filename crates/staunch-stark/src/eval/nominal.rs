@@ -1,0 +1,99 @@
+//! The nominal side of an analysis. Its draws do not depend on what is asked, so whatever is not kept can be run again.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use staunch_core::limits::Bytes;
+
+use super::EvalError;
+use super::engine::{Engine, Probe};
+use super::ensemble::Ensemble;
+use super::statistics;
+
+/// The most ensembles that wait at different steps.
+const MOST_ORIGINS: u64 = 8;
+
+/// What it may keep, of ensembles and again of penalties, beyond what it cannot do without.
+pub(super) const SPARE_MEMORY: Bytes = Bytes(64 << 20);
+
+pub(super) struct Nominal {
+    /// Whether a perturbation will be applied at more than one step, so that anything is worth keeping.
+    is_revisited: bool,
+    /// Ensembles at steps where perturbations started. A formula moves forward at a few offsets at once, and each of
+    /// those comes to have one of these.
+    origins: Vec<Ensemble>,
+    /// The ensemble that runs on from there, beside the perturbed one.
+    ahead: Option<Ensemble>,
+    sorted: BTreeMap<Probe, Arc<[f64]>>,
+}
+
+impl Nominal {
+    pub fn new(is_revisited: bool) -> Self {
+        Self { is_revisited, origins: Vec::new(), ahead: None, sorted: BTreeMap::new() }
+    }
+
+    /// `scale` copies of each sample at `start`.
+    pub fn replicate(&mut self, engine: &Engine, start: u64) -> Result<Ensemble, EvalError> {
+        self.origins.sort_by_key(|origin| origin.step);
+        let mut origin = match self.origins.iter().rposition(|origin| origin.step <= start) {
+            Some(nearest) => self.origins.remove(nearest),
+            None => {
+                let affordable = SPARE_MEMORY.0 / Ensemble::memory(&engine.tape, engine.options.samples).0.max(1);
+                self.origins.truncate(affordable.min(MOST_ORIGINS - 1) as usize);
+                engine.nominal()
+            }
+        };
+        engine.advance(&mut origin, start, &[], &mut [])?;
+        let copies = origin.replicate(&engine.tape, engine.options.scale as usize);
+        if self.is_revisited {
+            self.origins.push(origin);
+        } else {
+            self.ahead = Some(origin);
+        }
+        Ok(copies)
+    }
+
+    /// The sorted values of each of `probes`, which are in order, and not before the `start` of the last replication.
+    pub fn sorted(
+        &mut self,
+        engine: &Engine,
+        start: u64,
+        probes: &[Probe],
+        buffer: &mut Vec<u64>,
+    ) -> Result<Vec<Arc<[f64]>>, EvalError> {
+        let missing: Vec<_> = probes.iter().copied().filter(|probe| !self.sorted.contains_key(probe)).collect();
+        let samples = engine.options.samples as usize;
+        buffer.resize(missing.len() * samples, 0);
+        if let Some((first, last)) = missing.first().zip(missing.last()) {
+            let ahead = self.ahead.take().filter(|ahead| (start..=first.step).contains(&ahead.step));
+            let mut ahead = ahead.or_else(|| self.origins.last().cloned()).unwrap_or_else(|| engine.nominal());
+            engine.advance(&mut ahead, last.step, &missing, buffer)?;
+            self.ahead = Some(ahead);
+        }
+        let values = bytemuck::cast_slice_mut(buffer);
+        statistics::sort_columns(values, samples);
+
+        let mut fresh = values.chunks(samples).map(Arc::from);
+        let all: Vec<_> =
+            probes.iter().filter_map(|probe| self.sorted.get(probe).cloned().or_else(|| fresh.next())).collect();
+        if self.is_revisited {
+            self.keep(start, probes.iter().copied().zip(all.iter().cloned()), samples);
+        }
+        Ok(all)
+    }
+
+    /// Windows move forward, so the steps before `start` are the first to make room.
+    fn keep(&mut self, start: u64, sets: impl Iterator<Item = (Probe, Arc<[f64]>)>, samples: usize) {
+        let capacity = SPARE_MEMORY.0 as usize / (samples * size_of::<f64>() + 64);
+        for (probe, set) in sets {
+            if self.sorted.len() >= capacity
+                && self.sorted.first_key_value().is_some_and(|(oldest, _)| oldest.step < start)
+            {
+                self.sorted.pop_first();
+            }
+            if self.sorted.len() < capacity {
+                self.sorted.insert(probe, set);
+            }
+        }
+    }
+}

@@ -1,0 +1,156 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use fearless_simd::Level;
+use staunch_core::limits::{Bytes, Cancellation};
+
+use super::tape::{CHUNK, MAX_WIDTH};
+use super::{EvalError, EvalErrorKind, MemoryCause};
+use crate::limits::MAX_TRAJECTORIES;
+
+/// The settings of an ensemble or an analysis. The defaults are those of `staunch verify`.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The trajectories of the nominal ensemble.
+    pub samples: u64,
+    /// The perturbed replicas of each nominal sample.
+    pub scale: u64,
+    /// The resamples behind a confidence interval. With fewer than 2, the interval is the value.
+    pub bootstrap: u64,
+    /// The half-width of a confidence interval, in standard errors.
+    pub z: f64,
+    /// The seed of every draw.
+    pub seed: u64,
+    /// A request that needs more than this is refused before it starts. 8 GiB by default.
+    pub max_memory: Bytes,
+    /// Follows the run, and can stop it.
+    pub monitor: Monitor,
+    /// How the work is divided. It never changes a result.
+    pub tuning: Tuning,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            samples: 1000,
+            scale: 10,
+            bootstrap: 50,
+            z: 1.96,
+            seed: 0,
+            max_memory: Bytes(8 << 30),
+            monitor: Monitor::default(),
+            tuning: Tuning::default(),
+        }
+    }
+}
+
+impl Options {
+    /// Refuses a request for `trajectories` whose parts do not fit together, and blames the largest.
+    pub(super) fn admit(&self, trajectories: u64, parts: &[(Bytes, MemoryCause)]) -> Result<(), EvalError> {
+        let needed = parts.iter().fold(Bytes(0), |sum, &(part, _)| sum + part);
+        let kind = match parts.iter().max() {
+            _ if trajectories == 0 => EvalErrorKind::EmptySampleSet,
+            Some(&(_, cause)) if needed > self.max_memory => {
+                EvalErrorKind::OutOfMemory { cause, needed, limit: self.max_memory }
+            }
+            _ if trajectories > MAX_TRAJECTORIES => EvalErrorKind::TooManyTrajectories,
+            _ => return Ok(()),
+        };
+        Err(kind.into())
+    }
+
+    /// How many columns of `trajectories` values to record at once, when it takes `ideal` to keep every thread busy.
+    pub(super) fn batch_size(&self, trajectories: u64, ideal: usize) -> usize {
+        // Small ensembles take more steps at once, to share the cost of starting a pass.
+        const LEAST_VALUES: u64 = 1 << 16;
+        let affordable = (self.max_memory.0 / 16).min(256 << 20) / size_of::<u64>() as u64;
+        let trajectories = trajectories.max(1);
+        let size = (LEAST_VALUES / trajectories).max(ideal as u64).min(affordable / trajectories);
+        (size as usize).min(self.tuning.batch).max(1)
+    }
+}
+
+/// How the engine divides its work. The defaults are the fastest; the others are there to show that they agree.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// The vector instructions.
+    pub vectors: VectorLevel,
+    /// The most samples that run together. It is rounded up to a multiple of 16, from 16 to 128.
+    pub block: usize,
+    /// The most columns of results that are recorded before they are reduced or handed over.
+    pub batch: usize,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { vectors: VectorLevel(Level::new()), block: MAX_WIDTH * CHUNK, batch: usize::MAX }
+    }
+}
+
+impl Tuning {
+    /// The chunks of a block, for an ensemble of `trajectories`.
+    pub(super) fn width(&self, trajectories: u64) -> usize {
+        (trajectories.min(self.block as u64) as usize).div_ceil(CHUNK).clamp(1, MAX_WIDTH)
+    }
+}
+
+/// A set of vector instructions that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub struct VectorLevel(pub(super) Level);
+
+impl VectorLevel {
+    /// All of them, the widest first.
+    pub fn available() -> Vec<Self> {
+        let best = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        let levels = [
+            best.as_avx512().map(Level::Avx512),
+            best.as_avx2().map(Level::Avx2),
+            best.as_sse4_2().map(Level::Sse4_2),
+            Some(Level::baseline()),
+        ];
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let levels = [Some(best)];
+        levels.into_iter().flatten().map(Self).collect()
+    }
+}
+
+/// A view of a run from another thread. Clones share it.
+#[derive(Clone, Debug, Default)]
+pub struct Monitor {
+    /// Stops the run within a step, with [`EvalErrorKind::Cancelled`].
+    pub cancellation: Cancellation,
+    counts: Arc<Counts>,
+}
+
+#[derive(Debug, Default)]
+struct Counts {
+    done: AtomicU64,
+    expected: AtomicU64,
+}
+
+impl Monitor {
+    /// A monitor whose run obeys `cancellation`.
+    pub fn new(cancellation: Cancellation) -> Self {
+        Self { cancellation, counts: Arc::default() }
+    }
+
+    /// The part of the present request that is done, from 0 to 1. A formula that is decided early stops short of 1.
+    pub fn progress(&self) -> f64 {
+        (self.counts.done.load(Relaxed) as f64 / self.counts.expected.load(Relaxed).max(1) as f64).min(1.0)
+    }
+
+    /// Starts a request of at most about this many sample-steps.
+    pub(super) fn expect(&self, work: u64) {
+        self.counts.done.store(0, Relaxed);
+        self.counts.expected.store(work, Relaxed);
+    }
+
+    pub(super) fn advance(&self, work: u64) {
+        self.counts.done.fetch_add(work, Relaxed);
+    }
+
+    pub(super) fn check(&self) -> Result<(), EvalError> {
+        if self.cancellation.is_cancelled() { Err(EvalErrorKind::Cancelled.into()) } else { Ok(()) }
+    }
+}

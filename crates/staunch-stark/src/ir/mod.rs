@@ -1,0 +1,374 @@
+//! The evaluation IR: flat arenas of small nodes, with every name resolved and every conversion written out.
+//!
+//! A node refers only to nodes before it in its arena, and a function only to functions before it, so nothing is
+//! recursive and every binding can have one fixed slot. The slots are the variables, then the constants and params,
+//! then the arguments and `let` names.
+
+#![expect(missing_docs, reason = "a node's fields are named for the parts of its source form")]
+
+pub(crate) mod cost;
+mod display;
+mod names;
+mod op;
+mod params;
+mod validate;
+
+use std::sync::Arc;
+
+use staunch_core::Span;
+
+pub use names::{Column, NameError};
+pub use op::Op;
+pub use validate::InvalidIr;
+
+use crate::arena::{Arena, Id, IdVec};
+pub use crate::syntax::ast::{Direction, Relation, Temporal, TemporalOperator};
+use crate::{Type, Value};
+
+pub type ExprRef = Id<ExprNode>;
+pub type StmtRef = Id<StmtNode>;
+pub type CommandRef = Id<CommandNode>;
+pub type PerturbationRef = Id<PerturbationIr>;
+pub type DistanceRef = Id<DistanceIr>;
+pub type FormulaRef = Id<FormulaIr>;
+pub type SlotId = Id<SlotInfo>;
+pub type EnumId = Id<EnumInfo>;
+pub type FunctionId = Id<FunctionIr>;
+pub type IrStateId = Id<StateIr>;
+/// A declared penalty.
+pub type PenaltyId = Id<Declared<ExprRef>>;
+/// A declared perturbation.
+pub type PerturbationId = Id<Declared<PerturbationRef>>;
+/// A declared distance.
+pub type DistanceId = Id<Declared<DistanceRef>>;
+/// A declared formula.
+pub type FormulaId = Id<Declared<FormulaRef>>;
+
+/// A lowered model, with the params that were overridden. Clones share the [`Arenas`], so they are cheap.
+#[derive(Clone, Debug)]
+pub struct IrProgram {
+    arenas: Arc<Arenas>,
+    overrides: Vec<(SlotId, Value)>,
+}
+
+impl IrProgram {
+    pub(crate) fn new(arenas: Arenas) -> Self {
+        Self { arenas: Arc::new(arenas), overrides: Vec::new() }
+    }
+}
+
+impl std::ops::Deref for IrProgram {
+    type Target = Arenas;
+
+    fn deref(&self) -> &Arenas {
+        &self.arenas
+    }
+}
+
+/// All that lowering makes.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Arenas {
+    pub exprs: Arena<ExprNode>,
+    pub expr_spans: IdVec<ExprNode, Span>,
+    pub expr_types: IdVec<ExprNode, Type>,
+    /// The storage of every [`ExprList`].
+    pub expr_lists: Vec<ExprRef>,
+    pub stmts: Arena<StmtNode>,
+    pub commands: Arena<CommandNode>,
+    pub perturbation_nodes: Arena<PerturbationIr>,
+    pub distance_nodes: Arena<DistanceIr>,
+    pub formula_nodes: Arena<FormulaIr>,
+
+    pub slots: Arena<SlotInfo>,
+    pub enums: Arena<EnumInfo>,
+    /// In source order; variable `i` has slot `i`.
+    pub variables: Vec<VariableInfo>,
+    /// The constants and params, in the order in which they are evaluated.
+    pub globals: Vec<GlobalInit>,
+    pub functions: Arena<FunctionIr>,
+    pub states: Arena<StateIr>,
+    pub components: Vec<ComponentIr>,
+    pub environment: Option<CommandRef>,
+    /// Each is a real.
+    pub penalties: Arena<Declared<ExprRef>>,
+    pub perturbations: Arena<Declared<PerturbationRef>>,
+    pub distances: Arena<Declared<DistanceRef>>,
+    pub formulas: Arena<Declared<FormulaRef>>,
+}
+
+impl Arenas {
+    /// The number of slots that hold the state.
+    pub fn n_variables(&self) -> usize {
+        self.variables.len()
+    }
+
+    /// The number of slots after those that hold constants and params.
+    pub fn n_globals(&self) -> usize {
+        self.globals.len()
+    }
+
+    /// The expressions of `list`.
+    pub fn list(&self, list: ExprList) -> &[ExprRef] {
+        &self.expr_lists[list.start as usize..list.end as usize]
+    }
+
+    /// The first state of each thread, in the order in which the threads run.
+    pub fn threads(&self) -> impl Iterator<Item = IrStateId> {
+        self.components.iter().flat_map(|component| component.threads.iter().copied())
+    }
+
+    /// The operands of `expr`, in the order in which they are written.
+    pub fn operands(&self, expr: ExprRef) -> impl Iterator<Item = ExprRef> {
+        let none = [None; 3];
+        let (fixed, listed): ([Option<ExprRef>; 3], &[ExprRef]) = match self.exprs[expr] {
+            ExprNode::Literal(_) | ExprNode::Slot(_) | ExprNode::Invalid => (none, &[]),
+            ExprNode::Not(operand) | ExprNode::Unary(_, operand) => ([Some(operand), None, None], &[]),
+            ExprNode::Binary(_, left, right)
+            | ExprNode::And(left, right)
+            | ExprNode::Or(left, right)
+            | ExprNode::Uniform { low: left, high: right, .. }
+            | ExprNode::Gaussian { mean: left, variance: right, .. } => ([Some(left), Some(right), None], &[]),
+            ExprNode::If { condition, then, otherwise } => ([condition, then, otherwise].map(Some), &[]),
+            ExprNode::Call { arguments: list, .. } | ExprNode::Choice { options: list, .. } => (none, self.list(list)),
+        };
+        fixed.into_iter().flatten().chain(listed.iter().copied())
+    }
+}
+
+/// Tells one draw or call in the source from all others. Nothing after lowering renumbers it, so no optimisation can
+/// change a drawn number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Site(pub u32);
+
+/// A stretch of [`Arenas::expr_lists`].
+#[derive(Clone, Copy, Debug)]
+pub struct ExprList {
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ExprNode {
+    Literal(Value),
+    Slot(SlotId),
+    Unary(Op, ExprRef),
+    Binary(Op, ExprRef, ExprRef),
+    Not(ExprRef),
+    And(ExprRef, ExprRef),
+    Or(ExprRef, ExprRef),
+    If {
+        condition: ExprRef,
+        then: ExprRef,
+        otherwise: ExprRef,
+    },
+    Call {
+        function: FunctionId,
+        arguments: ExprList,
+        site: Site,
+    },
+    Uniform {
+        low: ExprRef,
+        high: ExprRef,
+        site: Site,
+    },
+    Gaussian {
+        mean: ExprRef,
+        variance: ExprRef,
+        site: Site,
+    },
+    Choice {
+        options: ExprList,
+        site: Site,
+    },
+    /// Stands for a mistake in the draft on which `check` evaluates constants. No [`IrProgram`] holds one.
+    Invalid,
+}
+
+/// The body of a function.
+#[derive(Clone, Copy, Debug)]
+pub enum StmtNode {
+    Return(ExprRef),
+    If { condition: ExprRef, then: StmtRef, otherwise: StmtRef },
+    Let { slot: SlotId, value: ExprRef, body: StmtRef },
+}
+
+#[derive(Clone, Debug)]
+pub enum CommandNode {
+    Assign(Update),
+    /// Sets a slot for the commands that follow.
+    Let {
+        slot: SlotId,
+        value: ExprRef,
+    },
+    If {
+        condition: ExprRef,
+        then: CommandRef,
+        otherwise: Option<CommandRef>,
+    },
+    Sequence(Box<[CommandRef]>),
+    Step {
+        delay: Option<ExprRef>,
+        target: IrStateId,
+    },
+    Exec {
+        target: IrStateId,
+        span: Span,
+    },
+}
+
+/// A buffered assignment. The value has the variable's type.
+#[derive(Clone, Copy, Debug)]
+pub struct Update {
+    pub target: SlotId,
+    pub guard: Option<ExprRef>,
+    pub value: ExprRef,
+}
+
+/// `[from, to]`: two constant numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct Interval {
+    pub from: ExprRef,
+    pub to: ExprRef,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum PerturbationIr {
+    /// `delay` idle slots, then one that runs `action`.
+    Atomic {
+        action: CommandRef,
+        delay: ExprRef,
+    },
+    Repeat(PerturbationRef, ExprRef),
+    /// `nil` is the empty sequence.
+    Sequence(Box<[PerturbationRef]>),
+}
+
+#[derive(Clone, Debug)]
+pub enum DistanceIr {
+    Atom(Direction, PenaltyId),
+    Min(DistanceRef, DistanceRef),
+    Max(DistanceRef, DistanceRef),
+    Temporal(Temporal<DistanceRef, Interval>),
+    Sum { terms: Box<[(ExprRef, DistanceRef)]>, span: Span },
+    Compare(DistanceRef, Relation, ExprRef),
+}
+
+impl DistanceIr {
+    /// The distances that this one is made of.
+    pub fn operands(&self) -> Vec<DistanceRef> {
+        match self {
+            Self::Atom(..) => Vec::new(),
+            Self::Min(left, right) | Self::Max(left, right) => vec![*left, *right],
+            Self::Temporal(temporal) => temporal.operator.operands().collect(),
+            Self::Sum { terms, .. } => terms.iter().map(|&(_, term)| term).collect(),
+            Self::Compare(operand, ..) => vec![*operand],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum FormulaIr {
+    Constant(bool),
+    Atom(Atom),
+    Not(FormulaRef),
+    And(FormulaRef, FormulaRef),
+    Or(FormulaRef, FormulaRef),
+    Temporal(Temporal<FormulaRef, Interval>),
+}
+
+impl FormulaIr {
+    /// The formulas that this one is made of.
+    pub fn operands(&self) -> Vec<FormulaRef> {
+        match *self {
+            Self::Constant(_) | Self::Atom(_) => Vec::new(),
+            Self::Not(operand) => vec![operand],
+            Self::And(left, right) | Self::Or(left, right) => vec![left, right],
+            Self::Temporal(temporal) => temporal.operator.operands().collect(),
+        }
+    }
+}
+
+/// `\D[distance, perturbation] relation threshold`
+#[derive(Clone, Copy, Debug)]
+pub struct Atom {
+    pub distance: DistanceId,
+    pub perturbation: PerturbationId,
+    pub relation: Relation,
+    pub threshold: ExprRef,
+}
+
+#[derive(Clone, Debug)]
+pub struct SlotInfo {
+    pub name: String,
+    pub ty: Type,
+    pub kind: SlotKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SlotKind {
+    Variable,
+    Const,
+    Param,
+    /// An argument or a `let` name.
+    Local,
+}
+
+#[derive(Clone, Debug)]
+pub struct EnumInfo {
+    pub name: String,
+    pub values: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct VariableInfo {
+    pub slot: SlotId,
+    pub range: Option<Interval>,
+    pub initial: ExprRef,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct GlobalInit {
+    pub slot: SlotId,
+    pub value: ExprRef,
+}
+
+#[derive(Clone, Debug)]
+pub struct FunctionIr {
+    pub name: String,
+    pub parameters: Vec<SlotId>,
+    pub result: Type,
+    pub body: StmtRef,
+}
+
+#[derive(Clone, Debug)]
+pub struct ComponentIr {
+    pub name: String,
+    pub states: Vec<IrStateId>,
+    /// The first state of each thread.
+    pub threads: Vec<IrStateId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StateIr {
+    pub name: String,
+    pub body: CommandRef,
+    /// The states that its `step`s name.
+    pub steps: Vec<IrStateId>,
+    /// Whether one of them has a delay.
+    pub waits: bool,
+    /// The states that its `exec`s name.
+    pub execs: Vec<IrStateId>,
+    /// Its place in an order of the states in which an `exec` goes forward, unless it closes a cycle. An `exec` that
+    /// does not go forward starts a new round of the turn, and each round draws afresh.
+    pub rank: u32,
+}
+
+/// A declaration that can be asked for by name.
+#[derive(Clone, Debug)]
+pub struct Declared<Root> {
+    pub name: String,
+    pub root: Root,
+}

@@ -1,0 +1,108 @@
+//! Finding what a user asks for by name.
+
+use std::fmt;
+
+use staunch_core::Diagnostic;
+use staunch_core::suggest::did_you_mean;
+
+use super::{Arenas, Declared, DistanceId, FormulaId, PenaltyId, PerturbationId, SlotId};
+use crate::Type;
+use crate::arena::{Arena, Id};
+
+/// A message lists the names that would do, if there are at most this many.
+const MOST_LISTED: usize = 20;
+
+/// Something that has a value in every sample at every step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Column {
+    Variable(SlotId),
+    Penalty(PenaltyId),
+}
+
+/// A request names something that the model does not have, or gives a param a value that it cannot take.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NameError(pub(super) Box<Diagnostic>);
+
+impl fmt::Display for NameError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for NameError {}
+
+impl From<NameError> for Diagnostic {
+    fn from(error: NameError) -> Self {
+        *error.0
+    }
+}
+
+/// The one of `candidates` that is called `name`.
+pub(super) fn find<'a, T>(
+    noun: &str,
+    name: &str,
+    candidates: impl Iterator<Item = (&'a str, T)> + Clone,
+) -> Result<T, NameError> {
+    if let Some((_, found)) = candidates.clone().find(|&(candidate, _)| candidate == name) {
+        return Ok(found);
+    }
+    let names: Vec<_> = candidates.map(|(candidate, _)| candidate).collect();
+    let mut error = Diagnostic::error(format!("the model has no {noun} named `{name}`")).with_code("K0501");
+    if (1..=MOST_LISTED).contains(&names.len()) {
+        error = error.with_note(format!("it has `{}`", names.join("`, `")));
+    }
+    Err(NameError(Diagnostic { help: did_you_mean(name, names), ..error }.into()))
+}
+
+fn named<Root>(arena: &Arena<Declared<Root>>) -> impl Iterator<Item = (&str, Id<Declared<Root>>)> + Clone {
+    arena.iter().map(|(id, declared)| (declared.name.as_str(), id))
+}
+
+impl Arenas {
+    /// The penalty called `name`.
+    pub fn penalty(&self, name: &str) -> Result<PenaltyId, NameError> {
+        find("penalty", name, named(&self.penalties))
+    }
+
+    /// The perturbation called `name`.
+    pub fn perturbation(&self, name: &str) -> Result<PerturbationId, NameError> {
+        find("perturbation", name, named(&self.perturbations))
+    }
+
+    /// The distance called `name`.
+    pub fn distance(&self, name: &str) -> Result<DistanceId, NameError> {
+        find("distance", name, named(&self.distances))
+    }
+
+    /// The formula called `name`.
+    pub fn formula(&self, name: &str) -> Result<FormulaId, NameError> {
+        find("formula", name, named(&self.formulas))
+    }
+
+    /// The variable or penalty called `name`.
+    pub fn column(&self, name: &str) -> Result<Column, NameError> {
+        let columns = self.variable_columns().chain(self.penalties.iter().map(|(id, _)| Column::Penalty(id)));
+        find("variable or penalty", name, columns.map(|column| (self.column_name(column), column)))
+    }
+
+    /// Every variable, in source order.
+    pub fn variable_columns(&self) -> impl Iterator<Item = Column> + Clone {
+        self.variables.iter().map(|variable| Column::Variable(variable.slot))
+    }
+
+    /// The name of `column`.
+    pub fn column_name(&self, column: Column) -> &str {
+        match column {
+            Column::Variable(slot) => &self.slots[slot].name,
+            Column::Penalty(penalty) => &self.penalties[penalty].name,
+        }
+    }
+
+    /// The type of `column`. A penalty is a real.
+    pub fn column_type(&self, column: Column) -> Type {
+        match column {
+            Column::Variable(slot) => self.slots[slot].ty,
+            Column::Penalty(_) => Type::Real,
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! STARK models a stochastic system, and verifies how well it withstands perturbation.
+//!
+//! A specification passes through stages, each a type that only the stage before can make:
+//!
+//! | Call | Gives | Which is |
+//! |---|---|---|
+//! | [`UntypedStarkSpecification::parse`] | [`UntypedStarkSpecification`] | A syntax tree, with its comments |
+//! | [`UntypedStarkSpecification::check`] | [`StarkSpecification`] | The tree with its names and types |
+//! | [`lower()`] | [`ir::IrProgram`] | Flat arenas, whose params can still be set |
+//!
+//! An [`eval::Simulation`] runs one trajectory of the program:
+//!
+//! ```
+//! use staunch_stark::UntypedStarkSpecification;
+//! use staunch_stark::eval::{RecordingObserver, Simulation};
+//! use staunch_stark::lower;
+//!
+//! # let source = "variables { real x = 0; } environment { x' = x + N[0, 1]; }";
+//! let specification = UntypedStarkSpecification::parse(source)?.check()?;
+//! let program = lower(&specification)?;
+//!
+//! let mut simulation = Simulation::new(&program, 42)?;
+//! let mut observer = RecordingObserver::default();
+//! simulation.run(50, &mut observer)?;
+//! # assert_eq!(observer.states().len(), 50);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! An [`eval::EvolutionSequence`] runs an ensemble, and an [`eval::Analysis`] evaluates distances and formulas.
+//!
+//! Every pass reports to the [`log`] crate: a summary at `debug`, and each declaration at `trace`.
+
+pub mod arena;
+pub mod check;
+mod diagnostics;
+pub mod eval;
+pub mod ir;
+pub mod limits;
+mod lower;
+mod syntax;
+mod value;
+
+pub use check::{StarkSpecification, SymbolTable, TypeTable};
+pub use diagnostics::DiagnosticKind;
+pub use lower::lower;
+pub use staunch_core::{Diagnostic, Diagnostics, Source, Sources, Span};
+pub use syntax::{UntypedStarkSpecification, ast};
+pub use value::{Type, Value};

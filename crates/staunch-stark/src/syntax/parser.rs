@@ -1,0 +1,297 @@
+//! The machinery of the recursive-descent parser. The grammar is in the modules beside this one.
+
+use foldhash::HashSet;
+use staunch_core::limits::deeper;
+use staunch_core::{Diagnostic, FileId, Source, Span};
+
+use super::ast::{Name, NameId, Node, Tree};
+use super::lexer::{Kind, Token, line_end, token_at};
+use crate::DiagnosticKind;
+use crate::limits::MAX_DEPTH;
+
+/// A syntax error ends the declaration that it is in.
+pub(super) type Parse<T> = Result<T, Box<Diagnostic>>;
+
+pub(super) struct Parser<'a> {
+    source: &'a str,
+    pub tree: Tree,
+    pub cursor: Cursor,
+    /// The levels of nesting above this point.
+    depth: u32,
+    /// The levels in what the innermost of them has parsed so far.
+    height: u32,
+    /// Whether a bare `^` would be ambiguous here.
+    pub forbids_power: bool,
+    /// The offsets of the operands with brackets that are known not to be a weight.
+    pub not_weights: HashSet<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    /// The token that was taken last.
+    pub previous: Token,
+    /// The next token. A `//` that may yet divide stands here until the parser looks past it.
+    next: Token,
+    pub open_braces: u32,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(source: &'a str) -> Self {
+        let start = Source::content_start(source);
+        let before = Token { kind: Kind::Semicolon, span: Span::new(FileId::ENTRY, start..start) };
+        let mut parser = Self {
+            source,
+            tree: Tree::default(),
+            cursor: Cursor { previous: before, next: before, open_braces: 0 },
+            depth: 0,
+            height: 0,
+            forbids_power: false,
+            not_weights: HashSet::default(),
+        };
+        parser.scan_from(start);
+        parser
+    }
+
+    /// Moves to the first token from `offset` on, keeping the comments on the way.
+    fn scan_from(&mut self, mut offset: usize) {
+        let previous = self.cursor.previous;
+        let mut may_divide = ends_operand(previous.kind) && offset == previous.span.end as usize;
+        loop {
+            let mut token = token_at(self.source, offset);
+            may_divide = may_divide && !self.source[offset..token.span.end as usize].contains('\n');
+            match token.kind {
+                Kind::BlockComment => {}
+                Kind::SlashSlash if !may_divide => token.span = self.to_line_end(token.span),
+                _ => return self.cursor.next = token,
+            }
+            self.tree.comments.push(token.span);
+            offset = token.span.end as usize;
+        }
+    }
+
+    fn to_line_end(&self, span: Span) -> Span {
+        Span { end: line_end(self.source, span.end as usize) as u32, ..span }
+    }
+
+    /// The next token, right after an operand of an expression: there, `//` is an operator.
+    pub fn peek_operator(&self) -> Kind {
+        self.cursor.next.kind
+    }
+
+    /// The next token anywhere else.
+    pub fn token(&mut self) -> Token {
+        if self.cursor.next.kind == Kind::SlashSlash {
+            let comment = self.to_line_end(self.cursor.next.span);
+            self.tree.comments.push(comment);
+            self.scan_from(comment.end as usize);
+        }
+        self.cursor.next
+    }
+
+    pub fn peek(&mut self) -> Kind {
+        self.token().kind
+    }
+
+    /// The kinds of the next `N` tokens.
+    pub fn look_ahead<const N: usize>(&mut self) -> [Kind; N] {
+        let mut kinds = [Kind::End; N];
+        self.attempt(|parser| {
+            kinds.fill_with(|| parser.take().kind);
+            None::<()>
+        });
+        kinds
+    }
+
+    /// Runs `parse`, and goes back to where it began if it gives nothing.
+    pub fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let (cursor, height) = (self.cursor, self.height);
+        let (comments, divisions) = (self.tree.comments.len(), self.tree.floor_divisions.len());
+        let parsed = parse(self);
+        if parsed.is_none() {
+            (self.cursor, self.height) = (cursor, height);
+            self.tree.comments.truncate(comments);
+            self.tree.floor_divisions.truncate(divisions);
+        }
+        parsed
+    }
+
+    /// Takes the token that [`Self::peek_operator`] sees.
+    pub fn take_operator(&mut self) -> Token {
+        let token = self.cursor.next;
+        match token.kind {
+            Kind::OpenBrace => self.cursor.open_braces += 1,
+            Kind::CloseBrace => self.cursor.open_braces = self.cursor.open_braces.saturating_sub(1),
+            Kind::SlashSlash if self.tree.floor_division_note(token.span).is_none() => {
+                self.tree.floor_divisions.push(self.to_line_end(token.span));
+            }
+            _ => {}
+        }
+        self.cursor.previous = token;
+        self.scan_from(token.span.end as usize);
+        token
+    }
+
+    pub fn take(&mut self) -> Token {
+        self.token();
+        self.take_operator()
+    }
+
+    pub fn eat(&mut self, kind: Kind) -> bool {
+        let found = self.peek() == kind;
+        if found {
+            self.take();
+        }
+        found
+    }
+
+    pub fn expect(&mut self, kind: Kind) -> Parse<()> {
+        if self.eat(kind) { Ok(()) } else { Err(self.unexpected(&format!("`{}`", kind.text().unwrap_or_default()))) }
+    }
+
+    pub fn text(&self, span: Span) -> &'a str {
+        &self.source[span.range()]
+    }
+
+    pub fn name(&mut self) -> Parse<NameId> {
+        if self.peek() != Kind::Name {
+            return Err(self.unexpected_name("a name"));
+        }
+        let span = self.take().span;
+        Ok(self.tree.names.push(Name { text: self.text(span).into(), span }))
+    }
+
+    /// A node that runs from `start` to the last token taken.
+    pub fn node<T>(&self, start: Span, kind: T) -> Node<T> {
+        Node { kind, span: start.to(self.cursor.previous.span) }
+    }
+
+    /// One or more `item`s with `separator` between them.
+    pub fn separated<T>(&mut self, separator: Kind, mut item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(separator) {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    /// Any number of `item`s in braces.
+    pub fn braced<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
+        self.enclosed(Kind::OpenBrace, Kind::CloseBrace, |parser| {
+            let mut items = Vec::new();
+            while !matches!(parser.peek(), Kind::CloseBrace | Kind::End) {
+                items.push(item(parser)?);
+            }
+            Ok(items)
+        })
+    }
+
+    pub fn parenthesised<T>(&mut self, inner: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        self.enclosed(Kind::OpenParen, Kind::CloseParen, inner)
+    }
+
+    pub fn bracketed<T>(&mut self, inner: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        self.enclosed(Kind::OpenBracket, Kind::CloseBracket, inner)
+    }
+
+    pub fn enclosed<T>(&mut self, open: Kind, close: Kind, inner: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        self.expect(open)?;
+        let opened = self.cursor.previous.span;
+        let parsed = self.forbidding_power(false, inner)?;
+        self.expect(close).map_err(|error| error.with_label(opened, "opened here"))?;
+        Ok(parsed)
+    }
+
+    pub fn pair<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<(T, T)> {
+        let first = item(self)?;
+        self.expect(Kind::Comma)?;
+        Ok((first, item(self)?))
+    }
+
+    pub fn forbidding_power<T>(&mut self, forbids: bool, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.forbids_power, forbids);
+        let parsed = inner(self);
+        self.forbids_power = outer;
+        parsed
+    }
+
+    /// Parses one level down. Every cycle of the grammar passes through here.
+    pub fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        let outer = std::mem::take(&mut self.height);
+        self.depth += 1;
+        let parsed = self.check_depth().and_then(|()| deeper(|| inner(self)));
+        self.depth -= 1;
+        self.height = outer.max(self.height + 1);
+        parsed
+    }
+
+    /// Notes that all that this level has parsed becomes the left operand of one more operator.
+    pub fn deepen(&mut self) -> Parse<()> {
+        self.height += 1;
+        self.check_depth()
+    }
+
+    fn check_depth(&self) -> Parse<()> {
+        if self.depth + self.height <= MAX_DEPTH {
+            return Ok(());
+        }
+        let message = format!("this is nested more than {MAX_DEPTH} levels deep");
+        let error = DiagnosticKind::SourceLimit.at(self.cursor.next.span, message);
+        Err(error.with_note("each operator of a chain is a level").with_help("name the parts with `let`").into())
+    }
+
+    pub fn reset_height(&mut self) {
+        self.height = 0;
+    }
+
+    /// As [`Self::unexpected`], where a name would have done.
+    pub fn unexpected_name(&mut self, expected: &str) -> Box<Diagnostic> {
+        let error = self.unexpected(expected);
+        match self.peek() {
+            word if word.is_reserved_word() => {
+                error.with_note(format!("`{}` is a reserved word", word.text().unwrap_or_default())).into()
+            }
+            _ => error,
+        }
+    }
+
+    /// The error for the next token, which is not what was `expected`.
+    pub fn unexpected(&mut self, expected: &str) -> Box<Diagnostic> {
+        let Token { kind, span } = self.token();
+        let error = match kind {
+            Kind::UnclosedComment => {
+                DiagnosticKind::Lexical.at(Span { end: span.start + 2, ..span }, "this comment has no closing `*/`")
+            }
+            Kind::StrayCharacter => stray_character(self.text(span), span),
+            Kind::End => {
+                let end = self.cursor.previous.span.end;
+                let message = format!("expected {expected}, found the end of the file");
+                DiagnosticKind::Syntax.at(Span { start: end, end, ..span }, message)
+            }
+            _ => DiagnosticKind::Syntax.at(span, format!("expected {expected}, found `{}`", self.text(span))),
+        };
+        let previous = self.cursor.previous;
+        match self.tree.floor_division_note(previous.span).filter(|_| previous.kind != Kind::Semicolon) {
+            Some(note) => error.with_note(note).into(),
+            None => error.into(),
+        }
+    }
+}
+
+fn ends_operand(kind: Kind) -> bool {
+    use Kind::*;
+    matches!(kind, Name | IntLiteral | RealLiteral | True | False | CloseParen | CloseBracket)
+}
+
+fn stray_character(text: &str, span: Span) -> Diagnostic {
+    let character = text.chars().next().unwrap_or_default();
+    let message = format!("unexpected character `{}` (U+{:04X})", character.escape_debug(), u32::from(character));
+    let error = DiagnosticKind::Lexical.at(span, message);
+    match character {
+        '\r' => error.with_help("a line ends in LF or CRLF, not in CR alone; save the file with other line ends"),
+        '\0' => error.with_help("save the file as UTF-8, not as UTF-16"),
+        '\\' => error.with_help("the operators with a backslash are `\\D`, `\\F`, `\\G` and `\\U`"),
+        '‘' | '’' | '′' | '´' | '`' => error.with_help("a prime is written `'`"),
+        '−' | '–' | '—' => error.with_help("a minus is written `-`"),
+        _ => error,
+    }
+}

@@ -1,0 +1,212 @@
+//! The grammar of perturbations, distances and formulas.
+
+use staunch_core::Span;
+
+use super::ast::{
+    Assignment, Direction, DistanceExpression, DistanceId, ExprId, FormulaId, Interval, PerturbationExpression,
+    PerturbationId, Relation, RobtlFormula, Temporal, TemporalOperator,
+};
+use super::expressions::relation;
+use super::lexer::Kind;
+use super::parser::{Parse, Parser};
+
+/// From loosest to tightest. Distances have the first, `Until` and `Prefix`.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Level {
+    Loosest,
+    Until,
+    Or,
+    And,
+    Prefix,
+}
+
+impl Parser<'_> {
+    pub fn perturbation(&mut self) -> Parse<PerturbationId> {
+        let start = self.token().span;
+        let mut parts = vec![self.repetition()?];
+        // A `;` also ends the declaration, but no declaration starts as a perturbation does.
+        while let [Kind::Semicolon, Kind::Nil | Kind::Name | Kind::OpenParen | Kind::OpenBracket] = self.look_ahead() {
+            self.take();
+            parts.push(self.repetition()?);
+        }
+        Ok(match parts[..] {
+            [only] => only,
+            _ => self.add_perturbation(start, PerturbationExpression::Sequence(parts)),
+        })
+    }
+
+    fn add_perturbation(&mut self, start: Span, perturbation: PerturbationExpression) -> PerturbationId {
+        self.tree.perturbations.push(self.node(start, perturbation))
+    }
+
+    fn repetition(&mut self) -> Parse<PerturbationId> {
+        self.nested(|parser| {
+            let start = parser.token().span;
+            let primary = match parser.peek() {
+                Kind::Name => PerturbationExpression::Reference(parser.name()?),
+                Kind::OpenParen => PerturbationExpression::Parenthesised(parser.parenthesised(Self::perturbation)?),
+                Kind::OpenBracket => {
+                    let assignments =
+                        parser.bracketed(|parser| parser.separated(Kind::Comma, Self::slot_assignment))?;
+                    parser.expect(Kind::At).map_err(|error| error.with_help("`@0` acts at once"))?;
+                    PerturbationExpression::Atomic { assignments, delay: parser.count()? }
+                }
+                _ if parser.eat(Kind::Nil) => PerturbationExpression::Nil,
+                _ => return Err(parser.unexpected("a perturbation")),
+            };
+            let primary = parser.add_perturbation(start, primary);
+            if !parser.eat(Kind::Caret) {
+                return Ok(primary);
+            }
+            let count = parser.count()?;
+            Ok(parser.add_perturbation(start, PerturbationExpression::Repeat(primary, count)))
+        })
+    }
+
+    fn count(&mut self) -> Parse<ExprId> {
+        self.forbidding_power(true, Self::sum)
+    }
+
+    fn slot_assignment(&mut self) -> Parse<Assignment> {
+        let target = self.name()?;
+        // In an expression `x<-1` compares, so the arrow is two tokens that touch.
+        let arrow = self.attempt(|parser| {
+            let (less, minus) = (parser.take(), parser.take());
+            ((less.kind, minus.kind, less.span.end) == (Kind::Less, Kind::Minus, minus.span.start)).then_some(())
+        });
+        arrow.ok_or_else(|| self.unexpected("`<-`"))?;
+        Ok(Assignment { guard: None, target, value: self.expr()? })
+    }
+
+    pub fn distance(&mut self) -> Parse<DistanceId> {
+        self.distance_from(Level::Loosest)
+    }
+
+    fn distance_from(&mut self, loosest: Level) -> Parse<DistanceId> {
+        self.nested(|parser| {
+            let start = parser.token().span;
+            let mut distance = parser.distance_operand()?;
+            loop {
+                let left = parser.tree.distances.push(parser.node(start, distance));
+                distance = match relation(parser.peek()) {
+                    None if loosest <= Level::Until && parser.peek() == Kind::Until => {
+                        DistanceExpression::Temporal(parser.until(left, |parser| parser.distance_from(Level::Prefix))?)
+                    }
+                    None | Some(Relation::Equal | Relation::NotEqual) => return Ok(left),
+                    Some(_) if loosest != Level::Loosest => return Ok(left),
+                    Some(relation) => {
+                        parser.deepen()?;
+                        parser.take();
+                        DistanceExpression::Compare(left, relation, parser.sum()?)
+                    }
+                };
+            }
+        })
+    }
+
+    fn distance_operand(&mut self) -> Parse<DistanceExpression> {
+        if let Some(weight) = self.weight() {
+            return self.weighted_sum(weight);
+        }
+        let first = self.token();
+        let pair = |parser: &mut Self| {
+            parser.take();
+            parser.parenthesised(|parser| parser.pair(Self::distance))
+        };
+        match (self.look_ahead(), self.text(first.span)) {
+            ([Kind::Less | Kind::Greater, _], _) => {
+                let direction = if self.take().kind == Kind::Less { Direction::Up } else { Direction::Down };
+                Ok(DistanceExpression::Atom(direction, self.name()?))
+            }
+            ([_, Kind::OpenParen], "min") => pair(self).map(|(left, right)| DistanceExpression::Min(left, right)),
+            ([_, Kind::OpenParen], "max") => pair(self).map(|(left, right)| DistanceExpression::Max(left, right)),
+            ([Kind::Name, _], _) => self.name().map(DistanceExpression::Reference),
+            ([Kind::OpenParen, _], _) => self.parenthesised(Self::distance).map(DistanceExpression::Parenthesised),
+            ([Kind::Always | Kind::Eventually, _], _) => {
+                self.prefix(|parser| parser.distance_from(Level::Prefix)).map(DistanceExpression::Temporal)
+            }
+            _ => Err(self.unexpected("a distance, such as `< p` for a penalty `p`")),
+        }
+    }
+
+    /// An operand and its `*`, if they come next. Each is tried once, or nested ones would take quadratic time.
+    fn weight(&mut self) -> Option<ExprId> {
+        let start = self.token().span.start;
+        if self.not_weights.contains(&start) {
+            return None;
+        }
+        self.attempt(|parser| parser.operand().ok().filter(|_| parser.eat(Kind::Star)))
+    }
+
+    fn weighted_sum(&mut self, first: ExprId) -> Parse<DistanceExpression> {
+        let mut terms = vec![(first, self.distance_from(Level::Until)?)];
+        while self.eat(Kind::Plus) {
+            let weight = self.operand()?;
+            self.expect(Kind::Star).map_err(|error| error.with_note("each term of a sum has a weight"))?;
+            terms.push((weight, self.distance_from(Level::Until)?));
+        }
+        Ok(DistanceExpression::Sum(terms))
+    }
+
+    pub fn formula(&mut self) -> Parse<FormulaId> {
+        self.formula_from(Level::Loosest)
+    }
+
+    fn formula_from(&mut self, loosest: Level) -> Parse<FormulaId> {
+        self.nested(|parser| {
+            let start = parser.token().span;
+            let mut formula = parser.formula_operand()?;
+            loop {
+                let left = parser.tree.formulas.push(parser.node(start, formula));
+                let right = |parser: &mut Self, level| {
+                    parser.deepen()?;
+                    parser.take();
+                    parser.formula_from(level)
+                };
+                formula = match parser.peek() {
+                    Kind::AmpAmp if loosest <= Level::And => RobtlFormula::And(left, right(parser, Level::Prefix)?),
+                    Kind::BarBar if loosest <= Level::Or => RobtlFormula::Or(left, right(parser, Level::And)?),
+                    Kind::Until if loosest <= Level::Until => {
+                        RobtlFormula::Temporal(parser.until(left, |parser| parser.formula_from(Level::Or))?)
+                    }
+                    Kind::Arrow if loosest == Level::Loosest => RobtlFormula::Implies(left, right(parser, loosest)?),
+                    _ => return Ok(left),
+                };
+            }
+        })
+    }
+
+    fn formula_operand(&mut self) -> Parse<RobtlFormula> {
+        match self.peek() {
+            Kind::True | Kind::False => Ok(RobtlFormula::Constant(self.take().kind == Kind::True)),
+            Kind::Name => self.name().map(RobtlFormula::Reference),
+            Kind::OpenParen => self.parenthesised(Self::formula).map(RobtlFormula::Parenthesised),
+            Kind::Always | Kind::Eventually => {
+                self.prefix(|parser| parser.formula_from(Level::Prefix)).map(RobtlFormula::Temporal)
+            }
+            _ if self.eat(Kind::Bang) => self.formula_from(Level::Prefix).map(RobtlFormula::Not),
+            _ if self.eat(Kind::Robustness) => {
+                let (distance, perturbation) = self.bracketed(|parser| parser.pair(Self::name))?;
+                let relation = relation(self.peek()).filter(|&relation| relation != Relation::NotEqual);
+                let relation = relation.ok_or_else(|| self.unexpected("`<`, `<=`, `==`, `>=` or `>`"))?;
+                self.take();
+                Ok(RobtlFormula::Atom { distance, perturbation, relation, threshold: self.sum()? })
+            }
+            _ => Err(self.unexpected("a formula, such as `\\D[d, p] <= 0.1`")),
+        }
+    }
+
+    /// `\G[a,b] operand` or `\F[a,b] operand`
+    fn prefix<T>(&mut self, operand: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<Temporal<T, Interval>> {
+        let operator =
+            if self.take().kind == Kind::Always { TemporalOperator::Always } else { TemporalOperator::Eventually };
+        Ok(Temporal { window: self.interval()?, operator: operator(operand(self)?) })
+    }
+
+    /// `\U[a,b] right`
+    fn until<T>(&mut self, left: T, right: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<Temporal<T, Interval>> {
+        self.deepen()?;
+        self.take();
+        Ok(Temporal { window: self.interval()?, operator: TemporalOperator::Until(left, right(self)?) })
+    }
+}

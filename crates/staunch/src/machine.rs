@@ -1,0 +1,37 @@
+//! What this machine can give a run: threads and memory.
+
+use std::num::NonZeroUsize;
+
+use staunch_core::limits::Bytes;
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+/// More threads than this many for each core only cost memory.
+const MOST_THREADS_FOR_A_CORE: usize = 8;
+
+pub fn start_threads(asked: Option<NonZeroUsize>) {
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let threads = asked.map_or(cores, |asked| asked.get().min(cores * MOST_THREADS_FOR_A_CORE));
+    // This thread works too. It can only fail if the system has no threads to give, which rayon then reports.
+    _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
+}
+
+/// The least of the free memory, the container's share and the process's limits, less a tenth for all else.
+pub fn available_memory() -> Bytes {
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram())).ok();
+    let free = system.as_ref().map(System::available_memory).filter(|&known| known > 0);
+    let container =
+        system.as_ref().and_then(System::cgroup_limits).map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let least = free.into_iter().chain(container).chain(process_limits()).min().unwrap_or(u64::MAX);
+    Bytes(least - least / 10)
+}
+
+#[cfg(unix)]
+fn process_limits() -> impl Iterator<Item = u64> {
+    [rlimit::Resource::DATA, rlimit::Resource::AS].into_iter().filter_map(|resource| resource.get_soft().ok())
+}
+
+#[cfg(not(unix))]
+fn process_limits() -> impl Iterator<Item = u64> {
+    std::iter::empty()
+}

@@ -1,0 +1,36 @@
+//! The `staunch` command: arguments, files and the terminal. The languages are in the library crates.
+
+mod arguments;
+mod commands;
+mod console;
+mod machine;
+mod model;
+mod progress;
+mod shell;
+mod steps;
+mod table;
+
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command};
+use console::Console;
+
+fn main() -> ExitCode {
+    let arguments = match Arguments::from_command_line() {
+        Ok(arguments) => arguments,
+        Err(status) => return status.into(),
+    };
+    env_logger::init();
+    let console = Console::new(arguments.message_format, arguments.color);
+    if !matches!(arguments.command, Command::Check(_)) {
+        machine::start_threads(arguments.threads);
+    }
+    let outcome = match &arguments.command {
+        Command::Check(arguments) => commands::check(&console, arguments),
+        Command::Simulate(arguments) => commands::simulate(&console, arguments),
+        Command::Distance(arguments) => commands::distance(&console, arguments),
+        Command::Verify(arguments) => commands::verify(&console, arguments),
+        Command::Shell(arguments) => shell::run(&console, &arguments.scripts),
+    };
+    outcome.unwrap_or_else(|status| status).into()
+}

@@ -1,0 +1,98 @@
+//! Opens a STARK model, and reports what goes wrong with it.
+
+use std::path::Path;
+
+use staunch_core::loader::{DiskLoader, LoadError, Loader};
+use staunch_core::{Diagnostic, FileId, Source, Sources};
+use staunch_stark::eval::{EvalError, EvalErrorKind, MemoryCause};
+use staunch_stark::ir::{IrProgram, NameError};
+use staunch_stark::{UntypedStarkSpecification, lower};
+
+use crate::arguments::Run;
+use crate::console::{Console, Outcome, Status};
+
+pub struct Model<'a> {
+    console: &'a Console,
+    sources: Sources,
+    pub program: IrProgram,
+}
+
+/// What the user calls each setting that makes a request large.
+pub struct Settings {
+    pub samples: &'static str,
+    pub scale: &'static str,
+    pub bootstrap: &'static str,
+    pub steps: &'static str,
+}
+
+pub const FLAGS: Settings =
+    Settings { samples: "--samples", scale: "--scale", bootstrap: "--bootstrap", steps: "--at" };
+
+/// A file that the user named.
+pub fn read(path: &Path) -> Result<Source, LoadError> {
+    DiskLoader::around(path)?.load(path)
+}
+
+impl<'a> Model<'a> {
+    /// The model of a command, with its params set.
+    pub fn for_run(console: &'a Console, run: &Run) -> Outcome<Self> {
+        let mut model = Self::open(console, &run.model)?;
+        for (name, value) in &run.set {
+            let result = model.program.set_param_from_text(name, value);
+            model.named(result)?;
+        }
+        if !run.set.is_empty()
+            && let Err(errors) = model.program.check_constants()
+        {
+            console.report(&model.sources, &errors);
+            return Err(Status::Error);
+        }
+        Ok(model)
+    }
+
+    pub fn open(console: &'a Console, path: &Path) -> Outcome<Self> {
+        let source = read(path).map_err(|error| console.fail(Status::Io, error))?;
+        if !path
+            .extension()
+            .is_some_and(|extension| ["stark", "jspec"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+        {
+            let error = Diagnostic::error(format!("cannot tell the language of `{}`", path.display()));
+            return Err(
+                console.fail(Status::Usage, error.with_help("the name of a STARK model ends in `.stark` or `.jspec`"))
+            );
+        }
+        Self::compile(console, source)
+    }
+
+    pub fn compile(console: &'a Console, source: Source) -> Outcome<Self> {
+        let sources = Sources::from(source);
+        let parsed = UntypedStarkSpecification::parse(sources[FileId::ENTRY].text());
+        let lowered = parsed.and_then(UntypedStarkSpecification::check).and_then(|specification| {
+            console.report(&sources, specification.warnings());
+            lower(&specification)
+        });
+        let program = lowered.inspect_err(|errors| console.report(&sources, errors)).map_err(|_| Status::Error)?;
+        Ok(Self { console, sources, program })
+    }
+
+    /// What was looked up by name, or a usage error.
+    pub fn named<T>(&self, found: Result<T, NameError>) -> Outcome<T> {
+        found.map_err(|error| self.console.fail(Status::Usage, error))
+    }
+
+    /// Reports an error of a run. A request that is too large gets advice in the user's words for the `settings`.
+    pub fn failed(&self, error: &EvalError, settings: &Settings) -> Status {
+        let Settings { samples, scale, bootstrap, steps } = settings;
+        let mut diagnostic = error.to_diagnostic();
+        if let EvalErrorKind::OutOfMemory { cause, .. } = error.kind {
+            diagnostic.help = Some(match cause {
+                MemoryCause::Samples => format!("lower `{samples}`"),
+                MemoryCause::Replicas => format!("lower `{samples}` or `{scale}`"),
+                MemoryCause::Bootstrap => format!("lower `{bootstrap}`"),
+                MemoryCause::Steps => format!("ask for fewer steps with `{steps}`, or shorten the model's intervals"),
+            });
+        }
+        self.console.report(&self.sources, &[diagnostic]);
+        Status::Error
+    }
+}

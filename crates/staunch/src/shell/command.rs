@@ -1,0 +1,234 @@
+//! Parses one line of the shell's language.
+
+use std::ops::Range;
+
+use staunch_core::suggest::did_you_mean;
+use staunch_core::{Diagnostic, FileId, Span};
+use staunch_stark::eval::{Options, Semantics};
+
+use crate::arguments::{at_least_one, confidence};
+use crate::steps;
+
+pub const HELP: &str = "\
+load \"FILE\"                                         open a model
+formulas, distances, penalties, perturbations       list what it declares
+set (size | scale | m | z | seed) = NUMBER          change a setting
+info                                                show the settings
+eval PENALTY steps                                  the sorted values of every sample
+compute DISTANCE after PERTURBATION at T steps      a distance
+check (boolean | threevalued) FORMULA steps         true is 1.0, false -1.0, unknown 0.0
+print, save in \"FILE\", clear                        show, save or forget the last result
+cd \"DIR\", ls, cwd                                   the directory that paths start from
+help, quit
+steps: `at 0,5,7` or `from A to B every K`, which leaves out B";
+
+const COMMANDS: [&str; 18] = [
+    "load",
+    "cd",
+    "ls",
+    "cwd",
+    "info",
+    "clear",
+    "quit",
+    "help",
+    "formulas",
+    "distances",
+    "penalties",
+    "perturbations",
+    "set",
+    "eval",
+    "compute",
+    "check",
+    "print",
+    "save",
+];
+
+/// A piece of a line. A quoted one is without its quotes.
+#[derive(Clone, Copy)]
+pub struct Word<'a> {
+    pub text: &'a str,
+    pub span: Span,
+}
+
+pub enum Command<'a> {
+    Load(Word<'a>),
+    ChangeDirectory(Word<'a>),
+    Save(Word<'a>),
+    /// The settings, with one changed.
+    Set(Options),
+    Query(Query<'a>, Vec<u64>),
+    List(Listing),
+    Clear,
+    Print,
+    Quit,
+}
+
+#[derive(Clone, Copy)]
+pub enum Listing {
+    Files,
+    Directory,
+    Settings,
+    Commands,
+    Formulas,
+    Distances,
+    Penalties,
+    Perturbations,
+}
+
+pub enum Query<'a> {
+    Eval(Word<'a>),
+    Compute { distance: Word<'a>, perturbation: Word<'a>, applied_at: u64 },
+    Check(Semantics, Word<'a>),
+}
+
+type Parse<T> = Result<T, Box<Diagnostic>>;
+
+/// The command on the `line` of `source`; `None` if it is blank.
+pub fn parse<'a>(source: &'a str, line: Range<usize>, settings: &Options) -> Parse<Option<Command<'a>>> {
+    let mut parser = Parser { line: &source[..line.end], offset: line.start };
+    if parser.peek().text.is_empty() {
+        return Ok(None);
+    }
+    let command = parser.command(settings)?;
+    parser.one_of("the end of the line", &[""])?;
+    Ok(Some(command))
+}
+
+struct Parser<'a> {
+    /// The source up to the end of the line.
+    line: &'a str,
+    offset: usize,
+}
+
+fn error(span: Span, message: impl Into<String>) -> Box<Diagnostic> {
+    Diagnostic::error(message).with_code("K0601").at(span).into()
+}
+
+fn unexpected(word: Word<'_>, expected: &str) -> Box<Diagnostic> {
+    let found =
+        if word.text.is_empty() { "the end of the line".into() } else { format!("`{}`", word.text.escape_debug()) };
+    error(word.span, format!("expected {expected}, found {found}"))
+}
+
+impl<'a> Parser<'a> {
+    /// The next word, with its quotes. It is empty at the end of the line.
+    fn peek(&self) -> Word<'a> {
+        let mut rest = self.line[self.offset..].trim_start();
+        while let Some((_, after)) = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
+            rest = after.trim_start();
+        }
+        let length = match rest.as_bytes() {
+            [] | [b'/', b'/', ..] => 0,
+            [b'=' | b',', ..] => 1,
+            [b'"', ..] => rest[1..].find('"').map_or(rest.len(), |close| close + 2),
+            _ => rest.find(|next: char| next.is_whitespace() || "=,\"".contains(next)).unwrap_or(rest.len()),
+        };
+        let start = self.line.len() - rest.len();
+        Word { text: &rest[..length], span: Span::new(FileId::ENTRY, start..start + length) }
+    }
+
+    fn take(&mut self) -> Word<'a> {
+        let word = self.peek();
+        self.offset = word.span.end as usize;
+        word
+    }
+
+    fn one_of(&mut self, expected: &str, choices: &[&str]) -> Parse<&'a str> {
+        let word = self.take();
+        if choices.contains(&word.text) {
+            return Ok(word.text);
+        }
+        Err(Diagnostic { help: did_you_mean(word.text, choices.iter().copied()), ..*unexpected(word, expected) }.into())
+    }
+
+    fn keyword(&mut self, keyword: &str) -> Parse<&mut Self> {
+        self.one_of(&format!("`{keyword}`"), &[keyword])?;
+        Ok(self)
+    }
+
+    fn name(&mut self) -> Parse<Word<'a>> {
+        let word = self.take();
+        if word.text.starts_with(|first: char| first.is_alphabetic() || first == '_') {
+            Ok(word)
+        } else {
+            Err(unexpected(word, "a name"))
+        }
+    }
+
+    fn path(&mut self) -> Parse<Word<'a>> {
+        let word = self.take();
+        let text = word.text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).filter(|text| !text.is_empty());
+        Ok(Word { text: text.ok_or_else(|| unexpected(word, "a path in double quotes"))?, ..word })
+    }
+
+    fn value<T>(&mut self, read: impl FnOnce(&str) -> Result<T, &'static str>) -> Parse<T> {
+        let word = self.take();
+        read(word.text).map_err(|message| error(word.span, message))
+    }
+
+    fn number(&mut self) -> Parse<u64> {
+        self.value(|text| text.parse().map_err(|_| "expected a whole number that is not negative"))
+    }
+
+    fn command(&mut self, settings: &Options) -> Parse<Command<'a>> {
+        Ok(match self.one_of("a command", &COMMANDS)? {
+            "load" => Command::Load(self.path()?),
+            "cd" => Command::ChangeDirectory(self.path()?),
+            "save" => Command::Save(self.keyword("in")?.path()?),
+            "set" => Command::Set(self.setting(settings.clone())?),
+            "eval" => Command::Query(Query::Eval(self.name()?), self.steps()?),
+            "compute" => {
+                let (distance, perturbation) = (self.name()?, self.keyword("after")?.name()?);
+                let applied_at = self.keyword("at")?.number()?;
+                Command::Query(Query::Compute { distance, perturbation, applied_at }, self.steps()?)
+            }
+            "check" => {
+                let is_boolean = self.one_of("`boolean` or `threevalued`", &["boolean", "threevalued"])? == "boolean";
+                let semantics = if is_boolean { Semantics::Boolean } else { Semantics::ThreeValued };
+                Command::Query(Query::Check(semantics, self.name()?), self.steps()?)
+            }
+            "ls" => Command::List(Listing::Files),
+            "cwd" => Command::List(Listing::Directory),
+            "info" => Command::List(Listing::Settings),
+            "help" => Command::List(Listing::Commands),
+            "formulas" => Command::List(Listing::Formulas),
+            "distances" => Command::List(Listing::Distances),
+            "penalties" => Command::List(Listing::Penalties),
+            "perturbations" => Command::List(Listing::Perturbations),
+            "clear" => Command::Clear,
+            "print" => Command::Print,
+            _ => Command::Quit,
+        })
+    }
+
+    fn setting(&mut self, mut settings: Options) -> Parse<Options> {
+        let name = self.one_of("`size`, `scale`, `m`, `z` or `seed`", &["size", "scale", "m", "z", "seed"])?;
+        self.keyword("=")?;
+        match name {
+            "size" => settings.samples = self.value(at_least_one)?,
+            "scale" => settings.scale = self.value(at_least_one)?,
+            "m" => settings.bootstrap = self.number()?,
+            "z" => settings.z = self.value(confidence)?,
+            _ => settings.seed = self.number()?,
+        }
+        Ok(settings)
+    }
+
+    fn steps(&mut self) -> Parse<Vec<u64>> {
+        let start = self.peek().span;
+        let mut list = Vec::new();
+        if self.one_of("`at` or `from`", &["at", "from"])? == "at" {
+            list.push(self.number()?);
+            while self.peek().text == "," {
+                list.push(self.keyword(",")?.number()?);
+            }
+            return Ok(list);
+        }
+        let (first, end, stride) = (self.number()?, self.keyword("to")?.number()?, self.keyword("every")?.number()?);
+        if first != end || stride == 0 {
+            let span = Span { end: self.offset as u32, ..start };
+            steps::extend(&mut list, first..=end.saturating_sub(1), stride).map_err(|message| error(span, message))?;
+        }
+        Ok(list)
+    }
+}

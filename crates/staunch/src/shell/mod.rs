@@ -1,0 +1,59 @@
+//! `staunch shell`: the command language of the Java tool, from scripts or from a terminal.
+
+mod command;
+mod results;
+mod session;
+
+use std::io::{self, BufRead, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use rustyline::error::ReadlineError;
+use staunch_core::{Diagnostic, Source};
+
+use crate::console::{Console, Outcome, Status};
+use crate::model;
+use crate::progress::Interrupt;
+use session::Session;
+
+pub fn run(console: &Console, scripts: &[PathBuf]) -> Outcome {
+    let unreadable = |error: &dyn std::error::Error| {
+        console.fail(Status::Io, Diagnostic::error(format!("cannot read a command: {error}")))
+    };
+    if scripts.is_empty() && io::stdin().is_terminal() {
+        return converse(console).map_err(|error| unreadable(&error));
+    }
+    let mut session = Session::new(console, Interrupt::Process);
+    if scripts.is_empty() {
+        // A line at a time, so that another program can wait for each answer.
+
+        for (index, line) in io::stdin().lock().lines().enumerate() {
+            session.run(Source::new("<stdin>", line.map_err(|error| unreadable(&error))?).starting_at_line(index + 1));
+            if session.has_quit {
+                break;
+            }
+        }
+    }
+    let sources = scripts.iter().map(|path| model::read(path).map_err(|error| console.fail(Status::Io, error)));
+    for (source, path) in sources.collect::<Outcome<Vec<_>>>()?.into_iter().zip(scripts) {
+        session.directory = path.parent().unwrap_or(Path::new("")).into();
+        session.run(source);
+    }
+    Ok(session.status)
+}
+
+/// At a terminal a mistake is seen and put right, so it does not colour the exit status.
+fn converse(console: &Console) -> Result<Status, ReadlineError> {
+    let mut editor =
+        rustyline::DefaultEditor::with_config(rustyline::Config::builder().auto_add_history(true).build())?;
+    let mut session = Session::new(console, Interrupt::Run);
+    console.remark("Type `help` for the commands, and `quit` or Ctrl-D to leave.");
+    while !session.has_quit {
+        match editor.readline("stark> ") {
+            Ok(line) => session.run(Source::new("<input>", line)),
+            Err(ReadlineError::Interrupted) => {}
+            Err(ReadlineError::Eof) => break,
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(Status::Success)
+}

@@ -1,0 +1,246 @@
+//! Carries out the shell's commands.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use staunch_core::limits::Bytes;
+use staunch_core::{Diagnostic, FileId, Source, Sources, Span};
+use staunch_stark::Value;
+use staunch_stark::arena::Arena;
+use staunch_stark::eval::{Analysis, EvalError, EvalErrorKind, EvolutionSequence, MemoryCause, Options, TruthValue};
+use staunch_stark::ir::{Arenas, Column, Declared, IrProgram, NameError, PenaltyId};
+
+use super::command::{self, Command, HELP, Listing, Query, Word};
+use super::results::Results;
+use crate::console::{Console, Status};
+use crate::model::{self, Model, Settings};
+use crate::progress::{Interrupt, watch};
+
+const SETTINGS: Settings = Settings { samples: "size", scale: "scale", bootstrap: "m", steps: "every" };
+
+/// Why a command failed; `None` if that has been reported.
+type Failure = Option<Box<Diagnostic>>;
+
+fn failure(span: Span, message: impl Into<String>) -> Failure {
+    Some(Diagnostic::error(message).with_code("K0602").at(span).into())
+}
+
+pub struct Session<'a> {
+    console: &'a Console,
+    interrupt: Interrupt,
+    /// Where paths start. Empty for the current directory.
+    pub directory: PathBuf,
+    settings: Options,
+    model: Option<Model<'a>>,
+    results: Option<Results>,
+    pub status: Status,
+    pub has_quit: bool,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(console: &'a Console, interrupt: Interrupt) -> Self {
+        let (directory, settings) = (PathBuf::new(), Options { samples: 1, ..Options::default() });
+        Self {
+            console,
+            interrupt,
+            directory,
+            settings,
+            model: None,
+            results: None,
+            status: Status::Success,
+            has_quit: false,
+        }
+    }
+
+    /// Runs each line. One that fails is reported, and the next goes on.
+    pub fn run(&mut self, source: Source) {
+        let sources = Sources::from(source);
+        let text = sources[FileId::ENTRY].text();
+        let mut start = Source::content_start(text);
+        for line in text[start..].split_inclusive('\n') {
+            if self.has_quit {
+                return;
+            }
+            let range = start..start + line.trim_end().len();
+            start += line.len();
+            let span = Span::new(FileId::ENTRY, range.clone());
+            let outcome = match command::parse(text, range, &self.settings) {
+                Ok(command) => command.map_or(Ok(()), |command| self.execute(command, span)),
+                Err(error) => {
+                    // It may have been a query, and the `save` after it must not write an older result under its name.
+                    self.results.take_if(|_| self.interrupt == Interrupt::Process);
+                    Err(Some(error))
+                }
+            };
+            if let Err(failure) = outcome {
+                self.status = self.status.max(Status::Error);
+                failure.into_iter().for_each(|error| self.console.report(&sources, &[*error]));
+            }
+        }
+    }
+
+    fn execute(&mut self, command: Command<'_>, span: Span) -> Result<(), Failure> {
+        match command {
+            Command::Load(path) => {
+                // If it fails, the queries that follow must not answer from the model before.
+                self.model = None;
+                let source = model::read(&self.directory.join(path.text))
+                    .map_err(|error| Box::new(Diagnostic::from(error).at(path.span)))?;
+                self.model = Some(Model::compile(self.console, source).map_err(|_| None)?);
+            }
+            Command::ChangeDirectory(path) => {
+                let directory = self.directory.join(path.text);
+                fs::read_dir(&directory)
+                    .map_err(|error| failure(path.span, format!("cannot enter `{}`: {error}", directory.display())))?;
+                self.directory = directory;
+            }
+            Command::Save(name) => {
+                let suffix = if name.text.ends_with(".csv") { "" } else { ".csv" };
+                let path = self.directory.join(format!("{}{suffix}", name.text));
+                let saved = self.results(span)?.save(&path);
+                saved.map_err(|error| failure(name.span, format!("cannot write `{}`: {error}", path.display())))?;
+            }
+            Command::Set(settings) => self.settings = settings,
+            Command::Query(query, steps) => {
+                self.results = None;
+                self.results = Some(Results { values: self.query(query, &steps, span)?, steps });
+                if self.interrupt == Interrupt::Run {
+                    self.console.remark("Done: `print` shows the result.");
+                }
+            }
+            Command::List(listing) => {
+                let lines = self.list(listing, span)?;
+                self.written(lines.iter().try_for_each(|line| writeln!(io::stdout(), "{line}")));
+            }
+            Command::Clear => self.results = None,
+            Command::Print => self.written(self.results(span)?.write(io::stdout().lock())),
+            Command::Quit => self.has_quit = true,
+        }
+        Ok(())
+    }
+
+    fn written(&mut self, result: io::Result<()>) {
+        if let Err(status) = self.console.written(result, self.status) {
+            (self.status, self.has_quit) = (status, true);
+        }
+    }
+
+    fn model(&self, span: Span) -> Result<&Model<'a>, Failure> {
+        self.model.as_ref().ok_or_else(|| failure(span, "no model is loaded; `load \"FILE\"` comes first"))
+    }
+
+    fn results(&self, span: Span) -> Result<&Results, Failure> {
+        self.results
+            .as_ref()
+            .ok_or_else(|| failure(span, "there is no result; `eval`, `compute` or `check` comes first"))
+    }
+
+    fn list(&self, listing: Listing, span: Span) -> Result<Vec<String>, Failure> {
+        fn names<Root>(declarations: &Arena<Declared<Root>>) -> Vec<String> {
+            declarations.values().map(|declared| declared.name.clone()).collect()
+        }
+        let directory = Path::new(".").join(&self.directory);
+        let unreadable = |error| failure(span, format!("cannot read `{}`: {error}", directory.display()));
+        Ok(match listing {
+            Listing::Files => {
+                let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().display().to_string());
+                let mut names: Vec<_> =
+                    fs::read_dir(&directory).and_then(|entries| entries.map(name).collect()).map_err(unreadable)?;
+                names.sort();
+                names
+            }
+            Listing::Directory => vec![fs::canonicalize(&directory).map_err(unreadable)?.display().to_string()],
+            Listing::Settings => {
+                let Options { samples, scale, bootstrap, z, seed, .. } = self.settings;
+                vec![format!("size = {samples}\nscale = {scale}\nm = {bootstrap}\nz = {z}\nseed = {seed}")]
+            }
+            Listing::Commands => vec![HELP.into()],
+            Listing::Formulas => names(&self.model(span)?.program.formulas),
+            Listing::Distances => names(&self.model(span)?.program.distances),
+            Listing::Penalties => names(&self.model(span)?.program.penalties),
+            Listing::Perturbations => names(&self.model(span)?.program.perturbations),
+        })
+    }
+
+    fn query(&self, query: Query<'_>, steps: &[u64], span: Span) -> Result<Vec<f64>, Failure> {
+        fn find<T>(
+            program: &Arenas,
+            name: Word<'_>,
+            find: fn(&Arenas, &str) -> Result<T, NameError>,
+        ) -> Result<T, Failure> {
+            find(program, name.text).map_err(|error| Some(Diagnostic::from(error).at(name.span).into()))
+        }
+        let model = self.model(span)?;
+        let program = &model.program;
+        let run = |run: &dyn Fn(Options) -> Result<Vec<f64>, EvalError>| {
+            watch(self.console, self.interrupt, false, self.settings.clone(), run)
+        };
+        let values = match query {
+            Query::Eval(penalty) => {
+                let penalty = find(program, penalty, Arenas::penalty)?;
+                run(&|options| sorted_penalties(program, penalty, steps, options))
+            }
+            Query::Compute { distance, perturbation, applied_at } => {
+                let (distance, perturbation) =
+                    (find(program, distance, Arenas::distance)?, find(program, perturbation, Arenas::perturbation)?);
+                run(&|options| {
+                    let analysis = Analysis::new(program, Options { bootstrap: 0, ..options })?;
+                    Ok(analysis
+                        .distance(distance, perturbation, applied_at, steps)?
+                        .iter()
+                        .map(|measured| measured.ci.value)
+                        .collect())
+                })
+            }
+            Query::Check(semantics, formula) => {
+                let formula = find(program, formula, Arenas::formula)?;
+                run(&|options| {
+                    Ok(Analysis::new(program, options)?
+                        .verify(&[formula], steps, semantics)?
+                        .iter()
+                        .map(|verdict| number(verdict.truth))
+                        .collect())
+                })
+            }
+        };
+        values.inspect_err(|error| _ = model.failed(error, &SETTINGS)).map_err(|_| None)
+    }
+}
+
+fn number(truth: TruthValue) -> f64 {
+    match truth {
+        TruthValue::True => 1.0,
+        TruthValue::Unknown => 0.0,
+        TruthValue::False => -1.0,
+    }
+}
+
+/// The sorted values of `penalty` at each of `steps`, which may be in any order.
+fn sorted_penalties(
+    program: &IrProgram,
+    penalty: PenaltyId,
+    steps: &[u64],
+    options: Options,
+) -> Result<Vec<f64>, EvalError> {
+    let needed = Bytes(size_of::<f64>() as u64) * options.samples * steps.len() as u64;
+    let Some(rest) = options.max_memory.0.checked_sub(needed.0) else {
+        return Err(
+            EvalErrorKind::OutOfMemory { cause: MemoryCause::Samples, needed, limit: options.max_memory }.into()
+        );
+    };
+    let samples = options.samples as usize;
+    let mut sequence =
+        EvolutionSequence::new(program, &[Column::Penalty(penalty)], Options { max_memory: Bytes(rest), ..options })?;
+    sequence.expect(steps.iter().copied().max().unwrap_or(0))?;
+
+    let mut values = vec![0.0; samples * steps.len()];
+    let mut rows: Vec<_> = steps.iter().copied().zip(values.chunks_mut(samples)).collect();
+    rows.sort_by_key(|&(step, _)| step);
+    for (step, row) in rows {
+        let sets = sequence.sample(step..=step)?;
+        row.iter_mut().zip(sets.set(step, 0).values().map(Value::to_real)).for_each(|(cell, value)| *cell = value);
+        row.sort_unstable_by(f64::total_cmp);
+    }
+    Ok(values)
+}
