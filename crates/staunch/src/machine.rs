@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use staunch_core::limits::Bytes;
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 /// More threads than this many for each core only cost memory.
 const MOST_THREADS_FOR_A_CORE: usize = 8;
@@ -17,13 +17,24 @@ pub fn start_threads(asked: Option<NonZeroUsize>) {
 
 /// The least of the free memory, the container's share and the process's limits, less a tenth for all else.
 pub fn available_memory() -> Bytes {
-    let system =
-        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram())).ok();
+    let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let mut system = System::new_with_specifics(memory).ok();
     let free = system.as_ref().map(System::available_memory).filter(|&known| known > 0);
-    let container =
-        system.as_ref().and_then(System::cgroup_limits).map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let container = system.as_mut().and_then(container_memory);
     let least = free.into_iter().chain(container).chain(process_limits()).min().unwrap_or(u64::MAX);
     Bytes(least - least / 10)
+}
+
+/// What is left to this process's control group, as a container or a cluster's scheduler sets it.
+fn container_memory(system: &mut System) -> Option<u64> {
+    let pid = sysinfo::get_current_pid().ok()?;
+    _ = system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[pid]),
+        false,
+        ProcessRefreshKind::nothing().without_tasks(),
+    );
+    let limits = system.process(pid)?.cgroup_limits().or_else(|| system.cgroup_limits())?;
+    Some(limits.total_memory.saturating_sub(limits.rss))
 }
 
 #[cfg(unix)]

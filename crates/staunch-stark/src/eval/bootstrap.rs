@@ -139,13 +139,9 @@ impl Bootstrap {
     }
 
     fn standard_errors<const LANES: usize>(&self, group: &[Pair<'_>]) -> Vec<f64> {
-        let factors: Vec<_> = group.iter().map(Pair::factor).collect();
-        let side_by_side = |side: fn(&Pair<'_>, usize) -> f64, len: usize| -> Vec<[f64; LANES]> {
-            let value = |lane: usize, rank| group.get(lane).map_or(0.0, |pair| side(pair, rank) * factors[lane]);
-            (0..len).map(|rank| std::array::from_fn(|lane| value(lane, rank))).collect()
-        };
-        let nominal = side_by_side(|pair, rank| pair.nominal[rank], group[0].nominal.len());
-        let perturbed = side_by_side(|pair, rank| pair.perturbed[rank], group[0].perturbed.len());
+        let factors: [f64; LANES] = std::array::from_fn(|lane| group.get(lane).map_or(0.0, Pair::factor));
+        let nominal = side_by_side(group.iter().map(|pair| pair.nominal), &factors);
+        let perturbed = side_by_side(group.iter().map(|pair| pair.perturbed), &factors);
 
         let total = |resample: &Resample| dispatch!(self.options.tuning.vectors.0, _ => total_rise(&nominal, &perturbed, resample));
         let numbers =
@@ -161,8 +157,24 @@ impl Bootstrap {
             let (_, deviation) = mean_and_deviation(&totals.iter().map(|total| total[lane]).collect::<Vec<_>>());
             deviation / perturbed.len() as f64 / factor.abs()
         };
-        factors.iter().enumerate().map(error).collect()
+        factors[..group.len()].iter().enumerate().map(error).collect()
     }
+}
+
+/// The values of each rank, one from each of `sets`, times its factor. Spare lanes repeat the first sets.
+fn side_by_side<'a, const LANES: usize>(
+    sets: impl Iterator<Item = &'a [f64]> + Clone,
+    factors: &[f64; LANES],
+) -> Vec<[f64; LANES]> {
+    let mut sets = sets.cycle();
+    let sets: [&[f64]; LANES] = std::array::from_fn(|_| sets.next().unwrap_or_default());
+    let mut ranks = Vec::with_capacity(sets[0].len());
+    for rank in 0..sets[0].len() {
+        let mut values = *factors;
+        values.iter_mut().zip(sets).for_each(|(value, set)| *value *= set[rank]);
+        ranks.push(values);
+    }
+    ranks
 }
 
 /// The sum of the rises in one resample, for each lane on its own.

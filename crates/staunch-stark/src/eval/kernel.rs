@@ -98,7 +98,7 @@ pub(super) trait Lanes {
     /// Applies one that does not.
     fn each<T: Word, R: Word, const N: usize>(self, function: impl Fn([T; N]) -> R);
 
-    /// Applies `quick`, which vectorises, and then `exact` wherever that did not vouch for its result.
+    /// Applies `quick`, which vectorises, or `exact` if that does not vouch for its result. Where it does, they agree.
     fn mostly<T: Word, R: Word, const N: usize>(self, quick: impl Fn([T; N]) -> (R, bool), exact: impl Fn([T; N]) -> R);
 
     /// Applies a test that vectorises.
@@ -123,15 +123,8 @@ impl Lanes for Single<'_> {
         self.map(function);
     }
 
-    fn mostly<T: Word, R: Word, const N: usize>(
-        self,
-        quick: impl Fn([T; N]) -> (R, bool),
-        exact: impl Fn([T; N]) -> R,
-    ) {
-        self.map(|operands| match quick(operands) {
-            (result, true) => result,
-            (_, false) => exact(operands),
-        });
+    fn mostly<T: Word, R: Word, const N: usize>(self, _: impl Fn([T; N]) -> (R, bool), exact: impl Fn([T; N]) -> R) {
+        self.map(exact);
     }
 
     fn test<T: Word, const N: usize>(self, test: impl Fn([T; N]) -> bool) {

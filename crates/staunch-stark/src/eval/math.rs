@@ -173,6 +173,8 @@ pub(super) fn quick_sin(x: f64, quarter_turns: u64) -> (f64, bool) {
         0.041666666666666664, -0.0013888888888887395, 2.4801587298763433e-5, -2.7557317270560326e-7,
         2.0876146024689747e-9, -1.1382614868556325e-11,
     ]));
+    // The sum above loses the sign of a zero.
+    let sine = sine.copysign(r);
     let quadrant = rounded.to_bits().wrapping_add(quarter_turns);
     let size = if quadrant & 1 == 0 { sine } else { cosine };
     (f64::from_bits(size.to_bits() ^ ((quadrant & 2) << 62)), x.abs() < 1e6)

@@ -149,7 +149,7 @@ mod tests {
             summary,
             Summary { mean: 12.0, sd: 370f64.sqrt(), min: -10.0, p05: -8.0, p50: 10.0, p95: 36.0, max: 40.0 }
         );
-        let Summary { p05, p50, p95, .. } = Summary::of((0..=1000).map(|index| f64::from(index * 7 % 1001)).collect());
+        let Summary { p05, p50, p95, .. } = Summary::of((0..=1000).map(|index| f64::from(index * 8 % 1001)).collect());
         assert_eq!([p05, p50, p95], [50.0, 500.0, 950.0]);
         assert_eq!(Summary::of(vec![3.0, 1.0]).p50, 2.0);
     }

@@ -33,6 +33,10 @@ impl UntypedStarkSpecification {
             let error = DiagnosticKind::SourceLimit.at(Span::new(FileId::ENTRY, 0..0), message);
             return (Self::default(), vec![error].into());
         }
+        if source.bytes().take(2).any(|byte| byte == 0) {
+            let error = DiagnosticKind::Lexical.at(Span::new(FileId::ENTRY, 0..0), "the source looks like UTF-16");
+            return (Self::default(), vec![error.with_help("save the file as UTF-8")].into());
+        }
         let (tree, errors) = parser::Parser::new(source).specification();
         log::debug!("parsed {} declarations, with {} errors", tree.declarations.len(), errors.len());
         (Self { tree }, errors.into())

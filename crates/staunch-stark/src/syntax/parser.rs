@@ -288,7 +288,6 @@ fn stray_character(text: &str, span: Span) -> Diagnostic {
     let error = DiagnosticKind::Lexical.at(span, message);
     match character {
         '\r' => error.with_help("a line ends in LF or CRLF, not in CR alone; save the file with other line ends"),
-        '\0' => error.with_help("save the file as UTF-8, not as UTF-16"),
         '\\' => error.with_help("the operators with a backslash are `\\D`, `\\F`, `\\G` and `\\U`"),
         '‘' | '’' | '′' | '´' | '`' => error.with_help("a prime is written `'`"),
         '−' | '–' | '—' => error.with_help("a minus is written `-`"),

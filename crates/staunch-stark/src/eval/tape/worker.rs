@@ -5,10 +5,11 @@
 //! every width gives the same bits.
 
 use std::array::from_fn;
+use std::cell::Cell;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch, mask64x8, prelude::*};
 
-use super::{Action, CHUNK, FIXED_MASKS, Instruction, Mask, Output, Routine, Tape, Trap};
+use super::{Action, CHUNK, FIXED_MASKS, Instruction, MAX_WIDTH, Mask, Output, Routine, Tape, Trap};
 use crate::arena::Id;
 use crate::eval::kernel::{Lanes, Word};
 use crate::eval::random::{Place, Trajectory};
@@ -35,7 +36,7 @@ pub(in crate::eval) struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(tape: &'a Tape, level: Level) -> Self {
-        let mut words = vec![0; tape.words() + LINE];
+        let mut words = vec![0; tape.words() + LINE + MAX_WIDTH * CHUNK];
         let aligned = words.as_ptr().align_offset(LINE * size_of::<u64>()).min(LINE);
         words[aligned..].chunks_mut(CHUNK).zip(&tape.constants).for_each(|(chunk, &constant)| chunk.fill(constant));
         Self { tape, level, words, aligned, masks: vec![0; tape.masks], len: 0, failure: None, calls: Vec::new() }
@@ -86,7 +87,9 @@ impl<'a> Worker<'a> {
     fn interpret<S: Simd>(&mut self, simd: S, routine: Id<Routine>, mut place: Place) {
         let tape = self.tape;
         let (chunks, _) = self.words[self.aligned..].as_chunks_mut::<CHUNK>();
-        let masks = self.masks.as_mut_slice();
+        let (chunks, masks) = (Cell::from_mut(chunks).as_slice_of_cells(), self.masks.as_mut_slice());
+        let (constants, len, width) = (tape.constants.len(), self.len, self.len.div_ceil(CHUNK));
+        let instructions = tape.instructions.as_slice();
         let std::ops::Range { start: mut next, mut end } = tape.routines[routine].0;
         // Loops are only in controllers and do not nest, so each starts from the routine's own place.
         let first_round = place;
@@ -96,32 +99,25 @@ impl<'a> Worker<'a> {
                 (next, end, place) = caller;
                 continue;
             }
-            let Instruction { action, target, operands } = tape.instructions[next];
-            let (target, [a, b, c]) = (target as usize, operands.map(|operand| operand as usize));
+            let instruction = &instructions[next];
+            let (target, a, b) =
+                (instruction.target as usize, instruction.operands[0] as usize, instruction.operands[1] as usize);
             next += 1;
-            let block = |chunks, masks| Block {
-                simd,
-                chunks,
-                masks,
-                constants: tape.constants.len(),
-                len: self.len,
-                target,
-                operands: [a, b, c],
-            };
-            match action {
-                Action::Apply(kernel) => kernel.run(block(chunks, masks)),
-                Action::Copy => block(chunks, masks).map(|[word]: [i64; 1]| word),
-                Action::Select => block(chunks, masks).select(),
+            let block = |masks| Block { simd, chunks, masks, constants, len, width, instruction };
+            match instruction.action {
+                Action::Apply(kernel) => kernel.run(block(masks)),
+                Action::Copy => block(masks).map(|[word]: [i64; 1]| word),
+                Action::Select => block(masks).select(),
                 Action::Uniform(site) => {
                     let place = place.join(site);
-                    block(chunks, masks).map(
+                    block(masks).map(
                         #[inline(always)]
                         |[a, b, c]: [f64; 3]| a + b * place.uniform(trajectory(c)),
                     );
                 }
                 Action::Gaussian(site) => {
                     let place = place.join(site);
-                    block(chunks, masks).map(
+                    block(masks).map(
                         #[inline(always)]
                         |[a, b, c]: [f64; 3]| a + b * place.gaussian(trajectory(c)),
                     );
@@ -157,81 +153,119 @@ fn trajectory(counter: f64) -> Trajectory {
     Trajectory(counter.to_bits())
 }
 
-/// The register file, as one instruction sees it.
+/// The register file, as one instruction sees it. The chunks are cells because a target may be an operand too.
 struct Block<'a, S> {
     simd: S,
-    chunks: &'a mut [Chunk],
+    chunks: &'a [Cell<Chunk>],
     masks: &'a mut [Mask],
     constants: usize,
+    /// The samples of the block, and the chunks that hold them.
     len: usize,
-    target: usize,
-    operands: [usize; 3],
+    width: usize,
+    instruction: &'a Instruction<u32>,
 }
 
-impl<S: Simd> Block<'_, S> {
+/// A column, or a constant that stands for one. Its bounds are checked once, and not again in the loop.
+#[derive(Clone, Copy)]
+struct Column<'a> {
+    chunks: &'a [Cell<Chunk>; MAX_WIDTH],
+    /// Zero for a constant, whose only chunk serves at every index.
+    index_mask: usize,
+}
+
+impl Column<'_> {
     #[inline(always)]
-    fn width(&self) -> usize {
-        self.len.div_ceil(CHUNK)
+    fn chunk(&self, index: usize) -> &Cell<Chunk> {
+        &self.chunks[index & self.index_mask]
+    }
+}
+
+#[inline(always)]
+fn read<const N: usize>(columns: &[Column<'_>; N], index: usize) -> [Chunk; N] {
+    let mut chunks = [[0; CHUNK]; N];
+    for operand in 0..N {
+        chunks[operand] = columns[operand].chunk(index).get();
+    }
+    chunks
+}
+
+#[inline(always)]
+fn lane<T: Word, const N: usize>(chunks: &[Chunk; N], lane: usize) -> [T; N] {
+    from_fn(|operand| T::from_word(chunks[operand][lane]))
+}
+
+impl<'a, S: Simd> Block<'a, S> {
+    /// The chunks of the target that hold samples.
+    #[inline(always)]
+    fn target(&self) -> &'a [Cell<Chunk>] {
+        let start = self.instruction.target as usize;
+        &self.chunks[start..start + self.width]
     }
 
-    /// The chunk at `index` of an operand. A constant has only one.
     #[inline(always)]
-    fn chunk(&self, operand: usize, index: usize) -> &Chunk {
-        let start = self.operands[operand];
-        &self.chunks[start + index * usize::from(start >= self.constants)]
-    }
-
-    #[inline(always)]
-    fn inputs<const N: usize>(&self, index: usize) -> [&Chunk; N] {
-        let mut inputs = [&[0; CHUNK]; N];
-        for (operand, input) in inputs.iter_mut().enumerate() {
-            *input = self.chunk(operand, index);
+    fn operands<const N: usize>(&self, first: usize) -> [Column<'a>; N] {
+        let mut columns = [self.operand(first); N];
+        for (index, column) in columns.iter_mut().enumerate() {
+            *column = self.operand(first + index);
         }
-        inputs
+        columns
+    }
+
+    #[inline(always)]
+    fn operand(&self, index: usize) -> Column<'a> {
+        let start = self.instruction.operands[index] as usize;
+        let chunks = self.chunks[start..start + MAX_WIDTH].as_array().expect("the slice has that length");
+        Column { chunks, index_mask: if start < self.constants { 0 } else { MAX_WIDTH - 1 } }
+    }
+
+    /// One bit for each lane of a chunk that is all ones.
+    #[inline(always)]
+    fn pack(&self, lanes: [i64; CHUNK]) -> u64 {
+        let half = |lanes| mask64x8::from_slice(self.simd, lanes).to_bitmask();
+        half(&lanes[..CHUNK / 2]) | (half(&lanes[CHUNK / 2..]) << (CHUNK / 2))
     }
 
     #[inline(always)]
     fn select(self) {
-        let mut mask = self.masks[self.operands[0]];
-        if mask == 0 && self.target == self.operands[2] {
+        let Instruction { target, operands: [condition, _, otherwise], .. } = *self.instruction;
+        let mut mask = self.masks[condition as usize];
+        if mask == 0 && target == otherwise {
             return;
         }
-        for index in 0..self.width() {
-            let (then, otherwise) = (self.chunk(1, index), self.chunk(2, index));
-            let mut result = [0; CHUNK];
+        let columns = self.operands(1);
+        for (index, target) in self.target().iter().enumerate() {
+            let ([then, otherwise], mut result) = (read(&columns, index), [0; CHUNK]);
             for lane in 0..CHUNK {
-                let chosen = if mask as u64 & (1 << lane) != 0 { u64::MAX } else { 0 };
-                result[lane] = (then[lane] & chosen) | (otherwise[lane] & !chosen);
+                result[lane] =
+                    std::hint::select_unpredictable(mask as u64 & (1 << lane) != 0, then[lane], otherwise[lane]);
             }
-            self.chunks[self.target + index] = result;
+            target.set(result);
             mask >>= CHUNK;
         }
     }
 }
 
-#[inline(always)]
-fn lane<T: Word, const N: usize>(inputs: &[&Chunk; N], lane: usize) -> [T; N] {
-    from_fn(|operand| T::from_word(inputs[operand][lane]))
-}
-
 impl<S: Simd> Lanes for Block<'_, S> {
     #[inline(always)]
     fn map<T: Word, R: Word, const N: usize>(self, function: impl Fn([T; N]) -> R) {
-        for index in 0..self.width() {
-            let inputs = self.inputs(index);
-            let mut result = [0; CHUNK];
+        let columns = self.operands(0);
+        for (index, target) in self.target().iter().enumerate() {
+            let (inputs, mut result) = (read(&columns, index), [0; CHUNK]);
             for (position, result) in result.iter_mut().enumerate() {
                 *result = function(lane(&inputs, position)).to_word();
             }
-            self.chunks[self.target + index] = result;
+            target.set(result);
         }
     }
 
     #[inline(always)]
     fn each<T: Word, R: Word, const N: usize>(self, function: impl Fn([T; N]) -> R) {
-        for sample in 0..self.len {
-            let result = function(lane(&self.inputs(sample / CHUNK), sample % CHUNK));
-            self.chunks[self.target + sample / CHUNK][sample % CHUNK] = result.to_word();
+        let columns = self.operands(0);
+        for (index, target) in self.target().iter().enumerate() {
+            let inputs = read(&columns, index);
+            for (position, result) in target.as_array_of_cells().iter().enumerate().take(self.len - index * CHUNK) {
+                result.set(function(lane(&inputs, position)).to_word());
+            }
         }
     }
 
@@ -241,34 +275,37 @@ impl<S: Simd> Lanes for Block<'_, S> {
         quick: impl Fn([T; N]) -> (R, bool),
         exact: impl Fn([T; N]) -> R,
     ) {
-        for index in 0..self.width() {
-            let inputs = self.inputs(index);
-            let (mut result, mut doubtful) = ([0; CHUNK], 0u64);
+        let columns = self.operands(0);
+        for (index, target) in self.target().iter().enumerate() {
+            let (inputs, mut result, mut all_hold) = (read(&columns, index), [0; CHUNK], true);
             for (position, result) in result.iter_mut().enumerate() {
                 let (value, holds) = quick(lane(&inputs, position));
                 *result = value.to_word();
-                doubtful |= u64::from(!holds) << position;
+                all_hold &= holds;
             }
-            while doubtful != 0 {
-                let position = doubtful.trailing_zeros() as usize % CHUNK;
-                result[position] = exact(lane(&inputs, position)).to_word();
-                doubtful &= doubtful - 1;
+            if !all_hold {
+                result = exactly(read(&columns, index), &exact);
             }
-            self.chunks[self.target + index] = result;
+            target.set(result);
         }
     }
 
     #[inline(always)]
     fn test<T: Word, const N: usize>(self, test: impl Fn([T; N]) -> bool) {
-        let mut mask: Mask = 0;
-        for index in (0..self.width()).rev() {
-            let inputs = self.inputs(index);
-            let mut bits = 0u64;
-            for position in 0..CHUNK {
-                bits |= u64::from(test(lane(&inputs, position))) << position;
+        let (columns, mut mask): (_, Mask) = (self.operands(0), 0);
+        for index in (0..self.width).rev() {
+            let (inputs, mut lanes) = (read(&columns, index), [0; CHUNK]);
+            for (position, holds) in lanes.iter_mut().enumerate() {
+                *holds = -i64::from(test(lane(&inputs, position)));
             }
-            mask = (mask << CHUNK) | Mask::from(bits);
+            mask = (mask << CHUNK) | Mask::from(self.pack(lanes));
         }
-        self.masks[self.target] = mask & self.masks[1];
+        self.masks[self.instruction.target as usize] = mask & self.masks[1];
     }
+}
+
+#[cold]
+#[inline(never)]
+fn exactly<T: Word, R: Word, const N: usize>(inputs: [Chunk; N], exact: &impl Fn([T; N]) -> R) -> Chunk {
+    from_fn(|position| exact(lane(&inputs, position)).to_word())
 }

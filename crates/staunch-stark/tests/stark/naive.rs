@@ -1,0 +1,321 @@
+//! The language's definition, written as plainly as can be: one sample at a time, on the IR, with no optimisation.
+//!
+//! It shares only the random numbers and the polynomials of `exp`, `log`, `pow`, `sin` and `cos` with the engine.
+
+use staunch_stark::eval::random::{Place, Stream, Trajectory};
+use staunch_stark::eval::{EvalErrorKind as Kind, math};
+use staunch_stark::ir::*;
+use staunch_stark::{Span, Value};
+
+pub type Fault = (Kind, Span);
+
+#[derive(Clone)]
+pub struct Sample<'a> {
+    ir: &'a IrProgram,
+    seed: u64,
+    index: u64,
+    replica: u64,
+    /// The perturbation, and the step at which it was applied.
+    perturbation: Option<(PerturbationId, u64)>,
+    pub step: u64,
+    slots: Vec<Value>,
+    /// The state of each thread that has not stopped, and the step at which it runs.
+    threads: Vec<Option<(IrStateId, u64)>>,
+    writes: Vec<(SlotId, Value)>,
+}
+
+enum Exit {
+    FellOff,
+    Step(IrStateId, u64),
+    Exec(IrStateId, Span),
+}
+
+impl<'a> Sample<'a> {
+    /// A sample whose constants are known, and whose variables are not yet.
+    pub fn new(ir: &'a IrProgram, seed: u64, index: u64) -> Self {
+        let (slots, threads) =
+            (vec![Value::Int(0); ir.slots.len()], ir.threads().map(|first| Some((first, 1))).collect());
+        let mut sample =
+            Self { ir, seed, index, replica: 0, perturbation: None, step: 0, slots, threads, writes: Vec::new() };
+        for global in &ir.globals {
+            sample.slots[global.slot.index()] = sample.constant(global.value);
+        }
+        sample
+    }
+
+    pub fn constant(&mut self, expr: ExprRef) -> Value {
+        self.expr(expr, Place::default()).unwrap()
+    }
+
+    pub fn count(&mut self, expr: ExprRef) -> u64 {
+        self.constant(expr).to_real() as u64
+    }
+
+    fn place(&self) -> Place {
+        match self.perturbation {
+            None => Stream::nominal(self.seed).at(self.step),
+            Some((id, start)) => Stream::perturbed(self.seed, &self.ir.perturbations[id].name, start).at(self.step),
+        }
+    }
+
+    pub fn initialise(&mut self) -> Result<(), Fault> {
+        for variable in &self.ir.variables {
+            self.assign(variable.slot, variable.initial, self.place())?;
+        }
+        self.apply_writes();
+        Ok(())
+    }
+
+    pub fn perturb(&mut self, perturbation: PerturbationId, replica: u64) -> Result<(), Fault> {
+        (self.perturbation, self.replica) = (Some((perturbation, self.step)), replica);
+        self.run_slot()
+    }
+
+    pub fn advance(&mut self) -> Result<(), Fault> {
+        self.step += 1;
+        for thread in 0..self.threads.len() {
+            if let Some((state, _)) = self.threads[thread].filter(|&(_, due)| due == self.step) {
+                self.threads[thread] = self.turn(state, self.place().thread(thread))?;
+            }
+        }
+        self.apply_writes();
+        if let Some(environment) = self.ir.environment {
+            self.command(environment, self.place())?;
+            self.apply_writes();
+        }
+        self.run_slot()
+    }
+
+    pub fn column(&mut self, column: Column) -> Result<Value, Fault> {
+        match column {
+            Column::Variable(slot) => Ok(self.slots[slot.index()]),
+            Column::Penalty(penalty) => {
+                let root = self.ir.penalties[penalty].root;
+                let value = self.expr(root, Place::default())?;
+                if value.to_real().is_finite() {
+                    Ok(value)
+                } else {
+                    Err((Kind::PenaltyNotFinite, self.ir.expr_spans[root]))
+                }
+            }
+        }
+    }
+
+    fn run_slot(&mut self) -> Result<(), Fault> {
+        let Some((perturbation, start)) = self.perturbation else { return Ok(()) };
+        let timeline = self.timeline(self.ir.perturbations[perturbation].root);
+        if let Some(&Some(action)) = timeline.get((self.step - start) as usize) {
+            self.command(action, self.place())?;
+            self.apply_writes();
+        }
+        Ok(())
+    }
+
+    fn timeline(&mut self, node: PerturbationRef) -> Vec<Option<CommandRef>> {
+        match &self.ir.perturbation_nodes[node] {
+            PerturbationIr::Atomic { action, delay } => {
+                (0..self.count(*delay)).map(|_| None).chain([Some(*action)]).collect()
+            }
+            PerturbationIr::Repeat(inner, count) => self.timeline(*inner).repeat(self.count(*count) as usize),
+            PerturbationIr::Sequence(parts) => parts.iter().flat_map(|&part| self.timeline(part)).collect(),
+        }
+    }
+
+    fn turn(&mut self, mut state: IrStateId, mut place: Place) -> Result<Option<(IrStateId, u64)>, Fault> {
+        let mut execs = 0;
+        loop {
+            match self.command(self.ir.states[state].body, place)? {
+                Exit::FellOff => return Ok(None),
+                Exit::Step(target, delay) => return Ok(Some((target, self.step + delay))),
+                Exit::Exec(_, span) if execs == 1000 => return Err((Kind::TooManyExecs, span)),
+                Exit::Exec(target, _) => {
+                    if self.ir.states[target].rank <= self.ir.states[state].rank {
+                        place = place.next_round();
+                    }
+                    (state, execs) = (target, execs + 1);
+                }
+            }
+        }
+    }
+
+    fn assign(&mut self, slot: SlotId, expr: ExprRef, place: Place) -> Result<(), Fault> {
+        let value = self.expr(expr, place)?;
+        if value.to_real().is_nan() {
+            return Err((Kind::NanAssigned, self.ir.expr_spans[expr]));
+        }
+        self.writes.push((slot, value));
+        Ok(())
+    }
+
+    fn apply_writes(&mut self) {
+        for (slot, value) in std::mem::take(&mut self.writes) {
+            let range = self.ir.variables[slot.index()]
+                .range
+                .map(|range| [range.from, range.to].map(|end| self.constant(end).to_real()));
+            self.slots[slot.index()] = match (value, range) {
+                (Value::Int(int), Some([low, high])) => Value::Int(int.clamp(low as i64, high as i64)),
+                (Value::Real(real), Some([low, high])) => Value::Real(real.clamp(low, high)),
+                _ => value,
+            };
+        }
+    }
+
+    fn command(&mut self, command: CommandRef, place: Place) -> Result<Exit, Fault> {
+        match self.ir.commands[command] {
+            CommandNode::Assign(Update { target, guard, value }) => {
+                if guard.map_or(Ok(true), |guard| self.holds(guard, place))? {
+                    self.assign(target, value, place)?;
+                }
+            }
+            CommandNode::Let { slot, value } => self.slots[slot.index()] = self.expr(value, place)?,
+            CommandNode::If { condition, then, otherwise } => {
+                if let Some(taken) = if self.holds(condition, place)? { Some(then) } else { otherwise } {
+                    return self.command(taken, place);
+                }
+            }
+            CommandNode::Sequence(ref commands) => {
+                for &command in commands {
+                    match self.command(command, place)? {
+                        Exit::FellOff => {}
+                        exit => return Ok(exit),
+                    }
+                }
+            }
+            CommandNode::Step { delay, target } => {
+                let Value::Int(delay) = delay.map_or(Ok(Value::Int(1)), |delay| self.expr(delay, place))? else {
+                    panic!()
+                };
+                return Ok(Exit::Step(target, delay.max(1) as u64));
+            }
+            CommandNode::Exec { target, span } => return Ok(Exit::Exec(target, span)),
+        }
+        Ok(Exit::FellOff)
+    }
+
+    fn stmt(&mut self, stmt: StmtRef, place: Place) -> Result<Value, Fault> {
+        match self.ir.stmts[stmt] {
+            StmtNode::Return(value) => self.expr(value, place),
+            StmtNode::If { condition, then, .. } if self.holds(condition, place)? => self.stmt(then, place),
+            StmtNode::If { otherwise, .. } => self.stmt(otherwise, place),
+            StmtNode::Let { slot, value, body } => {
+                self.slots[slot.index()] = self.expr(value, place)?;
+                self.stmt(body, place)
+            }
+        }
+    }
+
+    fn holds(&mut self, expr: ExprRef, place: Place) -> Result<bool, Fault> {
+        Ok(self.expr(expr, place)? == Value::Bool(true))
+    }
+
+    fn real(&mut self, expr: ExprRef, place: Place) -> Result<f64, Fault> {
+        Ok(self.expr(expr, place)?.to_real())
+    }
+
+    fn expr(&mut self, expr: ExprRef, place: Place) -> Result<Value, Fault> {
+        let (span, trajectory) = (self.ir.expr_spans[expr], Trajectory::new(self.index, self.replica));
+        Ok(match self.ir.exprs[expr] {
+            ExprNode::Literal(value) => value,
+            ExprNode::Slot(slot) => self.slots[slot.index()],
+            ExprNode::Unary(op, operand) => {
+                let operand = self.expr(operand, place)?;
+                operate(op, operand, operand).map_err(|kind| (kind, span))?
+            }
+            ExprNode::Binary(op, left, right) => {
+                operate(op, self.expr(left, place)?, self.expr(right, place)?).map_err(|kind| (kind, span))?
+            }
+            ExprNode::Not(operand) => Value::Bool(!self.holds(operand, place)?),
+            ExprNode::And(left, right) => Value::Bool(self.holds(left, place)? && self.holds(right, place)?),
+            ExprNode::Or(left, right) => Value::Bool(self.holds(left, place)? || self.holds(right, place)?),
+            ExprNode::If { condition, then, .. } if self.holds(condition, place)? => self.expr(then, place)?,
+            ExprNode::If { otherwise, .. } => self.expr(otherwise, place)?,
+            ExprNode::Call { function, arguments, site } => {
+                let function = &self.ir.functions[function];
+                let arguments = self.ir.list(arguments).iter().map(|&argument| self.expr(argument, place));
+                for (slot, value) in function.parameters.iter().zip(arguments.collect::<Result<Vec<_>, _>>()?) {
+                    self.slots[slot.index()] = value;
+                }
+                self.stmt(function.body, place.site(site))?
+            }
+            ExprNode::Uniform { low, high, site } => {
+                let (low, high) = (self.real(low, place)?, self.real(high, place)?);
+                Value::Real(low + (high - low) * place.site(site).uniform(trajectory))
+            }
+            ExprNode::Gaussian { mean, variance, site } => match (self.real(mean, place)?, self.real(variance, place)?)
+            {
+                (_, variance) if variance < 0.0 => return Err((Kind::NegativeVariance, span)),
+                (mean, variance) => Value::Real(mean + variance.sqrt() * place.site(site).gaussian(trajectory)),
+            },
+            ExprNode::Choice { options, site } => {
+                let options = self.ir.list(options);
+                self.expr(options[(place.site(site).uniform(trajectory) * options.len() as f64) as usize], place)?
+            }
+            ExprNode::Invalid => panic!("a checked program has no mistakes"),
+        })
+    }
+}
+
+fn operate(op: Op, left: Value, right: Value) -> Result<Value, Kind> {
+    let wide = |value| if let Value::Int(int) = value { i128::from(int) } else { value.to_real() as i128 };
+    let (a, b) = (wide(left), wide(right));
+    let int = match op {
+        Op::IntDivide | Op::IntFloorDivide | Op::IntRemainder if b == 0 => return Err(Kind::DivisionByZero),
+        Op::IntAdd => a + b,
+        Op::IntSubtract => a - b,
+        Op::IntMultiply => a * b,
+        Op::IntDivide => a / b,
+        Op::IntFloorDivide => (a * b.signum()).div_euclid(b.abs()),
+        Op::IntRemainder => a % b,
+        Op::IntNegate => -a,
+        Op::IntAbs => a.abs(),
+        Op::IntMin => a.min(b),
+        Op::IntMax => a.max(b),
+        Op::IntCompare(relation) => return Ok(Value::Bool(relation.holds(a, b))),
+        Op::Compare(relation) => return Ok(Value::Bool(relation.holds(left.to_real(), right.to_real()))),
+        Op::Truncate if left.to_real().is_nan() || i64::try_from(a).is_err() => return Err(Kind::NoIntHolds),
+        Op::Truncate => a,
+        _ => return Ok(Value::Real(operate_on_reals(op, left.to_real(), right.to_real()))),
+    };
+    int.try_into().map(Value::Int).map_err(|_| Kind::IntOverflow)
+}
+
+fn operate_on_reals(op: Op, a: f64, b: f64) -> f64 {
+    match op {
+        Op::Widen => a,
+        Op::Add => a + b,
+        Op::Subtract => a - b,
+        Op::Multiply => a * b,
+        Op::Divide => a / b,
+        Op::FloorDivide => (a / b).floor(),
+        Op::Remainder => a % b,
+        Op::Negate => -a,
+        Op::Min | Op::Max if a.is_nan() || b.is_nan() => f64::NAN,
+        Op::Min if a < b => a,
+        Op::Max if a > b => a,
+        Op::Min | Op::Max => b,
+        Op::Signum if a == 0.0 => a,
+        Op::Signum => a.signum(),
+        Op::Abs => a.abs(),
+        Op::Ceil => a.ceil(),
+        Op::Floor => a.floor(),
+        Op::Sqrt => a.sqrt(),
+        Op::Exp => math::exp(a),
+        Op::Log => math::log(a),
+        Op::Pow => math::pow(a, b),
+        Op::Sin => math::sin(a),
+        Op::Cos => math::cos(a),
+        Op::Acos => libm::acos(a),
+        Op::Asin => libm::asin(a),
+        Op::Atan => libm::atan(a),
+        Op::Atan2 => libm::atan2(a, b),
+        Op::Cbrt => libm::cbrt(a),
+        Op::Cosh => libm::cosh(a),
+        Op::Expm1 => libm::expm1(a),
+        Op::Hypot => libm::hypot(a, b),
+        Op::Log10 => libm::log10(a),
+        Op::Log1p => libm::log1p(a),
+        Op::Sinh => libm::sinh(a),
+        Op::Tan => libm::tan(a),
+        _ => panic!("{op:?} is not an operation on reals"),
+    }
+}

@@ -1,0 +1,348 @@
+//! What must hold of every model, tried on random ones. Build with `STAUNCH_MODELS=50000` for a longer search.
+
+use std::collections::BTreeMap;
+
+use staunch_stark::eval::{
+    Analysis, Ci, EvalError, EvolutionSequence, Options, Semantics, TruthValue, Tuning, VectorLevel,
+};
+use staunch_stark::ir::*;
+
+use crate::compile;
+use crate::generator::Generator;
+use crate::naive::{Fault, Sample};
+
+const STEPS: u64 = 8;
+
+/// Calls `property` on one model in `rarity`, and gives the share for which it returned true.
+fn for_models(rarity: u64, property: impl Fn(&mut Generator, &IrProgram) -> bool) -> f64 {
+    let count = option_env!("STAUNCH_MODELS").map_or(1200, |count| count.parse().unwrap()) / rarity;
+    let tried = (0..count).filter(|&seed| {
+        let mut generator = Generator::new(seed);
+        let source = generator.model();
+        let outcome =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| property(&mut generator, &compile(&source))));
+        outcome.unwrap_or_else(|_| panic!("the model of seed {seed}:\n{source}"))
+    });
+    tried.count() as f64 / count as f64
+}
+
+fn random_tuning(generator: &mut Generator) -> Tuning {
+    Tuning {
+        vectors: generator.pick(&VectorLevel::available()),
+        block: generator.pick(&[16, 48, 128]),
+        batch: generator.pick(&[1, 5, 1000]),
+    }
+}
+
+/// Every value as text, which tells all reals apart, by step, column and sample; and the error that ended the run.
+#[derive(Debug, PartialEq)]
+struct Trace {
+    steps: Vec<Vec<Vec<String>>>,
+    error: Option<(u64, u64, Fault)>,
+}
+
+#[derive(Clone)]
+struct Request {
+    columns: Vec<Column>,
+    perturbation: Option<(PerturbationId, u64)>,
+    options: Options,
+}
+
+impl Request {
+    /// All columns or a few, which leaves the engine code to drop.
+    fn random(generator: &mut Generator, ir: &IrProgram) -> Self {
+        let mut columns: Vec<_> =
+            ir.variable_columns().chain(ir.penalties.iter().map(|(id, _)| Column::Penalty(id))).collect();
+        let share = generator.pick(&[1, 1, 4]);
+        columns.retain(|_| generator.below(share) == 0);
+        let perturbation =
+            ir.perturbation(&format!("p{}", generator.below(5))).ok().map(|id| (id, generator.below(4) as u64));
+        let (samples, seed) = (generator.pick(&[1, 5, 17, 40, 131]), generator.below(1000) as u64);
+        Self {
+            columns,
+            perturbation,
+            options: Options { samples, seed, tuning: random_tuning(generator), ..Options::default() },
+        }
+    }
+
+    fn on_engine(&self, ir: &IrProgram) -> Trace {
+        let mut sequence =
+            EvolutionSequence::perturbed(ir, &self.columns, self.perturbation, self.options.clone()).unwrap();
+        let mut trace = Trace { steps: Vec::new(), error: None };
+        while trace.error.is_none() && trace.steps.len() as u64 <= STEPS {
+            match sequence.sample(trace.steps.len() as u64..=STEPS) {
+                Ok(sets) => trace.steps.extend(sets.steps().map(|step| {
+                    let values = |column| sets.set(step, column).values().map(|value| format!("{value:?}")).collect();
+                    (0..self.columns.len()).map(values).collect()
+                })),
+                Err(EvalError { kind, span, moment }) => {
+                    trace.error = moment.map(|moment| (moment.step, moment.sample, (kind, span.unwrap())))
+                }
+            }
+        }
+        trace
+    }
+
+    fn naively(&self, ir: &IrProgram) -> Trace {
+        let mut samples: Vec<_> =
+            (0..self.options.samples).map(|index| Sample::new(ir, self.options.seed, index)).collect();
+        let mut steps = Vec::new();
+        for step in 0..=STEPS {
+            let mut columns = vec![Vec::new(); self.columns.len()];
+            let mut run = |sample: &mut Sample| {
+                if step == 0 { sample.initialise() } else { sample.advance() }?;
+                if let Some((perturbation, _)) = self.perturbation.filter(|&(_, start)| start == step) {
+                    sample.perturb(perturbation, 0)?;
+                }
+                for (values, &column) in columns.iter_mut().zip(&self.columns) {
+                    values.push(format!("{:?}", sample.column(column)?));
+                }
+                Ok(())
+            };
+            let error = samples.iter_mut().zip(0..).find_map(|(sample, index)| Some((step, index, run(sample).err()?)));
+            if error.is_some() {
+                return Trace { steps, error };
+            }
+            steps.push(columns);
+        }
+        Trace { steps, error: None }
+    }
+}
+
+#[test]
+fn the_engine_gives_the_trajectories_and_the_errors_of_the_naive_interpreter() {
+    let failing = for_models(1, |generator, ir| {
+        let request = Request::random(generator, ir);
+        let (engine, naive) = (request.on_engine(ir), request.naively(ir));
+        assert_eq!(engine.error, naive.error);
+        assert!(engine == naive, "the values differ");
+        naive.error.is_some()
+    });
+    assert!((0.1..0.5).contains(&failing), "{failing} of the models fail, so one of the two outcomes is hardly tested");
+}
+
+#[test]
+fn a_sample_is_the_same_whatever_the_number_of_samples() {
+    for_models(6, |generator, ir| {
+        let few = Request::random(generator, ir);
+        let many = Request {
+            options: Options { samples: 300, tuning: random_tuning(generator), ..few.options.clone() },
+            ..few.clone()
+        };
+        let (few, many) = (few.on_engine(ir), many.on_engine(ir));
+        assert!(few.steps.len() >= many.steps.len());
+        for (few, many) in few.steps.iter().flatten().zip(many.steps.iter().flatten()) {
+            assert_eq!(few[..], many[..few.len()]);
+        }
+        true
+    });
+}
+
+fn small_analysis(generator: &mut Generator) -> Options {
+    Options { samples: generator.pick(&[7, 20]), scale: generator.pick(&[1, 3]), bootstrap: 8, ..Options::default() }
+}
+
+fn formulas(ir: &IrProgram) -> Vec<FormulaId> {
+    ir.formulas.iter().map(|(id, _)| id).collect()
+}
+
+#[test]
+fn results_have_the_same_bits_for_any_threads_blocks_batches_and_vectors() {
+    let pools = [1, 2, 5].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
+    for_models(30, |generator, ir| {
+        let options = Options { samples: 301, scale: 7, bootstrap: 6, ..Options::default() };
+        let run = |tuning| {
+            let analysis = Analysis::new(ir, Options { tuning, ..options.clone() }).unwrap();
+            let distance = analysis.distance(ir.distance("d1").unwrap(), ir.perturbation("p2").unwrap(), 1, &[0, 2, 3]);
+            format!("{distance:?} {:?}", analysis.verify(&formulas(ir)[..1], &[0], Semantics::ThreeValued))
+        };
+        let expected = run(Tuning::default());
+        for (vectors, pool) in VectorLevel::available().into_iter().cycle().zip(pools.iter().chain(&pools[..1])) {
+            let tuning = Tuning { vectors, ..random_tuning(generator) };
+            assert_eq!(pool.install(|| run(tuning)), expected, "{tuning:?}");
+        }
+        true
+    });
+}
+
+#[test]
+fn a_verdict_and_its_evidence_do_not_change_with_what_else_is_asked() {
+    let complete = for_models(12, |generator, ir| {
+        let analysis = Analysis::new(ir, small_analysis(generator)).unwrap();
+        let (mut formulas, steps) = (formulas(ir), [3, 0, 9]);
+        formulas.rotate_left(generator.below(3));
+        let subjects = formulas.iter().flat_map(|&formula| steps.map(|step| (formula, step)));
+        let apart: Result<Vec<_>, _> = subjects
+            .map(|(formula, step)| Ok(analysis.verify(&[formula], &[step], Semantics::ThreeValued)?[0]))
+            .collect();
+        assert_eq!(format!("{:?}", analysis.verify(&formulas, &steps, Semantics::ThreeValued)), format!("{apart:?}"));
+        apart.map_err(|_: EvalError| ()).is_ok()
+    });
+    assert!(complete > 0.4);
+}
+
+/// `left \U right` and its two special cases, word for word, given the operators of their values.
+fn temporal<Node: Copy, T: Copy>(
+    temporal: Temporal<Node, Interval>,
+    step: u64,
+    constants: &mut Sample,
+    [and, or]: [fn(T, T) -> T; 2],
+    mut value: impl FnMut(Node, u64) -> Option<T>,
+) -> Option<T> {
+    let (first, last) = (step + constants.count(temporal.window.from), step + constants.count(temporal.window.to));
+    let mut values = |node, last: u64| (first..last).map(|step| value(node, step)).collect::<Option<Vec<_>>>();
+    match temporal.operator {
+        TemporalOperator::Always(operand) => values(operand, last + 1)?.into_iter().reduce(and),
+        TemporalOperator::Eventually(operand) => values(operand, last + 1)?.into_iter().reduce(or),
+        TemporalOperator::Until(left, right) => {
+            let (left, right) = (values(left, last)?, values(right, last + 1)?);
+            right.iter().enumerate().map(|(index, &right)| left[..index].iter().copied().fold(right, and)).reduce(or)
+        }
+    }
+}
+
+/// The distances of one perturbed run, by their definition. `None` stands for any error.
+struct NaiveDistances<'a> {
+    ir: &'a IrProgram,
+    start: u64,
+    /// The nominal and the perturbed samples at each step from the start on.
+    steps: Vec<[Vec<Sample<'a>>; 2]>,
+    known: BTreeMap<(DistanceRef, u64), Option<f64>>,
+}
+
+impl<'a> NaiveDistances<'a> {
+    fn new(ir: &'a IrProgram, options: &Options, perturbation: PerturbationId, start: u64) -> Option<Self> {
+        let (mut nominal, mut perturbed) = (Vec::new(), Vec::new());
+        for index in 0..options.samples {
+            let mut sample = Sample::new(ir, options.seed, index);
+            sample.initialise().and_then(|()| (0..start).try_for_each(|_| sample.advance())).ok()?;
+            for replica in 0..options.scale {
+                perturbed.push(sample.clone());
+                perturbed.last_mut()?.perturb(perturbation, replica).ok()?;
+            }
+            nominal.push(sample);
+        }
+        Some(Self { ir, start, steps: vec![[nominal, perturbed]], known: BTreeMap::new() })
+    }
+
+    fn atom(&mut self, direction: Direction, penalty: PenaltyId, step: u64) -> Option<f64> {
+        let Some(index) = step.checked_sub(self.start) else { return Some(0.0) };
+        while self.steps.len() <= index as usize {
+            let mut next = self.steps.last()?.clone();
+            next.iter_mut().flatten().try_for_each(Sample::advance).ok()?;
+            self.steps.push(next);
+        }
+        let [x, y] = self.steps[index as usize].each_mut().map(|samples| {
+            let penalties =
+                samples.iter_mut().map(|sample| Some(sample.column(Column::Penalty(penalty)).ok()?.to_real()));
+            let mut penalties = penalties.collect::<Option<Vec<_>>>()?;
+            penalties.sort_by(f64::total_cmp);
+            Some(penalties)
+        });
+        let (x, y, sign) = (x?, y?, if direction == Direction::Up { 1.0 } else { -1.0 });
+        Some((0..y.len()).map(|j| (sign * (y[j] - x[j * x.len() / y.len()])).max(0.0) / y.len() as f64).sum())
+    }
+
+    fn value(&mut self, node: DistanceRef, step: u64) -> Option<f64> {
+        if let Some(&known) = self.known.get(&(node, step)) {
+            return known;
+        }
+        let mut constants = Sample::new(self.ir, 0, 0);
+        let value = match self.ir.distance_nodes[node] {
+            DistanceIr::Atom(direction, penalty) => self.atom(direction, penalty, step),
+            DistanceIr::Min(left, right) => Some(self.value(left, step)?.min(self.value(right, step)?)),
+            DistanceIr::Max(left, right) => Some(self.value(left, step)?.max(self.value(right, step)?)),
+            DistanceIr::Temporal(node) => {
+                temporal(node, step, &mut constants, [f64::max, f64::min], |node, step| self.value(node, step))
+            }
+            DistanceIr::Sum { ref terms, .. } => terms
+                .iter()
+                .map(|&(weight, term)| Some(constants.constant(weight).to_real() * self.value(term, step)?))
+                .sum(),
+            DistanceIr::Compare(operand, relation, threshold) => {
+                Some(if relation.holds(self.value(operand, step)?, constants.constant(threshold).to_real()) {
+                    0.0
+                } else {
+                    1.0
+                })
+            }
+        };
+        *self.known.entry((node, step)).or_insert(value)
+    }
+}
+
+#[test]
+fn distances_follow_their_definition() {
+    let complete = for_models(6, |generator, ir| {
+        // With 7 or 21 replicas no mean of whole numbers is at the models' threshold, 0.3, where rounding would decide.
+        let options = Options { samples: 7, ..small_analysis(generator) };
+        let (perturbation, start) = (ir.perturbation("p1").unwrap(), generator.below(4) as u64);
+        let Some(mut naive) = NaiveDistances::new(ir, &options, perturbation, start) else { return false };
+        let (analysis, steps) = (Analysis::new(ir, options).unwrap(), [0, 1, 2, 5]);
+        ir.distances.iter().all(|(distance, declared)| {
+            let expected: Option<Vec<_>> = steps.iter().map(|&step| naive.value(declared.root, step)).collect();
+            let measured = analysis.distance(distance, perturbation, start, &steps);
+            assert_eq!(measured.is_ok(), expected.is_some(), "{measured:?}");
+            for (measured, expected) in measured.iter().flatten().zip(expected.iter().flatten()) {
+                let Ci { value, low, high } = measured.ci;
+                assert!(
+                    value == *expected || (value - expected).abs() <= 1e-12 * expected,
+                    "{value} is not {expected}"
+                );
+                assert!(0.0 <= low && low <= value && value <= high, "{measured:?}");
+            }
+            expected.is_some()
+        })
+    });
+    assert!(complete > 0.4);
+}
+
+/// The formulas of a model by their definition, on the analysis's distances.
+struct NaiveFormulas<'a> {
+    ir: &'a IrProgram,
+    analysis: &'a Analysis,
+    semantics: Semantics,
+    known: BTreeMap<(FormulaRef, u64), Option<TruthValue>>,
+}
+
+impl NaiveFormulas<'_> {
+    fn truth(&mut self, node: FormulaRef, step: u64) -> Option<TruthValue> {
+        if let Some(&known) = self.known.get(&(node, step)) {
+            return known;
+        }
+        let mut constants = Sample::new(self.ir, 0, 0);
+        let truth = match self.ir.formula_nodes[node] {
+            FormulaIr::Constant(truth) => truth.into(),
+            FormulaIr::Atom(Atom { distance, perturbation, relation, threshold }) => {
+                let ci = self.analysis.distance(distance, perturbation, step, &[step]).ok()?[0].ci;
+                let ends = if self.semantics == Semantics::Boolean { [ci.value; 2] } else { [ci.low, ci.high] };
+                let [low, high] = ends.map(|end| relation.holds(end, constants.constant(threshold).to_real()));
+                if low == high { low.into() } else { TruthValue::Unknown }
+            }
+            FormulaIr::Not(operand) => !self.truth(operand, step)?,
+            FormulaIr::And(left, right) => self.truth(left, step)?.min(self.truth(right, step)?),
+            FormulaIr::Or(left, right) => self.truth(left, step)?.max(self.truth(right, step)?),
+            FormulaIr::Temporal(node) => {
+                temporal(node, step, &mut constants, [Ord::min, Ord::max], |node, step| self.truth(node, step))?
+            }
+        };
+        *self.known.entry((node, step)).or_insert(Some(truth))
+    }
+}
+
+#[test]
+fn formulas_follow_their_definition() {
+    let with_unknown = for_models(20, |generator, ir| {
+        let analysis = Analysis::new(ir, small_analysis(generator)).unwrap();
+        let semantics = generator.pick(&[Semantics::Boolean, Semantics::ThreeValued, Semantics::ThreeValued]);
+        let mut naive = NaiveFormulas { ir, analysis: &analysis, semantics, known: BTreeMap::new() };
+        let subjects = ir.formulas.values().flat_map(|declared| [0, 1, 6].map(|step| (declared.root, step)));
+        let Some(expected) = subjects.map(|(root, step)| naive.truth(root, step)).collect::<Option<Vec<_>>>() else {
+            return false;
+        };
+        let verdicts = analysis.verify(&formulas(ir), &[0, 1, 6], semantics).unwrap();
+        assert_eq!(verdicts.iter().map(|verdict| verdict.truth).collect::<Vec<_>>(), expected);
+        expected.contains(&TruthValue::Unknown)
+    });
+    assert!(with_unknown > 0.1);
+}

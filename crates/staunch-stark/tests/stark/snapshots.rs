@@ -1,0 +1,38 @@
+//! What users read. A new case is a new file; `INSTA_UPDATE=always cargo test` writes its snapshot, for review.
+
+use std::path::Path;
+
+use staunch_core::loader::{DiskLoader, Loader};
+use staunch_stark::{Source, UntypedStarkSpecification};
+
+use crate::compile;
+
+fn read(path: &Path) -> String {
+    DiskLoader::around(path).unwrap().load(path).unwrap().text().into()
+}
+
+fn diagnostics(text: &str) -> String {
+    let checked = UntypedStarkSpecification::parse(text).and_then(UntypedStarkSpecification::check);
+    let diagnostics = checked.map_or_else(|errors| errors, |specification| specification.warnings().clone());
+    diagnostics.render(&Source::new("m.stark", text).into())
+}
+
+#[test]
+fn mistakes() {
+    insta::glob!("diagnostics/*.stark", |path| {
+        let text = read(path);
+        insta::assert_snapshot!(diagnostics(&text));
+        assert_eq!(diagnostics(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), diagnostics(&text));
+    });
+}
+
+#[test]
+fn lowered() {
+    insta::glob!("lowered/*.stark", |path| insta::assert_snapshot!(compile(&read(path))));
+}
+
+#[test]
+fn a_wrong_encoding_or_line_end_is_named() {
+    assert!(diagnostics("// only CR\rconst A = 1;\r").contains("not in CR alone"));
+    assert!(diagnostics("c\0o\0n\0s\0t\0").contains("UTF-16"));
+}
