@@ -16,8 +16,8 @@ use crate::syntax::ast::{
     Variable,
 };
 
-/// A suggestion looks at every name, so only this many errors get one.
-const MOST_SUGGESTIONS: usize = 100;
+/// A suggestion looks at every name, so errors get one only until about this many names have been looked at.
+const MOST_COMPARISONS: usize = 500_000;
 
 pub(super) fn resolve(tree: &Tree, diagnostics: &mut Vec<Diagnostic>) -> SymbolTable {
     let mut resolver = Resolver {
@@ -208,7 +208,7 @@ impl<'a> Resolver<'a> {
         let (text, span) = (self.text(name), self.span(name));
         let mut error = DiagnosticKind::UnknownName.at(span, format!("`{text}` is not declared as {noun}"));
         error.notes.extend(self.tree.floor_division_note(span).map(String::from));
-        if self.diagnostics.len() < MOST_SUGGESTIONS {
+        if self.diagnostics.len() * self.table.definitions.len() < MOST_COMPARISONS {
             error.help = did_you_mean(text, candidates);
         }
         error

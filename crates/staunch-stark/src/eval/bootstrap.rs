@@ -17,9 +17,6 @@ use crate::ir::Direction;
 /// The atoms that are resampled side by side.
 pub(super) const GROUP: usize = 8;
 
-/// Resamples that take more memory than this are not kept, but drawn again for each group.
-const MOST_KEPT: Bytes = Bytes(64 << 20);
-
 /// The sorted penalties of one step. Value `j` of `perturbed` is paired with value `j / scale` of `nominal`.
 #[derive(Clone, Copy)]
 pub(super) struct Pair<'a> {
@@ -64,13 +61,20 @@ type Resample = [Vec<u32>; 2];
 
 pub(super) struct Bootstrap {
     options: Options,
-    /// Empty if they are too large to keep, or until they are first needed.
+    /// Whether to keep the resamples. If not, they are drawn again for each group.
+    keeps: bool,
+    /// Empty until they are first needed.
     kept: Vec<Resample>,
 }
 
 impl Bootstrap {
-    pub fn new(options: &Options) -> Self {
-        Self { options: options.clone(), kept: Vec::new() }
+    /// It may use `spare` memory to save time.
+    pub fn new(options: &Options, spare: Bytes) -> Self {
+        Self {
+            options: options.clone(),
+            keeps: Self::resample_memory(options) * options.bootstrap <= spare,
+            kept: Vec::new(),
+        }
     }
 
     fn resample_memory(options: &Options) -> Bytes {
@@ -84,7 +88,7 @@ impl Bootstrap {
         }
         let (resample, threads) = (Self::resample_memory(options), rayon::current_num_threads());
         let side_by_side = pairs.min(threads * GROUP).next_multiple_of(if pairs > 1 { GROUP } else { 1 }) as u64;
-        let ensemble = resample * 2 * (side_by_side + threads as u64) + MOST_KEPT.min(resample * options.bootstrap);
+        let ensemble = resample * 2 * (side_by_side + threads as u64);
         (ensemble, Bytes(size_of::<f64>() as u64) * (side_by_side + threads as u64) * options.bootstrap)
     }
 
@@ -92,7 +96,8 @@ impl Bootstrap {
         let place = Stream::bootstrap(self.options.seed).at(number);
         let sizes = [(0, self.options.samples), (1, self.options.samples * self.options.scale)];
         sizes.map(|(side, size)| {
-            let mut counts = vec![0u32; size as usize];
+            // Small counts keep the random accesses in the cache. The odds against one of 256 have 500 digits.
+            let mut counts = vec![0u8; size as usize];
             for index in 0..size {
                 let bits = place.bits(Trajectory::new(index, side));
                 counts[((u128::from(bits) * u128::from(size)) >> 64) as usize] += 1;
@@ -119,8 +124,7 @@ impl Bootstrap {
         let resamples = self.options.bootstrap;
         let (targets, varying): (Vec<_>, Vec<_>) =
             intervals.iter_mut().zip(pairs).filter(|(_, pair)| resamples >= 2 && pair.varies()).unzip();
-        if self.kept.is_empty() && !varying.is_empty() && Self::resample_memory(&self.options) * resamples <= MOST_KEPT
-        {
+        if self.keeps && self.kept.is_empty() && !varying.is_empty() {
             self.kept = (0..resamples).into_par_iter().map(|number| self.draw(number)).collect();
         }
         let errors = varying.par_chunks(GROUP).flat_map_iter(|group| match group {
@@ -143,16 +147,16 @@ impl Bootstrap {
         let nominal = side_by_side(group.iter().map(|pair| pair.nominal), &factors);
         let perturbed = side_by_side(group.iter().map(|pair| pair.perturbed), &factors);
 
-        let total = |resample: &Resample| dispatch!(self.options.tuning.vectors.0, _ => total_rise(&nominal, &perturbed, resample));
-        let numbers =
-            (0..self.options.bootstrap as usize).into_par_iter().with_min_len(8 * self.pairs_for_a_thread() / GROUP);
-        let totals: Vec<_> = numbers
-            .map(|number| match self.kept.get(number) {
-                _ if self.options.monitor.cancellation.is_cancelled() => [0.0; LANES],
-                Some(resample) => total(resample),
-                None => total(&self.draw(number as u64)),
-            })
-            .collect();
+        let totals = |resamples: &[Resample]| dispatch!(self.options.tuning.vectors.0, _ => total_rises(&nominal, &perturbed, resamples));
+        let totals: Vec<_> = if self.keeps {
+            let share = self.kept.len().div_ceil(rayon::current_num_threads()).max(self.pairs_for_a_thread());
+            self.kept.par_chunks(share).flat_map_iter(totals).collect()
+        } else {
+            let cancellation = &self.options.monitor.cancellation;
+            let total =
+                |number| if cancellation.is_cancelled() { vec![[0.0; LANES]] } else { totals(&[self.draw(number)]) };
+            (0..self.options.bootstrap).into_par_iter().flat_map_iter(total).collect()
+        };
         let error = |(lane, factor): (usize, &f64)| {
             let (_, deviation) = mean_and_deviation(&totals.iter().map(|total| total[lane]).collect::<Vec<_>>());
             deviation / perturbed.len() as f64 / factor.abs()
@@ -177,27 +181,35 @@ fn side_by_side<'a, const LANES: usize>(
     ranks
 }
 
-/// The sum of the rises in one resample, for each lane on its own.
+/// The sum of the rises in each of `resamples`, for each lane on its own.
 #[inline(always)]
-fn total_rise<const LANES: usize>(
+fn total_rises<const LANES: usize>(
     nominal: &[[f64; LANES]],
     perturbed: &[[f64; LANES]],
-    [x_ranks, y_ranks]: &Resample,
-) -> [f64; LANES] {
-    let mut total = [0.0; LANES];
-    for (&x_rank, y_ranks) in x_ranks.iter().zip(y_ranks.chunks_exact(y_ranks.len() / x_ranks.len())) {
-        let (x, mut group) = (&nominal[x_rank as usize], [0.0; LANES]);
-        for &y_rank in y_ranks {
-            let y = &perturbed[y_rank as usize];
-            for lane in 0..LANES {
-                group[lane] += rise(x[lane], y[lane]);
+    resamples: &[Resample],
+) -> Vec<[f64; LANES]> {
+    // Every resample reads about the same values at the same place, so all take their turn while those are in the cache.
+    const TILE: usize = 2048;
+    let scale = perturbed.len() / nominal.len();
+    let mut totals = vec![[0.0; LANES]; resamples.len()];
+    for start in (0..nominal.len()).step_by(TILE.div_ceil(scale)) {
+        let end = nominal.len().min(start + TILE.div_ceil(scale));
+        for (total, [x_ranks, y_ranks]) in totals.iter_mut().zip(resamples) {
+            for (&x_rank, y_ranks) in x_ranks[start..end].iter().zip(y_ranks[start * scale..].chunks_exact(scale)) {
+                let (x, mut sum) = (&nominal[x_rank as usize], [0.0; LANES]);
+                for &y_rank in y_ranks {
+                    let y = &perturbed[y_rank as usize];
+                    for lane in 0..LANES {
+                        sum[lane] += rise(x[lane], y[lane]);
+                    }
+                }
+                for lane in 0..LANES {
+                    total[lane] += sum[lane];
+                }
             }
         }
-        for lane in 0..LANES {
-            total[lane] += group[lane];
-        }
     }
-    total
+    totals
 }
 
 #[cfg(test)]
@@ -205,7 +217,7 @@ mod tests {
     use super::*;
 
     fn bootstrap(samples: u64, scale: u64) -> Bootstrap {
-        Bootstrap::new(&Options { samples, scale, ..Options::default() })
+        Bootstrap::new(&Options { samples, scale, ..Options::default() }, Bytes(1 << 20))
     }
 
     #[test]
@@ -232,7 +244,7 @@ mod tests {
         assert_eq!([together[0].value, together[1].value], [10.0 / 8.0, 3.25 / 8.0]);
 
         for ((pair, interval), sign) in pairs.iter().zip(together).zip([1.0, -1.0]) {
-            assert_eq!(bootstrap.measure(&[*pair]).unwrap(), [interval]);
+            assert_eq!(Bootstrap::new(&bootstrap.options, Bytes(0)).measure(&[*pair]).unwrap(), [interval]);
             let distance = |[x, y]: Resample| {
                 (0..8).map(|j| (sign * (perturbed[y[j] as usize] - nominal[x[j / 2] as usize])).max(0.0)).sum::<f64>()
                     / 8.0

@@ -49,7 +49,7 @@ impl Comparison {
         let Engine { options, tape, .. } = &engine;
 
         let threads = rayon::current_num_threads();
-        let batch_size = options.batch_size(replicas, GROUP * threads);
+        let batch_size = options.batch_size(replicas, GROUP);
         let probes = (batch_size.max(penalties.len()) as u64).min(scope.atoms);
         let (resampling, resamples) = Bootstrap::memory(options, (2 * probes).min(scope.atoms) as usize);
         let values = |trajectories| Bytes(size_of::<f64>() as u64) * trajectories * probes;
@@ -63,12 +63,12 @@ impl Comparison {
             + resampling
             + tape.worker_memory() * threads as u64;
         let cause = if options.scale > 1 { MemoryCause::Replicas } else { MemoryCause::Samples };
-        options.admit(
-            replicas,
-            &[(ensembles, cause), (resamples, MemoryCause::Bootstrap), (scope.memory, MemoryCause::Steps)],
-        )?;
+        let parts = [(ensembles, cause), (resamples, MemoryCause::Bootstrap), (scope.memory, MemoryCause::Steps)];
+        let left = options.admit(replicas, &parts)?;
 
-        let (nominal, bootstrap) = (Nominal::new(scope.is_revisited), Bootstrap::new(options));
+        let reuses_resamples = scope.is_revisited || scope.atoms > GROUP as u64;
+        let bootstrap = Bootstrap::new(options, Bytes(if reuses_resamples { left.0 / 4 } else { 0 }));
+        let nominal = Nominal::new(scope.is_revisited);
         Ok(Self {
             engine,
             penalties,

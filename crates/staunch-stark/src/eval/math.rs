@@ -69,22 +69,25 @@ pub fn exp(x: f64) -> f64 {
     corrected_exp(x, -0.0)
 }
 
-/// For a positive finite `x`: `k` and `m` with x = 2^k·m and √½ ≤ m < √2.
+/// For a positive `x` that is finite and not subnormal: `k` and `m` with x = 2^k·m and √½ ≤ m < √2.
 #[inline(always)]
-fn decompose(x: f64) -> (f64, f64) {
-    const LIFT: u64 = 54;
-    let (normal, bias) =
-        if x < f64::MIN_POSITIVE { (x * (1u64 << LIFT) as f64, 1023.0 + LIFT as f64) } else { (x, 1023.0) };
-    let shifted = normal.to_bits().wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
-    let twos = f64::from_bits(ROUNDER.to_bits() + (shifted >> 52)) - (ROUNDER + bias);
+fn decompose_normal(x: f64) -> (f64, f64) {
+    let shifted = x.to_bits().wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let twos = f64::from_bits(ROUNDER.to_bits() + (shifted >> 52)) - (ROUNDER + 1023.0);
     (twos, f64::from_bits((shifted & (u64::MAX >> 12)) + FRAC_1_SQRT_2.to_bits()))
 }
 
-/// The natural logarithm.
+/// The same for a subnormal `x` too.
 #[inline(always)]
-pub fn log(x: f64) -> f64 {
+fn decompose(x: f64) -> (f64, f64) {
+    let (normal, lift) = if x < f64::MIN_POSITIVE { (x * (1u64 << 54) as f64, 54.0) } else { (x, 0.0) };
+    let (twos, mantissa) = decompose_normal(normal);
+    (twos - lift, mantissa)
+}
+
+#[inline(always)]
+fn log_of_parts((twos, mantissa): (f64, f64)) -> f64 {
     // With s = f/(2+f), log(1+f) = 2·atanh(s) = f − f²/2 + s·(f²/2 + s²·P(s²)).
-    let (twos, mantissa) = decompose(x);
     let f = mantissa - 1.0;
     let s = f / (2.0 + f);
     #[rustfmt::skip]
@@ -93,7 +96,19 @@ pub fn log(x: f64) -> f64 {
         0.15331710618210773, 0.14616585424888623,
     ]);
     let half_square = 0.5 * f * f;
-    let finite = twos * LN_2[0] + (f - (half_square - (s * (half_square + tail) + twos * LN_2[1])));
+    twos * LN_2[0] + (f - (half_square - (s * (half_square + tail) + twos * LN_2[1])))
+}
+
+/// The logarithm of a positive `x` that is finite and not subnormal.
+#[inline(always)]
+pub(super) fn log_of_normal(x: f64) -> f64 {
+    log_of_parts(decompose_normal(x))
+}
+
+/// The natural logarithm.
+#[inline(always)]
+pub fn log(x: f64) -> f64 {
+    let finite = log_of_parts(decompose(x));
     let positive = if x < f64::INFINITY { finite } else { x };
     let other = if x == 0.0 { f64::NEG_INFINITY } else { f64::NAN };
     if x > 0.0 { positive } else { other }
@@ -156,6 +171,17 @@ pub fn pow(x: f64, y: f64) -> f64 {
     }
 }
 
+/// The sine of an `x` within π/4 of 0.
+#[inline(always)]
+pub(super) fn small_sin(x: f64) -> f64 {
+    #[rustfmt::skip]
+    let tail = x * (x * x) * polynomial(x * x, [
+        -0.16666666666666666, 0.008333333333330946, -0.0001984126983675497, 2.755731610068303e-6,
+        -2.5051131455427946e-8, 1.591810123027412e-10,
+    ]);
+    x + tail
+}
+
 /// The sine of `x` plus some quarter turns, and whether `x` is small enough for that result to hold.
 #[inline(always)]
 pub(super) fn quick_sin(x: f64, quarter_turns: u64) -> (f64, bool) {
@@ -164,17 +190,12 @@ pub(super) fn quick_sin(x: f64, quarter_turns: u64) -> (f64, bool) {
     let r = ((x - quarters * HALF_PI[0]) - quarters * HALF_PI[1]) - quarters * HALF_PI[2];
     let square = r * r;
     #[rustfmt::skip]
-    let sine = r + r * square * polynomial(square, [
-        -0.16666666666666666, 0.008333333333330946, -0.0001984126983675497, 2.755731610068303e-6,
-        -2.5051131455427946e-8, 1.591810123027412e-10,
-    ]);
-    #[rustfmt::skip]
     let cosine = 1.0 - square * (0.5 - square * polynomial(square, [
         0.041666666666666664, -0.0013888888888887395, 2.4801587298763433e-5, -2.7557317270560326e-7,
         2.0876146024689747e-9, -1.1382614868556325e-11,
     ]));
-    // The sum above loses the sign of a zero.
-    let sine = sine.copysign(r);
+    // The polynomial loses the sign of a zero.
+    let sine = small_sin(r).copysign(r);
     let quadrant = rounded.to_bits().wrapping_add(quarter_turns);
     let size = if quadrant & 1 == 0 { sine } else { cosine };
     (f64::from_bits(size.to_bits() ^ ((quadrant & 2) << 62)), x.abs() < 1e6)

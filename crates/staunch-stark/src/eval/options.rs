@@ -45,8 +45,9 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Refuses a request for `trajectories` whose parts do not fit together, and blames the largest.
-    pub(super) fn admit(&self, trajectories: u64, parts: &[(Bytes, MemoryCause)]) -> Result<(), EvalError> {
+    /// Refuses a request for `trajectories` whose parts do not fit together, and blames the largest. Otherwise gives
+    /// the memory that is left.
+    pub(super) fn admit(&self, trajectories: u64, parts: &[(Bytes, MemoryCause)]) -> Result<Bytes, EvalError> {
         let needed = parts.iter().fold(Bytes(0), |sum, &(part, _)| sum + part);
         let kind = match parts.iter().max() {
             _ if trajectories == 0 => EvalErrorKind::EmptySampleSet,
@@ -54,19 +55,20 @@ impl Options {
                 EvalErrorKind::OutOfMemory { cause, needed, limit: self.max_memory }
             }
             _ if trajectories > MAX_TRAJECTORIES => EvalErrorKind::TooManyTrajectories,
-            _ => return Ok(()),
+            _ => return Ok(Bytes(self.max_memory.0 - needed.0)),
         };
         Err(kind.into())
     }
 
-    /// How many columns of `trajectories` values to record at once, when it takes `ideal` to keep every thread busy.
-    pub(super) fn batch_size(&self, trajectories: u64, ideal: usize) -> usize {
+    /// How many columns of `trajectories` values to record at once, when a thread works on `each` at a time.
+    pub(super) fn batch_size(&self, trajectories: u64, each: usize) -> usize {
         // Small ensembles take more steps at once, to share the cost of starting a pass.
-        const LEAST_VALUES: u64 = 1 << 16;
-        let affordable = (self.max_memory.0 / 16).min(256 << 20) / size_of::<u64>() as u64;
-        let trajectories = trajectories.max(1);
-        let size = (LEAST_VALUES / trajectories).max(ideal as u64).min(affordable / trajectories);
-        (size as usize).min(self.tuning.batch).max(1)
+        const SMALLEST: Bytes = Bytes(512 << 10);
+        // Large ones do not take more on a machine with many threads.
+        const LARGEST: Bytes = Bytes(256 << 20);
+        let fitting = |memory: Bytes| (memory.0 / size_of::<u64>() as u64 / trajectories.max(1)) as usize;
+        let wanted = (each * rayon::current_num_threads()).min(fitting(LARGEST)).max(each).max(fitting(SMALLEST));
+        wanted.min(fitting(Bytes(self.max_memory.0 / 16))).min(self.tuning.batch).max(1)
     }
 }
 

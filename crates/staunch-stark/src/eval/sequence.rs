@@ -57,7 +57,7 @@ impl EvolutionSequence {
         let constants = Arc::new(Constants::evaluate(program)?);
         let engine = Engine::new(constants, options, columns, perturbation.iter().map(|&(id, _)| id), samples)?;
 
-        let batch_steps = (engine.options.batch_size(samples, 8 * threads) / columns.len().max(1)).max(1);
+        let batch_steps = (engine.options.batch_size(samples, 8) / columns.len().max(1)).max(1);
         // A summary works on a copy of its column.
         let values = Bytes(size_of::<u64>() as u64) * samples * (batch_steps * columns.len() + threads) as u64;
         let needed = Ensemble::memory(&engine.tape, samples) + values + engine.tape.worker_memory() * threads as u64;

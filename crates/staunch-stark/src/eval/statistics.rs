@@ -55,11 +55,15 @@ fn interpolate(below: f64, above: f64, fraction: f64) -> f64 {
 }
 
 fn extremes(values: &[f64]) -> (f64, f64) {
-    let (min, max) = values
+    let widen = |(min, max): (f64, f64), value: f64| {
+        (if value < min { value } else { min }, if value > max { value } else { max })
+    };
+    // Four at a time, so that no comparison waits for the one before.
+    let (fours, rest) = values.as_chunks::<4>();
+    let lanes = fours
         .iter()
-        .map(|value| key(value.to_bits() as i64))
-        .fold((i64::MAX, i64::MIN), |(min, max), key| (min.min(key), max.max(key)));
-    (from_key(min), from_key(max))
+        .fold([(values[0], values[0]); 4], |lanes, four| std::array::from_fn(|lane| widen(lanes[lane], four[lane])));
+    lanes.into_iter().flat_map(<[f64; 2]>::from).chain(rest.iter().copied()).fold(lanes[0], widen)
 }
 
 /// A sum that also adds up its own rounding errors.

@@ -1,8 +1,8 @@
 //! Emits instructions on virtual registers, folding constants and sharing equal subexpressions as it goes.
 //!
 //! Most registers are written once. A [`Cell`] is written again and again, under masks: that is how results leave a
-//! stretch of code that may be skipped. Anything else from such a stretch is stale when it was skipped, and is only
-//! ever read for the samples that ran it.
+//! stretch of code that may be skipped. Anything else from such a stretch is stale for the samples that did not
+//! run it, and is only ever read for those that did.
 
 use foldhash::HashMap;
 
@@ -225,9 +225,9 @@ impl Builder {
         self.fresh(Action::Uniform(place), bounds, &[offset, factor, COUNTERS])
     }
 
-    /// `offset + factor·z`. A uniform number has 52 bits, so `z` stays within √(2·52·ln 2), which is below 9.
+    /// `offset + factor·z`. [`Place::gaussian`] says how large `z` can be.
     pub fn gaussian(&mut self, place: Place, offset: Reg, factor: Reg) -> Reg {
-        let bounds = Bounds::of_draw(self.bounds(offset), self.bounds(factor), Bounds::between(-9.0, 9.0));
+        let bounds = Bounds::of_draw(self.bounds(offset), self.bounds(factor), Bounds::between(-7.5, 7.5));
         self.fresh(Action::Gaussian(place), bounds, &[offset, factor, COUNTERS])
     }
 

@@ -12,6 +12,7 @@
 //! runs them.
 
 mod assemble;
+mod block;
 mod bounds;
 mod builder;
 mod compile;

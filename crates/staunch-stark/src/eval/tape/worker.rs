@@ -1,20 +1,18 @@
 //! The machine that runs a tape on one block of samples at a time.
 //!
-//! The loops are plain Rust over chunks of a fixed size. They are compiled once for each set of vector instructions,
-//! and the best that the processor has is picked at run time. No operation depends on its neighbours in the column, so
-//! every width gives the same bits.
+//! Its loop is compiled once for each set of vector instructions, and the best that the processor has is picked at run
+//! time.
 
-use std::array::from_fn;
 use std::cell::Cell;
+use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, mask64x8, prelude::*};
+use fearless_simd::{Level, Simd, dispatch};
 
-use super::{Action, CHUNK, FIXED_MASKS, Instruction, MAX_WIDTH, Mask, Output, Routine, Tape, Trap};
+use super::block::Block;
+use super::{Action, CHUNK, FIXED_MASKS, MAX_WIDTH, Mask, Output, Routine, Tape, Trap};
 use crate::arena::Id;
-use crate::eval::kernel::{Lanes, Word};
+use crate::eval::kernel::Lanes;
 use crate::eval::random::{Place, Trajectory};
-
-type Chunk = [u64; CHUNK];
 
 /// The words of a cache line. A vector that straddles two lines takes twice as long to load.
 const LINE: usize = 8;
@@ -30,8 +28,8 @@ pub(in crate::eval) struct Worker<'a> {
     len: usize,
     /// The lowest sample that has failed, with the first trap that it met. The others run on to the end of the step.
     failure: Option<(usize, Id<Trap>)>,
-    /// For each call in progress: where it returns to, where its caller ends, and the caller's place.
-    calls: Vec<(usize, usize, Place)>,
+    /// For each call in progress: what is left of the caller's code, and its place.
+    callers: Vec<(Range<usize>, Place)>,
 }
 
 impl<'a> Worker<'a> {
@@ -39,7 +37,7 @@ impl<'a> Worker<'a> {
         let mut words = vec![0; tape.words() + LINE + MAX_WIDTH * CHUNK];
         let aligned = words.as_ptr().align_offset(LINE * size_of::<u64>()).min(LINE);
         words[aligned..].chunks_mut(CHUNK).zip(&tape.constants).for_each(|(chunk, &constant)| chunk.fill(constant));
-        Self { tape, level, words, aligned, masks: vec![0; tape.masks], len: 0, failure: None, calls: Vec::new() }
+        Self { tape, level, words, aligned, masks: vec![0; tape.masks], len: 0, failure: None, callers: Vec::new() }
     }
 
     /// The columns of the counters and of the state.
@@ -90,13 +88,13 @@ impl<'a> Worker<'a> {
         let (chunks, masks) = (Cell::from_mut(chunks).as_slice_of_cells(), self.masks.as_mut_slice());
         let (constants, len, width) = (tape.constants.len(), self.len, self.len.div_ceil(CHUNK));
         let instructions = tape.instructions.as_slice();
-        let std::ops::Range { start: mut next, mut end } = tape.routines[routine].0;
+        let Range { start: mut next, mut end } = tape.routines[routine].0;
         // Loops are only in controllers and do not nest, so each starts from the routine's own place.
         let first_round = place;
         loop {
             if next == end {
-                let Some(caller) = self.calls.pop() else { return };
-                (next, end, place) = caller;
+                let Some(caller) = self.callers.pop() else { return };
+                (Range { start: next, end }, place) = caller;
                 continue;
             }
             let instruction = &instructions[next];
@@ -134,7 +132,7 @@ impl<'a> Worker<'a> {
                     }
                 }
                 Action::Call(function, site) if masks[a] != 0 => {
-                    self.calls.push((next, end, place));
+                    self.callers.push((next..end, place));
                     let Routine(code) = &tape.routines[function];
                     (next, end, place) = (code.start, code.end, place.join(site));
                 }
@@ -151,161 +149,4 @@ impl<'a> Worker<'a> {
 #[inline(always)]
 fn trajectory(counter: f64) -> Trajectory {
     Trajectory(counter.to_bits())
-}
-
-/// The register file, as one instruction sees it. The chunks are cells because a target may be an operand too.
-struct Block<'a, S> {
-    simd: S,
-    chunks: &'a [Cell<Chunk>],
-    masks: &'a mut [Mask],
-    constants: usize,
-    /// The samples of the block, and the chunks that hold them.
-    len: usize,
-    width: usize,
-    instruction: &'a Instruction<u32>,
-}
-
-/// A column, or a constant that stands for one. Its bounds are checked once, and not again in the loop.
-#[derive(Clone, Copy)]
-struct Column<'a> {
-    chunks: &'a [Cell<Chunk>; MAX_WIDTH],
-    /// Zero for a constant, whose only chunk serves at every index.
-    index_mask: usize,
-}
-
-impl Column<'_> {
-    #[inline(always)]
-    fn chunk(&self, index: usize) -> &Cell<Chunk> {
-        &self.chunks[index & self.index_mask]
-    }
-}
-
-#[inline(always)]
-fn read<const N: usize>(columns: &[Column<'_>; N], index: usize) -> [Chunk; N] {
-    let mut chunks = [[0; CHUNK]; N];
-    for operand in 0..N {
-        chunks[operand] = columns[operand].chunk(index).get();
-    }
-    chunks
-}
-
-#[inline(always)]
-fn lane<T: Word, const N: usize>(chunks: &[Chunk; N], lane: usize) -> [T; N] {
-    from_fn(|operand| T::from_word(chunks[operand][lane]))
-}
-
-impl<'a, S: Simd> Block<'a, S> {
-    /// The chunks of the target that hold samples.
-    #[inline(always)]
-    fn target(&self) -> &'a [Cell<Chunk>] {
-        let start = self.instruction.target as usize;
-        &self.chunks[start..start + self.width]
-    }
-
-    #[inline(always)]
-    fn operands<const N: usize>(&self, first: usize) -> [Column<'a>; N] {
-        let mut columns = [self.operand(first); N];
-        for (index, column) in columns.iter_mut().enumerate() {
-            *column = self.operand(first + index);
-        }
-        columns
-    }
-
-    #[inline(always)]
-    fn operand(&self, index: usize) -> Column<'a> {
-        let start = self.instruction.operands[index] as usize;
-        let chunks = self.chunks[start..start + MAX_WIDTH].as_array().expect("the slice has that length");
-        Column { chunks, index_mask: if start < self.constants { 0 } else { MAX_WIDTH - 1 } }
-    }
-
-    /// One bit for each lane of a chunk that is all ones.
-    #[inline(always)]
-    fn pack(&self, lanes: [i64; CHUNK]) -> u64 {
-        let half = |lanes| mask64x8::from_slice(self.simd, lanes).to_bitmask();
-        half(&lanes[..CHUNK / 2]) | (half(&lanes[CHUNK / 2..]) << (CHUNK / 2))
-    }
-
-    #[inline(always)]
-    fn select(self) {
-        let Instruction { target, operands: [condition, _, otherwise], .. } = *self.instruction;
-        let mut mask = self.masks[condition as usize];
-        if mask == 0 && target == otherwise {
-            return;
-        }
-        let columns = self.operands(1);
-        for (index, target) in self.target().iter().enumerate() {
-            let ([then, otherwise], mut result) = (read(&columns, index), [0; CHUNK]);
-            for lane in 0..CHUNK {
-                result[lane] =
-                    std::hint::select_unpredictable(mask as u64 & (1 << lane) != 0, then[lane], otherwise[lane]);
-            }
-            target.set(result);
-            mask >>= CHUNK;
-        }
-    }
-}
-
-impl<S: Simd> Lanes for Block<'_, S> {
-    #[inline(always)]
-    fn map<T: Word, R: Word, const N: usize>(self, function: impl Fn([T; N]) -> R) {
-        let columns = self.operands(0);
-        for (index, target) in self.target().iter().enumerate() {
-            let (inputs, mut result) = (read(&columns, index), [0; CHUNK]);
-            for (position, result) in result.iter_mut().enumerate() {
-                *result = function(lane(&inputs, position)).to_word();
-            }
-            target.set(result);
-        }
-    }
-
-    #[inline(always)]
-    fn each<T: Word, R: Word, const N: usize>(self, function: impl Fn([T; N]) -> R) {
-        let columns = self.operands(0);
-        for (index, target) in self.target().iter().enumerate() {
-            let inputs = read(&columns, index);
-            for (position, result) in target.as_array_of_cells().iter().enumerate().take(self.len - index * CHUNK) {
-                result.set(function(lane(&inputs, position)).to_word());
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn mostly<T: Word, R: Word, const N: usize>(
-        self,
-        quick: impl Fn([T; N]) -> (R, bool),
-        exact: impl Fn([T; N]) -> R,
-    ) {
-        let columns = self.operands(0);
-        for (index, target) in self.target().iter().enumerate() {
-            let (inputs, mut result, mut all_hold) = (read(&columns, index), [0; CHUNK], true);
-            for (position, result) in result.iter_mut().enumerate() {
-                let (value, holds) = quick(lane(&inputs, position));
-                *result = value.to_word();
-                all_hold &= holds;
-            }
-            if !all_hold {
-                result = exactly(read(&columns, index), &exact);
-            }
-            target.set(result);
-        }
-    }
-
-    #[inline(always)]
-    fn test<T: Word, const N: usize>(self, test: impl Fn([T; N]) -> bool) {
-        let (columns, mut mask): (_, Mask) = (self.operands(0), 0);
-        for index in (0..self.width).rev() {
-            let (inputs, mut lanes) = (read(&columns, index), [0; CHUNK]);
-            for (position, holds) in lanes.iter_mut().enumerate() {
-                *holds = -i64::from(test(lane(&inputs, position)));
-            }
-            mask = (mask << CHUNK) | Mask::from(self.pack(lanes));
-        }
-        self.masks[self.instruction.target as usize] = mask & self.masks[1];
-    }
-}
-
-#[cold]
-#[inline(never)]
-fn exactly<T: Word, R: Word, const N: usize>(inputs: [Chunk; N], exact: &impl Fn([T; N]) -> R) -> Chunk {
-    from_fn(|position| exact(lane(&inputs, position)).to_word())
 }
