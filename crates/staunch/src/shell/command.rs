@@ -1,7 +1,5 @@
 //! Parses one line of the shell's language.
 
-use std::ops::Range;
-
 use staunch_core::suggest::did_you_mean;
 use staunch_core::{Diagnostic, FileId, Span};
 use staunch_stark::eval::{Options, Semantics};
@@ -83,20 +81,23 @@ pub enum Query<'a> {
 
 type Parse<T> = Result<T, Box<Diagnostic>>;
 
-/// The command on the `line` of `source`; `None` if it is blank.
-pub fn parse<'a>(source: &'a str, line: Range<usize>, settings: &Options) -> Parse<Option<Command<'a>>> {
-    let mut parser = Parser { line: &source[..line.end], offset: line.start };
-    if parser.peek().text.is_empty() {
-        return Ok(None);
-    }
-    let command = parser.command(settings)?;
-    parser.one_of("the end of the line", &[""])?;
-    Ok(Some(command))
+/// The command on the line of `source` that starts at `offset`, with its span; `None` if the line is blank. Moves
+/// `offset` to the next line.
+pub fn parse<'a>(source: &'a str, offset: &mut usize, settings: &Options) -> Parse<Option<(Command<'a>, Span)>> {
+    let mut parser = Parser { source, offset: *offset };
+    let first = parser.peek();
+    let parsed = (!first.text.is_empty()).then(|| {
+        let command = parser.command(settings)?;
+        let span = Span { end: parser.offset as u32, ..first.span };
+        parser.one_of("the end of the line", &[""]).and(Ok((command, span)))
+    });
+    while !parser.take().text.is_empty() {}
+    *offset = source[parser.offset..].find('\n').map_or(source.len(), |length| parser.offset + length + 1);
+    parsed.transpose()
 }
 
 struct Parser<'a> {
-    /// The source up to the end of the line.
-    line: &'a str,
+    source: &'a str,
     offset: usize,
 }
 
@@ -105,25 +106,31 @@ fn error(span: Span, message: impl Into<String>) -> Box<Diagnostic> {
 }
 
 fn unexpected(word: Word<'_>, expected: &str) -> Box<Diagnostic> {
-    let found =
-        if word.text.is_empty() { "the end of the line".into() } else { format!("`{}`", word.text.escape_debug()) };
+    let found = match word.text {
+        "" => "the end of the line".into(),
+        text if text.starts_with("/*") => "a comment with no end".into(),
+        text => format!("`{}`", text.trim_end().replace(char::is_control, "\u{fffd}")),
+    };
     error(word.span, format!("expected {expected}, found {found}"))
 }
 
 impl<'a> Parser<'a> {
     /// The next word, with its quotes. It is empty at the end of the line.
     fn peek(&self) -> Word<'a> {
-        let mut rest = self.line[self.offset..].trim_start();
+        let is_blank = |next: char| next.is_whitespace() && next != '\n';
+        let mut rest = self.source[self.offset..].trim_start_matches(is_blank);
         while let Some((_, after)) = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
-            rest = after.trim_start();
+            rest = after.trim_start_matches(is_blank);
         }
         let length = match rest.as_bytes() {
-            [] | [b'/', b'/', ..] => 0,
+            [] | [b'\n', ..] | [b'/', b'/', ..] => 0,
+            // A comment with no end is one wrong word, so that nothing in it runs.
+            [b'/', b'*', ..] => rest.len(),
             [b'=' | b',', ..] => 1,
-            [b'"', ..] => rest[1..].find('"').map_or(rest.len(), |close| close + 2),
+            [b'"', ..] => rest[1..].find(['"', '\n']).map_or(rest.len(), |end| 1 + end + usize::from(rest[1 + end..].starts_with('"'))),
             _ => rest.find(|next: char| next.is_whitespace() || "=,\"".contains(next)).unwrap_or(rest.len()),
         };
-        let start = self.line.len() - rest.len();
+        let start = self.source.len() - rest.len();
         Word { text: &rest[..length], span: Span::new(FileId::ENTRY, start..start + length) }
     }
 

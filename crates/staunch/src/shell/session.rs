@@ -57,16 +57,10 @@ impl<'a> Session<'a> {
     pub fn run(&mut self, source: Source) {
         let sources = Sources::from(source);
         let text = sources[FileId::ENTRY].text();
-        let mut start = Source::content_start(text);
-        for line in text[start..].split_inclusive('\n') {
-            if self.has_quit {
-                return;
-            }
-            let range = start..start + line.trim_end().len();
-            start += line.len();
-            let span = Span::new(FileId::ENTRY, range.clone());
-            let outcome = match command::parse(text, range, &self.settings) {
-                Ok(command) => command.map_or(Ok(()), |command| self.execute(command, span)),
+        let mut offset = Source::content_start(text);
+        while offset < text.len() && !self.has_quit {
+            let outcome = match command::parse(text, &mut offset, &self.settings) {
+                Ok(command) => command.map_or(Ok(()), |(command, span)| self.execute(command, span)),
                 Err(error) => {
                     // It may have been a query, and the `save` after it must not write an older result under its name.
                     self.results.take_if(|_| self.interrupt == Interrupt::Process);

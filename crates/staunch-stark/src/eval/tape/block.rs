@@ -37,25 +37,21 @@ struct Column<'a> {
     index_mask: usize,
 }
 
-impl Column<'_> {
-    #[inline(always)]
-    fn chunk(&self, index: usize) -> &Cell<Chunk> {
-        &self.chunks[index & self.index_mask]
+/// The same chunk of each operand.
+type Inputs<'a, const N: usize> = [&'a [Cell<u64>; CHUNK]; N];
+
+#[inline(always)]
+fn read<'a, const N: usize>(columns: &[Column<'a>; N], index: usize) -> Inputs<'a, N> {
+    let mut inputs = [columns[0].chunks[0].as_array_of_cells(); N];
+    for (input, column) in inputs.iter_mut().zip(columns) {
+        *input = column.chunks[index & column.index_mask].as_array_of_cells();
     }
+    inputs
 }
 
 #[inline(always)]
-fn read<const N: usize>(columns: &[Column<'_>; N], index: usize) -> [Chunk; N] {
-    let mut chunks = [[0; CHUNK]; N];
-    for operand in 0..N {
-        chunks[operand] = columns[operand].chunk(index).get();
-    }
-    chunks
-}
-
-#[inline(always)]
-fn lane<T: Word, const N: usize>(chunks: &[Chunk; N], lane: usize) -> [T; N] {
-    from_fn(|operand| T::from_word(chunks[operand][lane]))
+fn lane<T: Word, const N: usize>(inputs: &Inputs<'_, N>, lane: usize) -> [T; N] {
+    from_fn(|operand| T::from_word(inputs[operand][lane].get()))
 }
 
 impl<'a, S: Simd> Block<'a, S> {
@@ -101,7 +97,7 @@ impl<'a, S: Simd> Block<'a, S> {
             let ([then, otherwise], mut result) = (read(&columns, index), [0; CHUNK]);
             for lane in 0..CHUNK {
                 result[lane] =
-                    std::hint::select_unpredictable(mask as u64 & (1 << lane) != 0, then[lane], otherwise[lane]);
+                    std::hint::select_unpredictable(mask as u64 & (1 << lane) != 0, then[lane].get(), otherwise[lane].get());
             }
             target.set(result);
             mask >>= CHUNK;
@@ -149,7 +145,7 @@ impl<S: Simd> Lanes for Block<'_, S> {
                 all_hold &= holds;
             }
             if !all_hold {
-                result = exactly(read(&columns, index), &exact);
+                result = exactly(inputs, &exact);
             }
             target.set(result);
         }
@@ -171,6 +167,6 @@ impl<S: Simd> Lanes for Block<'_, S> {
 
 #[cold]
 #[inline(never)]
-fn exactly<T: Word, R: Word, const N: usize>(inputs: [Chunk; N], exact: &impl Fn([T; N]) -> R) -> Chunk {
+fn exactly<T: Word, R: Word, const N: usize>(inputs: Inputs<'_, N>, exact: &impl Fn([T; N]) -> R) -> Chunk {
     from_fn(|position| exact(lane(&inputs, position)).to_word())
 }
