@@ -5,7 +5,7 @@ use staunch_stark::eval::{Analysis, Ci};
 use crate::arguments::Distance;
 use crate::console::{Console, Outcome, Status};
 use crate::model::{FLAGS, Model};
-use crate::progress::{Interrupt, watch};
+use crate::progress::watch;
 use crate::table::{Look, Table, headings};
 
 pub fn distance(console: &Console, arguments: &Distance) -> Outcome {
@@ -13,10 +13,9 @@ pub fn distance(console: &Console, arguments: &Distance) -> Outcome {
     let distance = model.named(model.program.distance(&arguments.distance))?;
     let perturbation = model.named(model.program.perturbation(&arguments.perturbation))?;
     let steps = &arguments.estimate.at.0;
-    let measurements =
-        watch(console, Interrupt::Process, false, arguments.estimate.options(arguments.run.seed), |options| {
-            Analysis::new(&model.program, options)?.distance(distance, perturbation, arguments.applied_at, steps)
-        });
+    let measurements = watch(console, false, arguments.estimate.options(arguments.run.seed), |options| {
+        Analysis::new(&model.program, options)?.distance(distance, perturbation, arguments.applied_at, steps)
+    });
     let measurements = measurements.map_err(|error| model.failed(&error, &FLAGS))?;
 
     let names = ["step", "value", "low", "high"].map(|name| (name, Look::Number));

@@ -8,7 +8,7 @@ use staunch_stark::{Type, Value};
 use crate::arguments::Simulate;
 use crate::console::{Console, Outcome, Status};
 use crate::model::{FLAGS, Model};
-use crate::progress::{Interrupt, watch};
+use crate::progress::watch;
 use crate::table::{Look, Table, headings};
 
 /// Streams the rows. After an error in the run, those of the earlier steps stand.
@@ -24,7 +24,7 @@ pub fn simulate(console: &Console, arguments: &Simulate) -> Outcome {
     let perturbation = perturbation.map(|perturbation| (perturbation, arguments.applied_at));
 
     let options = Options { samples: arguments.samples, seed: arguments.run.seed, ..Options::default() };
-    let written = watch(console, Interrupt::Process, true, options, |options| {
+    let written = watch(console, true, options, |options| {
         let sequence = EvolutionSequence::perturbed(program, &columns, perturbation, options)?;
         Rows { program, columns: &columns, arguments }.stream(sequence)
     });

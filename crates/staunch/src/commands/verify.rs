@@ -8,7 +8,7 @@ use super::evidence;
 use crate::arguments::Verify;
 use crate::console::{Console, Outcome, Status};
 use crate::model::{FLAGS, Model};
-use crate::progress::{Interrupt, watch};
+use crate::progress::watch;
 use crate::table::{Format, Look, Row, Table, headings};
 
 /// The verdicts of some formulas at some steps.
@@ -47,10 +47,9 @@ pub fn verify(console: &Console, arguments: &Verify) -> Outcome {
     }
     let semantics = if arguments.boolean { Semantics::Boolean } else { Semantics::ThreeValued };
     let steps = &arguments.estimate.at.0;
-    let verdicts =
-        watch(console, Interrupt::Process, false, arguments.estimate.options(arguments.run.seed), |options| {
-            Analysis::new(program, options)?.verify(&formulas, steps, semantics)
-        });
+    let verdicts = watch(console, false, arguments.estimate.options(arguments.run.seed), |options| {
+        Analysis::new(program, options)?.verify(&formulas, steps, semantics)
+    });
     let verdicts = verdicts.map_err(|error| model.failed(&error, &FLAGS))?;
 
     let status = match verdicts.iter().map(|verdict| verdict.truth).min() {

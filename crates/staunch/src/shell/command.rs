@@ -41,6 +41,8 @@ const COMMANDS: [&str; 18] = [
     "save",
 ];
 
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
 /// A piece of a line. A quoted one is without its quotes.
 #[derive(Clone, Copy)]
 pub struct Word<'a> {
@@ -92,7 +94,7 @@ pub fn parse<'a>(source: &'a str, offset: &mut usize, settings: &Options) -> Par
         parser.one_of("the end of the line", &[""]).and(Ok((command, span)))
     });
     while !parser.take().text.is_empty() {}
-    *offset = source[parser.offset..].find('\n').map_or(source.len(), |length| parser.offset + length + 1);
+    *offset = source[parser.offset..].find(LINE_ENDS).map_or(source.len(), |length| parser.offset + length + 1);
     parsed.transpose()
 }
 
@@ -117,17 +119,19 @@ fn unexpected(word: Word<'_>, expected: &str) -> Box<Diagnostic> {
 impl<'a> Parser<'a> {
     /// The next word, with its quotes. It is empty at the end of the line.
     fn peek(&self) -> Word<'a> {
-        let is_blank = |next: char| next.is_whitespace() && next != '\n';
+        let is_blank = |next: char| next.is_whitespace() && !LINE_ENDS.contains(&next);
         let mut rest = self.source[self.offset..].trim_start_matches(is_blank);
         while let Some((_, after)) = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
             rest = after.trim_start_matches(is_blank);
         }
         let length = match rest.as_bytes() {
-            [] | [b'\n', ..] | [b'/', b'/', ..] => 0,
+            [] | [b'\n' | b'\r', ..] | [b'/', b'/', ..] => 0,
             // A comment with no end is one wrong word, so that nothing in it runs.
             [b'/', b'*', ..] => rest.len(),
             [b'=' | b',', ..] => 1,
-            [b'"', ..] => rest[1..].find(['"', '\n']).map_or(rest.len(), |end| 1 + end + usize::from(rest[1 + end..].starts_with('"'))),
+            [b'"', ..] => rest[1..]
+                .find(['"', '\n', '\r'])
+                .map_or(rest.len(), |end| 1 + end + usize::from(rest[1 + end..].starts_with('"'))),
             _ => rest.find(|next: char| next.is_whitespace() || "=,\"".contains(next)).unwrap_or(rest.len()),
         };
         let start = self.source.len() - rest.len();

@@ -6,13 +6,16 @@ mod session;
 
 use std::io::{self, BufRead, IsTerminal};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustyline::error::ReadlineError;
+use signal_hook::consts::SIGINT;
 use staunch_core::{Diagnostic, Source};
+use staunch_stark::eval::Monitor;
 
 use crate::console::{Console, Outcome, Status};
 use crate::model;
-use crate::progress::Interrupt;
 use session::Session;
 
 pub fn run(console: &Console, scripts: &[PathBuf]) -> Outcome {
@@ -22,7 +25,7 @@ pub fn run(console: &Console, scripts: &[PathBuf]) -> Outcome {
     if scripts.is_empty() && io::stdin().is_terminal() {
         return converse(console).map_err(|error| unreadable(&error));
     }
-    let mut session = Session::new(console, Interrupt::Process);
+    let mut session = Session::new(console, false);
     if scripts.is_empty() {
         // A line at a time, so that another program can wait for each answer.
 
@@ -45,11 +48,18 @@ pub fn run(console: &Console, scripts: &[PathBuf]) -> Outcome {
 fn converse(console: &Console) -> Result<Status, ReadlineError> {
     let mut editor =
         rustyline::DefaultEditor::with_config(rustyline::Config::builder().auto_add_history(true).build())?;
-    let mut session = Session::new(console, Interrupt::Run);
+    let mut session = Session::new(console, true);
+    // Ctrl-C stops the query and not the shell. Anywhere else it ends the process, as it always does.
+    let is_interrupted = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register(SIGINT, Arc::clone(&is_interrupted))?;
+    session.settings.monitor = Monitor::new(Arc::clone(&is_interrupted).into());
     console.remark("Type `help` for the commands, and `quit` or Ctrl-D to leave.");
     while !session.has_quit {
         match editor.readline("stark> ") {
-            Ok(line) => session.run(Source::new("<input>", line)),
+            Ok(line) => {
+                is_interrupted.store(false, Ordering::Relaxed);
+                session.run(Source::new("<input>", line));
+            }
             Err(ReadlineError::Interrupted) => {}
             Err(ReadlineError::Eof) => break,
             Err(error) => return Err(error),

@@ -15,7 +15,7 @@ use super::command::{self, Command, HELP, Listing, Query, Word};
 use super::results::Results;
 use crate::console::{Console, Status};
 use crate::model::{self, Model, Settings};
-use crate::progress::{Interrupt, watch};
+use crate::progress::watch;
 
 const SETTINGS: Settings = Settings { samples: "size", scale: "scale", bootstrap: "m", steps: "every" };
 
@@ -28,10 +28,11 @@ fn failure(span: Span, message: impl Into<String>) -> Failure {
 
 pub struct Session<'a> {
     console: &'a Console,
-    interrupt: Interrupt,
+    /// Whether a person types the commands, and sees each one fail.
+    is_interactive: bool,
     /// Where paths start. Empty for the current directory.
     pub directory: PathBuf,
-    settings: Options,
+    pub settings: Options,
     model: Option<Model<'a>>,
     results: Option<Results>,
     pub status: Status,
@@ -39,11 +40,11 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(console: &'a Console, interrupt: Interrupt) -> Self {
+    pub fn new(console: &'a Console, is_interactive: bool) -> Self {
         let (directory, settings) = (PathBuf::new(), Options { samples: 1, ..Options::default() });
         Self {
             console,
-            interrupt,
+            is_interactive,
             directory,
             settings,
             model: None,
@@ -63,7 +64,7 @@ impl<'a> Session<'a> {
                 Ok(command) => command.map_or(Ok(()), |(command, span)| self.execute(command, span)),
                 Err(error) => {
                     // It may have been a query, and the `save` after it must not write an older result under its name.
-                    self.results.take_if(|_| self.interrupt == Interrupt::Process);
+                    self.results.take_if(|_| !self.is_interactive);
                     Err(Some(error))
                 }
             };
@@ -99,7 +100,7 @@ impl<'a> Session<'a> {
             Command::Query(query, steps) => {
                 self.results = None;
                 self.results = Some(Results { values: self.query(query, &steps, span)?, steps });
-                if self.interrupt == Interrupt::Run {
+                if self.is_interactive {
                     self.console.remark("Done: `print` shows the result.");
                 }
             }
@@ -168,7 +169,7 @@ impl<'a> Session<'a> {
         let model = self.model(span)?;
         let program = &model.program;
         let run = |run: &dyn Fn(Options) -> Result<Vec<f64>, EvalError>| {
-            watch(self.console, self.interrupt, false, self.settings.clone(), run)
+            watch(self.console, false, self.settings.clone(), run)
         };
         let values = match query {
             Query::Eval(penalty) => {

@@ -96,8 +96,11 @@ impl<'a, S: Simd> Block<'a, S> {
         for (index, target) in self.target() {
             let ([then, otherwise], mut result) = (read(&columns, index), [0; CHUNK]);
             for lane in 0..CHUNK {
-                result[lane] =
-                    std::hint::select_unpredictable(mask as u64 & (1 << lane) != 0, then[lane].get(), otherwise[lane].get());
+                result[lane] = std::hint::select_unpredictable(
+                    mask as u64 & (1 << lane) != 0,
+                    then[lane].get(),
+                    otherwise[lane].get(),
+                );
             }
             target.set(result);
             mask >>= CHUNK;
