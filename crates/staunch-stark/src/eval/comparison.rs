@@ -114,8 +114,7 @@ impl Comparison {
             return Ok(values);
         }
 
-        let mut perturbed = self.nominal.replicate(&self.engine, start)?;
-        perturbed.perturb(perturbation);
+        let mut perturbed = self.nominal.replicate(&self.engine, perturbation, start)?;
         let mut rest = probes.as_slice();
         while let Some(first) = rest.first() {
             // A batch holds whole steps, so that the least of the errors of one step is the one that is reported.

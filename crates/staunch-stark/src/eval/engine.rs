@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::constants::Constants;
-use super::ensemble::{Ensemble, Stretch, trajectories};
+use super::ensemble::{Ensemble, Stage, Stretch, trajectories};
 use super::random::{Place, Stream};
 use super::tape::{self, Output, Routine, Tape, Trap, Worker};
 use super::timeline::{self, Timelines};
@@ -80,7 +80,7 @@ impl Engine {
         values: &mut [u64],
     ) -> Result<(), EvalError> {
         let mut values = values.chunks_mut(ensemble.len);
-        while ensemble.step < last || !ensemble.has_arrived || !probes.is_empty() {
+        while ensemble.step < last || ensemble.stage != Stage::Complete || !probes.is_empty() {
             let end = last.min(ensemble.step + PASS_STEPS);
             let count = probes.partition_point(|probe| probe.step <= end);
             let tasks = self.plan(ensemble, end, &probes[..count]);
@@ -89,27 +89,32 @@ impl Engine {
             if let Some(failure) = failure {
                 return Err(self.error(ensemble, failure));
             }
-            (ensemble.step, ensemble.has_arrived, probes) = (end, true, &probes[count..]);
+            (ensemble.step, ensemble.stage, probes) = (end, Stage::Complete, &probes[count..]);
         }
         Ok(())
     }
 
     fn plan(&self, ensemble: &Ensemble, end: u64, probes: &[Probe]) -> Vec<Task> {
         let (ir, entries, seed) = (&self.constants.program, &self.tape.entries, self.options.seed);
-        let perturbation = ensemble.perturbation.map(|(id, start)| (&ir.perturbations[id], start));
-        let stream = perturbation
-            .map_or(Stream::nominal(seed), |(declared, start)| Stream::perturbed(seed, &declared.name, start));
-        let (mut tasks, mut probes) = (Vec::new(), probes.iter().peekable());
+        let (nominal, mut tasks, mut probes) = (Stream::nominal(seed), Vec::new(), probes.iter().peekable());
+        let perturbation = ensemble.perturbation.map(|(id, start)| {
+            (ir.perturbations[id].root, start, Stream::perturbed(seed, &ir.perturbations[id].name, start))
+        });
         for step in ensemble.step..=end {
-            let run = |&routine| (self.tape.length(routine) > 0).then(|| Task::Run(routine, stream.at(step)));
+            let run =
+                |routine, stream: Stream| (self.tape.length(routine) > 0).then(|| Task::Run(routine, stream.at(step)));
             if step > ensemble.step {
-                tasks.extend(entries.step.iter().filter_map(run));
-            } else if !ensemble.has_arrived && perturbation.is_none() {
-                tasks.extend(run(&entries.initial));
+                let stream = perturbation.filter(|&(_, start, _)| start < step).map_or(nominal, |(.., stream)| stream);
+                tasks.extend(entries.step.iter().filter_map(|&routine| run(routine, stream)));
+            } else if ensemble.stage == Stage::Empty {
+                tasks.extend(run(entries.initial, nominal));
             }
-            if let Some((declared, start)) = perturbation.filter(|_| step > ensemble.step || !ensemble.has_arrived) {
-                let atomic = self.timelines.at(ir, declared.root, step - start);
-                tasks.extend(atomic.and_then(|atomic| run(&entries.perturbations[&atomic])));
+            if let Some((root, start, stream)) = perturbation
+                && start <= step
+                && (step > ensemble.step || ensemble.stage != Stage::Complete)
+                && let Some(atomic) = self.timelines.at(ir, root, step - start)
+            {
+                tasks.extend(run(entries.perturbations[&atomic], stream));
             }
             while let Some(probe) = probes.next_if(|probe| probe.step == step) {
                 tasks.push(Task::Record(entries.outputs[probe.column]));
@@ -147,11 +152,12 @@ impl Engine {
     }
 
     fn error(&self, ensemble: &Ensemble, (step, trajectory, trap): Failure) -> EvalError {
-        let replica = ensemble.perturbation.map(|(perturbation, applied_at)| Replica {
-            index: (trajectory % ensemble.scale) as u64,
-            perturbation: self.constants.program.perturbations[perturbation].name.clone(),
-            applied_at,
-        });
+        let replica =
+            ensemble.perturbation.filter(|&(_, start)| start <= step).map(|(perturbation, applied_at)| Replica {
+                index: (trajectory % ensemble.scale) as u64,
+                perturbation: self.constants.program.perturbations[perturbation].name.clone(),
+                applied_at,
+            });
         let moment = Moment { step, sample: (trajectory / ensemble.scale) as u64, replica: replica.map(Box::new) };
         EvalError { kind: trap.kind, span: Some(trap.span), moment: Some(moment) }
     }

@@ -11,10 +11,8 @@ use crate::ir::PerturbationId;
 #[derive(Clone)]
 pub(super) struct Ensemble {
     pub step: u64,
-    /// Whether the state at `step` is complete. A new ensemble still lacks its initial values, or its perturbation's
-    /// slot 0.
-    pub has_arrived: bool,
-    /// The perturbation, and the step at which it was applied.
+    pub stage: Stage,
+    /// The perturbation, and the step at which it is applied. Up to there the ensemble is the nominal one.
     pub perturbation: Option<(PerturbationId, u64)>,
     pub len: usize,
     /// Trajectory `i` is replica `i % scale` of sample `i / scale`.
@@ -22,6 +20,16 @@ pub(super) struct Ensemble {
     /// Block by block: each column of the state in turn, and each mask.
     columns: Vec<u64>,
     masks: Vec<Mask>,
+}
+
+/// How much of the state at an ensemble's step is there.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    /// Not even the initial values.
+    Empty,
+    /// All but what the perturbation does at this step.
+    Unperturbed,
+    Complete,
 }
 
 /// Some blocks that follow each other, for one thread to work on.
@@ -41,7 +49,7 @@ impl Ensemble {
         let blocks = len.div_ceil(tape.block_size());
         Self {
             step: 0,
-            has_arrived: false,
+            stage: Stage::Empty,
             perturbation: None,
             len,
             scale: 1,
@@ -50,15 +58,11 @@ impl Ensemble {
         }
     }
 
-    /// The same samples, with `perturbation` about to be applied to them.
-    pub fn perturb(&mut self, perturbation: PerturbationId) {
-        (self.perturbation, self.has_arrived) = (Some((perturbation, self.step)), false);
-    }
-
-    /// `scale` copies of each sample, with its controllers' positions.
-    pub fn replicate(&self, tape: &Tape, scale: usize) -> Self {
-        let size = tape.block_size();
-        let mut copies = Self { step: self.step, scale, ..Self::new(tape, self.len * scale) };
+    /// `scale` copies of each sample, with its controllers' positions, to which `perturbation` is about to be applied.
+    pub fn replicate(&self, tape: &Tape, scale: usize, perturbation: PerturbationId) -> Self {
+        let (size, step, perturbation) = (tape.block_size(), self.step, Some((perturbation, self.step)));
+        let mut copies =
+            Self { step, stage: Stage::Unperturbed, perturbation, scale, ..Self::new(tape, self.len * scale) };
         let copy = |mut stretch: Stretch<'_>| {
             for (trajectories, columns, masks) in stretch.blocks(tape) {
                 let originals: Vec<_> = trajectories.map(|copy| (copy / scale / size, copy / scale % size)).collect();

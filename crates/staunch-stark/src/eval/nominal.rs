@@ -9,6 +9,7 @@ use super::EvalError;
 use super::engine::{Engine, Probe};
 use super::ensemble::Ensemble;
 use super::statistics;
+use crate::ir::PerturbationId;
 
 /// The most ensembles that wait at different steps.
 const MOST_ORIGINS: u64 = 8;
@@ -32,8 +33,13 @@ impl Nominal {
         Self { is_revisited, origins: Vec::new(), ahead: None, sorted: BTreeMap::new() }
     }
 
-    /// `scale` copies of each sample at `start`.
-    pub fn replicate(&mut self, engine: &Engine, start: u64) -> Result<Ensemble, EvalError> {
+    /// `scale` copies of each sample at `start`, to which `perturbation` is about to be applied.
+    pub fn replicate(
+        &mut self,
+        engine: &Engine,
+        perturbation: PerturbationId,
+        start: u64,
+    ) -> Result<Ensemble, EvalError> {
         self.origins.sort_by_key(|origin| origin.step);
         let mut origin = match self.origins.iter().rposition(|origin| origin.step <= start) {
             Some(nearest) => self.origins.remove(nearest),
@@ -44,7 +50,7 @@ impl Nominal {
             }
         };
         engine.advance(&mut origin, start, &[], &mut [])?;
-        let copies = origin.replicate(&engine.tape, engine.options.scale as usize);
+        let copies = origin.replicate(&engine.tape, engine.options.scale as usize, perturbation);
         if self.is_revisited {
             self.origins.push(origin);
         } else {

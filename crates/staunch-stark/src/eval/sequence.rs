@@ -95,15 +95,14 @@ impl EvolutionSequence {
             return Err(error);
         }
         let mut last = (*steps.end()).clamp(first, first + self.batch_steps - 1).min(MAX_STEP);
-        if let Some((_, start)) = self.perturbation.filter(|&(_, start)| first < start) {
-            last = last.min(start - 1);
-        }
         let probes: Vec<_> =
             (first..=last).flat_map(|step| (0..self.types.len()).map(move |column| Probe { step, column })).collect();
         let samples = self.engine.options.samples as usize;
         self.values.resize(probes.len() * samples, 0);
 
-        let mut ensemble = self.ensemble_for(first)?;
+        let resumed = self.ensemble.take().filter(|ensemble| ensemble.step <= first);
+        let mut ensemble = resumed.unwrap_or_else(|| self.engine.nominal());
+        ensemble.perturbation = self.perturbation;
         match self.engine.advance(&mut ensemble, last, &probes, &mut self.values) {
             Ok(()) => self.ensemble = Some(ensemble),
             Err(error) => match &error.moment {
@@ -112,19 +111,6 @@ impl EvolutionSequence {
             },
         }
         Ok(SampleSets { steps: first..=last, types: &self.types, samples, values: &self.values })
-    }
-
-    /// An ensemble that has not passed `step`, and is perturbed if it is to be by then.
-    fn ensemble_for(&mut self, step: u64) -> Result<Ensemble, EvalError> {
-        let ensemble = self.ensemble.take().filter(|ensemble| ensemble.step <= step);
-        let mut ensemble = ensemble.unwrap_or_else(|| self.engine.nominal());
-        if let Some((perturbation, start)) =
-            self.perturbation.filter(|&(_, start)| start <= step && ensemble.perturbation.is_none())
-        {
-            self.engine.advance(&mut ensemble, start, &[], &mut [])?;
-            ensemble.perturb(perturbation);
-        }
-        Ok(ensemble)
     }
 }
 

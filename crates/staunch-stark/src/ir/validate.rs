@@ -224,7 +224,8 @@ mod tests {
         let program = lower(&UntypedStarkSpecification::parse(source).unwrap().check().unwrap()).unwrap();
         assert_eq!(program.validate(), Ok(()));
 
-        let corruptions: [(&str, fn(&mut Arenas)); 7] = [
+        type Corrupt = fn(&mut Arenas);
+        let corruptions: [(&str, Corrupt); 7] = [
             ("differ in length", |arenas| _ = arenas.expr_types.push(Type::Int)),
             ("is not before", |arenas| arenas.exprs[Id::new(0)] = ExprNode::Not(Id::new(0))),
             ("out of bounds", |arenas| arenas.expr_lists.clear()),

@@ -101,6 +101,20 @@ fn an_error_points_at_the_innermost_expression_and_waits_for_its_step() {
 }
 
 #[test]
+fn where_a_perturbation_starts_the_lowest_sample_that_fails_in_any_way_is_reported() {
+    let program = compile(
+        "variables { int n = U[0, 1]; int q = 0; } environment { q' = 1 / n; } perturbation p = [q <- 1 / (n - 1)]@0;",
+    );
+    for seed in 0..8 {
+        let (perturbation, options) =
+            (Some((program.perturbation("p").unwrap(), 1)), Options { seed, ..Options::default() });
+        let error =
+            EvolutionSequence::perturbed(&program, &[], perturbation, options).unwrap().sample(1..=1).unwrap_err();
+        assert_eq!(error.moment.map(|moment| (moment.step, moment.sample)), Some((1, 0)));
+    }
+}
+
+#[test]
 fn code_that_no_column_needs_still_fails() {
     let program = compile("variables { int shown = 0; int hidden = 2; } environment { hidden' = hidden * hidden; }");
     let mut sequence =

@@ -1,0 +1,73 @@
+//! Tests of the real binary.
+
+mod commands;
+mod manual;
+mod shell;
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+const MODEL: &str = r"
+type Light = Red | Green;
+param PUSH = 0.5;
+variables { real x = R; int sample = 0; Light light = Red; bool on = true; }
+environment { sample' = sample + 1; light' = Green; }
+penalty level = x;
+penalty count = sample;
+penalty fragile = 1 / (3 - sample);
+perturbation shove = [x <- x + PUSH]@0;
+distance rise = < level;
+formula wide = \D[rise, shove] < 2;
+formula close = \D[rise, shove] < 0.51;
+";
+
+/// An empty folder but for `m.stark`.
+struct Folder(TempDir);
+
+#[derive(Debug, PartialEq)]
+struct Ran {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+fn staunch(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_staunch"));
+    command.current_dir(folder).args(arguments.split_whitespace());
+    command.env_remove("RUST_LOG").env_remove("CLICOLOR_FORCE");
+    command
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code().unwrap(), stdout, stderr }
+    }
+}
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        folder.write("m.stark", MODEL);
+        folder
+    }
+
+    fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path().join(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    fn run(&self, arguments: &str) -> Ran {
+        staunch(self.path(), arguments).output().unwrap().into()
+    }
+}

@@ -1,0 +1,53 @@
+//! What the manual shows is what the command prints.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::{Ran, staunch};
+
+fn root() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+}
+
+fn files(folder: &str) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path())
+}
+
+fn read(path: &Path) -> String {
+    fs::read_to_string(path).unwrap()
+}
+
+/// The fenced blocks of `page` that are marked as `language`.
+fn blocks<'a>(page: &'a str, language: &str) -> impl Iterator<Item = &'a str> {
+    page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+#[test]
+fn every_transcript_is_true() {
+    let mut commands = 0;
+    for path in files("docs").chain([root().join("README.md")]) {
+        for transcript in blocks(&read(&path), "console").flat_map(|block| block.split("$ staunch ").skip(1)) {
+            let (arguments, expected) = transcript.split_once('\n').unwrap();
+            let ran = Ran::from(staunch(root(), arguments).output().unwrap());
+            assert_eq!((ran.stdout + &ran.stderr).trim_end(), expected.trim_end(), "{}: {arguments}", path.display());
+            commands += 1;
+        }
+    }
+    assert!(commands >= 8);
+}
+
+#[test]
+fn the_tutorial_quotes_its_model() {
+    let (model, tutorial) = (read(&root().join("examples/fridge.stark")), read(&root().join("docs/tutorial.md")));
+    let quotes: Vec<_> = blocks(&tutorial, "stark").collect();
+    assert!(quotes.len() >= 4);
+    quotes.iter().for_each(|quote| assert!(model.contains(quote), "{quote}"));
+}
+
+#[test]
+fn every_example_runs_without_a_warning() {
+    for path in files("examples") {
+        let ran = Ran::from(staunch(root(), "verify --samples 20 -o csv").arg(&path).output().unwrap());
+        assert!(ran.stderr.is_empty() && ran.stdout.lines().count() > 2, "{}: {ran:?}", path.display());
+    }
+}
