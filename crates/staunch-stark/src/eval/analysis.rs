@@ -7,7 +7,7 @@ use super::comparison::{Comparison, Scope};
 use super::constants::Constants;
 use super::formula::{self, Formulas};
 use super::steps::StepSet;
-use super::{EvalError, EvalErrorKind, Measurement, Options, TruthValue, Verdict, distance};
+use super::{EvalError, EvalErrorKind, Measurement, MemoryCause, Options, TruthValue, Verdict, distance};
 use crate::ir::{DistanceId, FormulaId, IrProgram, PerturbationId};
 use crate::limits::MAX_STEP;
 
@@ -132,6 +132,7 @@ impl Analysis {
             scope.penalties.extend(atoms.keys().map(|&(penalty, _)| penalty));
             scope.atoms = scope.atoms.max(atoms.values().map(StepSet::len).sum());
             scope.memory = scope.memory + demand.memory;
+            options.admit(1, &[(scope.memory, MemoryCause::Steps)])?;
         }
         if last > MAX_STEP {
             return Err(EvalErrorKind::StepTooFar(last).into());

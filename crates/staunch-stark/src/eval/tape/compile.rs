@@ -106,7 +106,7 @@ pub(super) struct Compiler<'a> {
     linkages: HashMap<FunctionId, Linkage>,
     uncompiled: Vec<FunctionId>,
     /// The nodes that were compiled. It bounds the time even where all of them fold away.
-    visited: usize,
+    pub visited: usize,
 }
 
 fn widest(ty: Type) -> Bounds {
@@ -274,6 +274,7 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn command(&mut self, command: CommandRef) -> Flow {
+        self.visited += 1;
         deeper(|| match self.ir.commands[command] {
             _ if self.is_too_large() => Flow::Ends,
             CommandNode::Assign(update) => {

@@ -67,9 +67,10 @@ impl Compiler<'_> {
     }
 
     /// The states that a thread can reach from `first`, by rank.
-    fn reachable(&self, first: IrStateId) -> Vec<IrStateId> {
+    fn reachable(&mut self, first: IrStateId) -> Vec<IrStateId> {
         let (mut found, mut queue) = (BTreeSet::new(), vec![first]);
         while let Some(id) = queue.pop() {
+            self.visited += 1;
             let state = &self.ir.states[id];
             if found.insert((state.rank, id)) {
                 queue.extend(state.steps.iter().chain(&state.execs));
