@@ -66,8 +66,8 @@ impl<'a> Model<'a> {
 
     pub fn compile(console: &'a Console, source: Source) -> Outcome<Self> {
         let sources = Sources::from(source);
-        let parsed = UntypedStarkSpecification::parse(sources[FileId::ENTRY].text());
-        let lowered = parsed.and_then(UntypedStarkSpecification::check).and_then(|specification| {
+        let parsed = UntypedStarkSpecification::parse_recovering(sources[FileId::ENTRY].text());
+        let lowered = parsed.check().and_then(|specification| {
             console.report(&sources, specification.warnings());
             lower(&specification)
         });

@@ -6,7 +6,7 @@ mod resolve;
 mod symbols;
 mod typecheck;
 
-use staunch_core::{Diagnostic, Diagnostics};
+use staunch_core::Diagnostics;
 
 pub use builtins::Builtin;
 pub use symbols::{DefId, DefKind, Definition, Symbol, SymbolTable};
@@ -33,8 +33,7 @@ impl UntypedStarkSpecification {
     /// Each pass skips what an earlier one found wrong and goes on, so one call reports every mistake, each once. The
     /// error holds the warnings too.
     pub fn check(self) -> Result<StarkSpecification, Diagnostics> {
-        let tree = self.tree;
-        let mut diagnostics: Vec<Diagnostic> = Vec::new();
+        let Self { tree, errors: mut diagnostics } = self;
         let symbols = resolve::resolve(&tree, &mut diagnostics);
         let types = typecheck::typecheck(&tree, &symbols, &mut diagnostics);
         flow::check_states(&tree, &mut diagnostics);

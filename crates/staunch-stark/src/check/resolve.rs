@@ -178,6 +178,7 @@ impl<'a> Resolver<'a> {
             Some((definition, Some(kind))) => DiagnosticKind::WrongKind
                 .at(self.span(name), format!("`{text}` is {}, not {noun}", kind.noun()))
                 .with_label(self.declared_at(definition), "declared here"),
+            None if self.tree.unparsed_words.contains(text) => return,
             None => match self.globals.get(text) {
                 Some(&(later, _)) => DiagnosticKind::UnknownName
                     .at(self.span(name), format!("`{text}` is used before its declaration is complete"))
@@ -218,7 +219,7 @@ impl<'a> Resolver<'a> {
         let text = self.text(name);
         let symbol = match self.locals.find(text) {
             Some(local) => Some(Symbol::Defined(local)),
-            None if self.visible_global(text).is_some() => None,
+            None if self.visible_global(text).is_some() || self.tree.unparsed_words.contains(text) => None,
             None => self.earlier_lets.find(text).map(Symbol::Defined).or((text == "R").then_some(Symbol::Draw)),
         };
         match symbol {

@@ -5,6 +5,8 @@
 
 #![expect(missing_docs, reason = "the nodes mirror the grammar in the manual")]
 
+use std::collections::BTreeSet;
+
 use staunch_core::Span;
 
 use crate::arena::{Arena, Id};
@@ -24,6 +26,8 @@ pub struct Tree {
     pub comments: Vec<Span>,
     /// From each `//` that divides to the end of its line: text that its author may have meant as a comment.
     pub floor_divisions: Vec<Span>,
+    /// The words of the declarations that did not parse. Any of them may have been declared there.
+    pub unparsed_words: BTreeSet<Box<str>>,
     pub names: Arena<Name>,
     pub exprs: Arena<Node<Expr>>,
     pub bodies: Arena<Node<Body>>,

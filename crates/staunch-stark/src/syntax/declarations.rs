@@ -4,8 +4,14 @@ use staunch_core::Diagnostic;
 
 use super::ast::{Binding, Component, Declaration, Interval, NameId, State, Tree, TypeName, Variable};
 use super::commands::Context;
-use super::lexer::Kind;
+use super::lexer::{Kind, is_in_name};
 use super::parser::{Parse, Parser};
+
+/// The words that start a declaration.
+const DECLARATIONS: [Kind; 12] = {
+    use Kind::*;
+    [Const, Param, Type, Global, Variables, Function, Component, Environment, Penalty, Perturbation, Distance, Formula]
+};
 
 impl Parser<'_> {
     pub fn specification(mut self) -> (Tree, Vec<Diagnostic>) {
@@ -23,6 +29,8 @@ impl Parser<'_> {
                         self.take();
                     }
                     errors.extend(self.skip_to_declaration(first.kind == Kind::Component));
+                    let skipped = self.text(first.span.to(self.cursor.previous.span));
+                    self.tree.unparsed_words.extend(skipped.split(|next| !is_in_name(next)).map(Box::from));
                 }
             }
         }
@@ -89,7 +97,11 @@ impl Parser<'_> {
             },
             Kind::Penalty => |parser| {
                 let binding = parser.binding()?;
-                parser.eat(Kind::Semicolon);
+                // Whatever else follows shows that the expression did not end where its author meant it to.
+                if !parser.eat(Kind::Semicolon) && !DECLARATIONS.contains(&parser.peek()) && parser.peek() != Kind::End
+                {
+                    return Err(parser.unexpected("`;` or a declaration"));
+                }
                 Ok(Declaration::Penalty(binding))
             },
             Kind::Perturbation => {
@@ -110,12 +122,10 @@ impl Parser<'_> {
     fn not_a_declaration(&mut self) -> Box<Diagnostic> {
         use Kind::*;
         let (error, first) = (self.unexpected("a declaration"), self.token());
-        let words =
-            [Const, Param, Type, Variables, Function, Component, Environment, Penalty, Perturbation, Distance, Formula];
         let help = match (first.kind, self.text(first.span)) {
             (Name, "load") => Some("this looks like a script, not a model; run it with `staunch shell`".into()),
             (Int | Real | Bool | Boolean, _) => Some("a variable is declared inside `variables { … }`".into()),
-            (Name, name) => staunch_core::suggest::did_you_mean(name, words.into_iter().filter_map(Kind::text)),
+            (Name, name) => staunch_core::suggest::did_you_mean(name, DECLARATIONS.into_iter().filter_map(Kind::text)),
             _ => None,
         };
         Diagnostic { help: help.or(error.help), ..*error }.into()

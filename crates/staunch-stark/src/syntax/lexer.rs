@@ -89,6 +89,10 @@ pub(super) fn line_end(source: &str, offset: usize) -> usize {
     source[offset..].find(['\n', '\r']).map_or(source.len(), |length| offset + length)
 }
 
+pub(super) fn is_in_name(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
 fn skip_blanks(mut text: &str) -> &str {
     loop {
         text = text.trim_start_matches(|character: char| character.is_whitespace() && character != '\r');
@@ -102,7 +106,7 @@ fn skip_blanks(mut text: &str) -> &str {
 fn first_token(text: &str) -> (Kind, usize) {
     let Some(first) = text.chars().next() else { return (Kind::End, 0) };
     if first.is_alphabetic() || first == '_' {
-        let length = text.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(text.len());
+        let length = text.find(|next| !is_in_name(next)).unwrap_or(text.len());
         return (Kind::of_word(&text[..length]), length);
     }
     if text.strip_prefix('.').unwrap_or(text).starts_with(|next: char| next.is_ascii_digit()) {

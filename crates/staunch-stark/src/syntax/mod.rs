@@ -9,37 +9,43 @@ mod parser;
 mod temporal;
 
 use staunch_core::limits::MAX_SOURCE;
-use staunch_core::{Diagnostics, FileId, Span};
+use staunch_core::{Diagnostic, Diagnostics, FileId, Span};
 
 use crate::DiagnosticKind;
 
 /// A parsed specification. Its names are not resolved, and its expressions have no types yet.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct UntypedStarkSpecification {
     pub(crate) tree: ast::Tree,
+    pub(crate) errors: Vec<Diagnostic>,
 }
 
 impl UntypedStarkSpecification {
     /// Parses `source`, or reports the first syntax error of each declaration. Spans are in [`FileId::ENTRY`].
     pub fn parse(source: &str) -> Result<Self, Diagnostics> {
-        let (specification, errors) = Self::parse_recovering(source);
-        if errors.is_empty() { Ok(specification) } else { Err(errors) }
+        let specification = Self::parse_recovering(source);
+        if specification.errors.is_empty() { Ok(specification) } else { Err(specification.errors.into()) }
     }
 
-    /// Parses what it can: the declarations that have a syntax error are left out of the tree.
-    pub fn parse_recovering(source: &str) -> (Self, Diagnostics) {
-        if source.len() as u64 > MAX_SOURCE.0 {
-            let message = format!("the source is larger than {MAX_SOURCE}");
-            let error = DiagnosticKind::SourceLimit.at(Span::new(FileId::ENTRY, 0..0), message);
-            return (Self::default(), vec![error].into());
-        }
-        if source.bytes().take(2).any(|byte| byte == 0) {
-            let error = DiagnosticKind::Lexical.at(Span::new(FileId::ENTRY, 0..0), "the source looks like UTF-16");
-            return (Self::default(), vec![error.with_help("save the file as UTF-8")].into());
-        }
-        let (tree, errors) = parser::Parser::new(source).specification();
-        log::debug!("parsed {} declarations, with {} errors", tree.declarations.len(), errors.len());
-        (Self { tree }, errors.into())
+    /// Parses what it can: the declarations that have a syntax error are left out of the tree. [`Self::check`] then
+    /// reports those errors together with the mistakes in the rest.
+    pub fn parse_recovering(source: &str) -> Self {
+        let start = Span::new(FileId::ENTRY, 0..0);
+        let refusal = if source.len() as u64 > MAX_SOURCE.0 {
+            DiagnosticKind::SourceLimit.at(start, format!("the source is larger than {MAX_SOURCE}"))
+        } else if source.bytes().take(2).any(|byte| byte == 0) {
+            DiagnosticKind::Lexical.at(start, "the source looks like UTF-16").with_help("save the file as UTF-8")
+        } else {
+            let (tree, errors) = parser::Parser::new(source).specification();
+            log::debug!("parsed {} declarations, with {} errors", tree.declarations.len(), errors.len());
+            return Self { tree, errors };
+        };
+        Self { tree: ast::Tree::default(), errors: vec![refusal] }
+    }
+
+    /// The syntax errors, in source order.
+    pub fn syntax_errors(&self) -> &[Diagnostic] {
+        &self.errors
     }
 
     /// The syntax tree, with the comments.

@@ -15,7 +15,7 @@ use staunch_stark::{Diagnostics, Source, UntypedStarkSpecification, lower};
 
 fn try_compile(source: &str) -> Result<IrProgram, Diagnostics> {
     _ = env_logger::builder().is_test(true).try_init();
-    lower(&UntypedStarkSpecification::parse(source)?.check()?)
+    lower(&UntypedStarkSpecification::parse_recovering(source).check()?)
 }
 
 fn compile(source: &str) -> IrProgram {

@@ -159,8 +159,10 @@ fn an_override_is_checked_and_so_is_all_that_depends_on_it() {
 #[test]
 fn the_parser_keeps_comments_and_the_declarations_around_an_error() {
     let source = "/* a */ const A = 7 // 2; // b\nconst B = ; distance d = (e // c\n) \\U[0, 1] /* d */ e; // e";
-    let (specification, errors) = UntypedStarkSpecification::parse_recovering(source);
+    let specification = UntypedStarkSpecification::parse_recovering(source);
     let comments: Vec<_> = specification.tree().comments.iter().map(|comment| &source[comment.range()]).collect();
     assert_eq!(comments, ["/* a */", "// b", "// c", "/* d */", "// e"]);
-    assert_eq!((specification.tree().declarations.len(), errors.len()), (2, 1));
+    assert_eq!((specification.tree().declarations.len(), specification.syntax_errors().len()), (2, 1));
+    assert!(UntypedStarkSpecification::parse(source).is_err());
+    assert!(UntypedStarkSpecification::parse_recovering("const A = ;").check().is_err());
 }

@@ -12,7 +12,7 @@ fn read(path: &Path) -> String {
 }
 
 fn diagnostics(text: &str) -> String {
-    let checked = UntypedStarkSpecification::parse(text).and_then(UntypedStarkSpecification::check);
+    let checked = UntypedStarkSpecification::parse_recovering(text).check();
     let diagnostics = checked.map_or_else(|errors| errors, |specification| specification.warnings().clone());
     diagnostics.render(&Source::new("m.stark", text).into())
 }

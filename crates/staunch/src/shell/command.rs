@@ -1,6 +1,6 @@
 //! Parses one line of the shell's language.
 
-use staunch_core::suggest::did_you_mean;
+use staunch_core::suggest::{did_you_mean, nearest};
 use staunch_core::{Diagnostic, FileId, Span};
 use staunch_stark::eval::{Options, Semantics};
 
@@ -82,6 +82,12 @@ pub enum Query<'a> {
 }
 
 type Parse<T> = Result<T, Box<Diagnostic>>;
+
+/// Whether the line of `source` that starts at `offset` is a query, or nearly spells one.
+pub fn is_query(source: &str, offset: usize) -> bool {
+    let (first, queries) = (Parser { source, offset }.peek().text, ["eval", "compute", "check"]);
+    queries.contains(&first) || nearest(first, queries).is_some()
+}
 
 /// The command on the line of `source` that starts at `offset`, with its span; `None` if the line is blank. Moves
 /// `offset` to the next line.

@@ -60,14 +60,11 @@ impl<'a> Session<'a> {
         let text = sources[FileId::ENTRY].text();
         let mut offset = Source::content_start(text);
         while offset < text.len() && !self.has_quit {
-            let outcome = match command::parse(text, &mut offset, &self.settings) {
-                Ok(command) => command.map_or(Ok(()), |(command, span)| self.execute(command, span)),
-                Err(error) => {
-                    // It may have been a query, and the `save` after it must not write an older result under its name.
-                    self.results.take_if(|_| !self.is_interactive);
-                    Err(Some(error))
-                }
-            };
+            // If a query fails, the `save` after it must not write an older result under its name.
+            self.results.take_if(|_| command::is_query(text, offset));
+            let parsed = command::parse(text, &mut offset, &self.settings).map_err(Some);
+            let outcome =
+                parsed.and_then(|command| command.map_or(Ok(()), |(command, span)| self.execute(command, span)));
             if let Err(failure) = outcome {
                 self.status = self.status.max(Status::Error);
                 failure.into_iter().for_each(|error| self.console.report(&sources, &[*error]));
@@ -98,7 +95,6 @@ impl<'a> Session<'a> {
             }
             Command::Set(settings) => self.settings = settings,
             Command::Query(query, steps) => {
-                self.results = None;
                 self.results = Some(Results { values: self.query(query, &steps, span)?, steps });
                 if self.is_interactive {
                     self.console.remark("Done: `print` shows the result.");

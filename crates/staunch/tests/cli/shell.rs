@@ -37,6 +37,12 @@ fn after_a_failure_the_script_goes_on_but_nothing_stale_answers() {
 }
 
 #[test]
+fn a_result_outlasts_a_failure_of_anything_but_a_query() {
+    let ran = run_script(&Folder::new(), "load \"m.stark\"\neval count at 1\nfrobnicate\ncd \"missing\"\nprint");
+    assert_eq!((ran.status, ran.stdout.as_str()), (1, "1, 1.0\n"));
+}
+
+#[test]
 fn standard_input_is_a_script_whose_errors_have_their_lines() {
     let folder = Folder::new();
     folder.write("input", "load \"m.stark\"\npenalties\nset size = 0\n");
