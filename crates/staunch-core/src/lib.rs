@@ -1,5 +1,6 @@
 //! What the Staunch languages share: sources and spans, diagnostics, limits, and the loader.
 
+pub mod arena;
 mod diagnostic;
 pub mod limits;
 pub mod loader;

@@ -30,7 +30,6 @@
 //!
 //! Every pass reports to the [`log`] crate: a summary at `debug`, and each declaration at `trace`.
 
-pub mod arena;
 pub mod check;
 mod diagnostics;
 pub mod eval;
@@ -43,6 +42,6 @@ mod value;
 pub use check::{StarkSpecification, SymbolTable, TypeTable};
 pub use diagnostics::DiagnosticKind;
 pub use lower::lower;
-pub use staunch_core::{Diagnostic, Diagnostics, Source, Sources, Span};
+pub use staunch_core::{Diagnostic, Diagnostics, Source, Sources, Span, arena};
 pub use syntax::{UntypedStarkSpecification, ast};
 pub use value::{Type, Value};

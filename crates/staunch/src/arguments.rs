@@ -45,7 +45,7 @@ pub enum MessageFormat {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Report every mistake in some models, without running them
+    /// Report every mistake in some files, without running them
     Check(Check),
     /// Print trajectories of a model, or their statistics
     Simulate(Simulate),
@@ -60,12 +60,18 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Check {
-    /// Models: `.stark` or `.jspec`
+    /// STARK (`.stark`, `.jspec`) or Starlark (`.star`, `.bzl`, `.sky`)
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// Print each model as it is lowered
+    /// STARK: print each model as it is lowered
     #[arg(long)]
     pub ir: bool,
+    /// Starlark: allow recursion and `while`
+    #[arg(long)]
+    pub recursion: bool,
+    /// Starlark: allow rebinding globals, and `if`, `for` and `while` at the top level
+    #[arg(long)]
+    pub globalreassign: bool,
 }
 
 #[derive(Args)]

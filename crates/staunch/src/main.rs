@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod console;
+mod input;
 mod machine;
 mod model;
 mod progress;

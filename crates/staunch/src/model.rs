@@ -1,8 +1,5 @@
 //! Opens a STARK model, and reports what goes wrong with it.
 
-use std::path::Path;
-
-use staunch_core::loader::{DiskLoader, LoadError, Loader};
 use staunch_core::{Diagnostic, FileId, Source, Sources};
 use staunch_stark::eval::{EvalError, EvalErrorKind, MemoryCause};
 use staunch_stark::ir::{IrProgram, NameError};
@@ -10,6 +7,7 @@ use staunch_stark::{UntypedStarkSpecification, lower};
 
 use crate::arguments::Run;
 use crate::console::{Console, Outcome, Status};
+use crate::input::{self, Language};
 
 pub struct Model<'a> {
     console: &'a Console,
@@ -28,15 +26,14 @@ pub struct Settings {
 pub const FLAGS: Settings =
     Settings { samples: "--samples", scale: "--scale", bootstrap: "--bootstrap", steps: "--at" };
 
-/// A file that the user named.
-pub fn read(path: &Path) -> Result<Source, LoadError> {
-    DiskLoader::around(path)?.load(path)
-}
-
 impl<'a> Model<'a> {
     /// The model of a command, with its params set.
     pub fn for_run(console: &'a Console, run: &Run) -> Outcome<Self> {
-        let mut model = Self::open(console, &run.model)?;
+        let (Language::Stark, source) = input::open(console, &run.model)? else {
+            let error = Diagnostic::error(format!("`{}` is not a STARK model", run.model.display()));
+            return Err(console.fail(Status::Usage, error));
+        };
+        let mut model = Self::compile(console, source)?;
         for (name, value) in &run.set {
             let result = model.program.set_param_from_text(name, value);
             model.named(result)?;
@@ -48,20 +45,6 @@ impl<'a> Model<'a> {
             return Err(Status::Error);
         }
         Ok(model)
-    }
-
-    pub fn open(console: &'a Console, path: &Path) -> Outcome<Self> {
-        let source = read(path).map_err(|error| console.fail(Status::Io, error))?;
-        if !path
-            .extension()
-            .is_some_and(|extension| ["stark", "jspec"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
-        {
-            let error = Diagnostic::error(format!("cannot tell the language of `{}`", path.display()));
-            return Err(
-                console.fail(Status::Usage, error.with_help("the name of a STARK model ends in `.stark` or `.jspec`"))
-            );
-        }
-        Self::compile(console, source)
     }
 
     pub fn compile(console: &'a Console, source: Source) -> Outcome<Self> {

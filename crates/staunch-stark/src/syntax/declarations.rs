@@ -1,6 +1,7 @@
 //! The grammar of declarations, and recovery from an error in one.
 
 use staunch_core::Diagnostic;
+use staunch_core::limits::Depth;
 
 use super::ast::{Binding, Component, Declaration, Interval, NameId, State, Tree, TypeName, Variable};
 use super::commands::Context;
@@ -19,7 +20,7 @@ impl Parser<'_> {
         while self.peek() != Kind::End {
             let first = self.token();
             self.cursor.open_braces = 0;
-            self.reset_height();
+            self.depth = Depth::default();
             match self.declaration() {
                 Ok(declaration) => self.tree.declarations.push(self.node(first.span, declaration)),
                 Err(error) => {

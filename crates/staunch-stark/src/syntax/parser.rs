@@ -1,7 +1,7 @@
 //! The machinery of the recursive-descent parser. The grammar is in the modules beside this one.
 
 use foldhash::HashSet;
-use staunch_core::limits::deeper;
+use staunch_core::limits::{Depth, deeper};
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
 use super::ast::{Name, NameId, Node, Tree};
@@ -16,10 +16,7 @@ pub(super) struct Parser<'a> {
     source: &'a str,
     pub tree: Tree,
     pub cursor: Cursor,
-    /// The levels of nesting above this point.
-    depth: u32,
-    /// The levels in what the innermost of them has parsed so far.
-    height: u32,
+    pub depth: Depth,
     /// Whether a bare `^` would be ambiguous here.
     pub forbids_power: bool,
     /// The offsets of the operands with brackets that are known not to be a weight.
@@ -43,8 +40,7 @@ impl<'a> Parser<'a> {
             source,
             tree: Tree::default(),
             cursor: Cursor { previous: before, next: before, open_braces: 0 },
-            depth: 0,
-            height: 0,
+            depth: Depth::default(),
             forbids_power: false,
             not_weights: HashSet::default(),
         };
@@ -104,11 +100,11 @@ impl<'a> Parser<'a> {
 
     /// Runs `parse`, and goes back to where it began if it gives nothing.
     pub fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let (cursor, height) = (self.cursor, self.height);
+        let (cursor, depth) = (self.cursor, self.depth);
         let (comments, divisions) = (self.tree.comments.len(), self.tree.floor_divisions.len());
         let parsed = parse(self);
         if parsed.is_none() {
-            (self.cursor, self.height) = (cursor, height);
+            (self.cursor, self.depth) = (cursor, depth);
             self.tree.comments.truncate(comments);
             self.tree.floor_divisions.truncate(divisions);
         }
@@ -216,31 +212,25 @@ impl<'a> Parser<'a> {
 
     /// Parses one level down. Every cycle of the grammar passes through here.
     pub fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
-        let outer = std::mem::take(&mut self.height);
-        self.depth += 1;
+        let outer = self.depth.enter();
         let parsed = self.check_depth().and_then(|()| deeper(|| inner(self)));
-        self.depth -= 1;
-        self.height = outer.max(self.height + 1);
+        self.depth.leave(outer);
         parsed
     }
 
-    /// Notes that all that this level has parsed becomes the left operand of one more operator.
+    /// Counts one more operator of a chain.
     pub fn deepen(&mut self) -> Parse<()> {
-        self.height += 1;
+        self.depth.lengthen();
         self.check_depth()
     }
 
     fn check_depth(&self) -> Parse<()> {
-        if self.depth + self.height <= MAX_DEPTH {
+        if self.depth.total() <= MAX_DEPTH {
             return Ok(());
         }
         let message = format!("this is nested more than {MAX_DEPTH} levels deep");
         let error = DiagnosticKind::SourceLimit.at(self.cursor.next.span, message);
         Err(error.with_note("each operator of a chain is a level").with_help("name the parts with `let`").into())
-    }
-
-    pub fn reset_height(&mut self) {
-        self.height = 0;
     }
 
     /// As [`Self::unexpected`], where a name would have done.

@@ -1,15 +1,26 @@
 use std::io::{self, BufWriter, Write};
 
+use staunch_core::{FileId, Source};
+use staunch_starlark::{Callee, FileOptions, ParsedFile, Predeclared};
+
 use crate::arguments::Check;
 use crate::console::{Console, Outcome, Status};
+use crate::input::{self, Language};
 use crate::model::Model;
+
+/// What a script may name, beyond the language's own functions.
+const LIBRARIES: [&str; 8] = ["json", "math", "time", "struct", "module", "stark", "stav", "csv"];
 
 /// Checks every file, and gives the gravest status of any.
 pub fn check(console: &Console, arguments: &Check) -> Outcome {
     let mut status = Status::Success;
     for path in &arguments.files {
-        match Model::open(console, path) {
-            Ok(model) if arguments.ir => {
+        let checked = input::open(console, path).and_then(|(language, source)| match language {
+            Language::Stark => Model::compile(console, source).map(Some),
+            Language::Starlark => check_script(console, source, arguments).and(Ok(None)),
+        });
+        match checked {
+            Ok(Some(model)) if arguments.ir => {
                 let heading =
                     if arguments.files.len() > 1 { format!("// {}\n", path.display()) } else { String::new() };
                 let mut out = BufWriter::new(io::stdout().lock());
@@ -20,4 +31,21 @@ pub fn check(console: &Console, arguments: &Check) -> Outcome {
         }
     }
     Ok(status)
+}
+
+fn check_script(console: &Console, source: Source, arguments: &Check) -> Outcome<()> {
+    let options = FileOptions {
+        set: true,
+        while_loops: arguments.recursion || arguments.globalreassign,
+        top_level_control: arguments.globalreassign,
+        global_reassign: arguments.globalreassign,
+        load_binds_globally: false,
+    };
+    let mut predeclared = Predeclared::universe();
+    LIBRARIES.into_iter().for_each(|name| predeclared.insert(name, Callee::Plain));
+    let Err(errors) = ParsedFile::parse(FileId::ENTRY, &source).resolve(&source, options, &predeclared) else {
+        return Ok(());
+    };
+    console.report(&source.into(), &errors);
+    Err(Status::Error)
 }

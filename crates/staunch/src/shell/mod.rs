@@ -15,7 +15,7 @@ use staunch_core::{Diagnostic, Source};
 use staunch_stark::eval::Monitor;
 
 use crate::console::{Console, Outcome, Status};
-use crate::model;
+use crate::input;
 use session::Session;
 
 pub fn run(console: &Console, scripts: &[PathBuf]) -> Outcome {
@@ -36,7 +36,7 @@ pub fn run(console: &Console, scripts: &[PathBuf]) -> Outcome {
             }
         }
     }
-    let sources = scripts.iter().map(|path| model::read(path).map_err(|error| console.fail(Status::Io, error)));
+    let sources = scripts.iter().map(|path| input::read(path).map_err(|error| console.fail(Status::Io, error)));
     for (source, path) in sources.collect::<Outcome<Vec<_>>>()?.into_iter().zip(scripts) {
         session.directory = path.parent().unwrap_or(Path::new("")).into();
         session.run(source);

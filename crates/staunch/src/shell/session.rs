@@ -14,7 +14,8 @@ use staunch_stark::ir::{Arenas, Column, Declared, IrProgram, NameError, PenaltyI
 use super::command::{self, Command, HELP, Listing, Query, Word};
 use super::results::Results;
 use crate::console::{Console, Status};
-use crate::model::{self, Model, Settings};
+use crate::input;
+use crate::model::{Model, Settings};
 use crate::progress::watch;
 
 const SETTINGS: Settings = Settings { samples: "size", scale: "scale", bootstrap: "m", steps: "every" };
@@ -77,7 +78,7 @@ impl<'a> Session<'a> {
             Command::Load(path) => {
                 // If it fails, the queries that follow must not answer from the model before.
                 self.model = None;
-                let source = model::read(&self.directory.join(path.text))
+                let source = input::read(&self.directory.join(path.text))
                     .map_err(|error| Box::new(Diagnostic::from(error).at(path.span)))?;
                 self.model = Some(Model::compile(self.console, source).map_err(|_| None)?);
             }

@@ -39,6 +39,7 @@ fn the_exit_status_tells_the_outcome() {
     let folder = Folder::new();
     folder.write("wrong.stark", "const A = B;");
     folder.write("m.txt", MODEL);
+    folder.write("loop.star", "while json: pass");
     let cases = [
         ("verify m.stark wide", 0),
         ("check wrong.stark m.stark", 1),
@@ -48,6 +49,8 @@ fn the_exit_status_tells_the_outcome() {
         ("verify m.stark --set PUSH=true", 2),
         ("verify m.stark --z -1", 2),
         ("check m.txt", 2),
+        ("check m.stark loop.star --recursion", 1),
+        ("verify loop.star", 2),
         ("check missing.stark wrong.stark", 3),
         ("verify m.stark --set PUSH=1", 4),
         ("verify m.stark", 5),

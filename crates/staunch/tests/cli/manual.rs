@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{Ran, staunch};
+use crate::{Folder, Ran, staunch};
 
 fn root() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
@@ -42,6 +42,16 @@ fn the_tutorial_quotes_its_model() {
     let quotes: Vec<_> = blocks(&tutorial, "stark").collect();
     assert!(quotes.len() >= 4);
     quotes.iter().for_each(|quote| assert!(model.contains(quote), "{quote}"));
+}
+
+#[test]
+fn the_starlark_in_the_manual_checks() {
+    let (folder, page) = (Folder::new(), read(&root().join("docs/starlark.md")));
+    folder.write("page.star", blocks(&page, "python").next().unwrap());
+    folder.write("loop.star", "while json: pass");
+    for arguments in ["check page.star", "check loop.star --globalreassign"] {
+        assert_eq!(folder.run(arguments), Ran { status: 0, stdout: String::new(), stderr: String::new() });
+    }
 }
 
 #[test]

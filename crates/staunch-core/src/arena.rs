@@ -1,4 +1,4 @@
-//! Flat storage with typed indices, for the syntax tree and the IR.
+//! Flat storage with typed indices, for syntax trees and the forms that they are lowered to.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -9,7 +9,8 @@ use std::ops::{Index, IndexMut};
 pub struct Id<T>(u32, PhantomData<fn() -> T>);
 
 impl<T> Id<T> {
-    pub(crate) const fn new(index: usize) -> Self {
+    /// The id of the entry at `index`.
+    pub const fn new(index: usize) -> Self {
         Self(index as u32, PhantomData)
     }
 
@@ -67,13 +68,14 @@ pub struct IdVec<K, V>(Vec<V>, PhantomData<fn() -> K>);
 pub type Arena<T> = IdVec<T, T>;
 
 impl<K, V> IdVec<K, V> {
-    pub(crate) fn push(&mut self, value: V) -> Id<K> {
+    /// Adds an entry, and gives its id.
+    pub fn push(&mut self, value: V) -> Id<K> {
         self.0.push(value);
         Id::new(self.0.len() - 1)
     }
 
     /// A table with `value` for every id of this one.
-    pub(crate) fn parallel<W: Clone>(&self, value: W) -> IdVec<K, W> {
+    pub fn parallel<W: Clone>(&self, value: W) -> IdVec<K, W> {
         IdVec(vec![value; self.len()], PhantomData)
     }
 

@@ -1,0 +1,53 @@
+use std::collections::BTreeMap;
+
+/// The features of the language that a host may allow in a file. All are off by default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FileOptions {
+    /// The built-in `set`.
+    pub set: bool,
+    /// `while` loops.
+    pub while_loops: bool,
+    /// `if`, `for` and `while` outside any function.
+    pub top_level_control: bool,
+    /// Binding a top-level name again. Top-level code then sees only the bindings before it, as in Python.
+    pub global_reassign: bool,
+    /// Names from `load` are globals, and so can be loaded in turn.
+    pub load_binds_globally: bool,
+}
+
+/// What is known, before the run, of calling a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callee {
+    /// It never returns an error, so `try` and `catch` on it are mistakes.
+    Plain,
+    /// It may return one, so a call needs `try` or `catch`.
+    ErrorReturning,
+    /// Only the run can tell.
+    Unknown,
+}
+
+/// The names that a file can use without binding them.
+#[derive(Clone, Debug)]
+pub struct Predeclared(BTreeMap<Box<str>, Callee>);
+
+impl Predeclared {
+    /// The constants and functions of the language itself.
+    pub fn universe() -> Self {
+        const NAMES: &str = "None True False abs all any bool bytes chr dict dir enumerate error_tags fail float \
+            getattr hasattr hash int len list max min ord print range repr reversed set sorted str tuple type zip";
+        Self(NAMES.split(' ').map(|name| (name.into(), Callee::Plain)).collect())
+    }
+
+    /// Adds a name of the host's, or replaces one.
+    pub fn insert(&mut self, name: &str, callee: Callee) {
+        self.0.insert(name.into(), callee);
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<Callee> {
+        self.0.get(name).copied()
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(|name| &**name)
+    }
+}

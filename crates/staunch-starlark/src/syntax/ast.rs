@@ -1,0 +1,217 @@
+//! The syntax tree. Nodes live in arenas, so that a deep tree is dropped and cloned without recursion.
+
+#![expect(missing_docs, reason = "the nodes mirror the grammar")]
+
+use std::collections::BTreeSet;
+
+use staunch_core::Span;
+use staunch_core::arena::{Arena, Id};
+
+/// The text of an identifier. Equal texts of one file have one symbol.
+pub type Symbol = Id<Box<str>>;
+pub type NameId = Id<Name>;
+pub type ExprId = Id<Node<Expr>>;
+pub type StmtId = Id<Node<Stmt>>;
+pub type FunctionId = Id<Function>;
+pub type Suite = Box<[StmtId]>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Tree {
+    pub statements: Suite,
+    /// Every comment, with its `#`, in source order.
+    pub comments: Vec<Span>,
+    /// The identifiers of the statements that did not parse. Any of them may have been bound there.
+    pub unparsed_symbols: BTreeSet<Symbol>,
+    pub symbols: Arena<Box<str>>,
+    pub names: Arena<Name>,
+    pub exprs: Arena<Node<Expr>>,
+    pub stmts: Arena<Node<Stmt>>,
+    pub functions: Arena<Function>,
+}
+
+impl Tree {
+    /// The text of a name.
+    pub fn text(&self, name: NameId) -> &str {
+        &self.symbols[self.names[name].symbol]
+    }
+
+    /// `expr` without the parentheses around it.
+    pub fn unparenthesised(&self, mut expr: ExprId) -> ExprId {
+        while let Expr::Parenthesised(inner) = self.exprs[expr].kind {
+            expr = inner;
+        }
+        expr
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Node<T> {
+    pub kind: T,
+    pub span: Span,
+}
+
+/// One occurrence of an identifier: a variable, an attribute, or the name of an argument.
+#[derive(Clone, Copy, Debug)]
+pub struct Name {
+    pub symbol: Symbol,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    Expr(ExprId),
+    /// `target = value`, or with an operator, `target += value`.
+    Assign {
+        target: ExprId,
+        operator: Option<BinaryOperator>,
+        value: ExprId,
+    },
+    Def(NameId, FunctionId),
+    /// The `if` and each `elif` with their conditions, and the `else`.
+    If(Box<[(ExprId, Suite)]>, Option<Suite>),
+    For {
+        target: ExprId,
+        iterable: ExprId,
+        body: Suite,
+    },
+    While(ExprId, Suite),
+    Return(Option<ExprId>),
+    Break,
+    Continue,
+    Pass,
+    Load {
+        module: Node<Box<str>>,
+        imports: Box<[Import]>,
+    },
+    /// The operand is a call.
+    Defer(ExprId),
+    ErrDefer(ExprId),
+    Recover(Option<ExprId>),
+}
+
+/// `local = "exported"`. For a bare `"name"`, the local name has the span of the string.
+#[derive(Clone, Debug)]
+pub struct Import {
+    pub local: NameId,
+    pub exported: Node<Box<str>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub parameters: Box<[Node<Parameter>]>,
+    /// Whether it is marked with `!`.
+    pub returns_errors: bool,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug)]
+pub enum Body {
+    Def(Suite),
+    Lambda(ExprId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Parameter {
+    /// A name, and its default.
+    Named(NameId, Option<ExprId>),
+    /// `*args`, or a bare `*`.
+    Rest(Option<NameId>),
+    /// `**kwargs`
+    Keywords(NameId),
+}
+
+#[derive(Clone, Debug)]
+pub enum Expr {
+    Name(NameId),
+    Int(i64),
+    /// An int that needs more than 64 bits, without its prefix.
+    BigInt {
+        radix: u32,
+        digits: Box<str>,
+    },
+    Float(f64),
+    String(Box<str>),
+    Bytes(Box<[u8]>),
+    /// A tuple's own parentheses are part of the tuple, and make no such node.
+    Parenthesised(ExprId),
+    Tuple(Box<[ExprId]>),
+    List(Box<[ExprId]>),
+    Dict(Box<[(ExprId, ExprId)]>),
+    /// With a `key` it makes a dict, and otherwise a list. The first clause is a `for`.
+    Comprehension {
+        key: Option<ExprId>,
+        value: ExprId,
+        clauses: Box<[Clause]>,
+    },
+    Unary(UnaryOperator, ExprId),
+    Binary(BinaryOperator, ExprId, ExprId),
+    Conditional {
+        condition: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+    },
+    Lambda(FunctionId),
+    Attribute(ExprId, NameId),
+    Index(ExprId, ExprId),
+    /// `object[start:stop:step]`
+    Slice(ExprId, Box<[Option<ExprId>; 3]>),
+    Call(ExprId, Box<[Node<Argument>]>),
+    Try(ExprId),
+    /// `call catch fallback`
+    Catch(ExprId, ExprId),
+    /// `call catch error: body`. The statement ends with it.
+    CatchBlock {
+        call: ExprId,
+        error: NameId,
+        body: Suite,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Clause {
+    For { target: ExprId, iterable: ExprId },
+    If(ExprId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Argument {
+    Positional(ExprId),
+    Named(NameId, ExprId),
+    /// `*args`
+    Rest(ExprId),
+    /// `**kwargs`
+    Keywords(ExprId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOperator {
+    Plus,
+    Minus,
+    Invert,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOperator {
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    In,
+    NotIn,
+    BitOr,
+    BitXor,
+    BitAnd,
+    ShiftLeft,
+    ShiftRight,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Remainder,
+}

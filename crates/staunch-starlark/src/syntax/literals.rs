@@ -1,0 +1,101 @@
+//! The values of number and string literals.
+
+use std::ops::Range;
+
+use super::ast::Expr;
+use super::scanner::line_end;
+
+/// What is wrong, and where in the literal.
+pub(super) type Malformed = (Range<usize>, String);
+
+pub(super) fn int(text: &str) -> Result<Expr, Malformed> {
+    let (radix, digits, name) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &text[2..], "hex"),
+        [b'0', b'o' | b'O', ..] => (8, &text[2..], "octal"),
+        [b'0', b'b' | b'B', ..] => (2, &text[2..], "binary"),
+        [b'0', ..] if text.bytes().any(|digit| digit != b'0') => {
+            return Err((
+                0..text.len(),
+                "obsolete form of octal literal; use 0o, or leave out the leading zeros".into(),
+            ));
+        }
+        _ => (10, text, "int"),
+    };
+    if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
+        return Err((0..text.len(), format!("invalid {name} literal")));
+    }
+    Ok(i64::from_str_radix(digits, radix).map_or_else(|_| Expr::BigInt { radix, digits: digits.into() }, Expr::Int))
+}
+
+pub(super) fn float(text: &str) -> Result<Expr, Malformed> {
+    let finite = text.parse().ok().filter(|float: &f64| float.is_finite());
+    finite.map(Expr::Float).ok_or_else(|| (0..text.len(), "invalid float literal: it is too large".into()))
+}
+
+pub(super) fn string(text: &str) -> Result<Box<str>, Malformed> {
+    let bytes = unquote(text, false)?;
+    Ok(String::from_utf8(bytes).expect("the escapes of a string give whole characters").into())
+}
+
+/// The content of a literal that the scanner has found to be closed.
+pub(super) fn unquote(text: &str, is_bytes: bool) -> Result<Vec<u8>, Malformed> {
+    let prefix = text.find(['"', '\'']).unwrap_or(0);
+    let (is_raw, bytes) = (text[..prefix].contains('r'), text.as_bytes());
+    let quotes = if bytes[prefix..].starts_with(&[bytes[prefix]; 3]) { 3 } else { 1 };
+    let (mut at, text) = (prefix + quotes, &text[..text.len() - quotes]);
+    let mut content = Vec::with_capacity(text.len() - at);
+    while let Some(&byte) = text.as_bytes().get(at) {
+        at += match byte {
+            b'\r' if bytes[at + 1] == b'\n' => 1,
+            b'\\' if !is_raw => {
+                escape(&text[at..], is_bytes, &mut content).map_err(|(length, message)| (at..at + length, message))?
+            }
+            _ => {
+                content.push(byte);
+                1
+            }
+        };
+    }
+    Ok(content)
+}
+
+/// Appends what the escape at the start of `text` stands for, and gives its length, as an error does too.
+fn escape(text: &str, is_bytes: bool, content: &mut Vec<u8>) -> Result<usize, (usize, String)> {
+    let bytes = text.as_bytes();
+    let count_digits =
+        |start: usize, most, radix| text[start..].chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
+    let (start, digits, radix) = match bytes[1] {
+        b'0'..=b'7' => (1, count_digits(1, 3, 8), 8),
+        b'x' => (2, 2, 16),
+        b'u' => (2, 4, 16),
+        b'U' => (2, 8, 16),
+        _ if let Some(length) = line_end(&bytes[1..]) => return Ok(1 + length),
+        letter => {
+            let length = text.ceil_char_boundary(2);
+            let index = b"abfnrtv\\'\"".iter().position(|&known| known == letter);
+            content.push(b"\x07\x08\x0c\n\r\t\x0b\\'\""[index.ok_or_else(|| invalid(text, length))?]);
+            return Ok(length);
+        }
+    };
+    let length = start + count_digits(start, digits, radix);
+    let value = u32::from_str_radix(&text[start..length], radix).ok().filter(|_| length == start + digits);
+    let (value, written) = (value.ok_or_else(|| invalid(text, length))?, &text[..length]);
+    if digits > 3 {
+        let character =
+            char::from_u32(value).ok_or_else(|| (length, format!("invalid Unicode code point U+{value:04X}")))?;
+        content.extend(character.encode_utf8(&mut [0; 4]).bytes());
+    } else if value > 0x7F && !is_bytes {
+        let kind = if radix == 8 { "octal" } else { "hex" };
+        return Err((
+            length,
+            format!("non-ASCII {kind} escape {written} (use \\u{value:04X} for the UTF-8 encoding of U+{value:04X})"),
+        ));
+    } else {
+        content.push(u8::try_from(value).map_err(|_| invalid(text, length))?);
+    }
+    Ok(length)
+}
+
+fn invalid(text: &str, length: usize) -> (usize, String) {
+    (length, format!("invalid escape sequence {}", text[..length].replace(char::is_control, "\u{fffd}")))
+}

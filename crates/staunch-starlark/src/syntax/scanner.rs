@@ -1,0 +1,196 @@
+//! Cuts the source into tokens, and turns indentation into `Indent` and `Outdent`.
+//!
+//! Every logical line ends in a `Newline`, but for one that the end of the file cuts off inside brackets. Every `Indent`
+//! has its `Outdent`.
+
+use staunch_core::{FileId, Source, Span};
+
+use super::token::{Fault, Kind, Token};
+
+const TAB_WIDTH: usize = 8;
+
+/// The tokens, which end in `End`, and the comments.
+pub(super) fn scan(file: FileId, source: &str) -> (Vec<Token>, Vec<Span>) {
+    let offset = Source::content_start(source);
+    let mut scanner =
+        Scanner { file, source, offset, tokens: Vec::new(), comments: Vec::new(), indents: Vec::new(), brackets: 0 };
+    while scanner.offset < source.len() {
+        scanner.line();
+    }
+    if scanner.brackets == 0 {
+        scanner.end_statement();
+        scanner.indent(0);
+    }
+    scanner.push(Kind::End, 0);
+    (scanner.tokens, scanner.comments)
+}
+
+struct Scanner<'a> {
+    file: FileId,
+    source: &'a str,
+    offset: usize,
+    tokens: Vec<Token>,
+    comments: Vec<Span>,
+    /// The columns of the open blocks.
+    indents: Vec<usize>,
+    brackets: usize,
+}
+
+/// The length of the line end that `text` starts with.
+pub(super) fn line_end(text: &[u8]) -> Option<usize> {
+    match text {
+        [b'\n', ..] => Some(1),
+        [b'\r', b'\n', ..] => Some(2),
+        _ => None,
+    }
+}
+
+fn word_length(text: &str) -> usize {
+    let ascii = text.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+    ascii + text[ascii..].find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(text.len() - ascii)
+}
+
+impl<'a> Scanner<'a> {
+    fn rest(&self) -> &'a str {
+        &self.source[self.offset..]
+    }
+
+    fn take(&mut self, length: usize) -> Span {
+        self.offset += length;
+        Span::new(self.file, self.offset - length..self.offset)
+    }
+
+    fn push(&mut self, kind: Kind, length: usize) {
+        let span = self.take(length);
+        self.tokens.push(Token { kind, span });
+    }
+
+    /// Adds a `Newline` right after the last token, unless the line has none.
+    fn end_statement(&mut self) {
+        if let Some(last) = self.tokens.last().filter(|last| last.kind != Kind::Newline) {
+            self.tokens.push(Token { kind: Kind::Newline, span: Span { start: last.span.end, ..last.span } });
+        }
+    }
+
+    fn line(&mut self) {
+        let blanks = self.rest().len() - self.rest().trim_start_matches([' ', '\t']).len();
+        let widen = |column: usize, byte| if byte == b'\t' { (column / TAB_WIDTH + 1) * TAB_WIDTH } else { column + 1 };
+        let column = self.rest().bytes().take(blanks).fold(0, widen);
+        self.offset += blanks;
+
+        let rest = self.rest();
+        if self.brackets > 0 && self.starts_statement() {
+            // No expression holds such a word, so a bracket was left open. The rest of the file should not pay for that.
+            self.brackets = 0;
+            self.end_statement();
+        }
+        if self.brackets == 0 && !rest.is_empty() && !rest.starts_with('#') && line_end(rest.as_bytes()).is_none() {
+            self.indent(column);
+        }
+        while self.token() {}
+    }
+
+    fn starts_statement(&self) -> bool {
+        use Kind::*;
+        let word = Kind::of_word(&self.rest()[..word_length(self.rest())]);
+        matches!(word, Def | Return | Pass | Break | Continue | While | Elif | Load | Defer | ErrDefer | Recover)
+    }
+
+    fn indent(&mut self, column: usize) {
+        let level = |indents: &[usize], outward: usize| {
+            indents.len().checked_sub(outward + 1).map_or(0, |index| indents[index])
+        };
+        if column > level(&self.indents, 0) {
+            self.indents.push(column);
+            return self.push(Kind::Indent, 0);
+        }
+        while !self.indents.is_empty() && column <= level(&self.indents, 1) {
+            self.indents.pop();
+            self.push(Kind::Outdent, 0);
+        }
+        if let Some(current) = self.indents.last_mut().filter(|current| **current != column) {
+            // The block goes on at this column, so that its other lines are not wrong too.
+            *current = column;
+            self.push(Kind::Invalid(Fault::Unindent), 0);
+        }
+    }
+
+    /// Takes the next token, blank or comment. False at the end of the line.
+    fn token(&mut self) -> bool {
+        let (text, bytes) = (self.rest(), self.rest().as_bytes());
+        match *bytes {
+            [] => return false,
+            [b' ' | b'\t', ..] => self.offset += 1,
+            [b'\n', ..] | [b'\r', b'\n', ..] => {
+                if self.brackets == 0 {
+                    self.end_statement();
+                }
+                self.offset += line_end(bytes).unwrap_or(1);
+                return false;
+            }
+            [b'\\', ref after @ ..] if let Some(length) = line_end(after) => self.offset += 1 + length,
+            [b'#', ..] => {
+                let comment = self.take(text.find(['\n', '\r']).unwrap_or(text.len()));
+                self.comments.push(comment);
+            }
+            [b'"' | b'\'', ..] => self.string(Kind::String, 0),
+            [b'r', b'"' | b'\'', ..] => self.string(Kind::String, 1),
+            [b'b', b'"' | b'\'', ..] => self.string(Kind::Bytes, 1),
+            [b'r', b'b', b'"' | b'\'', ..] | [b'b', b'r', b'"' | b'\'', ..] => self.string(Kind::Bytes, 2),
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => self.number(),
+            _ if text.starts_with(|first: char| first.is_alphabetic() || first == '_') => {
+                let length = word_length(text);
+                self.push(Kind::of_word(&text[..length]), length);
+            }
+            _ => self.symbol(),
+        }
+        true
+    }
+
+    fn symbol(&mut self) {
+        let stray = (Kind::Invalid(Fault::StrayCharacter), self.rest().ceil_char_boundary(1));
+        let (mut kind, length) = Kind::of_symbol(self.rest().as_bytes()).unwrap_or(stray);
+        match kind {
+            Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace => self.brackets += 1,
+            Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace => match self.brackets {
+                0 => kind = Kind::Invalid(Fault::UnopenedBracket),
+                _ => self.brackets -= 1,
+            },
+            _ => {}
+        }
+        self.push(kind, length);
+    }
+
+    fn string(&mut self, kind: Kind, prefix: usize) {
+        let bytes = self.rest().as_bytes();
+        let quotes = &bytes[prefix..][..if bytes[prefix..].starts_with(&[bytes[prefix]; 3]) { 3 } else { 1 }];
+        let mut end = prefix + quotes.len();
+        while end < bytes.len() && (quotes.len() == 3 || line_end(&bytes[end..]).is_none()) {
+            if bytes[end] == quotes[0] && bytes[end..].starts_with(quotes) {
+                return self.push(kind, end + quotes.len());
+            }
+            end += if bytes[end] == b'\\' { 1 + line_end(&bytes[end + 1..]).unwrap_or(1) } else { 1 };
+        }
+        self.push(Kind::Invalid(Fault::UnclosedString), end.min(bytes.len()));
+    }
+
+    fn number(&mut self) {
+        let bytes = self.rest().as_bytes();
+        let digits_end = |start: usize, radix| {
+            start + bytes[start..].iter().take_while(|&&byte| char::from(byte).is_digit(radix)).count()
+        };
+        match bytes {
+            [b'0', b'x' | b'X', ..] => return self.push(Kind::Int, digits_end(2, 16)),
+            [b'0', b'o' | b'O' | b'b' | b'B', ..] => return self.push(Kind::Int, digits_end(2, 10)),
+            _ => {}
+        }
+        let whole = digits_end(0, 10);
+        let mut end = if bytes.get(whole) == Some(&b'.') { digits_end(whole + 1, 10) } else { whole };
+        end = match bytes[end..] {
+            [b'e' | b'E', b'0'..=b'9', ..] => digits_end(end + 1, 10),
+            [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => digits_end(end + 2, 10),
+            _ => end,
+        };
+        self.push(if end == whole { Kind::Int } else { Kind::Float }, end);
+    }
+}
