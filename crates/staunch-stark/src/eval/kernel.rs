@@ -4,8 +4,8 @@
 //! Every kernel is total: it gives some value for any bits, since a column also holds samples that did not take its
 //! branch. What must fail is found by a [`Guard`], a separate test on the same operands.
 
-use super::EvalErrorKind;
 use super::math::{self, ROUNDER};
+use super::{EvalErrorKind, random};
 use crate::ir::{Op, Relation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,6 +15,10 @@ pub(super) enum Kernel {
     /// The first operand, within the other two.
     Clamp,
     IntClamp,
+    /// `a + b·u`, where the random bits `c` give a uniform `u`.
+    Uniform,
+    /// `a + b·z`, where they give a standard Gaussian `z`.
+    Gaussian,
     /// `(a first b) second c`, rounded twice like the two that it replaces.
     Fused(Arithmetic, Arithmetic),
 }
@@ -159,6 +163,11 @@ impl Kernel {
             Self::Guard(guard) => run_guard(guard, lanes),
             Self::Clamp => lanes.map(clamp::<f64>),
             Self::IntClamp => lanes.map(clamp::<i64>),
+            Self::Uniform => lanes.map(|[a, b, c]: [f64; 3]| a + b * random::fraction(c.to_bits())),
+            Self::Gaussian => lanes.map(
+                #[inline(always)]
+                |[a, b, c]: [f64; 3]| a + b * random::gaussian(c.to_bits()),
+            ),
             Self::Fused(first, second) => {
                 specialise!(FIRST: Arithmetic in [Add, Subtract, SubtractFrom, Multiply] = first => {
                     specialise!(SECOND: Arithmetic in [Add, Subtract, SubtractFrom, Multiply] = second => {

@@ -107,24 +107,28 @@ impl Place {
         fraction(self.bits(trajectory))
     }
 
-    /// A standard Gaussian, by the transform of Box and Muller. The radius takes 40 of the bits, so it is below 7.5.
-    #[inline(always)]
+    /// A standard Gaussian.
     pub fn gaussian(self, trajectory: Trajectory) -> f64 {
-        const ANGLE_BITS: u32 = 24;
-        let bits = self.bits(trajectory);
-        let radius = (-2.0 * math::log_of_normal(1.0 - fraction(bits << ANGLE_BITS))).sqrt();
-        // The middle of one of 2^24 cells within an eighth of a turn of 0. Doubled, it gives the size of the cosine of a
-        // uniform angle, and its own sign is independent of that.
-        let cell = (bits & !(u64::MAX >> ANGLE_BITS)) | (1 << (63 - ANGLE_BITS));
-        let half_angle = (fraction(cell) - 0.5) * std::f64::consts::FRAC_PI_2;
-        let sine = math::small_sin(half_angle);
-        radius * (1.0 - 2.0 * sine * sine).copysign(half_angle)
+        gaussian(self.bits(trajectory))
     }
+}
+
+/// The transform of Box and Muller. The radius takes 40 of the `bits`, so it is below 7.5.
+#[inline(always)]
+pub(super) fn gaussian(bits: u64) -> f64 {
+    const ANGLE_BITS: u32 = 24;
+    let radius = (-2.0 * math::log_of_normal(1.0 - fraction(bits << ANGLE_BITS))).sqrt();
+    // The middle of one of 2^24 cells within an eighth of a turn of 0. Doubled, it gives the size of the cosine of a
+    // uniform angle, and its own sign is independent of that.
+    let cell = (bits & !(u64::MAX >> ANGLE_BITS)) | (1 << (63 - ANGLE_BITS));
+    let half_angle = (fraction(cell) - 0.5) * std::f64::consts::FRAC_PI_2;
+    let sine = math::small_sin(half_angle);
+    radius * (1.0 - 2.0 * sine * sine).copysign(half_angle)
 }
 
 /// The leading 52 of `bits`, after the point.
 #[inline(always)]
-fn fraction(bits: u64) -> f64 {
+pub(super) fn fraction(bits: u64) -> f64 {
     f64::from_bits(1f64.to_bits() | (bits >> 12)) - 1.0
 }
 

@@ -105,13 +105,10 @@ impl Bounds {
             Kernel::Guard(_) => Mask,
             Kernel::Clamp => of_op(Op::Min, of_op(Op::Max, a, b), c),
             Kernel::IntClamp => of_op(Op::IntMin, of_op(Op::IntMax, a, b), c),
+            Kernel::Uniform => of_op(Op::Add, a, of_op(Op::Multiply, b, Self::between(0.0, 1.0))),
+            Kernel::Gaussian => of_op(Op::Add, a, of_op(Op::Multiply, b, Self::between(-7.5, 7.5))),
             Kernel::Fused(..) => Self::ANY_REAL,
         }
-    }
-
-    /// The result of `offset + factor·draw`.
-    pub fn of_draw(offset: Self, factor: Self, draw: Self) -> Self {
-        of_op(Op::Add, offset, of_op(Op::Multiply, factor, draw))
     }
 }
 

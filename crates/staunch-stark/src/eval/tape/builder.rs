@@ -146,7 +146,7 @@ impl Builder {
         self.emitted += 1;
         self.work += match action {
             Action::Apply(Kernel::Op(Op::Add | Op::Subtract | Op::Multiply | Op::Compare(_) | Op::IntCompare(_))) => 1,
-            Action::Apply(_) | Action::Uniform(_) | Action::Gaussian(_) | Action::Call(..) => WORTH_SKIPPING,
+            Action::Apply(_) | Action::Draw(_) | Action::Call(..) => WORTH_SKIPPING,
             Action::Copy | Action::Select => 1,
             _ => 0,
         };
@@ -219,16 +219,11 @@ impl Builder {
         }
     }
 
-    /// `offset + factor·u`. Two draws are never the same subexpression.
-    pub fn uniform(&mut self, place: Place, offset: Reg, factor: Reg) -> Reg {
-        let bounds = Bounds::of_draw(self.bounds(offset), self.bounds(factor), Bounds::between(0.0, 1.0));
-        self.fresh(Action::Uniform(place), bounds, &[offset, factor, COUNTERS])
-    }
-
-    /// `offset + factor·z`. [`Place::gaussian`] says how large `z` can be.
-    pub fn gaussian(&mut self, place: Place, offset: Reg, factor: Reg) -> Reg {
-        let bounds = Bounds::of_draw(self.bounds(offset), self.bounds(factor), Bounds::between(-7.5, 7.5));
-        self.fresh(Action::Gaussian(place), bounds, &[offset, factor, COUNTERS])
+    /// `offset + factor·x`, where `kernel` gives the distribution of `x`. Two draws are never the same subexpression.
+    pub fn draw(&mut self, kernel: Kernel, place: Place, offset: Reg, factor: Reg) -> Reg {
+        // Two short loops are faster than a long one, in which each operation waits for the last.
+        let bits = self.fresh(Action::Draw(place), Bounds::ANY_INT, &[COUNTERS]);
+        self.apply(kernel, &[offset, factor, bits])
     }
 
     pub fn and(&mut self, a: Reg, b: Reg) -> Reg {

@@ -354,7 +354,7 @@ impl<'a> Compiler<'a> {
             ExprNode::Uniform { low, high, site } => {
                 let (low, high) = (self.expr(low), self.expr(high));
                 let width = self.builder.apply(Kernel::Op(Op::Subtract), &[high, low]);
-                self.builder.uniform(self.place.site(site), low, width)
+                self.builder.draw(Kernel::Uniform, self.place.site(site), low, width)
             }
             ExprNode::Gaussian { mean, variance, site } => {
                 let (mean, variance) = (self.expr(mean), self.expr(variance));
@@ -364,12 +364,12 @@ impl<'a> Compiler<'a> {
                     Trap { kind: EvalErrorKind::NegativeVariance, span },
                 );
                 let deviation = self.builder.apply(Kernel::Op(Op::Sqrt), &[variance]);
-                self.builder.gaussian(self.place.site(site), mean, deviation)
+                self.builder.draw(Kernel::Gaussian, self.place.site(site), mean, deviation)
             }
             ExprNode::Choice { options, site } => {
                 let options = self.ir.list(options);
                 let [zero, count] = [0, options.len()].map(|int| self.builder.constant(Value::Real(int as f64)));
-                let drawn = self.builder.uniform(self.place.site(site), zero, count);
+                let drawn = self.builder.draw(Kernel::Uniform, self.place.site(site), zero, count);
                 self.choose(drawn, 0, options)
             }
             ExprNode::Invalid => unreachable!("a checked program has no mistakes"),

@@ -63,10 +63,8 @@ enum Action {
     Copy,
     /// The column `b` where the mask `a` is set, and the column `c` elsewhere.
     Select,
-    /// `a + b·u`, with `u` uniform for the trajectories `c`.
-    Uniform(Place),
-    /// `a + b·z`, with `z` a standard Gaussian for the trajectories `c`.
-    Gaussian(Place),
+    /// 64 random bits for each of the trajectories `a`.
+    Draw(Place),
     /// The mask `a`.
     CopyMask,
     /// The mask `a & b`.

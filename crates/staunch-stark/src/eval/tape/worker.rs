@@ -106,19 +106,9 @@ impl<'a> Worker<'a> {
                 Action::Apply(kernel) => kernel.run(block(masks)),
                 Action::Copy => block(masks).map(|[word]: [i64; 1]| word),
                 Action::Select => block(masks).select(),
-                Action::Uniform(site) => {
+                Action::Draw(site) => {
                     let place = place.join(site);
-                    block(masks).map(
-                        #[inline(always)]
-                        |[a, b, c]: [f64; 3]| a + b * place.uniform(trajectory(c)),
-                    );
-                }
-                Action::Gaussian(site) => {
-                    let place = place.join(site);
-                    block(masks).map(
-                        #[inline(always)]
-                        |[a, b, c]: [f64; 3]| a + b * place.gaussian(trajectory(c)),
-                    );
+                    block(masks).map(|[counter]: [i64; 1]| place.bits(Trajectory(counter as u64)) as i64);
                 }
                 Action::CopyMask => masks[target] = masks[a],
                 Action::And => masks[target] = masks[a] & masks[b],
@@ -143,10 +133,4 @@ impl<'a> Worker<'a> {
             }
         }
     }
-}
-
-/// A kernel's operands have one type, so a counter arrives as the bits of a real.
-#[inline(always)]
-fn trajectory(counter: f64) -> Trajectory {
-    Trajectory(counter.to_bits())
 }
