@@ -13,4 +13,4 @@ pub mod suggest;
 pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};
 pub use render::Format;
 pub use source::{Position, Source, Sources};
-pub use span::{FileId, Span};
+pub use span::{FileId, Node, Span};

@@ -36,3 +36,12 @@ impl Span {
         self.start as usize..self.end as usize
     }
 }
+
+/// A piece of syntax, with the text that it came from.
+#[derive(Clone, Debug)]
+pub struct Node<T> {
+    /// What it is.
+    pub kind: T,
+    /// Where it is.
+    pub span: Span,
+}

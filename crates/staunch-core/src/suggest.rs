@@ -27,6 +27,12 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
+/// Whether a file that has `errors` already, and `names` to choose from, should get one more suggestion. Each looks at
+/// every name, so giving one to all errors would take quadratic time.
+pub fn is_affordable(errors: usize, names: usize) -> bool {
+    errors.saturating_mul(names + 100) < 500_000
+}
+
 /// The help line that offers the [`nearest`] candidate.
 pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
     nearest(name, candidates).map(|near| format!("did you mean `{near}`?"))

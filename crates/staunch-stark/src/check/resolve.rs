@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use staunch_core::limits::deeper;
-use staunch_core::suggest::did_you_mean;
+use staunch_core::suggest::{did_you_mean, is_affordable};
 use staunch_core::{Diagnostic, Span};
 
 use super::{Builtin, DefId, DefKind, Definition, Symbol, SymbolTable};
@@ -15,9 +15,6 @@ use crate::syntax::ast::{
     Expr, ExprId, FormulaId, Interval, NameId, PerturbationExpression, PerturbationId, RobtlFormula, Tree, TypeName,
     Variable,
 };
-
-/// A suggestion looks at every name, so errors get one only until about this many names have been looked at.
-const MOST_COMPARISONS: usize = 500_000;
 
 pub(super) fn resolve(tree: &Tree, diagnostics: &mut Vec<Diagnostic>) -> SymbolTable {
     let mut resolver = Resolver {
@@ -209,7 +206,7 @@ impl<'a> Resolver<'a> {
         let (text, span) = (self.text(name), self.span(name));
         let mut error = DiagnosticKind::UnknownName.at(span, format!("`{text}` is not declared as {noun}"));
         error.notes.extend(self.tree.floor_division_note(span).map(String::from));
-        if self.diagnostics.len() * self.table.definitions.len() < MOST_COMPARISONS {
+        if is_affordable(self.diagnostics.len(), self.table.definitions.len()) {
             error.help = did_you_mean(text, candidates);
         }
         error

@@ -7,6 +7,7 @@
 
 use std::collections::BTreeSet;
 
+pub use staunch_core::Node;
 use staunch_core::Span;
 
 use crate::arena::{Arena, Id};
@@ -62,12 +63,6 @@ impl Tree {
         (span.start <= self.floor_divisions[before.checked_sub(1)?].end)
             .then_some("`//` right after an operand divides; for a comment, put a `;` before it or write `/* … */`")
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct Node<T> {
-    pub kind: T,
-    pub span: Span,
 }
 
 /// One occurrence of an identifier, which declares or refers.

@@ -2,16 +2,13 @@
 
 use foldhash::{HashMap, HashSet};
 use staunch_core::arena::{Arena, Id, IdVec};
-use staunch_core::suggest::nearest;
+use staunch_core::suggest::{is_affordable, nearest};
 use staunch_core::{Diagnostic, Source};
 
 use super::{Bindings, Home, Variable, VariableId};
 use crate::ast::{FunctionId, NameId, Symbol, Tree};
 use crate::limits::MAX_CAPTURES;
 use crate::{Callee, DiagnosticKind, FileOptions, Predeclared};
-
-/// A suggestion looks at every name, so errors get one only until about this many names have been looked at.
-const MOST_COMPARISONS: usize = 500_000;
 
 const TOP_LEVEL: Id<Block> = Id::new(0);
 
@@ -251,7 +248,7 @@ impl Matcher<'_> {
 
     fn suggestion(&self, text: &str) -> Option<&str> {
         let Scopes { tree, bindings, blocks, open, errors, .. } = &self.scopes;
-        if errors.len() * (bindings.variables.len() + open.len() + 100) > MOST_COMPARISONS {
+        if !is_affordable(errors.len(), bindings.variables.len() + open.len()) {
             return None;
         }
         let variables = open.iter().rev().flat_map(|&block| &blocks[block].variables);

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 
+pub use staunch_core::Node;
 use staunch_core::Span;
 use staunch_core::arena::{Arena, Id};
 
@@ -42,12 +43,6 @@ impl Tree {
         }
         expr
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct Node<T> {
-    pub kind: T,
-    pub span: Span,
 }
 
 /// One occurrence of an identifier: a variable, an attribute, or the name of an argument.
