@@ -5,6 +5,7 @@ mod diagnostic;
 pub mod limits;
 pub mod loader;
 pub mod number;
+pub mod parsing;
 mod render;
 mod source;
 mod span;

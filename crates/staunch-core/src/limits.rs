@@ -7,50 +7,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 /// The size of the largest source file.
 pub const MAX_SOURCE: Bytes = Bytes(16 << 20);
 
+/// Why `text` is too large to parse, if it is.
+pub fn oversized(text: &str) -> Option<String> {
+    (text.len() as u64 > MAX_SOURCE.0).then(|| format!("the source is larger than {MAX_SOURCE}"))
+}
+
 /// Runs one level of a recursion, on a fresh piece of stack if the present one runs low.
 ///
 /// This makes a deep input safe on any thread. The caller still limits the depth, to bound the memory.
 #[inline]
 pub fn deeper<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(256 << 10, 4 << 20, level)
-}
-
-/// Measures the tree that a recursive-descent parser is building, so that it can refuse one that is too deep.
-///
-/// A chain such as `a + b + c` is parsed in a loop, but each operator is still a level of the tree.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Depth {
-    /// The levels above this point.
-    nesting: u32,
-    /// The levels in what the innermost of them has parsed so far.
-    height: u32,
-}
-
-impl Depth {
-    /// Goes one level down, and gives what [`Self::leave`] needs.
-    pub fn enter(&mut self) -> Self {
-        std::mem::replace(self, Self { nesting: self.nesting + 1, height: 0 })
-    }
-
-    /// Comes back up.
-    pub fn leave(&mut self, outer: Self) {
-        *self = Self { height: outer.height.max(self.height + 1), ..outer };
-    }
-
-    /// Notes that all that this level has parsed becomes the left operand of one more operator.
-    pub fn lengthen(&mut self) {
-        self.height += 1;
-    }
-
-    /// The levels that the parser has recursed.
-    pub fn nesting(self) -> u32 {
-        self.nesting
-    }
-
-    /// The levels of the tree, chains included.
-    pub fn total(self) -> u32 {
-        self.nesting + self.height
-    }
 }
 
 /// An amount of memory. Arithmetic saturates, so an absurd request stays absurd.

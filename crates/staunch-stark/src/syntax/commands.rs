@@ -1,8 +1,10 @@
 //! The grammar of function bodies, and of the commands of controllers and the environment.
 
+use staunch_core::parsing::{Descent, Parse};
+
 use super::ast::{Assignment, Body, BodyId, Command, CommandId, ExprId};
 use super::lexer::Kind;
-use super::parser::{Parse, Parser};
+use super::parser::Parser;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Context {

@@ -1,12 +1,12 @@
 //! The grammar of declarations, and recovery from an error in one.
 
 use staunch_core::Diagnostic;
-use staunch_core::limits::Depth;
+use staunch_core::parsing::{Depth, Parse};
 
 use super::ast::{Binding, Component, Declaration, Interval, NameId, State, Tree, TypeName, Variable};
 use super::commands::Context;
 use super::lexer::{Kind, is_in_name};
-use super::parser::{Parse, Parser};
+use super::parser::Parser;
 
 /// The words that start a declaration.
 const DECLARATIONS: [Kind; 12] = {

@@ -1,8 +1,10 @@
 //! The grammar of expressions, by precedence climbing.
 
+use staunch_core::parsing::{Descent, Parse};
+
 use super::ast::{BinaryOperator, Expr, ExprId, Relation, UnaryOperator};
 use super::lexer::Kind;
-use super::parser::{Parse, Parser};
+use super::parser::Parser;
 use crate::DiagnosticKind;
 
 /// From loosest to tightest.

@@ -8,7 +8,7 @@ mod lexer;
 mod parser;
 mod temporal;
 
-use staunch_core::limits::MAX_SOURCE;
+use staunch_core::limits::oversized;
 use staunch_core::{Diagnostic, Diagnostics, FileId, Span};
 
 use crate::DiagnosticKind;
@@ -31,8 +31,8 @@ impl UntypedStarkSpecification {
     /// reports those errors together with the mistakes in the rest.
     pub fn parse_recovering(source: &str) -> Self {
         let start = Span::new(FileId::ENTRY, 0..0);
-        let refusal = if source.len() as u64 > MAX_SOURCE.0 {
-            DiagnosticKind::SourceLimit.at(start, format!("the source is larger than {MAX_SOURCE}"))
+        let refusal = if let Some(message) = oversized(source) {
+            DiagnosticKind::SourceLimit.at(start, message)
         } else if source.bytes().take(2).any(|byte| byte == 0) {
             DiagnosticKind::Lexical.at(start, "the source looks like UTF-16").with_help("save the file as UTF-8")
         } else {

@@ -1,16 +1,13 @@
 //! The machinery of the recursive-descent parser. The grammar is in the modules beside this one.
 
 use foldhash::HashSet;
-use staunch_core::limits::{Depth, deeper};
+use staunch_core::parsing::{Depth, Descent, LONE_CR_HELP, Parse};
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
 use super::ast::{Name, NameId, Node, Tree};
 use super::lexer::{Kind, Token, line_end, token_at};
 use crate::DiagnosticKind;
 use crate::limits::MAX_DEPTH;
-
-/// A syntax error ends the declaration that it is in.
-pub(super) type Parse<T> = Result<T, Box<Diagnostic>>;
 
 pub(super) struct Parser<'a> {
     source: &'a str,
@@ -210,29 +207,6 @@ impl<'a> Parser<'a> {
         parsed
     }
 
-    /// Parses one level down. Every cycle of the grammar passes through here.
-    pub fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
-        let outer = self.depth.enter();
-        let parsed = self.check_depth().and_then(|()| deeper(|| inner(self)));
-        self.depth.leave(outer);
-        parsed
-    }
-
-    /// Counts one more operator of a chain.
-    pub fn deepen(&mut self) -> Parse<()> {
-        self.depth.lengthen();
-        self.check_depth()
-    }
-
-    fn check_depth(&self) -> Parse<()> {
-        if self.depth.total() <= MAX_DEPTH {
-            return Ok(());
-        }
-        let message = format!("this is nested more than {MAX_DEPTH} levels deep");
-        let error = DiagnosticKind::SourceLimit.at(self.cursor.next.span, message);
-        Err(error.with_note("each operator of a chain is a level").with_help("name the parts with `let`").into())
-    }
-
     /// As [`Self::unexpected`], where a name would have done.
     pub fn unexpected_name(&mut self, expected: &str) -> Box<Diagnostic> {
         let error = self.unexpected(expected);
@@ -267,6 +241,21 @@ impl<'a> Parser<'a> {
     }
 }
 
+impl Descent for Parser<'_> {
+    fn depth(&mut self) -> &mut Depth {
+        &mut self.depth
+    }
+
+    fn check_depth(&self) -> Parse<()> {
+        if self.depth.total() <= MAX_DEPTH {
+            return Ok(());
+        }
+        let message = format!("this is nested more than {MAX_DEPTH} levels deep");
+        let error = DiagnosticKind::SourceLimit.at(self.cursor.next.span, message);
+        Err(error.with_note("each operator of a chain is a level").with_help("name the parts with `let`").into())
+    }
+}
+
 fn ends_operand(kind: Kind) -> bool {
     use Kind::*;
     matches!(kind, Name | IntLiteral | RealLiteral | True | False | CloseParen | CloseBracket)
@@ -277,7 +266,7 @@ fn stray_character(text: &str, span: Span) -> Diagnostic {
     let message = format!("unexpected character `{}` (U+{:04X})", character.escape_debug(), u32::from(character));
     let error = DiagnosticKind::Lexical.at(span, message);
     match character {
-        '\r' => error.with_help("a line ends in LF or CRLF, not in CR alone; save the file with other line ends"),
+        '\r' => error.with_help(LONE_CR_HELP),
         '\\' => error.with_help("the operators with a backslash are `\\D`, `\\F`, `\\G` and `\\U`"),
         '‘' | '’' | '′' | '´' | '`' => error.with_help("a prime is written `'`"),
         '−' | '–' | '—' => error.with_help("a minus is written `-`"),

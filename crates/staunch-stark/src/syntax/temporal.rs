@@ -1,6 +1,7 @@
 //! The grammar of perturbations, distances and formulas.
 
 use staunch_core::Span;
+use staunch_core::parsing::{Descent, Parse};
 
 use super::ast::{
     Assignment, Direction, DistanceExpression, DistanceId, ExprId, FormulaId, Interval, PerturbationExpression,
@@ -8,7 +9,7 @@ use super::ast::{
 };
 use super::expressions::relation;
 use super::lexer::Kind;
-use super::parser::{Parse, Parser};
+use super::parser::Parser;
 
 /// From loosest to tightest. Distances have the first, `Until` and `Prefix`.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

@@ -1,10 +1,11 @@
 //! The grammar of expressions, by precedence climbing.
 
 use staunch_core::Span;
+use staunch_core::parsing::{Descent, Parse};
 
 use super::ast::{Argument, BinaryOperator, Body, Clause, Expr, ExprId, Function, Node, Parameter, UnaryOperator};
 use super::literals;
-use super::parser::{Parse, Parser, Place};
+use super::parser::{Parser, Place};
 use super::token::Kind;
 use crate::DiagnosticKind;
 

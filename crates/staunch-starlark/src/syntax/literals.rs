@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::ast::Expr;
-use super::scanner::line_end;
+use super::scanner::{line_end, opening_quotes};
 
 /// What is wrong, and where in the literal.
 pub(super) type Malformed = (Range<usize>, String);
@@ -41,7 +41,7 @@ pub(super) fn string(text: &str) -> Result<Box<str>, Malformed> {
 pub(super) fn unquote(text: &str, is_bytes: bool) -> Result<Vec<u8>, Malformed> {
     let prefix = text.find(['"', '\'']).unwrap_or(0);
     let (is_raw, bytes) = (text[..prefix].contains('r'), text.as_bytes());
-    let quotes = if bytes[prefix..].starts_with(&[bytes[prefix]; 3]) { 3 } else { 1 };
+    let quotes = opening_quotes(&bytes[prefix..]).len();
     let (mut at, text) = (prefix + quotes, &text[..text.len() - quotes]);
     let mut content = Vec::with_capacity(text.len() - at);
     while let Some(&byte) = text.as_bytes().get(at) {

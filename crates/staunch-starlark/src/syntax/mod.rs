@@ -8,7 +8,7 @@ mod scanner;
 mod statements;
 mod token;
 
-use staunch_core::limits::MAX_SOURCE;
+use staunch_core::limits::oversized;
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
 use crate::DiagnosticKind;
@@ -23,8 +23,7 @@ pub struct ParsedFile {
 impl ParsedFile {
     /// Parses what it can. A statement with a syntax error is left out of the tree, with the block that it opens.
     pub fn parse(file: FileId, source: &Source) -> Self {
-        if source.text().len() as u64 > MAX_SOURCE.0 {
-            let message = format!("the source is larger than {MAX_SOURCE}");
+        if let Some(message) = oversized(source.text()) {
             return Self {
                 tree: ast::Tree::default(),
                 errors: vec![DiagnosticKind::SourceLimit.at(Span::new(file, 0..0), message)],

@@ -1,7 +1,7 @@
 //! The machinery of the recursive-descent parser. The grammar is in the modules beside this one.
 
 use foldhash::HashMap;
-use staunch_core::limits::{Depth, deeper};
+use staunch_core::parsing::{Depth, Descent, LONE_CR_HELP, Parse};
 use staunch_core::{Diagnostic, FileId, Span};
 
 use super::ast::{Expr, ExprId, Name, NameId, Node, Symbol, Tree};
@@ -10,9 +10,6 @@ use super::scanner::scan;
 use super::token::{Fault, Kind, Token};
 use crate::DiagnosticKind;
 use crate::limits::{MAX_DEPTH, MAX_NESTING};
-
-/// A syntax error ends the statement that it is in.
-pub(super) type Parse<T> = Result<T, Box<Diagnostic>>;
 
 /// What the place of an expression allows.
 #[derive(Clone, Copy, PartialEq)]
@@ -167,32 +164,6 @@ impl<'a> Parser<'a> {
         Ok(items.into())
     }
 
-    /// Parses one level down. Every cycle of the grammar passes through here.
-    pub fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
-        let outer = self.depth.enter();
-        let parsed = self.check_depth().and_then(|()| deeper(|| inner(self)));
-        self.depth.leave(outer);
-        parsed
-    }
-
-    /// Counts one more link of a chain.
-    pub fn deepen(&mut self) -> Parse<()> {
-        self.depth.lengthen();
-        self.check_depth()
-    }
-
-    fn check_depth(&self) -> Parse<()> {
-        let message = match self.depth {
-            depth if depth.nesting() > MAX_NESTING => format!("this is nested more than {MAX_NESTING} levels deep"),
-            depth if depth.total() > MAX_DEPTH => format!("this chain has more than {MAX_DEPTH} operators"),
-            _ => return Ok(()),
-        };
-        Err(DiagnosticKind::SourceLimit
-            .at(self.token().span, message)
-            .with_help("name the parts with variables")
-            .into())
-    }
-
     /// The error for the next token, which is not what the grammar wants.
     pub fn unexpected(&self, want: impl std::fmt::Display) -> Box<Diagnostic> {
         self.unexpected_because(|got| format!("got {got}, want {want}"))
@@ -224,8 +195,7 @@ impl<'a> Parser<'a> {
                 let error =
                     error(&format!("unexpected input character {character:?} (U+{:04X})", u32::from(character)));
                 match character {
-                    '\r' => error
-                        .with_help("a line ends in LF or CRLF, not in CR alone; save the file with other line ends"),
+                    '\r' => error.with_help(LONE_CR_HELP),
                     '\0' => error.with_help("save the file as UTF-8, not as UTF-16"),
                     '\u{a0}' => error.with_help("this is a no-break space; replace it with a plain one"),
                     '‘' | '’' | '“' | '”' => error.with_help("a string is quoted with `\"` or `'`"),
@@ -233,5 +203,23 @@ impl<'a> Parser<'a> {
                 }
             }
         }
+    }
+}
+
+impl Descent for Parser<'_> {
+    fn depth(&mut self) -> &mut Depth {
+        &mut self.depth
+    }
+
+    fn check_depth(&self) -> Parse<()> {
+        let message = match self.depth {
+            depth if depth.nesting() > MAX_NESTING => format!("this is nested more than {MAX_NESTING} levels deep"),
+            depth if depth.total() > MAX_DEPTH => format!("this chain has more than {MAX_DEPTH} operators"),
+            _ => return Ok(()),
+        };
+        Err(DiagnosticKind::SourceLimit
+            .at(self.token().span, message)
+            .with_help("name the parts with variables")
+            .into())
     }
 }

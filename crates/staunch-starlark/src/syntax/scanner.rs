@@ -45,6 +45,11 @@ pub(super) fn line_end(text: &[u8]) -> Option<usize> {
     }
 }
 
+/// The one or three quotes that `text` starts with.
+pub(super) fn opening_quotes(text: &[u8]) -> &[u8] {
+    &text[..if text.starts_with(&[text[0]; 3]) { 3 } else { 1 }]
+}
+
 fn word_length(text: &str) -> usize {
     let ascii = text.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
     ascii + text[ascii..].find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(text.len() - ascii)
@@ -121,11 +126,11 @@ impl<'a> Scanner<'a> {
         match *bytes {
             [] => return false,
             [b' ' | b'\t', ..] => self.offset += 1,
-            [b'\n', ..] | [b'\r', b'\n', ..] => {
+            _ if let Some(length) = line_end(bytes) => {
                 if self.brackets == 0 {
                     self.end_statement();
                 }
-                self.offset += line_end(bytes).unwrap_or(1);
+                self.offset += length;
                 return false;
             }
             [b'\\', ref after @ ..] if let Some(length) = line_end(after) => self.offset += 1 + length,
@@ -163,7 +168,7 @@ impl<'a> Scanner<'a> {
 
     fn string(&mut self, kind: Kind, prefix: usize) {
         let bytes = self.rest().as_bytes();
-        let quotes = &bytes[prefix..][..if bytes[prefix..].starts_with(&[bytes[prefix]; 3]) { 3 } else { 1 }];
+        let quotes = opening_quotes(&bytes[prefix..]);
         let mut end = prefix + quotes.len();
         while end < bytes.len() && (quotes.len() == 3 || line_end(&bytes[end..]).is_none()) {
             if bytes[end] == quotes[0] && bytes[end..].starts_with(quotes) {

@@ -1,9 +1,9 @@
 //! The grammar of statements, and recovery from an error in one.
 
-use staunch_core::limits::Depth;
+use staunch_core::parsing::{Depth, Descent, Parse};
 
 use super::ast::{BinaryOperator, Body, Expr, ExprId, Function, Import, Name, Node, Stmt, StmtId, Suite};
-use super::parser::{Parse, Parser, Place};
+use super::parser::{Parser, Place};
 use super::token::Kind;
 use super::{ParsedFile, literals};
 use crate::DiagnosticKind;

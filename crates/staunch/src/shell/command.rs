@@ -1,5 +1,6 @@
 //! Parses one line of the shell's language.
 
+use staunch_core::parsing::Parse;
 use staunch_core::suggest::{did_you_mean, nearest};
 use staunch_core::{Diagnostic, FileId, Span};
 use staunch_stark::eval::{Options, Semantics};
@@ -80,8 +81,6 @@ pub enum Query<'a> {
     Compute { distance: Word<'a>, perturbation: Word<'a>, applied_at: u64 },
     Check(Semantics, Word<'a>),
 }
-
-type Parse<T> = Result<T, Box<Diagnostic>>;
 
 /// Whether the line of `source` that starts at `offset` is a query, or nearly spells one.
 pub fn is_query(source: &str, offset: usize) -> bool {

@@ -1,0 +1,57 @@
+//! What the recursive-descent parsers of all the languages do alike.
+
+use crate::Diagnostic;
+use crate::limits::deeper;
+
+/// The help for a carriage return with no line feed after it.
+pub const LONE_CR_HELP: &str = "a line ends in LF or CRLF, not in CR alone; save the file with other line ends";
+
+/// A piece of syntax, or the error that ended it.
+pub type Parse<T> = Result<T, Box<Diagnostic>>;
+
+/// Measures the tree that a parser is building.
+///
+/// A chain such as `a + b + c` is parsed in a loop, but each operator is still a level of the tree.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Depth {
+    /// The levels above this point.
+    nesting: u32,
+    /// The levels in what the innermost of them has parsed so far.
+    height: u32,
+}
+
+impl Depth {
+    /// The levels that the parser has recursed.
+    pub fn nesting(self) -> u32 {
+        self.nesting
+    }
+
+    /// The levels of the tree, chains included.
+    pub fn total(self) -> u32 {
+        self.nesting + self.height
+    }
+}
+
+/// A parser that refuses a tree that is too deep, and is safe on any stack until then.
+pub trait Descent: Sized {
+    /// Where it keeps count.
+    fn depth(&mut self) -> &mut Depth;
+
+    /// Fails if the count is past the language's limits.
+    fn check_depth(&self) -> Parse<()>;
+
+    /// Parses one level down. Every cycle of the grammar must pass through here.
+    fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        let outer = *self.depth();
+        *self.depth() = Depth { nesting: outer.nesting + 1, height: 0 };
+        let parsed = self.check_depth().and_then(|()| deeper(|| inner(self)));
+        *self.depth() = Depth { height: outer.height.max(self.depth().height + 1), ..outer };
+        parsed
+    }
+
+    /// Notes that all that this level has parsed becomes the left operand of one more link of a chain.
+    fn deepen(&mut self) -> Parse<()> {
+        self.depth().height += 1;
+        self.check_depth()
+    }
+}
