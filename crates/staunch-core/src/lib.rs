@@ -1,6 +1,7 @@
-//! What the Staunch languages share: sources and spans, diagnostics, limits, and the loader.
+//! What the Staunch languages share: sources and spans, diagnostics, limits, the loader, and data with its writers.
 
 pub mod arena;
+pub mod data;
 mod diagnostic;
 pub mod limits;
 pub mod loader;

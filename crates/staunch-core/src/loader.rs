@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::{fmt, fs};
 
 use crate::limits::MAX_SOURCE;
@@ -14,6 +14,31 @@ use crate::{Diagnostic, Source};
 pub trait Loader {
     /// The file at `path`, named as `path` is written.
     fn load(&self, path: &Path) -> Result<Source, LoadError>;
+
+    /// The one path that stands for the file at `path`, however that is spelled.
+    fn identify(&self, path: &Path) -> Result<PathBuf, LoadError> {
+        Ok(normalised(path))
+    }
+}
+
+/// `path` without any `.`, and without each `..` that follows a name, and that name. Links are not followed.
+///
+/// ```
+/// use std::path::Path;
+/// use staunch_core::loader::normalised;
+///
+/// assert_eq!(normalised(Path::new("./a/../../b/./c")), Path::new("../b/c"));
+/// ```
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut kept = Vec::new();
+    for component in path.components() {
+        match (component, kept.last()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => _ = kept.pop(),
+            _ => kept.push(component),
+        }
+    }
+    kept.into_iter().collect()
 }
 
 /// A file that could not be loaded.
@@ -92,10 +117,7 @@ fn real_path(path: &Path) -> Result<PathBuf, LoadError> {
 impl Loader for DiskLoader {
     fn load(&self, path: &Path) -> Result<Source, LoadError> {
         let fail = |kind| LoadError { path: path.into(), kind };
-        let real = real_path(path)?;
-        if !real.starts_with(&self.root) {
-            return Err(fail(LoadErrorKind::OutsideRoot));
-        }
+        let real = self.identify(path)?;
         let mut bytes = Vec::new();
         fs::File::open(real)
             .and_then(|file| file.take(MAX_SOURCE.0 + 1).read_to_end(&mut bytes))
@@ -108,6 +130,17 @@ impl Loader for DiskLoader {
             fail(LoadErrorKind::NotUtf8 { line: valid.split(|&byte| byte == b'\n').count() })
         })?;
         Ok(Source::new(path.display().to_string(), text))
+    }
+
+    fn identify(&self, path: &Path) -> Result<PathBuf, LoadError> {
+        let real = real_path(path);
+        // A missing file is judged by its nearest folder, or the error would tell what exists outside the root.
+        let nearest_folder = || Path::new(".").join(path).ancestors().find_map(|folder| real_path(folder).ok());
+        let nearest = real.as_ref().ok().cloned().or_else(nearest_folder);
+        if nearest.is_some_and(|nearest| !nearest.starts_with(&self.root)) {
+            return Err(LoadError { path: path.into(), kind: LoadErrorKind::OutsideRoot });
+        }
+        real
     }
 }
 
@@ -162,7 +195,7 @@ mod tests {
 
         let loader = DiskLoader::new(&root).unwrap();
         assert_eq!(loader.load(&root.join("../root/inside")).unwrap().text(), "in");
-        for outside in ["../root-beside", "link"] {
+        for outside in ["../root-beside", "link", "../absent", "../absent/a"] {
             assert!(matches!(loader.load(&root.join(outside)).unwrap_err().kind, LoadErrorKind::OutsideRoot));
         }
         let link = root.join("link");

@@ -1,4 +1,5 @@
 use std::ops::{Index, Range};
+use std::sync::Arc;
 
 use crate::FileId;
 
@@ -91,19 +92,19 @@ fn count_characters(bytes: &[u8]) -> usize {
 
 /// The files of one program.
 #[derive(Clone, Debug, Default)]
-pub struct Sources(Vec<Source>);
+pub struct Sources(Vec<Arc<Source>>);
 
 impl Sources {
     /// Adds a file. The first is [`FileId::ENTRY`].
-    pub fn add(&mut self, source: Source) -> FileId {
-        self.0.push(source);
+    pub fn add(&mut self, source: impl Into<Arc<Source>>) -> FileId {
+        self.0.push(source.into());
         FileId(self.0.len() as u32 - 1)
     }
 }
 
 impl From<Source> for Sources {
     fn from(entry: Source) -> Self {
-        Self(vec![entry])
+        Self(vec![entry.into()])
     }
 }
 

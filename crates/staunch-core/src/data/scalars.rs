@@ -1,0 +1,74 @@
+//! The pieces that the notations spell alike, or nearly.
+
+use std::fmt::{Formatter, Result};
+
+use super::Data;
+
+/// Writes null, a bool or an int. Each notation has its own floats and strings.
+pub(super) fn simple(out: &mut Formatter<'_>, data: &Data) -> Result {
+    match data {
+        Data::Bool(truth) => out.write_str(if *truth { "true" } else { "false" }),
+        Data::Int(int) => out.write_str(itoa::Buffer::new().format(*int)),
+        Data::BigInt(digits) => out.write_str(digits),
+        _ => out.write_str("null"),
+    }
+}
+
+/// The shortest digits that read back, with a point or an exponent.
+pub(super) fn float(out: &mut Formatter<'_>, real: f64) -> Result {
+    write!(out, "{real:?}")
+}
+
+/// Writes `text` in double quotes. A character that `needs_escape` picks goes to `other`, unless it has a short escape
+/// that all the notations know.
+pub(super) fn quoted(
+    out: &mut Formatter<'_>,
+    text: &str,
+    needs_escape: impl Fn(char) -> bool,
+    other: impl Fn(&mut Formatter<'_>, char) -> Result,
+) -> Result {
+    out.write_str("\"")?;
+    let mut written = 0;
+    for (offset, character) in text.char_indices().filter(|&(_, next)| matches!(next, '"' | '\\') || needs_escape(next)) {
+        out.write_str(&text[written..offset])?;
+        written = offset + character.len_utf8();
+        match character {
+            '"' => out.write_str("\\\""),
+            '\\' => out.write_str("\\\\"),
+            '\n' => out.write_str("\\n"),
+            '\r' => out.write_str("\\r"),
+            '\t' => out.write_str("\\t"),
+            _ => other(out, character),
+        }?;
+    }
+    out.write_str(&text[written..])?;
+    out.write_str("\"")
+}
+
+pub(super) fn indent(out: &mut Formatter<'_>, levels: usize) -> Result {
+    const SPACES: &str = "                                                                ";
+    (0..levels * 2 / SPACES.len()).try_for_each(|_| out.write_str(SPACES))?;
+    out.write_str(&SPACES[..levels * 2 % SPACES.len()])
+}
+
+/// Writes each of `items`, with `separator` between them.
+pub(super) fn joined<T>(
+    out: &mut Formatter<'_>,
+    items: impl IntoIterator<Item = T>,
+    separator: &str,
+    write: impl Fn(&mut Formatter<'_>, T) -> Result,
+) -> Result {
+    crate::limits::deeper(|| {
+        items.into_iter().enumerate().try_for_each(|(index, item)| {
+            if index > 0 {
+                out.write_str(separator)?;
+            }
+            write(out, item)
+        })
+    })
+}
+
+/// Whether a key needs no quotes in TOML, or in a path.
+pub(super) fn is_bare(key: &str) -> bool {
+    !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+}

@@ -1,0 +1,91 @@
+use std::fmt::{Formatter, Result};
+
+use super::Data;
+use super::scalars::{self, indent};
+use crate::limits::deeper;
+
+/// The characters that YAML allows a key that has no `?` before it.
+const LONGEST_IMPLICIT_KEY: usize = 1024;
+
+/// Writes `data` from the present column, which is that of `level`, to the end of its last line.
+pub(super) fn block(out: &mut Formatter<'_>, data: &Data, level: usize) -> Result {
+    let start_line = |out: &mut Formatter<'_>, index| indent(out, if index > 0 { level } else { 0 });
+    match data {
+        Data::List(items) if !items.is_empty() => items.iter().enumerate().try_for_each(|(index, item)| {
+            start_line(out, index)?;
+            out.write_str("- ")?;
+            deeper(|| block(out, item, level + 1))
+        }),
+        Data::Map(entries) if !entries.is_empty() => entries.iter().enumerate().try_for_each(|(index, entry)| {
+            start_line(out, index)?;
+            key(out, &entry.0, level)?;
+            if is_on_one_line(&entry.1) {
+                out.write_str(": ")?;
+            } else {
+                out.write_str(":\n")?;
+                indent(out, level + 1)?;
+            }
+            deeper(|| block(out, &entry.1, level + 1))
+        }),
+        _ => scalar(out, data).and_then(|()| out.write_str("\n")),
+    }
+}
+
+fn is_on_one_line(data: &Data) -> bool {
+    match data {
+        Data::List(items) => items.is_empty(),
+        Data::Map(entries) => entries.is_empty(),
+        _ => true,
+    }
+}
+
+fn key(out: &mut Formatter<'_>, key: &str, level: usize) -> Result {
+    let written = std::fmt::from_fn(|out| string(out, key));
+    // An escape makes at most six characters of a byte.
+    if key.len() * 6 < LONGEST_IMPLICIT_KEY - 2 || written.to_string().chars().count() <= LONGEST_IMPLICIT_KEY {
+        return string(out, key);
+    }
+    writeln!(out, "? {written}")?;
+    indent(out, level)
+}
+
+fn scalar(out: &mut Formatter<'_>, data: &Data) -> Result {
+    match *data {
+        Data::List(_) => out.write_str("[]"),
+        Data::Map(_) => out.write_str("{}"),
+        Data::String(ref text) => string(out, text),
+        Data::Float(real) if real.is_nan() => out.write_str(".nan"),
+        Data::Float(real) if real.is_infinite() => out.write_str(if real > 0.0 { ".inf" } else { "-.inf" }),
+        Data::Float(real) => {
+            let text = std::fmt::from_fn(|out| scalars::float(out, real)).to_string();
+            out.write_str(&if text.contains('.') { text } else { text.replace('e', ".0e") })
+        }
+        _ => scalars::simple(out, data),
+    }
+}
+
+fn string(out: &mut Formatter<'_>, text: &str) -> Result {
+    if is_plain(text) {
+        return out.write_str(text);
+    }
+    let needs_escape = |character: char| {
+        character.is_control() || matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    scalars::quoted(out, text, needs_escape, |out, character| match character {
+        '\0' => out.write_str("\\0"),
+        _ => write!(out, "\\u{:04x}", u32::from(character)),
+    })
+}
+
+/// Whether readers of YAML 1.1 and of 1.2 all take `text` for a string as it stands.
+fn is_plain(text: &str) -> bool {
+    const WORDS: [&str; 19] = [
+        "y", "Y", "n", "N", "yes", "Yes", "YES", "no", "No", "NO", "true", "True", "TRUE", "false", "False", "FALSE",
+        "null", "Null", "NULL",
+    ];
+    text.starts_with(|first: char| first.is_alphabetic() || matches!(first, '_' | '/'))
+        && text.chars().all(|character| character.is_alphanumeric() || matches!(character, ' ' | '_' | '-' | '.' | '/'))
+        && !text.ends_with(' ')
+        && !WORDS.contains(&text)
+        && !["on", "off"].iter().any(|word| word.eq_ignore_ascii_case(text))
+}
