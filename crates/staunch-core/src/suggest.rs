@@ -17,12 +17,13 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         return None;
     }
     let folded = name.to_lowercase();
-    let allowed = name.chars().count() / 3;
+    let allowed = |candidate: &str| name.chars().count().max(candidate.chars().count()) / 3;
     candidates
         .into_iter()
-        .filter(|&candidate| candidate != name && candidate.len().abs_diff(name.len()) <= allowed)
+        .filter(|&candidate| candidate != name && candidate.len() <= 2 * LONGEST_NAME)
+        .filter(|&candidate| candidate.len().abs_diff(name.len()) <= allowed(candidate))
         .map(|candidate| (strsim::osa_distance(&folded, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= allowed)
+        .filter(|&(distance, candidate)| distance <= allowed(candidate))
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
 }

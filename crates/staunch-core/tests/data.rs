@@ -11,7 +11,9 @@ fn from_json(value: &serde_json::Value) -> Data {
         Value::Number(number) => number.as_i64().map_or_else(|| Data::Float(number.as_f64().unwrap()), Data::Int),
         Value::String(text) => Data::String(text.as_str().into()),
         Value::Array(items) => Data::List(items.iter().map(from_json).collect()),
-        Value::Object(map) => Data::Map(map.iter().map(|(key, value)| (key.as_str().into(), from_json(value))).collect()),
+        Value::Object(map) => {
+            Data::Map(map.iter().map(|(key, value)| (key.as_str().into(), from_json(value))).collect())
+        }
     }
 }
 
@@ -39,7 +41,8 @@ fn text(data: &Data, notation: Notation) -> String {
 
 #[test]
 fn each_notation_has_its_layout() {
-    let data = data(r#"{"a": {"b": {"c": 1}, "e": {}}, "l": [{"m": [[1, 2], []]}, {}], "n": null, "z": [[{"k": 1e16}]]}"#);
+    let data =
+        data(r#"{"a": {"b": {"c": 1}, "e": {}}, "l": [{"m": [[1, 2], []]}, {}], "n": null, "z": [[{"k": 1e16}]]}"#);
     let toml = "z = [[{ k = 1e16 }]]\n\n[a.b]\nc = 1\n\n[a.e]\n\n[[l]]\nm = [[1, 2], []]\n\n[[l]]\n";
     assert_eq!(text(&data, Notation::Toml), toml);
     let yaml = "a:\n  b:\n    c: 1\n  e: {}\nl:\n  - m:\n      - - 1\n        - 2\n      - []\n  - {}\n\"n\": null\nz:\n  - - k: 1.0e16\n";
@@ -100,7 +103,8 @@ impl Generator {
     }
 
     fn text(&mut self) -> Box<str> {
-        const PIECES: &str = "a|é|No|on|null|~|1|0x1F|1e3|.| |- |: | #|\"|\\|\n|\r|\t|\0|\x08|\x7f|\u{85}|\u{2028}|\u{feff}|=|[";
+        const PIECES: &str =
+            "a|é|No|on|null|~|1|0x1F|1e3|.| |- |: | #|\"|\\|\n|\r|\t|\0|\x08|\x7f|\u{85}|\u{2028}|\u{feff}|=|[";
         let pieces: Vec<_> = PIECES.split('|').collect();
         let count = [0, 1, 1, 1, 2, 2, 3, 600][self.below(8)];
         (0..count).map(|_| pieces[self.below(pieces.len())]).collect()

@@ -1,6 +1,6 @@
 use staunch_core::{Diagnostic, Span};
 
-/// The classes of mistake that are found without running a file.
+/// The classes of mistake, found before the run or during it.
 ///
 /// The messages keep the phrases of starlark-go, which existing test files match by regular expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,26 @@ pub enum DiagnosticKind {
     UnhandledError,
     /// A `try` or `catch` on something that returns no error.
     NothingToHandle,
+    /// A call of `fail`.
+    Fail,
+    /// An operation that its operands do not allow, such as a division by zero.
+    Fault,
+    /// An error that came back where nothing handles it.
+    UncaughtError,
+    /// A module that cannot be loaded.
+    Load,
+    /// The fuel has run out.
+    Fuel,
+    /// The values need more memory than they may have, or one is too large.
+    Memory,
+    /// Calls or values are nested too deeply.
+    Depth,
+    /// The host has cancelled the run.
+    Cancelled,
+    /// An assertion or an expectation of a test that does not hold.
+    Test,
+    /// A value that cannot be written as data.
+    NotData,
 }
 
 impl DiagnosticKind {
@@ -51,6 +71,16 @@ impl DiagnosticKind {
             Self::BadLoad => "S0108",
             Self::UnhandledError => "S0201",
             Self::NothingToHandle => "S0202",
+            Self::Fail => "S0301",
+            Self::Fault => "S0302",
+            Self::UncaughtError => "S0303",
+            Self::Load => "S0304",
+            Self::Fuel => "S0401",
+            Self::Memory => "S0402",
+            Self::Depth => "S0403",
+            Self::Cancelled => "S0404",
+            Self::Test => "S0501",
+            Self::NotData => "S0502",
         }
     }
 

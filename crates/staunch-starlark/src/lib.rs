@@ -1,27 +1,65 @@
-//! Starlark, with Zig-style `try`, `catch`, `defer` and `errdefer`. This crate parses and checks; it does not run.
+//! Embeddable Starlark, with Zig-style `try`, `catch`, `defer` and `errdefer`, and with limits on fuel, memory and depth
+//! that hold inside builtins too.
 //!
 //! ```
-//! use staunch_core::{FileId, Source};
-//! use staunch_starlark::{Callee, FileOptions, ParsedFile, Predeclared};
+//! use staunch_core::Source;
+//! use staunch_starlark::{Environment, Tag, Thread, Value};
 //!
-//! let mut predeclared = Predeclared::universe();
-//! predeclared.insert("fetch", Callee::ErrorReturning);
-//! let check = |text| {
-//!     let source = Source::new("job.star", text);
-//!     ParsedFile::parse(FileId::ENTRY, &source).resolve(&source, FileOptions::default(), &predeclared)
-//! };
+//! let missing = Tag::new("Missing");
+//! let mut environment = Environment::default();
+//! environment.insert("fetch", Value::error_function("fetch", move |_, arguments| {
+//!     let (page,): (&str,) = arguments.positional()?;
+//!     Ok(if page == "index" { "<h1>".into() } else { missing.error(page).into() })
+//! }));
 //!
-//! assert!(check("page = fetch('index') catch ''").is_ok());
-//! assert!(check("page = fetch('index')").unwrap_err()[0].message.contains("must be handled"));
+//! let script = Source::new("job.star", "def size(page):\n    return len(fetch(page) catch '')");
+//! let mut thread = Thread::default();
+//! let size = thread.run(script, &environment)?.get("size").unwrap();
+//! assert_eq!(thread.call(&size, &["index".into()])?.as_int(), Some(4));
+//! assert_eq!(thread.call(&size, &["other".into()])?.as_int(), Some(0));
+//! # Ok::<(), staunch_starlark::Failure>(())
 //! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Run a file, call a function, set limits | [`Thread`], [`Environment`], [`Limits`] |
+//! | Add a function or a type | [`Value::function`], [`Builtin`], [`Arguments`], [`Object`] |
+//! | Return an error, or report a failure | [`Tag`], [`ErrorValue`], [`Failure`] |
+//! | Serve `load`, and share modules between threads | [`Load`], [`FileLoader`], [`FrozenModule`] |
+//! | Convert values | [`FromValue`], [`Value::from_serde`], [`Value::to_serde`], [`Value::to_data`] |
+//! | Check a file without running it | [`ParsedFile`], [`Predeclared`] |
 
+mod buffer;
+mod builtins;
+mod code;
+mod compile;
 mod diagnostics;
+mod environment;
+mod failure;
+mod heap;
+pub mod libraries;
 pub mod limits;
+mod loader;
+pub mod meter;
+mod module;
 mod options;
 pub mod resolve;
 mod syntax;
+pub mod testing;
+mod thread;
+mod value;
+mod vm;
 
+pub use builtins::{Arguments, Builtin, Parameters};
 pub use diagnostics::DiagnosticKind;
+pub use environment::Environment;
+pub use failure::{ErrorReport, Failure, Frame, Result};
+pub use heap::{FrozenValue, Value, collect_cycles};
+pub use limits::Limits;
+pub use loader::{FileLoader, Load};
+pub use module::{FrozenModule, Module};
 pub use options::{Callee, FileOptions, Predeclared};
 pub use resolve::ResolvedFile;
-pub use syntax::{ParsedFile, ast};
+pub use syntax::{ParsedFile, ast, is_unfinished};
+pub use thread::{Program, Thread};
+pub use value::{Callable, ErrorValue, FromValue, Iter, Iterable, NoneOr, Object, Printer, Side, StringBytes, Tag};

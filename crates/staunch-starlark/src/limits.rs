@@ -1,5 +1,38 @@
 //! The limits of the language. Past one, a program is refused with a diagnostic.
 
+use staunch_core::limits::Bytes;
+
+/// What a host allows one [`Thread`](crate::Thread).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The steps of all its runs together. A step is about one instruction, one element that a builtin looks at, or 16
+    /// bytes that it copies. There is no limit by default.
+    pub fuel: u64,
+    /// The size of the values that are alive at one time. Garbage does not count. The default is 1 GiB.
+    pub memory: Bytes,
+    /// The calls of Starlark functions inside each other. The default is 100,000.
+    pub depth: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { fuel: u64::MAX, memory: Bytes(1 << 30), depth: 100_000 }
+    }
+}
+
+/// The levels of a value that is compared, hashed, printed or converted, and of calls that pass through Rust: a
+/// builtin's callback, a deferred call or a `load`. All these count together.
+pub const MAX_RECURSION: u32 = 20_000;
+
+/// The bits of an int. No one operation on ints this large takes long, so none needs to be interrupted.
+pub const MAX_INT_BITS: usize = 1 << 22;
+
+/// The bytes of a string, and the elements of a tuple, a list, a dict or a set.
+pub const MAX_LENGTH: usize = (1 << 31) - 1;
+
+/// The variables of one function, together with the arguments and other values that it holds at one time.
+pub const MAX_REGISTERS: usize = 65_000;
+
 /// The levels of brackets, blocks and prefix operators inside each other.
 pub const MAX_NESTING: u32 = 1_000;
 

@@ -7,6 +7,8 @@ pub struct FileOptions {
     pub set: bool,
     /// `while` loops.
     pub while_loops: bool,
+    /// A function that is called while it is running. This is found at run time.
+    pub recursion: bool,
     /// `if`, `for` and `while` outside any function.
     pub top_level_control: bool,
     /// Binding a top-level name again. Top-level code then sees only the bindings before it, as in Python.
@@ -33,9 +35,7 @@ pub struct Predeclared(BTreeMap<Box<str>, Callee>);
 impl Predeclared {
     /// The constants and functions of the language itself.
     pub fn universe() -> Self {
-        const NAMES: &str = "None True False abs all any bool bytes chr dict dir enumerate error_tags fail float \
-            getattr hasattr hash int len list max min ord print range repr reversed set sorted str tuple type zip";
-        Self(NAMES.split(' ').map(|name| (name.into(), Callee::Plain)).collect())
+        Self(crate::builtins::universe().map(|(name, _)| (name.into(), Callee::Plain)).collect())
     }
 
     /// Adds a name of the host's, or replaces one.

@@ -8,19 +8,20 @@ use staunch_core::Diagnostic;
 use staunch_stark::eval::Options;
 
 use crate::console::{Console, Status};
+use crate::script::arguments::{self as script, Dialect};
 use crate::steps::Steps;
 use crate::table::Format;
 
 const EXIT_STATUSES: &str = "\
 Exit status:
   0  Success; for `verify`, every verdict is true
-  1  The model has an error, or is past a limit
+  1  The program has an error or is past a limit, or a test failed
   2  Usage error
   3  A file could not be read or written
   4  `verify`: some verdict is false
   5  `verify`: none is false, and some is unknown";
 
-/// Model a stochastic system in STARK, and verify how well it withstands perturbation.
+/// Model a stochastic system in STARK, verify how well it withstands perturbation, and run Starlark scripts.
 #[derive(Parser)]
 #[command(version, after_help = EXIT_STATUSES)]
 pub struct Arguments {
@@ -56,6 +57,12 @@ pub enum Command {
     Verify(Verify),
     /// Run scripts in the command language of the Java tool, or type its commands
     Shell(Shell),
+    /// Run a Starlark script, or start a REPL
+    Run(script::Run),
+    /// Print the data that a Starlark file defines
+    Eval(script::Eval),
+    /// Run Starlark test files
+    Test(script::Test),
 }
 
 #[derive(Args)]
@@ -66,12 +73,8 @@ pub struct Check {
     /// STARK: print each model as it is lowered
     #[arg(long)]
     pub ir: bool,
-    /// Starlark: allow recursion and `while`
-    #[arg(long)]
-    pub recursion: bool,
-    /// Starlark: allow rebinding globals, and `if`, `for` and `while` at the top level
-    #[arg(long)]
-    pub globalreassign: bool,
+    #[command(flatten)]
+    pub dialect: Dialect,
 }
 
 #[derive(Args)]
@@ -201,7 +204,7 @@ impl Arguments {
     /// The arguments, or the status after help, the version or a usage error has been printed.
     pub fn from_command_line() -> Result<Self, Status> {
         // How to print a usage error must be known though the arguments do not parse.
-        let words: Vec<_> = std::env::args_os().collect();
+        let words = script::with_two_dashes(std::env::args_os());
         let has = |flag: &str, value: &str| {
             words.windows(2).any(|pair| pair[0] == flag && pair[1] == value)
                 || words.contains(&format!("{flag}={value}").into())

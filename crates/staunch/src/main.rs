@@ -6,7 +6,9 @@ mod console;
 mod input;
 mod machine;
 mod model;
+mod output;
 mod progress;
+mod script;
 mod shell;
 mod steps;
 mod table;
@@ -16,6 +18,9 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command};
 use console::Console;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let arguments = match Arguments::from_command_line() {
         Ok(arguments) => arguments,
@@ -23,7 +28,7 @@ fn main() -> ExitCode {
     };
     env_logger::init();
     let console = Console::new(arguments.message_format, arguments.color);
-    if !matches!(arguments.command, Command::Check(_)) {
+    if !matches!(arguments.command, Command::Check(_) | Command::Run(_) | Command::Eval(_) | Command::Test(_)) {
         machine::start_threads(arguments.threads);
     }
     let outcome = match &arguments.command {
@@ -31,6 +36,9 @@ fn main() -> ExitCode {
         Command::Simulate(arguments) => commands::simulate(&console, arguments),
         Command::Distance(arguments) => commands::distance(&console, arguments),
         Command::Verify(arguments) => commands::verify(&console, arguments),
+        Command::Run(arguments) => commands::run(&console, arguments),
+        Command::Eval(arguments) => commands::eval(&console, arguments),
+        Command::Test(arguments) => commands::test(&console, arguments),
         Command::Shell(arguments) => shell::run(&console, &arguments.scripts),
     };
     outcome.unwrap_or_else(|status| status).into()

@@ -20,7 +20,9 @@ pub(super) fn indented(out: &mut Formatter<'_>, data: &Data, level: usize) -> Re
     let closer = match data {
         Data::List(items) if !items.is_empty() => {
             out.write_str("[\n")?;
-            joined(out, items, ",\n", |out, item| indent(out, level + 1).and_then(|()| indented(out, item, level + 1)))?;
+            joined(out, items, ",\n", |out, item| {
+                indent(out, level + 1).and_then(|()| indented(out, item, level + 1))
+            })?;
             "]"
         }
         Data::Map(entries) if !entries.is_empty() => {

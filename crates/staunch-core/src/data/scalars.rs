@@ -29,7 +29,8 @@ pub(super) fn quoted(
 ) -> Result {
     out.write_str("\"")?;
     let mut written = 0;
-    for (offset, character) in text.char_indices().filter(|&(_, next)| matches!(next, '"' | '\\') || needs_escape(next)) {
+    for (offset, character) in text.char_indices().filter(|&(_, next)| matches!(next, '"' | '\\') || needs_escape(next))
+    {
         out.write_str(&text[written..offset])?;
         written = offset + character.len_utf8();
         match character {

@@ -25,8 +25,18 @@ pub struct Variable {
     pub home: Home,
     /// Whether a function further in uses it, so that it must outlive its own.
     pub is_captured: bool,
+    /// Whether it is bound in more than one place.
+    pub is_rebound: bool,
+    /// Whether it belongs to a comprehension.
+    pub is_in_comprehension: bool,
     /// What all its bindings agree on.
     pub callee: Callee,
+}
+
+impl Variable {
+    fn new(name: NameId, home: Home, callee: Callee) -> Self {
+        Self { name, home, is_captured: false, is_rebound: false, is_in_comprehension: false, callee }
+    }
 }
 
 /// Where a [`Variable`] lives.

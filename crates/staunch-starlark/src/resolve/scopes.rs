@@ -107,11 +107,13 @@ impl<'a> Scopes<'a> {
         let variable = *self.bound.entry((block, self.tree.names[name].symbol)).or_insert(fresh);
         self.bindings.meanings[name] = Some(variable);
         if variable == fresh {
-            self.bindings.variables.push(Variable { name, home, is_captured: false, callee });
+            let is_in_comprehension = block != TOP_LEVEL && !self.blocks[block].is_function;
+            self.bindings.variables.push(Variable { is_in_comprehension, ..Variable::new(name, home, callee) });
             self.blocks[block].variables.push(variable);
             self.error_variables.extend((binder == Binder::Catch).then_some(variable));
             return true;
         }
+        self.bindings.variables[variable].is_rebound = true;
         if self.bindings.variables[variable].callee != callee {
             self.bindings.variables[variable].callee = Callee::Unknown;
         }
@@ -231,8 +233,7 @@ impl Matcher<'_> {
                     DiagnosticKind::Dialect.at(span, "this Starlark dialect does not support sets")
                 }
                 Some(callee) => {
-                    let variable =
-                        bindings.variables.push(Variable { name, home: Home::Predeclared, is_captured: false, callee });
+                    let variable = bindings.variables.push(Variable::new(name, Home::Predeclared, callee));
                     self.predeclared_variables[symbol] = Some(variable);
                     return bindings.meanings[name] = Some(variable);
                 }

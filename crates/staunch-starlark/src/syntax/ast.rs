@@ -3,6 +3,7 @@
 #![expect(missing_docs, reason = "the nodes mirror the grammar")]
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 pub use staunch_core::Node;
 use staunch_core::Span;
@@ -209,4 +210,25 @@ pub enum BinaryOperator {
     Divide,
     FloorDivide,
     Remainder,
+}
+
+impl BinaryOperator {
+    /// Whether it compares, or tests for membership.
+    pub fn is_comparison(self) -> bool {
+        use BinaryOperator::*;
+        matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | In | NotIn)
+    }
+}
+
+impl fmt::Display for UnaryOperator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["+", "-", "~", "not"][*self as usize])
+    }
+}
+
+impl fmt::Display for BinaryOperator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SPELLINGS: &str = "or,and,==,!=,<,<=,>,>=,in,not in,|,^,&,<<,>>,+,-,*,/,//,%";
+        f.write_str(SPELLINGS.split(',').nth(*self as usize).unwrap_or_default())
+    }
 }

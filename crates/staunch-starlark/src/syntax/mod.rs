@@ -12,6 +12,30 @@ use staunch_core::limits::oversized;
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
 use crate::DiagnosticKind;
+use token::{Fault, Kind, Token};
+
+/// Whether a REPL should wait for more lines before it runs `text`: a bracket or a string is open, or a block has begun
+/// and no empty line has ended it.
+///
+/// ```
+/// use staunch_starlark::is_unfinished;
+///
+/// assert!(["f(1,\n", "'''a\n", "1 + \\\n", "if x:\n", "def f():\n  pass\n"].into_iter().all(is_unfinished));
+/// assert!(!["f(1)\n", "'a\n", "1 +\n", "def f():\n  pass\n\n"].into_iter().any(is_unfinished));
+/// ```
+pub fn is_unfinished(text: &str) -> bool {
+    let (tokens, _) = scanner::scan(FileId::ENTRY, text);
+    let mut rest = tokens.iter().rev().filter(|token| !matches!(token.kind, Kind::End | Kind::Outdent));
+    let (Some(end), last) = (rest.next(), rest.next()) else { return false };
+    let is_in_string =
+        |token: &Token| token.kind == Kind::Invalid(Fault::UnclosedString) && token.span.end as usize == text.len();
+    let has_block = matches!(tokens[0].kind, Kind::Def | Kind::If | Kind::For | Kind::While)
+        || tokens.windows(2).any(|pair| [pair[0].kind, pair[1].kind] == [Kind::Colon, Kind::Newline]);
+    end.kind != Kind::Newline
+        || last.is_some_and(is_in_string)
+        || text[end.span.end as usize..].trim() == "\\"
+        || has_block && text.lines().next_back().is_some_and(|line| !line.trim().is_empty())
+}
 
 /// A parsed file, whose names are not resolved yet.
 #[derive(Clone, Debug)]

@@ -1,15 +1,15 @@
 use std::io::{self, BufWriter, Write};
 
 use staunch_core::{FileId, Source};
-use staunch_starlark::{Callee, FileOptions, ParsedFile, Predeclared};
+use staunch_starlark::{Callee, Environment, ParsedFile};
 
 use crate::arguments::Check;
 use crate::console::{Console, Outcome, Status};
 use crate::input::{self, Language};
 use crate::model::Model;
 
-/// What a script may name, beyond the language's own functions.
-const LIBRARIES: [&str; 8] = ["json", "math", "time", "struct", "module", "stark", "stav", "csv"];
+/// The names that are kept for the modules of experiments.
+const RESERVED: [&str; 3] = ["stark", "stav", "csv"];
 
 /// Checks every file, and gives the gravest status of any.
 pub fn check(console: &Console, arguments: &Check) -> Outcome {
@@ -34,15 +34,9 @@ pub fn check(console: &Console, arguments: &Check) -> Outcome {
 }
 
 fn check_script(console: &Console, source: Source, arguments: &Check) -> Outcome<()> {
-    let options = FileOptions {
-        set: true,
-        while_loops: arguments.recursion || arguments.globalreassign,
-        top_level_control: arguments.globalreassign,
-        global_reassign: arguments.globalreassign,
-        load_binds_globally: false,
-    };
-    let mut predeclared = Predeclared::universe();
-    LIBRARIES.into_iter().for_each(|name| predeclared.insert(name, Callee::Plain));
+    let options = arguments.dialect.options();
+    let mut predeclared = Environment::with_libraries(options).predeclared();
+    RESERVED.into_iter().for_each(|name| predeclared.insert(name, Callee::Plain));
     let Err(errors) = ParsedFile::parse(FileId::ENTRY, &source).resolve(&source, options, &predeclared) else {
         return Ok(());
     };

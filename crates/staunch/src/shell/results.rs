@@ -1,8 +1,6 @@
 //! The result of a query, in the rows that the Java tool prints and saves.
 
-use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 
 use staunch_core::number::RealPrinter;
 
@@ -22,20 +20,5 @@ impl Results {
             writeln!(out)?;
         }
         out.flush()
-    }
-
-    /// Replaces the file whole or not at all. One that exists keeps its permissions, and a link to it stays a link.
-    pub fn save(&self, path: &Path) -> io::Result<()> {
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        let permissions = fs::metadata(&path).ok().map(|metadata| metadata.permissions());
-        if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
-            return Err(io::ErrorKind::PermissionDenied.into());
-        }
-        let folder = path.parent().unwrap_or(Path::new(""));
-        let file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
-        self.write(file.as_file())?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
     }
 }

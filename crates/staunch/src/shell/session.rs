@@ -14,9 +14,9 @@ use staunch_stark::ir::{Arenas, Column, Declared, IrProgram, NameError, PenaltyI
 use super::command::{self, Command, HELP, Listing, Query, Word};
 use super::results::Results;
 use crate::console::{Console, Status};
-use crate::input;
 use crate::model::{Model, Settings};
 use crate::progress::watch;
+use crate::{input, output};
 
 const SETTINGS: Settings = Settings { samples: "size", scale: "scale", bootstrap: "m", steps: "every" };
 
@@ -91,7 +91,8 @@ impl<'a> Session<'a> {
             Command::Save(name) => {
                 let suffix = if name.text.ends_with(".csv") { "" } else { ".csv" };
                 let path = self.directory.join(format!("{}{suffix}", name.text));
-                let saved = self.results(span)?.save(&path);
+                let results = self.results(span)?;
+                let saved = output::replace(&path, |file| results.write(file));
                 saved.map_err(|error| failure(name.span, format!("cannot write `{}`: {error}", path.display())))?;
             }
             Command::Set(settings) => self.settings = settings,

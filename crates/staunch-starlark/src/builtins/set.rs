@@ -1,0 +1,111 @@
+//! The methods and the operators of sets.
+
+use super::universe::one;
+use crate::ast::BinaryOperator;
+use crate::heap::Handle;
+use crate::value::compare::is_within;
+use crate::value::{Set, Table};
+use crate::{Arguments, Builtin, Iterable, Result, Value, fail};
+
+pub(crate) static METHODS: [Builtin; 12] = [
+    Builtin::new("add", add),
+    Builtin::new("clear", clear),
+    Builtin::new("difference", |arguments| combined(arguments, BinaryOperator::Subtract)),
+    Builtin::new("discard", |arguments| remove(arguments).and(Ok(Value::NONE))),
+    Builtin::new("intersection", |arguments| combined(arguments, BinaryOperator::BitAnd)),
+    Builtin::new("issubset", |arguments| with_other(arguments, is_within).map(Value::from)),
+    Builtin::new("issuperset", |arguments| {
+        with_other(arguments, |this, other| is_within(other, this)).map(Value::from)
+    }),
+    Builtin::new("pop", pop),
+    Builtin::new("remove", |arguments| if remove(arguments)? { Ok(Value::NONE) } else { fail!("missing key") }),
+    Builtin::new("symmetric_difference", |arguments| combined(arguments, BinaryOperator::BitXor)),
+    Builtin::new("union", union),
+    Builtin::new("update", update),
+];
+
+#[inline(always)]
+fn this<'a>(arguments: &Arguments<'a>) -> &'a Handle<Set> {
+    arguments.receiver.known()
+}
+
+pub(super) fn table_of(iterable: &Value) -> Result<Table> {
+    let mut table = Table::default();
+    match iterable.cast::<Set>() {
+        Some(set) => set.read().copy(0),
+        None => iterable.iterate()?.try_for_each(|item| table.insert(&item?, Value::NONE).map(drop)).and(Ok(table)),
+    }
+}
+
+/// `left operator right`, with the elements in the order of `left` and then of `right`.
+pub(crate) fn combine(operator: BinaryOperator, left: &Table, right: &Table) -> Result<Table> {
+    let mut result = if operator == BinaryOperator::BitOr { left.copy(0)? } else { Table::default() };
+    let mut add = |these: &Table, those: &Table, are_shared: bool| {
+        these.iter().try_for_each(|entry| {
+            if those.get_like(entry)?.is_some() == are_shared { result.push(entry.clone()) } else { Ok(()) }
+        })
+    };
+    match operator {
+        BinaryOperator::BitOr => add(right, left, false),
+        BinaryOperator::BitAnd => add(left, right, true),
+        BinaryOperator::BitXor => add(left, right, false).and_then(|()| add(right, left, false)),
+        _ => add(left, right, false),
+    }?;
+    Ok(result)
+}
+
+fn with_other<T>(arguments: &Arguments<'_>, operation: impl FnOnce(&Table, &Table) -> Result<T>) -> Result<T> {
+    let (Iterable(other),) = arguments.positional()?;
+    match other.cast::<Set>() {
+        Some(other) => operation(&this(arguments).read(), &other.read()),
+        None => operation(&this(arguments).read(), &table_of(other)?),
+    }
+}
+
+fn combined(arguments: &Arguments<'_>, operator: BinaryOperator) -> Result<Value> {
+    with_other(arguments, |this, other| combine(operator, this, other)).map(Table::into_set)
+}
+
+fn add(arguments: &Arguments<'_>) -> Result<Value> {
+    let item = one(arguments)?;
+    this(arguments).change_table("insert into")?.insert(item, Value::NONE).and(Ok(Value::NONE))
+}
+
+fn clear(arguments: &Arguments<'_>) -> Result<Value> {
+    let ((), set) = (arguments.positional()?, this(arguments));
+    if set.read().len() > 0 {
+        let _table = std::mem::take(&mut *set.shrink_table("clear")?);
+    }
+    Ok(Value::NONE)
+}
+
+fn remove(arguments: &Arguments<'_>) -> Result<bool> {
+    let item = one(arguments)?;
+    Ok(this(arguments).shrink_table("delete from")?.remove(item)?.is_some())
+}
+
+fn pop(arguments: &Arguments<'_>) -> Result<Value> {
+    let () = arguments.positional()?;
+    let Some(entry) = this(arguments).shrink_table("delete from")?.remove_first()? else { fail!("empty set") };
+    Ok(entry.key)
+}
+
+/// The elements of each argument.
+fn operands(arguments: &Arguments<'_>) -> impl Iterator<Item = Result<Table>> {
+    arguments.values.iter().enumerate().map(|(index, operand)| match (arguments.names, operand.is_iterable()) {
+        ([_, ..], _) => fail!("does not accept keyword arguments"),
+        (_, false) => fail!("argument #{} is not iterable: {}", index + 1, operand.type_name()),
+        _ => table_of(operand),
+    })
+}
+
+fn union(arguments: &Arguments<'_>) -> Result<Value> {
+    let mut union = this(arguments).read().copy(0)?;
+    operands(arguments).try_for_each(|operand| union.merge(&operand?))?;
+    Ok(union.into_set())
+}
+
+fn update(arguments: &Arguments<'_>) -> Result<Value> {
+    let insert = |operand: Table| this(arguments).change_table("insert into")?.merge(&operand);
+    operands(arguments).try_for_each(|operand| insert(operand?)).map(Value::from)
+}

@@ -1,0 +1,143 @@
+//! Calls, and what handles their errors.
+
+use super::unit::Enclosing;
+use super::{Compiler, Storage, Unit};
+use crate::Value;
+use crate::ast::{Argument, Expr, ExprId, NameId, Node, StmtId};
+use crate::builtins::universe;
+use crate::code::{Form, Op, Place, Reg};
+use crate::libraries::records;
+use crate::value::attribute::Hint;
+
+fn value_of(argument: &Node<Argument>) -> ExprId {
+    let (Argument::Positional(value) | Argument::Named(_, value) | Argument::Rest(value) | Argument::Keywords(value)) =
+        argument.kind;
+    value
+}
+
+impl Compiler<'_> {
+    /// A call, or a `try` or a `catch` of one.
+    pub fn guarded_call(&mut self, expr: ExprId, to: Reg) {
+        let Node { ref kind, span } = self.tree.exprs[expr];
+        match *kind {
+            Expr::Try(call) => {
+                self.call(call, to, Form::default());
+                // At the top level there is nobody to pass an error to, so it fails as one that nothing handles.
+                if self.unit.function.is_some() {
+                    self.unit.emit(Op::Try(), span);
+                }
+            }
+            Expr::Catch(call, fallback) => self.catch(call, to, |this, _| this.evaluate(fallback, to)),
+            Expr::CatchBlock { call, error, ref body } => {
+                self.catch(call, to, |this, caught| this.catch_block(error, caught, body, to));
+            }
+            _ => self.call(expr, to, Form::default()),
+        }
+    }
+
+    fn catch(&mut self, call: ExprId, to: Reg, handle: impl FnOnce(&mut Self, Reg)) {
+        self.call(call, to, Form::default());
+        let caught = self.unit.reserve(1);
+        let has_succeeded = self.unit.emit(Op::Catch(caught, Unit::UNKNOWN), self.tree.exprs[call].span);
+        self.perhaps(|this| handle(this, caught));
+        self.unit.land([has_succeeded]);
+    }
+
+    fn catch_block(&mut self, error: NameId, caught: Reg, body: &[StmtId], result: Reg) {
+        let span = self.tree.names[error].span;
+        self.unit.emit(Op::Wrap(caught), span);
+        self.write(error, caught, true);
+        self.unit.enclosing.push(Enclosing::Catch { result, recovers: Vec::new() });
+        self.suite(body);
+        self.unit.emit(Op::FellThrough(), span);
+        if let Some(Enclosing::Catch { recovers, .. }) = self.unit.enclosing.pop() {
+            self.unit.land(recovers);
+        }
+    }
+
+    /// Ends in the instruction that makes the call, or defers it.
+    pub fn call(&mut self, expr: ExprId, to: Reg, form: Form) {
+        let expr = self.tree.unparenthesised(expr);
+        let Expr::Call(callee, ref arguments) = self.tree.exprs[expr].kind else {
+            unreachable!("the file is resolved")
+        };
+        let place = match self.tree.exprs[callee].kind {
+            Expr::Attribute(_, name) => Place { pivot: self.tree.names[name].span.start, ..self.place(expr, callee) },
+            _ => self.place(expr, callee),
+        };
+        let op = self.scoped(|this| this.call_op(this.tree.unparenthesised(callee), arguments, to, form));
+        self.sample(place);
+        self.unit.emit(op, place);
+    }
+
+    fn call_op(&mut self, callee: ExprId, arguments: &[Node<Argument>], to: Reg, mut form: Form) -> Op {
+        let mut names = Vec::new();
+        for argument in arguments {
+            match argument.kind {
+                Argument::Positional(_) => {}
+                Argument::Named(name, _) => names.push(self.name(name)),
+                Argument::Rest(_) => form.0 |= Form::REST,
+                Argument::Keywords(_) => form.0 |= Form::KEYWORDS,
+            }
+        }
+        let (values, constant) = (arguments.iter().map(value_of), self.constants.get(callee).cloned());
+        let is_plain = form == Form::default() && names.is_empty();
+        match (&self.tree.exprs[callee].kind, constant.as_ref().and_then(Value::as_builtin)) {
+            (_, Some(builtin)) if builtin.is(&universe::LEN) && is_plain && arguments.len() == 1 => {
+                Op::Length(to, self.operand(value_of(&arguments[0])))
+            }
+            (_, Some(builtin))
+                if builtin.is(&records::STRUCT) && form == Form::default() && names.len() == arguments.len() =>
+            {
+                self.structure(names, values, to)
+            }
+            (_, Some(builtin)) if builtin.pure().is_some() && is_plain => {
+                let (first, count) = self.in_a_row(values);
+                Op::CallBuiltin(to, builtin.into(), first, count)
+            }
+            (&Expr::Attribute(object, name), _) if constant.is_none() => {
+                let base = self.unit.reserve(2);
+                let receiver = self.named_register(object).unwrap_or_else(|| {
+                    self.evaluate(object, base.plus(1));
+                    base.plus(1)
+                });
+                let op = Op::Method(base, receiver, self.name(name), Hint::default());
+                self.unit.emit(op, self.place(callee, object));
+                let (_, count) = self.in_a_row(values);
+                if is_plain {
+                    return Op::CallMethod(to, base, count);
+                }
+                Op::CallWith(to, base, count.saturating_add(1), Value::tuple(names), Form(form.0 | Form::METHOD))
+            }
+            (&Expr::Name(name), _) if is_plain && let Storage::Slot(slot) = self.storage[self.variable(name)] => {
+                let (first, count) = self.in_a_row(values);
+                Op::CallGlobal(to, slot, first, count)
+            }
+            _ if is_plain => {
+                let (callee, (first, count)) = (self.operand(callee), self.in_a_row(values));
+                Op::Call(to, callee, first, count)
+            }
+            _ => {
+                let (base, count) = self.in_a_row([callee].into_iter().chain(values).collect::<Vec<_>>().into_iter());
+                Op::CallWith(to, base, count.saturating_sub(1), Value::tuple(names), form)
+            }
+        }
+    }
+
+    /// Evaluates the fields straight into the order of their names, which all the structs from here then share.
+    fn structure(&mut self, names: Vec<Value>, values: impl Iterator<Item = ExprId>, to: Reg) -> Op {
+        let mut sorted = names.clone();
+        sorted.sort_unstable_by(Value::order_as_string);
+        let first = self.unit.reserve(names.len());
+        let register = |name: &Value| first.plus(sorted.partition_point(|other| other.order_as_string(name).is_lt()));
+        self.fill(names.iter().map(register).zip(values).collect());
+        Op::Struct(to, Value::tuple(sorted), first, names.len() as u16)
+    }
+
+    /// Time goes to the calls as they are at the next sample, so there is one wherever they change.
+    pub fn sample(&mut self, place: impl Into<Place>) {
+        if self.is_sampled {
+            self.unit.emit(Op::Sample(), place);
+        }
+    }
+}

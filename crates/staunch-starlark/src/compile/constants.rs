@@ -1,0 +1,76 @@
+//! The expressions whose values are known before the run.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use staunch_core::Source;
+use staunch_core::arena::IdVec;
+
+use crate::ast::{Expr, ExprId, Node};
+use crate::resolve::VariableId;
+use crate::value::{Record, int, operators};
+use crate::{DiagnosticKind, Failure, ResolvedFile, Result, Value};
+
+pub(super) struct Constants<'a> {
+    /// Unbound where it is not known.
+    values: IdVec<Node<Expr>, Value>,
+    /// Equal strings of a file are one object, so that keys and names mostly compare by address.
+    strings: HashMap<&'a str, Value>,
+}
+
+impl<'a> Constants<'a> {
+    /// An expression comes after its parts in the tree, so one pass finds all.
+    pub fn fold(
+        file: &'a ResolvedFile,
+        source: &Arc<Source>,
+        predeclared: impl Fn(VariableId) -> Option<Value>,
+    ) -> Result<Self> {
+        let (tree, mut constants) = (file.tree(), Self { values: IdVec::default(), strings: HashMap::default() });
+        for expr in tree.exprs.values() {
+            let number = |expr| constants.get(expr).filter(|value| !value.is_object());
+            let value = match expr.kind {
+                Expr::Name(name) => file.variable(name).and_then(&predeclared),
+                Expr::Int(int) => Some(int.into()),
+                Expr::BigInt { radix, ref digits } => match int::parse(digits.as_bytes(), radix, false) {
+                    Err(failure) if failure.kind() == Some(DiagnosticKind::Memory) => {
+                        let mistake = DiagnosticKind::SourceLimit.at(expr.span, failure.message());
+                        return Err(Failure::of_mistakes(Arc::clone(source), vec![mistake].into()));
+                    }
+                    parsed => parsed?,
+                },
+                Expr::Float(float) => Some(float.into()),
+                Expr::String(ref text) => Some(constants.string(text)),
+                Expr::Bytes(ref bytes) => Some(Value::bytes(bytes)),
+                Expr::Parenthesised(inner) => constants.get(inner).cloned(),
+                Expr::Tuple(ref items) => constants.tuple(items),
+                Expr::Unary(operator, operand) => number(operand).and_then(|operand| operand.unary(operator).ok()),
+                Expr::Binary(operator, left, right) => {
+                    number(left).zip(number(right)).and_then(|(left, right)| operators::quick(operator, left, right))
+                }
+                Expr::Attribute(object, name) => {
+                    constants.get(object).and_then(Value::cast::<Record>).and_then(|record| {
+                        record.position(tree.text(name).as_bytes()).map(|position| record.tail()[position].clone())
+                    })
+                }
+                _ => None,
+            };
+            constants.values.push(value.unwrap_or(Value::UNBOUND));
+        }
+        Ok(constants)
+    }
+
+    pub fn get(&self, expr: ExprId) -> Option<&Value> {
+        Some(&self.values[expr]).filter(|value| !value.is_unbound())
+    }
+
+    /// The values of `items`, if all are known.
+    pub fn tuple(&self, items: &[ExprId]) -> Option<Value> {
+        let are_known = items.iter().all(|&item| self.get(item).is_some());
+        are_known.then(|| Value::tuple(items.iter().map(|&item| self.values[item].clone())))
+    }
+
+    pub fn string(&mut self, text: &'a str) -> Value {
+        Value::short_string(text.as_bytes())
+            .unwrap_or_else(|| self.strings.entry(text).or_insert_with(|| text.into()).clone())
+    }
+}

@@ -1,0 +1,167 @@
+//! Tuples, lists, dicts and comprehensions.
+
+use staunch_core::Span;
+use staunch_core::limits::deeper;
+
+use super::{Compiler, Storage};
+use crate::Value;
+use crate::ast::{Clause, Expr, ExprId, NameId};
+use crate::builtins::universe;
+use crate::code::{Op, Reg};
+use crate::value::Table;
+
+/// The elements of a literal that are in registers at one time.
+const CHUNK: usize = 32;
+
+impl Compiler<'_> {
+    /// Evaluates `exprs` into new temporaries, and gives the first and how many.
+    pub fn in_a_row(&mut self, exprs: impl ExactSizeIterator<Item = ExprId>) -> (Reg, u16) {
+        let count = exprs.len();
+        let first = self.unit.reserve(count);
+        self.fill(exprs.enumerate().map(|(index, expr)| (first.plus(index), expr)).collect());
+        (first, count as u16)
+    }
+
+    /// Evaluates each expression into its temporary. Variables cannot change meanwhile, so they are copied last, several
+    /// with one instruction.
+    pub fn fill(&mut self, slots: Vec<(Reg, ExprId)>) {
+        let mut copies = Vec::new();
+        for (to, expr) in slots {
+            match self.named_register(expr) {
+                Some(from) => copies.push((to, from, self.tree.exprs[expr].span)),
+                None => self.evaluate(expr, to),
+            }
+        }
+        copies.sort_unstable();
+        let mut rest = &copies[..];
+        while let [(first, from, span), ..] = *rest {
+            let mut sources = [Reg::ABSENT; 5];
+            let count = rest.iter().take_while(|copy| copy.0.index() < first.index() + sources.len()).count();
+            rest[..count].iter().for_each(|&(to, from, _)| sources[to.index() - first.index()] = from);
+            self.unit.emit(if count == 1 { Op::Move(first, from) } else { Op::Moves(first, sources) }, span);
+            rest = &rest[count..];
+        }
+    }
+
+    pub fn tuple(&mut self, items: &[ExprId], to: Reg, span: Span) {
+        let op = if items.len() <= CHUNK {
+            let (first, count) = self.in_a_row(items.iter().copied());
+            Op::Tuple(to, first, count)
+        } else {
+            let list = self.unit.reserve(1);
+            self.list(items, list, span);
+            Op::CallBuiltin(to, (&universe::TUPLE).into(), list, 1)
+        };
+        self.unit.emit(op, span);
+    }
+
+    pub fn list(&mut self, items: &[ExprId], to: Reg, span: Span) {
+        if let Some(items) = self.constants.tuple(items).filter(|_| !items.is_empty()) {
+            self.unit.emit(Op::ListK(to, items), span);
+            return;
+        }
+        let chunk = |this: &mut Self, op: fn(Reg, Reg, u16) -> Op, list, items: &[ExprId]| {
+            let (first, count) = this.scoped(|this| this.in_a_row(items.iter().copied()));
+            this.unit.emit(op(list, first, count), span);
+        };
+        if items.len() <= CHUNK {
+            return chunk(self, Op::List, to, items);
+        }
+        self.build(to, span, |this, list| {
+            chunk(this, Op::List, list, &[]);
+            items.chunks(CHUNK).for_each(|items| chunk(this, Op::Extend, list, items));
+        });
+    }
+
+    pub fn dict(&mut self, entries: &[(ExprId, ExprId)], to: Reg, span: Span) {
+        let mut keys = Table::default();
+        let is_new_constant = |&(key, _): &(ExprId, ExprId)| {
+            self.constants.get(key).is_some_and(|key| matches!(keys.insert(key, Value::NONE), Ok(None)))
+        };
+        if entries.len() <= CHUNK && entries.iter().all(is_new_constant) {
+            let (first, count) = self.in_a_row(entries.iter().map(|&(_, value)| value));
+            self.unit.emit(Op::Dict(to, keys.into_dict(), first, count), span);
+            return;
+        }
+        self.build(to, span, |this, dict| {
+            this.dict(&[], dict, span);
+            entries.iter().for_each(|&(key, value)| this.insert(dict, key, value, true));
+        });
+    }
+
+    fn insert(&mut self, dict: Reg, key: ExprId, value: ExprId, must_be_new: bool) {
+        let op = self.scoped(|this| Op::Insert(dict, this.operand(key), this.operand(value), must_be_new));
+        self.unit.emit(op, self.tree.exprs[key].span);
+    }
+
+    pub fn comprehension(&mut self, key: Option<ExprId>, value: ExprId, clauses: &[Clause], to: Reg, span: Span) {
+        self.build(to, span, |this, result| {
+            if key.is_some() {
+                this.dict(&[], result, span)
+            } else {
+                this.list(&[], result, span)
+            }
+            this.perhaps(|this| {
+                this.declare(clauses, span);
+                this.clauses(clauses, &|this| match key {
+                    Some(key) => this.insert(result, key, value, false),
+                    None => {
+                        let op = this.scoped(|this| Op::Append(result, this.operand(value)));
+                        this.unit.emit(op, span);
+                    }
+                });
+            });
+        });
+    }
+
+    /// Gives the variables of a comprehension temporaries, which start afresh each time that it runs.
+    fn declare(&mut self, clauses: &[Clause], span: Span) {
+        let mut may_be_read_early = false;
+        for clause in clauses {
+            let (Clause::For { target, .. }, mut names) = (*clause, Vec::new()) else { continue };
+            may_be_read_early |= !self.names_in(target, &mut names);
+            for variable in names.into_iter().map(|name| self.variable(name)).collect::<Vec<_>>() {
+                if self.storage[variable] != Storage::Elsewhere {
+                    continue;
+                }
+                let register = self.allocate(variable, false);
+                let is_cell = self.storage[variable] == Storage::Cell(register);
+                if may_be_read_early || is_cell {
+                    self.unit.emit(Op::Unbind(register), span);
+                }
+                if is_cell {
+                    self.unit.emit(Op::NewCell(register), span);
+                }
+            }
+            may_be_read_early = true;
+        }
+    }
+
+    /// Finds the names that `target` binds, and says whether it has nothing else.
+    fn names_in(&self, target: ExprId, names: &mut Vec<NameId>) -> bool {
+        match self.tree.exprs[self.tree.unparenthesised(target)].kind {
+            Expr::Name(name) => {
+                names.push(name);
+                true
+            }
+            Expr::Tuple(ref items) | Expr::List(ref items) => {
+                items.iter().filter(|&&item| !deeper(|| self.names_in(item, names))).count() == 0
+            }
+            _ => false,
+        }
+    }
+
+    fn clauses(&mut self, clauses: &[Clause], produce: &dyn Fn(&mut Self)) {
+        match clauses.split_first() {
+            None => produce(self),
+            Some((&Clause::For { target, iterable }, rest)) => {
+                self.for_loop(target, iterable, |this| this.clauses(rest, produce));
+            }
+            Some((&Clause::If(condition), rest)) => {
+                let is_false = self.jump_if(condition, false);
+                self.perhaps(|this| this.clauses(rest, produce));
+                self.unit.land(is_false);
+            }
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! Operators, conditions, and the way in to every other expression.
+
+use staunch_core::limits::deeper;
+
+use super::unit::Jumps;
+use super::{Compiler, Unit};
+use crate::Value;
+use crate::ast::{BinaryOperator, Expr, ExprId, Node, UnaryOperator};
+use crate::code::{Op, Place, Reg, Test};
+use crate::value::attribute::Hint;
+
+/// The right operand of an instruction that has a form for a constant.
+pub(super) enum Operand {
+    Register(Reg),
+    Constant(Value),
+}
+
+impl Compiler<'_> {
+    /// Frees the temporaries that `inner` reserves.
+    pub fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let in_use = self.unit.registers_in_use;
+        let result = inner(self);
+        self.unit.registers_in_use = in_use;
+        result
+    }
+
+    /// Compiles code that may not run.
+    pub fn perhaps<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let fork = self.unit.fork();
+        let result = deeper(|| inner(self));
+        self.unit.rejoin(fork);
+        result
+    }
+
+    /// The place of `whole`, whose operator follows `first`.
+    pub fn place(&self, whole: ExprId, first: ExprId) -> Place {
+        Place { pivot: self.tree.exprs[first].span.end, ..self.tree.exprs[whole].span.into() }
+    }
+
+    /// The register of a variable that `expr` merely names, if it can be read there later.
+    pub fn named_register(&mut self, expr: ExprId) -> Option<Reg> {
+        match self.tree.exprs[self.tree.unparenthesised(expr)].kind {
+            Expr::Name(name) if !self.unit.is_volatile => self.bound_register(name),
+            _ => None,
+        }
+    }
+
+    /// A register with the value of `expr`: that of its variable, or a new temporary.
+    pub fn operand(&mut self, expr: ExprId) -> Reg {
+        self.named_register(expr).unwrap_or_else(|| self.temporary(expr))
+    }
+
+    pub fn temporary(&mut self, expr: ExprId) -> Reg {
+        let register = self.unit.reserve(1);
+        self.evaluate(expr, register);
+        register
+    }
+
+    /// The first operand of an instruction whose result goes to `to`. It shares that register if it can, which keeps
+    /// frames small and lets `a + b + c` grow one string.
+    fn first_operand(&mut self, expr: ExprId, to: Reg) -> Reg {
+        self.named_register(expr).unwrap_or_else(|| {
+            let register = self.scratch(to);
+            self.evaluate(expr, register);
+            register
+        })
+    }
+
+    /// A register in which to build what is to end in `to`.
+    pub fn scratch(&mut self, to: Reg) -> Reg {
+        if self.unit.is_temporary(to) { to } else { self.unit.reserve(1) }
+    }
+
+    /// Builds a value in several steps, of which none may be seen in a variable.
+    pub fn build(&mut self, to: Reg, place: impl Into<Place>, steps: impl FnOnce(&mut Self, Reg)) {
+        let scratch = self.scratch(to);
+        steps(self, scratch);
+        if scratch != to {
+            self.unit.emit(Op::Take(to, scratch), place);
+        }
+    }
+
+    pub fn right_operand(&mut self, expr: ExprId) -> Operand {
+        self.constants.get(expr).cloned().map_or_else(|| Operand::Register(self.operand(expr)), Operand::Constant)
+    }
+
+    /// Leaves the value of `expr` in `to`. A variable is written only as the last thing, since `expr` may read it.
+    pub fn evaluate(&mut self, expr: ExprId, to: Reg) {
+        match self.constants.get(expr) {
+            Some(value) => _ = self.unit.emit(Op::Constant(to, value.clone()), self.tree.exprs[expr].span),
+            None => deeper(|| self.scoped(|this| this.compute(expr, to))),
+        }
+    }
+
+    fn compute(&mut self, expr: ExprId, to: Reg) {
+        let Node { ref kind, span } = self.tree.exprs[expr];
+        let (op, place) = match *kind {
+            Expr::Name(name) => return self.read(name, to),
+            Expr::Parenthesised(inner) => return self.evaluate(inner, to),
+            Expr::Tuple(ref items) => return self.tuple(items, to, span),
+            Expr::List(ref items) => return self.list(items, to, span),
+            Expr::Dict(ref entries) => return self.dict(entries, to, span),
+            Expr::Comprehension { key, value, ref clauses } => {
+                return self.comprehension(key, value, clauses, to, span);
+            }
+            Expr::Lambda(function) => return self.function(function, "lambda", span, to),
+            Expr::Call(..) | Expr::Try(_) | Expr::Catch(..) | Expr::CatchBlock { .. } => {
+                return self.guarded_call(expr, to);
+            }
+            Expr::Unary(operator, operand) => (Op::Unary(operator, to, self.first_operand(operand, to)), span.into()),
+            Expr::Binary(operator @ (BinaryOperator::And | BinaryOperator::Or), left, right) => {
+                return self.build(to, span, |this, to| {
+                    this.evaluate(left, to);
+                    let decided = this.unit.emit(Op::JumpIf(to, operator == BinaryOperator::Or, Unit::UNKNOWN), span);
+                    this.perhaps(|this| this.evaluate(right, to));
+                    this.unit.land([decided]);
+                });
+            }
+            Expr::Binary(operator, left, right) => (self.binary(operator, left, right, to), self.place(expr, left)),
+            Expr::Conditional { condition, then, otherwise } => {
+                let is_false = self.jump_if(condition, false);
+                self.perhaps(|this| this.evaluate(then, to));
+                let done = self.unit.jump(span);
+                self.unit.land(is_false);
+                self.perhaps(|this| this.evaluate(otherwise, to));
+                return self.unit.land([done]);
+            }
+            Expr::Attribute(object, name) => {
+                let op = Op::Attribute(to, self.first_operand(object, to), self.name(name), Hint::default());
+                (op, self.place(expr, object))
+            }
+            Expr::Index(object, key) => {
+                let (register, key) = (self.first_operand(object, to), self.right_operand(key));
+                (index(to, register, &key), self.place(expr, object))
+            }
+            Expr::Slice(object, ref bounds) => {
+                let register = self.first_operand(object, to);
+                let [start, end, step] = bounds.map(|bound| bound.map_or(Reg::ABSENT, |bound| self.operand(bound)));
+                (Op::Slice(to, register, start, end, step), self.place(expr, object))
+            }
+            Expr::Int(_) | Expr::BigInt { .. } | Expr::Float(_) | Expr::String(_) | Expr::Bytes(_) => {
+                unreachable!("a literal is a constant")
+            }
+        };
+        self.unit.emit(op, place);
+    }
+
+    fn binary(&mut self, operator: BinaryOperator, left: ExprId, right: ExprId, to: Reg) -> Op {
+        use BinaryOperator::*;
+        if let Some(left) = self.constants.get(left).cloned() {
+            let op = match (operator, &self.tree.exprs[right].kind) {
+                (Remainder, Expr::Tuple(items)) if left.as_string_bytes().is_some() && items.len() < 256 => {
+                    let (first, count) = self.in_a_row(items.iter().copied());
+                    return Op::Interpolate(to, left, first, count);
+                }
+                (Add, _) => Some(Op::KAdd as fn(_, _, _) -> _),
+                (Subtract, _) => Some(Op::KSubtract as _),
+                (Multiply, _) => Some(Op::KMultiply as _),
+                (Divide, _) => Some(Op::KDivide as _),
+                (Remainder, _) => Some(Op::KRemainder as _),
+                _ => None,
+            };
+            if let Some(op) = op {
+                return op(to, left, self.first_operand(right, to));
+            }
+        }
+        let left = self.first_operand(left, to);
+        if let In | NotIn = operator {
+            return Op::In(to, left, self.container(right), operator == In);
+        }
+        match (Test::new(operator, true), operator, self.right_operand(right)) {
+            (Some(test), _, Operand::Register(right)) => Op::Order(to, left, test, right),
+            (Some(test), _, Operand::Constant(right)) => Op::OrderK(to, left, test, right),
+            (_, Equal | NotEqual, Operand::Register(right)) => Op::Equal(to, left, right, operator == Equal),
+            (_, Equal | NotEqual, Operand::Constant(right)) => Op::EqualK(to, left, right, operator == Equal),
+            (_, _, right) => arithmetic(operator, to, left, right),
+        }
+    }
+
+    /// The right operand of `in`. A list of constants need not be made anew each time.
+    fn container(&mut self, expr: ExprId) -> Reg {
+        let Node { kind: Expr::List(items), span } = &self.tree.exprs[expr] else { return self.operand(expr) };
+        let Some(items) = self.constants.tuple(items) else { return self.operand(expr) };
+        let register = self.unit.reserve(1);
+        self.unit.emit(Op::Constant(register, items), *span);
+        register
+    }
+
+    /// Jumps that are taken if the truth of `condition` is as `wanted`.
+    pub fn jump_if(&mut self, condition: ExprId, wanted: bool) -> Jumps {
+        use BinaryOperator::*;
+        let condition = self.tree.unparenthesised(condition);
+        let Node { ref kind, span } = self.tree.exprs[condition];
+        match *kind {
+            _ if let Some(truth) = self.constants.get(condition).and_then(Value::as_bool) => {
+                Vec::from_iter((truth == wanted).then(|| self.unit.jump(span)))
+            }
+            Expr::Unary(UnaryOperator::Not, operand) => deeper(|| self.jump_if(operand, !wanted)),
+            Expr::Binary(operator @ (And | Or), left, right) => {
+                let mut decided = deeper(|| self.jump_if(left, operator == Or));
+                let jumps = self.perhaps(|this| this.jump_if(right, wanted));
+                if wanted != (operator == Or) {
+                    self.unit.land(std::mem::take(&mut decided));
+                }
+                decided.extend(jumps);
+                decided
+            }
+            Expr::Binary(operator, left, right) if operator.is_comparison() => self.scoped(|this| {
+                let (place, left, to) = (this.place(condition, left), this.operand(left), Unit::UNKNOWN);
+                let op = match operator {
+                    In | NotIn => Op::JumpIn(left, this.container(right), wanted == (operator == In), to),
+                    _ => {
+                        match (Test::new(operator, wanted), this.right_operand(right), wanted == (operator == Equal)) {
+                            (Some(test), Operand::Register(right), _) => Op::JumpOrder(left, test, right, to),
+                            (Some(test), Operand::Constant(right), _) => Op::JumpOrderK(left, test, right, to),
+                            (None, Operand::Register(right), wanted) => Op::JumpEqual(left, right, wanted, to),
+                            (None, Operand::Constant(right), wanted) => Op::JumpEqualK(left, right, wanted, to),
+                        }
+                    }
+                };
+                vec![this.unit.emit(op, place)]
+            }),
+            _ => self.scoped(|this| {
+                let register = this.operand(condition);
+                vec![this.unit.emit(Op::JumpIf(register, wanted, Unit::UNKNOWN), span)]
+            }),
+        }
+    }
+}
+
+pub(super) fn index(to: Reg, object: Reg, key: &Operand) -> Op {
+    match key {
+        Operand::Register(key) => Op::Index(to, object, *key),
+        Operand::Constant(key) => Op::IndexK(to, object, key.clone()),
+    }
+}
+
+pub(super) fn arithmetic(operator: BinaryOperator, to: Reg, left: Reg, right: Operand) -> Op {
+    type Forms = (fn(Reg, Reg, Reg) -> Op, fn(Reg, Reg, Value) -> Op);
+    let (with_register, with_constant): Forms = match operator {
+        BinaryOperator::Add => (Op::Add, Op::AddK),
+        BinaryOperator::Subtract => (Op::Subtract, Op::SubtractK),
+        BinaryOperator::Multiply => (Op::Multiply, Op::MultiplyK),
+        BinaryOperator::Divide => (Op::Divide, Op::DivideK),
+        BinaryOperator::FloorDivide => (Op::FloorDivide, Op::FloorDivideK),
+        BinaryOperator::Remainder => (Op::Remainder, Op::RemainderK),
+        BinaryOperator::BitAnd => (Op::BitAnd, Op::BitAndK),
+        BinaryOperator::BitOr => (Op::BitOr, Op::BitOrK),
+        BinaryOperator::BitXor => (Op::BitXor, Op::BitXorK),
+        BinaryOperator::ShiftLeft => (Op::ShiftLeft, Op::ShiftLeftK),
+        BinaryOperator::ShiftRight => (Op::ShiftRight, Op::ShiftRightK),
+        _ => unreachable!("`{operator}` is not arithmetic"),
+    };
+    match right {
+        Operand::Register(right) => with_register(to, left, right),
+        Operand::Constant(right) => with_constant(to, left, right),
+    }
+}

@@ -1,0 +1,143 @@
+//! Whole functions, and the top level.
+
+use std::mem;
+use std::sync::Arc;
+
+use staunch_core::{FileId, Span};
+
+use super::{Compiler, Storage, Unit};
+use crate::ast::{Body, ExprId, FunctionId, NameId, Parameter, StmtId};
+use crate::code::{Code, Info, Layout, Op, Reg, Target};
+use crate::heap::Handle;
+use crate::limits::MAX_REGISTERS;
+use crate::value::Table;
+use crate::{DiagnosticKind, Failure, Result, Value};
+
+impl Compiler<'_> {
+    pub fn top_level(mut self, statements: &[StmtId], result: Option<ExprId>) -> Result<Handle<Code>> {
+        let start = Span::new(FileId::ENTRY, 0..0);
+        self.suite(statements);
+        self.unit.is_volatile = !self.catch_ends.is_empty();
+        self.leave(result, result.map_or(start, |result| self.tree.exprs[result].span));
+        let code = self.finish("<toplevel>", &[], Layout { may_recurse: true, ..Layout::default() }, start);
+        self.failure.map_or(code, Err)
+    }
+
+    /// Makes a closure of a `def` or a lambda.
+    pub fn function(&mut self, id: FunctionId, name: &str, span: Span, to: Reg) {
+        let function = &self.tree.functions[id];
+        let captures = self.file.captures(id).iter().copied();
+        let captures: Vec<_> =
+            captures.filter(|&variable| !matches!(self.storage[variable], Storage::Slot(_))).collect();
+        let mut layout = Layout {
+            captures: captures.len() as u32,
+            returns_errors: function.returns_errors,
+            may_recurse: self.may_recurse,
+            ..Layout::default()
+        };
+
+        let first = self.unit.top();
+        for &variable in &captures {
+            let register = self.unit.reserve(1);
+            self.unit.emit(self.pass_on(variable, register), span);
+        }
+        let (mut named, mut starred, mut are_positional) = (Vec::new(), Vec::new(), true);
+        for parameter in &function.parameters {
+            match parameter.kind {
+                Parameter::Named(name, default) => {
+                    let is_required =
+                        default.is_none() && are_positional && named.len() == usize::from(layout.required);
+                    named.push(name);
+                    layout.required = layout.required.saturating_add(is_required.into());
+                    layout.positional = layout.positional.saturating_add(are_positional.into());
+                    if !is_required {
+                        let register = self.unit.reserve(1);
+                        match default {
+                            Some(default) => self.evaluate(default, register),
+                            None => _ = self.unit.emit(Op::Unbind(register), span),
+                        }
+                    }
+                }
+                Parameter::Rest(name) => {
+                    (are_positional, layout.has_rest) = (false, name.is_some());
+                    starred.extend(name);
+                }
+                Parameter::Keywords(name) => {
+                    layout.has_keywords = true;
+                    starred.push(name);
+                }
+            }
+        }
+        layout.named = named.len() as u16;
+        layout.is_simple = starred.is_empty() && layout.named == layout.positional;
+
+        let outer = mem::replace(&mut self.unit, Unit::new(id, captures.into_iter().zip(0..).collect()));
+        self.body(id, named.iter().chain(&starred), span);
+        let code = self.finish(name, &named, layout, span);
+        self.unit = outer;
+        match code {
+            Ok(code) => _ = self.unit.emit(Op::Function(to, code.into(), first, self.unit.top().0 - first.0), span),
+            Err(failure) => _ = self.failure.get_or_insert(failure),
+        }
+    }
+
+    fn body<'n>(&mut self, id: FunctionId, parameters: impl Iterator<Item = &'n NameId>, span: Span) {
+        for &parameter in parameters {
+            let variable = self.variable(parameter);
+            let register = self.allocate(variable, !self.file.variables()[variable].is_rebound);
+            self.unit.note_bound(register);
+        }
+        for variable in mem::take(&mut self.locals[id]) {
+            if self.storage[variable] == Storage::Elsewhere {
+                self.allocate(variable, false);
+            }
+            if let Storage::Cell(register) = self.storage[variable] {
+                if !self.unit.is_bound(register) {
+                    self.unit.emit(Op::Unbind(register), span);
+                }
+                self.unit.emit(Op::NewCell(register), span);
+            }
+        }
+        self.unit.variables = self.unit.registers_in_use;
+        match self.tree.functions[id].body {
+            Body::Lambda(result) => self.leave(Some(result), span),
+            Body::Def(ref statements) => {
+                self.suite(statements);
+                self.leave(None, Span { start: span.end, ..span });
+            }
+        }
+    }
+
+    fn finish(&mut self, name: &str, parameters: &[NameId], mut layout: Layout, span: Span) -> Result<Handle<Code>> {
+        let mut table = Table::with_capacity(parameters.len())?;
+        parameters.iter().try_for_each(|&name| table.insert(&self.name(name), Value::NONE).map(drop))?;
+        let parameters = table.into_handle();
+
+        let mut unit = mem::take(&mut self.unit);
+        if let Some(instruction) = unit.overflow {
+            let place = unit.places[instruction];
+            let message = format!("this needs more than {MAX_REGISTERS} variables and arguments at one time");
+            let mistake = DiagnosticKind::SourceLimit.at(Span { start: place.start, end: place.end, ..span }, message);
+            return Err(Failure::of_mistakes(Arc::clone(self.source), vec![mistake].into()));
+        }
+        // Which variables must start unbound is known only now, so that code follows the body.
+        unit.checked.sort_unstable();
+        unit.checked.dedup();
+        if !unit.checked.is_empty() {
+            layout.entry = unit.here().0;
+            mem::take(&mut unit.checked).into_iter().for_each(|variable| _ = unit.emit(Op::Unbind(variable), span));
+            unit.emit(Op::Jump(Target(0)), span);
+        }
+        layout.registers = unit.most_registers as u16;
+        layout.steps = (unit.ops.len() - unit.paid + unit.most_registers / 8) as u32;
+        layout.has_defers = unit.has_defers;
+        unit.places.shrink_to_fit();
+        let info = Info {
+            name: name.into(),
+            source: Arc::clone(self.source),
+            places: unit.places.into(),
+            loops: unit.loops.into(),
+        };
+        Handle::try_with_tail(Code { globals: self.globals.clone(), parameters, layout, info }, unit.ops.into_iter())
+    }
+}

@@ -1,0 +1,93 @@
+//! From a resolved file to the instructions of [`code`](crate::code).
+
+mod calls;
+mod constants;
+mod containers;
+mod expressions;
+mod functions;
+mod statements;
+mod unit;
+mod variables;
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use staunch_core::Source;
+use staunch_core::arena::IdVec;
+
+use crate::ast::{Expr, Function, Stmt, Tree};
+use crate::code::Code;
+use crate::heap::Handle;
+use crate::module::Globals;
+use crate::resolve::{Home, Variable, VariableId};
+use crate::{Environment, Failure, Module, ResolvedFile, Result};
+use constants::Constants;
+use unit::Unit;
+use variables::Storage;
+
+struct Compiler<'a> {
+    file: &'a ResolvedFile,
+    tree: &'a Tree,
+    source: &'a Arc<Source>,
+    globals: Handle<Globals>,
+    may_recurse: bool,
+    is_sampled: bool,
+    constants: Constants<'a>,
+    storage: IdVec<Variable, Storage>,
+    /// The variables of each function, but for those of its comprehensions.
+    locals: IdVec<Function, Vec<VariableId>>,
+    /// Where catch blocks end. The statement that holds one ends there too.
+    catch_ends: HashSet<u32>,
+    /// The function being compiled.
+    unit: Unit,
+    /// The first limit that a function inside it was past.
+    failure: Option<Failure>,
+}
+
+/// The top-level code of `file`, which binds the globals of `module`. It returns the value of its last statement, if
+/// that is an expression.
+pub(crate) fn compile(
+    file: &ResolvedFile,
+    source: &Arc<Source>,
+    environment: &Environment,
+    module: &Module,
+    is_sampled: bool,
+) -> Result<Handle<Code>> {
+    let tree = file.tree();
+    let mut locals = tree.functions.parallel(Vec::new());
+    let mut storage = file.variables().parallel(Storage::Elsewhere);
+    for (id, variable) in file.variables().iter().filter(|(_, variable)| !variable.is_in_comprehension) {
+        let name = tree.text(variable.name);
+        match variable.home {
+            Home::Local(function) => locals[function].push(id),
+            Home::Global | Home::File => {
+                storage[id] = Storage::Slot(module.declare(name, variable.home == Home::Global)?)
+            }
+            Home::Predeclared => storage[id] = module.slot(name).map_or(Storage::Elsewhere, Storage::Slot),
+        }
+    }
+    let predeclared = |id: VariableId| {
+        let variable = &file.variables()[id];
+        let is_fixed = variable.home == Home::Predeclared && storage[id] == Storage::Elsewhere;
+        is_fixed.then(|| environment.get(tree.text(variable.name))).flatten()
+    };
+    let catch_blocks = tree.exprs.values().filter(|expr| matches!(expr.kind, Expr::CatchBlock { .. }));
+    let compiler = Compiler {
+        constants: Constants::fold(file, source, predeclared)?,
+        catch_ends: catch_blocks.map(|expr| expr.span.end).collect(),
+        globals: module.0.clone(),
+        may_recurse: environment.options.recursion,
+        unit: Unit::default(),
+        failure: None,
+        file,
+        tree,
+        source,
+        is_sampled,
+        storage,
+        locals,
+    };
+    match tree.statements.split_last().map(|(&last, before)| (&tree.stmts[last].kind, before)) {
+        Some((&Stmt::Expr(result), before)) => compiler.top_level(before, Some(result)),
+        _ => compiler.top_level(&tree.statements, None),
+    }
+}

@@ -1,0 +1,294 @@
+//! Statements, loops and assignments.
+
+use std::mem;
+
+use staunch_core::Span;
+use staunch_core::limits::deeper;
+
+use super::expressions::{Operand, arithmetic, index};
+use super::unit::{Enclosing, Jumps};
+use super::{Compiler, Storage, Unit};
+use crate::Value;
+use crate::ast::{BinaryOperator, Expr, ExprId, Import, Node, Stmt, StmtId, Suite};
+use crate::code::{Form, Op, Place, Reg};
+use crate::value::attribute::Hint;
+
+impl<'a> Compiler<'a> {
+    pub fn suite(&mut self, statements: &[StmtId]) {
+        for &statement in statements {
+            let statement = &self.tree.stmts[statement];
+            let is_volatile = self.catch_ends.contains(&statement.span.end);
+            let outer = mem::replace(&mut self.unit.is_volatile, is_volatile);
+            deeper(|| self.scoped(|this| this.statement(statement)));
+            self.unit.is_volatile = outer;
+        }
+    }
+
+    fn statement(&mut self, statement: &'a Node<Stmt>) {
+        let span = statement.span;
+        match statement.kind {
+            Stmt::Pass => {}
+            Stmt::Expr(expr) if self.constants.get(expr).is_some() => {}
+            Stmt::Expr(expr) => _ = self.operand(expr),
+            Stmt::Assign { target, operator: None, value } => self.assignment(target, value),
+            Stmt::Assign { target, operator: Some(operator), value } => {
+                self.update(target, operator, value, Place { pivot: self.tree.exprs[target].span.end, ..span.into() });
+            }
+            Stmt::Def(name, function) => {
+                let span = self.tree.names[name].span;
+                self.bind(name, |this, to| this.function(function, this.tree.text(name), span, to));
+            }
+            Stmt::If(ref branches, ref otherwise) => {
+                self.branches(branches, otherwise.as_deref().unwrap_or_default(), span)
+            }
+            Stmt::For { target, iterable, ref body } => self.for_loop(target, iterable, |this| this.suite(body)),
+            Stmt::While(condition, ref body) => {
+                let (start, paid) = (self.unit.here(), self.unit.paid);
+                let is_false = self.jump_if(condition, false);
+                let breaks = self.loop_body(None, |this| this.suite(body));
+                let steps = self.unit.pay_for_turn(start, paid);
+                self.unit.emit(Op::Repeat(steps, start), self.tree.exprs[condition].span);
+                self.unit.land(is_false.into_iter().chain(breaks));
+            }
+            Stmt::Return(result) => self.leave(result, span),
+            Stmt::Break | Stmt::Continue => self.leave_turn(matches!(statement.kind, Stmt::Break), span),
+            Stmt::Recover(value) => self.recover(value, span),
+            Stmt::Load { ref module, ref imports } => self.load(module, imports),
+            Stmt::Defer(call) | Stmt::ErrDefer(call) => {
+                self.unit.has_defers = true;
+                let form = if matches!(statement.kind, Stmt::Defer(_)) { Form::DEFER } else { Form::ERRDEFER };
+                self.call(call, Reg::ABSENT, Form(form));
+            }
+        }
+    }
+
+    fn branches(&mut self, branches: &[(ExprId, Suite)], otherwise: &[StmtId], span: Span) {
+        // What every branch that goes on has bound is bound afterwards.
+        let mut common: Option<Vec<Reg>> = None;
+        let mut branch = |this: &mut Self, body: &[StmtId]| {
+            let fork = this.unit.fork();
+            this.suite(body);
+            let last = body.last().map(|&last| &this.tree.stmts[last].kind);
+            let goes_on = !matches!(last, Some(Stmt::Return(_) | Stmt::Break | Stmt::Continue | Stmt::Recover(_)));
+            common.iter_mut().filter(|_| goes_on).for_each(|common| common.retain(|&it| this.unit.is_bound(it)));
+            let bound = this.unit.rejoin(fork);
+            if goes_on {
+                common.get_or_insert(bound);
+            }
+            goes_on
+        };
+        self.perhaps(|this| {
+            let mut ends = Vec::new();
+            for (number, (condition, body)) in branches.iter().enumerate() {
+                let is_false = this.jump_if(*condition, false);
+                if branch(this, body) && (number + 1 < branches.len() || !otherwise.is_empty()) {
+                    ends.push(this.unit.jump(span));
+                }
+                this.unit.land(is_false);
+            }
+            branch(this, otherwise);
+            this.unit.land(ends);
+        });
+        common.into_iter().flatten().for_each(|variable| self.unit.note_bound(variable));
+    }
+
+    /// Gives the jumps of its `break`s.
+    fn loop_body(&mut self, state: Option<Reg>, body: impl FnOnce(&mut Self)) -> Jumps {
+        self.unit.enclosing.push(Enclosing::Loop { state, breaks: Vec::new(), continues: Vec::new() });
+        self.perhaps(body);
+        let Some(Enclosing::Loop { breaks, continues, .. }) = self.unit.enclosing.pop() else { return Vec::new() };
+        self.unit.land(continues);
+        if let Some(&place) = self.unit.places.last() {
+            self.sample(place);
+        }
+        breaks
+    }
+
+    /// The test is at the bottom, so that a turn has one instruction beyond its body.
+    pub fn for_loop(&mut self, target: ExprId, iterable: ExprId, body: impl FnOnce(&mut Self)) {
+        self.scoped(|this| {
+            let (span, state) = (this.tree.exprs[iterable].span, this.unit.reserve(3));
+            let source = this.named_register(iterable).unwrap_or_else(|| {
+                this.evaluate(iterable, state);
+                state
+            });
+            let entry = this.unit.emit(Op::StartLoop(state, source, Unit::UNKNOWN), span);
+            let (start, paid) = (this.unit.here(), this.unit.paid);
+            let targets = match &this.tree.exprs[target].kind {
+                Expr::Tuple(pair) | Expr::List(pair) if pair.len() == 2 => &pair[..],
+                _ => &[target],
+            };
+            let are_in_registers = targets.iter().all(|&target| this.target_register(target).is_some());
+            let register = |&target| {
+                this.target_register(target).filter(|_| are_in_registers).unwrap_or_else(|| this.unit.reserve(1))
+            };
+            let registers: Vec<_> = targets.iter().map(register).collect();
+            let breaks = this.loop_body(Some(state), |this| {
+                targets.iter().zip(&registers).for_each(|(&target, &from)| this.assign(target, from, true));
+                body(this);
+            });
+            this.unit.land([entry]);
+            let steps = this.unit.pay_for_turn(start, paid);
+            match registers[..] {
+                [first, second] => {
+                    this.unit.emit(Op::NextPair(first, second, state, steps, start), this.tree.exprs[target].span)
+                }
+                _ => this.unit.emit(Op::Next(registers[0], state, steps, start), span),
+            };
+            this.unit.loops.push((start.0..this.unit.here().0, state));
+            this.unit.land(breaks);
+        });
+    }
+
+    /// Ends the `for`s from the innermost out to the one at `depth`.
+    fn end_loops(&mut self, depth: usize, span: Span) {
+        for index in (depth..self.unit.enclosing.len()).rev() {
+            if let Enclosing::Loop { state: Some(state), .. } = self.unit.enclosing[index] {
+                self.unit.emit(Op::EndLoop(state), span);
+            }
+        }
+    }
+
+    /// Returns `result`.
+    pub fn leave(&mut self, result: Option<ExprId>, span: Span) {
+        let op = match result.map(|result| self.scoped(|this| this.right_operand(result))) {
+            Some(Operand::Register(result)) => Op::Return(result),
+            Some(Operand::Constant(result)) => Op::ReturnK(result),
+            None => Op::ReturnK(Value::NONE),
+        };
+        self.end_loops(0, span);
+        self.sample(span);
+        self.unit.emit(op, span);
+    }
+
+    fn leave_turn(&mut self, is_break: bool, span: Span) {
+        let depth = self.unit.enclosing.iter().rposition(|it| matches!(it, Enclosing::Loop { .. })).unwrap_or(0);
+        self.end_loops(depth + usize::from(!is_break), span);
+        let jump = self.unit.jump(span);
+        if let Enclosing::Loop { breaks, continues, .. } = &mut self.unit.enclosing[depth] {
+            if is_break { breaks } else { continues }.push(jump);
+        }
+    }
+
+    fn recover(&mut self, value: Option<ExprId>, span: Span) {
+        let depth = self.unit.enclosing.iter().rposition(|it| matches!(it, Enclosing::Catch { .. })).unwrap_or(0);
+        let Enclosing::Catch { result, .. } = self.unit.enclosing[depth] else { return };
+        match value {
+            Some(value) => self.evaluate(value, result),
+            None => _ = self.unit.emit(Op::Constant(result, Value::NONE), span),
+        }
+        self.end_loops(depth, span);
+        let jump = self.unit.jump(span);
+        if let Enclosing::Catch { recovers, .. } = &mut self.unit.enclosing[depth] {
+            recovers.push(jump);
+        }
+    }
+
+    fn load(&mut self, name: &'a Node<Box<str>>, imports: &'a [Import]) {
+        let module = self.unit.reserve(1);
+        self.sample(name.span);
+        self.unit.emit(Op::Load(module, self.constants.string(&name.kind)), name.span);
+        for Import { local, exported } in imports {
+            if let Storage::Slot(slot) = self.storage[self.variable(*local)] {
+                self.unit.emit(Op::Import(slot, module, self.constants.string(&exported.kind)), exported.span);
+            }
+        }
+    }
+
+    fn target_register(&self, target: ExprId) -> Option<Reg> {
+        match self.tree.exprs[self.tree.unparenthesised(target)].kind {
+            Expr::Name(name) => self.register_of(name),
+            _ => None,
+        }
+    }
+
+    fn assignment(&mut self, target: ExprId, value: ExprId) {
+        let target = self.tree.unparenthesised(target);
+        match (&self.tree.exprs[target].kind, &self.tree.exprs[value].kind, self.constants.get(value).cloned()) {
+            (&Expr::Name(name), ..) => self.bind(name, |this, to| this.evaluate(value, to)),
+            (&Expr::Index(object, key), _, Some(value)) => {
+                let op = Op::SetIndexToK(self.operand(object), self.operand(key), value);
+                self.unit.emit(op, self.place(target, object));
+            }
+            (Expr::Tuple(targets) | Expr::List(targets), Expr::Tuple(values), _) if targets.len() == values.len() => {
+                let (first, _) = self.in_a_row(values.iter().copied());
+                targets.iter().enumerate().for_each(|(index, &target)| self.assign(target, first.plus(index), true));
+            }
+            _ => {
+                let from = self.operand(value);
+                self.assign(target, from, false);
+            }
+        }
+    }
+
+    /// Assigns what is in `from`, which is taken if `may_take`.
+    fn assign(&mut self, target: ExprId, from: Reg, may_take: bool) {
+        let target = self.tree.unparenthesised(target);
+        let Node { ref kind, span } = self.tree.exprs[target];
+        self.scoped(|this| match *kind {
+            Expr::Name(name) => this.write(name, from, may_take),
+            Expr::Index(object, key) => {
+                let op = store(this.operand(object), this.right_operand(key), from);
+                this.unit.emit(op, this.place(target, object));
+            }
+            Expr::Attribute(object, name) => {
+                let op = Op::SetAttribute(this.operand(object), this.name(name), from);
+                this.unit.emit(op, this.place(target, object));
+            }
+            Expr::Tuple(ref targets) | Expr::List(ref targets) => {
+                // Variables that are first bound together have their registers in a row.
+                let own = targets.first().and_then(|&first| this.target_register(first)).filter(|&first| {
+                    targets.iter().enumerate().all(|(index, &it)| this.target_register(it) == Some(first.plus(index)))
+                });
+                let first = own.unwrap_or_else(|| this.unit.reserve(targets.len()));
+                this.unit.emit(Op::Unpack(first, targets.len() as u16, from), span);
+                deeper(|| targets.iter().enumerate().for_each(|(index, &it)| this.assign(it, first.plus(index), true)));
+            }
+            _ => unreachable!("the file is resolved"),
+        });
+    }
+
+    /// `target operator= value`
+    fn update(&mut self, target: ExprId, operator: BinaryOperator, value: ExprId, place: Place) {
+        let apply = |this: &mut Self, current: Reg| {
+            let op = match operator {
+                BinaryOperator::BitOr => Op::OrAssign(current, this.operand(value)),
+                _ => match (operator, this.right_operand(value)) {
+                    (BinaryOperator::Add, Operand::Register(right)) => Op::AddAssign(current, right),
+                    (BinaryOperator::Add, Operand::Constant(right)) => Op::AddAssignK(current, right),
+                    (_, right) => arithmetic(operator, current, current, right),
+                },
+            };
+            this.unit.emit(op, place);
+        };
+        let target = self.tree.unparenthesised(target);
+        match self.tree.exprs[target].kind {
+            Expr::Index(object, key) => {
+                let (place, object, key) = (self.place(target, object), self.operand(object), self.right_operand(key));
+                let current = self.unit.reserve(1);
+                self.unit.emit(index(current, object, &key), place);
+                apply(self, current);
+                self.unit.emit(store(object, key, current), place);
+            }
+            Expr::Attribute(object, name) => {
+                let (place, object, name) = (self.place(target, object), self.operand(object), self.name(name));
+                let current = self.unit.reserve(1);
+                self.unit.emit(Op::Attribute(current, object, name.clone(), Hint::default()), place);
+                apply(self, current);
+                self.unit.emit(Op::SetAttribute(object, name, current), place);
+            }
+            _ => {
+                let current = self.operand(target);
+                apply(self, current);
+                self.assign(target, current, true);
+            }
+        }
+    }
+}
+
+fn store(object: Reg, key: Operand, from: Reg) -> Op {
+    match key {
+        Operand::Register(key) => Op::SetIndex(object, key, from),
+        Operand::Constant(key) => Op::SetIndexK(object, key, from),
+    }
+}

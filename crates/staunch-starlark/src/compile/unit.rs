@@ -1,0 +1,128 @@
+//! A function while it is being compiled: its instructions, its registers, and what is known to be bound.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use staunch_core::Span;
+
+use crate::ast::FunctionId;
+use crate::code::{Op, Place, Reg, Target};
+use crate::limits::MAX_REGISTERS;
+use crate::resolve::VariableId;
+
+/// Jumps whose target is not known yet.
+pub(super) type Jumps = Vec<usize>;
+
+/// What `break`, `continue` and `recover` can leave.
+pub(super) enum Enclosing {
+    Loop { state: Option<Reg>, breaks: Jumps, continues: Jumps },
+    Catch { result: Reg, recovers: Jumps },
+}
+
+#[derive(Default)]
+pub(super) struct Unit {
+    pub function: Option<FunctionId>,
+    pub ops: Vec<Op>,
+    pub places: Vec<Place>,
+    pub loops: Vec<(Range<u32>, Reg)>,
+    pub enclosing: Vec<Enclosing>,
+    /// The place of each captured variable in the function's tail.
+    pub captures: HashMap<VariableId, u32>,
+    /// The registers of the function's own variables.
+    pub variables: usize,
+    pub registers_in_use: usize,
+    pub most_registers: usize,
+    /// The instruction before which the registers ran out.
+    pub overflow: Option<usize>,
+    /// The variables that are checked somewhere, and so must start unbound.
+    pub checked: Vec<Reg>,
+    /// The instructions so far that a loop pays for.
+    pub paid: usize,
+    pub has_defers: bool,
+    /// Whether the statement holds a catch block, which may assign a variable after an expression has read it.
+    pub is_volatile: bool,
+    /// For each register, whether its variable is bound on every way to here.
+    is_bound: Vec<bool>,
+    /// Those variables, in the order in which they became so.
+    bound: Vec<Reg>,
+}
+
+impl Unit {
+    pub const UNKNOWN: Target = Target(u32::MAX);
+
+    pub fn new(function: FunctionId, captures: HashMap<VariableId, u32>) -> Self {
+        Self { function: Some(function), captures, ..Self::default() }
+    }
+
+    pub fn emit(&mut self, op: Op, place: impl Into<Place>) -> usize {
+        self.ops.push(op);
+        self.places.push(place.into());
+        self.ops.len() - 1
+    }
+
+    pub fn jump(&mut self, span: Span) -> usize {
+        self.emit(Op::Jump(Self::UNKNOWN), span)
+    }
+
+    pub fn here(&self) -> Target {
+        Target(self.ops.len() as u32)
+    }
+
+    /// Points `jumps` at the next instruction.
+    pub fn land(&mut self, jumps: impl IntoIterator<Item = usize>) {
+        let here = self.here();
+        jumps.into_iter().for_each(|jump| self.ops[jump].target().into_iter().for_each(|target| *target = here));
+    }
+
+    /// The fuel for one turn of a loop that began at `start`, when `paid` instructions were paid for.
+    pub fn pay_for_turn(&mut self, start: Target, paid: usize) -> u32 {
+        let steps = self.ops.len() + 1 - start.0 as usize - (self.paid - paid);
+        self.paid += steps;
+        steps as u32
+    }
+
+    /// The first register that is free.
+    pub fn top(&self) -> Reg {
+        Reg(self.registers_in_use.min(MAX_REGISTERS) as u16)
+    }
+
+    /// The first of `count` more registers.
+    pub fn reserve(&mut self, count: usize) -> Reg {
+        let first = self.top();
+        self.registers_in_use += count;
+        self.most_registers = self.most_registers.max(self.registers_in_use);
+        if self.registers_in_use > MAX_REGISTERS {
+            self.overflow.get_or_insert(self.ops.len());
+        }
+        first
+    }
+
+    /// Whether an expression that ends in `register` may use it on the way.
+    pub fn is_temporary(&self, register: Reg) -> bool {
+        register.index() >= self.variables
+    }
+
+    pub fn is_bound(&self, variable: Reg) -> bool {
+        self.is_bound.get(variable.index()) == Some(&true)
+    }
+
+    pub fn note_bound(&mut self, variable: Reg) {
+        if !self.is_bound(variable) {
+            self.is_bound.resize(self.is_bound.len().max(variable.index() + 1), false);
+            self.is_bound[variable.index()] = true;
+            self.bound.push(variable);
+        }
+    }
+
+    /// Where code starts that may not run.
+    pub fn fork(&self) -> usize {
+        self.bound.len()
+    }
+
+    /// Forgets the variables that were bound since `fork`, and gives them.
+    pub fn rejoin(&mut self, fork: usize) -> Vec<Reg> {
+        let bound = self.bound.split_off(fork);
+        bound.iter().for_each(|variable| self.is_bound[variable.index()] = false);
+        bound
+    }
+}

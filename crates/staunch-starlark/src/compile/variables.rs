@@ -1,0 +1,116 @@
+//! Reading and binding names.
+
+use super::Compiler;
+use crate::Value;
+use crate::ast::NameId;
+use crate::code::{Op, Reg};
+use crate::resolve::{Home, VariableId};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Storage {
+    /// It is a constant, or its block has not begun.
+    Elsewhere,
+    /// Among the module's globals. So are the names from `load`, which no closure then has to capture.
+    Slot(u32),
+    /// A parameter that is never rebound stays here even if it is captured: the closure takes its value.
+    Register(Reg),
+    /// In a cell, which is in this register.
+    Cell(Reg),
+}
+
+impl Compiler<'_> {
+    pub fn variable(&self, name: NameId) -> VariableId {
+        self.file.variable(name).expect("the file is resolved")
+    }
+
+    /// The string for the text of a name.
+    pub fn name(&mut self, name: NameId) -> Value {
+        self.constants.string(self.tree.text(name))
+    }
+
+    /// Gives `variable` a register. `is_fixed` says that it has its one value from the start.
+    pub fn allocate(&mut self, variable: VariableId, is_fixed: bool) -> Reg {
+        let register = self.unit.reserve(1);
+        let needs_cell = self.file.variables()[variable].is_captured && !is_fixed;
+        self.storage[variable] = if needs_cell { Storage::Cell(register) } else { Storage::Register(register) };
+        register
+    }
+
+    /// The place of a variable of the code around the present function.
+    fn capture(&self, variable: VariableId) -> Option<u32> {
+        let own = self.unit.function.map_or(Home::File, Home::Local);
+        (self.file.variables()[variable].home != own).then(|| self.unit.captures.get(&variable).copied()).flatten()
+    }
+
+    /// The register that holds the value of `name`, if one does.
+    pub fn register_of(&self, name: NameId) -> Option<Reg> {
+        let variable = self.variable(name);
+        match self.storage[variable] {
+            Storage::Register(register) if self.capture(variable).is_none() => Some(register),
+            _ => None,
+        }
+    }
+
+    /// The same, once it has been made sure that it is bound.
+    pub fn bound_register(&mut self, name: NameId) -> Option<Reg> {
+        let register = self.register_of(name)?;
+        if !self.unit.is_bound(register) {
+            let text = self.name(name);
+            self.unit.emit(Op::Check(register, text), self.tree.names[name].span);
+            self.unit.note_bound(register);
+            if !self.unit.is_temporary(register) {
+                self.unit.checked.push(register);
+            }
+        }
+        Some(register)
+    }
+
+    pub fn read(&mut self, name: NameId, to: Reg) {
+        let variable = self.variable(name);
+        let op = match (self.bound_register(name), self.storage[variable], self.capture(variable)) {
+            (Some(from), ..) => Op::Move(to, from),
+            (_, Storage::Slot(slot), _) => Op::Global(to, slot),
+            (_, Storage::Cell(_), Some(index)) => Op::CapturedCell(to, index, self.name(name)),
+            (_, Storage::Cell(cell), None) => Op::Cell(to, cell, self.name(name)),
+            (_, _, Some(index)) => Op::Captured(to, index),
+            (_, _, None) => unreachable!("any other name is a constant"),
+        };
+        self.unit.emit(op, self.tree.names[name].span);
+    }
+
+    /// What puts `variable` in `to` for a closure to capture: its cell, or its value if it has none.
+    pub fn pass_on(&self, variable: VariableId, to: Reg) -> Op {
+        match (self.capture(variable), self.storage[variable]) {
+            (Some(index), _) => Op::Captured(to, index),
+            (None, Storage::Cell(from) | Storage::Register(from)) => Op::Move(to, from),
+            (None, _) => unreachable!("only variables in registers are captured"),
+        }
+    }
+
+    /// Binds `name` to what is in `from`, which is taken if `may_take`.
+    pub fn write(&mut self, name: NameId, from: Reg, may_take: bool) {
+        let op = match self.storage[self.variable(name)] {
+            Storage::Slot(slot) => Op::SetGlobal(slot, from),
+            Storage::Cell(cell) => Op::SetCell(cell, from),
+            Storage::Register(to) => {
+                self.unit.note_bound(to);
+                match (to == from, may_take) {
+                    (true, _) => return,
+                    (false, true) => Op::Take(to, from),
+                    (false, false) => Op::Move(to, from),
+                }
+            }
+            Storage::Elsewhere => unreachable!("a name that is bound is no constant"),
+        };
+        self.unit.emit(op, self.tree.names[name].span);
+    }
+
+    /// Binds `name` to what `produce` leaves in the register that it is given.
+    pub fn bind(&mut self, name: NameId, produce: impl FnOnce(&mut Self, Reg)) {
+        self.scoped(|this| {
+            let register = this.register_of(name).unwrap_or_else(|| this.unit.reserve(1));
+            produce(this, register);
+            this.write(name, register, true);
+        });
+    }
+}

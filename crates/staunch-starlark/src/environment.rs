@@ -1,0 +1,43 @@
+use std::collections::BTreeMap;
+
+use crate::{Callee, FileOptions, Predeclared, Value, builtins, libraries};
+
+/// What a file starts with: the features that it may use, and the values of the names that it need not bind.
+///
+/// It holds values, so each operating-system thread makes its own.
+#[derive(Clone, Debug, Default)]
+pub struct Environment {
+    /// The features.
+    pub options: FileOptions,
+    values: BTreeMap<Box<str>, Value>,
+}
+
+impl Environment {
+    /// The constants and functions of the language itself, and no more.
+    pub fn new(options: FileOptions) -> Self {
+        Self { options, values: BTreeMap::new() }
+    }
+
+    /// Those, and `json`, `math`, `time`, `struct` and `module`.
+    pub fn with_libraries(options: FileOptions) -> Self {
+        Self { options, values: libraries::standard().into_iter().map(|(name, value)| (name.into(), value)).collect() }
+    }
+
+    /// Adds a name, or replaces one. A list or a dict is shared with every file as it is: freeze it if they are not to
+    /// change it.
+    pub fn insert(&mut self, name: &str, value: impl Into<Value>) {
+        self.values.insert(name.into(), value.into());
+    }
+
+    /// The value of a name.
+    pub fn get(&self, name: &str) -> Option<Value> {
+        self.values.get(name).cloned().or_else(|| builtins::universal(name))
+    }
+
+    /// The names, for checking a file without running it.
+    pub fn predeclared(&self) -> Predeclared {
+        let mut predeclared = Predeclared::universe();
+        self.values.iter().for_each(|(name, value)| predeclared.insert(name, value.callee().unwrap_or(Callee::Plain)));
+        predeclared
+    }
+}

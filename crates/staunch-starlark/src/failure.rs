@@ -1,0 +1,295 @@
+//! What stops a program. No `catch` intercepts it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use staunch_core::data::Data;
+use staunch_core::{Diagnostic, Diagnostics, Format, Position, Source, Sources, Span};
+
+use crate::{DiagnosticKind, Tag};
+
+/// The result of anything that can stop a program.
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+/// A backtrace keeps this many frames at each of its ends.
+const FRAMES_AT_EACH_END: usize = 25;
+
+/// The cleanup failures that are kept; those after them are only counted.
+const MOST_CLEANUP_FAILURES: usize = 100;
+
+/// The bytes of a message. A failure is not counted against the memory limit, so a script must not make it huge.
+const LONGEST_MESSAGE: usize = 1 << 20;
+
+/// Returns a [`Failure`] with a formatted message.
+#[macro_export]
+macro_rules! fail {
+    ($($message:tt)*) => {
+        return ::std::result::Result::Err($crate::Failure::new(::std::format_args!($($message)*)))
+    };
+}
+
+/// A static error, a call of `fail`, a fault, or a limit that was reached.
+///
+/// It displays as its message. [`render`](Self::render) adds the excerpts, the backtrace and the cleanup failures.
+#[derive(Clone, Debug)]
+pub struct Failure(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    kind: Option<DiagnosticKind>,
+    message: String,
+    /// Whether the message says all that it is to, so that no builtin puts its name before it.
+    is_complete: bool,
+    notes: Vec<String>,
+    help: Option<String>,
+    mistakes: Option<(Arc<Source>, Diagnostics)>,
+    error: Option<ErrorReport>,
+    backtrace: Vec<Frame>,
+    omitted_frames: usize,
+    cleanup: Vec<Failure>,
+    omitted_cleanup: usize,
+}
+
+/// A call in progress.
+#[derive(Clone)]
+pub struct Frame {
+    /// The function's name: `lambda` for one that has none, and `<toplevel>` for the code of a file.
+    pub function: String,
+    /// The file.
+    pub source: Arc<Source>,
+    /// What it is doing.
+    pub span: Span,
+}
+
+/// A copy of the error value behind a failure, which any thread may hold.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ErrorReport {
+    /// Its tag.
+    pub tag: Tag,
+    /// Its message.
+    pub message: String,
+    /// Its extra value, if that is data.
+    pub extra: Option<Data>,
+    /// Its cause, as far as a few levels down.
+    pub cause: Option<Box<ErrorReport>>,
+}
+
+impl Frame {
+    /// The line and column.
+    pub fn position(&self) -> Position {
+        self.source.position(self.span.start as usize)
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Position { line, column } = self.position();
+        write!(f, "{}:{line}:{column}: in {}", self.source.name(), self.function)
+    }
+}
+
+impl fmt::Debug for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Failure {
+    /// A fault. The machine adds the place, and the name of the builtin that returned it.
+    #[cold]
+    pub fn new(message: impl fmt::Display) -> Self {
+        let mut message = message.to_string();
+        if message.len() > LONGEST_MESSAGE {
+            message.replace_range(message.floor_char_boundary(LONGEST_MESSAGE).., "...");
+            message.shrink_to_fit();
+        }
+        Self(Box::new(Details {
+            kind: Some(DiagnosticKind::Fault),
+            message,
+            is_complete: false,
+            notes: Vec::new(),
+            help: None,
+            mistakes: None,
+            error: None,
+            backtrace: Vec::new(),
+            omitted_frames: 0,
+            cleanup: Vec::new(),
+            omitted_cleanup: 0,
+        }))
+    }
+
+    /// A failure whose message stands as it is.
+    #[cold]
+    pub fn of_kind(kind: DiagnosticKind, message: impl fmt::Display) -> Self {
+        let mut failure = Self::new(message).verbatim();
+        failure.0.kind = Some(kind);
+        failure
+    }
+
+    pub(crate) fn of_mistakes(source: Arc<Source>, mistakes: Diagnostics) -> Self {
+        let mut failure = Self::new(&mistakes[0].message).verbatim();
+        (failure.0.kind, failure.0.mistakes) = (None, Some((source, mistakes)));
+        failure
+    }
+
+    /// Adds a fact that explains it.
+    pub fn with_note(mut self, note: impl Into<String>) -> Self {
+        self.0.notes.push(note.into());
+        self
+    }
+
+    /// Sets the advice.
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Puts `context: ` before the message of a fault that has no place yet.
+    #[cold]
+    pub fn within(self, context: impl fmt::Display) -> Self {
+        self.prefixed(format_args!("{context}: "))
+    }
+
+    pub(crate) fn prefixed(mut self, prefix: impl fmt::Display) -> Self {
+        if !self.0.is_complete && self.0.backtrace.is_empty() && self.0.message.len() < LONGEST_MESSAGE >> 8 {
+            self.0.message = format!("{prefix}{}", self.0.message);
+        }
+        self
+    }
+
+    pub(crate) fn verbatim(mut self) -> Self {
+        self.0.is_complete = true;
+        self
+    }
+
+    pub(crate) fn with_error(mut self, error: ErrorReport) -> Self {
+        self.0.error = Some(error);
+        self
+    }
+
+    /// Gives it the `depth` frames that `frame` describes from the outside in, unless it has its own.
+    pub(crate) fn traced(mut self, depth: usize, frame: impl Fn(usize) -> Frame) -> Self {
+        if self.0.backtrace.is_empty() {
+            self.0.omitted_frames = depth.saturating_sub(2 * FRAMES_AT_EACH_END);
+            let outer = depth.min(FRAMES_AT_EACH_END);
+            self.0.backtrace = (0..outer).chain(outer + self.0.omitted_frames..depth).map(frame).collect();
+        }
+        self
+    }
+
+    /// Notes that a deferred call failed while this failure was on its way out.
+    pub(crate) fn add_cleanup(&mut self, mut failure: Self) {
+        self.0.omitted_cleanup += std::mem::take(&mut failure.0.omitted_cleanup);
+        let later = std::mem::take(&mut failure.0.cleanup);
+        for failure in [failure].into_iter().chain(later) {
+            if self.ends_the_thread() && failure.kind() == self.kind() {
+                continue;
+            }
+            if self.0.cleanup.len() < MOST_CLEANUP_FAILURES {
+                self.0.cleanup.push(failure);
+            } else {
+                self.0.omitted_cleanup += 1;
+            }
+        }
+    }
+
+    /// Whether all else that the thread tries will fail in the same way.
+    pub(crate) fn ends_the_thread(&self) -> bool {
+        matches!(self.kind(), Some(DiagnosticKind::Fuel | DiagnosticKind::Cancelled))
+    }
+
+    /// What stopped the run. Static errors have no one kind: see [`mistakes`](Self::mistakes).
+    pub fn kind(&self) -> Option<DiagnosticKind> {
+        self.0.kind
+    }
+
+    /// What went wrong; of several static errors, the first.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The file that could not start, and its static errors.
+    pub fn mistakes(&self) -> Option<(&Arc<Source>, &Diagnostics)> {
+        self.0.mistakes.as_ref().map(|(source, mistakes)| (source, mistakes))
+    }
+
+    /// The error that nothing handled, or that was given to `fail`.
+    pub fn error(&self) -> Option<&ErrorReport> {
+        self.0.error.as_ref()
+    }
+
+    /// The calls in progress, from the outside in. Of a long backtrace, the middle is left out.
+    pub fn backtrace(&self) -> &[Frame] {
+        &self.0.backtrace
+    }
+
+    /// The failures of the deferred calls that ran after this one, in the order in which they happened.
+    pub fn cleanup(&self) -> &[Failure] {
+        &self.0.cleanup
+    }
+
+    /// This failure and its cleanup failures as diagnostics, with the files that they point into.
+    pub fn diagnostics(&self) -> (Sources, Vec<Diagnostic>) {
+        let mut sources = Sources::default();
+        let mut diagnostics = match self.mistakes() {
+            Some((source, mistakes)) => {
+                // They were found in a file that stood alone, and the first file added has that one's id.
+                sources.add(Arc::clone(source));
+                let mut diagnostics = mistakes.to_vec();
+                diagnostics[0].notes.extend(self.backtrace_note("loaded by"));
+                diagnostics
+            }
+            None => vec![self.diagnostic(&mut sources)],
+        };
+        for failure in self.cleanup() {
+            let diagnostic = failure.diagnostic(&mut sources);
+            diagnostics.push(diagnostic.with_note("this is a deferred call, which ran after the failure above"));
+        }
+        if let (Some(last), count @ 1..) = (diagnostics.last_mut(), self.0.omitted_cleanup) {
+            last.notes.push(format!("{count} more deferred calls failed"));
+        }
+        (sources, diagnostics)
+    }
+
+    /// The [`diagnostics`](Self::diagnostics) as plain text.
+    pub fn render(&self) -> String {
+        let (sources, diagnostics) = self.diagnostics();
+        diagnostics.iter().map(|diagnostic| diagnostic.render(&sources, Format::Plain)).collect()
+    }
+
+    fn diagnostic(&self, sources: &mut Sources) -> Diagnostic {
+        let (code, help) = (self.kind().map(DiagnosticKind::code), self.0.help.clone());
+        let mut diagnostic =
+            Diagnostic { code, help, notes: self.0.notes.clone(), ..Diagnostic::error(self.message()) };
+        if let Some(frame) = self.backtrace().last() {
+            diagnostic = diagnostic.at(Span { file: sources.add(Arc::clone(&frame.source)), ..frame.span });
+        }
+        let causes = std::iter::successors(self.error(), |error| error.cause.as_deref()).skip(1);
+        diagnostic.notes.extend(causes.map(|cause| format!("caused by {cause}")));
+        diagnostic.notes.extend(self.backtrace_note("backtrace").filter(|_| self.backtrace().len() > 1));
+        diagnostic
+    }
+
+    fn backtrace_note(&self, title: &str) -> Option<String> {
+        let mut lines: Vec<_> = self.backtrace().iter().map(|frame| format!("\n  {frame}")).collect();
+        if self.0.omitted_frames > 0 {
+            lines.insert(FRAMES_AT_EACH_END, format!("\n  ... {} more calls ...", self.0.omitted_frames));
+        }
+        (!lines.is_empty()).then(|| format!("{title}, most recent call last:{}", lines.concat()))
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl fmt::Display for ErrorReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.tag.name())?;
+        if self.message == self.tag.name() { Ok(()) } else { write!(f, ": {}", self.message) }
+    }
+}

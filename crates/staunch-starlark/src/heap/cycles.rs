@@ -1,0 +1,137 @@
+//! Frees the garbage that reference counts cannot: cycles.
+//!
+//! An object can only be made from older ones, so every cycle goes through an object that was changed afterwards. Those
+//! are the *suspects*. A collection subtracts, from the count of everything that they reach, the references from the
+//! others of those. What has a count left is held from outside, by a register or by the host, and so is all that it
+//! reaches. The rest is garbage, and emptying its suspects lets the counts free it.
+//!
+//! This needs no roots, so it is safe at any moment, also in the middle of a builtin.
+
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::kinds::with_payload;
+use super::object::{Header, Mark, children, parts};
+use super::{Handle, Payload, Value};
+
+thread_local! {
+    /// Each has its place here, from 1, in its header's note. These references are not counted.
+    static SUSPECTS: ManuallyDrop<RefCell<Vec<NonNull<Header>>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
+}
+
+/// Notes that `object`, which is not shared, is being changed.
+#[inline(always)]
+pub(super) fn suspect<T: Payload>(object: &Handle<T>) {
+    const { assert!(T::KIND.is_mutable()) };
+    if object.header().note.load(Relaxed) == 0 {
+        add_suspect(object.raw(), object.header());
+    }
+}
+
+#[inline(never)]
+fn add_suspect(object: NonNull<Header>, header: &Header) {
+    SUSPECTS.with(|suspects| {
+        let mut suspects = suspects.borrow_mut();
+        if suspects.capacity() == 0 {
+            super::clean_up_at_exit();
+        }
+        let place = u32::try_from(suspects.len() + 1).expect("fewer than 2^32 objects fit in memory");
+        suspects.push(object);
+        header.note.store(place, Relaxed);
+    });
+}
+
+/// Takes an object that is about to be freed or shared off the list, if it is there.
+#[inline(always)]
+pub(super) fn acquit(header: &Header) {
+    let place = header.note.load(Relaxed);
+    if place != 0 && header.kind.is_mutable() {
+        SUSPECTS.with(|suspects| {
+            let mut suspects = suspects.borrow_mut();
+            suspects.swap_remove(place as usize - 1);
+            if let Some(moved) = suspects.get(place as usize - 1) {
+                // SAFETY: a suspect is alive, since it is acquitted before it is freed.
+                unsafe { moved.as_ref() }.note.store(place, Relaxed);
+            }
+        });
+        header.note.store(0, Relaxed);
+    }
+}
+
+/// Frees this thread's cyclic garbage now. A run does so by itself, whenever the memory in use has doubled.
+pub fn collect_cycles() {
+    for garbage in find_garbage() {
+        if let Some(object) = garbage.pointer() {
+            // SAFETY: `garbage` keeps it alive.
+            unsafe { with_payload!(object.as_ref().kind, T => parts::<T>(object).0.clear()) }
+        }
+    }
+}
+
+/// The suspects that are garbage.
+fn find_garbage() -> Vec<Value> {
+    let mut seen = SUSPECTS.with(|suspects| suspects.borrow().clone());
+    let mut garbage = Vec::new();
+    // SAFETY: every object here is a suspect or is reached from one, and nothing is freed or changed meanwhile. Each
+    // reference that the first pass subtracts is added again: by the second if its holder is live, else by the third.
+    unsafe {
+        seen.retain(|suspect| suspect.as_ref().is_local());
+        let suspects = seen.len();
+        seen.iter().for_each(|suspect| suspect.as_ref().mark.set(Mark::Seen));
+        let mut next = 0;
+        while let Some(&object) = seen.get(next) {
+            next += 1;
+            children(object, |child, header| {
+                if header.mark.get() == Mark::Unseen {
+                    if !header.kind.holds_values() || !header.is_local() {
+                        return;
+                    }
+                    header.mark.set(Mark::Seen);
+                    seen.push(child);
+                }
+                header.count.set(header.count.get() - 1);
+            });
+        }
+
+        let mut pending = Vec::new();
+        for &root in &seen {
+            if root.as_ref().mark.get() == Mark::Seen && root.as_ref().count.get() > 0 {
+                root.as_ref().mark.set(Mark::Live);
+                pending.push(root);
+            }
+            while let Some(object) = pending.pop() {
+                children(object, |child, header| {
+                    if restore(header) == Mark::Seen {
+                        header.mark.set(Mark::Live);
+                        pending.push(child);
+                    }
+                });
+            }
+        }
+
+        let is_garbage = |object: &&NonNull<Header>| object.as_ref().mark.get() == Mark::Seen;
+        seen.iter().filter(is_garbage).for_each(|&object| children(object, |_, header| _ = restore(header)));
+        for &suspect in seen[..suspects].iter().filter(is_garbage) {
+            suspect.as_ref().retain();
+            garbage.push(Value::from_object(suspect));
+        }
+        seen.iter().for_each(|object| object.as_ref().mark.set(Mark::Unseen));
+    }
+    garbage
+}
+
+/// Counts a reference again that the first pass subtracted.
+#[inline(always)]
+fn restore(header: &Header) -> Mark {
+    if header.mark.get() != Mark::Unseen {
+        header.count.set(header.count.get() + 1);
+    }
+    header.mark.get()
+}
+
+pub(super) fn shut_down() {
+    collect_cycles();
+    SUSPECTS.with(|suspects| suspects.borrow_mut().shrink_to_fit());
+}

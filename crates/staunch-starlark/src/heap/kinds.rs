@@ -1,0 +1,196 @@
+//! The kinds of object, and what each owns. The heap's safety rests on these lists being exact, so each names every
+//! field of its payload: a new field does not compile until it is accounted for.
+
+use super::{Guarded, Mutable, Payload, Value};
+use crate::buffer::Buffer;
+use crate::code::{Code, Op, Operand};
+use crate::module::Globals;
+use crate::value::{
+    BigFloat, BigInt, BoundMethod, Bytes, Cell, Cursor, Dict, Error, Function, Host, List, Range, Record, Set, Str,
+    Table, Tag, Tuple,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Kind {
+    Str,
+    Bytes,
+    BigInt,
+    BigFloat,
+    Range,
+    Tag,
+    // From here on, they hold values.
+    Cursor,
+    Tuple,
+    Record,
+    Function,
+    BoundMethod,
+    Error,
+    Host,
+    Code,
+    // From here on, they change.
+    List,
+    Dict,
+    Set,
+    Cell,
+    Globals,
+}
+
+impl Kind {
+    #[inline(always)]
+    pub(super) const fn holds_values(self) -> bool {
+        self as u8 >= Self::Cursor as u8
+    }
+
+    #[inline(always)]
+    pub(super) const fn is_mutable(self) -> bool {
+        self as u8 >= Self::List as u8
+    }
+}
+
+/// Evaluates `$body` with `$T` as the payload of `$kind`.
+macro_rules! with_payload {
+    ($kind:expr, $T:ident => $body:expr) => {
+        with_payload!(@ $kind, $T, $body, value::Str, value::Bytes, value::BigInt, value::BigFloat, value::Range,
+            value::Tag, value::Cursor, value::Tuple, value::Record, value::Function, value::BoundMethod, value::Error,
+            value::Host, code::Code, value::List, value::Dict, value::Set, value::Cell, module::Globals)
+    };
+    (@ $kind:expr, $T:ident, $body:expr, $($module:ident::$name:ident),*) => {
+        match $kind {
+            $($crate::heap::Kind::$name => {
+                type $T = $crate::$module::$name;
+                $body
+            })*
+        }
+    };
+}
+pub(super) use with_payload;
+
+macro_rules! leaves {
+    ($($name:ident with $item:ty $(, $footprint:expr)?;)*) => {$(
+        // SAFETY: it is `Send + Sync`, so it holds no value and no cell.
+        unsafe impl Payload for $name where Self: Send + Sync {
+            const KIND: Kind = Kind::$name;
+            type Item = $item;
+
+            $(fn footprint(&self) -> usize {
+                $footprint(self)
+            })?
+        }
+    )*};
+}
+
+leaves! {
+    Str with u8;
+    Bytes with u8;
+    BigInt with (), BigInt::size;
+    BigFloat with ();
+    Range with ();
+    Tag with ();
+}
+
+macro_rules! immutables {
+    ($($name:ident $fields:tt => [$($value:expr),*] $(, $footprint:expr)?;)*) => {$(
+        // SAFETY: the fields that are not traced are `Send + Sync`.
+        unsafe impl Payload for $name {
+            const KIND: Kind = Kind::$name;
+            type Item = Value;
+
+            #[inline]
+            fn trace(&self, tail: &[Value], visit: &mut impl FnMut(&Value)) {
+                let Self $fields = self;
+                [$($value),*].into_iter().chain(tail).for_each(visit);
+            }
+
+            $(fn footprint(&self) -> usize {
+                $footprint(self)
+            })?
+        }
+    )*};
+}
+
+immutables! {
+    Tuple {} => [];
+    Record { flavour: _, names, brand } => [names.value(), brand];
+    Function { code } => [code.value()];
+    BoundMethod { builtin: _, receiver } => [receiver];
+    Error { tag, message, cause, extra } => [tag.value(), message, cause, extra];
+    Host { object: _, size: _, attached } => [attached], |host: &Host| host.size;
+}
+
+macro_rules! mutables {
+    ($($name:ident { $field:tt: $content:ty $(, $other:ident)* } $each:expr, $footprint:expr;)*) => {$(
+        // SAFETY: `seal` freezes the one field that changes, and the others are `Send + Sync`.
+        unsafe impl Payload for $name {
+            const KIND: Kind = Kind::$name;
+            type Item = ();
+
+            #[inline]
+            fn trace(&self, _: &[()], visit: &mut impl FnMut(&Value)) {
+                let Self { $field: content $(, $other: _)* } = self;
+                content.peek(|content| $each(content).for_each(visit));
+            }
+
+            fn is_busy(&self) -> bool {
+                self.$field.is_busy()
+            }
+
+            fn seal(&self) {
+                self.$field.seal();
+            }
+
+            fn clear(&self) {
+                self.$field.clear();
+            }
+
+            fn footprint(&self) -> usize {
+                self.$field.peek($footprint).unwrap_or(0)
+            }
+        }
+
+        impl Mutable for $name {
+            type Content = $content;
+
+            #[inline(always)]
+            fn guarded(&self) -> &Guarded<$content> {
+                &self.$field
+            }
+        }
+    )*};
+}
+
+mutables! {
+    List { items: Buffer<Value> } <[Value]>::iter, Buffer::footprint;
+    Dict { table: Table } Table::owned_values, Table::footprint;
+    Set { table: Table } Table::owned_values, Table::footprint;
+    Cell { value: Option<Value> } Option::iter, |_| 0;
+    Globals { slots: Buffer<Value>, names } <[Value]>::iter, Buffer::footprint;
+}
+
+// SAFETY: an instruction's operands are all its fields, and its hints are atomic. `info` is `Send + Sync`.
+unsafe impl Payload for Code {
+    const KIND: Kind = Kind::Code;
+    type Item = Op;
+
+    fn trace(&self, ops: &[Op], visit: &mut impl FnMut(&Value)) {
+        let Self { globals, parameters, layout: _, info: _ } = self;
+        [globals.value(), parameters.value()].into_iter().for_each(&mut *visit);
+        ops.iter()
+            .for_each(|op| op.operands(|operand: &dyn Operand| operand.constant().into_iter().for_each(&mut *visit)));
+    }
+
+    fn footprint(&self) -> usize {
+        self.info.places.footprint()
+    }
+}
+
+// SAFETY: what the iterator holds is not traced, and so counts as held from outside. That would be wrong only for
+// sharing, which `is_busy` refuses; nor does any object refer to a cursor.
+unsafe impl Payload for Cursor {
+    const KIND: Kind = Kind::Cursor;
+    type Item = ();
+
+    fn is_busy(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,283 @@
+//! Freezing, and sharing between threads without a copy.
+//!
+//! Sharing hands every object that a value reaches to a new arena, which frees them all together, cycles included.
+//! Their own counts are no longer kept. Each thread counts its references into each arena instead, in a table of its
+//! own, and holds the arena while it has any. So threads that use one module never write to the same memory.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::mem::{self, ManuallyDrop};
+use std::ptr::NonNull;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use super::kinds::with_payload;
+use super::object::{Header, Mark, UNCOUNTED, children, deallocate, drop_contents, footprint, parts};
+use super::{Kind, Payload, Value, cycles};
+use crate::meter;
+
+struct Arena {
+    id: usize,
+    objects: Vec<NonNull<Header>>,
+    /// The older arenas that its objects point into.
+    needs: Vec<Arc<Arena>>,
+}
+
+// SAFETY: its objects are sealed, and every payload is then `Send + Sync` but for its values, which count by arena.
+unsafe impl Send for Arena {}
+// SAFETY: as above.
+unsafe impl Sync for Arena {}
+
+/// Every arena by its id, and the ids that are free.
+struct Registry(Vec<Weak<Arena>>, Vec<usize>);
+
+fn registry() -> MutexGuard<'static, Registry> {
+    static REGISTRY: Mutex<Registry> = Mutex::new(Registry(Vec::new(), Vec::new()));
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// This thread's hold on one arena.
+#[derive(Default)]
+struct Hold {
+    references: usize,
+    arena: Option<Arc<Arena>>,
+    /// Whether it is on the list of those that have been without references during the present run.
+    is_listed: bool,
+}
+
+struct Holds {
+    by_id: Vec<Hold>,
+    idle: Vec<usize>,
+}
+
+thread_local! {
+    static HOLDS: ManuallyDrop<RefCell<Holds>> =
+        const { ManuallyDrop::new(RefCell::new(Holds { by_id: Vec::new(), idle: Vec::new() })) };
+}
+
+/// Counts more references into an arena that something keeps alive meanwhile.
+#[inline]
+pub(super) fn retain(id: usize, references: usize) {
+    HOLDS.with(|holds| {
+        let by_id = &mut holds.borrow_mut().by_id;
+        match by_id.get_mut(id) {
+            Some(hold) if hold.arena.is_some() => hold.references += references,
+            _ => take_hold(by_id, id, references),
+        }
+    });
+}
+
+#[cold]
+fn take_hold(by_id: &mut Vec<Hold>, id: usize, references: usize) {
+    super::clean_up_at_exit();
+    by_id.resize_with(by_id.len().max(id + 1), Hold::default);
+    (by_id[id].references, by_id[id].arena) = (references, Some(arena(id)));
+}
+
+fn arena(id: usize) -> Arc<Arena> {
+    registry().0[id].upgrade().expect("a reference into an arena keeps it alive")
+}
+
+#[inline]
+pub(super) fn release(id: usize) {
+    let has_become_idle = HOLDS.with(|holds| {
+        let Holds { by_id, idle } = &mut *holds.borrow_mut();
+        let hold = &mut by_id[id];
+        hold.references -= 1;
+        let has_become_idle = hold.references == 0 && !mem::replace(&mut hold.is_listed, true);
+        idle.extend(has_become_idle.then_some(id));
+        has_become_idle
+    });
+    // During a run the count may touch zero in every turn of a loop.
+    if has_become_idle && !meter::is_running() {
+        release_idle_arenas();
+    }
+}
+
+/// Lets go of the arenas into which this thread has no more references.
+pub(crate) fn release_idle_arenas() {
+    let next = |holds: &ManuallyDrop<RefCell<Holds>>| {
+        let Holds { by_id, idle } = &mut *holds.borrow_mut();
+        let hold = &mut by_id[idle.pop()?];
+        hold.is_listed = false;
+        Some(hold.arena.take_if(|_| hold.references == 0))
+    };
+    while let Some(arena) = HOLDS.with(next) {
+        drop(arena);
+    }
+}
+
+pub(super) fn shut_down() {
+    HOLDS.with(|holds| {
+        let Holds { by_id, idle } = &mut *holds.borrow_mut();
+        if by_id.iter().all(|hold| hold.arena.is_none()) {
+            (*by_id, *idle) = (Vec::new(), Vec::new());
+        }
+    });
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        // SAFETY: no thread has a reference into the arena. Its objects' references to each other are made inert, and
+        // those to other arenas are counted on this thread, before they are dropped. No header is freed until then.
+        unsafe {
+            self.objects.iter().for_each(|object| object.as_ref().count.set(UNCOUNTED));
+            for &object in &self.objects {
+                meter::allocated(footprint(object));
+                children(object, |_, header| header.retain());
+            }
+            for &object in &self.objects {
+                with_payload!(object.as_ref().kind, T => drop_contents::<T>(object));
+            }
+            for &object in &self.objects {
+                with_payload!(object.as_ref().kind, T => deallocate::<T>(object));
+            }
+        }
+        registry().1.push(self.id);
+        // A chain of arenas may be as long as a chain of loads.
+        let mut needs = mem::take(&mut self.needs);
+        while let Some(need) = needs.pop() {
+            if let Some(mut last) = Arc::into_inner(need) {
+                needs.append(&mut last.needs);
+            }
+        }
+    }
+}
+
+/// A frozen value that any thread may use. Clones share it, and nothing is copied.
+///
+/// ```
+/// use staunch_starlark::Value;
+///
+/// let frozen = Value::list(["a".into(), "b".into()]).share();
+/// let text = std::thread::spawn(move || frozen.open().to_string()).join().unwrap();
+/// assert_eq!(text, r#"["a", "b"]"#);
+/// ```
+pub struct FrozenValue {
+    /// It has no count of its own: the arena stands for that.
+    value: ManuallyDrop<Value>,
+    arena: Option<Arc<Arena>>,
+}
+
+// SAFETY: the value is no object, or one of the arena, and is only ever cloned, which counts on the thread that does so.
+unsafe impl Send for FrozenValue {}
+// SAFETY: as above.
+unsafe impl Sync for FrozenValue {}
+
+impl FrozenValue {
+    /// The value, for use on this thread.
+    pub fn open(&self) -> Value {
+        Value::clone(&self.value)
+    }
+
+    fn new(value: &Value, arena: Option<Arc<Arena>>) -> Self {
+        // SAFETY: the copy is never dropped, and `arena` keeps alive what it points to.
+        Self { value: ManuallyDrop::new(unsafe { std::ptr::read(value) }), arena }
+    }
+}
+
+impl Clone for FrozenValue {
+    fn clone(&self) -> Self {
+        Self::new(&self.value, self.arena.clone())
+    }
+}
+
+impl fmt::Debug for FrozenValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.open().fmt(f)
+    }
+}
+
+impl Value {
+    /// Makes it immutable, with all that it holds: elements, fields, defaults, and what a closure has captured.
+    pub fn freeze(&self) {
+        let mut pending = Vec::new();
+        let visit = |pending: &mut Vec<_>, object, header: &Header| {
+            // A function's code leads to the globals of its module, which freeze when that has run.
+            if !header.is_frozen.get() && header.kind != Kind::Code {
+                header.is_frozen.set(true);
+                pending.extend(header.kind.holds_values().then_some(object));
+            }
+        };
+        if let (Some(object), Some(header)) = (self.pointer(), self.header()) {
+            visit(&mut pending, object, header);
+        }
+        while let Some(object) = pending.pop() {
+            // SAFETY: `self` keeps all that it reaches alive. A shared object is frozen, so none is written to.
+            unsafe {
+                // The function that owns a captured variable may still assign it.
+                if object.as_ref().kind != Kind::Cell {
+                    with_payload!(object.as_ref().kind, T => parts::<T>(object).0.seal());
+                }
+                children(object, |child, header| visit(&mut pending, child, header));
+            }
+        }
+    }
+
+    /// Whether it was frozen. A value that is no object, such as a small number, always is.
+    pub fn is_frozen(&self) -> bool {
+        self.header().is_none_or(|header| header.is_frozen.get())
+    }
+
+    /// Freezes it for other threads to use. Of a function, this freezes the whole module too.
+    pub fn share(&self) -> FrozenValue {
+        if let (Some(object), Some(0..)) = (self.pointer(), self.header().map(|header| header.count.get())) {
+            // SAFETY: `self` keeps it alive.
+            unsafe { move_to_arena(object) }
+        }
+        FrozenValue::new(self, self.header().map(|header| arena(!header.count.get() as usize)))
+    }
+}
+
+/// # Safety
+///
+/// `root` is alive, and not shared.
+unsafe fn move_to_arena(root: NonNull<Header>) {
+    let (mut objects, mut borrowed, mut inner_references) = (vec![root], Vec::new(), 0);
+    // SAFETY: `root` keeps alive all that it reaches, and this thread owns whatever of that is not shared yet.
+    unsafe {
+        root.as_ref().mark.set(Mark::Seen);
+        let mut next = 0;
+        while let Some(&object) = objects.get(next) {
+            next += 1;
+            children(object, |child, header| match header.count.get() {
+                shared @ ..0 => borrowed.push(!shared as usize),
+                _ => {
+                    inner_references += 1;
+                    objects.extend((header.mark.replace(Mark::Seen) == Mark::Unseen).then_some(child));
+                }
+            });
+        }
+        objects.iter().for_each(|object| object.as_ref().mark.set(Mark::Unseen));
+        let can_move = |&object: &NonNull<Header>| {
+            let header = object.as_ref();
+            header.is_local() && !with_payload!(header.kind, T => parts::<T>(object).0.is_busy())
+        };
+        assert!(objects.iter().all(can_move), "a value was shared in the middle of a change");
+
+        let mut needed = borrowed.clone();
+        needed.sort_unstable();
+        needed.dedup();
+        let arena = register(objects, needed.into_iter().map(arena).collect());
+        let mut references = 0;
+        for &object in &arena.objects {
+            let header = object.as_ref();
+            cycles::acquit(header);
+            meter::freed(footprint(object));
+            with_payload!(header.kind, T => parts::<T>(object).0.seal());
+            header.is_frozen.set(true);
+            references += header.count.replace(!(arena.id as i32)) as usize;
+        }
+        retain(arena.id, references - inner_references);
+    }
+    borrowed.into_iter().for_each(release);
+}
+
+fn register(objects: Vec<NonNull<Header>>, needs: Vec<Arc<Arena>>) -> Arc<Arena> {
+    let Registry(arenas, free) = &mut *registry();
+    let id = free.pop().unwrap_or(arenas.len());
+    assert!(id < i32::MAX as usize, "fewer than 2^31 arenas fit in memory");
+    arenas.resize_with(arenas.len().max(id + 1), Weak::new);
+    let arena = Arc::new(Arena { id, objects, needs });
+    arenas[id] = Arc::downgrade(&arena);
+    arena
+}

@@ -1,0 +1,89 @@
+//! What `load` does.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use staunch_core::loader::{LoadError, Loader, normalised};
+use staunch_core::{Diagnostic, Source};
+
+use crate::{DiagnosticKind, Environment, Failure, Module, Result, Thread};
+
+/// Gives the module that a `load` names. A closure with the arguments of the method is one.
+pub trait Load {
+    /// The module `name`, as the file `from` asks for it. It is frozen before that file sees it.
+    fn load(&self, thread: &mut Thread, name: &str, from: &Source) -> Result<Module>;
+}
+
+impl<F: Fn(&mut Thread, &str, &Source) -> Result<Module>> Load for F {
+    fn load(&self, thread: &mut Thread, name: &str, from: &Source) -> Result<Module> {
+        self(thread, name, from)
+    }
+}
+
+/// Loads files by their paths from the file that asks, and runs each once, whatever path or link names it.
+pub struct FileLoader<L> {
+    files: L,
+    environment: Environment,
+    provided: HashMap<Box<str>, Module>,
+    /// By the identity of the file. One that is still running has no module yet.
+    modules: RefCell<HashMap<PathBuf, Option<Module>>>,
+}
+
+impl<L: Loader> FileLoader<L> {
+    /// A loader that runs the `files` in `environment`.
+    pub fn new(files: L, environment: Environment) -> Self {
+        Self { files, environment, provided: HashMap::default(), modules: RefCell::default() }
+    }
+
+    /// Gives `module` for exactly this `name`, from any file.
+    pub fn provide(&mut self, name: &str, module: Module) {
+        self.provided.insert(name.into(), module);
+    }
+
+    /// The error if the file at `identity` is among those whose top-level code is running.
+    fn cycle(&self, thread: &Thread, identity: &Path, shown: &Path) -> Option<Failure> {
+        let is_it = |name: &str| self.files.identify(Path::new(name)).is_ok_and(|other| other == identity);
+        let outermost = thread.call_stack().next()?;
+        // The entry file is not run by this loader, so it is known only from the stack.
+        if !self.modules.borrow().contains_key(identity) && !is_it(outermost.source.name()) {
+            return None;
+        }
+        let files = thread.call_stack().map(|frame| frame.source.name().to_owned()).skip_while(|name| !is_it(name));
+        let chain: Vec<_> = files.chain([shown.display().to_string()]).collect();
+        Some(Failure::of_kind(DiagnosticKind::Load, format_args!("cycle in load graph: {}", chain.join(" -> "))))
+    }
+}
+
+impl<L: Loader> Load for FileLoader<L> {
+    fn load(&self, thread: &mut Thread, name: &str, from: &Source) -> Result<Module> {
+        if let Some(module) = self.provided.get(name) {
+            return Ok(module.clone());
+        }
+        // A path starts where the asking file really is, or a link to that file would change what it loads.
+        let (from, beside) = (Path::new(from.name()), |file: &Path| file.parent().unwrap_or(Path::new("")).join(name));
+        let shown = normalised(&beside(from));
+        let unreadable = |error: LoadError| {
+            let Diagnostic { message, help, .. } = LoadError { path: shown.clone(), ..error }.into();
+            help.into_iter().fold(Failure::of_kind(DiagnosticKind::Load, message), Failure::with_help)
+        };
+        let real_from = self.files.identify(from).unwrap_or_else(|_| from.into());
+        let identity = self.files.identify(&beside(&real_from)).map_err(unreadable)?;
+        if let Some(Some(module)) = self.modules.borrow().get(&identity) {
+            return Ok(module.clone());
+        }
+        if let Some(failure) = self.cycle(thread, &identity, &shown) {
+            return Err(failure);
+        }
+
+        let leads_there = self.files.identify(&shown).is_ok_and(|other| other == identity);
+        let source = self.files.load(if leads_there { &shown } else { &identity }).map_err(unreadable)?;
+        self.modules.borrow_mut().insert(identity.clone(), None);
+        let module = thread.run(source, &self.environment);
+        match &module {
+            Ok(module) => self.modules.borrow_mut().insert(identity, Some(module.clone())),
+            Err(_) => self.modules.borrow_mut().remove(&identity),
+        };
+        module
+    }
+}

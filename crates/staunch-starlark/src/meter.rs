@@ -1,0 +1,247 @@
+//! Counts steps and memory, and stops a run at its limits.
+//!
+//! The counts belong to the operating system's thread, like the values themselves. So an operator, a builtin or a host
+//! type is bounded without being handed anything, and a value pays its memory back wherever it is dropped.
+//!
+//! A host's builtin whose work grows with its input calls [`charge`], and [`afford`] before it allocates.
+
+use std::cell::{Cell, RefCell};
+
+use staunch_core::limits::{Bytes, Cancellation, deeper};
+
+use crate::limits::MAX_RECURSION;
+use crate::{DiagnosticKind, Failure, Result, heap};
+
+/// The steps between two looks at the fuel, the memory and the cancellation.
+const SLICE: u64 = 4096;
+
+/// The bytes that one step may copy or scan.
+const BYTES_IN_A_STEP: usize = 16;
+
+/// The least growth in memory from one search for cycles to the next.
+const LEAST_GROWTH: usize = 1 << 20;
+
+/// The levels of recursion from one check of the native stack to the next.
+const LEVELS_IN_A_STRIDE: u32 = 8;
+
+struct Meter {
+    /// The steps left until the next checkpoint.
+    slice: Cell<i64>,
+    /// The count of steps at which `slice` reaches zero.
+    slice_end: Cell<u64>,
+    used: Cell<usize>,
+    /// The lesser of the ceiling and `next_collection`.
+    threshold: Cell<usize>,
+    next_collection: Cell<usize>,
+    depth: Cell<u32>,
+    bounds: Cell<Bounds>,
+}
+
+/// The limits in force, as values of the meter's counts.
+#[derive(Clone, Copy)]
+struct Bounds {
+    deadline: u64,
+    ceiling: usize,
+    /// The memory limit as the host stated it.
+    memory: Bytes,
+    always_collects: bool,
+    is_running: bool,
+}
+
+thread_local! {
+    // With no destructor, it is one instruction away, and outlives every value of the thread.
+    static METER: Meter = const {
+        Meter {
+            slice: Cell::new(0),
+            slice_end: Cell::new(0),
+            used: Cell::new(0),
+            threshold: Cell::new(LEAST_GROWTH),
+            next_collection: Cell::new(LEAST_GROWTH),
+            depth: Cell::new(0),
+            bounds: Cell::new(Bounds {
+                deadline: u64::MAX,
+                ceiling: isize::MAX as usize,
+                memory: Bytes(isize::MAX as u64),
+                always_collects: false,
+                is_running: false,
+            }),
+        }
+    };
+    static CANCELLATIONS: RefCell<Vec<Cancellation>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Counts `steps` of work. Fails if the fuel has run out, the memory is full, or the run is cancelled.
+#[inline(always)]
+pub fn charge(steps: usize) -> Result<()> {
+    let left = METER.with(|meter| {
+        meter.slice.set(meter.slice.get() - steps.min(1 << 48) as i64);
+        meter.slice.get()
+    });
+    if left < 0 { METER.with(Meter::checkpoint) } else { Ok(()) }
+}
+
+/// Counts the work of copying or scanning `bytes`.
+#[inline(always)]
+pub fn charge_bytes(bytes: usize) -> Result<()> {
+    if bytes < BYTES_IN_A_STEP { Ok(()) } else { charge(bytes / BYTES_IN_A_STEP) }
+}
+
+/// Fails unless there is room for `bytes` more, and fuel to fill them.
+#[inline(always)]
+pub fn afford(bytes: usize) -> Result<()> {
+    afford_uncharged(bytes)?;
+    charge_bytes(bytes)
+}
+
+#[inline(always)]
+pub(crate) fn afford_uncharged(bytes: usize) -> Result<()> {
+    let has_room = METER.with(|meter| meter.used.get().saturating_add(bytes) <= meter.threshold.get());
+    if has_room { Ok(()) } else { METER.with(|meter| meter.make_room(bytes)) }
+}
+
+#[inline(always)]
+pub(crate) fn allocated(bytes: usize) {
+    METER.with(|meter| meter.used.set(meter.used.get().wrapping_add(bytes)));
+}
+
+#[inline(always)]
+pub(crate) fn freed(bytes: usize) {
+    METER.with(|meter| meter.used.set(meter.used.get().wrapping_sub(bytes)));
+}
+
+/// The size of all the values of this operating-system thread, cyclic garbage included.
+pub fn memory_in_use() -> usize {
+    METER.with(|meter| meter.used.get())
+}
+
+pub(crate) fn steps() -> u64 {
+    METER.with(Meter::steps)
+}
+
+pub(crate) fn is_running() -> bool {
+    METER.with(|meter| meter.bounds.get().is_running)
+}
+
+/// Runs one level of a recursion whose depth a script controls, on a stack that has room for it.
+#[inline]
+pub fn nested<T>(what: &str, level: impl FnOnce() -> Result<T>) -> Result<T> {
+    struct Restore(u32);
+    impl Drop for Restore {
+        #[inline]
+        fn drop(&mut self) {
+            METER.with(|meter| meter.depth.set(self.0));
+        }
+    }
+    let outer = Restore(METER.with(|meter| meter.depth.replace(meter.depth.get() + 1)));
+    if outer.0 % LEVELS_IN_A_STRIDE < LEVELS_IN_A_STRIDE - 1 { level() } else { next_stride(outer.0, what, level) }
+}
+
+#[cold]
+fn next_stride<T>(depth: u32, what: &str, level: impl FnOnce() -> Result<T>) -> Result<T> {
+    if depth >= MAX_RECURSION {
+        return Err(Failure::of_kind(DiagnosticKind::Depth, format_args!("{what} exceeded maximum recursion depth")));
+    }
+    deeper(level)
+}
+
+impl Meter {
+    fn steps(&self) -> u64 {
+        self.slice_end.get().saturating_add_signed(-self.slice.get())
+    }
+
+    fn start_slice(&self) {
+        let (steps, bounds) = (self.steps(), self.bounds.get());
+        let length = if bounds.always_collects { 0 } else { bounds.deadline.saturating_sub(steps).min(SLICE) };
+        self.slice.set(length as i64);
+        self.slice_end.set(steps + length);
+        self.threshold.set(if bounds.always_collects { 0 } else { bounds.ceiling.min(self.next_collection.get()) });
+    }
+
+    fn end_slice(&self) {
+        self.slice_end.set(self.steps());
+        self.slice.set(0);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn checkpoint(&self) -> Result<()> {
+        self.end_slice();
+        if CANCELLATIONS.try_with(|all| all.borrow().iter().any(Cancellation::is_cancelled)) == Ok(true) {
+            return Err(Failure::of_kind(DiagnosticKind::Cancelled, "the run was cancelled"));
+        }
+        if self.steps() > self.bounds.get().deadline {
+            return Err(Failure::of_kind(DiagnosticKind::Fuel, "out of fuel: the run took too many steps"));
+        }
+        if self.used.get() > self.threshold.get() {
+            self.make_room(0)?;
+        }
+        self.start_slice();
+        Ok(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn make_room(&self, bytes: usize) -> Result<()> {
+        let Bounds { ceiling, memory, always_collects, .. } = self.bounds.get();
+        let is_full = self.used.get().saturating_add(bytes) > ceiling;
+        heap::collect_cycles();
+        let needed = self.used.get().saturating_add(bytes);
+        // With less to spare than this, the run would do little but search for garbage.
+        let spare = if is_full { memory.0 as usize / 16 } else { 0 };
+        if needed.saturating_add(spare) > ceiling {
+            let message = format_args!("out of memory: the values would take more than {memory}");
+            return Err(Failure::of_kind(DiagnosticKind::Memory, message));
+        }
+        self.next_collection.set(needed.saturating_add(needed.max(LEAST_GROWTH)));
+        self.threshold.set(if always_collects { 0 } else { ceiling.min(self.next_collection.get()) });
+        Ok(())
+    }
+}
+
+/// What a thread may still use.
+pub(crate) struct Allowance<'a> {
+    pub fuel: u64,
+    pub memory: Bytes,
+    /// How much of `memory` its values take already.
+    pub held: usize,
+    pub cancellation: &'a Cancellation,
+    pub always_collects: bool,
+}
+
+/// Holds an allowance in force. A run inside another is bound by both.
+pub(crate) struct Run(Bounds);
+
+impl Run {
+    pub fn start(allowance: Allowance<'_>) -> Self {
+        _ = CANCELLATIONS.try_with(|all| all.borrow_mut().push(allowance.cancellation.clone()));
+        METER.with(|meter| {
+            let outer = meter.bounds.get();
+            let room = usize::try_from(allowance.memory.0).unwrap_or(usize::MAX).saturating_sub(allowance.held);
+            let ceiling = meter.used.get().saturating_add(room).min(outer.ceiling);
+            meter.bounds.set(Bounds {
+                deadline: meter.steps().saturating_add(allowance.fuel).min(outer.deadline),
+                ceiling,
+                memory: if ceiling < outer.ceiling { allowance.memory } else { outer.memory },
+                always_collects: allowance.always_collects || outer.always_collects,
+                is_running: true,
+            });
+            meter.start_slice();
+            // The first step is a checkpoint, so that a cancelled thread does not start.
+            meter.end_slice();
+            Self(outer)
+        })
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        _ = CANCELLATIONS.try_with(|all| all.borrow_mut().pop());
+        METER.with(|meter| {
+            meter.bounds.set(self.0);
+            meter.start_slice();
+        });
+        if !self.0.is_running {
+            heap::release_idle_arenas();
+        }
+    }
+}

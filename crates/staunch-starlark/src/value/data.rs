@@ -1,0 +1,131 @@
+//! Values as the data that core writes as JSON, TOML or YAML.
+
+use staunch_core::data::{Data, MAX_DEPTH};
+
+use super::{Ancestors, View, int};
+use crate::buffer::Buffer;
+use crate::{DiagnosticKind, Failure, Module, Result, Value, fail, meter};
+
+/// Builds a tree, which has a copy of a part for every way to it. The tree is counted as memory while it grows.
+#[derive(Default)]
+struct Builder {
+    ancestors: Ancestors,
+    size: usize,
+}
+
+impl Drop for Builder {
+    fn drop(&mut self) {
+        meter::freed(self.size);
+    }
+}
+
+impl Builder {
+    fn count(&mut self, bytes: usize) -> Result<()> {
+        meter::afford(bytes)?;
+        meter::allocated(bytes);
+        self.size += bytes;
+        Ok(())
+    }
+
+    fn text(&mut self, string: &Value) -> Result<Box<str>> {
+        let text: &str = string.to()?;
+        self.count(text.len() + 2 * size_of::<Box<str>>()).map(|()| text.into())
+    }
+
+    fn data(&mut self, value: &Value) -> Result<Option<Data>> {
+        self.count(size_of::<Data>())?;
+        Ok(Some(match value.view() {
+            View::None => Data::Null,
+            View::Bool(truth) => Data::Bool(truth),
+            View::Int(_) | View::Big(_) if let Some(int) = value.as_int() => Data::Int(int),
+            View::Big(_) => {
+                let mut digits = Buffer::new();
+                int::write(&mut digits, value, 10)?;
+                Data::BigInt(self.text(&Value::text(&digits)?)?)
+            }
+            View::Float(float) => Data::Float(float),
+            View::Str(_) => Data::String(self.text(value)?),
+            View::Bytes(_) => fail!("bytes are not text; convert them with `str`, or list their `.elems()`"),
+            View::Host(object) if let Some(data) = object.to_data(value) => data,
+            _ if self.ancestors.depth() == MAX_DEPTH - 1 => fail!("it is nested {MAX_DEPTH} levels deep"),
+            _ if !self.ancestors.enter(value) => fail!("it holds itself"),
+            _ => {
+                let data = meter::nested("conversion", || self.container(value));
+                self.ancestors.leave(value);
+                return data;
+            }
+        }))
+    }
+
+    fn container(&mut self, value: &Value) -> Result<Option<Data>> {
+        let Some(entries) = value.members()? else {
+            if !value.is_iterable() {
+                return Ok(None);
+            }
+            let items = value.iterate()?.map(|item| self.data(&item?));
+            return Ok(items.collect::<Result<Option<_>>>()?.map(Data::List));
+        };
+        let mut map = Vec::with_capacity(entries.len());
+        for (key, value) in &entries {
+            let Some(value) = self.data(value)? else { return Ok(None) };
+            if key.as_string_bytes().is_none() {
+                fail!("the key {} is not a string", key.brief());
+            }
+            map.push((self.text(key)?, value));
+        }
+        Ok(Some(Data::Map(map)))
+    }
+}
+
+impl Module {
+    /// A map of the public globals that [are data](Value::to_data), and the names of the others.
+    pub fn to_data(&self) -> Result<(Data, Vec<String>)> {
+        let (mut builder, mut entries, mut others) = (Builder::default(), Vec::new(), Vec::new());
+        for (name, value) in self.public_globals() {
+            let data = builder.data(&value).map_err(|failure| match failure.kind() {
+                Some(DiagnosticKind::Fault) => {
+                    Failure::of_kind(DiagnosticKind::NotData, format_args!("cannot write `{name}`: {failure}"))
+                        .with_help(format!("to leave it out, call it `_{name}`"))
+                }
+                _ => failure,
+            });
+            match data? {
+                Some(data) => entries.push((name.into(), data)),
+                None => others.push(name),
+            }
+        }
+        Ok((Data::Map(entries), others))
+    }
+}
+
+impl Value {
+    /// The data that it is: structs and dicts as maps, and other iterables as lists.
+    ///
+    /// `None` if it is or holds a function, a module or the like. Fails for data that a document cannot hold: a cycle,
+    /// bytes, or a key that is no string.
+    pub fn to_data(&self) -> Result<Option<Data>> {
+        Builder::default().data(self)
+    }
+
+    /// Maps as new dicts, and lists as new lists.
+    pub fn from_data(data: &Data) -> Result<Self> {
+        meter::nested("conversion", || match data {
+            Data::Null => Ok(Self::NONE),
+            Data::Bool(truth) => Ok((*truth).into()),
+            Data::Int(int) => Ok((*int).into()),
+            Data::BigInt(text) => match int::parse(text.trim_start_matches('-').as_bytes(), 10, text.starts_with('-'))?
+            {
+                Some(int) => Ok(int),
+                None => fail!("invalid int: {text}"),
+            },
+            Data::Float(float) => Ok((*float).into()),
+            Data::String(text) => Self::text(text.as_bytes()),
+            Data::List(items) => Buffer::try_from_iter(items.iter().map(Self::from_data)).map(Self::from),
+            Data::Map(entries) => {
+                let entries =
+                    entries.iter().map(|(key, value)| Ok((Self::text(key.as_bytes())?, Self::from_data(value)?)));
+                Self::dict(entries.collect::<Result<Vec<_>>>()?)
+            }
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! Floats. Unlike in IEEE 754, NaN equals itself and is greater than every other number.
+
+use std::cmp::Ordering;
+
+use dashu_int::IBig;
+use staunch_core::number::RealPrinter;
+
+use super::View;
+use crate::ast::BinaryOperator;
+use crate::buffer::Buffer;
+use crate::heap::Handle;
+use crate::{Result, Value, fail};
+
+/// A float whose exponent does not fit in a word.
+pub(crate) struct BigFloat(pub f64);
+
+impl From<f64> for Value {
+    #[inline(always)]
+    fn from(float: f64) -> Self {
+        #[cold]
+        fn boxed(float: f64) -> Value {
+            Handle::new(BigFloat(float)).into()
+        }
+        Self::small_float(float).unwrap_or_else(|| boxed(float))
+    }
+}
+
+impl Value {
+    /// The float that it is.
+    #[inline]
+    pub fn as_float(&self) -> Option<f64> {
+        self.as_small_float().or_else(|| self.cast::<BigFloat>().map(|float| float.0))
+    }
+
+    /// A float, or the float nearest to an int.
+    #[inline]
+    pub(crate) fn to_float(&self) -> Result<Option<f64>> {
+        match self.view() {
+            View::Int(int) => Ok(Some(int as f64)),
+            View::Big(int) => match int.to_f64().value() {
+                float if float.is_finite() => Ok(Some(float)),
+                _ => fail!("int too large to convert to float"),
+            },
+            _ => Ok(self.as_float()),
+        }
+    }
+}
+
+/// `left operator right`. `None` for a division by zero, or an operator that floats lack.
+#[inline(always)]
+pub(crate) fn binary(operator: BinaryOperator, left: f64, right: f64) -> Option<f64> {
+    Some(match operator {
+        BinaryOperator::Add => left + right,
+        BinaryOperator::Subtract => left - right,
+        BinaryOperator::Multiply => left * right,
+        _ if right == 0.0 => return None,
+        BinaryOperator::Divide => left / right,
+        BinaryOperator::FloorDivide => (left / right).floor(),
+        BinaryOperator::Remainder => match left % right {
+            remainder if remainder != 0.0 && (left < 0.0) != (right < 0.0) => remainder + right,
+            remainder => remainder,
+        },
+        _ => return None,
+    })
+}
+
+#[inline(always)]
+pub(crate) fn order(left: f64, right: f64) -> Ordering {
+    left.partial_cmp(&right).unwrap_or_else(|| left.is_nan().cmp(&right.is_nan()))
+}
+
+/// Compares exactly, with no rounding of the int.
+pub(crate) fn order_with_int(float: f64, int: &IBig) -> Ordering {
+    match whole(float) {
+        Some(whole) => whole.cmp(int).then(order(float, float.trunc())),
+        None => order(float, 0.0),
+    }
+}
+
+/// The whole part of a finite float.
+fn whole(float: f64) -> Option<IBig> {
+    IBig::try_from(float.trunc()).ok()
+}
+
+/// The int that is left when the fraction is dropped.
+#[inline]
+pub(crate) fn truncated(float: f64) -> Result<Value> {
+    if float.abs() < 9e18 {
+        return Ok((float as i64).into());
+    }
+    match whole(float) {
+        Some(int) => Value::big(int),
+        None => fail!("cannot convert float {} to integer", if float.is_nan() { "NaN" } else { "infinity" }),
+    }
+}
+
+pub(crate) fn parse(text: &str) -> Result<f64> {
+    match text.parse::<f64>() {
+        Ok(float) if float.is_infinite() && text.contains(|character: char| character.is_ascii_digit()) => {
+            fail!("floating-point number too large")
+        }
+        Ok(float) => Ok(float),
+        Err(_) => fail!("invalid float literal: {text}"),
+    }
+}
+
+/// Appends `float` in the style of `%e`, `%f` or `%g`. The last has the fewest digits that read back, and is `str`'s.
+pub(crate) fn write(out: &mut Buffer<u8>, float: f64, style: u8) -> Result<()> {
+    let mut printer = RealPrinter::default();
+    let text = match style {
+        _ if float.is_nan() => "nan",
+        _ if float.is_infinite() => ["-inf", "+inf"][usize::from(float > 0.0)],
+        b'f' => &format!("{float:.6}"),
+        b'e' => &with_long_exponent(&format!("{float:.6e}")),
+        _ if float == 0.0 || (1e-4..1e6).contains(&float.abs()) => printer.with_point(float),
+        _ => &with_long_exponent(&format!("{float:e}")),
+    };
+    out.extend_from_slice(text.as_bytes())
+}
+
+/// Gives the exponent a sign, and at least two digits.
+fn with_long_exponent(scientific: &str) -> String {
+    let (digits, exponent) = scientific.split_once('e').unwrap_or((scientific, "0"));
+    let (sign, exponent) = exponent.strip_prefix('-').map_or(('+', exponent), |exponent| ('-', exponent));
+    format!("{digits}e{sign}{exponent:0>2}")
+}

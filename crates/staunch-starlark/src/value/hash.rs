@@ -1,0 +1,72 @@
+//! The hashes of keys. They are seeded afresh in each process, and no script can see them.
+
+use std::hash::{Hash, Hasher};
+
+use foldhash::SharedSeed;
+use foldhash::fast::FoldHasher;
+
+use super::{Flavour, Str, Tuple, View, float};
+use crate::{Result, Value, fail, meter};
+
+#[inline(always)]
+fn hash_with(write: impl FnOnce(&mut FoldHasher<'static>) -> Result<()>) -> Result<u32> {
+    let mut hasher = FoldHasher::with_seed(0x9e37_79b9_7f4a_7c15, SharedSeed::global_random());
+    write(&mut hasher)?;
+    let hash = hasher.finish();
+    Ok(((hash ^ hash >> 32) as u32).max(1))
+}
+
+#[inline(always)]
+fn hash_of(plain: impl Hash) -> Result<u32> {
+    hash_with(|hasher| {
+        plain.hash(hasher);
+        Ok(())
+    })
+}
+
+fn hash_bytes(bytes: &[u8]) -> Result<u32> {
+    meter::charge_bytes(bytes.len())?;
+    hash_with(|hasher| {
+        hasher.write(bytes);
+        Ok(())
+    })
+}
+
+fn hash_all(items: &[Value]) -> Result<u32> {
+    meter::charge(items.len())?;
+    let write =
+        |hasher: &mut FoldHasher<'_>| items.iter().try_for_each(|item| item.hash().map(|hash| hasher.write_u32(hash)));
+    meter::nested("hashing", || hash_with(write))
+}
+
+impl Value {
+    /// Equal values have equal hashes. Fails for a value that can change.
+    #[inline(always)]
+    pub(crate) fn hash(&self) -> Result<u32> {
+        match self.cast::<Str>() {
+            Some(string) => string.cached_hash(|| hash_bytes(string.tail())),
+            None if !self.is_object() && self.as_small_float().is_none() => hash_of(self.word()),
+            None => self.other_hash(),
+        }
+    }
+
+    fn other_hash(&self) -> Result<u32> {
+        if let Some(tuple) = self.cast::<Tuple>() {
+            return tuple.cached_hash(|| hash_all(tuple.tail()));
+        }
+        match self.view() {
+            View::Float(float) if float.fract() == 0.0 => float::truncated(float)?.hash(),
+            View::Float(float) => hash_of(if float.is_nan() { 0 } else { float.to_bits() }),
+            View::Big(int) => meter::charge(int.as_sign_words().1.len() / 2).and(hash_of(int)),
+            View::Bytes(bytes) => hash_bytes(bytes),
+            View::Record(record) if record.flavour == Flavour::Struct => {
+                record.cached_hash(|| hash_of((record.names.value().hash()?, hash_all(record.tail())?)))
+            }
+            View::Function(_) | View::Method(_) => hash_of(self.word()),
+            View::Tag(tag) => hash_of(tag),
+            View::Host(object) if let Some(hash) = object.hash(self) => hash_of(hash),
+            _ if let name @ ("range" | "module") = self.type_name() => fail!("unhashable: {name}"),
+            _ => fail!("unhashable type: {}", self.type_name()),
+        }
+    }
+}

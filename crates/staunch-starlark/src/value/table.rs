@@ -1,0 +1,269 @@
+//! The hash table of dicts and sets. It keeps the order of insertion, so that no result depends on a hash.
+
+use hashbrown::HashTable;
+
+use super::{Dict, Set};
+use crate::buffer::Buffer;
+use crate::heap::{Guarded, Handle, Mutable, Writing};
+use crate::{Result, Value, meter};
+
+/// With no more entries than this, they are searched in turn and need no index.
+const LARGEST_SCAN: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct Table {
+    /// In order. A removed one stays as a gap, with an unbound key, until half of them are gaps.
+    entries: Buffer<Entry>,
+    index: Option<Box<Index>>,
+    gaps: u32,
+    /// The entries before this are gaps, so that taking from the front takes constant time.
+    first: u32,
+}
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub key: Value,
+    pub value: Value,
+    hash: u32,
+}
+
+/// The positions of the entries.
+struct Index(HashTable<u32>);
+
+/// hashbrown takes a bucket from the low bits, and a tag from the top ones.
+#[inline(always)]
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Index {
+    fn of(entries: &[Entry], capacity: usize) -> Result<Box<Self>> {
+        meter::afford(capacity * 8)?;
+        let mut index = Self(HashTable::with_capacity(capacity));
+        meter::allocated(index.footprint());
+        for position in (0..entries.len()).filter(|&position| !entries[position].key.is_unbound()) {
+            index.add(entries, position);
+        }
+        Ok(Box::new(index))
+    }
+
+    /// The caller has made sure of room, so the memory does not change.
+    #[inline]
+    fn add(&mut self, entries: &[Entry], position: usize) {
+        let hash = |&position: &u32| spread(entries[position as usize].hash);
+        self.0.insert_unique(spread(entries[position].hash), position as u32, hash);
+    }
+
+    fn footprint(&self) -> usize {
+        size_of::<Self>() + self.0.allocation_size()
+    }
+}
+
+impl Drop for Index {
+    fn drop(&mut self) {
+        meter::freed(self.footprint());
+    }
+}
+
+impl Table {
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> Result<Self> {
+        Ok(Self { entries: Buffer::with_capacity(capacity)?, index: None, gaps: 0, first: 0 })
+    }
+
+    /// A copy with room for `more` entries.
+    pub fn copy(&self, more: usize) -> Result<Self> {
+        let mut copy = Self::with_capacity(self.len() + more)?;
+        self.iter().try_for_each(|entry| copy.entries.push(entry.clone()))?;
+        copy.reindexed()
+    }
+
+    /// A table with the keys of this one, which has no gaps, and with `values`.
+    #[inline]
+    pub fn with_values(&self, values: &mut [Value]) -> Result<Self> {
+        let entry = |(entry, value): (&Entry, &mut Value)| Entry {
+            key: entry.key.clone(),
+            value: value.take(),
+            hash: entry.hash,
+        };
+        let entries = Buffer::from_exact(self.entries.iter().zip(values).map(entry))?;
+        Self { entries, index: None, gaps: 0, first: 0 }.reindexed()
+    }
+
+    #[inline]
+    fn reindexed(mut self) -> Result<Self> {
+        if self.entries.len() > LARGEST_SCAN {
+            self.index = Some(Index::of(&self.entries, self.entries.len())?);
+        }
+        Ok(self)
+    }
+
+    #[inline]
+    pub fn into_handle(self) -> Handle<Dict> {
+        Handle::new(Dict { table: Guarded::new(self) })
+    }
+
+    #[inline]
+    pub fn into_dict(self) -> Value {
+        self.into_handle().into()
+    }
+
+    pub fn into_set(self) -> Value {
+        Handle::new(Set { table: Guarded::new(self) }).into()
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.entries.len() - self.gaps as usize
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = &Entry> + Clone {
+        self.entries[self.first as usize..].iter().filter(|entry| !entry.key.is_unbound())
+    }
+
+    /// One thing of each entry.
+    #[inline]
+    pub fn map<T>(&self, part: impl Fn(&Entry) -> T) -> Result<Buffer<T>> {
+        let mut parts = Buffer::with_capacity(self.len())?;
+        self.iter().try_for_each(|entry| parts.push(part(entry)))?;
+        Ok(parts)
+    }
+
+    /// The first entry from `position` on, and the position after it.
+    #[inline]
+    pub fn next_from(&self, position: usize) -> Option<(&Entry, usize)> {
+        let position = position.max(self.first as usize);
+        let skipped = self.entries.get(position..)?.iter().position(|entry| !entry.key.is_unbound())?;
+        Some((&self.entries[position + skipped], position + skipped + 1))
+    }
+
+    #[inline]
+    pub fn owned_values(&self) -> impl Iterator<Item = &Value> {
+        self.entries.iter().flat_map(|entry| [&entry.key, &entry.value])
+    }
+
+    pub fn footprint(&self) -> usize {
+        self.entries.footprint() + self.index.as_ref().map_or(0, |index| index.footprint())
+    }
+
+    #[inline(always)]
+    fn find(&self, key: &Value, hash: u32) -> Result<Option<usize>> {
+        let mut failure = None;
+        let mut matches = |entry: &Entry| {
+            entry.key.is(key)
+                || entry.hash == hash && entry.key.equals(key).unwrap_or_else(|error| failure.replace(error).is_none())
+        };
+        let found = match &self.index {
+            None => self.entries.iter().position(matches),
+            Some(index) => {
+                index.0.find(spread(hash), |&position| matches(&self.entries[position as usize])).map(|&at| at as usize)
+            }
+        };
+        failure.map_or(Ok(found), Err)
+    }
+
+    /// Where `key` is. With no gaps, that is its rank.
+    #[inline(always)]
+    pub fn position(&self, key: &Value) -> Result<Option<usize>> {
+        if self.index.is_none() && key.is_short_string() {
+            return Ok(self.entries.iter().position(|entry| entry.key.is(key)));
+        }
+        self.hashed_position(key)
+    }
+
+    fn hashed_position(&self, key: &Value) -> Result<Option<usize>> {
+        self.find(key, key.hash()?)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, key: &Value) -> Result<Option<&Value>> {
+        Ok(self.position(key)?.map(|position| &self.entries[position].value))
+    }
+
+    #[inline]
+    pub fn contains(&self, key: &Value) -> Result<bool> {
+        Ok(self.position(key)?.is_some())
+    }
+
+    /// The value of the key that equals that of `entry`, which is of another table.
+    pub fn get_like(&self, entry: &Entry) -> Result<Option<&Value>> {
+        meter::charge(1)?;
+        Ok(self.find(&entry.key, entry.hash)?.map(|position| &self.entries[position].value))
+    }
+
+    /// Sets the value of `key`, and gives the one that it had.
+    #[inline]
+    pub fn insert(&mut self, key: &Value, value: Value) -> Result<Option<Value>> {
+        self.insert_hashed(key, key.hash()?, value)
+    }
+
+    /// Inserts all the entries of `other`.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        meter::charge(other.len())?;
+        other.iter().try_for_each(|entry| self.insert_hashed(&entry.key, entry.hash, entry.value.clone()).map(drop))
+    }
+
+    #[inline]
+    fn insert_hashed(&mut self, key: &Value, hash: u32, value: Value) -> Result<Option<Value>> {
+        match self.find(key, hash)? {
+            Some(position) => Ok(Some(std::mem::replace(&mut self.entries[position].value, value))),
+            None => self.push(Entry { key: key.clone(), value, hash }).and(Ok(None)),
+        }
+    }
+
+    /// Adds an entry whose key is not there.
+    #[inline]
+    pub fn push(&mut self, entry: Entry) -> Result<()> {
+        let is_full = match &self.index {
+            Some(index) => index.0.len() == index.0.capacity(),
+            None => self.entries.len() >= LARGEST_SCAN,
+        };
+        if is_full {
+            self.index = Some(Index::of(&self.entries, self.entries.len() * 2)?);
+        }
+        self.entries.push(entry)?;
+        if let Some(index) = &mut self.index {
+            index.add(&self.entries, self.entries.len() - 1);
+        }
+        Ok(())
+    }
+
+    pub fn remove(&mut self, key: &Value) -> Result<Option<Entry>> {
+        self.position(key)?.map(|position| self.remove_at(position)).transpose()
+    }
+
+    pub fn remove_first(&mut self) -> Result<Option<Entry>> {
+        let Some((_, next)) = self.next_from(0) else { return Ok(None) };
+        self.remove_at(next - 1).map(Some)
+    }
+
+    fn remove_at(&mut self, position: usize) -> Result<Entry> {
+        let Some(index) = &mut self.index else { return self.entries.remove(position) };
+        let gap = Entry { key: Value::UNBOUND, value: Value::UNBOUND, hash: 0 };
+        let removed = std::mem::replace(&mut self.entries[position], gap);
+        if let Ok(found) = index.0.find_entry(spread(removed.hash), |&other| other as usize == position) {
+            found.remove();
+        }
+        self.gaps += 1;
+        self.first = self.next_from(0).map_or(0, |(_, next)| next as u32 - 1);
+        if self.gaps as usize > self.len() {
+            *self = self.copy(0)?;
+        }
+        Ok(removed)
+    }
+}
+
+impl<T: Mutable<Content = Table>> Handle<T> {
+    /// For an `action` such as "insert into".
+    #[inline(always)]
+    pub fn change_table(&self, action: &str) -> Result<Writing<'_, Table>> {
+        self.write().map_err(|denied| denied.explain(action, "hash table"))
+    }
+
+    /// For a change that adds nothing.
+    #[inline(always)]
+    pub fn shrink_table(&self, action: &str) -> Result<Writing<'_, Table>> {
+        self.write_acyclic().map_err(|denied| denied.explain(action, "hash table"))
+    }
+}

@@ -1,0 +1,162 @@
+//! The registers and the frames of a thread. Neither uses the native stack.
+
+use std::cell::Cell;
+
+use crate::buffer::Buffer;
+use crate::code::{Reg, Registers};
+use crate::heap::Handle;
+use crate::value::Function;
+use crate::{DiagnosticKind, Failure, Frame, Result, Value, meter};
+
+const WINDOW: usize = size_of::<Registers>() / size_of::<Value>();
+
+/// The registers that a thread starts with. They are not counted as its memory.
+const INITIAL: usize = WINDOW + 1024;
+
+/// The chains that calls are hashed into by their code, so that recursion is found without a look at every frame.
+const CHAINS: usize = 128;
+
+const NO_CALL: u32 = u32::MAX;
+
+thread_local! {
+    /// The registers of the last thread that was dropped, since setting them up costs more than many a run.
+    static SPARE: Cell<Vec<Value>> = const { Cell::new(Vec::new()) };
+}
+
+pub(crate) struct Call {
+    pub function: Handle<Function>,
+    /// Where its registers start.
+    pub base: usize,
+    /// Its next instruction. That of the innermost call is up to date only outside `execute`.
+    pub next: Cell<u32>,
+    /// The caller's register for the result.
+    pub result: Reg,
+    /// The call before it in its chain.
+    link: u32,
+}
+
+pub(crate) struct Stack {
+    /// Those that no call has in use hold no object.
+    pub registers: Vec<Value>,
+    pub calls: Buffer<Call>,
+    pub most_calls: usize,
+    chains: [u32; CHAINS],
+}
+
+#[inline(always)]
+fn chain(function: &Function) -> usize {
+    (function.code.value().word().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CHAINS.ilog2())) as usize
+}
+
+impl Stack {
+    pub fn new(most_calls: usize) -> Self {
+        let mut registers = SPARE.try_with(Cell::take).unwrap_or_default();
+        registers.resize_with(INITIAL, || Value::UNBOUND);
+        Self { registers, calls: Buffer::new(), most_calls, chains: [NO_CALL; CHAINS] }
+    }
+
+    /// The first register that no call has in use.
+    #[inline]
+    pub fn top(&self) -> usize {
+        self.calls.last().map_or(0, |call| call.base + usize::from(call.function.code.layout.registers))
+    }
+
+    /// The registers of a frame that is to start at `base`.
+    #[inline(always)]
+    pub fn window(&mut self, base: usize) -> Result<&mut Registers> {
+        if self.registers.len() < base + WINDOW {
+            self.grow(base + WINDOW)?;
+        }
+        Ok(window(&mut self.registers, base))
+    }
+
+    #[cold]
+    fn grow(&mut self, needed: usize) -> Result<()> {
+        let more = needed - self.registers.len() + (self.registers.len() - WINDOW) / 2;
+        meter::afford_uncharged(more * size_of::<Value>())?;
+        meter::allocated(more * size_of::<Value>());
+        self.registers.reserve_exact(more);
+        self.registers.resize_with(self.registers.len() + more, || Value::UNBOUND);
+        Ok(())
+    }
+
+    /// Starts a call whose parameters are in place.
+    #[inline(always)]
+    pub fn push(&mut self, function: Handle<Function>, base: usize, result: Reg) -> Result<()> {
+        let (layout, chain) = (&function.code.layout, chain(&function));
+        let link = self.chains[chain];
+        let is_suspect = self.calls.len() >= self.most_calls || link != NO_CALL && !layout.may_recurse;
+        let admitted = if is_suspect { self.admit(&function, link) } else { Ok(()) }
+            .and_then(|()| meter::charge(layout.steps as usize))
+            .and_then(|()| self.window(base).map(drop))
+            .and_then(|()| self.calls.reserve(1));
+        admitted.map_err(|failure| self.abandon(&function, base, failure))?;
+        self.calls.push(Call { next: layout.entry.into(), function, base, result, link })?;
+        self.chains[chain] = self.calls.len() as u32 - 1;
+        Ok(())
+    }
+
+    /// Drops the parameters of a call that cannot start.
+    #[cold]
+    pub fn abandon(&mut self, function: &Function, base: usize, failure: Failure) -> Failure {
+        let registers = &mut self.registers[base..];
+        let count = registers.len().min(function.code.layout.registers.into());
+        clear(&mut registers[..count]);
+        failure.verbatim()
+    }
+
+    #[inline(never)]
+    fn admit(&self, function: &Function, mut link: u32) -> Result<()> {
+        if self.calls.len() >= self.most_calls {
+            let message = format_args!("Starlark stack overflow: more than {} calls are in progress", self.most_calls);
+            return Err(Failure::of_kind(DiagnosticKind::Depth, message));
+        }
+        while let Some(call) = self.calls.get(link as usize) {
+            if call.function.code.value().is(function.code.value()) {
+                let failure = Failure::new(format_args!("function {} called recursively", function.code.info.name));
+                return Err(failure.with_help("use a loop, or allow recursion (`--recursion`)"));
+            }
+            link = call.link;
+        }
+        Ok(())
+    }
+
+    /// Ends the innermost call, and gives the register that waits for its result.
+    #[inline(always)]
+    pub fn pop(&mut self) -> Reg {
+        let Some(call) = self.calls.pop() else { return Reg::ABSENT };
+        self.chains[chain(&call.function)] = call.link;
+        clear(&mut window(&mut self.registers, call.base)[Reg(0).span(call.function.code.layout.registers)]);
+        call.result
+    }
+
+    /// The call at `depth`, as users see it.
+    pub fn frame(&self, depth: usize) -> Frame {
+        let call = &self.calls[depth];
+        call.function.code.info.frame((call.next.get() as usize).saturating_sub(1))
+    }
+
+    pub fn trace(&self, failure: Failure) -> Failure {
+        failure.traced(self.calls.len(), |depth| self.frame(depth))
+    }
+}
+
+impl Drop for Stack {
+    fn drop(&mut self) {
+        meter::freed((self.registers.len() - INITIAL) * size_of::<Value>());
+        // Calls are left only if a host's builtin has panicked.
+        if self.registers.len() == INITIAL && self.calls.is_empty() {
+            _ = SPARE.try_with(|spare| spare.set(std::mem::take(&mut self.registers)));
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn window(registers: &mut [Value], base: usize) -> &mut Registers {
+    registers[base..].first_chunk_mut().expect("a frame has its window from the start")
+}
+
+#[inline(always)]
+pub(super) fn clear(registers: &mut [Value]) {
+    registers.iter_mut().filter(|value| value.is_object()).for_each(|value| drop(value.take()));
+}

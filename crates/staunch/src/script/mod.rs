@@ -1,0 +1,127 @@
+//! What a Starlark script runs in: its limits, its files, its output and Ctrl-C.
+
+pub mod arguments;
+pub mod profile;
+pub mod repl;
+
+use std::cell::RefCell;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::SystemTime;
+
+use signal_hook::consts::SIGINT;
+use staunch_core::limits::Bytes;
+use staunch_core::loader::DiskLoader;
+use staunch_starlark::{Environment, Failure, FileLoader, FileOptions, Limits, Module, Thread};
+
+use crate::console::{Console, Outcome, Status};
+use crate::machine;
+use arguments::Setting;
+
+pub struct Host<'a> {
+    pub console: &'a Console,
+    pub setting: &'a Setting,
+    pub output: Output,
+    limits: Limits,
+    is_interrupted: Arc<AtomicBool>,
+}
+
+/// Where `print` writes. It keeps the first error, so that a closed pipe is not taken for the script's fault.
+#[derive(Clone)]
+pub struct Output {
+    writer: Rc<RefCell<dyn Write>>,
+    error: Rc<RefCell<Option<io::Error>>>,
+}
+
+impl Output {
+    /// A terminal sees each line at once.
+    pub fn stdout() -> Self {
+        if io::stdout().is_terminal() { Self::new(io::stdout()) } else { Self::new(BufWriter::new(io::stdout())) }
+    }
+
+    pub fn new(writer: impl Write + 'static) -> Self {
+        Self { writer: Rc::new(RefCell::new(writer)), error: Rc::default() }
+    }
+
+    fn keeping_error<T>(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
+        write(&mut *self.writer.borrow_mut())
+            .map_err(|error| self.error.borrow_mut().get_or_insert(error).kind().into())
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.keeping_error(|writer| writer.write_all(bytes)).and(Ok(bytes.len()))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.keeping_error(|writer| writer.flush())
+    }
+}
+
+impl<'a> Host<'a> {
+    pub fn new(console: &'a Console, setting: &'a Setting, output: Output) -> Self {
+        // The allocator and the collector need room beside the values.
+        let memory = setting.max_memory.unwrap_or_else(|| Bytes(machine::available_memory().0 / 2));
+        let limits = Limits { fuel: setting.fuel.unwrap_or(u64::MAX), memory, ..Limits::default() };
+        // The first Ctrl-C stops the script with a backtrace, and keeps what it has printed. A second ends the process.
+        let is_interrupted = Arc::new(AtomicBool::new(false));
+        _ = signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&is_interrupted));
+        _ = signal_hook::flag::register(SIGINT, Arc::clone(&is_interrupted));
+        Self { console, setting, output, limits, is_interrupted }
+    }
+
+    /// The files that `entry` may load.
+    pub fn files(&self, entry: Option<&Path>) -> Outcome<DiskLoader> {
+        let files = match (&self.setting.root_dir, entry) {
+            (None, Some(entry)) => DiskLoader::around(entry),
+            (root, _) => DiskLoader::new(root.as_deref().unwrap_or(Path::new("."))),
+        };
+        files.map_err(|error| self.console.fail(Status::Io, error))
+    }
+
+    /// A thread that loads the `provided` modules, and runs the `files` with `options`.
+    pub fn thread(
+        &self,
+        files: DiskLoader,
+        options: FileOptions,
+        provided: impl IntoIterator<Item = (&'static str, Module)>,
+    ) -> (Thread, Environment) {
+        let environment = Environment::with_libraries(options);
+        let mut loader = FileLoader::new(files, environment.clone());
+        provided.into_iter().for_each(|(name, module)| loader.provide(name, module));
+        let mut thread = Thread::new(self.limits);
+        thread.set_loader(Rc::new(loader));
+        thread.set_output(self.output.clone());
+        thread.set_clock(SystemTime::now);
+        thread.set_cancellation(Arc::clone(&self.is_interrupted).into());
+        thread.set_always_collects(self.setting.always_collect);
+        (thread, environment)
+    }
+
+    /// Writes out what the script has printed. An `Err` means that this has failed, now or during the run.
+    pub fn flush(&self, status: Status) -> Outcome {
+        _ = self.output.clone().flush();
+        self.console.written(self.output.error.take().map_or(Ok(()), Err), status)
+    }
+
+    /// Reports a failure after all that was printed before it.
+    pub fn report(&self, failure: &Failure) -> Outcome {
+        let has_stopped_the_script = self.output.error.borrow().is_some();
+        if has_stopped_the_script {
+            return self.flush(Status::Success);
+        }
+        let flushed = self.flush(Status::Error);
+        let (sources, diagnostics) = failure.diagnostics();
+        self.console.report(&sources, &diagnostics);
+        flushed
+    }
+
+    /// The value of a run, or else the status after its failure has been reported.
+    pub fn judge<T>(&self, result: Result<T, Failure>) -> Outcome<T> {
+        result.map_err(|failure| self.report(&failure).unwrap_or_else(|status| status))
+    }
+}
