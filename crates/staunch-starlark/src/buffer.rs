@@ -21,14 +21,14 @@ impl<T> Buffer<T> {
         Self(Vec::new())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn with_capacity(capacity: usize) -> Result<Self> {
         check_length(capacity)?;
         meter::afford(capacity.saturating_mul(size_of::<T>()))?;
         Ok(Vec::with_capacity(capacity).into())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn from_exact(items: impl ExactSizeIterator<Item = T>) -> Result<Self> {
         let mut buffer = Self::with_capacity(items.len())?;
         buffer.extend(items)?;
@@ -49,7 +49,7 @@ impl<T> Buffer<T> {
         self.0.capacity() * size_of::<T>()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn reserve(&mut self, more: usize) -> Result<()> {
         if more > self.0.capacity() - self.len() { self.grow(more) } else { Ok(()) }
     }
@@ -60,7 +60,7 @@ impl<T> Buffer<T> {
         let (needed, capacity, before) = (self.len().saturating_add(more), self.0.capacity(), self.footprint());
         check_length(needed)?;
         // Room to spare counts against the limit, so a large buffer takes less of it.
-        let ample = if before < SMALL { (capacity * 2).max(4) } else { capacity + capacity / 4 };
+        let ample = if before < SMALL { (capacity * 2).max(4) } else { capacity + capacity / 2 };
         let wanted = ample.min(MAX_LENGTH).max(needed);
         meter::afford((wanted - capacity).saturating_mul(size_of::<T>()))?;
         if self.0.try_reserve_exact(wanted - self.len()).is_err() {
@@ -70,17 +70,20 @@ impl<T> Buffer<T> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: T) -> Result<()> {
         self.reserve(1)?;
         self.0.push(item);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn extend(&mut self, items: impl ExactSizeIterator<Item = T>) -> Result<()> {
         self.reserve(items.len())?;
-        self.0.extend(items);
+        // `Vec::extend` would be a call, and most of these are of a few items.
+        for item in items {
+            self.0.push(item);
+        }
         Ok(())
     }
 
@@ -96,7 +99,7 @@ impl<T> Buffer<T> {
         Ok(self.0.remove(index))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<T> {
         self.0.pop()
     }
@@ -118,12 +121,14 @@ impl<T> Buffer<T> {
 }
 
 impl<T: Clone> Buffer<T> {
-    #[inline]
+    #[inline(always)]
     pub fn from_slice(items: &[T]) -> Result<Self> {
-        Self::from_exact(items.iter().cloned())
+        let mut buffer = Self::with_capacity(items.len())?;
+        buffer.0.extend_from_slice(items);
+        Ok(buffer)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
         self.reserve(items.len())?;
         self.0.extend_from_slice(items);

@@ -286,6 +286,8 @@ instructions! {
     EqualK(to: Reg, left: Reg, right: Value, wanted: bool),
     /// `to = (item in container) == wanted`
     In(to: Reg, item: Reg, container: Reg, wanted: bool),
+    /// `to = (type(object) == name) == wanted`
+    IsType(to: Reg, object: Reg, name: Value, wanted: bool),
 
     Jump(target: Target),
     /// Jumps if the truth of `condition` is as wanted. Those below jump where the instructions above give true.
@@ -299,6 +301,8 @@ instructions! {
     Repeat(steps: u32, target: Target),
     /// Starts a loop in three registers from `state`, and jumps to its `Next`.
     StartLoop(state: Reg, iterable: Reg, target: Target),
+    /// The same over a `range` whose `count` arguments are in those registers.
+    StartRange(state: Reg, count: u16, target: Target),
     /// Pays for the body and jumps to it, with the next element in `to`; or ends the loop.
     Next(to: Reg, state: Reg, steps: u32, target: Target),
     /// The same for two targets.
@@ -333,6 +337,8 @@ instructions! {
     Extend(list: Reg, first: Reg, count: u16),
     /// Adds to a list that is being made.
     Append(list: Reg, from: Reg),
+    /// If `object` is a list, does `object.append(item)`, and jumps over the instructions that call any method.
+    AppendIfList(object: Reg, item: Reg, target: Target),
     /// `to = (…)`, taking `count` registers.
     Tuple(to: Reg, first: Reg, count: u16),
     /// `to = ` a new dict with the keys of another, taking a register for each.

@@ -44,6 +44,7 @@ struct Bounds {
     ceiling: usize,
     /// The memory limit as the host stated it.
     memory: Bytes,
+    higher_memory: Option<fn() -> Bytes>,
     always_collects: bool,
     is_running: bool,
 }
@@ -62,6 +63,7 @@ thread_local! {
                 deadline: u64::MAX,
                 ceiling: isize::MAX as usize,
                 memory: Bytes(isize::MAX as u64),
+                higher_memory: None,
                 always_collects: false,
                 is_running: false,
             }),
@@ -182,8 +184,19 @@ impl Meter {
     #[cold]
     #[inline(never)]
     fn make_room(&self, bytes: usize) -> Result<()> {
+        let mut bounds = self.bounds.get();
+        if let Some(higher) = bounds.higher_memory.take_if(|_| self.used.get().saturating_add(bytes) > bounds.ceiling) {
+            let memory = higher().max(bounds.memory);
+            let more = usize::try_from(memory.0 - bounds.memory.0).unwrap_or(usize::MAX);
+            self.bounds.set(Bounds {
+                ceiling: bounds.ceiling.saturating_add(more).min(isize::MAX as usize),
+                memory,
+                ..bounds
+            });
+        }
         let Bounds { ceiling, memory, always_collects, .. } = self.bounds.get();
         let is_full = self.used.get().saturating_add(bytes) > ceiling;
+        let before = self.used.get();
         heap::collect_cycles();
         let needed = self.used.get().saturating_add(bytes);
         // With less to spare than this, the run would do little but search for garbage.
@@ -192,7 +205,9 @@ impl Meter {
             let message = format_args!("out of memory: the values would take more than {memory}");
             return Err(Failure::of_kind(DiagnosticKind::Memory, message));
         }
-        self.next_collection.set(needed.saturating_add(needed.max(LEAST_GROWTH)));
+        // A heap that grows and makes no cycles of garbage is searched less often.
+        let growth = needed.saturating_mul(if before.saturating_sub(self.used.get()) > before / 8 { 1 } else { 2 });
+        self.next_collection.set(needed.saturating_add(growth.max(LEAST_GROWTH)));
         self.threshold.set(if always_collects { 0 } else { ceiling.min(self.next_collection.get()) });
         Ok(())
     }
@@ -202,6 +217,7 @@ impl Meter {
 pub(crate) struct Allowance<'a> {
     pub fuel: u64,
     pub memory: Bytes,
+    pub higher_memory: Option<fn() -> Bytes>,
     /// How much of `memory` its values take already.
     pub held: usize,
     pub cancellation: &'a Cancellation,
@@ -216,12 +232,13 @@ impl Run {
         _ = CANCELLATIONS.try_with(|all| all.borrow_mut().push(allowance.cancellation.clone()));
         METER.with(|meter| {
             let outer = meter.bounds.get();
-            let room = usize::try_from(allowance.memory.0).unwrap_or(usize::MAX).saturating_sub(allowance.held);
-            let ceiling = meter.used.get().saturating_add(room).min(outer.ceiling);
+            let floor = meter.used.get().saturating_sub(allowance.held);
+            let ceiling = floor.saturating_add(allowance.memory.0.try_into().unwrap_or(usize::MAX)).min(outer.ceiling);
             meter.bounds.set(Bounds {
                 deadline: meter.steps().saturating_add(allowance.fuel).min(outer.deadline),
                 ceiling,
                 memory: if ceiling < outer.ceiling { allowance.memory } else { outer.memory },
+                higher_memory: allowance.higher_memory.filter(|_| !outer.is_running),
                 always_collects: allowance.always_collects || outer.always_collects,
                 is_running: true,
             });

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use staunch_core::limits::Cancellation;
+use staunch_core::limits::{Bytes, Cancellation};
 use staunch_core::{FileId, Source};
 
 use crate::buffer::Buffer;
@@ -35,6 +35,7 @@ pub struct Thread {
     /// Buffers for the values and the names of a call.
     pub(crate) spare_arguments: Vec<(Buffer<Value>, Buffer<Value>)>,
     limits: Limits,
+    higher_memory: Option<fn() -> Bytes>,
     cancellation: Cancellation,
     always_collects: bool,
     usage: Usage,
@@ -87,6 +88,7 @@ impl Thread {
             deferred: Buffer::new(),
             spare_arguments: Vec::new(),
             limits,
+            higher_memory: None,
             cancellation: Cancellation::default(),
             always_collects: false,
             usage: Usage { steps: 0, run_start: None, growth: 0, baseline: meter::memory_in_use() },
@@ -183,6 +185,7 @@ impl Thread {
         Run::start(Allowance {
             fuel: self.limits.fuel.saturating_sub(self.usage.steps),
             memory: self.limits.memory,
+            higher_memory: self.higher_memory,
             held: self.usage.growth,
             cancellation: &self.cancellation,
             always_collects: self.always_collects,
@@ -197,6 +200,12 @@ impl Thread {
     /// Lets its next runs take `fuel` steps together, whatever it has used so far.
     pub fn refuel(&mut self, fuel: u64) {
         self.limits.fuel = self.steps().saturating_add(fuel);
+    }
+
+    /// Has a run that reaches the memory limit ask `higher` for another, once. This is for a limit that takes time to
+    /// work out, such as a share of the machine's free memory.
+    pub fn set_higher_memory_limit(&mut self, higher: fn() -> Bytes) {
+        self.higher_memory = Some(higher);
     }
 
     /// The calls of Starlark functions that are in progress, from the outside in.

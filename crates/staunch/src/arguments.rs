@@ -45,6 +45,7 @@ pub enum MessageFormat {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Report every mistake in some files, without running them
     Check(Check),

@@ -89,7 +89,11 @@ fn map(arguments: &Arguments<'_>, mut case: impl FnMut(char) -> char) -> Result<
 #[inline]
 pub(super) fn mapped(arguments: &Arguments<'_>, ascii: impl Fn(&u8) -> u8, case: fn(char) -> char) -> Result<Value> {
     match (this(arguments), arguments.values) {
-        (bytes, []) if bytes.is_ascii() => Value::text(&Buffer::from_exact(bytes.iter().map(ascii))?),
+        (bytes, []) if bytes.is_ascii() => {
+            let mut mapped = Buffer::from_slice(bytes)?;
+            mapped.iter_mut().for_each(|byte| *byte = ascii(byte));
+            Value::text(&mapped)
+        }
         _ => map(arguments, case),
     }
 }

@@ -96,7 +96,8 @@ impl Builtin {
 
 /// The names that every file has, and their values.
 pub(crate) fn universe() -> impl Iterator<Item = (&'static str, Value)> {
-    let functions = universe::FUNCTIONS.iter().chain([&universe::LEN, &universe::TUPLE]);
+    let functions =
+        universe::FUNCTIONS.iter().chain([&universe::LEN, &universe::RANGE, &universe::TUPLE, &universe::TYPE]);
     let constants = [("None", Value::NONE), ("True", Value::TRUE), ("False", Value::FALSE)];
     constants.into_iter().chain(functions.map(|builtin| (builtin.name, builtin.into())))
 }

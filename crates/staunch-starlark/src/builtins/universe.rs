@@ -6,13 +6,15 @@ use super::{Body, dict, sort};
 use crate::ast::{BinaryOperator, UnaryOperator};
 use crate::buffer::Buffer;
 use crate::value::attribute::Hint;
-use crate::value::{Flavour, Range, Table, View, compare, float, int, text};
+use crate::value::{Flavour, Range, Table, View, compare, float, int, iterate, text};
 use crate::{
     Arguments, Builtin, Callable, DiagnosticKind, Failure, Iterable, Printer, Result, StringBytes, Tag, Thread, Value,
     fail, meter,
 };
 
-/// The compiler knows these two.
+// The compiler knows these four.
+pub(crate) static RANGE: Builtin = Builtin::new("range", |arguments| range(arguments).map(Value::from));
+pub(crate) static TYPE: Builtin = Builtin::new("type", |arguments| Ok(one(arguments)?.type_name().into()));
 pub(crate) static LEN: Builtin = Builtin::new("len", |arguments| length(one(arguments)?));
 pub(crate) static TUPLE: Builtin = Builtin::new("tuple", |arguments| match arguments.positional()? {
     (Some(Iterable(tuple)),) if tuple.as_tuple().is_some() => Ok(tuple.clone()),
@@ -20,7 +22,7 @@ pub(crate) static TUPLE: Builtin = Builtin::new("tuple", |arguments| match argum
     (None,) => Ok(Value::small_tuple([])),
 });
 
-pub(super) static FUNCTIONS: [Builtin; 29] = [
+pub(super) static FUNCTIONS: [Builtin; 27] = [
     Builtin::new("abs", abs),
     Builtin::new("all", |arguments| has(arguments, false).map(|has_false| (!has_false).into())),
     Builtin::new("any", |arguments| has(arguments, true).map(Value::from)),
@@ -44,13 +46,11 @@ pub(super) static FUNCTIONS: [Builtin; 29] = [
     extremum::<false>("min"),
     Builtin::new("ord", ord),
     Builtin::with_thread("print", print),
-    Builtin::new("range", range),
     Builtin::new("repr", |arguments| printed(one(arguments)?)),
     Builtin::new("reversed", reversed),
     Builtin::new("set", set),
     Builtin::with_thread("sorted", sort::sorted),
     Builtin::new("str", to_str),
-    Builtin::new("type", |arguments| Ok(one(arguments)?.type_name().into())),
     Builtin::new("zip", zip),
 ];
 
@@ -83,12 +83,7 @@ fn abs(arguments: &Arguments<'_>) -> Result<Value> {
 /// Whether an element has this truth.
 fn has(arguments: &Arguments<'_>, truth: bool) -> Result<bool> {
     let (Iterable(items),) = arguments.positional()?;
-    for item in items.iterate()? {
-        if item?.truth() == truth {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+    items.any(|item| Ok(item.truth() == truth))
 }
 
 fn bytes(arguments: &Arguments<'_>) -> Result<Value> {
@@ -167,12 +162,12 @@ fn set(arguments: &Arguments<'_>) -> Result<Value> {
     items.map_or(Ok(Table::default()), |Iterable(items)| super::set::table_of(items)).map(Table::into_set)
 }
 
-fn range(arguments: &Arguments<'_>) -> Result<Value> {
-    let range = match arguments.positional()? {
+#[inline]
+pub(crate) fn range(arguments: &Arguments<'_>) -> Result<Range> {
+    match arguments.positional()? {
         (stop, None, _) => Range::new(0, stop, 1),
         (start, Some(stop), step) => Range::new(start, stop, Option::unwrap_or(step, 1)),
-    };
-    range.map(Value::from)
+    }
 }
 
 fn error_tags(arguments: &Arguments<'_>) -> Result<Value> {
@@ -323,23 +318,20 @@ fn best<const IS_MAX: bool>(candidates: &[Value], mut key: impl FnMut(&Value) ->
     let (operator, beats) =
         if IS_MAX { (BinaryOperator::Greater, Ordering::Greater) } else { (BinaryOperator::Less, Ordering::Less) };
     let mut best: Option<(Value, Value)> = None;
-    let mut consider = |item: Value| -> Result<()> {
-        let key = key(&item)?;
+    let mut consider = |item: &Value| {
+        let key = key(item)?;
         if best.as_ref().map_or(Ok(Some(beats)), |(_, best)| compare::order(operator, &key, best))? == Some(beats) {
-            best = Some((item, key));
+            best = Some((item.clone(), key));
         }
-        Ok(())
+        Ok(false)
     };
     match candidates {
         [] => {
-            return Err(Failure::new(format_args!(
-                "{} requires at least one positional argument",
-                ["min", "max"][usize::from(IS_MAX)]
-            ))
-            .verbatim());
+            let name = if IS_MAX { "max" } else { "min" };
+            return Err(Failure::new(format_args!("{name} requires at least one positional argument")).verbatim());
         }
-        [items] => items.iterate()?.try_for_each(|item| consider(item?))?,
-        _ => candidates.iter().cloned().try_for_each(consider)?,
+        [items] => _ = items.any(consider)?,
+        _ => _ = iterate::position(candidates, &mut consider)?,
     }
     best.map(|(item, _)| item).ok_or_else(|| Failure::new("argument is an empty sequence"))
 }

@@ -2,17 +2,24 @@
 
 use super::unit::Enclosing;
 use super::{Compiler, Storage, Unit};
-use crate::Value;
-use crate::ast::{Argument, Expr, ExprId, NameId, Node, StmtId};
+use crate::ast::{Argument, Expr, ExprId, NameId, Node, StmtId, Tree};
 use crate::builtins::universe;
 use crate::code::{Form, Op, Place, Reg};
 use crate::libraries::records;
 use crate::value::attribute::Hint;
+use crate::{Builtin, Value};
 
 fn value_of(argument: &Node<Argument>) -> ExprId {
     let (Argument::Positional(value) | Argument::Named(_, value) | Argument::Rest(value) | Argument::Keywords(value)) =
         argument.kind;
     value
+}
+
+/// The callee and the arguments of a call that has only positional ones.
+pub(super) fn positional_call(tree: &Tree, expr: ExprId) -> Option<(ExprId, Vec<ExprId>)> {
+    let Expr::Call(callee, ref arguments) = tree.exprs[tree.unparenthesised(expr)].kind else { return None };
+    let are_positional = arguments.iter().all(|argument| matches!(argument.kind, Argument::Positional(_)));
+    are_positional.then(|| (callee, arguments.iter().map(value_of).collect()))
 }
 
 impl Compiler<'_> {
@@ -55,16 +62,48 @@ impl Compiler<'_> {
         }
     }
 
+    /// The arguments of `expr`, if it calls `builtin` with only positional ones.
+    pub fn arguments_of(&self, expr: ExprId, builtin: &Builtin) -> Option<Vec<ExprId>> {
+        positional_call(self.tree, expr).filter(|&(callee, _)| self.constants.is(callee, builtin)).map(|call| call.1)
+    }
+
+    /// Evaluates an expression that is a statement. The commonest is `list.append(item)`.
+    pub fn discard(&mut self, expr: ExprId) {
+        let Some((callee, &[item])) =
+            positional_call(self.tree, expr).as_ref().map(|(callee, all)| (*callee, &all[..]))
+        else {
+            self.operand(expr);
+            return;
+        };
+        match self.tree.exprs[callee].kind {
+            Expr::Attribute(object, name) if self.tree.text(name) == "append" => {
+                let (place, object, item) = (self.call_place(expr, callee), self.operand(object), self.operand(item));
+                let is_list = self.unit.emit(Op::AppendIfList(object, item, Unit::UNKNOWN), place);
+                let (base, name) = (self.unit.reserve(3), self.name(name));
+                self.unit.emit(Op::Method(base, object, name, Hint::default()), place);
+                self.unit.emit(Op::Move(base.plus(2), item), place);
+                self.unit.emit(Op::CallMethod(base, base, 1), place);
+                self.unit.land([is_list]);
+            }
+            _ => _ = self.operand(expr),
+        }
+    }
+
+    /// Of a method, the name counts as the operator.
+    fn call_place(&self, call: ExprId, callee: ExprId) -> Place {
+        match self.tree.exprs[callee].kind {
+            Expr::Attribute(_, name) => Place { pivot: self.tree.names[name].span.start, ..self.place(call, callee) },
+            _ => self.place(call, callee),
+        }
+    }
+
     /// Ends in the instruction that makes the call, or defers it.
     pub fn call(&mut self, expr: ExprId, to: Reg, form: Form) {
         let expr = self.tree.unparenthesised(expr);
         let Expr::Call(callee, ref arguments) = self.tree.exprs[expr].kind else {
             unreachable!("the file is resolved")
         };
-        let place = match self.tree.exprs[callee].kind {
-            Expr::Attribute(_, name) => Place { pivot: self.tree.names[name].span.start, ..self.place(expr, callee) },
-            _ => self.place(expr, callee),
-        };
+        let place = self.call_place(expr, callee);
         let op = self.scoped(|this| this.call_op(this.tree.unparenthesised(callee), arguments, to, form));
         self.sample(place);
         self.unit.emit(op, place);

@@ -6,10 +6,11 @@ use foldhash::HashMap;
 use staunch_core::Source;
 use staunch_core::arena::IdVec;
 
-use crate::ast::{Expr, ExprId, Node};
+use crate::ast::{Argument, Expr, ExprId, Node};
+use crate::builtins::universe;
 use crate::resolve::VariableId;
 use crate::value::{Record, int, operators};
-use crate::{DiagnosticKind, Failure, ResolvedFile, Result, Value};
+use crate::{Builtin, DiagnosticKind, Failure, ResolvedFile, Result, Value};
 
 pub(super) struct Constants<'a> {
     /// Unbound where it is not known.
@@ -52,6 +53,14 @@ impl<'a> Constants<'a> {
                         record.position(tree.text(name).as_bytes()).map(|position| record.tail()[position].clone())
                     })
                 }
+                Expr::Call(callee, ref arguments) if constants.is(callee, &universe::TYPE) => match arguments[..] {
+                    [Node { kind: Argument::Positional(sample), .. }] => match tree.exprs[sample].kind {
+                        Expr::List(ref items) if items.is_empty() => Some("list".into()),
+                        Expr::Dict(ref entries) if entries.is_empty() => Some("dict".into()),
+                        _ => constants.get(sample).map(|sample| sample.type_name().into()),
+                    },
+                    _ => None,
+                },
                 _ => None,
             };
             constants.values.push(value.unwrap_or(Value::UNBOUND));
@@ -61,6 +70,10 @@ impl<'a> Constants<'a> {
 
     pub fn get(&self, expr: ExprId) -> Option<&Value> {
         Some(&self.values[expr]).filter(|value| !value.is_unbound())
+    }
+
+    pub fn is(&self, expr: ExprId, builtin: &Builtin) -> bool {
+        self.values[expr].as_builtin().is_some_and(|value| value.is(builtin))
     }
 
     /// The values of `items`, if all are known.

@@ -6,6 +6,7 @@ use super::unit::Jumps;
 use super::{Compiler, Unit};
 use crate::Value;
 use crate::ast::{BinaryOperator, Expr, ExprId, Node, UnaryOperator};
+use crate::builtins::universe;
 use crate::code::{Op, Place, Reg, Test};
 use crate::value::attribute::Hint;
 
@@ -164,6 +165,9 @@ impl Compiler<'_> {
                 return op(to, left, self.first_operand(right, to));
             }
         }
+        if let Some((object, name)) = self.type_test(operator, left, right) {
+            return Op::IsType(to, self.first_operand(object, to), name, operator == Equal);
+        }
         let left = self.first_operand(left, to);
         if let In | NotIn = operator {
             return Op::In(to, left, self.container(right), operator == In);
@@ -175,6 +179,16 @@ impl Compiler<'_> {
             (_, Equal | NotEqual, Operand::Constant(right)) => Op::EqualK(to, left, right, operator == Equal),
             (_, _, right) => arithmetic(operator, to, left, right),
         }
+    }
+
+    /// The parts of `type(object) == name`, or of the same with `!=`.
+    fn type_test(&self, operator: BinaryOperator, left: ExprId, right: ExprId) -> Option<(ExprId, Value)> {
+        let name = self
+            .constants
+            .get(right)
+            .filter(|_| matches!(operator, BinaryOperator::Equal | BinaryOperator::NotEqual))?;
+        let [object] = self.arguments_of(left, &universe::TYPE)?[..] else { return None };
+        Some((object, name.clone()))
     }
 
     /// The right operand of `in`. A list of constants need not be made anew each time.
@@ -205,21 +219,29 @@ impl Compiler<'_> {
                 decided.extend(jumps);
                 decided
             }
-            Expr::Binary(operator, left, right) if operator.is_comparison() => self.scoped(|this| {
-                let (place, left, to) = (this.place(condition, left), this.operand(left), Unit::UNKNOWN);
-                let op = match operator {
-                    In | NotIn => Op::JumpIn(left, this.container(right), wanted == (operator == In), to),
-                    _ => {
-                        match (Test::new(operator, wanted), this.right_operand(right), wanted == (operator == Equal)) {
-                            (Some(test), Operand::Register(right), _) => Op::JumpOrder(left, test, right, to),
-                            (Some(test), Operand::Constant(right), _) => Op::JumpOrderK(left, test, right, to),
-                            (None, Operand::Register(right), wanted) => Op::JumpEqual(left, right, wanted, to),
-                            (None, Operand::Constant(right), wanted) => Op::JumpEqualK(left, right, wanted, to),
+            Expr::Binary(operator, left, right)
+                if operator.is_comparison() && self.type_test(operator, left, right).is_none() =>
+            {
+                self.scoped(|this| {
+                    let (place, left, to) = (this.place(condition, left), this.operand(left), Unit::UNKNOWN);
+                    let op = match operator {
+                        In | NotIn => Op::JumpIn(left, this.container(right), wanted == (operator == In), to),
+                        _ => {
+                            match (
+                                Test::new(operator, wanted),
+                                this.right_operand(right),
+                                wanted == (operator == Equal),
+                            ) {
+                                (Some(test), Operand::Register(right), _) => Op::JumpOrder(left, test, right, to),
+                                (Some(test), Operand::Constant(right), _) => Op::JumpOrderK(left, test, right, to),
+                                (None, Operand::Register(right), wanted) => Op::JumpEqual(left, right, wanted, to),
+                                (None, Operand::Constant(right), wanted) => Op::JumpEqualK(left, right, wanted, to),
+                            }
                         }
-                    }
-                };
-                vec![this.unit.emit(op, place)]
-            }),
+                    };
+                    vec![this.unit.emit(op, place)]
+                })
+            }
             _ => self.scoped(|this| {
                 let register = this.operand(condition);
                 vec![this.unit.emit(Op::JumpIf(register, wanted, Unit::UNKNOWN), span)]

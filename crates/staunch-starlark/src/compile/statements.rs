@@ -10,6 +10,7 @@ use super::unit::{Enclosing, Jumps};
 use super::{Compiler, Storage, Unit};
 use crate::Value;
 use crate::ast::{BinaryOperator, Expr, ExprId, Import, Node, Stmt, StmtId, Suite};
+use crate::builtins::universe;
 use crate::code::{Form, Op, Place, Reg};
 use crate::value::attribute::Hint;
 
@@ -29,7 +30,7 @@ impl<'a> Compiler<'a> {
         match statement.kind {
             Stmt::Pass => {}
             Stmt::Expr(expr) if self.constants.get(expr).is_some() => {}
-            Stmt::Expr(expr) => _ = self.operand(expr),
+            Stmt::Expr(expr) => self.discard(expr),
             Stmt::Assign { target, operator: None, value } => self.assignment(target, value),
             Stmt::Assign { target, operator: Some(operator), value } => {
                 self.update(target, operator, value, Place { pivot: self.tree.exprs[target].span.end, ..span.into() });
@@ -104,15 +105,24 @@ impl<'a> Compiler<'a> {
         breaks
     }
 
+    fn start_loop(&mut self, iterable: ExprId, state: Reg) -> Op {
+        if let Some(bounds) = self.arguments_of(iterable, &universe::RANGE).filter(|bounds| bounds.len() <= 3) {
+            self.fill(bounds.iter().enumerate().map(|(index, &bound)| (state.plus(index), bound)).collect());
+            return Op::StartRange(state, bounds.len() as u16, Unit::UNKNOWN);
+        }
+        let source = self.named_register(iterable).unwrap_or_else(|| {
+            self.evaluate(iterable, state);
+            state
+        });
+        Op::StartLoop(state, source, Unit::UNKNOWN)
+    }
+
     /// The test is at the bottom, so that a turn has one instruction beyond its body.
     pub fn for_loop(&mut self, target: ExprId, iterable: ExprId, body: impl FnOnce(&mut Self)) {
         self.scoped(|this| {
             let (span, state) = (this.tree.exprs[iterable].span, this.unit.reserve(3));
-            let source = this.named_register(iterable).unwrap_or_else(|| {
-                this.evaluate(iterable, state);
-                state
-            });
-            let entry = this.unit.emit(Op::StartLoop(state, source, Unit::UNKNOWN), span);
+            let start = this.start_loop(iterable, state);
+            let entry = this.unit.emit(start, span);
             let (start, paid) = (this.unit.here(), this.unit.paid);
             let targets = match &this.tree.exprs[target].kind {
                 Expr::Tuple(pair) | Expr::List(pair) if pair.len() == 2 => &pair[..],

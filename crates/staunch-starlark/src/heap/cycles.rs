@@ -60,7 +60,7 @@ pub(super) fn acquit(header: &Header) {
     }
 }
 
-/// Frees this thread's cyclic garbage now. A run does so by itself, whenever the memory in use has doubled.
+/// Frees this thread's cyclic garbage now. A run does so by itself, whenever the memory in use has grown two or three times over.
 pub fn collect_cycles() {
     for garbage in find_garbage() {
         if let Some(object) = garbage.pointer() {

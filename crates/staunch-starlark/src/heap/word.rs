@@ -140,11 +140,13 @@ impl Value {
         // Loads that overlap, since a copy of unknown length would be a call.
         let length = bytes.len();
         let byte = |index: usize| u64::from(bytes[index]) << (8 * index);
-        let four = |index: usize| u64::from(u32::from_le_bytes([0, 1, 2, 3].map(|k| bytes[index + k]))) << (8 * index);
+        let four = |bytes: &[u8; 4]| u64::from(u32::from_le_bytes(*bytes));
         let packed = match length {
             0 => 0,
             1..4 => byte(0) | byte(length / 2) | byte(length - 1),
-            4..=Self::LONGEST_SHORT_STRING => four(0) | four(length - 4),
+            4..=Self::LONGEST_SHORT_STRING => {
+                four(bytes.first_chunk()?) | four(bytes.last_chunk()?) << (8 * (length - 4))
+            }
             _ => return None,
         };
         Some(Self::from_word(packed << 8 | (length as u64) << 5 | SHORT_STRING))

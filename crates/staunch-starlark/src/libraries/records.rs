@@ -1,6 +1,6 @@
 //! `struct` and `module`.
 
-use crate::value::Flavour;
+use crate::value::{Flavour, Record};
 use crate::{Arguments, Builtin, Result, StringBytes, Value};
 
 pub(crate) static STRUCT: Builtin =
@@ -12,6 +12,9 @@ pub(crate) static MODULE: Builtin = Builtin::new("module", |arguments| {
 });
 
 fn record(flavour: Flavour, brand: Value, arguments: &Arguments<'_>) -> Result<Value> {
-    arguments.reject_duplicates()?;
-    flavour.record(brand, arguments.keywords().map(|(name, value)| (name.clone(), value.clone())))
+    let record = flavour.record(brand, arguments.keywords().map(|(name, value)| (name.clone(), value.clone())))?;
+    if record.known::<Record>().tail().len() < arguments.names.len() {
+        arguments.reject_duplicates()?;
+    }
+    Ok(record)
 }

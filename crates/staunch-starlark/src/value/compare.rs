@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Flavour, Table, View, float};
+use super::{Flavour, Table, View, float, iterate};
 use crate::ast::BinaryOperator;
 use crate::{Result, Value, fail, meter};
 
@@ -45,24 +45,17 @@ fn equal(left: &Value, right: &Value) -> Result<bool> {
     }
 }
 
+/// Strings that differ, like names and paths, often share their starts.
 #[inline]
-fn equal_bytes(left: &[u8], right: &[u8]) -> Result<bool> {
-    Ok(left.len() == right.len() && meter::charge_bytes(left.len()).and(Ok(left == right))?)
+pub(super) fn equal_bytes(left: &[u8], right: &[u8]) -> Result<bool> {
+    let may_be_equal = left.len() == right.len() && left.last() == right.last();
+    Ok(may_be_equal && meter::charge_bytes(left.len()).and(Ok(left == right))?)
 }
 
 fn all_equal(left: &[Value], right: &[Value]) -> Result<bool> {
-    if left.len() != right.len() {
-        return Ok(false);
-    }
-    meter::nested("comparison", || {
-        for (left, right) in left.iter().zip(right) {
-            meter::charge(1)?;
-            if !left.equals(right)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    })
+    let mut others = right.iter();
+    let differs = |item: &Value| others.next().map_or(Ok(true), |other| item.equals(other).map(|is_equal| !is_equal));
+    Ok(left.len() == right.len() && meter::nested("comparison", || iterate::position(left, differs))?.is_none())
 }
 
 fn equal_tables(left: &Table, right: &Table) -> Result<bool> {

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Dict, List, View, float, text};
+use super::compare::equal_bytes;
+use super::{Dict, List, Str, View, float, iterate, text};
 use crate::ast::BinaryOperator;
 use crate::buffer::Buffer;
-use crate::{Failure, Result, Value, fail, meter};
+use crate::heap::Handle;
+use crate::{Failure, Result, Value, fail};
 
 /// The position that a small int names among `length` elements.
 #[inline(always)]
@@ -204,13 +206,13 @@ impl Value {
 
 /// Where the first element is that equals `wanted`.
 pub(crate) fn find(items: &[Value], wanted: &Value) -> Result<Option<usize>> {
-    for (position, item) in items.iter().enumerate() {
-        meter::charge(1)?;
-        if wanted.equals(item)? {
-            return Ok(Some(position));
+    match wanted.cast::<Str>().map(Handle::tail) {
+        _ if wanted.is_short_string() => iterate::position(items, |item| Ok(item.is(wanted))),
+        Some(bytes) => {
+            iterate::position(items, |item| item.cast::<Str>().map_or(Ok(false), |it| equal_bytes(bytes, it.tail())))
         }
+        None => iterate::position(items, |item| wanted.equals(item)),
     }
-    Ok(None)
 }
 
 #[cold]

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Deref;
 
-use super::{Dict, Elements, List, Set, Table, View};
+use super::{Dict, Elements, List, Range, Set, Table, View};
 use crate::buffer::Buffer;
 use crate::heap::{Handle, Reading};
 use crate::{Failure, Result, Value, fail, meter};
@@ -22,12 +22,8 @@ pub(crate) fn start(iterable: Value, state: &mut Loop) -> Result<()> {
         View::Dict(dict) => dict.table.start_loop(),
         View::Set(set) => set.table.start_loop(),
         View::Range(range) => {
-            let (length, step) = (range.len() as i128, range.step);
-            let end = step.saturating_mul(length).saturating_add(range.start.into());
-            if [length, range.start.into(), step, end].iter().all(|int| int.unsigned_abs() < 1 << 62) {
-                *state = [length as i64, range.start, step as i64].map(|int| Value::from_doubled_int(int * 2));
-                return Ok(());
-            }
+            start_range(*range, state);
+            return Ok(());
         }
         View::Host(object) if let Some(elements) = object.iterate(&iterable) => {
             state[0] = Handle::new(Cursor(elements.into())).into();
@@ -39,17 +35,32 @@ pub(crate) fn start(iterable: Value, state: &mut Loop) -> Result<()> {
     Ok(())
 }
 
+#[inline]
+pub(crate) fn start_range(range: Range, state: &mut Loop) {
+    *state = match range.as_small_ints() {
+        Some(ints) => ints.map(|int| Value::from_doubled_int(int * 2)),
+        None => [range.into(), Value::from_doubled_int(0), Value::UNBOUND],
+    };
+}
+
 /// The next element. After the last, the loop has ended.
 #[inline(always)]
 pub(crate) fn next(state: &mut Loop) -> Result<Option<Value>> {
     let [subject, position, step] = &mut *state;
-    if let Some((left @ 1.., current)) = subject.doubled_ints(position) {
+    if let Some((left, current)) = subject.doubled_ints(position) {
+        if left == 0 {
+            return Ok(None);
+        }
         subject.set_doubled_int(left - 2);
         position.set_doubled_int(current.wrapping_add(step.word() as i64 - 1));
         return Ok(Some(Value::from_doubled_int(current)));
     }
     let index = (position.word() >> 1) as usize;
-    if let Some(item) = subject.cast::<List>().and_then(|list| list.items.get(index)) {
+    let item = match subject.cast::<List>() {
+        Some(list) => list.items.get(index),
+        None => subject.as_tuple().and_then(|items| items.get(index)).cloned(),
+    };
+    if let Some(item) = item {
         position.set_doubled_int(index as i64 * 2 + 2);
         return Ok(Some(item));
     }
@@ -59,7 +70,6 @@ pub(crate) fn next(state: &mut Loop) -> Result<Option<Value>> {
 fn other_next(state: &mut Loop, index: usize) -> Result<Option<Value>> {
     let key = |table: &Table| table.next_from(index).map(|(entry, next)| (entry.key.clone(), next));
     let next = match state[0].view() {
-        View::Tuple(items) => items.get(index).map(|item| (item.clone(), index + 1)),
         View::Dict(dict) => key(&dict.read()),
         View::Set(set) => key(&set.read()),
         View::Range(range) => (index < range.len()).then(|| (range.at(index).into(), index + 1)),
@@ -84,6 +94,21 @@ pub(crate) fn end(subject: &mut Value) {
     {
         table.end_loop();
     }
+}
+
+/// Where the first item is that `is_wanted`. They are paid for a few at a time.
+#[inline(always)]
+pub(crate) fn position(items: &[Value], mut is_wanted: impl FnMut(&Value) -> Result<bool>) -> Result<Option<usize>> {
+    const STRETCH: usize = 32;
+    for (number, stretch) in items.chunks(STRETCH).enumerate() {
+        meter::charge(stretch.len())?;
+        for (offset, item) in stretch.iter().enumerate() {
+            if is_wanted(item)? {
+                return Ok(Some(number * STRETCH + offset));
+            }
+        }
+    }
+    Ok(None)
 }
 
 /// The elements of an iterable. Each costs a step, and what is iterated cannot change until this is dropped.
@@ -182,6 +207,18 @@ impl Value {
             View::Dict(dict) => dict.read().map(|entry| entry.key.clone()),
             View::Range(range) => Buffer::from_exact((0..range.len()).map(|index| range.at(index).into())),
             _ => Buffer::try_from_iter(self.iterate()?),
+        }
+    }
+
+    /// Visits the elements until `visit` gives true, and says whether it did.
+    #[inline(always)]
+    pub(crate) fn any(&self, mut visit: impl FnMut(&Value) -> Result<bool>) -> Result<bool> {
+        match self.view() {
+            View::Tuple(items) => Ok(position(items, visit)?.is_some()),
+            View::List(list) => Ok(position(&list.read(), visit)?.is_some()),
+            _ => {
+                self.iterate()?.map(|item| visit(&item?)).find(|found| !matches!(found, Ok(false))).unwrap_or(Ok(false))
+            }
         }
     }
 

@@ -146,7 +146,8 @@ impl Value {
     /// Whether it counts as true.
     #[inline(always)]
     pub fn truth(&self) -> bool {
-        self.as_bool().or_else(|| self.as_small_int().map(|int| int != 0)).unwrap_or_else(|| self.other_truth())
+        self.is(&Self::TRUE)
+            || !self.is(&Self::FALSE) && self.as_small_int().map_or_else(|| self.other_truth(), |int| int != 0)
     }
 
     fn other_truth(&self) -> bool {

@@ -37,6 +37,14 @@ impl Range {
         self.start.wrapping_add((self.step as i64).wrapping_mul(index as i64))
     }
 
+    /// Its length, its start and its step, if those and all that a loop computes from them are small ints.
+    #[inline]
+    pub fn as_small_ints(&self) -> Option<[i64; 3]> {
+        let ints = [self.length as i64, self.start, self.step.try_into().ok()?];
+        let end = ints[2].checked_mul(ints[0])?.checked_add(self.start)?;
+        (ints.iter().fold(end.unsigned_abs(), |all, int| all | int.unsigned_abs()) < 1 << 62).then_some(ints)
+    }
+
     pub fn contains(&self, int: i64) -> bool {
         let offset = i128::from(int) - i128::from(self.start);
         offset % self.step == 0 && (0..self.length as i128).contains(&(offset / self.step))

@@ -166,8 +166,11 @@ impl Table {
     /// Where `key` is. With no gaps, that is its rank.
     #[inline(always)]
     pub fn position(&self, key: &Value) -> Result<Option<usize>> {
-        if self.index.is_none() && key.is_short_string() {
-            return Ok(self.entries.iter().position(|entry| entry.key.is(key)));
+        if self.index.is_none() {
+            let found = self.entries.iter().position(|entry| entry.key.is(key));
+            if found.is_some() || key.is_short_string() {
+                return Ok(found);
+            }
         }
         self.hashed_position(key)
     }

@@ -8,8 +8,10 @@ use crate::buffer::check_length;
 use crate::heap::Handle;
 use crate::{Result, Value, meter};
 
-/// Below this many bytes, a plain loop finds a needle before a vectorised search is set up.
-const SHORT_HAYSTACK: usize = 48;
+/// Below this many bytes, a plain loop finds one before a vectorised search is set up.
+const SHORT_HAYSTACK: usize = 16;
+
+const FALSE_STARTS: usize = 8;
 
 #[inline(always)]
 pub(super) fn afford(pieces: &[&[u8]]) -> Result<()> {
@@ -129,15 +131,33 @@ pub(crate) fn plain_prefix(bytes: &[u8]) -> usize {
 pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Result<Option<usize>> {
     let found = match *needle {
         [] => Some(0),
-        [byte] if haystack.len() < SHORT_HAYSTACK => haystack.iter().position(|&other| other == byte),
-        [byte] => memchr::memchr(byte, haystack),
-        [first, ..] if haystack.len() < SHORT_HAYSTACK => {
-            haystack.windows(needle.len()).position(|window| window[0] == first && window == needle)
-        }
+        [byte] => find_byte(haystack, byte),
         _ if needle.len() > haystack.len() => return Ok(None),
-        _ => memchr::memmem::find(haystack, needle),
+        _ => find_several(haystack, needle),
     };
     meter::charge_bytes(found.map_or(haystack.len(), |offset| offset + needle.len())).and(Ok(found))
+}
+
+#[inline(always)]
+fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
+    if haystack.len() < SHORT_HAYSTACK {
+        haystack.iter().position(|&other| other == byte)
+    } else {
+        memchr::memchr(byte, haystack)
+    }
+}
+
+/// The first byte mostly leads straight to a match, which is quicker than setting up a search that is linear at worst.
+fn find_several(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    let mut start = 0;
+    for _ in 0..FALSE_STARTS {
+        start += find_byte(&haystack[start..], needle[0])?;
+        if haystack[start..].starts_with(needle) {
+            return Some(start);
+        }
+        start += 1;
+    }
+    memchr::memmem::find(&haystack[start..], needle).map(|offset| start + offset)
 }
 
 /// Where `needle` last occurs.

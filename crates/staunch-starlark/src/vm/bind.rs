@@ -2,10 +2,14 @@
 
 use staunch_core::suggest::nearest;
 
-use crate::code::{Layout, Registers};
+use crate::code::{Form, Layout};
 use crate::heap::Handle;
-use crate::value::{Function, Table};
+use crate::value::{Dict, Function, Table};
 use crate::{Failure, Result, Value, fail, meter};
+
+/// A call with more named arguments than this, or a longer `*args`, is bound from a copy of its arguments.
+const MOST_NAMED: usize = 12;
+const MOST_SPREAD: usize = 64;
 
 /// The default of the parameter at `index`, which is not among the leading required ones; unbound if it has none.
 #[inline(always)]
@@ -16,63 +20,162 @@ fn default(function: &Handle<Function>, index: usize) -> &Value {
 
 /// Completes a call whose `count` positional arguments are in place, if only defaults are missing.
 #[inline(always)]
-pub(super) fn in_place(function: &Handle<Function>, count: u16, parameters: &mut [Value]) -> bool {
+pub(super) fn positional(function: &Handle<Function>, count: u16, frame: &mut [Value]) -> bool {
     let layout = &function.code.layout;
     let fits = layout.is_simple && layout.required <= count && count <= layout.positional;
     if fits && count < layout.positional {
-        (count.into()..layout.positional.into()).for_each(|index| parameters[index] = default(function, index).clone());
+        (count.into()..layout.positional.into()).for_each(|index| frame[index] = default(function, index).clone());
     }
     fits
 }
 
+/// Rearranges the `count` arguments at the start of `frame` into the parameters, unless the call is an unusual one.
+#[inline(never)]
+pub(super) fn in_place(
+    function: &Handle<Function>,
+    frame: &mut [Value],
+    count: usize,
+    names: &[Value],
+    form: Form,
+) -> Result<bool> {
+    let (has_rest, has_keywords, layout) = (form.has(Form::REST), form.has(Form::KEYWORDS), &function.code.layout);
+    let rest_at = count - usize::from(has_rest) - usize::from(has_keywords);
+    let is_usual = !form.has(Form::DEFER | Form::ERRDEFER)
+        && names.len() <= MOST_NAMED
+        && frame.len() > count + MOST_SPREAD + usize::from(layout.registers)
+        && (!has_rest || frame[rest_at].as_tuple().is_some_and(|rest| rest.len() <= MOST_SPREAD))
+        && (!has_keywords || frame[count - 1].cast::<Dict>().is_some());
+    if !is_usual {
+        return Ok(false);
+    }
+    let bound = rearrange(function, frame, rest_at, names, form);
+    bound.inspect_err(|_| frame[..count + MOST_SPREAD + usize::from(layout.registers)].fill_with(|| Value::UNBOUND))?;
+    Ok(true)
+}
+
+#[inline(always)]
+fn rearrange(
+    function: &Handle<Function>,
+    frame: &mut [Value],
+    rest_at: usize,
+    names: &[Value],
+    form: Form,
+) -> Result<()> {
+    let (mut given, mut named) = (rest_at - names.len(), [Value::UNBOUND; MOST_NAMED]);
+    named[..names.len()].swap_with_slice(&mut frame[given..rest_at]);
+    let rest = form.has(Form::REST).then(|| frame[rest_at].take());
+    let keywords = form.has(Form::KEYWORDS).then(|| frame[rest_at + usize::from(rest.is_some())].take());
+    if let Some(items) = rest.as_ref().and_then(Value::as_tuple) {
+        frame[given..][..items.len()].clone_from_slice(items);
+        given += items.len();
+    }
+    let surplus = &mut frame[given.min(function.code.layout.positional.into())..given];
+    let surplus = surplus_of(function, given, surplus.iter_mut().map(Value::take))?;
+    let mut binder = Binder::new(function, frame, given, surplus);
+    names.iter().zip(&mut named).try_for_each(|(name, value)| binder.keyword(name, value.take()))?;
+    if let Some(keywords) = keywords {
+        for entry in keywords.known::<Dict>().read().iter() {
+            binder.keyword(check_keyword(&entry.key)?, entry.value.clone())?;
+        }
+    }
+    binder.finish()
+}
+
 /// Fills the parameters in `frame`. The last of the `values` are those of `names`.
 #[inline]
-pub(super) fn bind(
+pub(super) fn from_values(
     function: &Handle<Function>,
     mut values: impl ExactSizeIterator<Item = Value>,
     names: &[Value],
-    frame: &mut Registers,
+    frame: &mut [Value],
 ) -> Result<()> {
-    let (layout, name) = (&function.code.layout, &function.code.info.name);
-    let (given, named) = (values.len() - names.len(), usize::from(layout.named));
-    let by_position = given.min(layout.positional.into());
-    if given > by_position && !layout.has_rest {
-        return Err(too_many(name, layout, given));
-    }
+    let given = values.len() - names.len();
+    let by_position = given.min(function.code.layout.positional.into());
     frame.iter_mut().zip(values.by_ref().take(by_position)).for_each(|(parameter, value)| *parameter = value);
-    if layout.is_simple && by_position == named && names.is_empty() {
+    if values.len() == 0 && positional(function, by_position as u16, frame) {
         return Ok(());
     }
-    meter::charge(named - by_position + names.len())?;
-    frame[by_position..named].fill_with(|| Value::UNBOUND);
-    if layout.has_rest {
-        frame[named] = Value::tuple_of(values.by_ref().take(given - by_position))?;
+    let surplus = surplus_of(function, given, values.by_ref().take(given - by_position))?;
+    let mut binder = Binder::new(function, frame, given, surplus);
+    names.iter().zip(values).try_for_each(|(name, value)| binder.keyword(name, value))?;
+    binder.finish()
+}
+
+/// Pays for a key of `**kwargs`, which must be a string.
+#[inline]
+pub(super) fn check_keyword(key: &Value) -> Result<&Value> {
+    if key.as_string_bytes().is_none() {
+        fail!("keywords must be strings, not {}", key.type_name());
+    }
+    meter::charge(1).and(Ok(key))
+}
+
+/// The value of `*args`, of the `given` positional arguments that no parameter is left for.
+#[inline(always)]
+fn surplus_of(
+    function: &Handle<Function>,
+    given: usize,
+    surplus: impl ExactSizeIterator<Item = Value>,
+) -> Result<Option<Value>> {
+    match (function.code.layout.has_rest, surplus.len()) {
+        (true, _) => Value::tuple_of(surplus).map(Some),
+        (false, 0) => Ok(None),
+        (false, _) => Err(too_many(&function.code.info.name, &function.code.layout, given)),
+    }
+}
+
+/// A call whose positional arguments are in their parameters.
+struct Binder<'a> {
+    function: &'a Handle<Function>,
+    frame: &'a mut [Value],
+    by_position: usize,
+    others: Option<Table>,
+}
+
+impl<'a> Binder<'a> {
+    #[inline(always)]
+    fn new(function: &'a Handle<Function>, frame: &'a mut [Value], given: usize, surplus: Option<Value>) -> Self {
+        let layout = &function.code.layout;
+        let (by_position, named) = (given.min(layout.positional.into()), usize::from(layout.named));
+        frame[by_position..named].iter_mut().for_each(|parameter| *parameter = Value::UNBOUND);
+        if let Some(surplus) = surplus {
+            frame[named] = surplus;
+        }
+        Self { function, frame, by_position, others: layout.has_keywords.then(Table::default) }
     }
 
-    let (parameters, mut others) = (function.code.parameters.read(), Table::default());
-    for (keyword, value) in names.iter().zip(values) {
-        let is_repeated = match parameters.position(keyword)? {
-            Some(index) => !std::mem::replace(&mut frame[index], value).is_unbound(),
-            None if layout.has_keywords => others.insert(keyword, value)?.is_some(),
-            None => return Err(unexpected(name, &parameters, keyword)),
+    #[inline(always)]
+    fn keyword(&mut self, keyword: &Value, value: Value) -> Result<()> {
+        let (parameters, name) = (self.function.code.parameters.read(), &self.function.code.info.name);
+        let is_repeated = match (parameters.position(keyword)?, &mut self.others) {
+            (Some(index), _) => !std::mem::replace(&mut self.frame[index], value).is_unbound(),
+            (None, Some(others)) => others.insert(keyword, value)?.is_some(),
+            (None, None) => return Err(unexpected(name, &parameters, keyword)),
         };
         if is_repeated {
             fail!("function {name} got multiple values for parameter {}", keyword.brief());
         }
-    }
-    if layout.has_keywords {
-        frame[named + usize::from(layout.has_rest)] = others.into_dict();
+        Ok(())
     }
 
-    for (index, parameter) in frame[..named].iter_mut().enumerate().skip(by_position.max(layout.required.into())) {
-        if parameter.is_unbound() {
-            *parameter = default(function, index).clone();
+    #[inline(always)]
+    fn finish(self) -> Result<()> {
+        let Self { function, frame, by_position, others } = self;
+        let (layout, mut is_complete) = (&function.code.layout, true);
+        if let Some(others) = others {
+            frame[usize::from(layout.named) + usize::from(layout.has_rest)] = others.into_dict();
         }
-    }
-    if frame[by_position..named].iter().any(Value::is_unbound) {
-        Err(missing(name, &parameters, frame))
-    } else {
-        Ok(())
+        for (parameter, index) in frame[by_position..layout.named.into()].iter_mut().zip(by_position..) {
+            if parameter.is_unbound() && index >= layout.required.into() {
+                *parameter = default(function, index).clone();
+            }
+            is_complete &= !parameter.is_unbound();
+        }
+        if is_complete {
+            Ok(())
+        } else {
+            Err(missing(&function.code.info.name, &function.code.parameters.read(), frame))
+        }
     }
 }
 
@@ -99,7 +202,7 @@ fn unexpected(name: &str, parameters: &Table, keyword: &Value) -> Failure {
 }
 
 #[cold]
-fn missing(name: &str, parameters: &Table, frame: &Registers) -> Failure {
+fn missing(name: &str, parameters: &Table, frame: &[Value]) -> Failure {
     let unbound = parameters.iter().zip(frame).filter(|(_, value)| value.is_unbound());
     let names: Vec<_> = unbound.map(|(entry, _)| entry.key.name()).collect();
     let count = names.len();

@@ -1,8 +1,7 @@
 //! Calls in every form, of every kind of callee.
 
-use super::bind::bind;
 use super::stack::window;
-use super::{Outcome, Stack};
+use super::{Outcome, Stack, bind};
 use crate::buffer::Buffer;
 use crate::code::{Form, Reg};
 use crate::heap::Handle;
@@ -59,11 +58,7 @@ impl Invocation {
         self.names.extend_from_slice(names)?;
         let Some(keywords) = keywords else { return Ok(()) };
         let mut add = |name: &Value, value: &Value| {
-            if name.as_string_bytes().is_none() {
-                fail!("keywords must be strings, not {}", name.type_name());
-            }
-            meter::charge(1)?;
-            self.names.push(name.clone()).and_then(|()| self.values.push(value.clone()))
+            self.names.push(bind::check_keyword(name)?.clone()).and_then(|()| self.values.push(value.clone()))
         };
         match keywords.cast::<Dict>() {
             Some(dict) => dict.read().iter().try_for_each(|entry| add(&entry.key, &entry.value)),
@@ -86,7 +81,8 @@ impl Stack {
         base: usize,
         result: Reg,
     ) -> Result<()> {
-        bind(&function, values, names, self.window(base)?).map_err(|failure| self.abandon(&function, base, failure))?;
+        bind::from_values(&function, values, names, self.window(base)?)
+            .map_err(|failure| self.abandon(&function, base, failure))?;
         self.push(function, base, result)
     }
 }

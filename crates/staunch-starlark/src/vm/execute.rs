@@ -30,11 +30,11 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
         let call = &stack.calls[stack.calls.len() - 1];
         let (function, code) = (&call.function, &call.function.code);
         let (ops, r) = (code.tail(), window(&mut stack.registers, call.base));
-        let mut next = call.next.get() as usize;
+        let mut rest = ops[call.next.get() as usize..].iter();
 
         macro_rules! pause {
             ($result:expr) => {{
-                call.next.set(next as u32);
+                call.next.set((ops.len() - rest.len()) as u32);
                 return $result;
             }};
         }
@@ -46,10 +46,15 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 }
             };
         }
+        macro_rules! jump {
+            ($target:expr) => {
+                rest = ops[$target.0 as usize..].iter()
+            };
+        }
         macro_rules! jump_if {
             ($condition:expr, $target:expr) => {
                 if $condition {
-                    next = $target.0 as usize;
+                    jump!($target);
                 }
             };
         }
@@ -70,19 +75,27 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
             };
         }
         macro_rules! enter {
-            ($to:expr, $callee:expr, $first:expr, $count:expr) => {{
-                let (to, first, count): (Reg, Reg, u16) = ($to, $first, $count);
+            ($to:expr, $callee:expr, $first:expr, $count:expr) => {
+                enter!($to, $callee, $first, $count, const { &Value::NONE }, Form::default(), true)
+            };
+            ($to:expr, $callee:expr, $first:expr, $count:expr, $names:expr, $form:expr, $is_plain:literal) => {{
+                let (to, first, count, form): (Reg, Reg, u16, Form) = ($to, $first, $count, $form);
                 let callee = match Value::into_handle::<Function>($callee) {
-                    Ok(callee) if bind::in_place(&callee, count, &mut r[first.index()..]) => {
-                        let base = call.base + first.index();
-                        call.next.set(next as u32);
-                        stack.push(callee, base, to)?;
-                        continue 'calls;
+                    Ok(callee) => {
+                        let (frame, names) = (&mut r[first.index()..], || $names.as_tuple().unwrap_or_default());
+                        if $is_plain && bind::positional(&callee, count, frame)
+                            || check!(bind::in_place(&callee, frame, count.into(), names(), form))
+                        {
+                            let base = call.base + first.index();
+                            call.next.set((ops.len() - rest.len()) as u32);
+                            stack.push(callee, base, to)?;
+                            continue 'calls;
+                        }
+                        callee.into()
                     }
-                    Ok(callee) => callee.into(),
                     Err(callee) => callee,
                 };
-                pause!(Ok(Pause::Call(Request { callee, to, first, count, names: Value::NONE, form: Form::default() })))
+                pause!(Ok(Pause::Call(Request { callee, to, first, count, names: $names.clone(), form })))
             }};
         }
         macro_rules! leave {
@@ -99,9 +112,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
         }
 
         loop {
-            let op = &ops[next];
-            next += 1;
-            match op {
+            match rest.next().expect("a function ends in a return or a jump") {
                 Op::Move(to, from) => r[to] = r[from].clone(),
                 Op::Moves(first, sources) => {
                     for (offset, from) in sources.iter().enumerate().filter(|&(_, &from)| from != Reg::ABSENT) {
@@ -163,8 +174,11 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::In(to, item, container, wanted) => {
                     r[to] = (check!(r[container].contains(&r[item])) == *wanted).into()
                 }
+                Op::IsType(to, object, name, wanted) => {
+                    r[to] = ((Some(r[object].type_name().as_bytes()) == name.as_string_bytes()) == *wanted).into();
+                }
 
-                Op::Jump(target) | Op::Catch(_, target) => next = target.0 as usize,
+                Op::Jump(target) | Op::Catch(_, target) => jump!(target),
                 Op::JumpIf(condition, wanted, target) => jump_if!(r[condition].truth() == *wanted, target),
                 Op::JumpOrder(left, test, right, target) => {
                     jump_if!(check!(passes(&r[left], *test, &r[right])), target)
@@ -181,18 +195,22 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 }
                 Op::Repeat(steps, target) => {
                     check!(meter::charge(*steps as usize));
-                    next = target.0 as usize;
+                    jump!(target);
                 }
                 Op::StartLoop(state, iterable, target) => {
                     let iterable = if iterable == state { r[iterable].take() } else { r[iterable].clone() };
                     check!(iterate::start(iterable, loop_state(r, state)));
-                    next = target.0 as usize;
+                    jump!(target);
+                }
+                Op::StartRange(state, count, target) => {
+                    check!(start_range(loop_state(r, state), *count));
+                    jump!(target);
                 }
                 Op::Next(to, state, steps, target) => {
                     if let Some(item) = check!(iterate::next(loop_state(r, state))) {
                         r[to] = item;
                         check!(meter::charge(*steps as usize));
-                        next = target.0 as usize;
+                        jump!(target);
                     }
                 }
                 Op::NextPair(first, second, state, steps, target) => {
@@ -200,7 +218,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                         let items = check!(pair.unpack(2));
                         (r[first], r[second]) = (items[0].clone(), items[1].clone());
                         check!(meter::charge(*steps as usize));
-                        next = target.0 as usize;
+                        jump!(target);
                     }
                 }
                 Op::EndLoop(state) => iterate::end(&mut r[state]),
@@ -225,6 +243,12 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::ListK(to, items) => r[to] = check!(Buffer::from_slice(items.known::<Tuple>().tail())).into(),
                 Op::Extend(list, first, count) => check!(extend(r[list].clone(), take(r, first, count))),
                 Op::Append(list, from) => check!(fresh::<List>(&r[list]).push(r[from].clone())),
+                Op::AppendIfList(object, item, target) => {
+                    if let Some(list) = r[object].cast::<List>() {
+                        check!(list.append(r[item].clone()).map_err(|failure| failure.within("append")));
+                        jump!(target);
+                    }
+                }
                 Op::Tuple(to, first, count) => r[to] = Handle::with_tail(Tuple {}, take(r, first, count)).into(),
                 Op::Dict(to, keys, first, count) => r[to] = check!(dict(keys, &mut r[first.span(*count)])),
                 Op::Insert(dict, key, from, must_be_new) => check!(insert(&r[dict], &r[key], &r[from], *must_be_new)),
@@ -247,6 +271,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 }
                 Op::Method(base, object, name, hint) => match r[object].hinted_method(hint) {
                     Some(method) => place_method(r, base, method, object),
+                    None if let Some(field) = r[object].hinted_field(name, hint) => place_field(r, base, field.clone()),
                     None => check!(find_method(r, base, object, name, hint)),
                 },
                 Op::CallMethod(to, base, count) => match (r[base].as_builtin(), &r[&base.plus(1)]) {
@@ -256,9 +281,15 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                             method.call_pure(&Arguments { receiver: &values[0], values: &values[1..], names: &[] })
                         }));
                     }
-                    _ => pause!(Ok(request(r, to, base, count + 1, &Value::NONE, Form(Form::METHOD)))),
+                    _ => pause!(Ok(method_request(r, to, base, *count))),
                 },
-                Op::CallWith(to, base, count, names, form) => pause!(Ok(request(r, to, base, *count, names, *form))),
+                Op::CallWith(to, base, count, names, form) => {
+                    let (first, count, form) = match form.has(Form::METHOD) && r[&base.plus(1)].is_unbound() {
+                        true => (base.plus(2), count - 1, Form(form.0 ^ Form::METHOD)),
+                        false => (base.plus(1), *count, *form),
+                    };
+                    enter!(*to, r[base].take(), first, count, names, form, false)
+                }
                 Op::Try() => {}
                 Op::Wrap(error) => r[error] = check!(r[error].take().into_error()).into(),
                 Op::FellThrough() => pause!(Err(Failure::new("catch block must end with recover or return"))),
@@ -294,6 +325,12 @@ fn taking(registers: &mut [Value], consume: impl FnOnce(&[Value]) -> Result<Valu
 #[inline(always)]
 fn loop_state<'a>(r: &'a mut Registers, state: &Reg) -> &'a mut iterate::Loop {
     r[state.index()..].first_chunk_mut().expect("a loop has three registers")
+}
+
+fn start_range(state: &mut iterate::Loop, count: u16) -> Result<()> {
+    let range = universe::range(&Arguments::new(&state[..count.into()])).map_err(|failure| failure.within("range"))?;
+    iterate::start_range(range, state);
+    Ok(())
 }
 
 #[inline(always)]
@@ -376,20 +413,25 @@ fn place_method(r: &mut Registers, base: &Reg, method: &'static Builtin, object:
     }
 }
 
+#[inline(always)]
+fn place_field(r: &mut Registers, base: &Reg, field: Value) {
+    (r[base], r[&base.plus(1)]) = (field, Value::UNBOUND);
+}
+
 #[inline(never)]
 fn find_method(r: &mut Registers, base: &Reg, object: &Reg, name: &Value, hint: &Hint) -> Result<()> {
-    let field = r[object].hinted_field(name, hint).cloned().map(Attribute::Field);
-    match field.map_or_else(|| r[object].find_attribute(name, hint), |field| Ok(Some(field)))? {
+    match r[object].find_attribute(name, hint)? {
         Some(Attribute::Method(method)) => place_method(r, base, method, object),
-        Some(Attribute::Field(field)) => (r[base], r[&base.plus(1)]) = (field, Value::UNBOUND),
+        Some(Attribute::Field(field)) => place_field(r, base, field),
         None => return Err(r[object].no_attribute(name)),
     }
     Ok(())
 }
 
 #[inline(always)]
-fn request(r: &mut Registers, to: &Reg, base: &Reg, count: u16, names: &Value, form: Form) -> Pause {
-    Pause::Call(Request { callee: r[base].take(), to: *to, first: base.plus(1), count, names: names.clone(), form })
+fn method_request(r: &mut Registers, to: &Reg, base: &Reg, count: u16) -> Pause {
+    let (callee, form) = (r[base].take(), Form(Form::METHOD));
+    Pause::Call(Request { callee, to: *to, first: base.plus(1), count: count + 1, names: Value::NONE, form })
 }
 
 #[cold]

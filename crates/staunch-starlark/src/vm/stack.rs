@@ -14,7 +14,7 @@ const WINDOW: usize = size_of::<Registers>() / size_of::<Value>();
 const INITIAL: usize = WINDOW + 1024;
 
 /// The chains that calls are hashed into by their code, so that recursion is found without a look at every frame.
-const CHAINS: usize = 128;
+const CHAINS: usize = 256;
 
 const NO_CALL: u32 = u32::MAX;
 
@@ -33,6 +33,9 @@ pub(crate) struct Call {
     pub result: Reg,
     /// The call before it in its chain.
     link: u32,
+    /// What ending it needs of its code, which is two pointers away.
+    chain: u8,
+    registers: u16,
 }
 
 pub(crate) struct Stack {
@@ -44,8 +47,8 @@ pub(crate) struct Stack {
 }
 
 #[inline(always)]
-fn chain(function: &Function) -> usize {
-    (function.code.value().word().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CHAINS.ilog2())) as usize
+fn chain(function: &Function) -> u8 {
+    (function.code.value().word().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
 }
 
 impl Stack {
@@ -58,7 +61,7 @@ impl Stack {
     /// The first register that no call has in use.
     #[inline]
     pub fn top(&self) -> usize {
-        self.calls.last().map_or(0, |call| call.base + usize::from(call.function.code.layout.registers))
+        self.calls.last().map_or(0, |call| call.base + usize::from(call.registers))
     }
 
     /// The registers of a frame that is to start at `base`.
@@ -84,16 +87,23 @@ impl Stack {
     #[inline(always)]
     pub fn push(&mut self, function: Handle<Function>, base: usize, result: Reg) -> Result<()> {
         let (layout, chain) = (&function.code.layout, chain(&function));
-        let link = self.chains[chain];
+        let link = self.chains[usize::from(chain)];
         let is_suspect = self.calls.len() >= self.most_calls || link != NO_CALL && !layout.may_recurse;
         let admitted = if is_suspect { self.admit(&function, link) } else { Ok(()) }
             .and_then(|()| meter::charge(layout.steps as usize))
             .and_then(|()| self.window(base).map(drop))
             .and_then(|()| self.calls.reserve(1));
         admitted.map_err(|failure| self.abandon(&function, base, failure))?;
-        self.calls.push(Call { next: layout.entry.into(), function, base, result, link })?;
-        self.chains[chain] = self.calls.len() as u32 - 1;
-        Ok(())
+        self.chains[usize::from(chain)] = self.calls.len() as u32;
+        self.calls.push(Call {
+            next: layout.entry.into(),
+            registers: layout.registers,
+            function,
+            base,
+            result,
+            link,
+            chain,
+        })
     }
 
     /// Drops the parameters of a call that cannot start.
@@ -125,8 +135,8 @@ impl Stack {
     #[inline(always)]
     pub fn pop(&mut self) -> Reg {
         let Some(call) = self.calls.pop() else { return Reg::ABSENT };
-        self.chains[chain(&call.function)] = call.link;
-        clear(&mut window(&mut self.registers, call.base)[Reg(0).span(call.function.code.layout.registers)]);
+        self.chains[usize::from(call.chain)] = call.link;
+        clear(&mut window(&mut self.registers, call.base)[Reg(0).span(call.registers)]);
         call.result
     }
 

@@ -8,8 +8,8 @@ use std::cell::RefCell;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
 use signal_hook::consts::SIGINT;
@@ -20,6 +20,15 @@ use staunch_starlark::{Environment, Failure, FileLoader, FileOptions, Limits, Mo
 use crate::console::{Console, Outcome, Status};
 use crate::machine;
 use arguments::Setting;
+
+/// What a script may take before the machine is asked what it has. Asking takes longer than many a script.
+const SURE_MEMORY: Bytes = Bytes(16 << 20);
+
+/// The allocator and the collector need room beside the values.
+fn default_memory() -> Bytes {
+    static LIMIT: LazyLock<Bytes> = LazyLock::new(|| Bytes(machine::available_memory().0 / 2));
+    *LIMIT
+}
 
 pub struct Host<'a> {
     pub console: &'a Console,
@@ -64,8 +73,7 @@ impl Write for Output {
 
 impl<'a> Host<'a> {
     pub fn new(console: &'a Console, setting: &'a Setting, output: Output) -> Self {
-        // The allocator and the collector need room beside the values.
-        let memory = setting.max_memory.unwrap_or_else(|| Bytes(machine::available_memory().0 / 2));
+        let memory = setting.max_memory.unwrap_or(SURE_MEMORY);
         let limits = Limits { fuel: setting.fuel.unwrap_or(u64::MAX), memory, ..Limits::default() };
         // The first Ctrl-C stops the script with a backtrace, and keeps what it has printed. A second ends the process.
         let is_interrupted = Arc::new(AtomicBool::new(false));
@@ -94,6 +102,9 @@ impl<'a> Host<'a> {
         let mut loader = FileLoader::new(files, environment.clone());
         provided.into_iter().for_each(|(name, module)| loader.provide(name, module));
         let mut thread = Thread::new(self.limits);
+        if self.setting.max_memory.is_none() {
+            thread.set_higher_memory_limit(default_memory);
+        }
         thread.set_loader(Rc::new(loader));
         thread.set_output(self.output.clone());
         thread.set_clock(SystemTime::now);
