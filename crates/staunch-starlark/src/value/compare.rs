@@ -27,6 +27,7 @@ fn equal(left: &Value, right: &Value) -> Result<bool> {
         return if left.is(right) { Ok(true) } else { equal_bytes(one, other) };
     }
     match (left.view(), right.view()) {
+        (View::Big(_), View::Int(_)) | (View::Int(_), View::Big(_)) => Ok(false),
         (View::Bytes(left), View::Bytes(right)) => equal_bytes(left, right),
         (View::Tuple(one), View::Tuple(other)) => Ok(left.is(right) || all_equal(one, other)?),
         (View::List(left), View::List(right)) => all_equal(&left.read(), &right.read()),

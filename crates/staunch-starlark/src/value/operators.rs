@@ -22,6 +22,12 @@ impl Value {
     #[inline(never)]
     pub fn binary(&self, operator: BinaryOperator, right: &Self) -> Result<Self> {
         use BinaryOperator::*;
+        if let Some(left) = self.as_big()
+            && let Some(right) = right.as_big()
+            && let Some(int) = int::binary(operator, &left, &right)?
+        {
+            return Ok(int);
+        }
         Ok(match (operator, self.view(), right.view()) {
             (Add, View::Str(left), View::Str(right)) => Self::concatenated(left, right)?,
             (Add, View::Bytes(left), View::Bytes(right)) => Self::bytes_of([left, right])?,
@@ -39,7 +45,7 @@ impl Value {
             (_, View::Record(left), View::Record(right)) if let Some(sum) = left.combine(operator, right)? => sum,
             (And | Or, ..) => if self.truth() == (operator == And) { right } else { self }.clone(),
             _ if operator.is_comparison() => compare::holds(operator, self, right)?.into(),
-            _ if let Some(number) = arithmetic(operator, self, right)? => number,
+            _ if let Some(number) = with_floats(operator, self, right)? => number,
             (Multiply, _, View::Int(_) | View::Big(_)) if let Some(repeated) = repeat(self, right)? => repeated,
             (Multiply, View::Int(_) | View::Big(_), _) if let Some(repeated) = repeat(right, self)? => repeated,
             _ => return self.host_binary(operator, right),
@@ -104,19 +110,18 @@ impl Value {
     }
 }
 
-fn arithmetic(operator: BinaryOperator, left: &Value, right: &Value) -> Result<Option<Value>> {
-    if let (Some(left), Some(right), false) = (left.as_big(), right.as_big(), operator == BinaryOperator::Divide) {
-        return int::binary(operator, &left, &right);
-    }
+fn with_floats(operator: BinaryOperator, left: &Value, right: &Value) -> Result<Option<Value>> {
+    use BinaryOperator::*;
     let is_number = |value: &Value| matches!(value.view(), View::Int(_) | View::Big(_) | View::Float(_));
-    if !is_number(left) || !is_number(right) {
+    let has_floats = matches!(operator, Add | Subtract | Multiply | Divide | FloorDivide | Remainder);
+    if !has_floats || !is_number(left) || !is_number(right) {
         return Ok(None);
     }
     let result = left.to_float()?.zip(right.to_float()?).and_then(|(left, right)| float::binary(operator, left, right));
     match (result, operator) {
-        (None, BinaryOperator::Divide) => fail!("floating-point division by zero"),
-        (None, BinaryOperator::FloorDivide) => fail!("floored division by zero"),
-        (None, BinaryOperator::Remainder) => fail!("floating-point modulo by zero"),
+        (None, Divide) => fail!("floating-point division by zero"),
+        (None, FloorDivide) => fail!("floored division by zero"),
+        (None, Remainder) => fail!("floating-point modulo by zero"),
         _ => Ok(result.map(Value::from)),
     }
 }

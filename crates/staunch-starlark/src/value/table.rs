@@ -36,6 +36,19 @@ fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+#[inline(always)]
+fn first_match(
+    positions: impl Iterator<Item = usize>,
+    matches: impl Fn(usize) -> Result<bool>,
+) -> Result<Option<usize>> {
+    for position in positions {
+        if matches(position)? {
+            return Ok(Some(position));
+        }
+    }
+    Ok(None)
+}
+
 impl Index {
     fn of(entries: &[Entry], capacity: usize) -> Result<Box<Self>> {
         meter::afford(capacity * 8)?;
@@ -149,18 +162,13 @@ impl Table {
 
     #[inline(always)]
     fn find(&self, key: &Value, hash: u32) -> Result<Option<usize>> {
-        let mut failure = None;
-        let mut matches = |entry: &Entry| {
-            entry.key.is(key)
-                || entry.hash == hash && entry.key.equals(key).unwrap_or_else(|error| failure.replace(error).is_none())
-        };
-        let found = match &self.index {
-            None => self.entries.iter().position(matches),
-            Some(index) => {
-                index.0.find(spread(hash), |&position| matches(&self.entries[position as usize])).map(|&at| at as usize)
-            }
-        };
-        failure.map_or(Ok(found), Err)
+        let matches = |entry: &Entry| Ok(entry.key.is(key) || entry.hash == hash && entry.key.equals(key)?);
+        match &self.index {
+            None => first_match(0..self.entries.len(), |position| matches(&self.entries[position])),
+            Some(index) => first_match(index.0.iter_hash(spread(hash)).map(|&at| at as usize), |position| {
+                matches(&self.entries[position])
+            }),
+        }
     }
 
     /// Where `key` is. With no gaps, that is its rank.

@@ -8,7 +8,7 @@ use crate::value::{Dict, Function, Table};
 use crate::{Failure, Result, Value, fail, meter};
 
 /// A call with more named arguments than this, or a longer `*args`, is bound from a copy of its arguments.
-const MOST_NAMED: usize = 12;
+const MOST_NAMED: usize = 8;
 const MOST_SPREAD: usize = 64;
 
 /// The default of the parameter at `index`, which is not among the leading required ones; unbound if it has none.
@@ -62,7 +62,7 @@ fn rearrange(
     form: Form,
 ) -> Result<()> {
     let (mut given, mut named) = (rest_at - names.len(), [Value::UNBOUND; MOST_NAMED]);
-    named[..names.len()].swap_with_slice(&mut frame[given..rest_at]);
+    named.iter_mut().zip(&mut frame[given..rest_at]).for_each(|(place, value)| std::mem::swap(place, value));
     let rest = form.has(Form::REST).then(|| frame[rest_at].take());
     let keywords = form.has(Form::KEYWORDS).then(|| frame[rest_at + usize::from(rest.is_some())].take());
     if let Some(items) = rest.as_ref().and_then(Value::as_tuple) {

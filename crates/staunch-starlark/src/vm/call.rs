@@ -78,7 +78,7 @@ impl Stack {
         function: Handle<Function>,
         values: impl ExactSizeIterator<Item = Value>,
         names: &[Value],
-        base: usize,
+        base: u32,
         result: Reg,
     ) -> Result<()> {
         bind::from_values(&function, values, names, self.window(base)?)
@@ -106,7 +106,7 @@ impl Thread {
         let Some(function) = invocation.callee.cast::<Function>().cloned() else {
             return Ok(Some(self.invoke(invocation)));
         };
-        self.stack.enter(function, invocation.values.drain(0), &invocation.names, base + first.index(), to)?;
+        self.stack.enter(function, invocation.values.drain(0), &invocation.names, base + u32::from(first.0), to)?;
         self.recycle(invocation);
         Ok(None)
     }

@@ -27,7 +27,7 @@ pub(super) enum Pause {
 /// Runs the innermost call, and those that it makes and returns to, as long as more than `floor` are in progress.
 pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
     'calls: loop {
-        let call = &stack.calls[stack.calls.len() - 1];
+        let call = stack.calls.last().expect("a call is in progress");
         let (function, code) = (&call.function, &call.function.code);
         let (ops, r) = (code.tail(), window(&mut stack.registers, call.base));
         let mut rest = ops[call.next.get() as usize..].iter();
@@ -86,7 +86,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                         if $is_plain && bind::positional(&callee, count, frame)
                             || check!(bind::in_place(&callee, frame, count.into(), names(), form))
                         {
-                            let base = call.base + first.index();
+                            let base = call.base + u32::from(first.0);
                             call.next.set((ops.len() - rest.len()) as u32);
                             stack.push(callee, base, to)?;
                             continue 'calls;
@@ -104,9 +104,12 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 if code.layout.has_defers || code.layout.returns_errors && result.signals_error() {
                     pause!(Ok(Pause::Leave(Outcome::of(result, code.layout.returns_errors))));
                 }
-                let to = stack.pop();
-                let Some(caller) = stack.calls[floor..].last() else { return Ok(Pause::Finished(result)) };
-                window(&mut stack.registers, caller.base)[&to] = result;
+                call.clear(r);
+                let to = stack.pop_cleared();
+                let Some(caller) = stack.calls.last().filter(|_| stack.calls.len() > floor) else {
+                    return Ok(Pause::Finished(result));
+                };
+                stack.registers[caller.base as usize + to.index()] = result;
                 continue 'calls;
             }};
         }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, check_length};
 use crate::code::{Reg, Registers};
 use crate::heap::Handle;
 use crate::value::Function;
@@ -26,7 +26,7 @@ thread_local! {
 pub(crate) struct Call {
     pub function: Handle<Function>,
     /// Where its registers start.
-    pub base: usize,
+    pub base: u32,
     /// Its next instruction. That of the innermost call is up to date only outside `execute`.
     pub next: Cell<u32>,
     /// The caller's register for the result.
@@ -42,7 +42,9 @@ pub(crate) struct Stack {
     /// Those that no call has in use hold no object.
     pub registers: Vec<Value>,
     pub calls: Buffer<Call>,
-    pub most_calls: usize,
+    most_calls: usize,
+    /// The calls that are allowed, and that there is room for.
+    ready_calls: usize,
     chains: [u32; CHAINS],
 }
 
@@ -51,24 +53,31 @@ fn chain(function: &Function) -> u8 {
     (function.code.value().word().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
 }
 
+impl Call {
+    #[inline(always)]
+    pub fn clear(&self, registers: &mut Registers) {
+        clear(&mut registers[Reg(0).span(self.registers)]);
+    }
+}
+
 impl Stack {
     pub fn new(most_calls: usize) -> Self {
         let mut registers = SPARE.try_with(Cell::take).unwrap_or_default();
         registers.resize_with(INITIAL, || Value::UNBOUND);
-        Self { registers, calls: Buffer::new(), most_calls, chains: [NO_CALL; CHAINS] }
+        Self { registers, calls: Buffer::new(), most_calls, ready_calls: 0, chains: [NO_CALL; CHAINS] }
     }
 
     /// The first register that no call has in use.
     #[inline]
-    pub fn top(&self) -> usize {
-        self.calls.last().map_or(0, |call| call.base + usize::from(call.registers))
+    pub fn top(&self) -> u32 {
+        self.calls.last().map_or(0, |call| call.base + u32::from(call.registers))
     }
 
     /// The registers of a frame that is to start at `base`.
     #[inline(always)]
-    pub fn window(&mut self, base: usize) -> Result<&mut Registers> {
-        if self.registers.len() < base + WINDOW {
-            self.grow(base + WINDOW)?;
+    pub fn window(&mut self, base: u32) -> Result<&mut Registers> {
+        if self.registers.len() < base as usize + WINDOW {
+            self.grow(base as usize + WINDOW)?;
         }
         Ok(window(&mut self.registers, base))
     }
@@ -76,6 +85,7 @@ impl Stack {
     #[cold]
     fn grow(&mut self, needed: usize) -> Result<()> {
         let more = needed - self.registers.len() + (self.registers.len() - WINDOW) / 2;
+        check_length(needed)?;
         meter::afford_uncharged(more * size_of::<Value>())?;
         meter::allocated(more * size_of::<Value>());
         self.registers.reserve_exact(more);
@@ -85,16 +95,16 @@ impl Stack {
 
     /// Starts a call whose parameters are in place.
     #[inline(always)]
-    pub fn push(&mut self, function: Handle<Function>, base: usize, result: Reg) -> Result<()> {
-        let (layout, chain) = (&function.code.layout, chain(&function));
+    pub fn push(&mut self, function: Handle<Function>, base: u32, result: Reg) -> Result<()> {
+        let (layout, chain, depth) = (&function.code.layout, chain(&function), self.calls.len());
         let link = self.chains[usize::from(chain)];
-        let is_suspect = self.calls.len() >= self.most_calls || link != NO_CALL && !layout.may_recurse;
-        let admitted = if is_suspect { self.admit(&function, link) } else { Ok(()) }
-            .and_then(|()| meter::charge(layout.steps as usize))
-            .and_then(|()| self.window(base).map(drop))
-            .and_then(|()| self.calls.reserve(1));
+        let is_usual = depth < self.ready_calls
+            && (link == NO_CALL || layout.may_recurse)
+            && base as usize + WINDOW <= self.registers.len();
+        let admitted = meter::charge(layout.steps as usize)
+            .and_then(|()| if is_usual { Ok(()) } else { self.admit(&function, base) });
         admitted.map_err(|failure| self.abandon(&function, base, failure))?;
-        self.chains[usize::from(chain)] = self.calls.len() as u32;
+        self.chains[usize::from(chain)] = depth as u32;
         self.calls.push(Call {
             next: layout.entry.into(),
             registers: layout.registers,
@@ -108,19 +118,22 @@ impl Stack {
 
     /// Drops the parameters of a call that cannot start.
     #[cold]
-    pub fn abandon(&mut self, function: &Function, base: usize, failure: Failure) -> Failure {
-        let registers = &mut self.registers[base..];
+    pub fn abandon(&mut self, function: &Function, base: u32, failure: Failure) -> Failure {
+        let registers = &mut self.registers[base as usize..];
         let count = registers.len().min(function.code.layout.registers.into());
         clear(&mut registers[..count]);
         failure.verbatim()
     }
 
+    /// Checks the limits and the ban on recursion, and makes room.
     #[inline(never)]
-    fn admit(&self, function: &Function, mut link: u32) -> Result<()> {
+    fn admit(&mut self, function: &Function, base: u32) -> Result<()> {
         if self.calls.len() >= self.most_calls {
             let message = format_args!("Starlark stack overflow: more than {} calls are in progress", self.most_calls);
             return Err(Failure::of_kind(DiagnosticKind::Depth, message));
         }
+        let mut link =
+            if function.code.layout.may_recurse { NO_CALL } else { self.chains[usize::from(chain(function))] };
         while let Some(call) = self.calls.get(link as usize) {
             if call.function.code.value().is(function.code.value()) {
                 let failure = Failure::new(format_args!("function {} called recursively", function.code.info.name));
@@ -128,15 +141,22 @@ impl Stack {
             }
             link = call.link;
         }
-        Ok(())
+        self.calls.reserve(1)?;
+        self.ready_calls = self.most_calls.min(self.calls.footprint() / size_of::<Call>());
+        self.window(base).map(drop)
     }
 
     /// Ends the innermost call, and gives the register that waits for its result.
-    #[inline(always)]
     pub fn pop(&mut self) -> Reg {
+        self.calls.last().inspect(|call| call.clear(window(&mut self.registers, call.base)));
+        self.pop_cleared()
+    }
+
+    /// The same, once its registers are cleared.
+    #[inline(always)]
+    pub fn pop_cleared(&mut self) -> Reg {
         let Some(call) = self.calls.pop() else { return Reg::ABSENT };
         self.chains[usize::from(call.chain)] = call.link;
-        clear(&mut window(&mut self.registers, call.base)[Reg(0).span(call.registers)]);
         call.result
     }
 
@@ -162,8 +182,9 @@ impl Drop for Stack {
 }
 
 #[inline(always)]
-pub(super) fn window(registers: &mut [Value], base: usize) -> &mut Registers {
-    registers[base..].first_chunk_mut().expect("a frame has its window from the start")
+pub(super) fn window(registers: &mut [Value], base: u32) -> &mut Registers {
+    let window = registers.get_mut(base as usize..base as usize + WINDOW).and_then(<[_]>::as_mut_array);
+    window.expect("a frame has its window from the start")
 }
 
 #[inline(always)]
