@@ -1,5 +1,6 @@
 //! What keeps a run bounded.
 
+use std::cell::OnceCell;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,7 +18,17 @@ pub fn oversized(text: &str) -> Option<String> {
 /// This makes a deep input safe on any thread. The caller still limits the depth, to bound the memory.
 #[inline]
 pub fn deeper<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 4 << 20, level)
+    if is_near_first_use() { level() } else { stacker::maybe_grow(256 << 10, 4 << 20, level) }
+}
+
+/// Whether the stack has hardly moved since this thread first asked. Finding where a stack ends takes as long as a small
+/// program does, which never has to know.
+#[inline]
+fn is_near_first_use() -> bool {
+    thread_local!(static FIRST: OnceCell<usize> = const { OnceCell::new() });
+    let marker = 0u8;
+    let here = (&raw const marker).addr();
+    FIRST.with(|first| first.get_or_init(|| here).abs_diff(here) < 16 << 10)
 }
 
 /// An amount of memory. Arithmetic saturates, so an absurd request stays absurd.
