@@ -68,7 +68,7 @@ pub struct ErrorReport {
     pub tag: Tag,
     /// Its message.
     pub message: String,
-    /// Its extra value, if that is data.
+    /// Its extra value, if that is data of at most 1 MiB.
     pub extra: Option<Data>,
     /// Its cause, as far as a few levels down.
     pub cause: Option<Box<ErrorReport>>,

@@ -53,10 +53,10 @@ struct Usage {
     steps: u64,
     /// The meter's steps when the present run began.
     run_start: Option<u64>,
-    /// By how much its runs have made the memory grow. The host may have dropped some of that since.
+    /// By how much its runs have made the memory grow, less what was freed between them.
     growth: usize,
-    /// The memory in use when it was made.
-    baseline: usize,
+    /// The memory in use when its last run ended.
+    last_in_use: usize,
 }
 
 struct Sampler {
@@ -91,7 +91,7 @@ impl Thread {
             higher_memory: None,
             cancellation: Cancellation::default(),
             always_collects: false,
-            usage: Usage { steps: 0, run_start: None, growth: 0, baseline: meter::memory_in_use() },
+            usage: Usage { steps: 0, run_start: None, growth: 0, last_in_use: 0 },
             output: None,
             kept_output: Buffer::new(),
             loader: None,
@@ -173,14 +173,16 @@ impl Thread {
         }
         let (run, before) = (self.start_run(), meter::memory_in_use());
         let result = work(self);
-        self.usage.growth = (self.usage.growth + meter::memory_in_use()).saturating_sub(before);
+        self.usage.last_in_use = meter::memory_in_use();
+        self.usage.growth = (self.usage.growth + self.usage.last_in_use).saturating_sub(before);
         (self.usage.steps, self.usage.run_start) = (self.steps(), None);
         drop(run);
         result
     }
 
     fn start_run(&mut self) -> Run {
-        self.usage.growth = self.usage.growth.min(meter::memory_in_use().saturating_sub(self.usage.baseline));
+        let freed = self.usage.last_in_use.saturating_sub(meter::memory_in_use());
+        self.usage.growth = self.usage.growth.saturating_sub(freed);
         self.usage.run_start = Some(meter::steps());
         Run::start(Allowance {
             fuel: self.limits.fuel.saturating_sub(self.usage.steps),

@@ -122,14 +122,14 @@ fn join(arguments: &Arguments<'_>) -> Result<Value> {
         let Some(bytes) = item.as_string_bytes() else { fail!("in list, want string, got {}", item.type_name()) };
         length = length.saturating_add(bytes.len() + separator.len());
     }
-    let mut joined = Buffer::with_capacity(length.saturating_sub(separator.len()))?;
-    for (index, item) in items.iter().enumerate() {
-        if index > 0 && !separator.is_empty() {
-            joined.extend_from_slice(separator)?;
+    Value::filled_text(length.saturating_sub(separator.len()), |mut rest| {
+        for item in items.iter() {
+            // There is room for a separator after all but the last.
+            for piece in [item.as_string_bytes().unwrap_or_default(), separator] {
+                rest.split_off_mut(..piece.len()).into_iter().for_each(|place| place.copy_from_slice(piece));
+            }
         }
-        joined.extend_from_slice(item.as_string_bytes().unwrap_or_default())?;
-    }
-    Value::text(&joined)
+    })
 }
 
 fn replace(arguments: &Arguments<'_>) -> Result<Value> {

@@ -209,6 +209,17 @@ impl<T: Payload<Item = u8>> Handle<T> {
         }
     }
 
+    /// An object with a tail of `length` bytes, which `fill` writes over zeros.
+    pub fn filled(payload: T, length: usize, fill: impl FnOnce(&mut [u8])) -> Self {
+        let object = allocate(payload, length);
+        // SAFETY: the tail has this length, nothing else has seen the object, and this is its first count.
+        unsafe {
+            tail_of(object).write_bytes(0, length);
+            fill(slice::from_raw_parts_mut(tail_of(object), length));
+            Self(Value::from_object(object.cast()), PhantomData)
+        }
+    }
+
     /// Adds to the tail, if nothing else refers to the object; says whether it did.
     pub fn append_in_place(&mut self, bytes: &[u8]) -> Result<bool> {
         const { assert!(!T::KIND.holds_values()) };

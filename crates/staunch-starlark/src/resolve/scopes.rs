@@ -229,9 +229,9 @@ impl Matcher<'_> {
         if self.predeclared_variables[symbol].is_none() {
             let error = match self.predeclared.get(text) {
                 _ if tree.unparsed_symbols.contains(&symbol) => return,
-                Some(_) if text == "set" && !options.set => {
-                    DiagnosticKind::Dialect.at(span, "this Starlark dialect does not support sets")
-                }
+                Some(_) if text == "set" && !options.set => DiagnosticKind::Dialect
+                    .at(span, "this Starlark dialect does not support sets")
+                    .with_help("a chunk of a test file asks for them with `# option:set`"),
                 Some(callee) => {
                     let variable = bindings.variables.push(Variable::new(name, Home::Predeclared, callee));
                     self.predeclared_variables[symbol] = Some(variable);

@@ -11,6 +11,8 @@ use crate::{DiagnosticKind, Failure, Module, Result, Value, fail, meter};
 struct Builder {
     ancestors: Ancestors,
     size: usize,
+    /// A bound on the size, below the memory limit.
+    most: Option<usize>,
 }
 
 impl Drop for Builder {
@@ -21,6 +23,9 @@ impl Drop for Builder {
 
 impl Builder {
     fn count(&mut self, bytes: usize) -> Result<()> {
+        if self.most.is_some_and(|most| self.size + bytes > most) {
+            fail!("it is too large");
+        }
         meter::afford(bytes)?;
         meter::allocated(bytes);
         self.size += bytes;
@@ -105,6 +110,11 @@ impl Value {
     /// bytes, or a key that is no string.
     pub fn to_data(&self) -> Result<Option<Data>> {
         Builder::default().data(self)
+    }
+
+    /// The data that it is, if that takes no more than `most` bytes.
+    pub(super) fn to_small_data(&self, most: usize) -> Option<Data> {
+        Builder { ancestors: Ancestors::default(), size: 0, most: Some(most) }.data(self).ok().flatten()
     }
 
     /// Maps as new dicts, and lists as new lists.

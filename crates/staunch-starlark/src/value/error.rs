@@ -8,8 +8,9 @@ use super::{NoneOr, StringBytes};
 use crate::heap::{Handle, Kind};
 use crate::{Arguments, DiagnosticKind, ErrorReport, Failure, FromValue, Result, Value};
 
-/// The causes of an error that a failure keeps.
+/// The causes of an error that a failure keeps, and the bytes of the extra value of each.
 const REPORTED_CAUSES: usize = 8;
+const REPORTED_EXTRA: usize = 1 << 20;
 
 /// A class of error. Each new one differs from all others, whatever its name; clones are equal. Any thread may hold it.
 #[derive(Clone)]
@@ -119,7 +120,7 @@ impl ErrorValue {
         ErrorReport {
             tag: self.tag().clone(),
             message: Failure::new(self.0.message.name()).message().into(),
-            extra: self.extra().to_data().ok().flatten().filter(|_| !self.extra().is_none()),
+            extra: self.extra().to_small_data(REPORTED_EXTRA).filter(|_| !self.extra().is_none()),
             cause: self.cause().filter(|_| causes > 0).map(|cause| Box::new(cause.report_to(causes - 1))),
         }
     }

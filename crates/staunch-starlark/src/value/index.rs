@@ -7,7 +7,7 @@ use super::{Dict, List, Str, View, float, iterate, text};
 use crate::ast::BinaryOperator;
 use crate::buffer::Buffer;
 use crate::heap::Handle;
-use crate::{Failure, Result, Value, fail};
+use crate::{DiagnosticKind, Failure, Result, Value, fail};
 
 /// The position that a small int names among `length` elements.
 #[inline(always)]
@@ -72,7 +72,8 @@ impl Stride {
             span(start, end, length).map(|span| (span.start as i64, span.end as i64))?
         } else {
             let first = bound(start, length, -1, "start")?.unwrap_or(length as i64 - 1);
-            (first, bound(end, length, -1, "end")?.unwrap_or(-1).min(first))
+            let end = bound(end, length, -1, "end")?.unwrap_or(-1);
+            (first.max(end), end)
         };
         let count = if step == 1 { first.abs_diff(end) } else { first.abs_diff(end).div_ceil(step.unsigned_abs()) };
         Ok(Self { first, end, step, count: count as usize })
@@ -169,15 +170,14 @@ impl Value {
 
     /// `item in self`
     pub fn contains(&self, item: &Self) -> Result<bool> {
-        // What cannot be a key is in no dict and no set.
-        let unless_unhashable = |found: Result<bool>| match found {
-            Err(failure) if failure.message().starts_with("unhashable") => Ok(false),
-            found => found,
-        };
         let got = || item.type_name();
         match self.view() {
-            View::Dict(dict) => unless_unhashable(dict.read().contains(item)),
-            View::Set(set) => unless_unhashable(set.read().contains(item)),
+            // What cannot be a key is in no dict, as starlark-go's tests have it.
+            View::Dict(dict) => dict.read().contains(item).or_else(|failure| match failure.kind() {
+                Some(DiagnosticKind::Fault) => Ok(false),
+                _ => Err(failure),
+            }),
+            View::Set(set) => set.read().contains(item),
             View::List(list) => Ok(find(&list.read(), item)?.is_some()),
             View::Tuple(items) => Ok(find(items, item)?.is_some()),
             View::Str(haystack) => match item.as_string_bytes() {

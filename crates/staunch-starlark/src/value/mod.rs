@@ -225,7 +225,7 @@ impl Value {
     }
 
     pub(crate) fn bytes_of<const N: usize>(pieces: [&[u8]; N]) -> Result<Self> {
-        text::afford(&pieces)?;
+        text::afford_length(pieces.iter().map(|piece| piece.len()).sum())?;
         Ok(Handle::with_bytes(Bytes, pieces).into())
     }
 

@@ -134,22 +134,29 @@ fn joined(left: &[Value], right: &[Value]) -> Result<Buffer<Value>> {
 }
 
 fn repeat(sequence: &Value, count: &Value) -> Result<Option<Value>> {
-    fn repeated<T: Clone>(items: &[T], count: &Value) -> Result<Buffer<T>> {
+    let times = |length: usize| {
         let times = usize::try_from(count.as_saturated_int().unwrap_or(0).max(0)).unwrap_or(usize::MAX);
-        let message = match items.len() {
+        let problem = match length {
             1.. if times > MAX_LENGTH => format!("repeat count {} too large", count.brief()),
-            length if length.saturating_mul(times) > MAX_LENGTH => {
-                format!("excessive repeat ({length} * {times} elements)")
-            }
-            _ => return Buffer::repeated(items, times),
+            _ if length.saturating_mul(times) > MAX_LENGTH => format!("excessive repeat ({length} * {times} elements)"),
+            _ => return Ok(times),
         };
-        Err(Failure::of_kind(DiagnosticKind::Memory, format_args!("{message}: the result would not fit in memory")))
-    }
+        Err(Failure::of_kind(DiagnosticKind::Memory, format_args!("{problem}: the result would not fit in memory")))
+    };
     Ok(Some(match sequence.view() {
-        View::Str(bytes) => Value::text(&repeated(bytes, count)?)?,
-        View::Bytes(bytes) => Value::bytes_of([&repeated(bytes, count)?])?,
-        View::Tuple(items) => Value::tuple_of(repeated(items, count)?.drain(0))?,
-        View::List(list) => repeated(&list.read(), count)?.into(),
+        View::Str(bytes) => Value::filled_text(bytes.len() * times(bytes.len())?, |all| {
+            let mut done = bytes.len().min(all.len());
+            all[..done].copy_from_slice(&bytes[..done]);
+            while done < all.len() {
+                all.copy_within(..done.min(all.len() - done), done);
+                done *= 2;
+            }
+        })?,
+        View::Bytes(bytes) => Value::bytes_of([&Buffer::repeated(bytes, times(bytes.len())?)?])?,
+        View::Tuple(items) => {
+            Value::tuple_of((0..items.len() * times(items.len())?).map(|at| items[at % items.len()].clone()))?
+        }
+        View::List(list) => Buffer::repeated(&list.read(), times(list.items.len())?)?.into(),
         _ => return Ok(None),
     }))
 }

@@ -14,8 +14,7 @@ const SHORT_HAYSTACK: usize = 16;
 const FALSE_STARTS: usize = 8;
 
 #[inline(always)]
-pub(super) fn afford(pieces: &[&[u8]]) -> Result<()> {
-    let length = pieces.iter().map(|piece| piece.len()).sum();
+pub(super) fn afford_length(length: usize) -> Result<()> {
     check_length(length)?;
     meter::afford(length)
 }
@@ -26,18 +25,28 @@ impl Value {
     pub(crate) fn text(bytes: &[u8]) -> Result<Self> {
         match Self::short_string(bytes) {
             Some(short) => Ok(short),
-            None => afford(&[bytes]).map(|()| Handle::with_bytes(Str, [bytes]).into()),
+            None => afford_length(bytes.len()).map(|()| Handle::with_bytes(Str, [bytes]).into()),
+        }
+    }
+
+    /// A string of `length` bytes that `fill` writes, with no copy on the way.
+    #[inline]
+    pub(crate) fn filled_text(length: usize, fill: impl FnOnce(&mut [u8])) -> Result<Self> {
+        match [0; Self::LONGEST_SHORT_STRING].get_mut(..length) {
+            Some(short) => {
+                fill(short);
+                Self::text(short)
+            }
+            None => afford_length(length).map(|()| Handle::filled(Str, length, fill).into()),
         }
     }
 
     pub(crate) fn concatenated(left: &[u8], right: &[u8]) -> Result<Self> {
-        let mut short = [0; Self::LONGEST_SHORT_STRING];
-        match short.get_mut(..left.len() + right.len()) {
-            Some(short) => {
+        match left.len() + right.len() {
+            length @ ..=Self::LONGEST_SHORT_STRING => Self::filled_text(length, |short| {
                 short.iter_mut().zip(left.iter().chain(right)).for_each(|(place, &byte)| *place = byte);
-                Self::text(short)
-            }
-            None => afford(&[left, right]).map(|()| Handle::with_bytes(Str, [left, right]).into()),
+            }),
+            length => afford_length(length).map(|()| Handle::with_bytes(Str, [left, right]).into()),
         }
     }
 

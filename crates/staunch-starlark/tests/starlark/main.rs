@@ -1,11 +1,20 @@
 //! Tests of the library through its public interface.
 
+mod embedding;
+mod limits;
 mod mistakes;
 mod names;
+mod programs;
+mod properties;
+#[cfg(feature = "proto")]
+mod proto;
+mod sharing;
 mod syntax;
 
 use staunch_core::{Diagnostics, FileId, Source};
-use staunch_starlark::{Callee, FileOptions, ParsedFile, Predeclared, ResolvedFile};
+use staunch_starlark::{
+    Callee, Environment, FileOptions, ParsedFile, Predeclared, ResolvedFile, collect_cycles, meter,
+};
 
 /// Every kind of statement and expression, with no mistake.
 const VALID: &str = include_str!("valid.star");
@@ -26,4 +35,20 @@ fn resolve(text: &str) -> Result<ResolvedFile, Diagnostics> {
 
 fn codes(result: Result<ResolvedFile, Diagnostics>) -> Vec<&'static str> {
     result.err().iter().flat_map(|errors| errors.iter()).filter_map(|error| error.code).collect()
+}
+
+/// The libraries, and every feature of the language.
+fn environment() -> Environment {
+    let options = FileOptions { set: true, while_loops: true, recursion: true, ..FileOptions::default() };
+    Environment::with_libraries(FileOptions { top_level_control: true, global_reassign: true, ..options })
+}
+
+/// Checks that all the memory that `work` takes comes back.
+#[track_caller]
+fn assert_frees_all(work: impl FnOnce()) {
+    collect_cycles();
+    let before = meter::memory_in_use();
+    work();
+    collect_cycles();
+    assert_eq!(meter::memory_in_use(), before);
 }

@@ -9,7 +9,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::SystemTime;
 
 use signal_hook::consts::SIGINT;
@@ -24,10 +24,12 @@ use arguments::Setting;
 /// What a script may take before the machine is asked what it has. Asking takes longer than many a script.
 const SURE_MEMORY: Bytes = Bytes(16 << 20);
 
-/// The allocator and the collector need room beside the values.
-fn default_memory() -> Bytes {
-    static LIMIT: LazyLock<Bytes> = LazyLock::new(|| Bytes(machine::available_memory().0 / 2));
-    *LIMIT
+static ASKED_MEMORY: OnceLock<Bytes> = OnceLock::new();
+
+/// The allocator and the collector need room beside the values. More than the machine has cannot be asked for.
+fn memory_limit() -> Bytes {
+    static AVAILABLE: LazyLock<Bytes> = LazyLock::new(machine::available_memory);
+    ASKED_MEMORY.get().map_or(Bytes(AVAILABLE.0 / 2), |&asked| asked.min(Bytes(AVAILABLE.0 / 4 * 3)))
 }
 
 pub struct Host<'a> {
@@ -73,7 +75,8 @@ impl Write for Output {
 
 impl<'a> Host<'a> {
     pub fn new(console: &'a Console, setting: &'a Setting, output: Output) -> Self {
-        let memory = setting.max_memory.unwrap_or(SURE_MEMORY);
+        let memory =
+            setting.max_memory.map_or(SURE_MEMORY, |asked| SURE_MEMORY.min(*ASKED_MEMORY.get_or_init(|| asked)));
         let limits = Limits { fuel: setting.fuel.unwrap_or(u64::MAX), memory, ..Limits::default() };
         // The first Ctrl-C stops the script with a backtrace, and keeps what it has printed. A second ends the process.
         let is_interrupted = Arc::new(AtomicBool::new(false));
@@ -102,9 +105,7 @@ impl<'a> Host<'a> {
         let mut loader = FileLoader::new(files, environment.clone());
         provided.into_iter().for_each(|(name, module)| loader.provide(name, module));
         let mut thread = Thread::new(self.limits);
-        if self.setting.max_memory.is_none() {
-            thread.set_higher_memory_limit(default_memory);
-        }
+        thread.set_higher_memory_limit(memory_limit);
         thread.set_loader(Rc::new(loader));
         thread.set_output(self.output.clone());
         thread.set_clock(SystemTime::now);

@@ -2,6 +2,7 @@
 
 mod commands;
 mod manual;
+mod scripts;
 mod shell;
 
 use std::fs;

@@ -281,7 +281,7 @@ impl<'a> Reader<'a> {
         let time = Time::from_local(local, zone.clone())?;
         let Some(abbreviation) = self.abbreviation.filter(|&it| it != time.abbreviation()) else { return Ok(time) };
         // It may be the zone's name for the other half of the year, or for the second of two equal hours.
-        let in_other_season = [-182, 182].into_iter().find_map(|days| {
+        let in_other_season = [1, -91, 91, -182, 182].into_iter().find_map(|days| {
             let other = Time::new(time.unix_nanoseconds() + days * 86_400 * i128::from(SECOND), zone.clone()).ok()?;
             (other.abbreviation() == abbreviation).then_some(other.offset)
         });

@@ -1,0 +1,32 @@
+//! The `proto` library.
+
+use std::rc::Rc;
+
+use staunch_core::Source;
+use staunch_starlark::libraries::proto::Library;
+use staunch_starlark::{Environment, Module, Thread, testing};
+
+fn library() -> Library {
+    let mut compiler = protox::Compiler::new([concat!(env!("CARGO_MANIFEST_DIR"), "/tests/starlark/proto")]).unwrap();
+    Library::new(compiler.open_files(["shop.proto", "legacy.proto"]).unwrap().descriptor_pool()).unwrap()
+}
+
+#[test]
+fn scripts_make_and_encode_messages() {
+    let report = testing::run(&Source::new("proto.star", include_str!("proto/proto.star")), |options| {
+        let (mut thread, mut environment) = (Thread::default(), Environment::with_libraries(options));
+        environment.insert("proto", library().module());
+        thread.set_loader(Rc::new(|_: &mut Thread, _: &str, _: &Source| Ok::<Module, _>(testing::assert_module())));
+        (thread, environment)
+    });
+    assert!(report.failures.is_empty(), "{}", String::from_iter(report.failures.iter().map(|it| it.render())));
+    assert!(report.functions > 5);
+}
+
+#[test]
+fn a_host_hands_messages_in_and_out() {
+    let (library, mut environment) = (library(), Environment::default());
+    environment.insert("item", library.decode("shop.Order.Item", b"\x0a\x01a").unwrap());
+    let item = Thread::default().eval("item.count = 5\nitem", &environment).unwrap();
+    assert_eq!(library.encode(&item).unwrap(), b"\x0a\x01a\x10\x05");
+}

@@ -1,0 +1,126 @@
+//! `run`, `eval` and `test`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use crate::{Folder, Ran, staunch};
+
+fn folder(files: &[(&str, &str)]) -> Folder {
+    let folder = Folder::new();
+    for (name, text) in files {
+        std::fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+        folder.write(name, text);
+    }
+    folder
+}
+
+fn repl(input: &str) -> Ran {
+    let folder = Folder::new();
+    let mut command = staunch(folder.path(), "run --fuel 5000");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    child.wait_with_output().unwrap().into()
+}
+
+#[test]
+fn the_repl_takes_several_lines_and_goes_on_after_a_failure() {
+    let input = "x = [1,\n  2,\n]\ndef f():\n  return x\n\nx = '''a\n\nb'''\nf()\n_ + '!'\nmax(range(9999))\nNone\nfor n in range(2): n\n\nlen(_)";
+    let ran = repl(input);
+    assert_eq!((ran.status, &*ran.stdout), (1, "\"a\\n\\nb\"\n\"a\\n\\nb!\"\n5\n"));
+    assert!(ran.stderr.contains("out of fuel") && ran.stderr.contains("<stdin>:12:1"), "{}", ran.stderr);
+}
+
+#[test]
+fn eval_writes_each_notation_or_nothing() {
+    let text =
+        "hosts = {'eu.west': struct(port = 80, tags = set(['a']))}\nhooks = [len]\ndef f(): pass\nwait = time.minute";
+    let folder = folder(&[("a.star", text), ("keys.star", "ok = 1\nbad = {1: 2}"), ("nan.star", "x = [float('nan')]")]);
+    let ran = folder.run("eval a.star -o toml");
+    assert_eq!(ran.stdout, "wait = \"1m0s\"\n\n[hosts.\"eu.west\"]\nport = 80\ntags = [\"a\"]\n");
+    assert!(ran.stderr.starts_with("warning[S0502]: `hooks` is left out") && !ran.stderr.contains("`f`"));
+    assert_eq!(folder.run(r#"eval a.star -o yaml --path hosts."eu.west""#).stdout, "port: 80\ntags:\n  - a\n");
+    assert_eq!(folder.run("eval nan.star -o yaml").stdout, "x:\n  - .nan\n");
+    for (arguments, status, message) in [
+        ("keys.star", 1, "cannot write `bad`: the key 1 is not a string"),
+        ("nan.star", 1, "cannot write `x.0`: JSON has no infinity"),
+        ("a.star --path host", 1, "did you mean `hosts`?"),
+        ("a.star --path a..b", 2, "keys with dots"),
+        ("a.star --canonical -o yaml", 2, "only for JSON"),
+        ("m.stark", 2, "is a STARK model"),
+    ] {
+        let ran = folder.run(&format!("eval {arguments}"));
+        assert!(ran.status == status && ran.stdout.is_empty() && ran.stderr.contains(message), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_small_value_that_stands_for_a_huge_one_is_not_written() {
+    let folder = folder(&[("a.star", "def _f(x):\n  for _ in range(60): x = [x, x]\n  return x\ntree = _f(0)")]);
+    for command in ["eval", "run --showenv"] {
+        let ran = folder.run(&format!("{command} a.star --max-memory 2M"));
+        assert!(ran.status == 1 && ran.stdout.is_empty() && ran.stderr.contains("out of memory"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_directory_of_tests_is_run_in_order() {
+    let passing = "load('../../lib.bzl', 'size')\ndef test_size(): print(size)";
+    let folder = folder(&[
+        ("t/b/one.star", passing),
+        ("lib.bzl", "size = len(set([1]))"),
+        ("t/a.sky", "print(0)"),
+        ("t/x.txt", "?"),
+    ]);
+    let ran = folder.run("test t --root-dir .");
+    assert_eq!(
+        ran,
+        Ran { status: 0, stdout: "0\n1\n".into(), stderr: "ok: 2 files, 2 chunks, 1 test function\n".into() }
+    );
+    assert_eq!(folder.run("test t absent").status, 3);
+}
+
+#[test]
+fn a_profile_gives_the_time_to_the_function_that_takes_it() {
+    let text = "def slow():\n  return max(range(3000000))\ndef quick(): pass\ndef main():\n  slow()\n  quick()\nmain()";
+    let folder = folder(&[("a.star", text)]);
+    assert_eq!(folder.run("run a.star -profile=out.folded").status, 0);
+    let profile = folder.read("out.folded");
+    let stacks = profile.lines().filter_map(|line| line.rsplit_once(' '));
+    let heaviest = stacks.max_by_key(|(_, time)| time.parse::<u64>().unwrap()).unwrap().0;
+    assert_eq!(heaviest, "<toplevel> (a.star);main (a.star);slow (a.star)");
+    assert_eq!(folder.run("run a.star --profile absent/out").status, 3);
+}
+
+#[test]
+fn a_listing_goes_to_stderr_and_the_script_still_runs() {
+    let ran =
+        folder(&[("a.star", "def f(x): return x + 1\nprint(f(1))")]).run("run a.star -disassemble -recursion=false");
+    assert!(ran.stdout == "2\n" && ran.stderr.contains("line 1    AddK         r1, r0, 1"), "{ran:?}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_linked_module_runs_once_and_loads_from_where_it_is() {
+    let main = "load('link.star', 'x')\nload('lib/real.star', y = 'x')\nprint(x, y)";
+    let folder = folder(&[
+        ("a.star", main),
+        ("lib/real.star", "load('v.star', 'v')\nprint('runs')\nx = v"),
+        ("lib/v.star", "v = 1"),
+    ]);
+    std::os::unix::fs::symlink("lib/real.star", folder.path().join("link.star")).unwrap();
+    assert_eq!(folder.run("run a.star").stdout, "runs\n1 1\n");
+    folder.write("lib/v.star", "load('../a.star', 'v')");
+    assert!(folder.run("run a.star").stderr.contains("cycle in load graph: a.star -> "));
+}
+
+#[test]
+fn a_reader_that_leaves_ends_the_script_quietly() {
+    let folder = folder(&[("a.star", "def f():\n  while True: print('line')\nf()")]);
+    let mut child =
+        staunch(folder.path(), "run a.star --recursion").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "line");
+    assert_eq!(
+        Ran::from(child.wait_with_output().unwrap()),
+        Ran { status: 0, stdout: String::new(), stderr: String::new() }
+    );
+}
