@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::{NoneOr, StringBytes};
+use super::StringBytes;
 use crate::heap::{Handle, Kind};
 use crate::{Arguments, DiagnosticKind, ErrorReport, Failure, FromValue, Result, Value};
 
@@ -42,13 +42,16 @@ impl Tag {
 impl Handle<Tag> {
     /// `tag(message = …, cause = …, extra = …)`
     pub fn call(&self, arguments: &Arguments<'_>) -> Result<Value> {
-        let (message, cause, extra): (Option<&Value>, Option<NoneOr<ErrorValue>>, Option<Value>) =
+        let (message, cause, extra): (Option<&Value>, Option<&Value>, Option<Value>) =
             arguments.only_keywords()?.named(["message", "cause", "extra"])?;
         if let Some(message) = message {
             StringBytes::from_value(message).map_err(|failure| failure.within("for parameter message"))?;
         }
         let message = message.map_or_else(|| Value::text(self.0.as_bytes()), |message| Ok(message.clone()))?;
-        let (cause, extra) = (cause.and_then(|cause| cause.0).into(), extra.unwrap_or(Value::NONE));
+        let cause = cause.filter(|cause| !cause.is_none()).map_or(Ok(Value::NONE), |cause| {
+            cause.to::<ErrorValue>().map(Value::from).map_err(|failure| failure.within("for parameter cause"))
+        })?;
+        let extra = extra.unwrap_or(Value::NONE);
         Ok(Handle::new(Error { tag: self.clone(), message, cause, extra }).into())
     }
 }

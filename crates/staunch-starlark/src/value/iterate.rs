@@ -68,10 +68,10 @@ pub(crate) fn next(state: &mut Loop) -> Result<Option<Value>> {
 }
 
 fn other_next(state: &mut Loop, index: usize) -> Result<Option<Value>> {
-    let key = |table: &Table| table.next_from(index).map(|(entry, next)| (entry.key.clone(), next));
+    let key = |table: &Table| table.key_from(index).map(|found| found.map(|(key, next)| (key.clone(), next)));
     let next = match state[0].view() {
-        View::Dict(dict) => key(&dict.read()),
-        View::Set(set) => key(&set.read()),
+        View::Dict(dict) => key(&dict.read())?,
+        View::Set(set) => key(&set.read())?,
         View::Range(range) => (index < range.len()).then(|| (range.at(index).into(), index + 1)),
         _ if let Some(cursor) = state[0].cast::<Cursor>() => cursor.0.borrow_mut().next().transpose()?.zip(Some(0)),
         _ => None,

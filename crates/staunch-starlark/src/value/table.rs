@@ -143,12 +143,18 @@ impl Table {
         Ok(parts)
     }
 
-    /// The first entry from `position` on, and the position after it.
+    /// The first position from `start` on that is no gap, or else the end.
     #[inline]
-    pub fn next_from(&self, position: usize) -> Option<(&Entry, usize)> {
-        let position = position.max(self.first as usize);
-        let skipped = self.entries.get(position..)?.iter().position(|entry| !entry.key.is_unbound())?;
-        Some((&self.entries[position + skipped], position + skipped + 1))
+    fn skip_gaps(&self, start: usize) -> usize {
+        start + self.entries.iter().skip(start).take_while(|entry| entry.key.is_unbound()).count()
+    }
+
+    /// The first key from `position` on, and the position after it.
+    #[inline]
+    pub fn key_from(&self, position: usize) -> Result<Option<(&Value, usize)>> {
+        let start = position.max(self.first as usize);
+        let found = self.skip_gaps(start);
+        meter::charge(found - start).and(Ok(self.entries.get(found).map(|entry| (&entry.key, found + 1))))
     }
 
     #[inline]
@@ -245,8 +251,7 @@ impl Table {
     }
 
     pub fn remove_first(&mut self) -> Result<Option<Entry>> {
-        let Some((_, next)) = self.next_from(0) else { return Ok(None) };
-        self.remove_at(next - 1).map(Some)
+        (self.len() > 0).then(|| self.remove_at(self.first as usize)).transpose()
     }
 
     fn remove_at(&mut self, position: usize) -> Result<Entry> {
@@ -257,7 +262,7 @@ impl Table {
             found.remove();
         }
         self.gaps += 1;
-        self.first = self.next_from(0).map_or(0, |(_, next)| next as u32 - 1);
+        self.first = self.skip_gaps(self.first as usize) as u32;
         if self.gaps as usize > self.len() {
             *self = self.copy(0)?;
         }

@@ -43,11 +43,11 @@ fn fuel_is_exact_and_the_same_each_time() {
 #[test]
 fn work_inside_builtins_and_operators_costs_fuel() {
     let setup = format!(
-        "{TREES}text, items, big = 'ab ' * 20000, list(range(20000)), int('7' * 3000)\ntwin, table = text[:-1] + ' ', dict(zip(items, items))"
+        "{TREES}text, items, big = 'ab ' * 20000, list(range(20000)), int('7' * 3000)\ntwin, table = text[:-1] + ' ', dict(zip(items, items))\nblank, sparse = ' ' * 60000, dict(table)\nfor n in range(1, 9999): sparse.pop(n)"
     );
     let work = "lists == others; lists < others; repr(lists); json.encode(lists); lists in [others]; max(range(1 << 40))
         text.find('x'); text.rfind('x'); text.count('x'); text.strip('ab '); text == twin; text < twin; hash(text); text.isalpha()
-        text.startswith(twin); json.decode(text.replace('ab', '  '), 0); text.lower(); text[::2]; text % (); text.format(); text + twin
+        text.startswith(twin); json.decode(blank, 0); any(sparse); text.lower(); text[::2]; text % (); text.format(); text + twin
         -1 in items; items.index(19999); items.insert(0, items.pop()); items * 1; sorted(items); all(items[1:]); (lambda *a: 0)(*items)
         table == table; table.items(); table | table; set(table); big * big; big // (big >> 500); str(big)";
     for work in work.split([';', '\n']) {

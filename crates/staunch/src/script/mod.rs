@@ -29,7 +29,7 @@ static ASKED_MEMORY: OnceLock<Bytes> = OnceLock::new();
 /// The allocator and the collector need room beside the values. More than the machine has cannot be asked for.
 fn memory_limit() -> Bytes {
     static AVAILABLE: LazyLock<Bytes> = LazyLock::new(machine::available_memory);
-    ASKED_MEMORY.get().map_or(Bytes(AVAILABLE.0 / 2), |&asked| asked.min(Bytes(AVAILABLE.0 / 4 * 3)))
+    ASKED_MEMORY.get().map_or(Bytes(AVAILABLE.0 / 2), |&asked| asked.min(Bytes(AVAILABLE.0 / 3 * 2)))
 }
 
 pub struct Host<'a> {

@@ -6,6 +6,7 @@ use crate::{Failure, Result, Value, meter};
 
 /// The value of a text of RFC 8259. Of two members with one key, the last gives the value.
 pub(super) fn decode(text: &[u8]) -> Result<Value> {
+    meter::charge_bytes(text.len())?;
     let mut decoder = Decoder { text, offset: 0, pending: Buffer::new() };
     let value = decoder.value()?;
     match decoder.peek() {
@@ -58,10 +59,8 @@ impl Decoder<'_> {
     }
 
     fn value(&mut self) -> Result<Value> {
-        let start = self.offset;
-        let first = self.peek()?;
-        meter::charge(1 + (self.offset - start) / 16)?;
-        let (length, value) = match (first, &self.text[self.offset..]) {
+        meter::charge(1)?;
+        let (length, value) = match (self.peek()?, &self.text[self.offset..]) {
             (b'"', _) => return self.string(),
             (b'[', _) => return meter::nested("json.decode", || self.array()),
             (b'{', _) => return meter::nested("json.decode", || self.object()),
