@@ -63,3 +63,7 @@ pub use resolve::ResolvedFile;
 pub use syntax::{ParsedFile, ast, is_unfinished};
 pub use thread::{Program, Thread};
 pub use value::{Callable, ErrorValue, FromValue, Iter, Iterable, NoneOr, Object, Printer, Side, StringBytes, Tag};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/starlark-embedding.md")]
+struct Manual;

@@ -45,18 +45,26 @@ fn the_tutorial_quotes_its_model() {
 }
 
 #[test]
-fn the_starlark_in_the_manual_checks() {
-    let (folder, page) = (Folder::new(), read(&root().join("docs/starlark.md")));
-    folder.write("page.star", blocks(&page, "python").next().unwrap());
-    folder.write("loop.star", "while json: pass");
-    for arguments in ["check page.star", "check loop.star --globalreassign"] {
-        assert_eq!(folder.run(arguments), Ran { status: 0, stdout: String::new(), stderr: String::new() });
+fn the_starlark_in_the_manual_runs() {
+    let (folder, mut programs) = (Folder::new(), 0);
+    for page in files("docs").map(|path| read(&path)) {
+        for (program, output) in blocks(&page, "python").zip(blocks(&page, "output")) {
+            folder.write("page.star", program);
+            assert_eq!(folder.run("run page.star"), Ran { status: 0, stdout: output.into(), stderr: String::new() });
+            programs += 1;
+        }
+        for test in blocks(&page, "python test") {
+            folder.write("page.star", test);
+            assert!(folder.run("test page.star").stderr.starts_with("ok"));
+            programs += 1;
+        }
     }
+    assert!(programs >= 3);
 }
 
 #[test]
 fn every_example_runs_without_a_warning() {
-    for path in files("examples") {
+    for path in files("examples").filter(|path| path.extension().is_some_and(|it| it == "stark")) {
         let ran = Ran::from(staunch(root(), "verify --samples 20 -o csv").arg(&path).output().unwrap());
         assert!(ran.stderr.is_empty() && ran.stdout.lines().count() > 2, "{}: {ran:?}", path.display());
     }
