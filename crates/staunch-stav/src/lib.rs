@@ -1,0 +1,3 @@
+//! Stav: typed configuration that always terminates.
+
+pub mod syntax;

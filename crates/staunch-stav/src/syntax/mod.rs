@@ -1,0 +1,3 @@
+//! Text to tokens and trees.
+
+pub mod tree;
