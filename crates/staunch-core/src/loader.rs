@@ -57,6 +57,8 @@ pub enum LoadErrorKind {
     Io(io::Error),
     /// It lies outside the loader's root.
     OutsideRoot,
+    /// It is a directory, a pipe or a device, and the loader takes only regular files.
+    NotRegular,
     /// It is larger than [`MAX_SOURCE`].
     TooLarge,
     /// It is not UTF-8.
@@ -72,6 +74,7 @@ impl fmt::Display for LoadError {
         match &self.kind {
             LoadErrorKind::Io(error) => write!(f, "{error}"),
             LoadErrorKind::OutsideRoot => write!(f, "it is outside the root directory"),
+            LoadErrorKind::NotRegular => write!(f, "it is not a regular file"),
             LoadErrorKind::TooLarge => write!(f, "it is larger than {MAX_SOURCE}"),
             LoadErrorKind::NotUtf8 { line } => write!(f, "line {line} is not UTF-8"),
         }
@@ -94,19 +97,25 @@ impl From<LoadError> for Diagnostic {
 #[derive(Clone, Debug)]
 pub struct DiskLoader {
     root: PathBuf,
+    is_regular_only: bool,
 }
 
 impl DiskLoader {
     /// A loader for the files below `root`.
     pub fn new(root: &Path) -> Result<Self, LoadError> {
-        Ok(Self { root: real_path(root)? })
+        Ok(Self { root: real_path(root)?, is_regular_only: false })
     }
 
     /// A loader for the directory that really holds `entry`, wherever a link to it stands.
     pub fn around(entry: &Path) -> Result<Self, LoadError> {
         let mut root = real_path(entry)?;
         root.pop();
-        Ok(Self { root })
+        Ok(Self { root, is_regular_only: false })
+    }
+
+    /// Refuses pipes and devices, which could keep it waiting.
+    pub fn regular_only(self) -> Self {
+        Self { is_regular_only: true, ..self }
     }
 }
 
@@ -118,7 +127,11 @@ impl Loader for DiskLoader {
     fn load(&self, path: &Path) -> Result<Source, LoadError> {
         let fail = |kind| LoadError { path: path.into(), kind };
         let real = self.identify(path)?;
-        let mut bytes = Vec::new();
+        let metadata = fs::metadata(&real).map_err(|error| fail(LoadErrorKind::Io(error)))?;
+        if self.is_regular_only && !metadata.is_file() {
+            return Err(fail(LoadErrorKind::NotRegular));
+        }
+        let mut bytes = Vec::with_capacity(metadata.len().min(MAX_SOURCE.0) as usize + 1);
         fs::File::open(real)
             .and_then(|file| file.take(MAX_SOURCE.0 + 1).read_to_end(&mut bytes))
             .map_err(|error| fail(LoadErrorKind::Io(error)))?;

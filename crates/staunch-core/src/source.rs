@@ -100,6 +100,11 @@ impl Sources {
         self.0.push(source.into());
         FileId(self.0.len() as u32 - 1)
     }
+
+    /// Every file, in the order in which they were added.
+    pub fn iter(&self) -> impl Iterator<Item = &Source> {
+        self.0.iter().map(|source| &**source)
+    }
 }
 
 impl From<Source> for Sources {

@@ -7,6 +7,11 @@ pub struct FileId(pub(crate) u32);
 impl FileId {
     /// The first file: the one that the user named.
     pub const ENTRY: Self = Self(0);
+
+    /// How many files came before it.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// A range of bytes in one file.

@@ -13,19 +13,25 @@ const LONGEST_NAME: usize = 100;
 /// assert_eq!(nearest("x", ["y"]), None);
 /// ```
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    near(name, candidates).first().copied()
+}
+
+/// All the candidates that `name` may misspell, the nearest first.
+pub fn near<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     if name.len() > LONGEST_NAME {
-        return None;
+        return Vec::new();
     }
     let folded = name.to_lowercase();
     let allowed = |candidate: &str| name.chars().count().max(candidate.chars().count()) / 3;
-    candidates
+    let mut found: Vec<_> = candidates
         .into_iter()
         .filter(|&candidate| candidate != name && candidate.len() <= 2 * LONGEST_NAME)
         .filter(|&candidate| candidate.len().abs_diff(name.len()) <= allowed(candidate))
         .map(|candidate| (strsim::osa_distance(&folded, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, candidate)| distance <= allowed(candidate))
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, candidate)| candidate)
+        .collect();
+    found.sort_by_key(|&(distance, _)| distance);
+    found.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
 /// Whether a file that has `errors` already, and `names` to choose from, should get one more suggestion. Each looks at

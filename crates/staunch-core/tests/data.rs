@@ -45,7 +45,7 @@ fn each_notation_has_its_layout() {
         data(r#"{"a": {"b": {"c": 1}, "e": {}}, "l": [{"m": [[1, 2], []]}, {}], "n": null, "z": [[{"k": 1e16}]]}"#);
     let toml = "z = [[{ k = 1e16 }]]\n\n[a.b]\nc = 1\n\n[a.e]\n\n[[l]]\nm = [[1, 2], []]\n\n[[l]]\n";
     assert_eq!(text(&data, Notation::Toml), toml);
-    let yaml = "a:\n  b:\n    c: 1\n  e: {}\nl:\n  - m:\n      - - 1\n        - 2\n      - []\n  - {}\n\"n\": null\nz:\n  - - k: 1.0e16\n";
+    let yaml = "a:\n  b:\n    c: 1\n  e: {}\nl:\n  - m:\n      - - 1\n        - 2\n      - []\n  - {}\n\"n\": null\nz:\n  - - k: 1.0e+16\n";
     assert_eq!(text(&data, Notation::Yaml), yaml);
     let json = "{\n  \"b\": {\n    \"c\": 1\n  },\n  \"e\": {}\n}\n";
     assert_eq!(text("a".parse::<Path>().unwrap().select(&data).unwrap(), Notation::Json), json);

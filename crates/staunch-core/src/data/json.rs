@@ -1,14 +1,14 @@
-use std::fmt::{Formatter, Result};
+use std::fmt::{Result, Write};
 
-use super::Data;
+use super::{Form, Tree};
 use super::scalars::{self, indent, joined};
 
-pub(super) fn objection(data: &Data) -> Option<&'static str> {
-    matches!(data, Data::Float(real) if !real.is_finite()).then_some("JSON has no infinity and no NaN")
+pub(super) fn objection<'a>(data: impl Tree<'a>) -> Option<&'static str> {
+    matches!(data.form(), Form::Float(real) if !real.is_finite()).then_some("JSON has no infinity and no NaN")
 }
 
-pub(super) fn string(out: &mut Formatter<'_>, text: &str) -> Result {
-    let escape = |out: &mut Formatter<'_>, character| match character {
+pub(super) fn string<W: Write>(out: &mut W, text: &str) -> Result {
+    let escape = |out: &mut W, character| match character {
         '\x08' => out.write_str("\\b"),
         '\x0c' => out.write_str("\\f"),
         _ => write!(out, "\\u{:04x}", u32::from(character)),
@@ -16,18 +16,18 @@ pub(super) fn string(out: &mut Formatter<'_>, text: &str) -> Result {
     scalars::quoted(out, text, |character| character < ' ', escape)
 }
 
-pub(super) fn indented(out: &mut Formatter<'_>, data: &Data, level: usize) -> Result {
-    let closer = match data {
-        Data::List(items) if !items.is_empty() => {
+pub(super) fn indented<'a>(out: &mut impl Write, data: impl Tree<'a>, level: usize) -> Result {
+    let closer = match data.form() {
+        Form::List(1..) => {
             out.write_str("[\n")?;
-            joined(out, items, ",\n", |out, item| {
+            joined(out, data.items(), ",\n", |out, item| {
                 indent(out, level + 1).and_then(|()| indented(out, item, level + 1))
             })?;
             "]"
         }
-        Data::Map(entries) if !entries.is_empty() => {
+        Form::Map(1..) => {
             out.write_str("{\n")?;
-            joined(out, entries, ",\n", |out, (key, value)| {
+            joined(out, data.entries(), ",\n", |out, (key, value)| {
                 indent(out, level + 1)?;
                 string(out, key)?;
                 out.write_str(": ")?;
@@ -35,7 +35,7 @@ pub(super) fn indented(out: &mut Formatter<'_>, data: &Data, level: usize) -> Re
             })?;
             "}"
         }
-        Data::Float(real) => return scalars::float(out, *real),
+        Form::Float(real) => return scalars::float(out, real),
         _ => return canonical(out, data),
     };
     out.write_str("\n")?;
@@ -43,15 +43,15 @@ pub(super) fn indented(out: &mut Formatter<'_>, data: &Data, level: usize) -> Re
     out.write_str(closer)
 }
 
-pub(super) fn canonical(out: &mut Formatter<'_>, data: &Data) -> Result {
-    match data {
-        Data::List(items) => {
+pub(super) fn canonical<'a>(out: &mut impl Write, data: impl Tree<'a>) -> Result {
+    match data.form() {
+        Form::List(_) => {
             out.write_str("[")?;
-            joined(out, items, ",", canonical)?;
+            joined(out, data.items(), ",", canonical)?;
             out.write_str("]")
         }
-        Data::Map(entries) => {
-            let mut sorted: Vec<_> = entries.iter().collect();
+        Form::Map(_) => {
+            let mut sorted: Vec<_> = data.entries().collect();
             sorted.sort_unstable_by(|left, right| left.0.encode_utf16().cmp(right.0.encode_utf16()));
             out.write_str("{")?;
             joined(out, sorted, ",", |out, (key, value)| {
@@ -61,8 +61,8 @@ pub(super) fn canonical(out: &mut Formatter<'_>, data: &Data) -> Result {
             })?;
             out.write_str("}")
         }
-        Data::Float(real) => out.write_str(ryu_js::Buffer::new().format_finite(*real)),
-        Data::String(text) => string(out, text),
+        Form::Float(real) => out.write_str(ryu_js::Buffer::new().format_finite(real)),
+        Form::String(text) => string(out, text),
         _ => scalars::simple(out, data),
     }
 }

@@ -15,11 +15,13 @@ mod json;
 mod path;
 mod scalars;
 mod toml;
+mod tree;
 mod yaml;
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 pub use path::{MalformedPath, Path};
+pub use tree::{Form, Tree};
 
 use crate::limits::deeper;
 
@@ -65,7 +67,7 @@ pub enum Notation {
 
 /// Data that its notation can express. It displays as the text, which ends in a newline.
 #[derive(Clone, Copy, Debug)]
-pub struct Document<'a>(&'a Data, Notation);
+pub struct Document<T>(T, Notation);
 
 /// A value that a notation has no way to write.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,40 +79,65 @@ pub struct Inexpressible {
 }
 
 impl Data {
-    /// Checks the whole value first, so that nothing is written of a document that cannot be finished.
-    pub fn document(&self, notation: Notation) -> Result<Document<'_>, Inexpressible> {
-        let objection = match notation {
-            Notation::Json | Notation::CanonicalJson => json::objection,
-            Notation::Toml if !matches!(self, Self::Map(_)) => |_: &Self| Some("the top of a TOML file is a table"),
-            Notation::Toml => toml::objection,
-            Notation::Yaml => return Ok(Document(self, notation)),
-        };
-        self.check(objection).and(Ok(Document(self, notation)))
-    }
-
-    fn check(&self, objection: fn(&Self) -> Option<&'static str>) -> Result<(), Inexpressible> {
-        if let Some(reason) = objection(self) {
-            return Err(Inexpressible { path: Path::default(), reason });
-        }
-        let check = |key: &dyn fmt::Display, inner: &Self| {
-            inner.check(objection).map_err(|error| Inexpressible { path: error.path.under(key.to_string()), ..error })
-        };
-        match self {
-            Self::List(items) => deeper(|| items.iter().enumerate().try_for_each(|(index, item)| check(&index, item))),
-            Self::Map(entries) => deeper(|| entries.iter().try_for_each(|(key, value)| check(key, value))),
-            _ => Ok(()),
-        }
+    /// Its text. See [`Document::new`].
+    pub fn document(&self, notation: Notation) -> Result<Document<&Self>, Inexpressible> {
+        Document::new(self, notation)
     }
 }
 
-impl fmt::Display for Document<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl<'a, T: Tree<'a>> Document<T> {
+    /// Checks the whole value first, so that nothing is written of a document that cannot be finished.
+    pub fn new(data: T, notation: Notation) -> Result<Self, Inexpressible> {
+        match notation {
+            Notation::Json | Notation::CanonicalJson => check(data, json::objection)?,
+            Notation::Toml if matches!(data.form(), Form::Map(_)) => check(data, toml::objection)?,
+            Notation::Toml => check(data, |_| Some("the top of a TOML file is a table"))?,
+            Notation::Yaml => {}
+        }
+        Ok(Self(data, notation))
+    }
+}
+
+fn check<'a, T: Tree<'a>>(data: T, objection: impl Fn(T) -> Option<&'static str> + Copy) -> Result<(), Inexpressible> {
+    if let Some(reason) = objection(data) {
+        return Err(Inexpressible { path: Path::default(), reason });
+    }
+    data.entries().enumerate().try_for_each(|(index, (key, inner))| {
+        deeper(|| check(inner, objection)).map_err(|error| {
+            let key = if let Form::List(_) = data.form() { index.to_string() } else { key.into() };
+            Inexpressible { path: error.path.under(key), ..error }
+        })
+    })
+}
+
+impl<'a, T: Tree<'a>> fmt::Display for Document<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let out = &mut Batched { batch: String::new(), target: f };
         match *self {
             Self(data, Notation::Json) => json::indented(out, data, 0).and_then(|()| out.write_str("\n")),
             Self(data, Notation::CanonicalJson) => json::canonical(out, data).and_then(|()| out.write_str("\n")),
             Self(data, Notation::Toml) => toml::document(out, data),
             Self(data, Notation::Yaml) => yaml::block(out, data, 0),
+        }?;
+        out.target.write_str(&out.batch)
+    }
+}
+
+/// Gathers the writers' many short pieces, since each call of a formatter is a dynamic one.
+struct Batched<W> {
+    batch: String,
+    target: W,
+}
+
+impl<W: Write> Write for Batched<W> {
+    #[inline]
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.batch.push_str(text);
+        if self.batch.len() >= 1 << 16 {
+            self.target.write_str(&self.batch)?;
+            self.batch.clear();
         }
+        Ok(())
     }
 }
 

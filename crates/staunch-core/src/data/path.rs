@@ -2,7 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::scalars::{is_bare, joined};
-use super::{Data, json};
+use super::{Form, Tree, json};
 use crate::Diagnostic;
 use crate::suggest::did_you_mean;
 
@@ -26,23 +26,27 @@ impl Path {
     }
 
     /// The part of `data` that this names. The error has neither a code nor a label.
-    pub fn select<'a>(&self, data: &'a Data) -> Result<&'a Data, Box<Diagnostic>> {
+    pub fn select<'a, T: Tree<'a>>(&self, data: T) -> Result<T, Box<Diagnostic>> {
         self.0.iter().enumerate().try_fold(data, |outer, (depth, key)| {
-            let inner = match outer {
-                Data::Map(entries) => entries.iter().find(|entry| *entry.0 == **key).map(|entry| &entry.1),
-                Data::List(items) => key.parse().ok().and_then(|index: usize| items.get(index)),
-                _ => None,
+            let inner = match outer.form() {
+                Form::List(length) => key.parse().ok().filter(|&index| index < length).map(|index| outer.entry(index)),
+                _ => outer.entries().find(|entry| entry.0 == key),
             };
-            inner.ok_or_else(|| {
-                let help = match outer {
-                    Data::Map(entries) => did_you_mean(key, entries.iter().map(|entry| &*entry.0)),
-                    Data::List(items) => Some(format!("that is a list of {}, counted from 0", items.len())),
-                    _ => None,
+            inner.map(|entry| entry.1).ok_or_else(|| {
+                let help = match outer.form() {
+                    Form::List(length) => Some(format!("that is a list of {length}, counted from 0")),
+                    _ => did_you_mean(key, outer.entries().map(|entry| entry.0)),
                 };
                 let missing = Self(self.0[..=depth].to_vec());
                 Box::new(Diagnostic { help, ..Diagnostic::error(format!("there is nothing at `{missing}`")) })
             })
         })
+    }
+}
+
+impl<K: Into<String>> FromIterator<K> for Path {
+    fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
+        Self(keys.into_iter().map(K::into).collect())
     }
 }
 
@@ -56,8 +60,7 @@ impl FromStr for Path {
                 text = text.strip_prefix('.').ok_or(MalformedPath)?;
             }
             let (key, length) = if text.starts_with('"') {
-                let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
-                (strings.next().and_then(Result::ok), strings.byte_offset())
+                quoted_key(text).map_or((None, 0), |(key, length)| (Some(key), length))
             } else {
                 let key = text.split('.').next().unwrap_or(text);
                 (is_bare(key).then(|| key.into()), key.len())
@@ -66,6 +69,28 @@ impl FromStr for Path {
             text = &text[length..];
         }
         Ok(Self(keys))
+    }
+}
+
+/// The key in the quotes that `text` starts with, and the bytes that it takes. The escapes are Stav's and JSON's.
+fn quoted_key(text: &str) -> Option<(String, usize)> {
+    let (mut key, mut rest) = (String::new(), text[1..].chars());
+    loop {
+        key.push(match rest.next()? {
+            '"' => return Some((key, text.len() - rest.as_str().len())),
+            '\\' => match rest.next()? {
+                'u' => {
+                    let (digits, after) = match rest.as_str().strip_prefix('{') {
+                        Some(braced) => braced.split_once('}')?,
+                        None => rest.as_str().split_at_checked(4)?,
+                    };
+                    rest = after.chars();
+                    char::from_u32(u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?)?
+                }
+                letter => "\"\\/#\n\r\t\0\x08\x0c".chars().nth("\"\\/#nrt0bf".find(letter)?)?,
+            },
+            character => character,
+        });
     }
 }
 

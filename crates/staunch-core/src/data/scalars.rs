@@ -1,36 +1,38 @@
 //! The pieces that the notations spell alike, or nearly.
 
-use std::fmt::{Formatter, Result};
+use std::fmt::{Result, Write};
 
-use super::Data;
+use super::{Form, Tree};
 
 /// Writes null, a bool or an int. Each notation has its own floats and strings.
-pub(super) fn simple(out: &mut Formatter<'_>, data: &Data) -> Result {
-    match data {
-        Data::Bool(truth) => out.write_str(if *truth { "true" } else { "false" }),
-        Data::Int(int) => out.write_str(itoa::Buffer::new().format(*int)),
-        Data::BigInt(digits) => out.write_str(digits),
+pub(super) fn simple<'a>(out: &mut impl Write, data: impl Tree<'a>) -> Result {
+    match data.form() {
+        Form::Bool(truth) => out.write_str(if truth { "true" } else { "false" }),
+        Form::Int(int) => out.write_str(itoa::Buffer::new().format(int)),
+        Form::BigInt(digits) => out.write_str(digits),
         _ => out.write_str("null"),
     }
 }
 
 /// The shortest digits that read back, with a point or an exponent.
-pub(super) fn float(out: &mut Formatter<'_>, real: f64) -> Result {
+pub(super) fn float(out: &mut impl Write, real: f64) -> Result {
     write!(out, "{real:?}")
 }
 
 /// Writes `text` in double quotes. A character that `needs_escape` picks goes to `other`, unless it has a short escape
 /// that all the notations know.
-pub(super) fn quoted(
-    out: &mut Formatter<'_>,
+pub(super) fn quoted<W: Write>(
+    out: &mut W,
     text: &str,
     needs_escape: impl Fn(char) -> bool,
-    other: impl Fn(&mut Formatter<'_>, char) -> Result,
+    other: impl Fn(&mut W, char) -> Result,
 ) -> Result {
     out.write_str("\"")?;
     let mut written = 0;
-    for (offset, character) in text.char_indices().filter(|&(_, next)| matches!(next, '"' | '\\') || needs_escape(next))
-    {
+    // Most text has nothing to escape, which a scan without branches shows quickly.
+    let is_harmless = |all, byte| all & (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\');
+    let characters = if text.bytes().fold(true, is_harmless) { "" } else { text }.char_indices();
+    for (offset, character) in characters.filter(|&(_, next)| matches!(next, '"' | '\\') || needs_escape(next)) {
         out.write_str(&text[written..offset])?;
         written = offset + character.len_utf8();
         match character {
@@ -46,18 +48,18 @@ pub(super) fn quoted(
     out.write_str("\"")
 }
 
-pub(super) fn indent(out: &mut Formatter<'_>, levels: usize) -> Result {
+pub(super) fn indent(out: &mut impl Write, levels: usize) -> Result {
     const SPACES: &str = "                                                                ";
     (0..levels * 2 / SPACES.len()).try_for_each(|_| out.write_str(SPACES))?;
     out.write_str(&SPACES[..levels * 2 % SPACES.len()])
 }
 
 /// Writes each of `items`, with `separator` between them.
-pub(super) fn joined<T>(
-    out: &mut Formatter<'_>,
+pub(super) fn joined<W: Write, T>(
+    out: &mut W,
     items: impl IntoIterator<Item = T>,
     separator: &str,
-    write: impl Fn(&mut Formatter<'_>, T) -> Result,
+    write: impl Fn(&mut W, T) -> Result,
 ) -> Result {
     crate::limits::deeper(|| {
         items.into_iter().enumerate().try_for_each(|(index, item)| {

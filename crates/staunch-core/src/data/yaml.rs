@@ -1,6 +1,6 @@
-use std::fmt::{Formatter, Result};
+use std::fmt::{Result, Write};
 
-use super::Data;
+use super::{Form, Tree};
 use super::scalars::{self, indent};
 use crate::limits::deeper;
 
@@ -8,38 +8,30 @@ use crate::limits::deeper;
 const LONGEST_IMPLICIT_KEY: usize = 1024;
 
 /// Writes `data` from the present column, which is that of `level`, to the end of its last line.
-pub(super) fn block(out: &mut Formatter<'_>, data: &Data, level: usize) -> Result {
-    let start_line = |out: &mut Formatter<'_>, index| indent(out, if index > 0 { level } else { 0 });
-    match data {
-        Data::List(items) if !items.is_empty() => items.iter().enumerate().try_for_each(|(index, item)| {
+pub(super) fn block<'a, W: Write>(out: &mut W, data: impl Tree<'a>, level: usize) -> Result {
+    let start_line = |out: &mut W, index| indent(out, if index > 0 { level } else { 0 });
+    match data.form() {
+        Form::List(1..) => data.items().enumerate().try_for_each(|(index, item)| {
             start_line(out, index)?;
             out.write_str("- ")?;
             deeper(|| block(out, item, level + 1))
         }),
-        Data::Map(entries) if !entries.is_empty() => entries.iter().enumerate().try_for_each(|(index, entry)| {
+        Form::Map(1..) => data.entries().enumerate().try_for_each(|(index, entry)| {
             start_line(out, index)?;
-            key(out, &entry.0, level)?;
-            if is_on_one_line(&entry.1) {
+            key(out, entry.0, level)?;
+            if entry.1.entries().len() == 0 {
                 out.write_str(": ")?;
             } else {
                 out.write_str(":\n")?;
                 indent(out, level + 1)?;
             }
-            deeper(|| block(out, &entry.1, level + 1))
+            deeper(|| block(out, entry.1, level + 1))
         }),
         _ => scalar(out, data).and_then(|()| out.write_str("\n")),
     }
 }
 
-fn is_on_one_line(data: &Data) -> bool {
-    match data {
-        Data::List(items) => items.is_empty(),
-        Data::Map(entries) => entries.is_empty(),
-        _ => true,
-    }
-}
-
-fn key(out: &mut Formatter<'_>, key: &str, level: usize) -> Result {
+fn key(out: &mut impl Write, key: &str, level: usize) -> Result {
     let written = std::fmt::from_fn(|out| string(out, key));
     // An escape makes at most six characters of a byte.
     if key.len() * 6 < LONGEST_IMPLICIT_KEY - 2 || written.to_string().chars().count() <= LONGEST_IMPLICIT_KEY {
@@ -49,22 +41,25 @@ fn key(out: &mut Formatter<'_>, key: &str, level: usize) -> Result {
     indent(out, level)
 }
 
-fn scalar(out: &mut Formatter<'_>, data: &Data) -> Result {
-    match *data {
-        Data::List(_) => out.write_str("[]"),
-        Data::Map(_) => out.write_str("{}"),
-        Data::String(ref text) => string(out, text),
-        Data::Float(real) if real.is_nan() => out.write_str(".nan"),
-        Data::Float(real) if real.is_infinite() => out.write_str(if real > 0.0 { ".inf" } else { "-.inf" }),
-        Data::Float(real) => {
+fn scalar<'a>(out: &mut impl Write, data: impl Tree<'a>) -> Result {
+    match data.form() {
+        Form::List(_) => out.write_str("[]"),
+        Form::Map(_) => out.write_str("{}"),
+        Form::String(text) => string(out, text),
+        Form::Float(real) if real.is_nan() => out.write_str(".nan"),
+        Form::Float(real) if real.is_infinite() => out.write_str(if real > 0.0 { ".inf" } else { "-.inf" }),
+        Form::Float(real) => {
             let text = std::fmt::from_fn(|out| scalars::float(out, real)).to_string();
-            out.write_str(&if text.contains('.') { text } else { text.replace('e', ".0e") })
+            // YAML 1.1 wants a point, and a sign on the exponent.
+            let Some((digits, exponent)) = text.split_once('e') else { return out.write_str(&text) };
+            let point = if digits.contains('.') { "" } else { ".0" };
+            write!(out, "{digits}{point}e{}{exponent}", if exponent.starts_with('-') { "" } else { "+" })
         }
         _ => scalars::simple(out, data),
     }
 }
 
-fn string(out: &mut Formatter<'_>, text: &str) -> Result {
+fn string(out: &mut impl Write, text: &str) -> Result {
     if is_plain(text) {
         return out.write_str(text);
     }

@@ -1,0 +1,71 @@
+//! Values and source text in messages, cut to a length that a person reads.
+
+use std::fmt::{self, Write};
+
+use staunch_core::Span;
+
+use crate::program::Program;
+use crate::value::Value;
+
+const LONGEST: usize = 120;
+
+/// Takes text until it is full, and then fails.
+struct Limited(String);
+
+impl Write for Limited {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let kept = text.floor_char_boundary(LONGEST - self.0.len());
+        self.0.push_str(&text[..kept]);
+        if kept < text.len() { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+fn limited(write: impl FnOnce(&mut Limited) -> fmt::Result) -> String {
+    let mut out = Limited(String::new());
+    if write(&mut out).is_ok() { out.0 } else { out.0 + "…" }
+}
+
+pub fn shortened(text: &str) -> String {
+    limited(|out| out.write_str(text))
+}
+
+impl Program {
+    /// `value`, much as Stav would write it.
+    pub(crate) fn brief(&self, value: &Value) -> String {
+        limited(|out| self.write_brief(out, value))
+    }
+
+    /// The source text at `span`, on one line.
+    pub(crate) fn excerpt(&self, span: Span) -> String {
+        let words = self.sources[span.file].text()[span.range()].split_ascii_whitespace();
+        limited(|out| words.flat_map(|word| [" ", word]).skip(1).try_for_each(|piece| out.write_str(piece)))
+    }
+
+    fn write_brief(&self, out: &mut Limited, value: &Value) -> fmt::Result {
+        let shape = self.shape_of(value).map(|shape| &self.types.shapes[shape]);
+        let (opener, closer) = match (value, shape) {
+            (Value::None, _) => return out.write_str("none"),
+            (Value::Bool(truth), _) => return write!(out, "{truth}"),
+            (Value::Int(int), _) => return write!(out, "{int}"),
+            (Value::Float(real), _) => return write!(out, "{real:?}"),
+            (Value::Str(text) | Value::Label(_, text), _) => return write!(out, "{:?}", &text[..text.floor_char_boundary(LONGEST)]),
+            (Value::Tag(_) | Value::Path(_), _) => return out.write_str(self.key_text(value)),
+            (Value::Function(..) | Value::Part(..) | Value::Draft(..), _) => return out.write_str("…"),
+            (Value::List(..) | Value::Set(_), _) => ("[", "]"),
+            (_, Some(shape)) if shape.sum.is_some() => out.write_str(&shape.name).map(|()| ("(", ")"))?,
+            _ if value.is_empty() => ("{", "}"),
+            _ => ("{ ", " }"),
+        };
+        out.write_str(opener)?;
+        for (index, item) in value.items().iter().enumerate() {
+            out.write_str(match value {
+                Value::Map(..) if index % 2 == 1 => " = ",
+                _ if index > 0 => ", ",
+                _ => "",
+            })?;
+            shape.map_or(Ok(()), |shape| write!(out, "{} = ", shape.fields[index].name))?;
+            self.write_brief(out, item)?;
+        }
+        out.write_str(closer)
+    }
+}

@@ -1,0 +1,83 @@
+//! The four readings of `kind label { … }`.
+
+use staunch_core::Span;
+
+use super::Checker;
+use crate::code::Code;
+use crate::program::{Label, Statement};
+use crate::syntax::tree::{self, Key, Name};
+use crate::types::{BROKEN, Shape, Ty, Type};
+use crate::value::Value;
+
+impl<'a> Checker<'a> {
+    /// None once it is reported.
+    pub(super) fn block(
+        &mut self,
+        kind: Name,
+        label: Option<&'a Key>,
+        body: &'a tree::Body,
+        span: Span,
+        outer: Ty,
+    ) -> Option<Statement> {
+        let (field, ty, has_clause) = self.block_field(kind, outer)?;
+        let name = self.text(kind);
+        let (label, inner) = match (self.types[self.types.content(ty)], label) {
+            (Type::Sum(sum), Some(label)) => {
+                let text = self.constant_label(label)?;
+                let variant = self.variant(sum, text, label.span, Code::LabelNotVariant)?;
+                (Label::Variant(variant), self.types.shapes[variant].ty)
+            }
+            (Type::Map(keys, value), Some(label)) if has_clause => {
+                if matches!(self.types[keys], Type::Sum(_)) {
+                    self.constant_label(label)?;
+                }
+                let key = self.banning(Some("a label"), |checker| checker.key(label, keys, Code::LabelNotVariant));
+                (Label::Key(key.into()), value)
+            }
+            (Type::Map(..) | Type::Struct(_), None) if !has_clause => (Label::None, self.types.content(ty)),
+            (Type::Sum(_) | Type::Map(..), None) => {
+                self.report(Code::LabelMissing, kind, format!("the block `{name}` needs a label"));
+                return None;
+            }
+            (Type::Map(..) | Type::Struct(_), Some(label)) if !has_clause => {
+                self.report(Code::LabelNotAllowed, label.span, format!("the block `{name}` takes no label"));
+                return None;
+            }
+            _ if ty == BROKEN || has_clause => return None,
+            _ => {
+                let error = Code::UnknownBlock.at(kind, format!("`{name}` is {}, which has no block", self.types.name(ty)));
+                self.diagnostics.push(error.with_help(format!("write `{name} = …`")));
+                return None;
+            }
+        };
+        let levels = if matches!(label, Label::None) { 1 } else { 2 };
+        self.around.depth += levels;
+        let body = self.body(&body.kind, inner);
+        self.around.depth -= levels;
+        Some(Statement::Block { key: Value::Int(field.into()), label, span, body })
+    }
+
+    /// The field that a kind of block sets, its type, and whether a `block` clause names it.
+    fn block_field(&mut self, kind: Name, outer: Ty) -> Option<(u32, Ty, bool)> {
+        let (name, message) = (self.text(kind), |checker: &Self| format!("{} has no block `{}`", checker.types.name(outer), checker.text(kind)));
+        let Type::Struct(shape) = self.types[outer] else {
+            self.report(Code::UnknownBlock, kind, message(self));
+            return None;
+        };
+        let Shape { blocks, fields, .. } = &self.types.shapes[shape];
+        let Some(field) = blocks.get(name).copied().or(fields.find(name)) else {
+            let candidates = (fields.len(), blocks.keys().map(|kind| &**kind).chain(fields.names()));
+            self.diagnostics.push(self.unknown(Code::UnknownBlock, (name, kind), message(self), candidates));
+            return None;
+        };
+        Some((field, fields[field as usize].ty, blocks.contains_key(name)))
+    }
+
+    fn constant_label(&mut self, label: &'a Key) -> Option<&'a str> {
+        let text = self.key_text(label);
+        if text.is_none() {
+            self.report(Code::LabelNotVariant, label.span, "this label names a variant, so it cannot interpolate");
+        }
+        text
+    }
+}

@@ -1,0 +1,155 @@
+//! Calls, and the functions that they call.
+
+use foldhash::HashSet;
+use staunch_core::Span;
+use staunch_core::arena::Id;
+
+use super::declare::Declaration;
+use super::names::Meaning;
+use super::{Checker, Typed, broken};
+use crate::code::Code;
+use crate::program::{Expr, Function, Op, Site};
+use crate::syntax::tree;
+use crate::types::{BROKEN, Fields, STR, Shape, Ty};
+
+/// What takes named arguments.
+#[derive(Clone, Copy)]
+enum Callee {
+    Function(Id<Function>),
+    Variant(Id<Shape>),
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn call(&mut self, call: &'a tree::Call, span: Span, expected: Option<Ty>) -> Typed {
+        let nesting = self.scope.frame().nesting;
+        match self.meaning(&call.callee, expected, true) {
+            Meaning::Builtin(builtin) => self.builtin(builtin, call, span, expected),
+            Meaning::Declared(Declaration::Function(function)) => {
+                self.uses.mention(function, call.callee.span);
+                let mut given = self.arguments(Callee::Function(function), call, span).into_iter().peekable();
+                let signature = &self.signatures[&function];
+                let arguments = signature.parameters.iter().zip(0..).map_while(|(parameter, index)| {
+                    let default = || Some(Op::Call(parameter.default?, nesting, Box::new([])).at(span));
+                    given.next_if(|argument| argument.0 == index).map(|argument| argument.1).or_else(default)
+                });
+                (Op::Call(function, nesting, arguments.collect()).at(span), signature.result)
+            }
+            Meaning::Variant(variant) if self.types.shapes[variant].is_bare => {
+                self.skip_arguments(call);
+                self.refuse(Code::WrongArguments, span, format!("`{}` has no payload", self.text(call.callee.span)))
+            }
+            Meaning::Variant(variant) => {
+                let arguments = self.arguments(Callee::Variant(variant), call, span);
+                let given = arguments.iter().map(|(field, value)| (*field, value.span)).collect();
+                let site = self.code.sites.push(Site { shape: Some(variant), given: Some(given) });
+                self.uses.construct(site, span);
+                (Op::Record(site, arguments.into_iter().map(|argument| argument.1).collect()).at(span), self.sum_of(variant))
+            }
+            Meaning::Declared(Declaration::Constructor(ty)) if self.is_positional(call, 1, span) => {
+                let text = self.check(&call.arguments[0].1, STR);
+                self.label(text, ty)
+            }
+            Meaning::Declared(Declaration::Constructor(_)) => broken(span),
+            meaning => {
+                let (callee, ty) = self.value(meaning, call.callee.span);
+                let Some((parameters, result)) = self.types.signature(ty).map(|it| (it.0.to_vec(), it.1)) else {
+                    self.skip_arguments(call);
+                    return self.needs(call.callee.span, "only a function can be called", ty);
+                };
+                if !self.is_positional(call, parameters.len(), span) {
+                    return broken(span);
+                }
+                let arguments = call.arguments.iter().zip(parameters).map(|((_, value), ty)| self.check(value, ty));
+                (Op::Apply(nesting, std::iter::once(callee).chain(arguments).collect()).at(span), result)
+            }
+        }
+    }
+
+    /// Looks for the mistakes inside the arguments of a call that has been reported.
+    pub(super) fn skip_arguments(&mut self, call: &'a tree::Call) {
+        call.arguments.iter().for_each(|(_, value)| _ = self.check(value, BROKEN));
+    }
+
+    /// Whether `call` has just `count` arguments, and none by name. If not, it is reported.
+    pub(super) fn is_positional(&mut self, call: &'a tree::Call, count: usize, span: Span) -> bool {
+        match call.arguments.iter().find_map(|argument| argument.0) {
+            Some(name) => self.report(Code::WrongArguments, name, "only a named function or a variant takes arguments by name"),
+            None if call.arguments.len() != count => self.wrong_count(call, count, span),
+            None => return true,
+        }
+        self.skip_arguments(call);
+        false
+    }
+
+    fn wrong_count(&mut self, call: &tree::Call, count: usize, span: Span) {
+        let (plural, found) = (if count == 1 { "" } else { "s" }, call.arguments.len());
+        self.report(Code::WrongArguments, span, format!("this takes {count} argument{plural}, found {found}"));
+    }
+
+    fn parameters(&self, callee: Callee) -> &Fields {
+        match callee {
+            Callee::Function(function) => &self.signatures[&function].parameters,
+            Callee::Variant(variant) => &self.types.shapes[variant].fields,
+        }
+    }
+
+    /// The arguments that are given, with the positions of their parameters, and in that order.
+    fn arguments(&mut self, callee: Callee, call: &'a tree::Call, span: Span) -> Vec<(u32, Expr)> {
+        let (count, mut given, mut seen) = (self.parameters(callee).len(), Vec::new(), HashSet::default());
+        for ((name, value), position) in call.arguments.iter().zip(0..) {
+            let parameters = self.parameters(callee);
+            let index = name.map_or((position < count as u32).then_some(position), |name| parameters.find(self.text(name)));
+            let ty = index.map_or(BROKEN, |index| parameters[index as usize].ty);
+            match (index, *name) {
+                (None, None) => self.wrong_count(call, count, span),
+                (None, Some(name)) => {
+                    let message = format!("`{}` has no parameter `{}`", self.text(call.callee.span), self.text(name));
+                    let error = self.unknown(Code::Unknown, (self.text(name), name), message, (count, parameters.names()));
+                    self.diagnostics.push(error);
+                }
+                (Some(index), _) if seen.insert(index) => {}
+                (Some(_), name) => self.report(Code::ArgumentTwice, name.unwrap_or(span), "this argument is given twice"),
+            }
+            let value = self.check(value, ty);
+            given.extend(index.map(|index| (index, value)));
+        }
+        let parameters = self.parameters(callee);
+        let missing = parameters.required.iter().filter(|index| !seen.contains(index)).take(10);
+        let missing = Vec::from_iter(missing.map(|&index| &*parameters[index as usize].name)).join("`, `");
+        if !missing.is_empty() {
+            self.report(Code::WrongArguments, span, format!("`{}` needs a value for `{missing}`", self.text(call.callee.span)));
+        }
+        given.sort_by_key(|argument| argument.0);
+        given
+    }
+
+    /// `result` is what its body should give, unless it says so itself.
+    pub(super) fn lambda(&mut self, lambda: &'a tree::Lambda, span: Span, result: Option<Ty>) -> Typed {
+        let mut names = HashSet::default();
+        for parameter in &lambda.parameters {
+            if parameter.default.is_some() {
+                self.report(Code::WrongArguments, parameter.span, "the parameter of a lambda cannot have a default");
+            }
+            if !names.insert(self.text(parameter.name)) {
+                self.duplicate(parameter.name);
+            }
+        }
+        let parameters = Vec::from_iter(lambda.parameters.iter().map(|parameter| self.ty(&parameter.ty)));
+        let result = lambda.result.as_ref().map(|written| self.ty(written)).or(result);
+        let (function, result) = self.banning(Some("a lambda"), |checker| {
+            checker.function("fn", |checker| checker.function_body(lambda, &parameters, result))
+        });
+        (Op::Closure(self.code.functions.push(function)).at(span), self.types.function(parameters, result))
+    }
+
+    /// Fills the present frame.
+    pub(super) fn function_body(&mut self, lambda: &'a tree::Lambda, parameters: &[Ty], mut result: Option<Ty>) -> Typed {
+        for (parameter, &ty) in lambda.parameters.iter().zip(parameters) {
+            let (slot, refinement) = (self.scope.bind_input(self.text(parameter.name), ty), self.refinement(&parameter.ty, ty));
+            self.scope.frame().parameter_checks.extend(refinement.map(|refinement| (slot, refinement)));
+        }
+        let body = self.branch(&lambda.body, &mut result);
+        let result = result.unwrap_or(BROKEN);
+        (self.refined(body, lambda.result.as_ref(), result), result)
+    }
+}

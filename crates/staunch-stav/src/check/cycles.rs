@@ -1,0 +1,162 @@
+//! Totality: no function, binding or type may lead back to itself.
+
+use foldhash::{HashMap, HashSet};
+use staunch_core::Span;
+use staunch_core::arena::Id;
+
+use super::Checker;
+use crate::code::{Code, cycle_note};
+use crate::graph::{Cycle, Graph};
+use crate::program::{Function, Predicate, Refinement, Site};
+use crate::types::{STR, Shape, Ty, Type};
+
+/// Which function names which. Globals, defaults and predicates are functions too; a lambda is part of its owner.
+#[derive(Default)]
+pub struct Uses {
+    /// The function that is being checked. Statements have none, since nothing can lead back to them.
+    pub owner: Option<Id<Function>>,
+    graph: Graph,
+    /// Each record that a function builds, which runs the predicates of its fields and the defaults that it leaves out.
+    constructions: Vec<(Id<Function>, Id<Site>, Span)>,
+}
+
+impl Uses {
+    pub fn link(&mut self, from: Option<Id<Function>>, to: Option<Id<Function>>, span: Span) {
+        if let Some((from, to)) = from.zip(to) {
+            self.graph.link(from.index(), to.index(), span);
+        }
+    }
+
+    pub fn mention(&mut self, function: Id<Function>, span: Span) {
+        self.link(self.owner, Some(function), span);
+    }
+
+    pub fn construct(&mut self, site: Id<Site>, span: Span) {
+        self.constructions.extend(self.owner.map(|owner| (owner, site, span)));
+    }
+}
+
+impl Checker<'_> {
+    /// Also puts the globals in the order in which they can run.
+    pub(super) fn refuse_recursion(&mut self) {
+        self.link_constructions();
+        let analysis = self.uses.graph.analyse();
+        let globals = self.code.globals.len();
+        let unlinked = analysis.order.len()..globals;
+        self.code.order = analysis.order.into_iter().filter(|&node| node < globals).chain(unlinked).map(Id::new).collect();
+        analysis.cycles.into_iter().for_each(|cycle| self.report_recursion(cycle));
+    }
+
+    fn link_constructions(&mut self) {
+        let constructions = std::mem::take(&mut self.uses.constructions);
+        let builders = HashSet::from_iter(constructions.iter().map(|construction| construction.0));
+        // For each shape, what a construction may run that leads any further, with the field if it is its default.
+        let mut runs = HashMap::<Id<Shape>, Vec<(Option<u32>, Id<Function>)>>::default();
+        for (owner, site, span) in constructions {
+            let Site { shape: Some(shape), given: Some(given) } = &self.code.sites[site] else { continue };
+            let runs = runs.entry(*shape).or_insert_with(|| {
+                let mut runs = Vec::new();
+                for (field, index) in self.types.shapes[*shape].fields.iter().zip(0..) {
+                    runs.extend(field.default.map(|default| (Some(index), default)));
+                    runs.extend(self.predicates(field.refinement).into_iter().map(|test| (None, test)));
+                }
+                runs.retain(|run| builders.contains(&run.1) || self.uses.graph.leads_anywhere(run.1.index()));
+                runs
+            });
+            let given = HashSet::from_iter(given.iter().map(|entry| Some(entry.0)));
+            runs.iter().filter(|run| !given.contains(&run.0)).for_each(|run| self.uses.link(Some(owner), Some(run.1), span));
+        }
+    }
+
+    fn predicates(&self, refinement: Option<Id<Refinement>>) -> Vec<Id<Function>> {
+        let (mut found, mut pending) = (Vec::new(), Vec::from_iter(refinement));
+        while let Some(Refinement { predicates, keys, items }) = pending.pop().map(|id| &self.code.refinements[id]) {
+            found.extend(predicates.iter().filter_map(|it| if let Predicate::Holds(test) = it.0 { Some(test) } else { None }));
+            pending.extend(keys.iter().chain(items));
+        }
+        found
+    }
+
+    fn report_recursion(&mut self, mut cycle: Cycle) {
+        let is_global = |node: usize| node < self.code.globals.len();
+        let rank = |&index: &usize| (!is_global(cycle[index].0), !self.signatures.contains_key(&Id::new(cycle[index].0)), cycle[index].1);
+        let first = (0..cycle.len()).min_by_key(rank).unwrap_or(0);
+        cycle.rotate_left(first);
+        let names = cycle.iter().map(|step| &self.code.functions[Id::new(step.0)].name).filter(|name| !name.is_empty());
+        let (names, (first, span)) = (Vec::from_iter(names.map(|name| format!("`{name}`"))), cycle[0]);
+        let error = if is_global(first) {
+            Code::UsedTooEarly.at(span, format!("{} depends on itself", names[0])).with_note(cycle_note(names))
+        } else {
+            let message = if let [name] = &names[..] { format!("{name} calls itself") } else { "functions call each other in a cycle".into() };
+            (Code::Recursion.at(span, message).with_note(cycle_note(names)))
+                .with_note("functions cannot recurse, so that every program ends")
+                .with_help("repeat with `fold`, as in `fold(range(1, n + 1), 1, fn(product: Int, i: Int) = product * i)`")
+        };
+        self.diagnostics.push(error);
+    }
+
+    pub(super) fn refuse_recursive_types_and_find_targets(&mut self, root: Option<Id<Shape>>) {
+        // A sum type is a node too, after the shapes.
+        let (shapes, mut graph) = (self.types.shapes.len(), Graph::with_nodes(self.types.shapes.len()));
+        for (id, shape) in self.types.shapes.iter() {
+            let from = shape.sum.map_or(id.index(), |sum| shapes + sum.index());
+            for field in shape.fields.iter() {
+                match self.types[self.innermost(field.ty)] {
+                    Type::Struct(inner) => graph.link(from, inner.index(), field.span),
+                    Type::Sum(sum) => graph.link(from, shapes + sum.index(), field.span),
+                    _ => {}
+                }
+            }
+        }
+        let analysis = graph.analyse();
+        for cycle in &analysis.cycles {
+            let name = |node: usize| node.checked_sub(shapes).map_or_else(|| &self.types.shapes[Id::new(node)].name, |sum| &self.types.sums[Id::new(sum)].name);
+            let error = Code::RecursiveType.at(cycle[0].1, format!("`{}` contains itself", name(cycle[0].0)));
+            let error = error.with_note(cycle_note(cycle.iter().map(|step| name(step.0).to_string())));
+            self.diagnostics.push(error.with_help("a value is a finite tree; to link values, name them with a `Ref<T>`"));
+        }
+        if let Some(root) = root.filter(|_| analysis.cycles.is_empty()) {
+            self.find_targets(root, analysis.order.into_iter().rev().filter(|&node| node < shapes).map(Id::new));
+        }
+    }
+
+    fn innermost(&self, mut ty: Ty) -> Ty {
+        while let Type::List(inner) | Type::Map(_, inner) | Type::Option(inner) = self.types[ty] {
+            ty = inner;
+        }
+        ty
+    }
+
+    /// Finds the map that each `Ref` names. `shapes` has each before those that it contains.
+    fn find_targets(&mut self, root: Id<Shape>, shapes: impl Iterator<Item = Id<Shape>>) {
+        /// The ways to something from the root, counted up to two, and the last step of the first.
+        type Ways = HashMap<Id<Shape>, (u8, Option<(Id<Shape>, u32)>)>;
+        let (mut structs, mut maps) = (Ways::from_iter([(root, (1, None))]), Ways::default());
+        for id in shapes {
+            let (Some(&(ways, _)), shape) = (structs.get(&id), &self.types.shapes[id]) else { continue };
+            let clauses = HashSet::from_iter(shape.blocks.values().copied());
+            for (field, index) in shape.fields.iter().zip(0..) {
+                let (found, inner) = match self.types[self.types.content(field.ty)] {
+                    Type::Map(STR, value) if clauses.contains(&index) => (&mut maps, value),
+                    _ => (&mut structs, self.types.content(field.ty)),
+                };
+                if let Type::Struct(inner) = self.types[inner] {
+                    let known = found.entry(inner).or_insert((0, Some((id, index))));
+                    known.0 = (known.0 + ways).min(2);
+                }
+            }
+        }
+        for (target, span) in std::mem::take(&mut self.references) {
+            if let Some(&(1, last)) = maps.get(&target) {
+                let back = std::iter::successors(last, |step| structs[&step.0].1).map(|step| step.1);
+                // No value is deeper than this, so a longer path could only end at nothing.
+                self.code.targets.entry(target).or_insert_with(|| Vec::from_iter(back).into_iter().rev().take(256).collect());
+                continue;
+            }
+            let (name, count) = (&self.types.shapes[target].name, if maps.contains_key(&target) { "several" } else { "no" });
+            let error = Code::NoTarget.at(span, format!("`Ref<{name}>` has {count} maps to name entries of"));
+            let note = format!("the root must reach just one `Map<Str, {name}>` with a `block` clause, through struct fields");
+            self.diagnostics.push(error.with_note(note));
+        }
+    }
+}

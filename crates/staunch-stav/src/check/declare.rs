@@ -1,0 +1,259 @@
+//! The top level of each file: first its names, then its types and signatures, and last its functions and defaults.
+
+use ecow::EcoString;
+use foldhash::HashMap;
+use staunch_core::arena::Id;
+use staunch_core::{FileId, Span};
+
+use super::late::Surroundings;
+use super::written_types::BUILT_IN;
+use super::{Checker, broken};
+use crate::code::Code;
+use crate::host::SymbolType;
+use crate::load::Place;
+use crate::program::{Function, Global, Site};
+use crate::syntax::tree::{self, Item, Name, StatementKind};
+use crate::types::{BROKEN, Field, Fields, Shape, Sum, Ty, Type};
+
+/// What a top-level name stands for.
+#[derive(Clone, Copy)]
+pub enum Declaration {
+    Type(Ty),
+    Function(Id<Function>),
+    Global(Id<Global>),
+    Module(FileId),
+    /// The function that makes a symbol of this type.
+    Constructor(Ty),
+}
+
+pub struct Signature {
+    pub parameters: Fields,
+    pub result: Ty,
+    /// The type of the function as a value.
+    pub ty: Ty,
+}
+
+/// A declaration that has a number, and whose insides are still to do.
+#[derive(Clone, Copy)]
+pub enum Definition<'a> {
+    Shape(Id<Shape>, &'a [tree::Field]),
+    Function(Id<Function>, &'a tree::Function),
+}
+
+impl<'a> Checker<'a> {
+    /// The files whose top-level bindings are globals, each after those that it sees.
+    pub(super) fn files_with_globals(&self) -> Vec<FileId> {
+        let Self { loaded, .. } = self;
+        let is_imported = |id: &&FileId| loaded.files[id.index()].is_library && !loaded.prelude.contains(id);
+        let entries = loaded.entries.iter().filter(|id| !loaded.files[id.index()].is_library);
+        loaded.prelude.iter().chain(loaded.order.iter().filter(is_imported)).chain(entries).copied().collect()
+    }
+
+    pub(super) fn declare(&mut self, symbols: &'a [SymbolType]) -> Vec<Definition<'a>> {
+        for (index, symbol) in symbols.iter().enumerate() {
+            let ty = self.types.intern(Type::Symbol(Id::new(index)));
+            self.prelude.insert(&symbol.name, Declaration::Type(ty));
+            self.prelude.insert(&symbol.constructor, Declaration::Constructor(ty));
+        }
+        // The globals' functions get the lowest numbers, so that the search for cycles also orders them as written.
+        let files = self.files_with_globals();
+        let items = |id: &FileId| &self.loaded.files[id.index()].tree.items;
+        for binding in files.iter().flat_map(items).filter_map(top_level_binding) {
+            let (function, file) = (self.reserve(binding.name), &self.loaded.files[binding.name.file.index()]);
+            let global = Global { function, ty: BROKEN, refinement: None, is_late: false, is_in_library: file.is_library };
+            let global = self.code.globals.push(global);
+            if let (Place::Host(module), Some(_)) = (&file.place, &binding.ty) {
+                self.code.inputs.insert((module.as_str().into(), self.text(binding.name).into()), global);
+            }
+        }
+        let (mut definitions, mut globals) = (Vec::new(), (0..).map(Id::new));
+        for item in files.iter().flat_map(items) {
+            self.declare_item(item, &mut globals, &mut definitions);
+        }
+        for file in self.loaded.files.iter().filter(|file| file.is_part && !file.is_library) {
+            for item in file.tree.items.iter().filter(|item| matches!(item, Item::Import(_))) {
+                self.declare_item(item, &mut globals, &mut definitions);
+            }
+        }
+        definitions.iter().for_each(|&definition| self.declare_types(definition));
+        definitions
+    }
+
+    /// A function's number, before it has a body.
+    pub(super) fn reserve(&mut self, name: Name) -> Id<Function> {
+        let (parameter_checks, captures, body) = (Vec::new(), Vec::new(), broken(name).0);
+        self.code.functions.push(Function { name: self.text(name).into(), slots: 0, parameter_checks, captures, body })
+    }
+
+    fn declare_item(
+        &mut self,
+        item: &'a Item,
+        globals: &mut impl Iterator<Item = Id<Global>>,
+        definitions: &mut Vec<Definition<'a>>,
+    ) {
+        match item {
+            Item::Import(import) => self.name(import.alias, Declaration::Module(self.loaded.links[&import.path.span])),
+            Item::Struct(declared) => {
+                let shape = self.shape(declared.name, None, false);
+                definitions.push(Definition::Shape(shape, &declared.fields));
+                self.name(declared.name, Declaration::Type(self.types.shapes[shape].ty));
+            }
+            Item::Sum(declared) => {
+                let (sum, mut by_name, mut variants) = (Id::new(self.types.sums.len()), HashMap::default(), Vec::new());
+                for variant in &declared.variants {
+                    let shape = self.shape(variant.name, Some(sum), variant.payload.is_none());
+                    definitions.push(Definition::Shape(shape, variant.payload.as_deref().unwrap_or_default()));
+                    if *by_name.entry(EcoString::from(self.text(variant.name))).or_insert(shape) == shape {
+                        variants.push(shape);
+                    } else {
+                        self.duplicate(variant.name);
+                    }
+                }
+                let is_enum = declared.variants.iter().all(|variant| variant.payload.is_none());
+                self.types.sums.push(Sum { name: self.text(declared.name).into(), variants, by_name, is_enum });
+                let ty = self.types.intern(Type::Sum(sum));
+                self.name(declared.name, Declaration::Type(ty));
+            }
+            Item::Function(declared) => {
+                let function = self.reserve(declared.name);
+                definitions.push(Definition::Function(function, declared));
+                self.name(declared.name, Declaration::Function(function));
+            }
+            Item::Statement(_) => {
+                if let Some((binding, global)) = top_level_binding(item).and_then(|it| Some((it, globals.next()?))) {
+                    self.name(binding.name, Declaration::Global(global));
+                }
+            }
+        }
+    }
+
+    fn shape(&mut self, name: Name, sum: Option<Id<Sum>>, is_bare: bool) -> Id<Shape> {
+        let shape = Id::new(self.types.shapes.len());
+        let (ty, whole) = (self.types.intern(Type::Struct(shape)), self.code.sites.push(Site { shape: Some(shape), given: None }));
+        let (name, fields, blocks) = (self.text(name).into(), Fields::default(), HashMap::default());
+        self.types.shapes.push(Shape { name, ty, sum, is_bare, fields, blocks, whole })
+    }
+
+    fn name(&mut self, span: Name, declaration: Declaration) {
+        let name = self.text(span);
+        if matches!(declaration, Declaration::Type(_)) && BUILT_IN.contains(&name) {
+            self.report(Code::BuiltInTypeName, span, format!("`{name}` is a built-in type"));
+        } else if self.declarations[span.file.index()].contains_key(name) {
+            self.duplicate(span);
+        } else if self.prelude.contains_key(name) {
+            self.report(Code::InPrelude, span, format!("the prelude declares `{name}` already"));
+        } else {
+            self.declarations[span.file.index()].insert(name, declaration);
+            if self.loaded.files[span.file.index()].place == Place::Prelude {
+                self.prelude.insert(name, declaration);
+            }
+        }
+    }
+
+    pub(super) fn duplicate(&mut self, name: Name) {
+        self.report(Code::Duplicate, name, format!("`{}` is declared twice", self.text(name)));
+    }
+
+    fn declare_types(&mut self, definition: Definition<'a>) {
+        match definition {
+            Definition::Shape(shape, written) => {
+                let fields = self.fields(written, self.types.shapes[shape].sum.is_none());
+                for (index, (field, written)) in fields.iter().zip(written).enumerate() {
+                    if self.types.is_opaque(field.ty) {
+                        self.report(Code::NotData, written.ty.span, "a field cannot hold a function or a part");
+                    }
+                    written.block.into_iter().for_each(|kind| self.block_clause(shape, (index as u32, field), kind));
+                }
+                self.types.shapes[shape].fields = fields;
+            }
+            Definition::Function(function, declared) => {
+                let parameters = self.fields(&declared.lambda.parameters, false);
+                let result = declared.lambda.result.as_ref().map_or(BROKEN, |written| self.ty(written));
+                let ty = self.types.function(parameters.iter().map(|parameter| parameter.ty).collect(), result);
+                self.signatures.insert(function, Signature { parameters, result, ty });
+            }
+        }
+    }
+
+    /// In a struct, an option needs no default.
+    fn fields(&mut self, written: &'a [tree::Field], is_struct: bool) -> Fields {
+        let mut fields = Fields::default();
+        for field in written {
+            let (name, ty) = (self.text(field.name), self.ty(&field.ty));
+            let is_duplicate = fields.find(name).is_some();
+            if is_duplicate {
+                self.duplicate(field.name);
+            }
+            let default = field.default.as_ref().map(|_| self.reserve(field.name));
+            let is_optional = default.is_some() || is_duplicate || is_struct && self.types.is_option(ty);
+            fields.push(Field { name: name.into(), span: field.name, ty, refinement: None, default }, !is_optional);
+        }
+        fields
+    }
+
+    fn block_clause(&mut self, shape: Id<Shape>, (index, field): (u32, &Field), kind: Name) {
+        let is_fit = match self.types[field.ty] {
+            Type::Map(_, value) => matches!(self.types[value], Type::Struct(_)),
+            _ => matches!(self.types[self.types.content(field.ty)], Type::Sum(_) | Type::Broken),
+        };
+        let kind = self.text(kind);
+        if *self.types.shapes[shape].blocks.entry(kind.into()).or_insert(index) != index {
+            self.report(Code::Duplicate, field.span, format!("the block kind `{kind}` is declared twice"));
+        } else if !is_fit {
+            let message = format!("`block` needs a map of structs or a sum type, found {}", self.types.name(field.ty));
+            self.report(Code::BadBlockClause, field.span, message);
+        }
+    }
+
+    pub(super) fn root(&mut self, name: &str) -> Option<Id<Shape>> {
+        let entry = self.loaded.entries[0];
+        if let Some(Declaration::Type(ty)) = self.declared(entry, name)
+            && let Type::Struct(shape) = self.types[ty]
+        {
+            return Some(shape);
+        }
+        let error = Code::NoRoot.at(Span::new(entry, 0..0), format!("there is no root struct `{name}`"));
+        self.diagnostics.push(error.with_help(format!("declare `struct {name} {{ … }}`, or name another with `--root`")));
+        None
+    }
+
+    pub(super) fn define(&mut self, definitions: Vec<Definition<'a>>) {
+        for definition in definitions {
+            match definition {
+                Definition::Shape(shape, written) => {
+                    for (index, written) in written.iter().enumerate() {
+                        let Field { ty, default, .. } = self.types.shapes[shape].fields[index];
+                        self.types.shapes[shape].fields[index].refinement = self.refinement(&written.ty, ty);
+                        let owner = self.types.shapes[shape].sum.is_none().then_some(shape);
+                        self.define_default(default, written, ty, owner);
+                    }
+                }
+                Definition::Function(function, declared) => {
+                    for (index, written) in declared.lambda.parameters.iter().enumerate() {
+                        let Field { ty, default, .. } = self.signatures[&function].parameters[index];
+                        self.define_default(default, written, ty, None);
+                        self.uses.link(Some(function), default, written.span);
+                    }
+                    let Signature { parameters, result, .. } = &self.signatures[&function];
+                    let (types, result) = (Vec::from_iter(parameters.iter().map(|parameter| parameter.ty)), *result);
+                    self.top_function(function, Surroundings::forbidding("a function"), |checker| {
+                        checker.function_body(&declared.lambda, &types, Some(result))
+                    });
+                }
+            }
+        }
+    }
+
+    /// The default of a field of `owner`, or else that of a parameter or a payload.
+    fn define_default(&mut self, id: Option<Id<Function>>, written: &'a tree::Field, ty: Ty, owner: Option<Id<Shape>>) {
+        let Some((id, value)) = id.zip(written.default.as_ref()) else { return };
+        let around = owner.map_or(Surroundings::forbidding("the default of a parameter"), |it| Surroundings::of_default(it, written.span));
+        self.top_function(id, around, |checker| {
+            (if owner.is_some() { checker.contribution(value, ty) } else { checker.check(value, ty) }, ty)
+        });
+    }
+}
+
+pub fn top_level_binding(item: &Item) -> Option<&tree::Binding> {
+    if let Item::Statement(tree::Statement { kind: StatementKind::Let(binding), .. }) = item { Some(binding) } else { None }
+}

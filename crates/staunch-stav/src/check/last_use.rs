@@ -1,0 +1,124 @@
+//! Finds the last use of each local, and makes it a move. So `items ++ [x]` in a `fold` appends in place.
+//!
+//! The walk runs against the order of evaluation, and keeps what is still to be read.
+
+use foldhash::HashSet;
+use staunch_core::arena::Arena;
+use staunch_core::limits::deeper;
+
+use crate::program::{Capture, Expr, Function, Loop, Op, Slot, Variable};
+
+/// A read of a local.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Read {
+    Whole(Slot),
+    Field(Slot, u32),
+    AnyField(Slot),
+    Everything,
+}
+
+struct Walk<'a> {
+    functions: &'a Arena<Function>,
+    later: HashSet<Read>,
+    /// The same, in the order in which they were found, so that a branch can take its own back.
+    log: Vec<Read>,
+    /// The locals below this were bound outside the innermost loop, whose next round reads them again.
+    floor: Slot,
+}
+
+pub fn mark(body: &mut Expr, functions: &Arena<Function>) {
+    Walk { functions, later: HashSet::default(), log: Vec::new(), floor: 0 }.expr(body);
+}
+
+impl Walk<'_> {
+    /// Whether nothing reads the same later.
+    fn read(&mut self, read: Read) -> bool {
+        let is_last = self.later.insert(read);
+        self.log.extend(is_last.then_some(read));
+        is_last
+    }
+
+    fn may_move(&self, slot: Slot, overlap: Read) -> bool {
+        slot >= self.floor && !self.later.contains(&overlap) && !self.later.contains(&Read::Everything)
+    }
+
+    fn all(&mut self, exprs: &mut [Expr]) {
+        exprs.iter_mut().rev().for_each(|expr| self.expr(expr));
+    }
+
+    /// Walks an expression after which its siblings do not run, and gives its reads.
+    fn branch(&mut self, expr: &mut Expr) -> Vec<Read> {
+        let before = self.log.len();
+        self.expr(expr);
+        let reads = self.log.split_off(before);
+        reads.iter().for_each(|read| _ = self.later.remove(read));
+        reads
+    }
+
+    fn restore(&mut self, reads: Vec<Read>) {
+        reads.into_iter().for_each(|read| _ = self.read(read));
+    }
+
+    fn repeated<const N: usize>(&mut self, head: &mut Loop, body: [&mut Expr; N]) {
+        let floor = std::mem::replace(&mut self.floor, head.slot);
+        body.into_iter().rev().chain(&mut head.filter).for_each(|expr| self.expr(expr));
+        self.floor = floor;
+        self.expr(&mut head.source);
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        deeper(|| match &mut expr.op {
+            Op::Constant(_) | Op::Take(_) | Op::TakeField(..) | Op::Captured(_) | Op::Global(_) => {}
+            &mut Op::Local(slot) => {
+                if self.read(Read::Whole(slot)) && self.may_move(slot, Read::AnyField(slot)) {
+                    expr.op = Op::Take(slot);
+                }
+            }
+            &mut Op::LocalField(slot, field) => {
+                self.read(Read::AnyField(slot));
+                if self.read(Read::Field(slot, field)) && self.may_move(slot, Read::Whole(slot)) {
+                    expr.op = Op::TakeField(slot, field);
+                }
+            }
+            Op::Closure(function) => {
+                for capture in &self.functions[*function].captures {
+                    if let Capture::Variable(Variable::Local(slot)) = *capture {
+                        self.read(Read::Whole(slot));
+                    }
+                }
+            }
+            // The statements of a part are not walked, so nothing moves before one.
+            Op::Part(_) => _ = self.read(Read::Everything),
+            Op::Field(inner, _) | Op::OptionalField(inner, _) | Op::Not(inner) | Op::Negate(inner) => self.expr(inner),
+            Op::Label(_, inner) | Op::Variant(_, inner) | Op::Matches(_, inner) | Op::Refined(_, inner) => self.expr(inner),
+            Op::Index(pair) | Op::Int(_, _, pair) | Op::Float(_, _, pair) | Op::CompareInts(_, pair) | Op::Compare(_, pair) | Op::Equal(_, pair) | Op::Concatenate(pair) | Op::And(pair) | Op::Or(pair) | Op::Coalesce(pair) => {
+                self.expr(&mut pair.1);
+                self.expr(&mut pair.0);
+            }
+            Op::Template(all) | Op::List(all) | Op::Map(all) | Op::Record(_, all) | Op::Draft(_, all) => self.all(all),
+            Op::Call(_, _, all) | Op::Apply(_, all) | Op::Builtin(_, _, all) => self.all(all),
+            Op::Let(bindings, body) => {
+                self.expr(body);
+                bindings.iter_mut().rev().for_each(|binding| self.expr(&mut binding.1));
+            }
+            Op::If(branches, otherwise) => {
+                let values = Vec::from_iter(branches.iter_mut().map(|branch| self.branch(&mut branch.1)));
+                self.expr(otherwise);
+                for (branch, reads) in branches.iter_mut().zip(values).rev() {
+                    self.restore(reads);
+                    self.expr(&mut branch.0);
+                }
+            }
+            Op::Match(subject, arms) => {
+                let values = Vec::from_iter(arms.iter_mut().map(|arm| self.branch(&mut arm.value)));
+                for (arm, reads) in arms.iter_mut().zip(values).rev() {
+                    self.restore(reads);
+                    arm.guard.iter_mut().for_each(|guard| self.expr(guard));
+                }
+                self.expr(subject);
+            }
+            Op::ListOf(head, element) => self.repeated(head, [element]),
+            Op::MapOf(head, entry) => self.repeated(head, [&mut entry.0, &mut entry.1]),
+        });
+    }
+}

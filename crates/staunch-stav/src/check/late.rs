@@ -1,0 +1,191 @@
+//! `self`: where it may stand, which struct it means, and the cycles that one body shows.
+//!
+//! An expression that reads `self` becomes a function, and each field that it reads is one of its captures. The merge
+//! fills those in, so the evaluator knows nothing of `self`.
+
+use foldhash::HashMap;
+use staunch_core::Span;
+use staunch_core::arena::Id;
+
+use super::names::read;
+use super::{Checker, Typed, broken};
+use crate::code::{Code, self_cycle};
+use crate::graph::Graph;
+use crate::program::{Capture, Op, Variable};
+use crate::syntax::tree::Name;
+use crate::types::{Shape, Ty};
+
+const ANOTHER_BODY: &str = "another body";
+
+/// What stands around the expression that is being checked.
+#[derive(Default)]
+pub struct Surroundings {
+    /// What it is in, if that cannot read `self`.
+    pub ban: Option<&'static str>,
+    /// The struct blocks, from the outside in.
+    pub blocks: Vec<Block>,
+    /// The levels of the merge tree between it and the start of its body.
+    pub depth: u32,
+    /// The part, part file or field that it is in. The entries are one body, and have none.
+    body: Option<Span>,
+    /// Whether its body has made a late binding.
+    pub has_late_bindings: bool,
+    /// Whether it is a field's default, whose drafts a struct value completes by itself.
+    pub is_default: bool,
+}
+
+pub struct Block {
+    shape: Id<Shape>,
+    depth: u32,
+    /// What reads what, among its fields and late bindings.
+    reads: Vec<(Reader, Reader, Span)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Reader {
+    Field(u32),
+    Binding(Variable),
+}
+
+/// Where a late binding was made.
+#[derive(Clone, Copy)]
+pub struct Lateness {
+    body: Option<Span>,
+    depth: u32,
+}
+
+impl Lateness {
+    /// That of a top-level binding of an entry.
+    pub const GLOBAL: Self = Self { body: None, depth: 0 };
+}
+
+impl Surroundings {
+    pub fn forbidding(ban: &'static str) -> Self {
+        Self { ban: Some(ban), ..Self::default() }
+    }
+
+    /// Those of a part or a part file, which is a body of its own.
+    pub fn of_body(span: Span) -> Self {
+        Self { body: Some(span), ..Self::default() }
+    }
+
+    pub fn of_default(shape: Id<Shape>, span: Span) -> Self {
+        Self { blocks: vec![Block { shape, depth: 0, reads: Vec::new() }], depth: 1, is_default: true, ..Self::of_body(span) }
+    }
+
+    /// Those of a top-level binding of an entry, whose statements have these.
+    pub fn of_global(&self) -> Self {
+        Self { blocks: self.blocks.iter().map(|block| Block { reads: Vec::new(), ..*block }).collect(), ..Self::default() }
+    }
+
+    pub fn lateness(&self) -> Lateness {
+        Lateness { body: self.body, depth: self.depth }
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn within<T>(&mut self, around: Surroundings, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.around, around);
+        let result = inner(self);
+        self.around = outer;
+        result
+    }
+
+    pub(super) fn banning<T>(&mut self, ban: Option<&'static str>, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.around.ban, ban);
+        let result = inner(self);
+        self.around.ban = outer;
+        result
+    }
+
+    /// Checks the statements of a struct block, and then that its attributes do not read each other in a cycle.
+    pub(super) fn in_struct<T>(&mut self, shape: Id<Shape>, inner: impl FnOnce(&mut Self) -> T) -> T {
+        self.around.blocks.push(Block { shape, depth: self.around.depth, reads: Vec::new() });
+        let result = inner(self);
+        if let Some(block) = self.around.blocks.pop().filter(|block| !block.reads.is_empty()) {
+            self.refuse_self_cycles(&block);
+        }
+        result
+    }
+
+    /// Compiles the right side of an attribute or a binding, `below` levels down. If it is late, it gives a closure.
+    pub(super) fn perhaps_late(&mut self, span: Span, below: u32, value: impl FnOnce(&mut Self) -> Typed) -> (Typed, bool) {
+        // Nearly all are plainly not late, and need no frame.
+        if !self.around.has_late_bindings && !self.text(span).contains("self") {
+            return (self.banning(Some(ANOTHER_BODY), value), false);
+        }
+        self.around.depth += below;
+        let (function, ty) = self.banning(None, |checker| checker.function("", value));
+        self.around.depth -= below;
+        let is_late = function.captures.iter().any(|capture| !matches!(capture, Capture::Variable(_)));
+        let closure = Op::Closure(self.code.functions.push(function));
+        ((if is_late { closure } else { Op::Apply(0, Box::new([closure.at(span)])) }.at(span), ty), is_late)
+    }
+
+    /// Notes what the late closure of a statement reads in its own block. It stands `below` levels under that.
+    pub(super) fn note_reads(&mut self, reader: Reader, closure: Id<crate::program::Function>, below: u32, span: Span) {
+        let depth = self.around.depth;
+        let Some(block) = self.around.blocks.last_mut().filter(|block| block.depth == depth) else { return };
+        block.reads.extend(self.code.functions[closure].captures.iter().filter_map(|capture| match *capture {
+            Capture::Field { up, field, .. } if up == below => Some((reader, Reader::Field(field), span)),
+            Capture::Late { up, binding } if up == below => Some((reader, Reader::Binding(binding), span)),
+            _ => None,
+        }));
+    }
+
+    fn refuse_self_cycles(&mut self, block: &Block) {
+        // The attributes get the lowest numbers, as they are written, so a cycle starts at its first one.
+        let (mut numbers, mut graph) = (HashMap::default(), Graph::default());
+        let mut readers = Vec::new();
+        let mut number = |reader| {
+            *numbers.entry(reader).or_insert_with(|| {
+                readers.push(reader);
+                readers.len() - 1
+            })
+        };
+        block.reads.iter().filter(|read| matches!(read.0, Reader::Field(_))).for_each(|read| _ = number(read.0));
+        block.reads.iter().for_each(|&(from, to, span)| graph.link(number(from), number(to), span));
+        let Shape { name, fields, .. } = &self.types.shapes[block.shape];
+        for cycle in graph.analyse().cycles {
+            let steps = cycle.iter().filter_map(|&(node, span)| match readers[node] {
+                Reader::Field(field) => Some((format!("{name}.{}", fields[field as usize].name), span)),
+                Reader::Binding(_) => None,
+            });
+            self.diagnostics.push(self_cycle(steps.collect()));
+        }
+    }
+
+    /// `self.name`
+    pub(super) fn self_field(&mut self, keyword: Span, span: Name) -> Typed {
+        if let Some(ban) = self.around.ban {
+            return self.misplaced_self(keyword, "`self`", ban);
+        }
+        let (name, shapes) = (self.text(span), &self.types.shapes);
+        let mut blocks = self.around.blocks.iter().rev();
+        let found = blocks.find_map(|block| Some((block, shapes[block.shape].fields.find(name)?)));
+        let Some((&Block { shape, depth, .. }, field)) = found else {
+            let fields = self.around.blocks.iter().map(|block| &shapes[block.shape].fields);
+            let candidates = (fields.clone().map(|it| it.len()).sum(), fields.flat_map(|it| it.names()));
+            let message = format!("no enclosing block has a field `{name}`");
+            self.diagnostics.push(self.unknown(Code::NoSelfField, (name, span), message, candidates));
+            return broken(span);
+        };
+        let variable = self.scope.frame().capture(Capture::Field { up: self.around.depth - depth, shape, field });
+        (read(variable).at(keyword.to(span)), shapes[shape].fields[field as usize].ty)
+    }
+
+    pub(super) fn late_binding(&mut self, span: Name, binding: Variable, lateness: Lateness, ty: Ty) -> Typed {
+        let ban = self.around.ban.or((lateness.body != self.around.body).then_some(ANOTHER_BODY));
+        if let Some(ban) = ban {
+            return self.misplaced_self(span, &format!("`{}`, which reads `self`,", self.text(span)), ban);
+        }
+        (read(self.scope.frame().capture(Capture::Late { up: self.around.depth - lateness.depth, binding })).at(span), ty)
+    }
+
+    fn misplaced_self(&mut self, span: Span, subject: &str, ban: &str) -> Typed {
+        let mut error = Code::MisplacedSelf.at(span, format!("{subject} cannot be used in {ban}"));
+        error.help = (ban == "a lambda").then(|| "bind the value first, with `let … in`".into());
+        self.diagnostics.push(error.with_note("`self` is known only after merging"));
+        broken(span)
+    }
+}

@@ -1,0 +1,244 @@
+//! Strings, lists, maps and structs, which take their meaning from the type that is expected.
+
+use foldhash::HashSet;
+use staunch_core::Span;
+use staunch_core::arena::Id;
+
+use super::{Checker, Typed, broken};
+use crate::builtin::Builtin;
+use crate::code::Code;
+use crate::program::{Expr, Mention, Op, Site};
+use crate::syntax::tree::{self, ExprKind, Key, Piece};
+use crate::types::{BROKEN, DATA, STR, Shape, Ty, Type};
+use crate::value::{Items, Value, height_above};
+
+/// A constant may be this high, which keeps it far from the limit on values.
+const HIGHEST_CONSTANT: u8 = 8;
+
+impl<'a> Checker<'a> {
+    pub(super) fn string(&mut self, expr: &'a tree::Expr, wanted: Option<Ty>) -> Typed {
+        let text = |text: &str| Op::Constant(Value::Str(text.into())).at(expr.span);
+        let string = match &expr.kind {
+            ExprKind::Template(pieces) => {
+                let pieces = pieces.iter().map(|piece| match piece {
+                    Piece::Text(plain) => text(plain),
+                    Piece::Value(value) => self.printable(value, value.span),
+                });
+                Op::Template(pieces.collect()).at(expr.span)
+            }
+            _ => text(self.key_text(expr).unwrap_or_default()),
+        };
+        let is_label = |&ty: &Ty| match self.types[ty] {
+            Type::Symbol(symbol) => self.types.symbols[symbol].accepts_strings,
+            other => matches!(other, Type::Ref(_)),
+        };
+        if let Some(ty) = wanted.filter(is_label) { self.label(string, ty) } else { (string, STR) }
+    }
+
+    /// An expression that has a text. `span` takes the blame if it has none.
+    pub(super) fn printable(&mut self, expr: &'a tree::Expr, span: Span) -> Expr {
+        let (value, ty) = self.infer(expr);
+        if !self.types.has_text(ty) {
+            self.report(Code::NoText, span, format!("{} has no text", self.types.name(ty)));
+        }
+        value
+    }
+
+    pub(super) fn symbol_word(&mut self, span: Span, wanted: Option<Ty>) -> Typed {
+        match wanted.map(|ty| (ty, self.types[ty])) {
+            Some((ty, Type::Symbol(symbol))) if self.types.symbols[symbol].accepts_words => {
+                self.label(Op::Constant(Value::Str(self.text(span).into())).at(span), ty)
+            }
+            Some((BROKEN, _)) => broken(span),
+            _ => {
+                let error = Code::MisplacedSymbol.at(span, "no symbol is expected here");
+                self.diagnostics.push(error.with_help(format!("for a string, write \"{}\"", self.text(span))));
+                broken(span)
+            }
+        }
+    }
+
+    /// The reference or symbol that `string` spells.
+    pub(super) fn label(&mut self, string: Expr, ty: Ty) -> Typed {
+        let span = string.span;
+        let mention = self.code.mentions.push(Mention { ty, span });
+        let op = match string.constant() {
+            Some(Value::Str(text)) => match self.types.label(ty, text.clone(), span) {
+                Ok(text) => Op::Constant(Value::Label(mention, text)),
+                Err(error) => {
+                    self.diagnostics.push(*error);
+                    return broken(span);
+                }
+            },
+            _ => Op::Label(mention, string.into()),
+        };
+        (op.at(span), ty)
+    }
+
+    /// A list literal or comprehension, which may be a set.
+    pub(super) fn list(&mut self, expr: &'a tree::Expr, wanted: Option<Ty>) -> Typed {
+        let (span, form) = (expr.span, wanted.map(|ty| self.types[ty]));
+        let mut element = match form {
+            Some(Type::List(element) | Type::Set(element)) => Some(element),
+            _ => wanted.filter(|&ty| matches!(ty, DATA | BROKEN)),
+        };
+        let op = match &expr.kind {
+            ExprKind::ListOf(head, value) => self.scoped(|checker| {
+                Op::ListOf(checker.loop_head(head, span), checker.branch(value, &mut element).into())
+            }),
+            ExprKind::List(items) => {
+                let items: Box<[Expr]> = items.iter().map(|item| self.branch(item, &mut element)).collect();
+                constants(&items).map_or(Op::List(items), |items| Op::Constant(Value::List(height_above(&items), items)))
+            }
+            _ => return broken(span),
+        };
+        match (element, form, wanted) {
+            (None, _, Some(ty)) => self.refuse(Code::Mismatch, span, format!("expected {}, found a list", self.types.name(ty))),
+            (None, ..) => self.cannot_infer(span, "[]"),
+            (_, Some(Type::Set(_)), Some(ty)) => (Op::Builtin(Builtin::ToSet, 0, Box::new([op.at(span)])).at(span), ty),
+            (Some(element), ..) => (op.at(span), self.types.intern(Type::List(element))),
+        }
+    }
+
+    /// The right side of an attribute or a field's default. A literal there is a draft.
+    pub(super) fn contribution(&mut self, expr: &'a tree::Expr, expected: Ty) -> Expr {
+        let wanted = self.types.content(expected);
+        match &expr.kind {
+            ExprKind::Parenthesised(inner) => {
+                let inner = self.nested(|checker| checker.contribution(inner, expected));
+                Expr { span: expr.span, ..inner }
+            }
+            ExprKind::Braces(braces) if matches!(self.types[wanted], Type::Struct(_) | Type::Map(..)) => {
+                let typed = self.nested(|checker| checker.braces(braces, expr.span, Some(wanted), true));
+                self.fit(typed, expected, expr.span)
+            }
+            _ => self.check(expr, expected),
+        }
+    }
+
+    pub(super) fn braces(&mut self, braces: &'a tree::Braces, span: Span, wanted: Option<Ty>, is_draft: bool) -> Typed {
+        let named = braces.ty.map(|name| self.named_type(name));
+        match (named.or(wanted).map(|ty| self.types[ty]), named) {
+            (Some(Type::Struct(shape)), _) => self.record(shape, &braces.entries, span, is_draft),
+            (_, Some(ty)) => {
+                self.needs(span, "only a struct has a literal with its name", ty);
+                self.map(&braces.entries, span, Some(BROKEN), false)
+            }
+            (_, None) => self.map(&braces.entries, span, wanted, is_draft),
+        }
+    }
+
+    /// The text of a key that does not interpolate.
+    pub(super) fn key_text(&self, key: &'a Key) -> Option<&'a str> {
+        match &key.kind {
+            ExprKind::Str(text) => Some(text),
+            ExprKind::Name => Some(self.text(key.span)),
+            _ => None,
+        }
+    }
+
+    fn record(&mut self, shape: Id<Shape>, entries: &'a [(Key, tree::Expr)], span: Span, is_draft: bool) -> Typed {
+        let (mut given, mut values, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
+        for (key, value) in entries {
+            let field = match self.key_text(key) {
+                Some(name) => self.field(shape, name, key.span),
+                None => {
+                    self.report(Code::Mismatch, key.span, "the name of a field cannot interpolate");
+                    None
+                }
+            };
+            let ty = field.map_or(BROKEN, |field| self.types.shapes[shape].fields[field as usize].ty);
+            let compiled = if is_draft { self.contribution(value, ty) } else { self.check(value, ty) };
+            let Some(field) = field else { continue };
+            if !seen.insert(field) {
+                self.report(Code::Duplicate, key.span, format!("the field {} is given twice", self.text(key.span)));
+            }
+            given.push((field, key.span.to(value.span)));
+            values.extend(is_draft.then(|| Op::Constant(Value::Int(field.into())).at(key.span)));
+            values.push(compiled);
+        }
+        let Shape { name, fields, ty, .. } = &self.types.shapes[shape];
+        let mut missing = fields.required.iter().filter(|field| !seen.contains(field)).peekable();
+        if !is_draft && missing.peek().is_some() {
+            let missing = Vec::from_iter(missing.take(10).map(|&field| &*fields[field as usize].name)).join("`, `");
+            self.diagnostics.push(Code::Missing.at(span, format!("this `{name}` needs a value for `{missing}`")));
+        }
+        let (ty, site) = (*ty, self.code.sites.push(Site { shape: Some(shape), given: Some(given.into()) }));
+        if !is_draft || self.around.is_default {
+            self.uses.construct(site, span);
+        }
+        (if is_draft { draft(site, values) } else { Op::Record(site, values.into()) }.at(span), ty)
+    }
+
+    /// The types that the keys and values of a map should have.
+    fn entry_types(&self, wanted: Option<Ty>) -> (Option<Ty>, Option<Ty>) {
+        match wanted.map(|ty| self.types[ty]) {
+            Some(Type::Map(key, value)) => (Some(key), Some(value)),
+            Some(Type::Data) => (Some(STR), Some(DATA)),
+            Some(Type::Broken) => (Some(BROKEN), Some(BROKEN)),
+            _ => (None, None),
+        }
+    }
+
+    /// A key of a literal, a path or a block. `code` is for a name that is no variant.
+    pub(super) fn key(&mut self, key: &'a Key, ty: Ty, code: Code) -> Expr {
+        match (self.types[ty], self.key_text(key)) {
+            (Type::Sum(sum), Some(name)) => {
+                Op::Constant(self.variant(sum, name, key.span, code).map_or(Value::None, Value::Tag)).at(key.span)
+            }
+            (Type::Sum(sum), None) => Op::Variant(sum, self.string(key, None).0.into()).at(key.span),
+            _ => self.string(key, None).0,
+        }
+    }
+
+    fn map(&mut self, entries: &'a [(Key, tree::Expr)], span: Span, wanted: Option<Ty>, is_draft: bool) -> Typed {
+        let (keys, mut item) = self.entry_types(wanted);
+        let (keys, mut seen, mut values) = (keys.unwrap_or(STR), HashSet::default(), Vec::new());
+        for (key, value) in entries {
+            if let Some(text) = self.key_text(key).filter(|&text| entries.len() > 1 && !seen.insert(text)) {
+                self.report(Code::Duplicate, key.span, format!("the key {text:?} is given twice"));
+            }
+            values.push(self.key(key, keys, Code::Unknown));
+            values.push(match item {
+                Some(ty) if is_draft => self.contribution(value, ty),
+                _ => self.branch(value, &mut item),
+            });
+        }
+        let op = if is_draft {
+            let given = entries.iter().map(|(key, value)| (0, key.span.to(value.span))).collect();
+            draft(self.code.sites.push(Site { shape: None, given: Some(given) }), values)
+        } else {
+            Op::Map(values.into())
+        };
+        match (item, wanted) {
+            (Some(item), _) => (op.at(span), self.types.intern(Type::Map(keys, item))),
+            (None, Some(ty)) => self.refuse(Code::Mismatch, span, format!("expected {}, found a map", self.types.name(ty))),
+            (None, None) => self.cannot_infer(span, "{}"),
+        }
+    }
+
+    pub(super) fn map_of(&mut self, head: &'a tree::Loop, entry: &'a (Key, tree::Expr), span: Span, wanted: Option<Ty>) -> Typed {
+        let (keys, mut item) = self.entry_types(wanted);
+        self.scoped(|checker| {
+            let head = checker.loop_head(head, span);
+            let (key, found) = checker.expr(&entry.0, keys);
+            let found = checker.key_type(found, entry.0.span);
+            let key = checker.fit((key, found), keys.unwrap_or(found), entry.0.span);
+            let op = Op::MapOf(head, (key, checker.branch(&entry.1, &mut item)).into());
+            (op.at(span), checker.types.intern(Type::Map(keys.unwrap_or(found), item.unwrap_or(BROKEN))))
+        })
+    }
+}
+
+fn constants(values: &[Expr]) -> Option<Items> {
+    let is_low = |value: &Expr| value.constant().is_some_and(|constant| constant.height() < HIGHEST_CONSTANT);
+    values.iter().all(is_low).then(|| {
+        let mut items = Items::with_capacity(values.len());
+        items.extend(values.iter().filter_map(Expr::constant).cloned());
+        items
+    })
+}
+
+fn draft(site: Id<Site>, values: Vec<Expr>) -> Op {
+    constants(&values).map_or_else(|| Op::Draft(site, values.into()), |items| Op::Constant(Value::Draft(site, items)))
+}

@@ -1,0 +1,158 @@
+//! Checks a program and compiles it, in one walk over each tree.
+//!
+//! An expression that has been reported gets the type [`BROKEN`], which fits everything, so one mistake gives one error.
+
+mod blocks;
+mod builtins;
+mod calls;
+mod coverage;
+mod cycles;
+mod declare;
+mod expressions;
+mod last_use;
+mod late;
+mod literals;
+mod names;
+mod operators;
+mod patterns;
+mod refinements;
+mod scope;
+mod statements;
+mod written_types;
+
+use foldhash::{HashMap, HashSet};
+use staunch_core::arena::Id;
+use staunch_core::{Diagnostic, Diagnostics, FileId, Span, suggest};
+
+use self::cycles::Uses;
+use self::declare::{Declaration, Signature};
+use self::late::Surroundings;
+use self::scope::Scope;
+use crate::code::Code;
+use crate::host::{Compiler, Failure};
+use crate::load::Loaded;
+use crate::pattern::Regex;
+use crate::program::{Body, Compiled, Expr, Function, Op, Program};
+use crate::types::{BROKEN, Shape, Ty, Types};
+use crate::value::Value;
+
+type Typed = (Expr, Ty);
+
+struct Checker<'a> {
+    loaded: &'a Loaded,
+    types: Types,
+    code: Compiled,
+    diagnostics: Vec<Diagnostic>,
+    /// The top-level names of each file.
+    declarations: Vec<HashMap<&'a str, Declaration>>,
+    /// The names that are in scope in every file.
+    prelude: HashMap<&'a str, Declaration>,
+    signatures: HashMap<Id<Function>, Signature>,
+    /// The globals have their types in the order of their numbers. This many have one so far.
+    typed_globals: usize,
+    scope: Scope<'a>,
+    around: Surroundings,
+    uses: Uses,
+    /// Each `Ref` that is written.
+    references: Vec<(Id<Shape>, Span)>,
+    part_files: HashMap<(FileId, Id<Shape>), Id<Body>>,
+    unchecked_part_files: Vec<(FileId, Id<Shape>, Id<Body>)>,
+    regexes: HashMap<&'a str, Result<Id<Regex>, String>>,
+    regex_bytes: usize,
+    /// What the analysis of matches may still spend.
+    coverage_budget: usize,
+}
+
+pub fn program(compiler: &Compiler<'_>, loaded: Loaded) -> Result<Program, Failure> {
+    let mut checker = Checker {
+        loaded: &loaded,
+        types: Types::new(&compiler.symbols),
+        code: Compiled::default(),
+        diagnostics: Vec::new(),
+        declarations: vec![HashMap::default(); loaded.files.len()],
+        prelude: HashMap::default(),
+        signatures: HashMap::default(),
+        typed_globals: 0,
+        scope: Scope::default(),
+        around: Surroundings::default(),
+        uses: Uses::default(),
+        references: Vec::new(),
+        part_files: HashMap::default(),
+        unchecked_part_files: Vec::new(),
+        regexes: HashMap::default(),
+        regex_bytes: 0,
+        coverage_budget: coverage::BUDGET,
+    };
+    let definitions = checker.declare(&compiler.symbols);
+    let root = checker.root(&compiler.root_struct);
+    checker.top_levels(root);
+    checker.define(definitions);
+    checker.part_files();
+    checker.refuse_recursive_types_and_find_targets(root);
+    checker.refuse_recursion();
+
+    let Checker { types, code, mut diagnostics, .. } = checker;
+    // A part file is checked once for each struct.
+    let mut seen = HashSet::default();
+    diagnostics.retain(|diagnostic| seen.insert((diagnostic.span(), diagnostic.message.clone())));
+    let (sources, diagnostics) = (loaded.sources, Diagnostics::from(diagnostics));
+    match root {
+        Some(root) if !diagnostics.has_errors() => Ok(Program { sources, warnings: diagnostics, types, code, root }),
+        _ => Err(Failure { sources, diagnostics }),
+    }
+}
+
+impl<'a> Checker<'a> {
+    fn text(&self, span: Span) -> &'a str {
+        &self.loaded.sources[span.file].text()[span.range()]
+    }
+
+    fn report(&mut self, code: Code, span: Span, message: impl Into<String>) {
+        self.diagnostics.push(code.at(span, message));
+    }
+
+    /// Reports an expression, and gives what stands in for it.
+    fn refuse(&mut self, code: Code, span: Span, message: impl Into<String>) -> Typed {
+        self.report(code, span, message);
+        broken(span)
+    }
+
+    /// Reports that something needs another type than `found`, unless that has been reported.
+    fn needs(&mut self, span: Span, need: impl std::fmt::Display, found: Ty) -> Typed {
+        if found != BROKEN {
+            self.report(Code::Mismatch, span, format!("{need}, found {}", self.types.name(found)));
+        }
+        broken(span)
+    }
+
+    /// The error for a name that is none of the `count` candidates.
+    fn unknown<'n>(
+        &self,
+        code: Code,
+        (name, span): (&str, Span),
+        message: String,
+        (count, candidates): (usize, impl Iterator<Item = &'n str>),
+    ) -> Diagnostic {
+        let affordable = suggest::is_affordable(self.diagnostics.len(), count);
+        let mut candidates = if affordable { Vec::from_iter(candidates) } else { Vec::new() };
+        candidates.sort_unstable();
+        candidates.dedup();
+        let near = Vec::from_iter(suggest::near(name, candidates).into_iter().take(3)).join("` or `");
+        Diagnostic { help: (!near.is_empty()).then(|| format!("did you mean `{near}`?")), ..code.at(span, message) }
+    }
+
+    /// The position of a field, or None once it is reported.
+    fn field(&mut self, shape: Id<Shape>, name: &str, span: Span) -> Option<u32> {
+        let Shape { name: owner, fields, .. } = &self.types.shapes[shape];
+        let found = fields.find(name);
+        if found.is_none() {
+            let message = format!("`{owner}` has no field `{name}`");
+            self.diagnostics.push(self.unknown(Code::Unknown, (name, span), message, (fields.len(), fields.names())));
+        }
+        found
+    }
+}
+
+fn broken(span: Span) -> Typed {
+    (Op::Constant(Value::None).at(span), BROKEN)
+}

@@ -1,0 +1,210 @@
+//! What a name means.
+
+use staunch_core::arena::Id;
+use staunch_core::{FileId, Span};
+
+use super::declare::Declaration;
+use super::late::Lateness;
+use super::{Checker, Typed, broken};
+use crate::builtin::Builtin;
+use crate::code::Code;
+use crate::program::{Op, Variable};
+use crate::syntax::tree::{self, ExprKind, Name, Qualified};
+use crate::types::{BROKEN, Shape, Sum, Ty, Type};
+use crate::value::Value;
+
+/// What a name or a dotted name stands for.
+pub enum Meaning {
+    Value(Typed),
+    Declared(Declaration),
+    Variant(Id<Shape>),
+    Builtin(Builtin),
+}
+
+pub fn read(variable: Variable) -> Op {
+    match variable {
+        Variable::Local(slot) => Op::Local(slot),
+        Variable::Captured(index) => Op::Captured(index),
+        Variable::Global(global) => Op::Global(global),
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// What `name` is at the top level of `file`, of the entries before it, or of the prelude.
+    pub(super) fn declared(&self, file: FileId, name: &str) -> Option<Declaration> {
+        let own = self.declarations[file.index()].get(name).copied();
+        let earlier = || {
+            let entries = self.loaded.entries.get(..file.index()).filter(|_| self.loaded.entries.len() > file.index());
+            entries?.iter().rev().find_map(|&entry| self.member(entry, name))
+        };
+        own.or_else(earlier).or_else(|| self.prelude.get(name).copied())
+    }
+
+    fn member(&self, file: FileId, name: &str) -> Option<Declaration> {
+        self.declarations[file.index()].get(name).copied().filter(|it| !matches!(it, Declaration::Module(_)))
+    }
+
+    pub(super) fn is_bound(&self, name: Name) -> bool {
+        self.scope.find(self.text(name)).is_some() || self.declared(name.file, self.text(name)).is_some()
+    }
+
+    fn reported_member(&mut self, file: FileId, span: Name) -> Option<Declaration> {
+        let (name, members) = (self.text(span), &self.declarations[file.index()]);
+        let found = self.member(file, name);
+        if found.is_none() {
+            let message = format!("`{}` has no member `{name}`", self.loaded.sources[file].name());
+            self.diagnostics.push(self.unknown(Code::Unknown, (name, span), message, (members.len(), members.keys().copied())));
+        }
+        found
+    }
+
+    /// A type or a predicate, which no local can hide. None once it is reported.
+    pub(super) fn qualified(&mut self, qualified: Qualified, kind: &str, built_in: &[&str]) -> Option<Declaration> {
+        let first = qualified.module.unwrap_or(qualified.name);
+        match (self.declared(first.file, self.text(first)), qualified.module) {
+            (Some(Declaration::Module(file)), Some(_)) => return self.reported_member(file, qualified.name),
+            (Some(found), None) => return Some(found),
+            (_, Some(_)) => self.unknown_name(first, "module", &[], None),
+            (_, None) => self.unknown_name(first, kind, built_in, None),
+        }
+        None
+    }
+
+    fn unknown_name(&mut self, span: Name, kind: &str, built_in: &[&str], sum: Option<Id<Sum>>) {
+        let (name, declared) = (self.text(span), &self.declarations[span.file.index()]);
+        let variants = sum.map_or(&[][..], |sum| &self.types.sums[sum].variants);
+        let count = declared.len() + self.prelude.len() + self.scope.locals.len() + variants.len();
+        let candidates = (declared.keys().chain(self.prelude.keys()).chain(built_in).copied())
+            .chain(self.scope.locals.iter().map(|local| local.name))
+            .chain(variants.iter().map(|&variant| &*self.types.shapes[variant].name));
+        let mut error = self.unknown(Code::Unknown, (name, span), format!("unknown {kind} `{name}`"), (count, candidates));
+        if Builtin::named(name).is_some() && kind == "name" {
+            error.help = Some(format!("a builtin can only be called; wrap it, as in `fn(x: T) = {name}(x)`"));
+        } else if name.split_once('-').is_some_and(|(first, _)| self.scope.find(first).or(declared.get(first).and(Some(0))).is_some()) {
+            error.help = Some("a `-` needs a space before it to subtract".into());
+        }
+        self.diagnostics.push(error);
+    }
+
+    /// The variant of `sum` so called, or None once it is reported under `code`.
+    pub(super) fn variant(&mut self, sum: Id<Sum>, name: &str, span: Span, code: Code) -> Option<Id<Shape>> {
+        let Sum { name: owner, by_name, .. } = &self.types.sums[sum];
+        let found = by_name.get(name).copied();
+        if found.is_none() {
+            let (message, candidates) = (format!("`{owner}` has no variant `{name}`"), by_name.keys().map(|it| &**it));
+            self.diagnostics.push(self.unknown(code, (name, span), message, (by_name.len(), candidates)));
+        }
+        found
+    }
+
+    /// `expected` is what the value, or the result of the call, should be.
+    pub(super) fn meaning(&mut self, expr: &'a tree::Expr, expected: Option<Ty>, is_called: bool) -> Meaning {
+        match &expr.kind {
+            ExprKind::Name => self.name_meaning(expr.span, expected, is_called),
+            ExprKind::Member(owner, name) if matches!(owner.kind, ExprKind::SelfValue) => {
+                Meaning::Value(self.self_field(owner.span, *name))
+            }
+            ExprKind::Member(owner, name) => {
+                let found = match self.nested(|checker| checker.meaning(owner, None, false)) {
+                    Meaning::Declared(Declaration::Module(file)) => self.reported_member(file, *name).map(Meaning::Declared),
+                    Meaning::Declared(Declaration::Type(ty)) => match self.types[ty] {
+                        Type::Sum(sum) => self.variant(sum, self.text(*name), *name, Code::Unknown).map(Meaning::Variant),
+                        _ => Some(Meaning::Value(self.needs(*name, "only a sum type has members", ty))),
+                    },
+                    meaning => {
+                        let owner = self.value(meaning, owner.span);
+                        Some(Meaning::Value(self.field_of(owner, *name, expr.span)))
+                    }
+                };
+                found.unwrap_or_else(|| Meaning::Value(broken(expr.span)))
+            }
+            _ => Meaning::Value(self.infer(expr)),
+        }
+    }
+
+    fn name_meaning(&mut self, span: Name, expected: Option<Ty>, is_called: bool) -> Meaning {
+        let (name, wanted) = (self.text(span), expected.map(|ty| self.types.content(ty)));
+        let sum = wanted.and_then(|ty| if let Type::Sum(sum) = self.types[ty] { Some(sum) } else { None });
+        let variant = sum.and_then(|sum| self.types.sums[sum].by_name.get(name).copied());
+        let label = wanted.filter(|&ty| !is_called && matches!(self.types[ty], Type::Ref(_) | Type::Symbol(_)));
+        let is_skipped = |checker: &Self, ty| label.is_some_and(|label| ![label, BROKEN].contains(&checker.types.content(ty)));
+
+        let bound = match (self.scope.find(name), self.declared(span.file, name)) {
+            (Some(local), _) => (!is_skipped(self, self.scope.locals[local].ty)).then(|| Meaning::Value(self.local(local, span))),
+            (_, Some(Declaration::Global(global))) if is_skipped(self, self.code.globals[global].ty) => None,
+            (_, Some(found @ Declaration::Global(_))) => Some(Meaning::Declared(found)),
+            (_, Some(Declaration::Type(_))) if variant.is_some() => None,
+            (_, found) => found.filter(|_| label.is_none()).map(Meaning::Declared),
+        };
+        if let (Some(_), Some(_), Some(ty)) = (&bound, variant, wanted) {
+            let message = format!("`{name}` is a binding here, and not the variant of {}", self.types.name(ty));
+            self.diagnostics.push(Code::HiddenVariant.at(span, message).with_help("rename the binding, or qualify the variant"));
+        }
+        if let Some(meaning) = bound.or(variant.map(Meaning::Variant)) {
+            return meaning;
+        }
+        if let Some(ty) = label {
+            return Meaning::Value(self.label(Op::Constant(Value::Str(name.into())).at(span), ty));
+        }
+        if let Some(builtin) = Builtin::named(name).filter(|_| is_called) {
+            return Meaning::Builtin(builtin);
+        }
+        if self.scope.upcoming.iter().flat_map(|bindings| bindings.iter().take(100)).any(|it| self.text(it.name) == name) {
+            self.too_early(span);
+        } else if expected != Some(BROKEN) {
+            let (kind, built_in) = if is_called { ("function", Builtin::NAMES) } else { ("name", &[][..]) };
+            self.unknown_name(span, kind, built_in, sum);
+        }
+        Meaning::Value(broken(span))
+    }
+
+    fn too_early(&mut self, span: Span) -> Typed {
+        let error = Code::UsedTooEarly.at(span, format!("`{}` is used before it has a value", self.text(span)));
+        self.diagnostics.push(error.with_help("a `let` sees only the bindings before it"));
+        broken(span)
+    }
+
+    fn local(&mut self, index: usize, span: Name) -> Typed {
+        let local = &mut self.scope.locals[index];
+        local.is_used = true;
+        let (ty, lateness) = (local.ty, local.lateness);
+        match lateness {
+            Some(lateness) => self.late_binding(span, self.scope.home(index), lateness, ty),
+            None => (read(self.scope.reach(index)).at(span), ty),
+        }
+    }
+
+    /// What `meaning` is when it is not called.
+    pub(super) fn value(&mut self, meaning: Meaning, span: Span) -> Typed {
+        let kind = match meaning {
+            Meaning::Value(typed) => return typed,
+            Meaning::Variant(variant) if self.types.shapes[variant].is_bare => {
+                return (Op::Constant(Value::Tag(variant)).at(span), self.sum_of(variant));
+            }
+            Meaning::Variant(_) => {
+                return self.refuse(Code::WrongArguments, span, format!("`{}` needs its payload, in parentheses", self.text(span)));
+            }
+            Meaning::Declared(Declaration::Function(function)) => {
+                self.uses.mention(function, span);
+                return (Op::Closure(function).at(span), self.signatures[&function].ty);
+            }
+            Meaning::Declared(Declaration::Global(id)) if id.index() >= self.typed_globals => return self.too_early(span),
+            Meaning::Declared(Declaration::Global(id)) => {
+                let crate::program::Global { function, ty, is_late, .. } = self.code.globals[id];
+                if is_late {
+                    return self.late_binding(span, Variable::Global(id), Lateness::GLOBAL, ty);
+                }
+                self.uses.mention(function, span);
+                return (Op::Global(id).at(span), ty);
+            }
+            Meaning::Declared(Declaration::Type(_)) => "a type",
+            Meaning::Declared(Declaration::Module(_)) => "a module",
+            Meaning::Declared(Declaration::Constructor(_)) | Meaning::Builtin(_) => "only for calling",
+        };
+        self.refuse(Code::Mismatch, span, format!("`{}` is {kind}, and not a value", self.text(span)))
+    }
+
+    pub(super) fn sum_of(&mut self, variant: Id<Shape>) -> Ty {
+        self.types.shapes[variant].sum.map_or(BROKEN, |sum| self.types.intern(Type::Sum(sum)))
+    }
+}

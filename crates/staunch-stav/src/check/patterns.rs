@@ -1,0 +1,177 @@
+//! `match` and its patterns.
+
+use foldhash::{HashMap, HashSet};
+use staunch_core::Span;
+use staunch_core::arena::Id;
+use staunch_core::limits::deeper;
+
+use super::Checker;
+use super::declare::Declaration;
+use crate::code::Code;
+use crate::program::{Arm, Op, Pattern, Slot};
+use crate::syntax::tree::{self, Name, PatternKind, Payload, Qualified};
+use crate::types::{BOOL, BROKEN, DATA, INT, STR, Shape, Ty, Type};
+use crate::value::Value;
+
+/// What the pattern of one arm binds.
+#[derive(Default)]
+struct Bindings<'a> {
+    /// All alternatives put a name in the same slot.
+    slots: HashMap<&'a str, Slot>,
+    /// Those of the alternative that is being checked.
+    bound: Vec<(&'a str, Ty)>,
+    /// Bindings that stand where a variant could, with the name of a variant that is spelled much like them.
+    suspects: Vec<(Name, Id<Shape>)>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn matching(&mut self, choice: &'a tree::Match, span: Span, result: &mut Option<Ty>) -> Op {
+        let (subject, mut ty) = self.infer(&choice.subject);
+        if ty == DATA {
+            ty = self.refuse(Code::Mismatch, choice.subject.span, "`Data` cannot be matched").1;
+        }
+        let mut is_sound = ty != BROKEN;
+        let arms: Box<[Arm]> = choice.arms.iter().map(|arm| self.arm(arm, ty, result, &mut is_sound)).collect();
+        if is_sound {
+            self.check_coverage(&arms, &choice.arms, span);
+        }
+        Op::Match(subject.into(), arms)
+    }
+
+    fn arm(&mut self, arm: &'a tree::Arm, ty: Ty, result: &mut Option<Ty>, is_sound: &mut bool) -> Arm {
+        let (mut bindings, reported) = (Bindings::default(), self.diagnostics.len());
+        let pattern = self.pattern(&arm.pattern, ty, &mut bindings);
+        *is_sound &= self.diagnostics.len() == reported;
+        self.scoped(|checker| {
+            bindings.bound.iter().for_each(|&(name, ty)| checker.scope.bind_to(name, ty, bindings.slots[name], None));
+            let guard = arm.guard.as_ref().map(|guard| checker.check(guard, BOOL));
+            let value = checker.branch(&arm.value, result);
+            for (name, variant) in bindings.suspects {
+                let text = checker.text(name);
+                if checker.scope.find(text).is_some_and(|local| !checker.scope.locals[local].is_used) {
+                    let error = Code::MisspelledVariant.at(name, format!("`{text}` is no variant, so it would match anything"));
+                    let help = format!("did you mean `{}`? To match anything, write `_`", checker.types.shapes[variant].name);
+                    checker.diagnostics.push(error.with_help(help));
+                    *is_sound = false;
+                }
+            }
+            Arm { pattern, guard, value }
+        })
+    }
+
+    fn pattern(&mut self, pattern: &'a tree::Pattern, ty: Ty, bindings: &mut Bindings<'a>) -> Pattern {
+        let (value, found) = match (&pattern.kind, self.types[ty]) {
+            (PatternKind::Wildcard, _) => return Pattern::Any,
+            (PatternKind::Alternatives(alternatives), _) => return deeper(|| self.alternatives(alternatives, ty, bindings)),
+            (PatternKind::None, Type::Option(_)) => return Pattern::Equal(Value::None),
+            (PatternKind::None, _) => {
+                self.needs(pattern.span, "`none` needs an option", ty);
+                return Pattern::Any;
+            }
+            (_, Type::Option(content)) => return Pattern::Present(self.pattern(pattern, content, bindings).into()),
+            (PatternKind::Named(path, payload), _) => {
+                return deeper(|| self.named_pattern(path, payload.as_ref(), pattern.span, ty, bindings));
+            }
+            (&PatternKind::Bool(truth), _) => (Value::Bool(truth), BOOL),
+            (&PatternKind::Int(int), _) => (Value::Int(int), INT),
+            (PatternKind::Str(text), _) => (Value::Str((**text).into()), STR),
+        };
+        if found != ty && ty != BROKEN {
+            self.needs(pattern.span, format!("expected {}", self.types.name(ty)), found);
+        }
+        Pattern::Equal(value)
+    }
+
+    fn alternatives(&mut self, alternatives: &'a [tree::Pattern], ty: Ty, bindings: &mut Bindings<'a>) -> Pattern {
+        let (before, mut first) = (bindings.bound.len(), None);
+        let compiled = alternatives.iter().map(|alternative| {
+            let pattern = self.pattern(alternative, ty, bindings);
+            let mut bound = bindings.bound.split_off(before);
+            bound.sort_unstable();
+            if *first.get_or_insert_with(|| bound.clone()) != bound && ty != BROKEN {
+                self.report(Code::AlternativesDiffer, alternative.span, "alternatives must bind the same names, at the same types");
+            }
+            pattern
+        });
+        let compiled = compiled.collect();
+        bindings.bound.extend(first.into_iter().flatten());
+        Pattern::Either(compiled)
+    }
+
+    fn bind(&mut self, name: Name, ty: Ty, bindings: &mut Bindings<'a>) -> Pattern {
+        bindings.bound.push((self.text(name), ty));
+        Pattern::Bind(*bindings.slots.entry(self.text(name)).or_insert_with(|| self.scope.new_slot()))
+    }
+
+    fn named_pattern(
+        &mut self,
+        path: &[Name],
+        payload: Option<&'a Payload>,
+        span: Span,
+        ty: Ty,
+        bindings: &mut Bindings<'a>,
+    ) -> Pattern {
+        let (last, sum) = (path[path.len() - 1], if let Type::Sum(sum) = self.types[ty] { Some(&self.types.sums[sum]) } else { None });
+        let name = self.text(last);
+        if path.len() == 1 && payload.is_none() && sum.is_none_or(|sum| !sum.by_name.contains_key(name)) {
+            let is_near = |other: &str| other.len().abs_diff(name.len()) <= 2 && strsim::osa_distance(name, other) <= 2;
+            let mut variants = sum.into_iter().flat_map(|sum| &sum.variants);
+            bindings.suspects.extend(variants.find(|&&it| is_near(&self.types.shapes[it].name)).map(|&it| (last, it)));
+            return self.bind(last, ty, bindings);
+        }
+        let variant = self.pattern_variant(path, span, ty);
+        let (mut fields, mut seen) = (Vec::new(), HashSet::default());
+        let has_payload = variant.filter(|&variant| !self.types.shapes[variant].is_bare);
+        for (name, pattern) in payload.iter().flat_map(|payload| &payload.fields) {
+            let field = has_payload.and_then(|variant| Some((variant, self.field(variant, self.text(*name), *name)?)));
+            let ty = field.map_or(BROKEN, |(variant, field)| self.types.shapes[variant].fields[field as usize].ty);
+            if field.is_some_and(|field| !seen.insert(field.1)) {
+                self.report(Code::Duplicate, *name, format!("`{}` is matched twice", self.text(*name)));
+            }
+            let pattern = match pattern {
+                Some(pattern) => self.pattern(pattern, ty, bindings),
+                None => self.bind(*name, ty, bindings),
+            };
+            fields.extend(field.map(|field| (field.1, pattern)));
+        }
+        let Some(variant) = variant else { return Pattern::Any };
+        let shape = &self.types.shapes[variant];
+        let problem = match payload {
+            None if shape.is_bare => return Pattern::Equal(Value::Tag(variant)),
+            Some(_) if shape.is_bare => "has no payload",
+            None => "has a payload; write `(..)` to ignore it",
+            Some(payload) if !payload.has_rest && seen.len() < shape.fields.len() => "has more fields; end with `..` to ignore them",
+            Some(_) => return Pattern::Variant(variant, fields.into()),
+        };
+        self.report(Code::PayloadMismatch, span, format!("`{name}` {problem}"));
+        Pattern::Any
+    }
+
+    /// The variant of `ty` that `path` names. None once it is reported.
+    fn pattern_variant(&mut self, path: &[Name], span: Span, ty: Ty) -> Option<Id<Shape>> {
+        let owner = match *path {
+            [_] => None,
+            [name, _] => Some(Qualified { module: None, name }),
+            [module, name, _] => Some(Qualified { module: Some(module), name }),
+            _ => {
+                self.report(Code::Unknown, span, "a variant is written `name`, `Type.name` or `module.Type.name`");
+                return None;
+            }
+        };
+        let owner = match owner.map(|owner| self.qualified(owner, "sum type", &[])) {
+            None => ty,
+            Some(Some(Declaration::Type(owner))) => owner,
+            Some(None) => BROKEN,
+            Some(Some(_)) => self.refuse(Code::Unknown, span, "this names no sum type").1,
+        };
+        let Type::Sum(sum) = self.types[owner] else {
+            self.needs(span, "a variant's pattern needs a sum type", owner);
+            return None;
+        };
+        if owner != ty && ty != BROKEN {
+            self.needs(span, format!("expected {}", self.types.name(ty)), owner);
+        }
+        let last = path[path.len() - 1];
+        self.variant(sum, self.text(last), if path.len() == 1 { last } else { span }, Code::Unknown)
+    }
+}

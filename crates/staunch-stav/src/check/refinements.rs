@@ -1,0 +1,136 @@
+//! The `where` clauses of types.
+
+use std::ops::Bound::{self, Excluded, Included, Unbounded};
+
+use staunch_core::arena::Id;
+use staunch_core::limits::deeper;
+use staunch_core::{Node, Span};
+
+use super::Checker;
+use super::declare::Declaration;
+use super::late::Surroundings;
+use crate::code::Code;
+use crate::pattern::{MAX_COMPILED, Regex};
+use crate::program::{Expr, Op, Predicate, Refinement};
+use crate::syntax::tree::{self, ExprKind, Qualified, TypeKind};
+use crate::types::{BOOL, BROKEN, FLOAT, INT, STR, Ty, Type};
+
+/// What all the literal patterns of a program may compile to.
+const MAX_REGEX_BYTES: usize = 256 << 20;
+
+impl<'a> Checker<'a> {
+    /// `value`, tested against the refinements of its annotation.
+    pub(super) fn refined(&mut self, value: Expr, written: Option<&'a tree::Type>, ty: Ty) -> Expr {
+        let span = value.span;
+        match written.and_then(|written| self.refinement(written, ty)) {
+            Some(refinement) => Op::Refined(refinement, value.into()).at(span),
+            None => value,
+        }
+    }
+
+    /// The tests of `written`, whose type is `ty`, if it has any.
+    pub(super) fn refinement(&mut self, written: &'a tree::Type, ty: Ty) -> Option<Id<Refinement>> {
+        let (mut refinement, form) = (Refinement::default(), self.types[ty]);
+        let mut inner = |written, ty| deeper(|| self.refinement(written, ty));
+        if let TypeKind::Named(_, arguments) = &written.kind {
+            match (form, &arguments[..]) {
+                (Type::Option(content), [argument]) if written.predicates.is_empty() => return inner(argument, content),
+                (Type::List(element) | Type::Set(element), [argument]) => refinement.items = inner(argument, element),
+                (Type::Map(key, value), [keys, values]) => {
+                    (refinement.keys, refinement.items) = (inner(keys, key), inner(values, value));
+                }
+                _ => {}
+            }
+        }
+        for predicate in written.predicates.iter().filter(|_| ty != BROKEN) {
+            let compiled = match &predicate.kind {
+                &tree::Predicate::Range { low, high, inclusive } => self.range([low, high], inclusive, ty, predicate.span),
+                tree::Predicate::Call(name, arguments) => {
+                    self.predicate(*name, arguments.as_deref().unwrap_or_default(), ty, predicate.span)
+                }
+            };
+            refinement.predicates.extend(compiled.map(|compiled| (compiled, predicate.span)));
+        }
+        let is_empty = refinement.predicates.is_empty() && refinement.keys.or(refinement.items).is_none();
+        (!is_empty).then(|| self.code.refinements.push(refinement))
+    }
+
+    fn range(&mut self, ends: [Option<Node<tree::Bound>>; 2], inclusive: bool, ty: Ty, span: Span) -> Option<Predicate> {
+        fn bounds<T>([low, high]: [Option<T>; 2], inclusive: bool) -> (Bound<T>, Bound<T>) {
+            (low.map_or(Unbounded, Included), high.map_or(Unbounded, if inclusive { Included } else { Excluded }))
+        }
+        let ends = ends.map(|end| end.map(|end| end.kind));
+        let whole = ends.map(|end| if let Some(tree::Bound::Int(int)) = end { Some(int) } else { None });
+        let real = |end| match end {
+            tree::Bound::Int(int) => int as f64,
+            tree::Bound::Float(real) => real,
+        };
+        if ty == FLOAT {
+            return Some(Predicate::WithinFloats(bounds(ends.map(|end| end.map(real)), inclusive)));
+        } else if ty != INT && !self.types.has_length(ty) {
+            self.needs(span, "a range needs a number, a string or a collection", ty);
+        } else if whole.map(|end| end.is_some()) != ends.map(|end| end.is_some()) {
+            self.report(Code::Mismatch, span, format!("a range on {} needs integer bounds", self.types.name(ty)));
+        } else {
+            return Some(Predicate::Within(bounds(whole, inclusive)));
+        }
+        None
+    }
+
+    fn predicate(&mut self, name: Qualified, arguments: &'a [tree::Expr], ty: Ty, span: Span) -> Option<Predicate> {
+        let is_built_in = name.module.is_none() && self.declared(span.file, self.text(name.name)).is_none();
+        let need = match (if is_built_in { self.text(name.name) } else { "" }, arguments) {
+            ("nonEmpty", []) if self.types.has_length(ty) => return Some(Predicate::NonEmpty),
+            ("nonEmpty", _) => "`nonEmpty` refines a string or a collection, and has no arguments",
+            ("matches", [tree::Expr { kind: ExprKind::Str(pattern), span }]) if ty == STR => {
+                return self.regex(pattern, *span).map(Predicate::Matches);
+            }
+            ("matches", _) => "`matches` refines a `Str`, and has one string literal",
+            _ => match self.qualified(name, "predicate", &["nonEmpty", "matches"])? {
+                Declaration::Function(function) => {
+                    let signature = &self.signatures[&function];
+                    let parameters = Vec::from_iter(signature.parameters.iter().map(|parameter| parameter.ty));
+                    let is_fit = parameters.len() == arguments.len() + 1 && self.types.fits(ty, parameters[0]);
+                    if is_fit && self.types.fits(signature.result, BOOL) {
+                        return Some(self.test(function, arguments.iter().zip(parameters.into_iter().skip(1)), name.name, span));
+                    }
+                    "a predicate takes the value and then its arguments, and gives a `Bool`"
+                }
+                _ => "a predicate is a named function",
+            },
+        };
+        self.diagnostics.push(Code::Mismatch.at(span, need).with_note(format!("the value is of type {}", self.types.name(ty))));
+        None
+    }
+
+    /// A function of the value alone that calls `function`.
+    fn test(
+        &mut self,
+        function: Id<crate::program::Function>,
+        arguments: impl Iterator<Item = (&'a tree::Expr, Ty)>,
+        name: tree::Name,
+        span: Span,
+    ) -> Predicate {
+        let test = self.reserve(Span { end: name.start, ..name });
+        self.uses.mention(test, span);
+        self.top_function(test, Surroundings::forbidding("a refinement"), |checker| {
+            checker.uses.mention(function, span);
+            let value = Op::Local(checker.scope.new_slot()).at(span);
+            let arguments = std::iter::once(value).chain(arguments.map(|(argument, ty)| checker.check(argument, ty)));
+            (Op::Call(function, 1, arguments.collect()).at(span), BOOL)
+        });
+        Predicate::Holds(test)
+    }
+
+    pub(super) fn regex(&mut self, pattern: &'a str, span: Span) -> Option<Id<Regex>> {
+        let compiled = self.regexes.entry(pattern).or_insert_with(|| {
+            if self.regex_bytes > MAX_REGEX_BYTES {
+                return Err("the patterns of the program compile to more than 256 MiB together".into());
+            }
+            let regex = Regex::new(pattern);
+            self.regex_bytes += regex.as_ref().map_or(MAX_COMPILED, Regex::bytes);
+            regex.map(|regex| self.code.regexes.push(regex))
+        });
+        compiled.clone().map_err(|reason| self.report(Code::BadPattern, span, format!("bad pattern: {reason}"))).ok()
+    }
+}

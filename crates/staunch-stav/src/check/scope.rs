@@ -1,0 +1,144 @@
+//! Local bindings, the frames that hold them, and what an inner frame captures from an outer one.
+
+use foldhash::HashMap;
+use staunch_core::arena::Id;
+
+use super::late::{Lateness, Surroundings};
+use super::{Checker, Typed, last_use};
+use crate::program::{Capture, Function, Nesting, Refinement, Slot, Variable};
+use crate::types::Ty;
+
+#[derive(Default)]
+pub struct Scope<'a> {
+    pub locals: Vec<Local<'a>>,
+    /// The innermost local of each name.
+    innermost: HashMap<&'a str, usize>,
+    frames: Vec<Frame>,
+    /// The parameters and loop variables among the locals. They determine all the others.
+    inputs: Vec<usize>,
+    /// The bindings of each `let` that is being checked, which are not in scope yet.
+    pub upcoming: Vec<&'a [crate::syntax::tree::Binding]>,
+}
+
+pub struct Local<'a> {
+    pub name: &'a str,
+    pub ty: Ty,
+    pub lateness: Option<Lateness>,
+    pub is_used: bool,
+    frame: usize,
+    slot: Slot,
+    hidden: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Frame {
+    pub slots: u32,
+    pub nesting: Nesting,
+    pub parameter_checks: Vec<(Slot, Id<Refinement>)>,
+    captures: Vec<Capture>,
+    positions: HashMap<Capture, u32>,
+}
+
+impl Frame {
+    pub fn capture(&mut self, capture: Capture) -> Variable {
+        Variable::Captured(*self.positions.entry(capture).or_insert_with(|| {
+            self.captures.push(capture);
+            self.captures.len() as u32 - 1
+        }))
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// A scope with one frame and nothing in it.
+    pub fn fresh() -> Self {
+        Self { frames: vec![Frame::default()], ..Self::default() }
+    }
+
+    pub fn frame(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("expressions are checked inside a frame")
+    }
+
+    pub fn new_slot(&mut self) -> Slot {
+        self.frame().slots += 1;
+        self.frame().slots - 1
+    }
+
+    pub fn bind_to(&mut self, name: &'a str, ty: Ty, slot: Slot, lateness: Option<Lateness>) {
+        let hidden = self.innermost.insert(name, self.locals.len());
+        self.locals.push(Local { name, ty, lateness, is_used: false, frame: self.frames.len() - 1, slot, hidden });
+    }
+
+    pub fn bind(&mut self, name: &'a str, ty: Ty, lateness: Option<Lateness>) -> Slot {
+        let slot = self.new_slot();
+        self.bind_to(name, ty, slot, lateness);
+        slot
+    }
+
+    /// Binds a parameter or a loop variable.
+    pub fn bind_input(&mut self, name: &'a str, ty: Ty) -> Slot {
+        self.inputs.push(self.locals.len());
+        self.bind(name, ty, None)
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.innermost.get(name).copied()
+    }
+
+    /// How the present frame reaches a local. The frames in between capture it.
+    pub fn reach(&mut self, local: usize) -> Variable {
+        let Local { frame, slot, .. } = self.locals[local];
+        self.frames[frame + 1..].iter_mut().fold(Variable::Local(slot), |outer, frame| frame.capture(Capture::Variable(outer)))
+    }
+
+    /// The slot of a local in its own frame.
+    pub fn home(&self, local: usize) -> Variable {
+        Variable::Local(self.locals[local].slot)
+    }
+
+    pub fn reach_inputs(&mut self) -> Vec<Variable> {
+        self.inputs.clone().into_iter().map(|local| self.reach(local)).collect()
+    }
+
+    fn truncate(&mut self, count: usize) {
+        self.inputs.truncate(self.inputs.partition_point(|&local| local < count));
+        for local in self.locals.drain(count..).rev() {
+            match local.hidden {
+                Some(hidden) => self.innermost.insert(local.name, hidden),
+                None => self.innermost.remove(local.name),
+            };
+        }
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// Ends the bindings that `inner` makes.
+    pub(super) fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let count = self.scope.locals.len();
+        let result = inner(self);
+        self.scope.truncate(count);
+        result
+    }
+
+    /// Compiles an expression in a frame of its own, which captures what it uses.
+    pub(super) fn function(&mut self, name: &str, body: impl FnOnce(&mut Self) -> Typed) -> (Function, Ty) {
+        self.scope.frames.push(Frame::default());
+        let (mut body, ty) = self.scoped(body);
+        let Frame { slots, parameter_checks, captures, .. } = self.scope.frames.pop().unwrap_or_default();
+        last_use::mark(&mut body, &self.code.functions);
+        (Function { name: name.into(), slots, parameter_checks, captures, body }, ty)
+    }
+
+    /// Gives its body to a function that sees only the top level, and that answers for the functions that it names.
+    pub(super) fn top_function(
+        &mut self,
+        id: Id<Function>,
+        around: Surroundings,
+        body: impl FnOnce(&mut Self) -> Typed,
+    ) -> Ty {
+        let (scope, owner) = (std::mem::take(&mut self.scope), self.uses.owner.replace(id));
+        let name = self.code.functions[id].name.clone();
+        let (function, ty) = self.within(around, |checker| checker.function(&name, body));
+        (self.scope, self.uses.owner, self.code.functions[id]) = (scope, owner, function);
+        ty
+    }
+}

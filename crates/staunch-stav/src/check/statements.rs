@@ -1,0 +1,226 @@
+//! Bodies: the statements of entries, part files, parts and blocks.
+
+use staunch_core::arena::Id;
+use staunch_core::limits::deeper;
+use staunch_core::{FileId, Span};
+
+use super::declare::top_level_binding;
+use super::late::{Reader, Surroundings};
+use super::scope::Scope;
+use super::{Checker, broken};
+use crate::code::Code;
+use crate::load::Place;
+use crate::program::{Body, Capture, Expr, Global, Label, Op, Priority, Statement, Variable};
+use crate::syntax::tree::{self, ExprKind, Item, Key, Name, StatementKind};
+use crate::types::{BOOL, BROKEN, Shape, Ty, Type};
+use crate::value::Value;
+
+/// The body that statements are in.
+struct Target {
+    /// A struct, a payload or a map.
+    ty: Ty,
+    /// The part files that it has named so far.
+    included: foldhash::HashSet<FileId>,
+}
+
+impl Target {
+    fn new(ty: Ty) -> Self {
+        Self { ty, included: foldhash::HashSet::default() }
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// Checks the bindings of the libraries, and then the entries.
+    pub(super) fn top_levels(&mut self, root: Option<Id<Shape>>) {
+        for &part in &self.loaded.implicit_parts {
+            let include = root.map(|root| Statement::IncludeFile(self.part_file(part, root), Span::new(part, 0..0)));
+            self.code.main.push(self.code.bodies.push(Body { slots: 0, statements: include.into_iter().collect() }));
+        }
+        let root = root.map_or(BROKEN, |root| self.types.shapes[root].ty);
+        for file in self.files_with_globals().into_iter().map(|id| &self.loaded.files[id.index()]) {
+            if file.is_library {
+                let bindings = file.tree.items.iter().filter_map(top_level_binding);
+                bindings.for_each(|binding| _ = self.global(binding, Surroundings::forbidding("a library")));
+            } else {
+                let body = self.file_body(file.id, root, true);
+                self.code.main.push(self.code.bodies.push(body));
+            }
+        }
+    }
+
+    fn part_file(&mut self, file: FileId, shape: Id<Shape>) -> Id<Body> {
+        *self.part_files.entry((file, shape)).or_insert_with(|| {
+            let body = self.code.bodies.push(Body::default());
+            self.unchecked_part_files.push((file, shape, body));
+            body
+        })
+    }
+
+    /// Checks each part file against each struct that it is included into.
+    pub(super) fn part_files(&mut self) {
+        while let Some((file, shape, body)) = self.unchecked_part_files.pop() {
+            self.around = Surroundings::of_body(Span::new(file, 0..0));
+            self.code.bodies[body] = self.file_body(file, self.types.shapes[shape].ty, false);
+        }
+    }
+
+    fn file_body(&mut self, file: FileId, ty: Ty, is_entry: bool) -> Body {
+        self.scope = Scope::fresh();
+        let (items, mut target) = (&self.loaded.files[file.index()].tree.items, Target::new(ty));
+        let statements = self.in_target(ty, |checker| {
+            let statements = items.iter().filter_map(|item| match (item, top_level_binding(item)) {
+                (_, Some(binding)) if is_entry => Some(Statement::Global(checker.global(binding, checker.around.of_global()))),
+                (Item::Statement(statement), _) => checker.statement(statement, &mut target),
+                _ => None,
+            });
+            statements.collect()
+        });
+        Body { slots: self.scope.frame().slots, statements }
+    }
+
+    /// Gives the next global its value and its type.
+    fn global(&mut self, binding: &'a tree::Binding, around: Surroundings) -> Id<Global> {
+        let id = Id::new(self.typed_globals);
+        let function = self.code.globals[id].function;
+        let ty = self.top_function(function, around, |checker| checker.bound_value(std::slice::from_ref(binding)));
+        let compiled = &self.code.functions[function];
+        let refinement = if let Op::Refined(refinement, _) = compiled.body.op { Some(refinement) } else { None };
+        let is_late = compiled.captures.iter().any(|capture| !matches!(capture, Capture::Variable(_)));
+        self.code.globals[id] = Global { ty, refinement: refinement.filter(|_| binding.ty.is_some()), is_late, ..self.code.globals[id] };
+        if is_late {
+            self.around.has_late_bindings = true;
+            self.note_reads(Reader::Binding(Variable::Global(id)), function, 0, binding.value.span);
+        }
+        self.typed_globals += 1;
+        id
+    }
+
+    /// Only a struct is searched by `self`, and no payload.
+    fn in_target<T>(&mut self, ty: Ty, inner: impl FnOnce(&mut Self) -> T) -> T {
+        match self.types[ty] {
+            Type::Struct(shape) if self.types.shapes[shape].sum.is_none() => self.in_struct(shape, inner),
+            _ => inner(self),
+        }
+    }
+
+    /// The statements of a part or a block.
+    pub(super) fn body(&mut self, statements: &'a [tree::Statement], ty: Ty) -> Box<[Statement]> {
+        self.in_target(ty, |checker| checker.statements(statements, &mut Target::new(ty)))
+    }
+
+    fn statements(&mut self, statements: &'a [tree::Statement], target: &mut Target) -> Box<[Statement]> {
+        self.scoped(|checker| {
+            let mut compiled = Vec::with_capacity(statements.len());
+            deeper(|| compiled.extend(statements.iter().filter_map(|statement| checker.statement(statement, target))));
+            compiled.into()
+        })
+    }
+
+    /// None once it is reported.
+    fn statement(&mut self, statement: &'a tree::Statement, target: &mut Target) -> Option<Statement> {
+        let span = statement.span;
+        match &statement.kind {
+            // What the statements set is unknown, so they could only give errors that follow from that.
+            _ if target.ty == BROKEN => None,
+            StatementKind::Attribute(keys, value) => Some(self.attribute(keys, value, target.ty)),
+            StatementKind::Block(kind, label, body) => self.block(*kind, label.as_deref(), body, span, target.ty),
+            StatementKind::Let(binding) => {
+                let bindings = std::slice::from_ref(&**binding);
+                let ((value, ty), is_late) = self.perhaps_late(binding.value.span, 0, |checker| checker.bound_value(bindings));
+                let slot = self.scope.bind(self.text(binding.name), ty, is_late.then(|| self.around.lateness()));
+                if let (true, Op::Closure(closure)) = (is_late, &value.op) {
+                    self.around.has_late_bindings = true;
+                    self.note_reads(Reader::Binding(Variable::Local(slot)), *closure, 0, value.span);
+                }
+                Some(Statement::Let(slot, value))
+            }
+            StatementKind::Include(value) => self.include(value, span, target),
+            StatementKind::If(branches, otherwise) => {
+                let branches = branches.iter().map(|(test, body)| {
+                    let test = self.banning(Some("the head of an `if` statement"), |checker| checker.check(test, BOOL));
+                    (test, self.statements(&body.kind, target))
+                });
+                let (branches, otherwise) = (branches.collect(), otherwise.as_ref().map_or(&[][..], |body| &body.kind));
+                Some(Statement::If(branches, self.statements(otherwise, target)))
+            }
+            StatementKind::For(head, body) => self.scoped(|checker| {
+                let head = checker.banning(Some("the head of a `for` statement"), |checker| checker.loop_head(head, span));
+                Some(Statement::For(head, checker.statements(&body.kind, target)))
+            }),
+        }
+    }
+
+    fn attribute(&mut self, keys: &'a [Key], value: &'a tree::Expr, mut ty: Ty) -> Statement {
+        let path: Box<[Value]> = keys.iter().map(|key| self.step(key, &mut ty)).collect();
+        let (mut priority, value) = self.marker(value);
+        if self.loaded.files[value.span.file.index()].place == Place::Setting {
+            priority = Priority::Set;
+        }
+        let below = path.len() as u32;
+        let ((value, _), is_late) = self.perhaps_late(value.span, below, |checker| (checker.contribution(value, ty), ty));
+        if let (true, Op::Closure(closure), &Value::Int(field)) = (is_late, &value.op, &path[0]) {
+            self.note_reads(Reader::Field(field as u32), *closure, below, value.span);
+        }
+        Statement::Attribute { path, value, priority, is_late }
+    }
+
+    /// Moves `ty` along one key of a path, and gives the key as the merge tree has it.
+    fn step(&mut self, key: &'a Key, ty: &mut Ty) -> Value {
+        let (name, outer) = (self.key_text(key).unwrap_or_default(), std::mem::replace(ty, BROKEN));
+        match self.types[self.types.content(outer)] {
+            Type::Struct(shape) => self.field(shape, name, key.span).map_or(Value::None, |field| {
+                *ty = self.types.shapes[shape].fields[field as usize].ty;
+                Value::Int(field.into())
+            }),
+            Type::Map(keys, value) => {
+                *ty = value;
+                self.key(key, keys, Code::Unknown).constant().cloned().unwrap_or_default()
+            }
+            Type::Broken => Value::None,
+            _ => {
+                let message = format!("{} is set whole, and has no attribute `{name}`", self.types.name(outer));
+                self.report(Code::PathThroughLeaf, key.span, message);
+                Value::None
+            }
+        }
+    }
+
+    /// The priority of an attribute, and its value without the marker.
+    fn marker(&mut self, value: &'a tree::Expr) -> (Priority, &'a tree::Expr) {
+        let ExprKind::Call(call) = &value.kind else { return (Priority::Plain, value) };
+        let priority = match self.text(call.callee.span) {
+            "default" if !self.is_bound(call.callee.span) => Priority::Default,
+            "force" if !self.is_bound(call.callee.span) => Priority::Force,
+            _ => return (Priority::Plain, value),
+        };
+        if !matches!(call.arguments[..], [(None, _)]) {
+            self.report(Code::WrongArguments, value.span, "a marker takes one argument, by position");
+        }
+        (priority, call.arguments.first().map_or(&call.callee, |argument| &argument.1))
+    }
+
+    fn include(&mut self, value: &'a tree::Expr, span: Span, target: &mut Target) -> Option<Statement> {
+        let shape = match self.types[target.ty] {
+            Type::Struct(shape) if self.types.shapes[shape].sum.is_none() => shape,
+            _ => {
+                self.report(Code::WrongPart, span, "a part can only be included into a struct");
+                return None;
+            }
+        };
+        if let Some(&file) = self.loaded.links.get(&value.span) {
+            if !target.included.insert(file) {
+                let message = format!("this body includes `{}` already", self.loaded.sources[file].name());
+                self.report(Code::IncludedTwice, span, message);
+            }
+            return Some(Statement::IncludeFile(self.part_file(file, shape), span));
+        }
+        let expected = self.types.intern(Type::Part(shape));
+        let (part, ty) = self.banning(Some("an `include`"), |checker| checker.expr(value, Some(expected)));
+        if matches!(self.types[ty], Type::Part(other) if other != shape) {
+            let message = format!("expected {}, found {}", self.types.name(expected), self.types.name(ty));
+            self.report(Code::WrongPart, value.span, message);
+            return None;
+        }
+        Some(Statement::Include(self.fit((part, ty), expected, value.span)))
+    }
+}

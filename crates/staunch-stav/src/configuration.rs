@@ -1,0 +1,114 @@
+//! The result of an evaluation.
+
+use std::convert::Infallible;
+
+use serde::Deserialize;
+use staunch_core::data::{Document, Notation, Path};
+use staunch_core::{Diagnostic, Span};
+
+use crate::code::Code;
+use crate::eval::{Anchors, Machine};
+use crate::host::Failure;
+use crate::merge::{Contribution, Tree};
+use crate::program::Program;
+use crate::types::Type;
+use crate::value::Value;
+use crate::view::View;
+
+/// A merged value that has passed every check, and where its parts came from. The empty [`Path`] names all of it.
+pub struct Configuration<'p> {
+    program: &'p Program,
+    root: Value,
+    tree: Tree,
+    steps: u64,
+    /// Last, so that it is dropped last.
+    _anchors: Anchors,
+}
+
+/// One symbol in a [`Configuration`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol<'a> {
+    /// The name of its type.
+    pub ty: &'a str,
+    /// Its canonical text.
+    pub text: &'a str,
+    /// Where it was written.
+    pub span: Span,
+    /// Where it ended up.
+    pub path: Path,
+}
+
+impl<'p> Configuration<'p> {
+    pub(crate) fn new(root: Value, mut machine: Machine<'p>) -> Self {
+        let (tree, _anchors) = (std::mem::replace(&mut machine.merge.tree, Tree::new()), std::mem::take(&mut machine.anchors));
+        Self { program: machine.program, root, tree, steps: machine.meter.steps(), _anchors }
+    }
+
+    /// All of it.
+    pub fn root(&self) -> View<'_> {
+        View::new(self.program, &self.root)
+    }
+
+    /// The fuel that it took.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// The part at `path`.
+    pub fn get(&self, path: &Path) -> Result<View<'_>, Failure> {
+        path.select(self.root()).map_err(|error| self.failure(error.with_code(Code::NothingThere.as_str())))
+    }
+
+    /// The text of the part at `path`.
+    pub fn document(&self, path: &Path, notation: Notation) -> Result<Document<View<'_>>, Failure> {
+        Document::new(self.get(path)?, notation).map_err(|mut error| {
+            error.path = path.keys().iter().chain(error.path.keys()).collect();
+            self.failure_at(&error.path, Code::Inexpressible.unplaced(error.to_string()))
+        })
+    }
+
+    /// The part at `path`, as any type that serde can fill.
+    pub fn deserialize<'a, T: Deserialize<'a>>(&'a self, path: &Path) -> Result<T, Failure> {
+        T::deserialize(self.get(path)?).map_err(|error| {
+            let path = Path::from_iter(path.keys().iter().chain(&error.keys));
+            let subject = if path.keys().is_empty() { "the value".into() } else { format!("`{path}`") };
+            self.failure_at(&path, Code::NothingThere.unplaced(format!("cannot read {subject}: {error}")))
+        })
+    }
+
+    /// All that the program says about `path` and about what is inside it, the losers too.
+    pub fn contributions(&self, path: &Path) -> Result<Vec<Contribution>, Failure> {
+        self.get(path).map(|_| self.tree.contributions(self.program, path))
+    }
+
+    /// The contribution that put the attribute, entry, element or payload field at `path` there. An option that nothing
+    /// sets has none, and neither has a path that names nothing.
+    pub fn origin(&self, path: &Path) -> Option<Contribution> {
+        path.select(self.root()).ok().and_then(|_| self.tree.winner(self.program, path))
+    }
+
+    /// Every symbol in it, in the order of the output.
+    pub fn symbols(&self) -> Vec<Symbol<'_>> {
+        let (types, mut found) = (&self.program.types, Vec::new());
+        let Ok(()) = self.root().each_label::<Infallible>(&mut Vec::new(), &mut |mention, text, path| {
+            if let Type::Symbol(symbol) = types[mention.ty] {
+                let path = path.iter().map(ToString::to_string).collect();
+                found.push(Symbol { ty: &types.symbols[symbol].name, text, span: mention.span, path });
+            }
+            Ok(())
+        });
+        found
+    }
+
+    /// A failure of the host's own, which points at the [origin](Self::origin) of `path`.
+    pub fn failure_at(&self, path: &Path, error: Diagnostic) -> Failure {
+        self.failure(match self.origin(path) {
+            Some(origin) => error.at(origin.span),
+            None => error,
+        })
+    }
+
+    fn failure(&self, error: Diagnostic) -> Failure {
+        Failure::new(&self.program.sources, vec![error])
+    }
+}

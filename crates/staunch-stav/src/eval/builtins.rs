@@ -1,0 +1,158 @@
+//! The builtins on numbers and collections.
+
+use staunch_core::Span;
+
+use super::calls::Callee;
+use super::expressions::overflow;
+use super::{Machine, Run};
+use crate::builtin::Builtin::{self, *};
+use crate::program::{Expr, Nesting};
+use crate::value::{Items, Value};
+
+impl<'p> Machine<'p> {
+    #[inline(never)]
+    pub(super) fn builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
+        let mut arguments = [Value::None, Value::None, Value::None];
+        for (argument, expr) in arguments.iter_mut().zip(written) {
+            *argument = self.eval(expr)?;
+        }
+        let [first, second, _] = &arguments;
+        let items = first.items();
+        Ok(match builtin {
+            ToFloat => Value::Float(first.int() as f64),
+            ToInt if (i64::MIN as f64..i64::MAX as f64).contains(&first.float()) => Value::Int(first.float() as i64),
+            ToInt => return overflow(span),
+            Abs => return first.int().checked_abs().map_or_else(|| overflow(span), |int| Ok(Value::Int(int))),
+            Min => (if second.order(first).is_lt() { second } else { first }).clone(),
+            Max => (if second.order(first).is_gt() { second } else { first }).clone(),
+            Len => self.meter.read(first.bytes(), span).map(|()| Value::Int(first.length() as i64))?,
+            NonEmpty => Value::Bool(!first.is_empty()),
+            First => items.first().cloned().unwrap_or_default(),
+            Last => items.last().cloned().unwrap_or_default(),
+            Get => self.look_up(first, second, span)?.unwrap_or_default(),
+            HasKey => Value::Bool(self.look_up(first, second, span)?.is_some()),
+            Contains if !matches!(first, Value::Str(_)) => Value::Bool(self.contains(first, second, span)?),
+            Join => self.join(items, second.text(), span)?,
+            Fold => {
+                let [list, start, function] = arguments;
+                return self.with_callee(&function, nesting, span, |machine, function| {
+                    list.items().iter().try_fold(start, |so_far, item| machine.call_with(function, [so_far, item.clone()]))
+                });
+            }
+            Map | Filter | Any | All | MapValues | FilterMap => {
+                return self.with_callee(second, nesting, span, |machine, function| machine.each(builtin, first, function, span));
+            }
+            Range | Flatten | Reverse | Sort | Unique | ToList | Keys | Values => {
+                return self.list_items(builtin, first, second, span).and_then(|items| self.list(items, span));
+            }
+            ToSet => self.set(items, span)?,
+            Union => self.union(first, second, span)?,
+            _ => self.on_string(builtin, &arguments, written, span)?,
+        })
+    }
+
+    fn contains(&mut self, collection: &Value, wanted: &Value, span: Span) -> Run<bool> {
+        if let Value::Set(items) = collection {
+            self.charge_search(collection, wanted, span)?;
+            return Ok(items.binary_search_by(|item| item.order(wanted)).is_ok());
+        }
+        for run in collection.items().chunks(4) {
+            self.meter.spend(1, span)?;
+            for item in run {
+                if self.equal(item, wanted, span)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// A builtin that calls `function` for the elements or entries of `subject`.
+    #[inline(never)]
+    fn each(&mut self, builtin: Builtin, subject: &Value, function: Callee<'p>, span: Span) -> Run {
+        let mut results = Items::new();
+        match builtin {
+            Any | All => {
+                for item in subject.items() {
+                    if self.call_with(function, [item.clone()])?.truth() == (builtin == Any) {
+                        return Ok(Value::Bool(builtin == Any));
+                    }
+                }
+                return Ok(Value::Bool(builtin == All));
+            }
+            Map => {
+                results = self.gather(subject.length(), [], span)?;
+                for item in subject.items() {
+                    results.push(self.call_with(function, [item.clone()])?);
+                }
+            }
+            Filter => {
+                for item in subject.items() {
+                    if self.call_with(function, [item.clone()])?.truth() {
+                        self.meter.grow_collection(1, results.len() + 1, span)?;
+                        results.push(item.clone());
+                    }
+                }
+            }
+            _ => {
+                for pair in subject.pairs() {
+                    let result = self.call_with(function, pair.clone())?;
+                    if builtin == MapValues || result.truth() {
+                        self.meter.grow_collection(2, results.len() / 2 + 1, span)?;
+                        results.extend([pair[0].clone(), if builtin == MapValues { result } else { pair[1].clone() }]);
+                    }
+                }
+                return Ok(Value::Map(self.meter.height(&results, span)?, results));
+            }
+        }
+        self.list(results, span)
+    }
+
+    /// The elements of the list that a builtin gives.
+    #[inline(never)]
+    fn list_items(&mut self, builtin: Builtin, first: &Value, second: &Value, span: Span) -> Run<Items> {
+        let items = first.items();
+        match builtin {
+            Range => {
+                let length = if first.int() < second.int() { first.int().abs_diff(second.int()) } else { 0 };
+                self.gather(length.try_into().unwrap_or(usize::MAX), (first.int()..second.int()).map(Value::Int), span)
+            }
+            Flatten => {
+                self.meter.spend(items.len(), span)?;
+                self.gather(items.iter().map(Value::length).sum(), items.iter().flat_map(Value::items).cloned(), span)
+            }
+            Reverse => self.gather(items.len(), items.iter().rev().cloned(), span),
+            Keys | Values => {
+                self.gather(first.length(), first.pairs().iter().map(|pair| pair[usize::from(builtin == Values)].clone()), span)
+            }
+            Sort => {
+                self.meter.sort(items.iter(), span)?;
+                let mut sorted = self.gather(items.len(), items.iter().cloned(), span)?;
+                sorted.make_mut().sort_by(Value::order);
+                Ok(sorted)
+            }
+            Unique => {
+                self.meter.sort(items.iter(), span)?;
+                let mut places = Vec::from_iter(0..items.len());
+                places.sort_by(|&left, &right| items[left].order(&items[right]));
+                places.dedup_by(|later, earlier| items[*later].order(&items[*earlier]).is_eq());
+                places.sort_unstable();
+                self.gather(places.len(), places.into_iter().map(|place| items[place].clone()), span)
+            }
+            _ => self.gather(items.len(), items.iter().cloned(), span),
+        }
+    }
+
+    #[inline(never)]
+    fn union(&mut self, first: &Value, second: &Value, span: Span) -> Run {
+        let mut pairs = Vec::from_iter(second.pairs().iter().chain(first.pairs()));
+        self.meter.read(pairs.iter().map(|pair| pair[0].bytes() + 8).sum(), span)?;
+        // The sort is stable, and takes two runs that are in order in linear time.
+        pairs.sort_by(|left, right| left[0].order(&right[0]));
+        pairs.dedup_by(|later, earlier| later[0].order(&earlier[0]).is_eq());
+        self.meter.map(pairs.len(), span)?;
+        let mut items = Items::with_capacity(pairs.len() * 2);
+        items.extend(pairs.into_iter().flatten().cloned());
+        Ok(Value::Map(self.meter.height(&items, span)?, items))
+    }
+}

@@ -1,0 +1,101 @@
+//! Runs a checked program: walks its expressions, and hands what its statements say to the merge.
+
+mod builtins;
+mod calls;
+mod collections;
+mod compare;
+mod expressions;
+mod inputs;
+mod meter;
+mod records;
+mod refinements;
+mod statements;
+mod strings;
+
+use ecow::EcoString;
+use foldhash::HashMap;
+use staunch_core::Diagnostic;
+use staunch_core::arena::{Id, IdVec};
+
+pub use self::calls::Anchors;
+pub use self::meter::{Limits, Meter};
+use crate::merge::{Action, Merge, Part};
+use crate::pattern::{Cache, Regex};
+use crate::program::{Body, Global, Program};
+use crate::value::Value;
+
+/// A value, or the error that ends the evaluation.
+pub type Run<T = Value> = Result<T, Box<Diagnostic>>;
+
+/// The state of one evaluation.
+pub struct Machine<'p> {
+    pub program: &'p Program,
+    pub meter: Meter,
+    /// The frames. Each has its captures below it, the first on top.
+    stack: Vec<Value>,
+    /// Where the present frame starts.
+    base: usize,
+    globals: IdVec<Global, Option<Value>>,
+    /// How many of the program's ordered globals have run.
+    finished_globals: usize,
+    /// The strings that are being interpolated, one after another.
+    scratch: String,
+    literal_caches: Vec<Option<Box<Cache>>>,
+    computed_patterns: HashMap<EcoString, (Regex, Cache)>,
+    /// What the part that is being evaluated has said so far. Outside one, statements go straight to the merge.
+    recording: Option<Vec<Action>>,
+    /// The part files that have run. One that is included again is recorded, so that it runs at most twice.
+    part_files: HashMap<Id<Body>, Option<std::sync::Arc<Part>>>,
+    pub merge: Merge,
+    /// Last, so that it is dropped last.
+    pub anchors: Anchors,
+}
+
+impl<'p> Machine<'p> {
+    pub fn new(program: &'p Program, limits: &Limits) -> Self {
+        Self {
+            program,
+            meter: Meter::new(limits),
+            stack: Vec::new(),
+            base: 0,
+            globals: program.code.globals.parallel(None),
+            finished_globals: 0,
+            scratch: String::new(),
+            literal_caches: program.code.regexes.values().map(|_| None).collect(),
+            computed_patterns: HashMap::default(),
+            recording: None,
+            part_files: HashMap::default(),
+            merge: Merge::new(),
+            anchors: Anchors::default(),
+        }
+    }
+
+    /// Runs the libraries and then the entries.
+    pub fn run(&mut self) -> Run<()> {
+        let code = &self.program.code;
+        for (id, _) in code.globals.iter().filter(|(_, global)| global.is_in_library) {
+            self.global(id)?;
+        }
+        code.main.iter().try_for_each(|&body| self.file(body))
+    }
+
+    /// A global's value. They all run in one order, so a long chain of them is no nesting.
+    fn global(&mut self, id: Id<Global>) -> Run {
+        loop {
+            if let Some(value) = &self.globals[id] {
+                return Ok(value.clone());
+            }
+            let code = &self.program.code;
+            let next = code.order[self.finished_globals];
+            self.finished_globals += 1;
+            if self.globals[next].is_none() {
+                let Global { function, is_late, .. } = code.globals[next];
+                let span = code.functions[function].body.span;
+                let nesting = std::mem::take(&mut self.meter.nesting);
+                let value = staunch_core::limits::deeper(|| if is_late { self.closure(function, span) } else { self.run_alone(function, &[]) });
+                self.meter.nesting = nesting;
+                self.globals[next] = Some(value?);
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Struct values and payloads: their defaults are filled in, and their fields tested.
+
+use staunch_core::Span;
+use staunch_core::arena::Id;
+use staunch_core::limits::deeper;
+
+use super::{Machine, Run};
+use crate::code::{Code, cycle_note};
+use crate::program::{Capture, Expr, Site};
+use crate::types::Shape;
+use crate::value::{Items, Value};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Unfilled,
+    Filling,
+    Filled,
+}
+
+/// A record whose defaults are being filled in.
+struct Filling<'a> {
+    shape: &'a Shape,
+    fields: &'a mut [Value],
+    progress: Vec<Progress>,
+    span: Span,
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn record_literal(&mut self, site: Id<Site>, values: &'p [Expr], span: Span) -> Run {
+        self.record(site, span, |machine, index| Ok((machine.eval(&values[index])?, values[index].span)))
+    }
+
+    /// `given` yields the value of each of the site's entries, with its place.
+    #[inline]
+    fn record(&mut self, site: Id<Site>, span: Span, given: impl FnMut(&mut Self, usize) -> Run<(Value, Span)>) -> Run {
+        let Site { shape: Some(shape), given: Some(entries) } = &self.program.code.sites[site] else {
+            unreachable!("a literal's site has a shape and entries")
+        };
+        let fields = self.fields(&self.program.types.shapes[*shape], entries, span, given)?;
+        Ok(Value::Record(self.meter.height(&fields, span)?, site, fields))
+    }
+
+    #[inline]
+    pub(super) fn fields(
+        &mut self,
+        shape: &'p Shape,
+        entries: &[(u32, Span)],
+        span: Span,
+        mut given: impl FnMut(&mut Self, usize) -> Run<(Value, Span)>,
+    ) -> Run<Items> {
+        self.meter.collection(shape.fields.len(), span)?;
+        let mut items = Items::from_elem(Value::None, shape.fields.len());
+        let fields = items.make_mut();
+        for (index, &(field, _)) in entries.iter().enumerate() {
+            let (value, span) = given(self, index)?;
+            if let Some(refinement) = shape.fields[field as usize].refinement {
+                self.require(&value, refinement, span)?;
+            }
+            fields[field as usize] = value;
+        }
+        if entries.len() < fields.len() {
+            let mut filling = Filling { shape, progress: vec![Progress::Unfilled; fields.len()], fields, span };
+            entries.iter().for_each(|entry| filling.progress[entry.0 as usize] = Progress::Filled);
+            (0..shape.fields.len()).try_for_each(|field| self.fill(&mut filling, field))?;
+        }
+        Ok(items)
+    }
+
+    fn fill(&mut self, filling: &mut Filling<'_>, index: usize) -> Run<()> {
+        let (program, field) = (self.program, &filling.shape.fields[index]);
+        let Some(default) = field.default.filter(|_| filling.progress[index] == Progress::Unfilled) else {
+            if filling.progress[index] == Progress::Unfilled && !program.types.is_option(field.ty) {
+                return Code::Missing.fail(filling.span, format!("this `{}` needs a value for `{}`", filling.shape.name, field.name));
+            }
+            return Ok(());
+        };
+        let (function, mut captures) = (&program.code.functions[default], Vec::new());
+        let span = function.body.span;
+        filling.progress[index] = Progress::Filling;
+        for capture in &function.captures {
+            let &Capture::Field { field: read, .. } = capture else { continue };
+            if filling.progress[read as usize] == Progress::Filling {
+                let names = [read as usize, index].map(|it| format!("{}.{}", filling.shape.name, filling.shape.fields[it].name));
+                let error = Code::SelfCycle.at(span, format!("the defaults of `{}` read each other", filling.shape.name));
+                return Err(error.with_label(filling.span, "in this value").with_note(cycle_note(names)).into());
+            }
+            self.meter.spend(1, span)?;
+            deeper(|| self.fill(filling, read as usize))?;
+            captures.push(filling.fields[read as usize].clone());
+        }
+        let value = function.body.constant().map_or_else(|| self.run_alone(default, &captures), |value| Ok(value.clone()))?;
+        let value = self.complete(value, span)?;
+        field.refinement.map_or(Ok(()), |refinement| self.require(&value, refinement, span))?;
+        (filling.fields[index], filling.progress[index]) = (value, Progress::Filled);
+        Ok(())
+    }
+
+    /// What a draft comes to with nothing merged into it. Any other value is itself.
+    fn complete(&mut self, value: Value, span: Span) -> Run {
+        let Value::Draft(id, _) = value else { return Ok(value) };
+        let (site, pairs) = (&self.program.code.sites[id], value.pairs());
+        let entry = |machine: &mut Self, index: usize| {
+            let span = site.given.as_ref().map_or(span, |given| given[index].1);
+            Ok((machine.complete(pairs[index][1].clone(), span)?, span))
+        };
+        self.meter.descend(1, span)?;
+        let completed = deeper(|| {
+            if site.shape.is_some() {
+                return self.record(id, span, entry);
+            }
+            self.meter.map(pairs.len(), span)?;
+            let mut items = Items::with_capacity(pairs.len() * 2);
+            for (index, [key, _]) in pairs.iter().enumerate() {
+                items.extend([key.clone(), entry(self, index)?.0]);
+            }
+            self.map(items, span, span)
+        });
+        self.meter.nesting -= 1;
+        completed
+    }
+}

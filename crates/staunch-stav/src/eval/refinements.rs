@@ -1,0 +1,66 @@
+//! Testing values against `where` clauses.
+
+use std::ops::RangeBounds;
+
+use staunch_core::arena::Id;
+use staunch_core::limits::deeper;
+use staunch_core::{Diagnostic, Span};
+
+use super::{Machine, Run};
+use crate::code::Code;
+use crate::program::{Predicate, Refinement};
+use crate::value::{Items, Value};
+
+/// A value, and the predicate that does not hold for it.
+pub struct Violation(Value, Span);
+
+impl Machine<'_> {
+    /// Fails at `span` unless the refinement holds.
+    pub(super) fn require(&mut self, value: &Value, refinement: Id<Refinement>, span: Span) -> Run<()> {
+        self.violation(value, refinement, true, span)?.map_or(Ok(()), |violation| Err(self.refused(violation, span).into()))
+    }
+
+    pub fn refused(&self, Violation(value, predicate): Violation, span: Span) -> Diagnostic {
+        let message = format!("{} does not satisfy `{}`", self.program.brief(&value), self.program.excerpt(predicate));
+        Code::Refinement.at(span, message).with_label(predicate, "required here")
+    }
+
+    /// The first thing that is wrong with `value`, or if `is_deep` with what it holds.
+    pub fn violation(&mut self, value: &Value, id: Id<Refinement>, is_deep: bool, span: Span) -> Run<Option<Violation>> {
+        let refinement = &self.program.code.refinements[id];
+        if refinement.is_optional && value.is_none() {
+            return Ok(None);
+        }
+        for (predicate, written) in &refinement.predicates {
+            if !self.holds(predicate, value, span)? {
+                return Ok(Some(Violation(value.clone(), *written)));
+            }
+        }
+        if !is_deep || refinement.keys.or(refinement.items).is_none() {
+            return Ok(None);
+        }
+        let turns = [if let Value::Map(..) = value { refinement.keys } else { refinement.items }, refinement.items];
+        for (item, refinement) in value.items().iter().zip(turns.into_iter().cycle()) {
+            let Some(refinement) = refinement else { continue };
+            self.meter.spend(1, span)?;
+            if let found @ Some(_) = deeper(|| self.violation(item, refinement, true, span))? {
+                return Ok(found);
+            }
+        }
+        Ok(None)
+    }
+
+    fn holds(&mut self, predicate: &Predicate, value: &Value, span: Span) -> Run<bool> {
+        self.meter.spend(1, span)?;
+        match (predicate, value) {
+            (Predicate::Within(range), Value::Int(int)) => Ok(range.contains(int)),
+            (Predicate::Within(range), _) => self.meter.read(value.bytes(), span).map(|()| range.contains(&(value.length() as i64))),
+            (Predicate::WithinFloats(range), _) => Ok(range.contains(&value.float())),
+            (Predicate::NonEmpty, _) => Ok(!value.is_empty()),
+            (Predicate::Matches(regex), _) => self.matches(*regex, value.text(), span),
+            (Predicate::Holds(test), _) => self.with_callee(&Value::Function(0, *test, Items::new()), 1, span, |machine, test| {
+                Ok(machine.call_with(test, [value.clone()])?.truth())
+            }),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Statements. What they say goes to the merge, or into the part that is being evaluated.
+
+use std::sync::Arc;
+
+use staunch_core::Span;
+use staunch_core::arena::Id;
+use staunch_core::limits::deeper;
+
+use super::{Machine, Run};
+use crate::merge::{Action, Kind, Part};
+use crate::program::{Body, Label, Priority, Statement, Variable};
+use crate::value::{Value, height_above};
+
+/// What a part counts for: itself, and the stack that including it takes.
+const PART_BYTES: usize = 512;
+
+impl<'p> Machine<'p> {
+    pub(super) fn file(&mut self, body: Id<Body>) -> Run<()> {
+        let body = &self.program.code.bodies[body];
+        self.in_frame(self.stack.len(), body.slots, |machine| machine.statements(&body.statements))
+    }
+
+    fn statements(&mut self, statements: &'p [Statement]) -> Run<()> {
+        deeper(|| statements.iter().try_for_each(|statement| self.statement(statement)))
+    }
+
+    fn statement(&mut self, statement: &'p Statement) -> Run<()> {
+        self.meter.fuel -= 1;
+        match statement {
+            Statement::Attribute { path, value, priority, is_late } => {
+                let (span, value) = (value.span, self.eval(value)?);
+                path.iter().try_for_each(|key| self.emit(Action::Enter(key.clone(), span), span))?;
+                let kind = if *is_late { Kind::Late } else { Kind::Value };
+                self.emit(Action::Claim { value, span, priority: *priority, kind }, span)?;
+                self.emit(Action::Leave(path.len()), span)
+            }
+            &Statement::Block { ref key, ref label, span, ref body } => {
+                let claim = |value, kind| Action::Claim { value, span, priority: Priority::Plain, kind };
+                let inner = match label {
+                    Label::None => None,
+                    Label::Key(key) => Some(self.eval(key)?),
+                    Label::Variant(variant) => Some(Value::Tag(*variant)),
+                };
+                self.emit(Action::Enter(key.clone(), span), span)?;
+                if let Label::Variant(variant) = label {
+                    self.emit(claim(Value::Tag(*variant), Kind::Selection), span)?;
+                }
+                let levels = 1 + usize::from(inner.is_some());
+                inner.map_or(Ok(()), |key| self.emit(Action::Enter(key, span), span))?;
+                self.emit(claim(Value::Bool(true), Kind::Block), span)?;
+                self.statements(body)?;
+                self.emit(Action::Leave(levels), span)
+            }
+            Statement::Let(slot, value) => {
+                *self.slot(*slot) = self.eval(value)?;
+                self.meter.spend(0, value.span)
+            }
+            Statement::Global(global) => self.global(*global).map(drop),
+            Statement::Include(part) => match self.eval(part)? {
+                Value::Part(height, value) => self.emit(Action::Include(height, value, part.span), part.span),
+                _ => unreachable!("the checker let an `include` of no part through"),
+            },
+            &Statement::IncludeFile(body, span) => self.include_file(body, span),
+            Statement::If(branches, otherwise) => self.choose(branches).and_then(|body| self.statements(body.unwrap_or(otherwise))),
+            Statement::For(head, body) => self.repeat(head, |machine, _| machine.statements(body)),
+        }
+    }
+
+    #[inline]
+    fn emit(&mut self, action: Action, span: Span) -> Run<()> {
+        let Some(recording) = &mut self.recording else { return self.act(action) };
+        self.meter.allocate(size_of::<Action>(), span)?;
+        recording.push(action);
+        Ok(())
+    }
+
+    fn record_part(&mut self, origin: Span, inputs: Vec<Value>, run: impl FnOnce(&mut Self) -> Run<()>) -> Run {
+        self.meter.allocate(PART_BYTES + size_of_val(&inputs[..]), origin)?;
+        let outer = self.recording.replace(Vec::new());
+        let result = run(self);
+        let actions = std::mem::replace(&mut self.recording, outer).unwrap_or_default();
+        let height = actions.iter().map(Action::height).fold(height_above(&inputs), u8::max);
+        result.map(|()| self.anchors.hold(height, |height| Value::Part(height, Arc::new(Part { origin, inputs, actions }))))
+    }
+
+    pub(super) fn part(&mut self, statements: &'p [Statement], inputs: &[Variable], span: Span) -> Run {
+        let inputs = inputs.iter().map(|&input| self.variable(input)).collect::<Run<_>>()?;
+        self.record_part(span, inputs, |machine| machine.statements(statements))
+    }
+
+    fn include_file(&mut self, body: Id<Body>, span: Span) -> Run<()> {
+        let origin = Span::new(self.program.code.bodies[body].file, 0..0);
+        let (height, part) = match self.part_files.get(&body) {
+            None if self.recording.is_none() => {
+                self.part_files.insert(body, None);
+                let part = Arc::new(Part { origin, inputs: Vec::new(), actions: Vec::new() });
+                return self.include(&part, span, |machine| machine.file(body));
+            }
+            Some(Some(part)) => part.clone(),
+            _ => {
+                let nesting = std::mem::take(&mut self.meter.nesting);
+                let Value::Part(height, part) = self.record_part(origin, Vec::new(), |machine| machine.file(body))? else {
+                    unreachable!("recording gives a part")
+                };
+                self.meter.nesting = nesting;
+                self.part_files.insert(body, Some((height, part.clone())));
+                (height, part)
+            }
+        };
+        self.emit(Action::Include(height, part, span), span)
+    }
+}

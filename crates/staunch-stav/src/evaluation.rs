@@ -1,0 +1,90 @@
+//! One evaluation of a checked program.
+
+use foldhash::HashMap;
+use staunch_core::Diagnostic;
+use staunch_core::data::Data;
+use staunch_core::limits::deeper;
+
+use crate::code::Code;
+use crate::configuration::Configuration;
+use crate::eval::{Limits, Machine, Run};
+use crate::host::Failure;
+use crate::merge::Labels;
+use crate::program::Program;
+use crate::value::Value;
+use crate::view::View;
+
+/// The settings of an evaluation that has not run yet.
+pub struct Evaluation<'p, 'h> {
+    program: &'p Program,
+    limits: Limits,
+    inputs: Vec<(String, String, Data)>,
+    labels: Option<&'h ExtraLabels<'h>>,
+}
+
+type ExtraLabels<'h> = dyn Fn(View<'_>) -> Vec<(String, String)> + 'h;
+
+impl Program {
+    /// Evaluates it within the default limits.
+    pub fn evaluate(&self) -> Result<Configuration<'_>, Failure> {
+        self.evaluation().run()
+    }
+
+    /// An evaluation, to set up and then run.
+    pub fn evaluation<'h>(&self) -> Evaluation<'_, 'h> {
+        Evaluation { program: self, limits: Limits::default(), inputs: Vec::new(), labels: None }
+    }
+}
+
+impl<'p, 'h> Evaluation<'p, 'h> {
+    /// Replaces the default limits.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Gives a value to the annotated binding `name` of a [host module](crate::Compiler::module). It is written as the
+    /// output would be, but may leave out the fields that have defaults. If nothing imports the module, it is ignored.
+    pub fn input(mut self, module: impl Into<String>, name: impl Into<String>, value: Data) -> Self {
+        self.inputs.push((module.into(), name.into(), value));
+        self
+    }
+
+    /// Lets references name more than the keys of their map. `labels` gets the merged value, and gives pairs of the name
+    /// of a struct and a label.
+    pub fn extra_labels(self, labels: &'h ExtraLabels<'h>) -> Self {
+        Self { labels: Some(labels), ..self }
+    }
+
+    /// Evaluates and merges the program, and checks the result.
+    pub fn run(&self) -> Result<Configuration<'p>, Failure> {
+        let failure = |errors: Vec<Diagnostic>| Failure::new(&self.program.sources, errors);
+        let mut machine = Machine::new(self.program, &self.limits, self.inputs().map_err(|error| failure(vec![*error]))?);
+        match deeper(|| self.stages(&mut machine)) {
+            Ok(Some(root)) if machine.merge.errors.is_empty() => Ok(Configuration::new(root, machine)),
+            Ok(_) => Err(failure(std::mem::take(&mut machine.merge.errors))),
+            Err(error) => Err(failure(vec![*error])),
+        }
+    }
+
+    fn inputs(&self) -> Run<HashMap<staunch_core::arena::Id<crate::program::Global>, Data>> {
+        let is_imported = |module: &str| self.program.sources.iter().any(|source| source.name() == module);
+        let given = self.inputs.iter().filter(|input| is_imported(&input.0)).map(|(module, name, value)| {
+            let global = self.program.code.inputs.get(&(module.as_str().into(), name.as_str().into()));
+            let unknown = || Code::BadHostValue.unplaced(format!("`{module}` has no annotated binding `{name}`")).into();
+            global.map(|&global| (global, value.clone())).ok_or_else(unknown)
+        });
+        given.collect()
+    }
+
+    fn stages(&self, machine: &mut Machine<'p>) -> Run<Option<Value>> {
+        machine.run()?;
+        let Some(root) = machine.resolve_root()? else { return Ok(None) };
+        machine.check_size(&root)?;
+        machine.check_refinements()?;
+        if !self.program.code.targets.is_empty() {
+            let extra = self.labels.map(|labels| labels(View::new(self.program, &root)));
+            machine.check_references(&root, &Labels::from_iter(extra.into_iter().flatten()))?;
+        }
+        Ok(Some(root))
+    }
+}

@@ -1,0 +1,107 @@
+//! The one search for cycles, which serves files, types, functions, bindings and `self`.
+
+use std::collections::VecDeque;
+
+use staunch_core::Span;
+
+/// A directed graph on the numbers from 0. Each edge has the place that causes it.
+#[derive(Default)]
+pub struct Graph {
+    edges: Vec<Vec<(usize, Span)>>,
+}
+
+/// The members of a cycle, from the least, each with the place that leads on to the next.
+pub type Cycle = Vec<(usize, Span)>;
+
+#[derive(Default)]
+pub struct Analysis {
+    /// Every node, after those that it leads to unless they are on a cycle with it.
+    pub order: Vec<usize>,
+    /// One shortest cycle for each set of nodes that all lead to each other.
+    pub cycles: Vec<Cycle>,
+}
+
+impl Graph {
+    pub fn with_nodes(count: usize) -> Self {
+        Self { edges: vec![Vec::new(); count] }
+    }
+
+    pub fn link(&mut self, from: usize, to: usize, span: Span) {
+        self.edges.resize(self.edges.len().max(from.max(to) + 1), Vec::new());
+        self.edges[from].push((to, span));
+    }
+
+    pub fn leads_anywhere(&self, node: usize) -> bool {
+        self.edges.get(node).is_some_and(|edges| !edges.is_empty())
+    }
+
+    /// Gabow's search for strong components, on a stack of its own.
+    pub fn analyse(&self) -> Analysis {
+        let mut analysis = Analysis::default();
+        let (mut place, mut component) = (vec![None; self.edges.len()], vec![None; self.edges.len()]);
+        let (mut open, mut boundaries, mut path) = (Vec::new(), Vec::new(), Vec::new());
+        for start in 0..self.edges.len() {
+            path.extend(place[start].is_none().then_some((start, 0)));
+            while let Some((node, followed)) = path.pop() {
+                if followed == 0 {
+                    place[node] = Some(open.len());
+                    boundaries.push(open.len());
+                    open.push(node);
+                }
+                if let Some(&(next, _)) = self.edges[node].get(followed) {
+                    path.push((node, followed + 1));
+                    match place[next] {
+                        None => path.push((next, 0)),
+                        Some(earlier) if component[next].is_none() => {
+                            boundaries.truncate(boundaries.partition_point(|&boundary| boundary <= earlier));
+                        }
+                        Some(_) => {}
+                    }
+                } else if let Some(first) = boundaries.pop_if(|boundary| Some(*boundary) == place[node]) {
+                    let least = open[first..].iter().copied().min().unwrap_or(node);
+                    open[first..].iter().for_each(|&member| component[member] = Some(least));
+                    analysis.cycles.extend(self.shortest_cycle(least, &component));
+                    analysis.order.extend(open.drain(first..));
+                }
+            }
+        }
+        analysis
+    }
+
+    fn shortest_cycle(&self, start: usize, component: &[Option<usize>]) -> Option<Cycle> {
+        let mut reached_from = foldhash::HashMap::default();
+        let mut queue = VecDeque::from([start]);
+        while let Some(node) = queue.pop_front() {
+            for &(next, span) in self.edges[node].iter().filter(|edge| component[edge.0] == Some(start)) {
+                if next == start {
+                    let back = std::iter::successors(Some((node, span)), |step| reached_from.get(&step.0).copied());
+                    return Some(Vec::from_iter(back).into_iter().rev().collect());
+                }
+                reached_from.entry(next).or_insert_with(|| {
+                    queue.push_back(next);
+                    (node, span)
+                });
+            }
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use staunch_core::FileId;
+
+    use super::*;
+
+    #[test]
+    fn each_knot_gives_its_shortest_cycle_and_the_rest_is_ordered() {
+        let mut graph = Graph::default();
+        for (from, to) in [(0, 3), (3, 2), (2, 1), (1, 3), (1, 2), (0, 5), (5, 4), (6, 6)] {
+            graph.link(from, to, Span::new(FileId::ENTRY, 0..0));
+        }
+        let Analysis { order, cycles } = graph.analyse();
+        let members = Vec::from_iter(cycles.iter().map(|cycle| Vec::from_iter(cycle.iter().map(|step| step.0))));
+        assert_eq!(members, [vec![1, 2], vec![6]]);
+        assert_eq!(order[3..], [4, 5, 0, 6]);
+    }
+}

@@ -1,0 +1,278 @@
+//! Finds, reads and parses the files of a program, breadth first from its entries.
+
+use std::path::{Component, Path, PathBuf};
+
+use foldhash::HashMap;
+use staunch_core::limits::Bytes;
+use staunch_core::loader::{LoadError, LoadErrorKind, normalised};
+use staunch_core::{Diagnostic, FileId, Node, Source, Sources, Span};
+
+use crate::code::{Code, cycle_note};
+use crate::graph::Graph;
+use crate::host::{Compiler, Failure};
+use crate::syntax::tree::{self, Item, StatementKind};
+use crate::syntax::{self, MAX_FILE};
+
+/// The size of all files together. Links can give a few files any number of names.
+const MAX_PROGRAM: Bytes = Bytes(256 << 20);
+/// What a file counts for at least.
+const SMALLEST_FILE: usize = 2 << 10;
+
+#[derive(Default)]
+pub struct Loaded {
+    pub sources: Sources,
+    /// By the numbers of the sources.
+    pub files: Vec<File>,
+    /// Every file, after those that it names.
+    pub order: Vec<FileId>,
+    pub prelude: Vec<FileId>,
+    pub implicit_parts: Vec<FileId>,
+    /// The entries, and then the settings.
+    pub entries: Vec<FileId>,
+    /// The file that each path string names.
+    pub links: HashMap<Span, FileId>,
+    /// The value of each path literal.
+    pub paths: HashMap<Span, String>,
+}
+
+pub struct File {
+    pub id: FileId,
+    pub place: Place,
+    pub tree: tree::File,
+    pub is_library: bool,
+    pub is_part: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// A path inside one of the import roots.
+    Rooted(usize, PathBuf),
+    Standard(String),
+    Host(String),
+    Prelude,
+    Setting,
+}
+
+struct Walk<'a> {
+    compiler: &'a Compiler<'a>,
+    loaded: Loaded,
+    known: HashMap<Place, FileId>,
+    graph: Graph,
+    size: Bytes,
+    errors: Vec<Diagnostic>,
+}
+
+pub fn program(compiler: &Compiler<'_>, entries: &[&Path]) -> Result<Loaded, Failure> {
+    let (loaded, known, graph) = Default::default();
+    let mut walk = Walk { compiler, loaded, known, graph, size: Bytes(0), errors: Vec::new() };
+    walk.start(entries);
+    let mut next = 0;
+    while next < walk.loaded.files.len() {
+        walk.follow(next);
+        next += 1;
+    }
+    walk.check_roles();
+    walk.order();
+    if walk.errors.is_empty() { Ok(walk.loaded) } else { Err(Failure::new(&walk.loaded.sources, walk.errors)) }
+}
+
+impl Walk<'_> {
+    fn start(&mut self, entries: &[&Path]) {
+        if entries.is_empty() {
+            self.errors.push(Code::NoRoot.unplaced("there is no entry file"));
+        }
+        for path in entries {
+            let known = self.loaded.files.len();
+            match self.open_named(path) {
+                Some(file) if file.index() < known => {
+                    self.errors.push(Code::EntryTwice.unplaced(format!("`{}` is an entry twice", path.display())));
+                }
+                file => self.loaded.entries.extend(file),
+            }
+        }
+        for setting in &self.compiler.settings {
+            let file = self.add(Place::Setting, Source::new("--set", setting));
+            self.loaded.entries.push(file);
+        }
+        for path in &self.compiler.implicit_parts {
+            if let Some(file) = self.open_named(path) {
+                self.loaded.files[file.index()].is_part = true;
+                self.loaded.implicit_parts.push(file);
+            }
+        }
+        for source in &self.compiler.prelude {
+            let file = self.add(Place::Prelude, source.clone());
+            self.loaded.files[file.index()].is_library = true;
+            self.loaded.prelude.push(file);
+        }
+    }
+
+    /// Opens a file that the host names.
+    fn open_named(&mut self, path: &Path) -> Option<FileId> {
+        let inside = |(index, root): (usize, &crate::host::Root<'_>)| {
+            let identify = |directory: &Path| root.loader.identify(&Path::new(".").join(directory)).ok();
+            let lexical = normalised(path).strip_prefix(normalised(&root.directory)).ok().map(Path::to_owned);
+            let real = || {
+                let folder = identify(path.parent()?)?;
+                Some(folder.strip_prefix(identify(&root.directory)?).ok()?.join(path.file_name()?))
+            };
+            let inside = lexical.filter(|inside| stays_inside(inside)).or_else(real)?;
+            stays_inside(&inside).then_some(Place::Rooted(index, inside))
+        };
+        let outside = || Code::OutsideRoot.unplaced(format!("`{}` is outside the root directory", path.display()));
+        let place = self.compiler.roots.iter().enumerate().find_map(inside).ok_or_else(|| Box::new(outside()));
+        place.and_then(|place| self.open(place)).map_err(|error| self.errors.push(*error)).ok()
+    }
+
+    fn open(&mut self, place: Place) -> Result<FileId, Box<Diagnostic>> {
+        if let Some(&file) = self.known.get(&place) {
+            return Ok(file);
+        }
+        if self.size > MAX_PROGRAM {
+            return Err(Code::FileTooLarge.unplaced(format!("the files are larger than {MAX_PROGRAM} together")).into());
+        }
+        let source = match (&place, &self.compiler.standard) {
+            (Place::Rooted(root, inside), _) => {
+                let root = &self.compiler.roots[*root];
+                root.loader.load(&root.directory.join(inside)).map_err(unreadable)?
+            }
+            (Place::Host(name), _) => Source::new(name, &self.compiler.modules[name]),
+            (Place::Standard(name), Some(root)) => {
+                let source = root.loader.load(&root.directory.join(format!("{name}.stav"))).map_err(unreadable)?;
+                Source::new(format!("std/{name}"), source.text())
+            }
+            _ => {
+                let error = Code::Unreadable.unplaced("there are no standard modules");
+                return Err(error.with_help("name their directory with `--std`").into());
+            }
+        };
+        if source.text().len() as u64 > MAX_FILE.0 {
+            return Err(Code::FileTooLarge.unplaced(format!("`{}` is larger than {MAX_FILE}", source.name())).into());
+        }
+        let file = self.add(place.clone(), source);
+        self.known.insert(place, file);
+        Ok(file)
+    }
+
+    fn add(&mut self, place: Place, source: Source) -> FileId {
+        self.size = self.size + Bytes(source.text().len().max(SMALLEST_FILE) as u64);
+        let id = self.loaded.sources.add(source);
+        let text = self.loaded.sources[id].text();
+        let (tree, errors) = if place == Place::Setting { syntax::parse_setting(id, text) } else { syntax::parse(id, text) };
+        self.errors.extend(errors);
+        self.loaded.files.push(File { id, place, tree, is_library: false, is_part: false });
+        id
+    }
+
+    /// Opens what one file names.
+    fn follow(&mut self, index: usize) {
+        let tree = std::mem::take(&mut self.loaded.files[index].tree);
+        let imports = tree.items.iter().filter_map(|item| if let Item::Import(import) = item { Some(import) } else { None });
+        let imports = imports.map(|import| (import.span, &import.path, true));
+        for (span, path, is_import) in imports.chain(tree.part_files.iter().map(|(span, path)| (*span, path, false))) {
+            match self.locate(index, path, is_import).and_then(|place| self.open(place)) {
+                Ok(id) => {
+                    let file = &mut self.loaded.files[id.index()];
+                    *(if is_import { &mut file.is_library } else { &mut file.is_part }) = true;
+                    self.loaded.links.insert(path.span, id);
+                    self.graph.link(index, id.index(), span);
+                }
+                Err(error) => self.errors.push(error.at(path.span)),
+            }
+        }
+        for &span in &tree.paths {
+            match self.relative(index, &self.loaded.sources[span.file].text()[span.range()]) {
+                Ok((root, inside)) => {
+                    let whole = self.compiler.roots[root].directory.iter().chain(&inside).collect::<PathBuf>();
+                    self.loaded.paths.insert(span, whole.display().to_string());
+                }
+                Err(error) => self.errors.push(error.at(span)),
+            }
+        }
+        self.loaded.files[index].tree = tree;
+    }
+
+    fn locate(&self, from: usize, path: &Node<Box<str>>, is_import: bool) -> Result<Place, Box<Diagnostic>> {
+        let text = &*path.kind;
+        let is_plain = |name: &str| name.split('/').all(|step| !matches!(step, "" | "." | "..") && !step.contains('\\'));
+        let in_namespace = |name: &String| name.split_once('/').is_some_and(|it| Some(it.0) == text.split('/').next());
+        match text.strip_prefix("std/") {
+            _ if is_import && self.loaded.files[from].place == Place::Prelude => {
+                Err(Code::ImportInPrelude.unplaced("a prelude cannot import").into())
+            }
+            _ if (text.starts_with("./") || text.starts_with("../")) && text.ends_with(".stav") => {
+                self.relative(from, text).map(|(root, inside)| Place::Rooted(root, inside))
+            }
+            _ if is_import && self.compiler.modules.contains_key(text) => Ok(Place::Host(text.into())),
+            Some(name) if is_import && is_plain(name) => Ok(Place::Standard(name.into())),
+            _ if is_import && self.compiler.modules.keys().any(in_namespace) => {
+                Err(Code::Unreadable.unplaced(format!("there is no module {text:?}")).into())
+            }
+            _ => {
+                let error = Code::UnsupportedPath.unplaced(format!("{text:?} cannot name a file"));
+                Err(error.with_help("a path starts with `./` or `../`, and ends in `.stav`").into())
+            }
+        }
+    }
+
+    /// The root, and the path inside it, that `text` means in the file `from`.
+    fn relative(&self, from: usize, text: &str) -> Result<(usize, PathBuf), Box<Diagnostic>> {
+        let anchor = if self.loaded.files[from].place == Place::Setting { 0 } else { from };
+        let Place::Rooted(root, file) = &self.loaded.files[anchor].place else {
+            return Err(Code::UnsupportedPath.unplaced("a module has no directory, and so no relative paths").into());
+        };
+        let inside = normalised(&file.with_file_name("").join(text));
+        if !stays_inside(&inside) {
+            let error = Code::OutsideRoot.unplaced(format!("`{text}` is outside the root directory"));
+            return Err(error.with_help("`--root-dir` names a wider root").into());
+        }
+        Ok((*root, inside))
+    }
+
+    fn check_roles(&mut self) {
+        for file in self.loaded.files.iter().filter(|file| file.is_library || file.is_part) {
+            self.errors.extend(file.tree.items.iter().filter_map(|item| {
+                let declaration = match item {
+                    Item::Import(_) | Item::Statement(Node { kind: StatementKind::Let(_), .. }) => return None,
+                    Item::Statement(statement) => {
+                        let message = "a library holds only imports, declarations and `let`";
+                        return file.is_library.then(|| Code::StatementInLibrary.at(statement.span, message));
+                    }
+                    Item::Struct(declaration) => declaration.span,
+                    Item::Sum(declaration) => declaration.span,
+                    Item::Function(declaration) => declaration.span,
+                };
+                let error = || Code::DeclarationInPartFile.at(declaration, "a part file declares no types or functions");
+                file.is_part.then(|| error().with_help("move this to a library, and import that"))
+            }));
+        }
+    }
+
+    fn order(&mut self) {
+        let analysis = self.graph.analyse();
+        let files = &self.loaded.files;
+        for cycle in analysis.cycles {
+            let names = cycle.iter().map(|step| self.loaded.sources[files[step.0].id].name().to_owned());
+            let error = Code::FileCycle.at(cycle[cycle.len() - 1].1, "imports and part files form a cycle");
+            self.errors.push(error.with_note(cycle_note(names)));
+        }
+        let unlinked = analysis.order.len()..files.len();
+        self.loaded.order = analysis.order.into_iter().chain(unlinked).map(|index| files[index].id).collect();
+    }
+}
+
+fn stays_inside(path: &Path) -> bool {
+    path.components().all(|component| matches!(component, Component::Normal(_)))
+}
+
+fn unreadable(error: LoadError) -> Box<Diagnostic> {
+    let code = match error.kind {
+        LoadErrorKind::OutsideRoot => Code::OutsideRoot,
+        LoadErrorKind::NotRegular => Code::NotRegular,
+        LoadErrorKind::TooLarge => {
+            return Code::FileTooLarge.unplaced(format!("`{}` is larger than {MAX_FILE}", error.path.display())).into();
+        }
+        LoadErrorKind::Io(_) | LoadErrorKind::NotUtf8 { .. } => Code::Unreadable,
+    };
+    Diagnostic::from(error).with_code(code.as_str()).into()
+}

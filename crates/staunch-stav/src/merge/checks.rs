@@ -1,0 +1,132 @@
+//! What is reported of a merge, and the final checks of a clean one: its size, its refinements and its references.
+
+use foldhash::HashSet;
+use staunch_core::arena::Id;
+use staunch_core::data::{Path, Tree as _};
+use staunch_core::limits::deeper;
+use staunch_core::{Diagnostic, Span};
+
+use super::tree::{Claim, Kind, Node};
+use crate::code::Code;
+use crate::eval::{Machine, Run, too_large};
+use crate::program::Refinement;
+use crate::types::Type;
+use crate::value::{ELEMENT, Value};
+use crate::view::View;
+
+/// The winners that a conflict shows.
+const MOST_LABELS: usize = 20;
+/// What a diagnostic counts for, besides its message.
+const DIAGNOSTIC_BYTES: usize = 2 << 10;
+
+/// A merged value that has a refinement.
+pub struct Pending {
+    pub value: Value,
+    pub refinement: Id<Refinement>,
+    /// Whether its elements are to be tested too. Those of a merged map are pending on their own.
+    pub is_deep: bool,
+    pub node: Id<Node>,
+    /// The field of `node` and its span, if the value is a default that has no node.
+    pub default: Option<(u32, Span)>,
+}
+
+/// Labels that references may name besides the keys of their map, each with the name of its struct.
+pub type Labels = HashSet<(String, String)>;
+
+impl Machine<'_> {
+    pub(super) fn defer(&mut self, pending: Pending) -> Run<()> {
+        self.meter.allocate(size_of::<Pending>(), self.merge.tree.nearest_span(pending.node))?;
+        self.merge.pending.push(pending);
+        Ok(())
+    }
+
+    /// Errors count against the limits too, since a small program can cause any number.
+    pub(super) fn report(&mut self, error: Diagnostic, span: Span) -> Run<()> {
+        self.meter.allocate(DIAGNOSTIC_BYTES * error.labels.len() + error.message.len(), span)?;
+        self.merge.errors.push(error);
+        Ok(())
+    }
+
+    /// Reports that the winners disagree about what `keys` name below `node`.
+    pub(super) fn conflict(&mut self, code: Code, node: Id<Node>, keys: &[Value], winners: &[Id<Claim>]) -> super::Merged {
+        let tree = &self.merge.tree;
+        let what = match code {
+            Code::VariantsDiffer => "different variants",
+            Code::ShapesDiffer => "`Data` of different shapes",
+            _ => "conflicting values",
+        };
+        let mut error = code.unplaced(format!("{what} for `{}`", tree.path(self.program, node, keys)));
+        for claim in winners.iter().take(MOST_LABELS).map(|&claim| &tree.claims[claim]) {
+            let said = match claim.kind {
+                Kind::Value | Kind::Selection if claim.node == node => self.program.brief(&claim.value),
+                _ => "present".into(),
+            };
+            error = error.with_label(claim.span, format!("{said}, at {} priority", claim.rank.0));
+            if let Some(include) = claim.via.map(|via| tree.includes[via]).filter(|&it| error.labels.iter().all(|label| label.span != it)) {
+                error = error.with_label(include, "included here");
+            }
+        }
+        error.labels[0].primary = true;
+        let span = error.labels[0].span;
+        self.report(error.with_help("keep one, weaken the others with `default(…)`, or mark one with `force(…)`"), span).and(Ok(None))
+    }
+
+    /// Shared values are small in memory, but are written out in full. So the result must fit the size limit as well.
+    pub fn check_size(&mut self, root: &Value) -> Run<()> {
+        let mut left = self.meter.limits.size.0;
+        self.measure(root, 0, &mut left)
+    }
+
+    /// `above` is the length of the keys that lead to `value`, which TOML repeats for each table.
+    fn measure(&mut self, value: &Value, above: usize, left: &mut u64) -> Run<()> {
+        let (program, span) = (self.program, self.merge.tree.nearest_span(super::ROOT));
+        let fields = program.shape_of(value).map_or(&[][..], |shape| &program.types.shapes[shape].fields);
+        let mut bytes = above;
+        for (index, item) in value.items().iter().enumerate() {
+            let key = match value {
+                Value::Map(_, items) if index % 2 == 1 => items[index - 1].bytes(),
+                _ => fields.get(index).map_or(0, |field| field.name.len()),
+            };
+            bytes += ELEMENT + item.bytes() + key;
+            if !item.items().is_empty() {
+                deeper(|| self.measure(item, above + key, left))?;
+            }
+        }
+        let Some(rest) = left.checked_sub(bytes as u64) else {
+            return too_large(span, format_args!("written out, the result is larger than {}", self.meter.limits.size));
+        };
+        *left = rest;
+        self.meter.spend(1 + bytes / 64, span)
+    }
+
+    pub fn check_refinements(&mut self) -> Run<()> {
+        for Pending { value, refinement, is_deep, node, default } in std::mem::take(&mut self.merge.pending) {
+            let near = default.map_or_else(|| self.merge.tree.nearest_span(node), |default| default.1);
+            let Some(violation) = self.violation(&value, refinement, is_deep, near)? else { continue };
+            let (tree, field) = (&self.merge.tree, default.map(|default| Value::Int(default.0.into())));
+            let span = default.map_or_else(|| tree.origin(node), |default| default.1);
+            let note = format!("in `{}`", tree.path(self.program, node, field.as_slice()));
+            self.report(self.refused(violation, span).with_note(note), span)?;
+        }
+        Ok(())
+    }
+
+    pub fn check_references(&mut self, root: &Value, extra: &Labels) -> Run<()> {
+        let program = self.program;
+        View::new(program, root).each_label(&mut Vec::new(), &mut |mention, label, path| {
+            let Type::Ref(shape) = program.types[mention.ty] else { return Ok(()) };
+            let fields = program.code.targets[&shape].iter();
+            let map = fields.fold(root, |value, &field| value.items().get(field as usize).unwrap_or(value));
+            let (key, name) = (Value::Str(label.clone()), &program.types.shapes[shape].name);
+            self.charge_search(map, &key, mention.span)?;
+            if matches!(map, Value::Map(..)) && map.get(&key).is_some() || extra.contains(&(name.to_string(), label.to_string())) {
+                return Ok(());
+            }
+            let (path, keys) = (Path::from_iter(path.iter().map(ToString::to_string)), View::new(program, map).entries());
+            let error = Code::Dangling.at(mention.span, format!("`{path}` names {}, but no `{name}` has that label", program.brief(&key)));
+            let is_affordable = staunch_core::suggest::is_affordable(self.merge.errors.len(), keys.len());
+            let help = is_affordable.then(|| staunch_core::suggest::did_you_mean(label, keys.map(|entry| entry.0))).flatten();
+            self.report(Diagnostic { help, ..error }, mention.span)
+        })
+    }
+}

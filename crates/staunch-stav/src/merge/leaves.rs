@@ -1,0 +1,119 @@
+//! At a leaf only the strongest claims count. This is how they combine.
+
+use staunch_core::Span;
+use staunch_core::arena::Id;
+use staunch_core::limits::deeper;
+
+use super::Merged;
+use super::tree::{Claim, Kind, Node};
+use crate::code::Code;
+use crate::eval::{Machine, Run};
+use crate::types::Type;
+use crate::value::{Items, Value};
+
+/// How values merge. Those of different manners do not.
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    Equal,
+    Concatenate,
+    Unite,
+    ByKey,
+}
+
+/// The leaf that is being merged.
+struct Leaf<'a> {
+    node: Id<Node>,
+    winners: &'a [Id<Claim>],
+    span: Span,
+    is_data: bool,
+    /// The way into `Data`.
+    keys: Vec<Value>,
+}
+
+impl Machine<'_> {
+    pub(super) fn leaf(&mut self, node: Id<Node>, form: Type) -> Merged {
+        let tree = &self.merge.tree;
+        let strongest = tree.claims_on(node).map(|claim| tree.claims[claim].rank).max();
+        let mut winners = tree.claims_on(node).filter(|&claim| Some(tree.claims[claim].rank) == strongest);
+        if let (Some(only), None) = (winners.next(), winners.next()) {
+            drop(winners);
+            return self.win(only);
+        }
+        drop(winners);
+        let winners = tree.ordered(node, |claim| Some(claim.rank) == strongest);
+        let values = winners.iter().map(|&claim| self.win(claim)).collect::<Run<Vec<_>>>()?;
+        let Some(values) = values.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let span = self.merge.tree.claims[winners[0]].span;
+        self.combine(&values, &mut Leaf { node, winners: &winners, span, is_data: form == Type::Data, keys: Vec::new() })
+    }
+
+    #[inline]
+    fn win(&mut self, claim: Id<Claim>) -> Merged {
+        self.merge.tree.claims[claim].has_won = true;
+        let has_value = self.merge.tree.claims[claim].kind != Kind::Late || self.force(claim)?;
+        Ok(has_value.then(|| self.merge.tree.claims[claim].value.clone()))
+    }
+
+    fn manner(&self, value: &Value) -> Manner {
+        match (value, self.program.shape_of(value)) {
+            (Value::List(..), _) => Manner::Concatenate,
+            (Value::Set(_), _) => Manner::Unite,
+            (Value::Map(..), _) => Manner::ByKey,
+            (_, Some(shape)) if self.program.types.shapes[shape].sum.is_none() => Manner::ByKey,
+            _ => Manner::Equal,
+        }
+    }
+
+    fn combine(&mut self, values: &[Value], leaf: &mut Leaf<'_>) -> Merged {
+        let (first, manner, span) = (&values[0], self.manner(&values[0]), leaf.span);
+        self.meter.spend(values.len(), span)?;
+        if values.iter().any(|value| self.manner(value) != manner) {
+            let code = if leaf.is_data { Code::ShapesDiffer } else { Code::Conflict };
+            return Ok(self.conflict(code, leaf.node, &leaf.keys, leaf.winners));
+        }
+        match manner {
+            _ if values.len() == 1 => Ok(Some(first.clone())),
+            Manner::Equal => {
+                for other in &values[1..] {
+                    if !self.equal(first, other, span)? {
+                        return Ok(self.conflict(Code::Conflict, leaf.node, &leaf.keys, leaf.winners));
+                    }
+                }
+                Ok(Some(first.clone()))
+            }
+            Manner::Concatenate | Manner::Unite => {
+                let items = self.gather(values.iter().map(Value::length).sum(), values.iter().flat_map(Value::items).cloned(), span)?;
+                (if manner == Manner::Unite { self.set(&items, span) } else { self.list(items, span) }).map(Some)
+            }
+            Manner::ByKey => deeper(|| self.combine_by_key(values, leaf)),
+        }
+    }
+
+    /// Maps and structs in `Data`. The keys become strings, unless all are variants of one type.
+    fn combine_by_key(&mut self, values: &[Value], leaf: &mut Leaf<'_>) -> Merged {
+        let (program, span) = (self.program, leaf.span);
+        self.meter.map(values.iter().map(Value::length).sum(), span)?;
+        let mut entries = Vec::new();
+        for value in values {
+            match program.shape_of(value).map(|shape| &program.types.shapes[shape].fields) {
+                Some(fields) => entries.extend(fields.iter().map(|field| Value::Str(field.name.clone())).zip(value.items())),
+                None => entries.extend(value.pairs().iter().map(|[key, value]| (key.clone(), value))),
+            }
+        }
+        let sum = |key: &Value| program.shape_of(key).and_then(|variant| program.types.shapes[variant].sum);
+        if entries.iter().any(|entry| sum(&entry.0) != sum(&entries[0].0)) {
+            entries.iter_mut().for_each(|(key, _)| *key = Value::Str(program.key_text(key).into()));
+        }
+        self.meter.sort(entries.iter().map(|entry| &entry.0), span)?;
+        entries.sort_by(|left, right| left.0.order(&right.0));
+        let (mut items, mut is_sound) = (Items::new(), true);
+        for same in entries.chunk_by(|left, right| left.0.order(&right.0).is_eq()) {
+            leaf.keys.push(same[0].0.clone());
+            let value = self.combine(&Vec::from_iter(same.iter().map(|entry| entry.1.clone())), leaf)?;
+            is_sound &= value.is_some();
+            items.extend(leaf.keys.pop().into_iter().chain(value));
+        }
+        let height = self.meter.height(&items, span)?;
+        Ok(is_sound.then_some(Value::Map(height, items)))
+    }
+}

@@ -1,0 +1,61 @@
+//! Merging. Each contribution is a claim on one node of a tree of attributes, and the tree is resolved from its root.
+//!
+//! A struct or a map that is claimed whole is split only when its node is resolved, so a late one needs no other path.
+
+mod checks;
+mod explain;
+mod late;
+mod leaves;
+mod parts;
+mod resolve;
+mod tree;
+
+use foldhash::HashMap;
+use staunch_core::arena::Id;
+use staunch_core::{Diagnostic, Span};
+
+pub use self::checks::Labels;
+pub use self::explain::Contribution;
+pub use self::parts::{Action, Part};
+pub use self::tree::{Kind, Tree};
+use self::tree::{Claim, Node, ROOT};
+use crate::program::Function;
+use crate::value::Value;
+
+/// A merged value, or None if what is wrong with it has been reported.
+type Merged = crate::eval::Run<Option<Value>>;
+
+pub struct Merge {
+    pub tree: Tree,
+    /// The node that the running statements are in.
+    cursor: Id<Node>,
+    /// The `include` that they came through.
+    via: Option<Id<Span>>,
+    /// The parts that have entered a node, by the node and a hash of the part.
+    included: HashMap<(Id<Node>, u64), Vec<std::sync::Arc<Part>>>,
+    /// The fields of the structs that are being resolved.
+    cells: Vec<late::Cell>,
+    /// The late claims that are waiting for what they read, each for the next.
+    waiting: Vec<Id<Claim>>,
+    /// The values of late bindings, by their node and their closure, which is kept so that its address stays its own.
+    bindings: HashMap<(Id<Node>, Id<Function>, usize), (Value, Option<Value>)>,
+    /// The refinements to test if the merge is clean.
+    pending: Vec<checks::Pending>,
+    pub errors: Vec<Diagnostic>,
+}
+
+impl Merge {
+    pub fn new() -> Self {
+        Self {
+            tree: Tree::new(),
+            cursor: ROOT,
+            via: None,
+            included: HashMap::default(),
+            cells: Vec::new(),
+            waiting: Vec::new(),
+            bindings: HashMap::default(),
+            pending: Vec::new(),
+            errors: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What statements say, and parts, which keep it for later.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use staunch_core::Span;
+use staunch_core::limits::deeper;
+
+use super::tree::{Claim, Kind, Rank};
+use crate::eval::{Machine, Run};
+use crate::program::Priority;
+use crate::value::{Height, Value};
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Moves to a child.
+    Enter(Value, Span),
+    /// Moves up this many levels.
+    Leave(usize),
+    Claim { value: Value, span: Span, priority: Priority, kind: Kind },
+    Include(Height, Arc<Part>, Span),
+}
+
+/// Two parts are the same if they have one origin and equal inputs.
+#[derive(Debug)]
+pub struct Part {
+    /// Its expression, or the start of its file.
+    pub origin: Span,
+    pub inputs: Vec<Value>,
+    pub actions: Vec<Action>,
+}
+
+impl Action {
+    /// That of a part that holds it.
+    pub fn height(&self) -> Height {
+        match self {
+            Self::Claim { value, .. } => value.height().saturating_add(1),
+            Self::Include(height, ..) => height + 1,
+            Self::Enter(..) | Self::Leave(_) => 0,
+        }
+    }
+}
+
+impl Machine<'_> {
+    #[inline]
+    pub fn act(&mut self, action: Action) -> Run<()> {
+        let merge = &mut self.merge;
+        match action {
+            Action::Enter(key, span) => merge.cursor = merge.tree.child(merge.cursor, key, &mut self.meter, span)?,
+            Action::Leave(levels) => merge.cursor = merge.tree.ancestor(merge.cursor, levels as u32),
+            Action::Claim { value, span, priority, kind } => {
+                let mut claim = Claim::new(value, span, Rank(priority, 0), kind);
+                claim.via = merge.via;
+                merge.tree.claim(merge.cursor, claim, &mut self.meter)?;
+            }
+            Action::Include(_, part, span) => self.replay(&part, span)?,
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn replay(&mut self, part: &Arc<Part>, span: Span) -> Run<()> {
+        self.include(part, span, |machine| part.actions.iter().try_for_each(|action| machine.act(action.clone())))
+    }
+
+    /// Lets `contribute` make the claims of `part`, unless the same part has entered the present node before.
+    pub fn include(&mut self, part: &Arc<Part>, span: Span, contribute: impl FnOnce(&mut Self) -> Run<()>) -> Run<()> {
+        // The hash decides which parts are compared, and so the steps; it must be the same in every run.
+        let (mut hasher, mut bytes) = (foldhash::fast::FixedState::default().build_hasher(), 64);
+        part.origin.hash(&mut hasher);
+        part.inputs.iter().for_each(|input| sketch(input, 3, &mut hasher, &mut bytes));
+        self.meter.read(bytes, span)?;
+        let key = (self.merge.cursor, hasher.finish());
+        let mut alike = self.merge.included.remove(&key).unwrap_or_default();
+        let mut is_new = true;
+        for other in alike.iter().filter(|other| other.origin == part.origin) {
+            self.meter.spend(1, span)?;
+            is_new = is_new && !self.all_equal(&other.inputs, &part.inputs, span)?;
+        }
+        alike.extend(is_new.then(|| part.clone()));
+        self.merge.included.insert(key, alike);
+        if is_new {
+            self.meter.allocate(128, span)?;
+            let outer = self.merge.via.replace(self.merge.tree.includes.push(span));
+            deeper(|| contribute(self))?;
+            self.merge.via = outer;
+        }
+        Ok(())
+    }
+}
+
+/// Hashes the top of a value, and counts the bytes that it looks at.
+fn sketch(value: &Value, levels: u8, hasher: &mut impl Hasher, bytes: &mut usize) {
+    *bytes += value.bytes() + 8;
+    value.hash(hasher);
+    if let Some(levels) = levels.checked_sub(1) {
+        value.items().iter().take(8 << levels).for_each(|item| sketch(item, levels, hasher, bytes));
+    }
+}

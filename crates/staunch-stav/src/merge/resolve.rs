@@ -1,0 +1,218 @@
+//! The nodes that have children: structs, maps and tagged blocks, and options of these.
+
+use std::num::NonZeroU32;
+
+use staunch_core::arena::Id;
+use staunch_core::limits::deeper;
+
+use super::Merged;
+use super::checks::Pending;
+use super::late::{Cell, State};
+use super::tree::{Claim, Kind, Node, ROOT, Rank};
+use crate::code::Code;
+use crate::eval::{Machine, Run};
+use crate::program::{Priority, Program, Refinement};
+use crate::types::{Field, Shape, Ty, Type};
+use crate::value::{Items, Value};
+
+impl Program {
+    /// The default of a field, if it is a constant that any claim beats whole. Such a one needs no claim of its own.
+    pub(super) fn simple_default(&self, field: &Field) -> Option<&Value> {
+        let constant = self.code.functions[field.default?].body.constant();
+        constant.filter(|value| !matches!(value, Value::Draft(..)))
+    }
+}
+
+impl Machine<'_> {
+    /// The root's value, unless `merge.errors` says why there is none.
+    pub fn resolve_root(&mut self) -> Merged {
+        self.merge.cells.push(Cell { child: None, state: State::Failed });
+        self.structure(ROOT, self.program.root)
+    }
+
+    pub(super) fn resolve(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
+        let (types, tree) = (&self.program.types, &self.merge.tree);
+        let form = types[types.content(ty)];
+        let is_leaf = match form {
+            Type::Sum(_) => tree.children(node).next().is_none(),
+            _ => !matches!(form, Type::Struct(_) | Type::Map(..)),
+        };
+        let value = if is_leaf { self.leaf(node, form) } else { deeper(|| self.branch(node, ty, refinement)) }?;
+        if let (Some(value), Some(refinement)) = (&value, refinement) {
+            self.defer(Pending { value: value.clone(), refinement, is_deep: is_leaf, node, default: None })?;
+        }
+        Ok(value)
+    }
+
+    fn branch(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
+        let types = &self.program.types;
+        for late in self.merge.tree.ordered(node, |claim| claim.kind == Kind::Late) {
+            if !self.force(late)? {
+                return Ok(None);
+            }
+        }
+        if types.is_option(ty) && let Some(absent) = self.absence(node)? {
+            return Ok(absent);
+        }
+        match types[types.content(ty)] {
+            Type::Struct(shape) => self.structure(node, shape),
+            Type::Map(_, values) => self.entries(node, values, refinement),
+            _ => self.tagged(node),
+        }
+    }
+
+    /// What an option comes to, unless it is present.
+    fn absence(&mut self, node: Id<Node>) -> Run<Option<Option<Value>>> {
+        let tree = &self.merge.tree;
+        let is_none = |claim: &Claim| claim.node == node && claim.value.is_none();
+        let nones = tree.claims_on(node).map(|claim| &tree.claims[claim]).filter(|claim| is_none(claim));
+        let Some(&Claim { rank, span, .. }) = nones.max_by_key(|claim| claim.rank) else { return Ok(None) };
+        let mut rivals = Vec::from_iter(tree.claims_within(node));
+        self.meter.spend(rivals.len(), span)?;
+        rivals.retain(|&claim| tree.claims[claim].rank >= rank);
+        if rivals.iter().any(|&claim| tree.claims[claim].rank > rank) {
+            return Ok(None);
+        }
+        rivals.sort_unstable_by_key(|&claim| (tree.claims[claim].order, claim));
+        if rivals.iter().all(|&claim| is_none(&tree.claims[claim])) {
+            rivals.into_iter().for_each(|claim| self.merge.tree.claims[claim].has_won = true);
+            return Ok(Some(Some(Value::None)));
+        }
+        Ok(Some(self.conflict(Code::Conflict, node, &[], &rivals)))
+    }
+
+    /// Turns each struct or map that is claimed on `node` into claims on its children.
+    fn split(&mut self, node: Id<Node>) -> Run<()> {
+        let (tree, meter, sites) = (&mut self.merge.tree, &mut self.meter, &self.program.code.sites);
+        let mut next = tree.claims_on(node).next();
+        while let Some(id) = next {
+            next = tree.older(id);
+            if tree.claims[id].kind != Kind::Value || tree.claims[id].value.is_none() {
+                continue;
+            }
+            tree.claims[id].kind = Kind::Split;
+            let (whole, claim) = (std::mem::replace(&mut tree.claims[id].value, Value::Bool(true)), tree.claims[id].clone());
+            let mut contribute = |key: Value, value: &Value, span| {
+                let child = tree.child(node, key, meter, span)?;
+                tree.claim(child, claim.part(value.clone(), span), meter)
+            };
+            match &whole {
+                Value::Draft(site, _) => (whole.pairs().iter().zip(sites[*site].given.iter().flatten()))
+                    .try_for_each(|([key, value], entry)| contribute(key.clone(), value, entry.1)),
+                Value::Record(_, site, fields) => match &sites[*site].given {
+                    Some(given) => given.iter().try_for_each(|&(it, _)| contribute(Value::Int(it.into()), &fields[it as usize], claim.span)),
+                    None => fields.iter().zip(0..).try_for_each(|(value, field)| contribute(Value::Int(field), value, claim.span)),
+                },
+                _ => whole.pairs().iter().try_for_each(|[key, value]| contribute(key.clone(), value, claim.span)),
+            }?;
+        }
+        Ok(())
+    }
+
+    fn structure(&mut self, node: Id<Node>, id: Id<Shape>) -> Merged {
+        self.split(node)?;
+        let (shape, start) = (&self.program.types.shapes[id], self.merge.cells.len());
+        let span = self.merge.tree.nearest_span(node);
+        self.meter.collection(shape.fields.len(), span)?;
+        let super::Merge { tree, cells, .. } = &mut self.merge;
+        cells.resize_with(start + shape.fields.len(), || Cell { child: None, state: State::Waiting });
+        tree.children(node).for_each(|child| cells[start + tree.nodes[child].key.int() as usize].child = Some(child));
+        tree.nodes[node].cells = NonZeroU32::new(start as u32);
+
+        for (index, field) in shape.fields.iter().enumerate() {
+            self.declare_default(node, start + index, index, field)?;
+        }
+        for index in 0..shape.fields.len() {
+            self.settle(node, id, index)?;
+        }
+        let mut fields = Items::with_capacity(shape.fields.len());
+        fields.extend(self.merge.cells.drain(start..).map_while(|cell| if let State::Done(value) = cell.state { Some(value) } else { None }));
+        let height = self.meter.height(&fields, span)?;
+        Ok((fields.len() == shape.fields.len()).then_some(Value::Record(height, shape.whole, fields)))
+    }
+
+    /// Adds the claim of a field's declared default. It runs now, unless it reads `self`.
+    fn declare_default(&mut self, node: Id<Node>, cell: usize, index: usize, field: &Field) -> Run<()> {
+        let Some(default) = field.default.filter(|_| self.program.simple_default(field).is_none()) else { return Ok(()) };
+        let function = &self.program.code.functions[default];
+        let (value, kind) = match function.body.constant() {
+            Some(constant) => (constant.clone(), Kind::Value),
+            None if function.captures.is_empty() => (self.run_alone(default, &[])?, Kind::Value),
+            None => (Value::Function(0, default, Items::new()), Kind::Late),
+        };
+        let (tree, span) = (&mut self.merge.tree, function.body.span);
+        let child = self.merge.cells[cell].child.map_or_else(|| tree.add_child(node, Value::Int(index as i64), &mut self.meter, span), Ok)?;
+        self.merge.cells[cell].child = Some(child);
+        let rank = Rank(Priority::Declared, u8::MAX - tree.nodes[node].depth);
+        tree.claim(child, Claim::new(value, span, rank, kind), &mut self.meter)
+    }
+
+    /// A field that nothing claims.
+    pub(super) fn unclaimed(&mut self, node: Id<Node>, field: &Field, index: usize) -> Merged {
+        let Some(value) = self.program.simple_default(field) else {
+            if self.program.types.is_option(field.ty) {
+                return Ok(Some(Value::None));
+            }
+            let path = self.merge.tree.path(self.program, node, &[Value::Int(index as i64)]);
+            let error = Code::Missing.unplaced(format!("the required field `{path}` has no value"));
+            self.report(error, node, Some((field.span, "declared here")))?;
+            return Ok(None);
+        };
+        if let Some(refinement) = field.refinement {
+            let default = field.default.map(|default| (index as u32, self.program.code.functions[default].body.span));
+            self.defer(Pending { value: value.clone(), refinement, is_deep: true, node, default })?;
+        }
+        Ok(Some(value.clone()))
+    }
+
+    /// An entry that comes to `none` is left out.
+    fn entries(&mut self, node: Id<Node>, values: Ty, refinement: Option<Id<Refinement>>) -> Merged {
+        self.split(node)?;
+        let (tree, refinement) = (&self.merge.tree, refinement.map(|id| &self.program.code.refinements[id]));
+        let span = tree.nearest_span(node);
+        let mut children = Vec::from_iter(tree.children(node).map(|child| (tree.nodes[child].key.clone(), child)));
+        self.meter.map(children.len(), span)?;
+        self.meter.sort(children.iter().map(|child| &child.0), span)?;
+        children.sort_unstable_by(|left, right| left.0.order(&right.0));
+        let (mut items, mut is_sound) = (Items::with_capacity(children.len() * 2), true);
+        for (key, child) in children {
+            match self.resolve(child, values, refinement.and_then(|it| it.items))? {
+                Some(Value::None) if self.program.types.is_option(values) => {}
+                Some(value) => {
+                    if let Some(refinement) = refinement.and_then(|it| it.keys) {
+                        self.defer(Pending { value: key.clone(), refinement, is_deep: false, node: child, default: None })?;
+                    }
+                    items.push(key);
+                    items.push(value);
+                }
+                None => is_sound = false,
+            }
+        }
+        let height = self.meter.height(&items, span)?;
+        Ok(is_sound.then_some(Value::Map(height, items)))
+    }
+
+    /// A sum type that some block sets.
+    fn tagged(&mut self, node: Id<Node>) -> Merged {
+        let (program, tree) = (self.program, &mut self.merge.tree);
+        let claims = tree.ordered(node, |claim| !claim.value.is_none());
+        let strongest = claims.iter().map(|&claim| tree.claims[claim].rank).max();
+        let winners = Vec::from_iter(claims.iter().copied().filter(|&claim| Some(tree.claims[claim].rank) == strongest));
+        let mut variants = winners.iter().map(|&claim| program.shape_of(&tree.claims[claim].value));
+        let Some(variant) = variants.next().flatten().filter(|&first| variants.all(|other| other == Some(first))) else {
+            return Ok(self.conflict(Code::VariantsDiffer, node, &[], &winners));
+        };
+        winners.iter().for_each(|&claim| tree.claims[claim].has_won = true);
+        if program.types.shapes[variant].is_bare {
+            return Ok(Some(Value::Tag(variant)));
+        }
+        let payload = tree.child(node, Value::Tag(variant), &mut self.meter, tree.claims[winners[0]].span)?;
+        for claim in claims {
+            let whole = &tree.claims[claim];
+            if whole.kind == Kind::Value && program.shape_of(&whole.value) == Some(variant) {
+                tree.claim(payload, whole.part(whole.value.clone(), whole.span), &mut self.meter)?;
+            }
+        }
+        self.structure(payload, variant)
+    }
+}

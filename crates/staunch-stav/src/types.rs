@@ -1,0 +1,266 @@
+//! Types, and the declarations that they name.
+
+use ecow::EcoString;
+use foldhash::HashMap;
+use staunch_core::{Diagnostic, Span};
+use staunch_core::arena::{Arena, Id};
+
+use crate::code::Code;
+use crate::host::SymbolType;
+use crate::program::{Function, Refinement, Site};
+
+/// A type. Equal types have equal numbers.
+pub type Ty = Id<Type>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// The type of what has been reported already. It fits everything.
+    Broken,
+    Bool,
+    Int,
+    Float,
+    Str,
+    Path,
+    Data,
+    List(Ty),
+    Set(Ty),
+    Map(Ty, Ty),
+    Option(Ty),
+    Ref(Id<Shape>),
+    Part(Id<Shape>),
+    Function(Id<Vec<Ty>>, Ty),
+    /// A struct, or the payload that a tagged block sets.
+    Struct(Id<Shape>),
+    Sum(Id<Sum>),
+    Symbol(Id<SymbolType>),
+}
+
+pub const BROKEN: Ty = Id::new(0);
+pub const BOOL: Ty = Id::new(1);
+pub const INT: Ty = Id::new(2);
+pub const FLOAT: Ty = Id::new(3);
+pub const STR: Ty = Id::new(4);
+pub const PATH: Ty = Id::new(5);
+pub const DATA: Ty = Id::new(6);
+
+/// A struct or a variant. The variants of one type have consecutive numbers.
+pub struct Shape {
+    pub name: EcoString,
+    /// The struct type with these fields.
+    pub ty: Ty,
+    /// The type that it is a variant of.
+    pub sum: Option<Id<Sum>>,
+    /// Whether it is a variant that is written without parentheses.
+    pub is_bare: bool,
+    pub fields: Fields,
+    /// The field that each `block` clause stands on.
+    pub blocks: HashMap<EcoString, u32>,
+    /// The site of its values in which every field counts as given.
+    pub whole: Id<Site>,
+}
+
+/// The fields of a shape, or the parameters of a function.
+#[derive(Default)]
+pub struct Fields {
+    list: Vec<Field>,
+    by_name: HashMap<EcoString, u32>,
+    /// Those that a value must give.
+    pub required: Vec<u32>,
+}
+
+pub struct Field {
+    pub name: EcoString,
+    pub span: Span,
+    pub ty: Ty,
+    pub refinement: Option<Id<Refinement>>,
+    pub default: Option<Id<Function>>,
+}
+
+pub struct Sum {
+    pub name: EcoString,
+    pub variants: Vec<Id<Shape>>,
+    pub by_name: HashMap<EcoString, Id<Shape>>,
+    /// Whether no variant has a payload.
+    pub is_enum: bool,
+}
+
+impl Fields {
+    pub fn find(&self, name: &str) -> Option<u32> {
+        self.by_name.get(name).copied()
+    }
+
+    pub fn push(&mut self, field: Field, is_required: bool) {
+        let index = self.list.len() as u32;
+        self.required.extend(is_required.then_some(index));
+        self.by_name.entry(field.name.clone()).or_insert(index);
+        self.list.push(field);
+    }
+
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.list.iter().map(|field| &*field.name)
+    }
+}
+
+impl std::ops::Deref for Fields {
+    type Target = [Field];
+
+    fn deref(&self) -> &[Field] {
+        &self.list
+    }
+}
+
+impl std::ops::DerefMut for Fields {
+    fn deref_mut(&mut self) -> &mut [Field] {
+        &mut self.list
+    }
+}
+
+/// All the types of one program.
+pub struct Types {
+    table: Arena<Type>,
+    numbers: HashMap<Type, Ty>,
+    /// For each type, whether it holds a function or a part.
+    opaque: Vec<bool>,
+    parameters: Arena<Vec<Ty>>,
+    parameter_numbers: HashMap<Vec<Ty>, Id<Vec<Ty>>>,
+    pub shapes: Arena<Shape>,
+    pub sums: Arena<Sum>,
+    pub symbols: Arena<SymbolType>,
+}
+
+impl Types {
+    pub fn new(symbols: &[SymbolType]) -> Self {
+        let mut types = Self {
+            table: Arena::default(),
+            numbers: HashMap::default(),
+            opaque: Vec::new(),
+            parameters: Arena::default(),
+            parameter_numbers: HashMap::default(),
+            shapes: Arena::default(),
+            sums: Arena::default(),
+            symbols: symbols.iter().cloned().collect(),
+        };
+        for ty in [Type::Broken, Type::Bool, Type::Int, Type::Float, Type::Str, Type::Path, Type::Data] {
+            types.intern(ty);
+        }
+        types
+    }
+
+    /// The number of `ty`. One that holds a broken type is broken too.
+    pub fn intern(&mut self, ty: Type) -> Ty {
+        let is_opaque = match ty {
+            Type::List(BROKEN) | Type::Set(BROKEN) | Type::Option(BROKEN) => return BROKEN,
+            Type::Map(BROKEN, _) | Type::Map(_, BROKEN) | Type::Function(_, BROKEN) => return BROKEN,
+            Type::List(inner) | Type::Map(_, inner) | Type::Option(inner) => self.is_opaque(inner),
+            _ => matches!(ty, Type::Part(_) | Type::Function(..)),
+        };
+        *self.numbers.entry(ty).or_insert_with(|| {
+            self.opaque.push(is_opaque);
+            self.table.push(ty)
+        })
+    }
+
+    pub fn function(&mut self, parameters: Vec<Ty>, result: Ty) -> Ty {
+        if parameters.contains(&BROKEN) {
+            return BROKEN;
+        }
+        let list = *self.parameter_numbers.entry(parameters).or_insert_with_key(|it| self.parameters.push(it.clone()));
+        self.intern(Type::Function(list, result))
+    }
+
+    /// The parameters and the result, if `ty` is a function's.
+    pub fn signature(&self, ty: Ty) -> Option<(&[Ty], Ty)> {
+        if let Type::Function(list, result) = self[ty] { Some((&self.parameters[list], result)) } else { None }
+    }
+
+    /// An option of `ty`, unless that is one.
+    pub fn optional(&mut self, ty: Ty) -> Ty {
+        self.intern(Type::Option(self.content(ty)))
+    }
+
+    /// What `ty` holds if it is an option, and otherwise `ty`.
+    pub fn content(&self, ty: Ty) -> Ty {
+        if let Type::Option(content) = self[ty] { content } else { ty }
+    }
+
+    pub fn is_option(&self, ty: Ty) -> bool {
+        matches!(self[ty], Type::Option(_))
+    }
+
+    pub fn is_opaque(&self, ty: Ty) -> bool {
+        self.opaque[ty.index()]
+    }
+
+    /// Whether a value of `found` may stand where `expected` is wanted.
+    pub fn fits(&self, found: Ty, expected: Ty) -> bool {
+        let content = self.content(expected);
+        [expected, content, BROKEN].contains(&found) || expected == BROKEN || content == DATA && !self.is_opaque(found)
+    }
+
+    fn is_enum(&self, ty: Ty) -> bool {
+        matches!(self[ty], Type::Sum(sum) if self.sums[sum].is_enum)
+    }
+
+    pub fn is_map_key(&self, ty: Ty) -> bool {
+        matches!(ty, BROKEN | STR) || self.is_enum(ty)
+    }
+
+    pub fn is_set_element(&self, ty: Ty) -> bool {
+        self.is_map_key(ty) || matches!(self[ty], Type::Bool | Type::Int | Type::Path | Type::Ref(_) | Type::Symbol(_))
+    }
+
+    pub fn is_ordered(&self, ty: Ty) -> bool {
+        self.is_map_key(ty) || matches!(ty, INT | FLOAT)
+    }
+
+    pub fn has_text(&self, ty: Ty) -> bool {
+        ty == FLOAT || ty != PATH && self.is_set_element(ty)
+    }
+
+    pub fn has_length(&self, ty: Ty) -> bool {
+        matches!(self[ty], Type::Broken | Type::Str | Type::List(_) | Type::Set(_) | Type::Map(..))
+    }
+
+    /// The text of the reference or symbol of type `ty` that `text` spells.
+    pub fn label(&self, ty: Ty, text: EcoString, span: Span) -> Result<EcoString, Box<Diagnostic>> {
+        let Type::Symbol(symbol) = self[ty] else { return Ok(text) };
+        let SymbolType { name, canonicalise, .. } = &self.symbols[symbol];
+        let refuse = |reason| Code::SymbolRefused.fail(span, format!("{text:?} is no `{name}`: {reason}"));
+        canonicalise(&text).map_or_else(refuse, |text| Ok(text.into()))
+    }
+
+    /// How `ty` is written, in backquotes.
+    pub fn name(&self, ty: Ty) -> String {
+        format!("`{}`", self.spelling(ty, 0))
+    }
+
+    fn spelling(&self, ty: Ty, depth: usize) -> String {
+        let inner = |ty| if depth < 8 { self.spelling(ty, depth + 1) } else { "…".into() };
+        match self[ty] {
+            Type::Broken => "_".into(),
+            Type::List(element) => format!("List<{}>", inner(element)),
+            Type::Set(element) => format!("Set<{}>", inner(element)),
+            Type::Map(key, value) => format!("Map<{}, {}>", inner(key), inner(value)),
+            Type::Option(content) => format!("Option<{}>", inner(content)),
+            Type::Ref(shape) => format!("Ref<{}>", self.shapes[shape].name),
+            Type::Part(shape) => format!("Part<{}>", self.shapes[shape].name),
+            Type::Function(list, result) => {
+                let parameters = Vec::from_iter(self.parameters[list].iter().take(8).map(|&ty| inner(ty))).join(", ");
+                let rest = if self.parameters[list].len() > 8 { ", …" } else { "" };
+                format!("Fn({parameters}{rest}) -> {}", inner(result))
+            }
+            Type::Struct(shape) => self.shapes[shape].name.to_string(),
+            Type::Sum(sum) => self.sums[sum].name.to_string(),
+            Type::Symbol(symbol) => self.symbols[symbol].name.clone(),
+            simple => format!("{simple:?}"),
+        }
+    }
+}
+
+impl std::ops::Index<Ty> for Types {
+    type Output = Type;
+
+    fn index(&self, ty: Ty) -> &Type {
+        &self.table[ty]
+    }
+}

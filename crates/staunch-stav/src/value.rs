@@ -1,0 +1,171 @@
+//! The values of a running program. They never change once they are shared, so copying one only counts a reference.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use ecow::{EcoString, EcoVec};
+use staunch_core::arena::Id;
+
+use crate::merge::Part;
+use crate::program::{Function, Mention, Site};
+use crate::types::Shape;
+
+pub type Items = EcoVec<Value>;
+
+/// The levels of values in a value, itself included.
+pub type Height = u8;
+
+/// A present option is its content, and `Data` is whatever was put there.
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    #[default]
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    /// A variant without a payload.
+    Tag(Id<Shape>),
+    Str(EcoString),
+    Path(EcoString),
+    /// A reference or a symbol.
+    Label(Id<Mention>, EcoString),
+    List(Height, Items),
+    /// Distinct elements, in order.
+    Set(Items),
+    /// Keys and values by turns, in the order of the keys.
+    Map(Height, Items),
+    /// The fields of a struct or a payload.
+    Record(Height, Id<Site>, Items),
+    /// A literal that is a contribution, and so may be incomplete: keys and values by turns, as they were written. A
+    /// field's key is its position. No expression ever gets one as an operand.
+    Draft(Id<Site>, Items),
+    /// A function, with what it captured.
+    Function(Height, Id<Function>, Items),
+    Part(Height, Arc<Part>),
+}
+
+/// The bytes that each element of a collection takes.
+pub const ELEMENT: usize = size_of::<Value>();
+
+/// The checker has ruled the other cases out.
+macro_rules! accessors {
+    ($($name:ident -> $ty:ty { $pattern:pat => $value:expr })*) => {$(
+        #[inline]
+        pub fn $name(&self) -> $ty {
+            match self {
+                $pattern => $value,
+                _ => unreachable!(concat!("the checker let a value through that is no ", stringify!($name))),
+            }
+        }
+    )*};
+}
+
+impl Value {
+    accessors! {
+        truth -> bool { Self::Bool(truth) => *truth }
+        int -> i64 { Self::Int(int) => *int }
+        float -> f64 { Self::Float(real) => *real }
+        text -> &str { Self::Str(text) | Self::Path(text) | Self::Label(_, text) => text }
+    }
+
+    /// The values directly inside it.
+    #[inline]
+    pub fn items(&self) -> &[Self] {
+        match self {
+            Self::List(_, items) | Self::Set(items) | Self::Map(_, items) | Self::Record(_, _, items) => items,
+            Self::Draft(_, items) | Self::Function(_, _, items) => items,
+            _ => &[],
+        }
+    }
+
+    /// The entries of a map or a draft.
+    pub fn pairs(&self) -> &[[Self; 2]] {
+        self.items().as_chunks().0
+    }
+
+    /// The value of a map under `key`.
+    pub fn get(&self, key: &Self) -> Option<&Self> {
+        let pairs = self.pairs();
+        pairs.binary_search_by(|[other, _]| other.order(key)).ok().map(|index| &pairs[index][1])
+    }
+
+    pub fn is_none(&self) -> bool {
+        matches!(self, Self::None)
+    }
+
+    #[inline]
+    pub fn height(&self) -> Height {
+        match self {
+            Self::List(height, _) | Self::Map(height, _) | Self::Record(height, ..) => *height,
+            Self::Function(height, ..) | Self::Part(height, _) => *height,
+            Self::Set(_) => 1,
+            _ => 0,
+        }
+    }
+
+    /// The bytes of its text, if it has any.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        if let Self::Str(text) | Self::Path(text) | Self::Label(_, text) = self { text.len() } else { 0 }
+    }
+
+    /// The characters of a string, or the elements or entries of a collection.
+    pub fn length(&self) -> usize {
+        match self {
+            Self::Str(text) => text.chars().count(),
+            Self::Map(..) => self.pairs().len(),
+            _ => self.items().len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bytes() == 0 && self.items().is_empty()
+    }
+
+    /// The canonical order of scalars. Only merged `Data` mixes their kinds.
+    #[inline]
+    pub fn order(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Int(left), Self::Int(right)) => left.cmp(right),
+            (Self::Str(left), Self::Str(right))
+            | (Self::Path(left), Self::Path(right))
+            | (Self::Label(_, left), Self::Label(_, right)) => left.as_str().cmp(right),
+            (Self::Float(left), Self::Float(right)) => left.partial_cmp(right).unwrap_or(Ordering::Equal),
+            (Self::Bool(left), Self::Bool(right)) => left.cmp(right),
+            (Self::Tag(left), Self::Tag(right)) => left.cmp(right),
+            _ => self.kind().cmp(&other.kind()),
+        }
+    }
+
+    fn kind(&self) -> u8 {
+        match self {
+            Self::None => 0,
+            Self::Bool(_) => 1,
+            Self::Int(_) => 2,
+            Self::Float(_) => 3,
+            Self::Str(_) => 4,
+            Self::Path(_) => 5,
+            Self::Tag(_) => 6,
+            Self::Label(..) => 7,
+            _ => 8,
+        }
+    }
+
+    /// Feeds `hasher` with a scalar, so that equal ones hash alike.
+    pub fn hash(&self, hasher: &mut impl std::hash::Hasher) {
+        match self {
+            Self::Int(int) => hasher.write_i64(*int),
+            Self::Bool(truth) => hasher.write_u8(u8::from(*truth)),
+            Self::Float(real) => hasher.write_u64((real + 0.0).to_bits()),
+            Self::Tag(shape) => hasher.write_usize(shape.index()),
+            Self::Str(text) | Self::Path(text) | Self::Label(_, text) => hasher.write(text.as_bytes()),
+            _ => hasher.write_usize(self.items().len()),
+        }
+    }
+}
+
+/// The height of a value that holds `items`.
+#[inline]
+pub fn height_above(items: &[Value]) -> Height {
+    items.iter().map(Value::height).max().unwrap_or(0).saturating_add(1)
+}
