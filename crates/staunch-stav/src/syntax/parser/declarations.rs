@@ -1,0 +1,131 @@
+//! The top level: imports and declarations.
+
+use staunch_core::parsing::{Descent, Parse};
+
+use super::statements::constant_text;
+use super::{Parser, already_reported};
+use crate::syntax::tree::{Field, Function, Import, Item, Lambda, Name, Struct, Sum, Type, Variant};
+use crate::syntax::{TokenKind, error};
+
+impl Parser<'_> {
+    pub(super) fn items(&mut self) {
+        let mut is_past_imports = false;
+        while !self.at(TokenKind::End) {
+            if is_past_imports && self.at(TokenKind::Import) {
+                self.report(error("E0213", self.span(), "imports must come before all other items"));
+            }
+            is_past_imports |= !self.at(TokenKind::Import);
+            let start = self.position;
+            let failure = match self.nested(Self::item) {
+                Ok(item) => {
+                    self.tree.items.push(item);
+                    if self.separator() || self.at(TokenKind::End) {
+                        continue;
+                    }
+                    self.expected("a line break")
+                }
+                Err(failure) => failure,
+            };
+            self.recover(*failure, start);
+        }
+    }
+
+    pub(super) fn item(&mut self) -> Parse<Item> {
+        Ok(match self.peek() {
+            TokenKind::Import => Item::Import(self.import()?.into()),
+            TokenKind::Struct => Item::Struct(self.structure()?.into()),
+            TokenKind::Type => Item::Sum(self.sum()?.into()),
+            TokenKind::Fn => Item::Function(self.function()?.into()),
+            _ => Item::Statement(self.statement()?),
+        })
+    }
+
+    fn import(&mut self) -> Parse<Import> {
+        let first = self.advance();
+        if !matches!(self.peek(), TokenKind::Str | TokenKind::StrHead) {
+            return Err(self.expected("a path in quotes"));
+        }
+        let literal = self.constant_key("the path of an import")?;
+        self.expect(TokenKind::As)?;
+        let alias = self.declared_name("an alias")?;
+        let path = constant_text(&literal).ok_or_else(already_reported)?;
+        Ok(Import { span: self.since(first), path, alias })
+    }
+
+    fn structure(&mut self) -> Parse<Struct> {
+        let first = self.advance();
+        let name = self.type_name()?;
+        let fields = self.list(TokenKind::OpenBrace, |parser| {
+            let field = parser.field("a field's name")?;
+            let block = parser.after(TokenKind::Block, |parser| parser.name("the kind of the block"))?;
+            Ok(Field { span: parser.since(field.span), block, ..field })
+        })?;
+        Ok(Struct { span: self.since(first), name, fields })
+    }
+
+    fn sum(&mut self) -> Parse<Sum> {
+        let first = self.advance();
+        let name = self.type_name()?;
+        self.expect(TokenKind::Assign)?;
+        self.eat(TokenKind::Bar);
+        let mut variants = vec![self.variant()?];
+        while self.eat(TokenKind::Bar) {
+            variants.push(self.variant()?);
+        }
+        Ok(Sum { span: self.since(first), name, variants })
+    }
+
+    fn variant(&mut self) -> Parse<Variant> {
+        let name = self.name("a variant's name")?;
+        let payload = self.at(TokenKind::OpenParenthesis).then(|| self.parameters()).transpose()?;
+        Ok(Variant { span: self.since(name), name, payload })
+    }
+
+    fn function(&mut self) -> Parse<Function> {
+        let first = self.advance();
+        let name = self.name("a function's name")?;
+        let parameters = self.parameters()?;
+        self.expect(TokenKind::Arrow)?;
+        let result = Some(self.ty()?);
+        self.expect(TokenKind::Assign)?;
+        let body = self.expression()?;
+        Ok(Function { span: self.since(first), name, lambda: Lambda { parameters, result, body } })
+    }
+
+    pub(super) fn parameters(&mut self) -> Parse<Vec<Field>> {
+        self.list(TokenKind::OpenParenthesis, |parser| parser.field("a parameter's name"))
+    }
+
+    fn field(&mut self, role: &str) -> Parse<Field> {
+        let name = self.declared_name(role)?;
+        let ty = self.annotation(name)?;
+        let default = self.after(TokenKind::Assign, Self::expression)?;
+        Ok(Field { span: self.since(name), name, ty, default, block: None })
+    }
+
+    /// A name that a type may follow. With no blank after the colon, the two may have been read as a symbol word.
+    pub(super) fn declared_name(&mut self, role: &str) -> Parse<Name> {
+        if self.at(TokenKind::Symbol) {
+            return Err(self.unexpected("E0206", role).with_help("write `name: Type`, with a space").into());
+        }
+        self.name(role)
+    }
+
+    /// The `: Type` after `name`.
+    pub(super) fn annotation(&mut self, name: Name) -> Parse<Type> {
+        let colon = self.expect(TokenKind::Colon)?;
+        if name.end == colon.start && colon.end == self.span().start && self.at(TokenKind::Name) {
+            let help = format!("write `{}: {}`", self.source(name), self.source(self.span()));
+            self.report(error("E0206", name.to(self.span()), "the colon needs a space after it").with_help(help));
+        }
+        self.ty()
+    }
+
+    fn type_name(&mut self) -> Parse<Name> {
+        let name = self.name("a type's name")?;
+        if !self.is_capitalised(name) {
+            self.report(error("E0205", name, "the name of a type must start with a capital letter"));
+        }
+        Ok(name)
+    }
+}

@@ -1,0 +1,137 @@
+//! The kinds of token, and what each means for the line breaks around it.
+
+use std::ops::Range;
+
+use staunch_core::{FileId, Node, Span};
+
+/// A token and where it is.
+pub type Token = Node<TokenKind>;
+
+/// A token of a file that is known from the context.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lexeme {
+    pub kind: TokenKind,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Lexeme {
+    pub fn span(self, file: FileId) -> Span {
+        Span { file, start: self.start, end: self.end }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// Declares [`TokenKind`] from the tokens whose text varies, the keywords and the punctuation.
+macro_rules! token_kinds {
+    (
+        varying { $($(#[$documentation:meta])* $varying:ident,)* }
+        keywords { $($keyword:ident = $word:literal,)* }
+        punctuation { $($mark:ident = $spelling:literal,)* }
+    ) => {
+        /// What a token is.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum TokenKind {
+            $($(#[$documentation])* $varying,)*
+            $(#[doc = concat!("`", $word, "`")] $keyword,)*
+            $(#[doc = concat!("`", $spelling, "`")] $mark,)*
+        }
+
+        impl TokenKind {
+            /// The text of a keyword or of punctuation.
+            pub fn spelling(self) -> Option<&'static str> {
+                match self {
+                    $(Self::$varying => None,)*
+                    $(Self::$keyword => Some($word),)*
+                    $(Self::$mark => Some($spelling),)*
+                }
+            }
+
+            /// Whether it is a word that can never be a name.
+            pub fn is_keyword(self) -> bool {
+                matches!(self, $(Self::$keyword)|*)
+            }
+
+            pub(super) fn keyword(word: &str) -> Option<Self> {
+                match word {
+                    $($word => Some(Self::$keyword),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+token_kinds! {
+    varying {
+        /// An identifier.
+        Name,
+        /// A symbol word, such as `python@3.12`.
+        Symbol,
+        /// An integer literal.
+        Int,
+        /// A float literal.
+        Float,
+        /// A path literal.
+        Path,
+        /// A whole string with no interpolation.
+        Str,
+        /// A string from its opening quotes to its first `#{`.
+        StrHead,
+        /// A string from a `}` to the next `#{`.
+        StrMiddle,
+        /// A string from its last `}` to its closing quotes.
+        StrTail,
+        /// A comment, without its line end.
+        Comment,
+        /// The first of some line breaks that may separate items.
+        LineBreak,
+        /// Text that is no token.
+        Invalid,
+        /// The end of the text, which only the parser sees.
+        End,
+    }
+    keywords {
+        As = "as", Block = "block", Else = "else", False = "false", Fn = "fn", For = "for", If = "if",
+        Import = "import", In = "in", Include = "include", Let = "let", Match = "match", None = "none", Part = "part",
+        SelfValue = "self", Struct = "struct", True = "true", Type = "type", Where = "where",
+    }
+    punctuation {
+        OpenBrace = "{", CloseBrace = "}", OpenBracket = "[", CloseBracket = "]", OpenParenthesis = "(",
+        CloseParenthesis = ")", Comma = ",", Assign = "=", Dot = ".", OptionalDot = "?.", Coalesce = "??", Colon = ":",
+        Arrow = "->", FatArrow = "=>", Range = "..", InclusiveRange = "..=", Bar = "|", Plus = "+", Minus = "-",
+        Star = "*", Slash = "/", Percent = "%", Concatenate = "++", Equal = "==", NotEqual = "!=", Less = "<",
+        LessOrEqual = "<=", Greater = ">", GreaterOrEqual = ">=", And = "&&", Or = "||", Not = "!",
+    }
+}
+
+impl TokenKind {
+    /// Whether a line break after it is ignored.
+    pub(crate) fn continues_line(self) -> bool {
+        use TokenKind::*;
+        self.resumes_line()
+            || self.opens()
+            || matches!(self, Comma | Assign | Colon | Arrow | In | Where | Import | Include | As)
+            || matches!(self, Plus | Minus | Star | Slash | Percent | Not)
+            || matches!(self, Equal | NotEqual | Less | LessOrEqual | GreaterOrEqual)
+    }
+
+    /// Whether a line break before it is ignored.
+    pub(crate) fn resumes_line(self) -> bool {
+        use TokenKind::*;
+        matches!(self, Dot | OptionalDot | Coalesce | And | Or | Concatenate | Bar | FatArrow | Else)
+    }
+
+    /// Whether it starts a bracket of any shape, or an interpolated string.
+    pub(crate) fn opens(self) -> bool {
+        matches!(self, Self::OpenBrace | Self::OpenBracket | Self::OpenParenthesis | Self::StrHead)
+    }
+
+    /// Whether it ends a bracket of any shape, or an interpolated string.
+    pub(crate) fn closes(self) -> bool {
+        matches!(self, Self::CloseBrace | Self::CloseBracket | Self::CloseParenthesis | Self::StrTail)
+    }
+}
