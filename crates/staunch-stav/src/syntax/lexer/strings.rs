@@ -133,7 +133,11 @@ impl Lexer<'_> {
         let margin = &self.text[last..self.position];
         let quotes = self.position..self.position + TRIPLE_QUOTE.len();
         if !margin.bytes().all(is_blank) {
-            return self.report(self.error("E0111", quotes, "the closing quotes must come first on their line"));
+            // After E0110, these are likely the opening quotes of the next string.
+            if self.text[string.start + string.quotes.opening_length()..].starts_with(['\n', '\r']) {
+                self.report(self.error("E0111", quotes, "the closing quotes must come first on their line"));
+            }
+            return;
         }
         for &start in others {
             let line = &self.text[start..];

@@ -27,6 +27,7 @@ impl Parser<'_> {
                 Err(failure) => failure,
             };
             self.recover(*failure, start);
+            self.separator();
         }
     }
 

@@ -54,7 +54,7 @@ impl Parser<'_> {
             };
             has_failed = true;
             self.recover(*failure, start);
-            if self.is_at_ending() && !self.at(closer) {
+            if !self.separator() && !self.at(closer) {
                 return Err(already_reported());
             }
         }
@@ -97,15 +97,14 @@ impl Parser<'_> {
         failure
     }
 
-    /// Reports the failure of the item whose first token was at `start`, and moves on to the next item.
+    /// Reports the failure of the item whose first token was at `start`, and skips the rest of it.
     #[cold]
     pub(super) fn recover(&mut self, failure: Diagnostic, start: usize) {
         self.report(failure);
-        if self.position == start {
-            self.eat(TokenKind::Comma);
+        if self.position == start && !self.at(TokenKind::StrHead) {
+            self.advance();
         }
         self.skip_item();
-        self.separator();
     }
 
     /// Skips to the next separator or to the end of the list, over any brackets that open on the way.
