@@ -3,6 +3,7 @@
 pub mod arena;
 pub mod data;
 mod diagnostic;
+pub mod layout;
 pub mod limits;
 pub mod loader;
 pub mod number;

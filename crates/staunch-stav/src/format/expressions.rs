@@ -1,0 +1,214 @@
+//! Expressions and patterns.
+
+use std::slice;
+
+use super::lists::{Cell, Rows, Style};
+use super::{INDENT, Printer};
+use crate::syntax::TokenKind;
+use crate::syntax::tree::{Arm, Braces, Call, Expr, ExprKind, If, Key, Let, Pattern, PatternKind};
+
+impl Printer<'_> {
+    pub(super) fn expression(&mut self, expression: &Expr) {
+        if self.next().end == expression.span.end && !self.at(TokenKind::Str) {
+            self.token();
+        } else {
+            self.node(|printer| printer.compound(expression));
+        }
+    }
+
+    fn compound(&mut self, expression: &Expr) {
+        match &expression.kind {
+            ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::None | ExprKind::SelfValue => {
+                self.token();
+            }
+            ExprKind::Name | ExprKind::Symbol | ExprKind::Path => self.token(),
+            ExprKind::Str(_) | ExprKind::Template(_) => self.string(expression.span),
+            ExprKind::Parenthesised(inner) => self.joined([&**inner], Self::expression),
+            ExprKind::List(elements) => self.tight_list(elements, Self::expression),
+            ExprKind::Braces(braces) => self.braces(braces),
+            ExprKind::ListOf(head, element) => {
+                self.token();
+                self.loop_head(head);
+                self.infix();
+                self.expression(element);
+                self.token();
+            }
+            ExprKind::MapOf(head, entry) => {
+                self.token();
+                self.loop_head(head);
+                self.infix();
+                self.expression(&entry.0);
+                self.infix();
+                self.expression(&entry.1);
+                self.token();
+            }
+            ExprKind::Member(owner, _) | ExprKind::OptionalMember(owner, _) => {
+                self.expression(owner);
+                // A path or a symbol word would take in the dot.
+                if matches!(owner.kind, ExprKind::Path | ExprKind::Symbol) {
+                    self.space();
+                }
+                self.tokens(expression.span);
+            }
+            ExprKind::Index(operands) => {
+                self.expression(&operands.0);
+                self.joined([&operands.1], Self::expression);
+            }
+            ExprKind::Call(call) => self.call(call),
+            ExprKind::Not(operand) | ExprKind::Negate(operand) => {
+                self.token();
+                self.expression(operand);
+            }
+            ExprKind::Binary(binary) => {
+                self.expression(&binary.left);
+                self.infix();
+                self.expression(&binary.right);
+            }
+            ExprKind::If(conditional) => self.without_continuation(|printer| printer.conditional(conditional)),
+            ExprKind::Match(matching) => {
+                self.word();
+                self.expression(&matching.subject);
+                self.space();
+                self.list(Style::Lines, &matching.arms, Self::arm);
+            }
+            ExprKind::Let(bindings) => self.bindings(bindings),
+            ExprKind::Lambda(lambda) => {
+                self.token();
+                self.signature(lambda);
+                self.space();
+                self.expression(&lambda.body);
+            }
+            ExprKind::Part(body) => {
+                self.word();
+                self.body(body);
+            }
+        }
+    }
+
+    fn braces(&mut self, braces: &Braces) {
+        if let Some(ty) = &braces.ty {
+            self.qualified(ty);
+            self.space();
+        }
+        self.list(Style::Padded, &braces.entries, |printer, (key, value): &(Key, Expr)| {
+            printer.node(|printer| printer.attribute(slice::from_ref(key), value))
+        });
+    }
+
+    fn call(&mut self, call: &Call) {
+        self.expression(&call.callee);
+        self.tight_list(&call.arguments, |printer, (name, value)| match name {
+            None => printer.expression(value),
+            Some(_) => printer.node(|printer| {
+                printer.token();
+                printer.infix();
+                printer.expression(value);
+            }),
+        });
+    }
+
+    /// All the branches are one group, so they break together.
+    fn conditional(&mut self, conditional: &If) {
+        self.document.open_group();
+        for (condition, value) in &conditional.branches {
+            self.word();
+            self.expression(condition);
+            self.branch(value);
+            self.space();
+            self.token();
+            if self.at(TokenKind::If) {
+                self.space();
+            }
+        }
+        self.branch(&conditional.otherwise);
+        self.document.close_group();
+    }
+
+    fn branch(&mut self, value: &Expr) {
+        self.space();
+        self.token();
+        self.document.indent(INDENT);
+        self.inner_comments();
+        self.document.line();
+        self.expression(value);
+        self.inner_comments();
+        self.document.dedent();
+        self.document.line();
+        self.token();
+    }
+
+    /// When broken, the bindings stand under each other, and `in` under `let`.
+    fn bindings(&mut self, bindings: &Let) {
+        self.document.open_group();
+        self.document.align();
+        self.token();
+        self.document.indent("let ".len() as u32);
+        let mut rows = Rows::default();
+        for (index, binding) in bindings.bindings.iter().enumerate() {
+            if index == 0 {
+                self.without_continuation(Self::space);
+                rows.is_started = true;
+            } else {
+                self.document.text(",");
+                self.skip(TokenKind::Comma);
+                self.trailing_comment();
+                self.start_item(&mut rows, true);
+            }
+            let cell = self.binding(binding);
+            self.end_item(&mut rows, cell);
+        }
+        self.trailing_comment();
+        self.end_rows(&mut rows);
+        self.document.dedent();
+        self.document.line();
+        self.node(|printer| {
+            printer.word();
+            printer.expression(&bindings.body);
+        });
+        self.document.dedent();
+        self.document.close_group();
+    }
+
+    fn arm(&mut self, arm: &Arm) -> Option<Cell> {
+        self.node(|printer| {
+            let start = printer.document.place();
+            printer.pattern(&arm.pattern);
+            if let Some(guard) = &arm.guard {
+                printer.infix();
+                printer.expression(guard);
+            }
+            printer.assigned(start, &arm.value)
+        })
+    }
+
+    fn pattern(&mut self, pattern: &Pattern) {
+        self.node(|printer| match &pattern.kind {
+            PatternKind::Str(_) => printer.string(pattern.span),
+            PatternKind::Alternatives(alternatives) => {
+                for (index, alternative) in alternatives.iter().enumerate() {
+                    if index > 0 {
+                        printer.infix();
+                    }
+                    printer.pattern(alternative);
+                }
+            }
+            PatternKind::Named(names, Some(payload)) => {
+                names.iter().for_each(|&name| printer.tokens(name));
+                let patterns = payload.fields.iter().map(|(_, pattern)| pattern.as_ref());
+                printer.joined(patterns.chain(payload.has_rest.then_some(None)), Self::field_pattern);
+            }
+            _ => printer.tokens(pattern.span),
+        });
+    }
+
+    /// `field`, `field = pattern` or `..`
+    fn field_pattern(&mut self, pattern: Option<&Pattern>) {
+        self.node(|printer| {
+            printer.token();
+            if let Some(pattern) = pattern {
+                printer.infix();
+                printer.pattern(pattern);
+            }
+        });
+    }
+}
