@@ -95,8 +95,9 @@ impl Document {
 
     /// Adds text that may have line ends. Its lines are not indented, and they break no group.
     pub fn verbatim(&mut self, text: &str) {
-        let Some(end_of_first) = text.find(['\r', '\n']) else { return self.text(text) };
-        let start_of_last = text.rfind(['\r', '\n']).unwrap_or(end_of_first) + 1;
+        let is_line_end = |byte| byte == b'\r' || byte == b'\n';
+        let Some(end_of_first) = text.bytes().position(is_line_end) else { return self.text(text) };
+        let start_of_last = text.bytes().rposition(is_line_end).unwrap_or(end_of_first) + 1;
         self.text(&text[..end_of_first]);
         self.mark(MarkKind::TextLine);
         self.line_ends += 1;

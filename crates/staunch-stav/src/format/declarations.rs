@@ -75,9 +75,11 @@ impl Printer<'_> {
     /// A `match` or a `part` starts on the line of the `=`. Any other body moves to the next line as a whole.
     fn function(&mut self, function: &Lambda) {
         self.document.open_group();
-        self.word();
-        self.token();
-        self.signature(function);
+        self.node(|printer| {
+            printer.word();
+            printer.token();
+            printer.signature(function);
+        });
         let body = &function.body;
         if matches!(body.kind, ExprKind::Match(_) | ExprKind::Part(_)) && self.comment().is_none() {
             self.space();
@@ -137,7 +139,7 @@ impl Printer<'_> {
                 TypeKind::Named(name, arguments) => {
                     printer.qualified(name);
                     if !arguments.is_empty() {
-                        printer.joined(arguments, Self::ty);
+                        printer.node(|printer| printer.joined(arguments, Self::ty));
                     }
                 }
                 TypeKind::Function(parameters, result) => {
@@ -165,6 +167,6 @@ impl Printer<'_> {
     }
 
     pub(super) fn qualified(&mut self, qualified: &Qualified) {
-        self.tokens(qualified.name);
+        self.node(|printer| printer.tokens(qualified.name));
     }
 }

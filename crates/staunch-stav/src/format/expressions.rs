@@ -9,14 +9,10 @@ use crate::syntax::tree::{Arm, Braces, Call, Expr, ExprKind, If, Key, Let, Patte
 
 impl Printer<'_> {
     pub(super) fn expression(&mut self, expression: &Expr) {
-        if self.next().end == expression.span.end && !self.at(TokenKind::Str) {
-            self.token();
-        } else {
-            self.node(|printer| printer.compound(expression));
-        }
+        self.node(|printer| printer.form(expression));
     }
 
-    fn compound(&mut self, expression: &Expr) {
+    fn form(&mut self, expression: &Expr) {
         match &expression.kind {
             ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::None | ExprKind::SelfValue => {
                 self.token();
@@ -91,7 +87,7 @@ impl Printer<'_> {
             self.space();
         }
         self.list(Style::Padded, &braces.entries, |printer, (key, value): &(Key, Expr)| {
-            printer.node(|printer| printer.attribute(slice::from_ref(key), value))
+            printer.attribute(slice::from_ref(key), value)
         });
     }
 
@@ -146,15 +142,18 @@ impl Printer<'_> {
         let mut rows = Rows::default();
         for (index, binding) in bindings.bindings.iter().enumerate() {
             if index == 0 {
-                self.without_continuation(Self::space);
+                self.before_first_binding();
                 rows.is_started = true;
             } else {
                 self.document.text(",");
                 self.skip(TokenKind::Comma);
                 self.trailing_comment();
+                if self.has_blank_line_before(self.next().start) {
+                    self.document.break_groups();
+                }
                 self.start_item(&mut rows, true);
             }
-            let cell = self.binding(binding);
+            let cell = self.assignment(&binding.value, |printer| printer.bound_name(binding));
             self.end_item(&mut rows, cell);
         }
         self.trailing_comment();
@@ -169,15 +168,24 @@ impl Printer<'_> {
         self.document.close_group();
     }
 
+    fn before_first_binding(&mut self) {
+        if self.comment().is_none() {
+            return self.space();
+        }
+        self.inner_comments();
+        if self.has_blank_line_before(self.next().start) {
+            self.document.hard_line();
+        }
+        self.document.hard_line();
+    }
+
     fn arm(&mut self, arm: &Arm) -> Option<Cell> {
-        self.node(|printer| {
-            let start = printer.document.place();
+        self.assignment(&arm.value, |printer| {
             printer.pattern(&arm.pattern);
             if let Some(guard) = &arm.guard {
                 printer.infix();
                 printer.expression(guard);
             }
-            printer.assigned(start, &arm.value)
         })
     }
 

@@ -12,7 +12,8 @@ const MAX_ALIGNED_KEY: u32 = 24;
 #[derive(Clone, Copy)]
 pub(super) struct Cell {
     width: u32,
-    padding: Padding,
+    /// There is none if a comment follows the key.
+    padding: Option<Padding>,
 }
 
 /// How a list in brackets is written.
@@ -48,7 +49,8 @@ impl Rows {
 impl Printer<'_> {
     /// Ends a key that started at `start`. A key of several lines cannot be aligned.
     pub(super) fn cell(&mut self, start: Place) -> Option<Cell> {
-        self.document.width_since(start).map(|width| Cell { width, padding: self.document.padding() })
+        let width = self.document.width_since(start)?;
+        Some(Cell { width, padding: self.comment().is_none().then(|| self.document.padding()) })
     }
 
     /// Writes `items` and the brackets around them.
@@ -155,7 +157,9 @@ impl Printer<'_> {
     /// Ends a run, and pads its keys to the widest.
     fn align(&mut self, rows: &mut Rows) {
         if let Some(widest) = rows.run.iter().map(|cell| cell.width).max().filter(|&width| width <= MAX_ALIGNED_KEY) {
-            rows.run.iter().for_each(|cell| self.document.set_padding(cell.padding, widest - cell.width));
+            for (padding, width) in rows.run.iter().filter_map(|cell| Some((cell.padding?, cell.width))) {
+                self.document.set_padding(padding, widest - width);
+            }
         }
         rows.run.clear();
     }

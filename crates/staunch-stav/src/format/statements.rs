@@ -1,7 +1,5 @@
 //! Statements and bodies.
 
-use staunch_core::layout::Place;
-
 use super::Printer;
 use super::lists::{Cell, Style};
 use crate::syntax::tree::{Binding, Body, Expr, Key, Loop, Statement, StatementKind};
@@ -32,7 +30,9 @@ impl Printer<'_> {
                 }
                 StatementKind::Let(binding) => {
                     printer.word();
-                    printer.binding(binding);
+                    printer.bound_name(binding);
+                    printer.infix();
+                    printer.expression(&binding.value);
                 }
                 StatementKind::Include(included) => {
                     printer.word();
@@ -51,41 +51,47 @@ impl Printer<'_> {
 
     /// `a.b = value`, which may also be the entry of a literal.
     pub(super) fn attribute(&mut self, keys: &[Key], value: &Expr) -> Option<Cell> {
-        let start = self.document.place();
-        for (index, key) in keys.iter().enumerate() {
-            if index > 0 {
-                self.token();
+        self.assignment(value, |printer| {
+            for (index, key) in keys.iter().enumerate() {
+                if index > 0 {
+                    printer.token();
+                }
+                printer.expression(key);
             }
-            self.expression(key);
-        }
-        self.assigned(start, value)
-    }
-
-    pub(super) fn binding(&mut self, binding: &Binding) -> Option<Cell> {
-        self.node(|printer| {
-            let start = printer.document.place();
-            printer.token();
-            if let Some(ty) = &binding.ty {
-                printer.word();
-                printer.ty(ty);
-            }
-            printer.assigned(start, &binding.value)
         })
     }
 
-    /// The `= value` or `=> value` after a key that starts at `start`.
-    pub(super) fn assigned(&mut self, start: Place, value: &Expr) -> Option<Cell> {
-        self.continue_after_comments();
+    /// `name` or `name: Type`
+    pub(super) fn bound_name(&mut self, binding: &Binding) {
+        self.token();
+        if let Some(ty) = &binding.ty {
+            self.word();
+            self.ty(ty);
+        }
+    }
+
+    /// `key = value` or `key => value`, whose key may be aligned.
+    pub(super) fn assignment(&mut self, value: &Expr, key: impl FnOnce(&mut Self)) -> Option<Cell> {
+        let start = self.document.place();
+        self.node(|printer| {
+            key(printer);
+            printer.continue_after_comments();
+        });
         let cell = self.cell(start);
-        self.infix();
-        self.expression(value);
+        self.node(|printer| {
+            printer.infix();
+            printer.expression(value);
+        });
         cell
     }
 
     fn conditional_statement(&mut self, branches: &[(Expr, Body)], otherwise: Option<&Body>) {
+        // Each `else if` counts as a node inside the one before it.
+        let mut indentations = 0;
         for (index, (condition, body)) in branches.iter().enumerate() {
             if index > 0 {
                 self.infix();
+                indentations += usize::from(std::mem::take(&mut self.is_continued));
             }
             self.word();
             self.expression(condition);
@@ -96,6 +102,7 @@ impl Printer<'_> {
             self.infix();
             self.body(body);
         }
+        (0..indentations).for_each(|_| self.document.dedent());
     }
 
     /// `for first, second in source if filter`

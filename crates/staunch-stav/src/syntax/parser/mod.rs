@@ -123,14 +123,19 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, kind: TokenKind) -> bool {
-        let is_there = self.at(kind);
-        self.position += usize::from(is_there);
-        is_there
+        // rustc 1.95 miscompiles the branch-free form, which adds the comparison to the position and returns it.
+        if !self.at(kind) {
+            return false;
+        }
+        self.position += 1;
+        true
     }
 
     /// Ignores a line break if `kind` follows it.
     fn join_line_before(&mut self, kind: TokenKind) {
-        self.position += usize::from(self.at(TokenKind::LineBreak) && self.peek_ahead(1) == kind);
+        if self.peek_ahead(1) == kind {
+            self.eat(TokenKind::LineBreak);
+        }
     }
 
     /// Parses something optional that `introducer` announces.

@@ -43,8 +43,10 @@ impl Parser<'_> {
         let (mut has_named, mut is_reported) = (false, false);
         self.list(TokenKind::OpenParenthesis, |parser| {
             let is_named = parser.at(TokenKind::Name) && parser.peek_ahead(1) == TokenKind::Assign;
-            let name = is_named.then(|| parser.span());
-            parser.position += 2 * usize::from(is_named);
+            let name = is_named.then(|| parser.advance());
+            if is_named {
+                parser.advance();
+            }
             let value = parser.expression()?;
             if has_named && !is_named && !is_reported {
                 parser.report(error("E0203", value.span, "positional arguments must come before named ones"));
