@@ -169,11 +169,10 @@ impl Printer<'_> {
     }
 
     fn before_first_binding(&mut self) {
-        if self.comment().is_none() {
-            return self.space();
-        }
+        let Some(first) = self.comment() else { return self.space() };
+        let has_own_line = self.has_line_end_before(first.start);
         self.inner_comments();
-        if self.has_blank_line_before(self.next().start) {
+        if has_own_line && self.has_blank_line_before(self.next().start) {
             self.document.hard_line();
         }
         self.document.hard_line();
