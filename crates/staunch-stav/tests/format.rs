@@ -67,6 +67,7 @@ fn comments_stay_with_their_neighbours() {
     assert_formats(&[
         ("a = [1 # b\n# c\n,2] # d  ", "a = [\n  1, # b\n  # c\n  2,\n] # d\n"),
         ("a { # b\n}", "a { # b\n}\n"),
+        ("a = (let\n# b\n\nc = 1 in c)", "a = (let # b\n         c = 1\n     in c)\n"),
         ("a = b # c\n++ d", "a = b # c\n  ++ d\n"),
         ("type A = b # c\n## d\n| e", "type A =\n  | b # c\n  ## d\n  | e\n"),
     ]);

@@ -142,7 +142,7 @@ impl Printer<'_> {
         let mut rows = Rows::default();
         for (index, binding) in bindings.bindings.iter().enumerate() {
             if index == 0 {
-                self.before_first_binding();
+                self.without_continuation(Self::space);
                 rows.is_started = true;
             } else {
                 self.document.text(",");
@@ -166,16 +166,6 @@ impl Printer<'_> {
         });
         self.document.dedent();
         self.document.close_group();
-    }
-
-    fn before_first_binding(&mut self) {
-        let Some(first) = self.comment() else { return self.space() };
-        let has_own_line = self.has_line_end_before(first.start);
-        self.inner_comments();
-        if has_own_line && self.has_blank_line_before(self.next().start) {
-            self.document.hard_line();
-        }
-        self.document.hard_line();
     }
 
     fn arm(&mut self, arm: &Arm) -> Option<Cell> {
