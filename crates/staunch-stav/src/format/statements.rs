@@ -1,0 +1,123 @@
+//! Statements and bodies.
+
+use super::Printer;
+use super::lists::{Cell, Style};
+use crate::syntax::tree::{Binding, Body, Expr, Key, Loop, Statement, StatementKind};
+
+impl Printer<'_> {
+    pub(super) fn body(&mut self, body: &Body) {
+        let has_comment = self.comments.first().is_some_and(|comment| comment.start < body.span.end);
+        if body.kind.is_empty() && !has_comment {
+            self.word();
+            self.token();
+        } else {
+            self.list(Style::AsWritten, &body.kind, Self::statement);
+        }
+    }
+
+    /// Gives the key of an attribute, which alone is aligned.
+    pub(super) fn statement(&mut self, statement: &Statement) -> Option<Cell> {
+        self.node(|printer| {
+            match &statement.kind {
+                StatementKind::Attribute(keys, value) => return printer.attribute(keys, value),
+                StatementKind::Block(_, label, body) => {
+                    printer.word();
+                    if let Some(label) = label {
+                        printer.expression(label);
+                        printer.space();
+                    }
+                    printer.body(body);
+                }
+                StatementKind::Let(binding) => {
+                    printer.word();
+                    printer.bound_name(binding);
+                    printer.infix();
+                    printer.expression(&binding.value);
+                }
+                StatementKind::Include(included) => {
+                    printer.word();
+                    printer.expression(included);
+                }
+                StatementKind::If(branches, otherwise) => printer.conditional_statement(branches, otherwise.as_ref()),
+                StatementKind::For(head, body) => {
+                    printer.loop_head(head);
+                    printer.space();
+                    printer.body(body);
+                }
+            }
+            None
+        })
+    }
+
+    /// `a.b = value`, which may also be the entry of a literal.
+    pub(super) fn attribute(&mut self, keys: &[Key], value: &Expr) -> Option<Cell> {
+        self.assignment(value, |printer| {
+            for (index, key) in keys.iter().enumerate() {
+                if index > 0 {
+                    printer.token();
+                }
+                printer.expression(key);
+            }
+        })
+    }
+
+    /// `name` or `name: Type`
+    pub(super) fn bound_name(&mut self, binding: &Binding) {
+        self.token();
+        if let Some(ty) = &binding.ty {
+            self.word();
+            self.ty(ty);
+        }
+    }
+
+    /// `key = value` or `key => value`, whose key may be aligned.
+    pub(super) fn assignment(&mut self, value: &Expr, key: impl FnOnce(&mut Self)) -> Option<Cell> {
+        let start = self.document.place();
+        self.node(|printer| {
+            key(printer);
+            printer.continue_after_comments();
+        });
+        let cell = self.cell(start);
+        self.node(|printer| {
+            printer.infix();
+            printer.expression(value);
+        });
+        cell
+    }
+
+    fn conditional_statement(&mut self, branches: &[(Expr, Body)], otherwise: Option<&Body>) {
+        // Each `else if` counts as a node inside the one before it.
+        let mut indentations = 0;
+        for (index, (condition, body)) in branches.iter().enumerate() {
+            if index > 0 {
+                self.infix();
+                indentations += usize::from(std::mem::take(&mut self.is_continued));
+            }
+            self.word();
+            self.expression(condition);
+            self.space();
+            self.body(body);
+        }
+        if let Some(body) = otherwise {
+            self.infix();
+            self.body(body);
+        }
+        (0..indentations).for_each(|_| self.document.dedent());
+    }
+
+    /// `for first, second in source if filter`
+    pub(super) fn loop_head(&mut self, head: &Loop) {
+        self.word();
+        self.token();
+        if head.second.is_some() {
+            self.word();
+            self.token();
+        }
+        self.infix();
+        self.expression(&head.source);
+        if let Some(filter) = &head.filter {
+            self.infix();
+            self.expression(filter);
+        }
+    }
+}
