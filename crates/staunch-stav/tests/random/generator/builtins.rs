@@ -36,6 +36,8 @@ impl Generator {
             let mode =
                 if index == 0 || matches!(name, "fold" | "min" | "max") { Mode::Inferred } else { Mode::Checked };
             arguments.push(match parameter {
+                // `stav` 0.2.0 loses the type of a lambda that it gets here in parentheses.
+                Any(kind) if name == "map" => self.expression_code(kind, mode, depth).1,
                 Any(kind) => self.expression(kind, mode, depth),
                 Among(_) if name != "range" && self.random.chance(3) => self.refused_argument(name).into(),
                 Among(choices) => self.random.pick(choices).into(),
