@@ -123,26 +123,30 @@ fn real_path(path: &Path) -> Result<PathBuf, LoadError> {
     fs::canonicalize(path).map_err(|error| LoadError { path: path.into(), kind: LoadErrorKind::Io(error) })
 }
 
+/// The source that `reader` holds, named as `path` is written.
+pub fn read(path: &Path, reader: impl Read) -> Result<Source, LoadError> {
+    let fail = |kind| LoadError { path: path.into(), kind };
+    let mut bytes = Vec::with_capacity(8 << 10);
+    reader.take(MAX_SOURCE.0 + 1).read_to_end(&mut bytes).map_err(|error| fail(LoadErrorKind::Io(error)))?;
+    if bytes.len() as u64 > MAX_SOURCE.0 {
+        return Err(fail(LoadErrorKind::TooLarge));
+    }
+    bytes.shrink_to_fit();
+    let text = String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        fail(LoadErrorKind::NotUtf8 { line: valid.split(|&byte| byte == b'\n').count() })
+    })?;
+    Ok(Source::new(path.display().to_string(), text))
+}
+
 impl Loader for DiskLoader {
     fn load(&self, path: &Path) -> Result<Source, LoadError> {
         let fail = |kind| LoadError { path: path.into(), kind };
         let real = self.identify(path)?;
-        let metadata = fs::metadata(&real).map_err(|error| fail(LoadErrorKind::Io(error)))?;
-        if self.is_regular_only && !metadata.is_file() {
+        if self.is_regular_only && !real.is_file() {
             return Err(fail(LoadErrorKind::NotRegular));
         }
-        let mut bytes = Vec::with_capacity(metadata.len().min(MAX_SOURCE.0) as usize + 1);
-        fs::File::open(real)
-            .and_then(|file| file.take(MAX_SOURCE.0 + 1).read_to_end(&mut bytes))
-            .map_err(|error| fail(LoadErrorKind::Io(error)))?;
-        if bytes.len() as u64 > MAX_SOURCE.0 {
-            return Err(fail(LoadErrorKind::TooLarge));
-        }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            fail(LoadErrorKind::NotUtf8 { line: valid.split(|&byte| byte == b'\n').count() })
-        })?;
-        Ok(Source::new(path.display().to_string(), text))
+        read(path, fs::File::open(real).map_err(|error| fail(LoadErrorKind::Io(error)))?)
     }
 
     fn identify(&self, path: &Path) -> Result<PathBuf, LoadError> {

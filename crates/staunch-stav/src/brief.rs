@@ -48,7 +48,9 @@ impl Program {
             (Value::Bool(truth), _) => return write!(out, "{truth}"),
             (Value::Int(int), _) => return write!(out, "{int}"),
             (Value::Float(real), _) => return write!(out, "{real:?}"),
-            (Value::Str(text) | Value::Label(_, text), _) => return write!(out, "{:?}", &text[..text.floor_char_boundary(LONGEST)]),
+            (Value::Str(text) | Value::Label(_, text), _) => {
+                return write!(out, "{:?}", &text[..text.floor_char_boundary(LONGEST)]);
+            }
             (Value::Tag(_) | Value::Path(_), _) => return out.write_str(self.key_text(value)),
             (Value::Function(..) | Value::Part(..) | Value::Draft(..), _) => return out.write_str("…"),
             (Value::List(..) | Value::Set(_), _) => ("[", "]"),

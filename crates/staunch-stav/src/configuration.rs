@@ -40,7 +40,8 @@ pub struct Symbol<'a> {
 
 impl<'p> Configuration<'p> {
     pub(crate) fn new(root: Value, mut machine: Machine<'p>) -> Self {
-        let (tree, _anchors) = (std::mem::replace(&mut machine.merge.tree, Tree::new()), std::mem::take(&mut machine.anchors));
+        let (tree, _anchors) =
+            (std::mem::replace(&mut machine.merge.tree, Tree::new()), std::mem::take(&mut machine.anchors));
         Self { program: machine.program, root, tree, steps: machine.meter.steps(), _anchors }
     }
 

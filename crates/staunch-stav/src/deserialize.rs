@@ -69,7 +69,9 @@ impl<'de> de::MapAccess<'de> for Entries<'de> {
     type Error = DeserializeError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Self::Error> {
-        (self.left() > 0).then(|| seed.deserialize(BorrowedStrDeserializer::new(self.view.entry(self.next).0))).transpose()
+        (self.left() > 0)
+            .then(|| seed.deserialize(BorrowedStrDeserializer::new(self.view.entry(self.next).0)))
+            .transpose()
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Self::Error> {

@@ -58,7 +58,8 @@ impl<'p, 'h> Evaluation<'p, 'h> {
     /// Evaluates and merges the program, and checks the result.
     pub fn run(&self) -> Result<Configuration<'p>, Failure> {
         let failure = |errors: Vec<Diagnostic>| Failure::new(&self.program.sources, errors);
-        let mut machine = Machine::new(self.program, &self.limits, self.inputs().map_err(|error| failure(vec![*error]))?);
+        let mut machine =
+            Machine::new(self.program, &self.limits, self.inputs().map_err(|error| failure(vec![*error]))?);
         match deeper(|| self.stages(&mut machine)) {
             Ok(Some(root)) if machine.merge.errors.is_empty() => Ok(Configuration::new(root, machine)),
             Ok(_) => Err(failure(std::mem::take(&mut machine.merge.errors))),
@@ -70,7 +71,8 @@ impl<'p, 'h> Evaluation<'p, 'h> {
         let is_imported = |module: &str| self.program.sources.iter().any(|source| source.name() == module);
         let given = self.inputs.iter().filter(|input| is_imported(&input.0)).map(|(module, name, value)| {
             let global = self.program.code.inputs.get(&(module.as_str().into(), name.as_str().into()));
-            let unknown = || Code::BadHostValue.unplaced(format!("`{module}` has no annotated binding `{name}`")).into();
+            let unknown =
+                || Code::BadHostValue.unplaced(format!("`{module}` has no annotated binding `{name}`")).into();
             global.map(|&global| (global, value.clone())).ok_or_else(unknown)
         });
         given.collect()

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use staunch_core::loader::Loader;
 use staunch_core::{Diagnostic, Diagnostics, Source, Sources};
 
+use crate::code::Code;
 use crate::{Program, check, load};
 
 /// Loads and checks programs.
@@ -122,6 +123,12 @@ impl<'a> Compiler<'a> {
 }
 
 impl Failure {
+    /// Whether a file that the host named could not be read, which is no fault of a program.
+    pub fn is_unreadable_entry(&self) -> bool {
+        let codes = [Code::Unreadable, Code::NotRegular].map(|code| Some(code.as_str()));
+        self.diagnostics.iter().any(|error| error.labels.is_empty() && codes.contains(&error.code))
+    }
+
     pub(crate) fn new(sources: &Sources, diagnostics: Vec<Diagnostic>) -> Self {
         Self { sources: sources.clone(), diagnostics: diagnostics.into() }
     }

@@ -129,7 +129,9 @@ impl Walk<'_> {
             return Ok(file);
         }
         if self.size > MAX_PROGRAM {
-            return Err(Code::FileTooLarge.unplaced(format!("the files are larger than {MAX_PROGRAM} together")).into());
+            return Err(Code::FileTooLarge
+                .unplaced(format!("the files are larger than {MAX_PROGRAM} together"))
+                .into());
         }
         let source = match (&place, &self.compiler.standard) {
             (Place::Rooted(root, inside), _) => {
@@ -158,7 +160,8 @@ impl Walk<'_> {
         self.size = self.size + Bytes(source.text().len().max(SMALLEST_FILE) as u64);
         let id = self.loaded.sources.add(source);
         let text = self.loaded.sources[id].text();
-        let (tree, errors) = if place == Place::Setting { syntax::parse_setting(id, text) } else { syntax::parse(id, text) };
+        let (tree, errors) =
+            if place == Place::Setting { syntax::parse_setting(id, text) } else { syntax::parse(id, text) };
         self.errors.extend(errors);
         self.loaded.files.push(File { id, place, tree, is_library: false, is_part: false });
         id
@@ -167,7 +170,8 @@ impl Walk<'_> {
     /// Opens what one file names.
     fn follow(&mut self, index: usize) {
         let tree = std::mem::take(&mut self.loaded.files[index].tree);
-        let imports = tree.items.iter().filter_map(|item| if let Item::Import(import) = item { Some(import) } else { None });
+        let imports =
+            tree.items.iter().filter_map(|item| if let Item::Import(import) = item { Some(import) } else { None });
         let imports = imports.map(|import| (import.span, &import.path, true));
         for (span, path, is_import) in imports.chain(tree.part_files.iter().map(|(span, path)| (*span, path, false))) {
             match self.locate(index, path, is_import).and_then(|place| self.open(place)) {
@@ -194,7 +198,8 @@ impl Walk<'_> {
 
     fn locate(&self, from: usize, path: &Node<Box<str>>, is_import: bool) -> Result<Place, Box<Diagnostic>> {
         let text = &*path.kind;
-        let is_plain = |name: &str| name.split('/').all(|step| !matches!(step, "" | "." | "..") && !step.contains('\\'));
+        let is_plain =
+            |name: &str| name.split('/').all(|step| !matches!(step, "" | "." | "..") && !step.contains('\\'));
         let in_namespace = |name: &String| name.split_once('/').is_some_and(|it| Some(it.0) == text.split('/').next());
         match text.strip_prefix("std/") {
             _ if is_import && self.loaded.files[from].place == Place::Prelude => {
@@ -242,7 +247,8 @@ impl Walk<'_> {
                     Item::Sum(declaration) => declaration.span,
                     Item::Function(declaration) => declaration.span,
                 };
-                let error = || Code::DeclarationInPartFile.at(declaration, "a part file declares no types or functions");
+                let error =
+                    || Code::DeclarationInPartFile.at(declaration, "a part file declares no types or functions");
                 file.is_part.then(|| error().with_help("move this to a library, and import that"))
             }));
         }

@@ -38,7 +38,8 @@ impl Regex {
             other => other.to_string(),
         })?;
         let whole = Hir::concat(vec![Hir::look(Look::Start), parsed, Hir::look(Look::End)]);
-        let limited = thompson::Config::new().nfa_size_limit(Some(MAX_COMPILED)).which_captures(WhichCaptures::Implicit);
+        let limited =
+            thompson::Config::new().nfa_size_limit(Some(MAX_COMPILED)).which_captures(WhichCaptures::Implicit);
         let nfa = staunch_core::limits::deeper(|| thompson::Compiler::new().configure(limited).build_from_hir(&whole));
         let nfa = nfa.map_err(|_| "it compiles to more than 1 MiB")?;
         let lazy = dfa::Config::new().unicode_word_boundary(true).skip_cache_capacity_check(true);

@@ -3,7 +3,7 @@
 use ecow::EcoString;
 use foldhash::HashMap;
 use staunch_core::arena::{Arena, Id};
-use staunch_core::{Diagnostics, Sources, Span};
+use staunch_core::{Diagnostics, FileId, Sources, Span};
 
 use crate::builtin::Builtin;
 use crate::pattern::Regex;
@@ -38,6 +38,8 @@ pub struct Compiled {
     pub targets: HashMap<Id<Shape>, Vec<u32>>,
     /// The annotated bindings of the host's modules, by module and name.
     pub inputs: HashMap<(EcoString, EcoString), Id<Global>>,
+    /// For each type of reference or symbol and the value of each input, the mention of those that the host gives.
+    pub input_mentions: HashMap<(Ty, Span), Id<Mention>>,
 }
 
 /// A place in a function's frame. Each binding has its own.
@@ -58,9 +60,16 @@ pub struct Function {
 pub enum Capture {
     Variable(Variable),
     /// The final value of a field, in the struct this many levels above the attribute. A default is one below.
-    Field { up: u32, shape: Id<Shape>, field: u32 },
+    Field {
+        up: u32,
+        shape: Id<Shape>,
+        field: u32,
+    },
     /// The value of a late binding that was made this many levels above.
-    Late { up: u32, binding: Variable },
+    Late {
+        up: u32,
+        binding: Variable,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -71,6 +80,7 @@ pub enum Variable {
 }
 
 /// A top-level `let`.
+#[derive(Clone, Copy)]
 pub struct Global {
     pub function: Id<Function>,
     pub ty: Ty,
@@ -81,8 +91,8 @@ pub struct Global {
     pub is_in_library: bool,
 }
 
-#[derive(Default)]
 pub struct Body {
+    pub file: FileId,
     pub slots: u32,
     pub statements: Box<[Statement]>,
 }
@@ -104,6 +114,8 @@ pub struct Mention {
 /// The `where` clauses of one type. An option has those of its content.
 #[derive(Default)]
 pub struct Refinement {
+    /// Whether `none` passes untested.
+    pub is_optional: bool,
     pub predicates: Vec<(Predicate, Span)>,
     pub keys: Option<Id<Refinement>>,
     /// For the elements of a list or a set, or the values of a map.
@@ -288,9 +300,5 @@ impl Program {
     /// The text of a string, or the name of a variant.
     pub(crate) fn key_text<'a>(&'a self, key: &'a Value) -> &'a str {
         if let Value::Tag(shape) = key { &self.types.shapes[*shape].name } else { key.text() }
-    }
-
-    pub(crate) fn source_text(&self, span: Span) -> &str {
-        &self.sources[span.file].text()[span.range()]
     }
 }

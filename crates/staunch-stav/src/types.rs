@@ -2,15 +2,16 @@
 
 use ecow::EcoString;
 use foldhash::HashMap;
-use staunch_core::{Diagnostic, Span};
 use staunch_core::arena::{Arena, Id};
+use staunch_core::{Diagnostic, Span};
 
 use crate::code::Code;
 use crate::host::SymbolType;
 use crate::program::{Function, Refinement, Site};
 
 /// A type. Equal types have equal numbers.
-pub type Ty = Id<Type>;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Ty(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -35,13 +36,13 @@ pub enum Type {
     Symbol(Id<SymbolType>),
 }
 
-pub const BROKEN: Ty = Id::new(0);
-pub const BOOL: Ty = Id::new(1);
-pub const INT: Ty = Id::new(2);
-pub const FLOAT: Ty = Id::new(3);
-pub const STR: Ty = Id::new(4);
-pub const PATH: Ty = Id::new(5);
-pub const DATA: Ty = Id::new(6);
+pub const BROKEN: Ty = Ty(0);
+pub const BOOL: Ty = Ty(1);
+pub const INT: Ty = Ty(2);
+pub const FLOAT: Ty = Ty(3);
+pub const STR: Ty = Ty(4);
+pub const PATH: Ty = Ty(5);
+pub const DATA: Ty = Ty(6);
 
 /// A struct or a variant. The variants of one type have consecutive numbers.
 pub struct Shape {
@@ -117,7 +118,7 @@ impl std::ops::DerefMut for Fields {
 
 /// All the types of one program.
 pub struct Types {
-    table: Arena<Type>,
+    table: Vec<Type>,
     numbers: HashMap<Type, Ty>,
     /// For each type, whether it holds a function or a part.
     opaque: Vec<bool>,
@@ -131,7 +132,7 @@ pub struct Types {
 impl Types {
     pub fn new(symbols: &[SymbolType]) -> Self {
         let mut types = Self {
-            table: Arena::default(),
+            table: Vec::new(),
             numbers: HashMap::default(),
             opaque: Vec::new(),
             parameters: Arena::default(),
@@ -156,7 +157,8 @@ impl Types {
         };
         *self.numbers.entry(ty).or_insert_with(|| {
             self.opaque.push(is_opaque);
-            self.table.push(ty)
+            self.table.push(ty);
+            Ty(self.table.len() as u32 - 1)
         })
     }
 
@@ -188,7 +190,7 @@ impl Types {
     }
 
     pub fn is_opaque(&self, ty: Ty) -> bool {
-        self.opaque[ty.index()]
+        self.opaque[ty.0 as usize]
     }
 
     /// Whether a value of `found` may stand where `expected` is wanted.
@@ -219,6 +221,11 @@ impl Types {
 
     pub fn has_length(&self, ty: Ty) -> bool {
         matches!(self[ty], Type::Broken | Type::Str | Type::List(_) | Type::Set(_) | Type::Map(..))
+    }
+
+    /// The types of references and symbols.
+    pub fn labels(&self) -> impl Iterator<Item = Ty> {
+        (0..self.table.len() as u32).map(Ty).filter(|&ty| matches!(self[ty], Type::Ref(_) | Type::Symbol(_)))
     }
 
     /// The text of the reference or symbol of type `ty` that `text` spells.
@@ -261,6 +268,6 @@ impl std::ops::Index<Ty> for Types {
     type Output = Type;
 
     fn index(&self, ty: Ty) -> &Type {
-        &self.table[ty]
+        &self.table[ty.0 as usize]
     }
 }

@@ -78,6 +78,17 @@ impl Value {
         }
     }
 
+    /// A field that is not read from this record again. If nothing else holds the record, the field is moved out.
+    #[inline]
+    pub fn take_field(&mut self, field: usize) -> Self {
+        if let Self::Record(_, _, fields) = self
+            && fields.is_unique()
+        {
+            return std::mem::take(&mut fields.make_mut()[field]);
+        }
+        self.items()[field].clone()
+    }
+
     /// The entries of a map or a draft.
     pub fn pairs(&self) -> &[[Self; 2]] {
         self.items().as_chunks().0

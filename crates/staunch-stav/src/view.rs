@@ -68,7 +68,9 @@ impl<'a> Tree<'a> for View<'a> {
             Value::Bool(truth) => Form::Bool(*truth),
             Value::Int(int) => Form::Int(*int),
             Value::Float(real) => Form::Float(*real),
-            Value::Tag(_) | Value::Str(_) | Value::Path(_) | Value::Label(..) => Form::String(self.program.key_text(self.value)),
+            Value::Tag(_) | Value::Str(_) | Value::Path(_) | Value::Label(..) => {
+                Form::String(self.program.key_text(self.value))
+            }
             Value::List(_, items) | Value::Set(items) => Form::List(items.len()),
             Value::Map(_, items) => Form::Map(items.len() / 2),
             Value::Record(_, _, fields) => Form::Map(if self.variant().is_some() { 1 } else { fields.len() }),

@@ -44,7 +44,8 @@ fn sketch(expression: &str) -> String {
         }
     }
     let text = format!("a = {expression}");
-    let StatementKind::Attribute(_, value) = parse_setting(FileId::ENTRY, &text).unwrap().kind else { panic!() };
+    let Some(Item::Statement(setting)) = parse_setting(FileId::ENTRY, &text).0.items.pop() else { panic!() };
+    let StatementKind::Attribute(_, value) = setting.kind else { panic!() };
     write(&value, &text)
 }
 
@@ -139,9 +140,9 @@ fn a_broken_file_still_names_the_files_that_it_needs() {
 
 #[test]
 fn a_setting_is_one_attribute() {
-    assert!(parse_setting(FileId::ENTRY, "a.\"b c\" = [1]\n").is_ok());
+    assert!(parse_setting(FileId::ENTRY, "a.\"b c\" = [1]\n").1.is_empty());
     for text in ["", "a", "a {}", "let a = 1", "a = 1, b = 2", "a = 01", "a = $", "struct A {}"] {
-        assert_eq!(parse_setting(FileId::ENTRY, text).unwrap_err().len(), 1, "{text:?}");
+        assert_eq!(parse_setting(FileId::ENTRY, text).1.len(), 1, "{text:?}");
     }
 }
 

@@ -4,9 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
-use staunch_core::Diagnostic;
+use staunch_core::{Diagnostic, data};
 use staunch_stark::eval::Options;
 
+use crate::configuration::Schema;
 use crate::console::{Console, Status};
 use crate::script::arguments::{self as script, Dialect};
 use crate::steps::Steps;
@@ -21,7 +22,8 @@ Exit status:
   4  `verify`: some verdict is false
   5  `verify`: none is false, and some is unknown";
 
-/// Model a stochastic system in STARK, verify how well it withstands perturbation, and run Starlark scripts.
+/// Model a stochastic system in STARK, verify how well it withstands perturbation, evaluate Stav configuration, and
+/// run Starlark scripts.
 #[derive(Parser)]
 #[command(version, after_help = EXIT_STATUSES)]
 pub struct Arguments {
@@ -49,6 +51,8 @@ pub enum MessageFormat {
 pub enum Command {
     /// Report every mistake in some files, without running them
     Check(Check),
+    /// Format Stav files in place
+    Fmt(Fmt),
     /// Print trajectories of a model, or their statistics
     Simulate(Simulate),
     /// Measure how far a perturbation pushes a model
@@ -60,22 +64,73 @@ pub enum Command {
     Shell(Shell),
     /// Run a Starlark script, or start a REPL
     Run(script::Run),
-    /// Print the data that a Starlark file defines
-    Eval(script::Eval),
+    /// Print the value of a Stav program, or the data that a Starlark file defines
+    Eval(Eval),
     /// Run Starlark test files
     Test(script::Test),
 }
 
 #[derive(Args)]
 pub struct Check {
-    /// STARK (`.stark`, `.jspec`) or Starlark (`.star`, `.bzl`, `.sky`)
+    /// STARK (`.stark`, `.jspec`), Stav entries (`.stav`) or Starlark (`.star`, `.bzl`, `.sky`)
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// STARK: print each model as it is lowered
     #[arg(long)]
     pub ir: bool,
+    /// Stav: the directory that imports and paths cannot leave [default: that of the file]
+    #[arg(long, value_name = "DIR")]
+    pub root_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub schema: Schema,
     #[command(flatten)]
     pub dialect: Dialect,
+}
+
+#[derive(Args)]
+pub struct Fmt {
+    /// Files; a directory means the `.stav` files below it, but no link or hidden entry; `-` is stdin
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// List the files that would change, and change none
+    #[arg(long)]
+    pub check: bool,
+    /// The language, whatever a named file's extension
+    #[arg(long, value_parser = ["stav"])]
+    pub language: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// Stav entries, which merge in order; or one Starlark file, whose public globals are printed if they are data
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// The notation
+    #[arg(short, long, value_name = "FORMAT", default_value = "json")]
+    pub output: Notation,
+    /// Write the JSON of RFC 8785: sorted, and with no blanks
+    #[arg(long)]
+    pub canonical: bool,
+    /// Print only this part, such as `servers."eu.west".0`
+    #[arg(long, value_name = "ATTR")]
+    pub path: Option<data::Path>,
+    #[command(flatten)]
+    pub schema: Schema,
+    /// Add a contribution that beats every priority; repeatable
+    #[arg(long, value_name = "ATTR=EXPR", help_heading = "Stav")]
+    pub set: Vec<String>,
+    /// In place of the value, list every contribution to this attribute; `*` marks the winners
+    #[arg(long, value_name = "ATTR", help_heading = "Stav", conflicts_with_all = ["path", "output", "canonical"])]
+    pub why: Option<data::Path>,
+    #[command(flatten)]
+    pub setting: script::Setting,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Notation {
+    Json,
+    Toml,
+    Yaml,
 }
 
 #[derive(Args)]

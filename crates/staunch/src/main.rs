@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod configuration;
 mod console;
 mod input;
 mod machine;
@@ -28,11 +29,13 @@ fn main() -> ExitCode {
     };
     env_logger::init();
     let console = Console::new(arguments.message_format, arguments.color);
-    if !matches!(arguments.command, Command::Check(_) | Command::Run(_) | Command::Eval(_) | Command::Test(_)) {
+    if matches!(arguments.command, Command::Simulate(_) | Command::Distance(_) | Command::Verify(_) | Command::Shell(_))
+    {
         machine::start_threads(arguments.threads);
     }
     let outcome = match &arguments.command {
         Command::Check(arguments) => commands::check(&console, arguments),
+        Command::Fmt(arguments) => commands::fmt(&console, arguments),
         Command::Simulate(arguments) => commands::simulate(&console, arguments),
         Command::Distance(arguments) => commands::distance(&console, arguments),
         Command::Verify(arguments) => commands::verify(&console, arguments),

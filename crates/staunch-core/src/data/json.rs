@@ -1,7 +1,7 @@
 use std::fmt::{Result, Write};
 
-use super::{Form, Tree};
 use super::scalars::{self, indent, joined};
+use super::{Form, Tree};
 
 pub(super) fn objection<'a>(data: impl Tree<'a>) -> Option<&'static str> {
     matches!(data.form(), Form::Float(real) if !real.is_finite()).then_some("JSON has no infinity and no NaN")

@@ -7,7 +7,9 @@ use crate::limits::deeper;
 pub(super) fn objection<'a>(data: impl Tree<'a>) -> Option<&'static str> {
     match data.form() {
         Form::BigInt(_) => Some("an integer in TOML has at most 64 bits"),
-        Form::List(_) if data.items().any(|item| item.form() == Form::Null) => Some("a list in TOML cannot hold a null"),
+        Form::List(_) if data.items().any(|item| item.form() == Form::Null) => {
+            Some("a list in TOML cannot hold a null")
+        }
         Form::List(_) if data.items().any(is_table) && !data.items().all(is_table) => {
             Some("a list in TOML cannot mix tables with other values")
         }

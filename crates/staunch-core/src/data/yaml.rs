@@ -1,7 +1,7 @@
 use std::fmt::{Result, Write};
 
-use super::{Form, Tree};
 use super::scalars::{self, indent};
+use super::{Form, Tree};
 use crate::limits::deeper;
 
 /// The characters that YAML allows a key that has no `?` before it.

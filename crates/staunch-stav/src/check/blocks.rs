@@ -45,7 +45,8 @@ impl<'a> Checker<'a> {
             }
             _ if ty == BROKEN || has_clause => return None,
             _ => {
-                let error = Code::UnknownBlock.at(kind, format!("`{name}` is {}, which has no block", self.types.name(ty)));
+                let error =
+                    Code::UnknownBlock.at(kind, format!("`{name}` is {}, which has no block", self.types.name(ty)));
                 self.diagnostics.push(error.with_help(format!("write `{name} = …`")));
                 return None;
             }
@@ -59,7 +60,9 @@ impl<'a> Checker<'a> {
 
     /// The field that a kind of block sets, its type, and whether a `block` clause names it.
     fn block_field(&mut self, kind: Name, outer: Ty) -> Option<(u32, Ty, bool)> {
-        let (name, message) = (self.text(kind), |checker: &Self| format!("{} has no block `{}`", checker.types.name(outer), checker.text(kind)));
+        let (name, message) = (self.text(kind), |checker: &Self| {
+            format!("{} has no block `{}`", checker.types.name(outer), checker.text(kind))
+        });
         let Type::Struct(shape) = self.types[outer] else {
             self.report(Code::UnknownBlock, kind, message(self));
             return None;

@@ -10,7 +10,13 @@ use crate::syntax::tree::{self, ExprKind};
 use crate::types::{BOOL, BROKEN, DATA, FLOAT, INT, STR, Ty, Type};
 
 impl<'a> Checker<'a> {
-    pub(super) fn builtin(&mut self, builtin: Builtin, call: &'a tree::Call, span: Span, expected: Option<Ty>) -> Typed {
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        call: &'a tree::Call,
+        span: Span,
+        expected: Option<Ty>,
+    ) -> Typed {
         if matches!(builtin, Default | Force) {
             self.skip_arguments(call);
             let message = format!("`{}` can only be the whole right side of an attribute", builtin.name());
@@ -38,10 +44,14 @@ impl<'a> Checker<'a> {
             Range => (&[INT, INT], self.types.intern(Type::List(INT))),
             _ => return self.generic(builtin, call, span, expected),
         };
-        let mut arguments = Vec::from_iter(parameters.iter().enumerate().map(|(index, &ty)| self.check(written(index), ty)));
-        if let (Matches, Some((_, tree::Expr { kind: ExprKind::Str(pattern), span: at }))) = (builtin, call.arguments.last()) {
+        let mut arguments =
+            Vec::from_iter(parameters.iter().enumerate().map(|(index, &ty)| self.check(written(index), ty)));
+        if let (Matches, Some((_, tree::Expr { kind: ExprKind::Str(pattern), span: at }))) =
+            (builtin, call.arguments.last())
+        {
             let regex = self.regex(pattern, *at);
-            return regex.map_or(broken(span), |regex| (Op::Matches(regex, arguments.swap_remove(0).into()).at(span), BOOL));
+            return regex
+                .map_or(broken(span), |regex| (Op::Matches(regex, arguments.swap_remove(0).into()).at(span), BOOL));
         }
         (Op::Builtin(builtin, 0, arguments.into()).at(span), result)
     }
@@ -83,12 +93,16 @@ impl<'a> Checker<'a> {
             (Len, _) if self.types.has_length(subject) => (None, INT),
             (NonEmpty, _) if self.types.has_length(subject) => (None, BOOL),
             (Contains, Type::Str) => (Some(STR), BOOL),
-            (Contains, Type::List(element) | Type::Set(element)) if !self.types.is_opaque(element) => (Some(element), BOOL),
+            (Contains, Type::List(element) | Type::Set(element)) if !self.types.is_opaque(element) => {
+                (Some(element), BOOL)
+            }
             (Flatten, Type::List(inner)) if matches!(self.types[inner], Type::List(_)) => (None, inner),
             (Reverse, Type::List(_)) => (None, subject),
             (Sort, Type::List(element)) if self.types.is_ordered(element) => (None, subject),
             (Unique, Type::List(element)) if self.types.is_set_element(element) => (None, subject),
-            (ToSet, Type::List(element)) if self.types.is_set_element(element) => (None, self.types.intern(Type::Set(element))),
+            (ToSet, Type::List(element)) if self.types.is_set_element(element) => {
+                (None, self.types.intern(Type::Set(element)))
+            }
             (First | Last, Type::List(element)) => (None, self.types.optional(element)),
             (Get, Type::List(element)) => (Some(INT), self.types.optional(element)),
             (Get, Type::Map(key, value)) => (Some(key), self.types.optional(value)),

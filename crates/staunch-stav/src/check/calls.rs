@@ -43,7 +43,10 @@ impl<'a> Checker<'a> {
                 let given = arguments.iter().map(|(field, value)| (*field, value.span)).collect();
                 let site = self.code.sites.push(Site { shape: Some(variant), given: Some(given) });
                 self.uses.construct(site, span);
-                (Op::Record(site, arguments.into_iter().map(|argument| argument.1).collect()).at(span), self.sum_of(variant))
+                (
+                    Op::Record(site, arguments.into_iter().map(|argument| argument.1).collect()).at(span),
+                    self.sum_of(variant),
+                )
             }
             Meaning::Declared(Declaration::Constructor(ty)) if self.is_positional(call, 1, span) => {
                 let text = self.check(&call.arguments[0].1, STR);
@@ -73,7 +76,9 @@ impl<'a> Checker<'a> {
     /// Whether `call` has just `count` arguments, and none by name. If not, it is reported.
     pub(super) fn is_positional(&mut self, call: &'a tree::Call, count: usize, span: Span) -> bool {
         match call.arguments.iter().find_map(|argument| argument.0) {
-            Some(name) => self.report(Code::WrongArguments, name, "only a named function or a variant takes arguments by name"),
+            Some(name) => {
+                self.report(Code::WrongArguments, name, "only a named function or a variant takes arguments by name")
+            }
             None if call.arguments.len() != count => self.wrong_count(call, count, span),
             None => return true,
         }
@@ -98,17 +103,21 @@ impl<'a> Checker<'a> {
         let (count, mut given, mut seen) = (self.parameters(callee).len(), Vec::new(), HashSet::default());
         for ((name, value), position) in call.arguments.iter().zip(0..) {
             let parameters = self.parameters(callee);
-            let index = name.map_or((position < count as u32).then_some(position), |name| parameters.find(self.text(name)));
+            let index =
+                name.map_or((position < count as u32).then_some(position), |name| parameters.find(self.text(name)));
             let ty = index.map_or(BROKEN, |index| parameters[index as usize].ty);
             match (index, *name) {
                 (None, None) => self.wrong_count(call, count, span),
                 (None, Some(name)) => {
                     let message = format!("`{}` has no parameter `{}`", self.text(call.callee.span), self.text(name));
-                    let error = self.unknown(Code::Unknown, (self.text(name), name), message, (count, parameters.names()));
+                    let error =
+                        self.unknown(Code::Unknown, (self.text(name), name), message, (count, parameters.names()));
                     self.diagnostics.push(error);
                 }
                 (Some(index), _) if seen.insert(index) => {}
-                (Some(_), name) => self.report(Code::ArgumentTwice, name.unwrap_or(span), "this argument is given twice"),
+                (Some(_), name) => {
+                    self.report(Code::ArgumentTwice, name.unwrap_or(span), "this argument is given twice")
+                }
             }
             let value = self.check(value, ty);
             given.extend(index.map(|index| (index, value)));
@@ -117,7 +126,11 @@ impl<'a> Checker<'a> {
         let missing = parameters.required.iter().filter(|index| !seen.contains(index)).take(10);
         let missing = Vec::from_iter(missing.map(|&index| &*parameters[index as usize].name)).join("`, `");
         if !missing.is_empty() {
-            self.report(Code::WrongArguments, span, format!("`{}` needs a value for `{missing}`", self.text(call.callee.span)));
+            self.report(
+                Code::WrongArguments,
+                span,
+                format!("`{}` needs a value for `{missing}`", self.text(call.callee.span)),
+            );
         }
         given.sort_by_key(|argument| argument.0);
         given
@@ -143,9 +156,15 @@ impl<'a> Checker<'a> {
     }
 
     /// Fills the present frame.
-    pub(super) fn function_body(&mut self, lambda: &'a tree::Lambda, parameters: &[Ty], mut result: Option<Ty>) -> Typed {
+    pub(super) fn function_body(
+        &mut self,
+        lambda: &'a tree::Lambda,
+        parameters: &[Ty],
+        mut result: Option<Ty>,
+    ) -> Typed {
         for (parameter, &ty) in lambda.parameters.iter().zip(parameters) {
-            let (slot, refinement) = (self.scope.bind_input(self.text(parameter.name), ty), self.refinement(&parameter.ty, ty));
+            let (slot, refinement) =
+                (self.scope.bind_input(self.text(parameter.name), ty), self.refinement(&parameter.ty, ty));
             self.scope.frame().parameter_checks.extend(refinement.map(|refinement| (slot, refinement)));
         }
         let body = self.branch(&lambda.body, &mut result);

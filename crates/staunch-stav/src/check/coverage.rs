@@ -54,11 +54,14 @@ impl Checker<'_> {
     pub(super) fn check_coverage(&mut self, arms: &[Arm], written: &[tree::Arm], span: Span) {
         self.coverage_budget += span.range().len() * EARNED_BY_A_BYTE;
         let rows = arms.iter().enumerate().map(|(arm, it)| Row { arm, cells: vec![&it.pattern] }).collect();
-        let mut search = Search { types: &self.types, arms, is_reached: vec![false; arms.len()], budget: &mut self.coverage_budget };
+        let mut search =
+            Search { types: &self.types, arms, is_reached: vec![false; arms.len()], budget: &mut self.coverage_budget };
         let (outcome, is_reached) = (search.split(rows, 1), search.is_reached);
         let error = |message| Code::NotExhaustive.at(span, message);
         let Ok(witness) = outcome else {
-            return self.diagnostics.push(error("this `match` is too costly to check".into()).with_help("split it into several"));
+            return self
+                .diagnostics
+                .push(error("this `match` is too costly to check".into()).with_help("split it into several"));
         };
         let missed = witness.map(|witness| error(format!("this `match` does not cover `{}`", witness.concat())));
         self.diagnostics.extend(missed.map(|error| error.with_help("add an arm for it, or for `_`, without a guard")));
@@ -101,7 +104,11 @@ impl<'p> Search<'p> {
         }
         let other = self.unmentioned(&groups);
         let mut found = None;
-        for (head, mut members) in groups.into_iter().map(|(head, members)| (Some(head), members)).chain(other.as_ref().map(|_| (None, Vec::new()))) {
+        for (head, mut members) in groups
+            .into_iter()
+            .map(|(head, members)| (Some(head), members))
+            .chain(other.as_ref().map(|_| (None, Vec::new())))
+        {
             members.extend(&wild);
             members.sort_unstable();
             let width = head.map_or(0, |head| self.width(head));
@@ -129,9 +136,12 @@ impl<'p> Search<'p> {
         let missing = match groups.keys().next() {
             Some(Head::Absent | Head::Present) => [Head::Absent, Head::Present].into_iter().find(is_missing),
             Some(Head::Bool(_)) => [false, true].map(Head::Bool).into_iter().find(is_missing),
-            Some(&Head::Variant(variant)) => {
-                self.types.sums[self.types.shapes[variant].sum?].variants.iter().copied().map(Head::Variant).find(is_missing)
-            }
+            Some(&Head::Variant(variant)) => self.types.sums[self.types.shapes[variant].sum?]
+                .variants
+                .iter()
+                .copied()
+                .map(Head::Variant)
+                .find(is_missing),
             _ => return Some("_".into()),
         };
         missing.map(|head| self.text(head, &[]))

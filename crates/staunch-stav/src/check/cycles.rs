@@ -43,7 +43,8 @@ impl Checker<'_> {
         let analysis = self.uses.graph.analyse();
         let globals = self.code.globals.len();
         let unlinked = analysis.order.len()..globals;
-        self.code.order = analysis.order.into_iter().filter(|&node| node < globals).chain(unlinked).map(Id::new).collect();
+        self.code.order =
+            analysis.order.into_iter().filter(|&node| node < globals).chain(unlinked).map(Id::new).collect();
         analysis.cycles.into_iter().for_each(|cycle| self.report_recursion(cycle));
     }
 
@@ -64,14 +65,19 @@ impl Checker<'_> {
                 runs
             });
             let given = HashSet::from_iter(given.iter().map(|entry| Some(entry.0)));
-            runs.iter().filter(|run| !given.contains(&run.0)).for_each(|run| self.uses.link(Some(owner), Some(run.1), span));
+            runs.iter()
+                .filter(|run| !given.contains(&run.0))
+                .for_each(|run| self.uses.link(Some(owner), Some(run.1), span));
         }
     }
 
     fn predicates(&self, refinement: Option<Id<Refinement>>) -> Vec<Id<Function>> {
         let (mut found, mut pending) = (Vec::new(), Vec::from_iter(refinement));
-        while let Some(Refinement { predicates, keys, items }) = pending.pop().map(|id| &self.code.refinements[id]) {
-            found.extend(predicates.iter().filter_map(|it| if let Predicate::Holds(test) = it.0 { Some(test) } else { None }));
+        while let Some(Refinement { predicates, keys, items, .. }) = pending.pop().map(|id| &self.code.refinements[id])
+        {
+            found.extend(
+                predicates.iter().filter_map(|it| if let Predicate::Holds(test) = it.0 { Some(test) } else { None }),
+            );
             pending.extend(keys.iter().chain(items));
         }
         found
@@ -79,7 +85,9 @@ impl Checker<'_> {
 
     fn report_recursion(&mut self, mut cycle: Cycle) {
         let is_global = |node: usize| node < self.code.globals.len();
-        let rank = |&index: &usize| (!is_global(cycle[index].0), !self.signatures.contains_key(&Id::new(cycle[index].0)), cycle[index].1);
+        let rank = |&index: &usize| {
+            (!is_global(cycle[index].0), !self.signatures.contains_key(&Id::new(cycle[index].0)), cycle[index].1)
+        };
         let first = (0..cycle.len()).min_by_key(rank).unwrap_or(0);
         cycle.rotate_left(first);
         let names = cycle.iter().map(|step| &self.code.functions[Id::new(step.0)].name).filter(|name| !name.is_empty());
@@ -87,10 +95,16 @@ impl Checker<'_> {
         let error = if is_global(first) {
             Code::UsedTooEarly.at(span, format!("{} depends on itself", names[0])).with_note(cycle_note(names))
         } else {
-            let message = if let [name] = &names[..] { format!("{name} calls itself") } else { "functions call each other in a cycle".into() };
+            let message = if let [name] = &names[..] {
+                format!("{name} calls itself")
+            } else {
+                "functions call each other in a cycle".into()
+            };
             (Code::Recursion.at(span, message).with_note(cycle_note(names)))
                 .with_note("functions cannot recurse, so that every program ends")
-                .with_help("repeat with `fold`, as in `fold(range(1, n + 1), 1, fn(product: Int, i: Int) = product * i)`")
+                .with_help(
+                    "repeat with `fold`, as in `fold(range(1, n + 1), 1, fn(product: Int, i: Int) = product * i)`",
+                )
         };
         self.diagnostics.push(error);
     }
@@ -110,10 +124,14 @@ impl Checker<'_> {
         }
         let analysis = graph.analyse();
         for cycle in &analysis.cycles {
-            let name = |node: usize| node.checked_sub(shapes).map_or_else(|| &self.types.shapes[Id::new(node)].name, |sum| &self.types.sums[Id::new(sum)].name);
+            let name = |node: usize| {
+                node.checked_sub(shapes)
+                    .map_or_else(|| &self.types.shapes[Id::new(node)].name, |sum| &self.types.sums[Id::new(sum)].name)
+            };
             let error = Code::RecursiveType.at(cycle[0].1, format!("`{}` contains itself", name(cycle[0].0)));
             let error = error.with_note(cycle_note(cycle.iter().map(|step| name(step.0).to_string())));
-            self.diagnostics.push(error.with_help("a value is a finite tree; to link values, name them with a `Ref<T>`"));
+            self.diagnostics
+                .push(error.with_help("a value is a finite tree; to link values, name them with a `Ref<T>`"));
         }
         if let Some(root) = root.filter(|_| analysis.cycles.is_empty()) {
             self.find_targets(root, analysis.order.into_iter().rev().filter(|&node| node < shapes).map(Id::new));
@@ -150,12 +168,17 @@ impl Checker<'_> {
             if let Some(&(1, last)) = maps.get(&target) {
                 let back = std::iter::successors(last, |step| structs[&step.0].1).map(|step| step.1);
                 // No value is deeper than this, so a longer path could only end at nothing.
-                self.code.targets.entry(target).or_insert_with(|| Vec::from_iter(back).into_iter().rev().take(256).collect());
+                self.code
+                    .targets
+                    .entry(target)
+                    .or_insert_with(|| Vec::from_iter(back).into_iter().rev().take(256).collect());
                 continue;
             }
-            let (name, count) = (&self.types.shapes[target].name, if maps.contains_key(&target) { "several" } else { "no" });
+            let (name, count) =
+                (&self.types.shapes[target].name, if maps.contains_key(&target) { "several" } else { "no" });
             let error = Code::NoTarget.at(span, format!("`Ref<{name}>` has {count} maps to name entries of"));
-            let note = format!("the root must reach just one `Map<Str, {name}>` with a `block` clause, through struct fields");
+            let note =
+                format!("the root must reach just one `Map<Str, {name}>` with a `block` clause, through struct fields");
             self.diagnostics.push(error.with_note(note));
         }
     }

@@ -60,7 +60,8 @@ impl<'a> Checker<'a> {
         let items = |id: &FileId| &self.loaded.files[id.index()].tree.items;
         for binding in files.iter().flat_map(items).filter_map(top_level_binding) {
             let (function, file) = (self.reserve(binding.name), &self.loaded.files[binding.name.file.index()]);
-            let global = Global { function, ty: BROKEN, refinement: None, is_late: false, is_in_library: file.is_library };
+            let global =
+                Global { function, ty: BROKEN, refinement: None, is_late: false, is_in_library: file.is_library };
             let global = self.code.globals.push(global);
             if let (Place::Host(module), Some(_)) = (&file.place, &binding.ty) {
                 self.code.inputs.insert((module.as_str().into(), self.text(binding.name).into()), global);
@@ -129,7 +130,8 @@ impl<'a> Checker<'a> {
 
     fn shape(&mut self, name: Name, sum: Option<Id<Sum>>, is_bare: bool) -> Id<Shape> {
         let shape = Id::new(self.types.shapes.len());
-        let (ty, whole) = (self.types.intern(Type::Struct(shape)), self.code.sites.push(Site { shape: Some(shape), given: None }));
+        let (ty, whole) =
+            (self.types.intern(Type::Struct(shape)), self.code.sites.push(Site { shape: Some(shape), given: None }));
         let (name, fields, blocks) = (self.text(name).into(), Fields::default(), HashMap::default());
         self.types.shapes.push(Shape { name, ty, sum, is_bare, fields, blocks, whole })
     }
@@ -213,7 +215,8 @@ impl<'a> Checker<'a> {
             return Some(shape);
         }
         let error = Code::NoRoot.at(Span::new(entry, 0..0), format!("there is no root struct `{name}`"));
-        self.diagnostics.push(error.with_help(format!("declare `struct {name} {{ … }}`, or name another with `--root`")));
+        self.diagnostics
+            .push(error.with_help(format!("declare `struct {name} {{ … }}`, or name another with `--root`")));
         None
     }
 
@@ -247,7 +250,9 @@ impl<'a> Checker<'a> {
     /// The default of a field of `owner`, or else that of a parameter or a payload.
     fn define_default(&mut self, id: Option<Id<Function>>, written: &'a tree::Field, ty: Ty, owner: Option<Id<Shape>>) {
         let Some((id, value)) = id.zip(written.default.as_ref()) else { return };
-        let around = owner.map_or(Surroundings::forbidding("the default of a parameter"), |it| Surroundings::of_default(it, written.span));
+        let around = owner.map_or(Surroundings::forbidding("the default of a parameter"), |it| {
+            Surroundings::of_default(it, written.span)
+        });
         self.top_function(id, around, |checker| {
             (if owner.is_some() { checker.contribution(value, ty) } else { checker.check(value, ty) }, ty)
         });
@@ -255,5 +260,9 @@ impl<'a> Checker<'a> {
 }
 
 pub fn top_level_binding(item: &Item) -> Option<&tree::Binding> {
-    if let Item::Statement(tree::Statement { kind: StatementKind::Let(binding), .. }) = item { Some(binding) } else { None }
+    if let Item::Statement(tree::Statement { kind: StatementKind::Let(binding), .. }) = item {
+        Some(binding)
+    } else {
+        None
+    }
 }

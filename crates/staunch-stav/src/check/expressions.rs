@@ -63,7 +63,9 @@ impl<'a> Checker<'a> {
             &ExprKind::Bool(truth) => return constant(Value::Bool(truth), BOOL),
             ExprKind::Path => return constant(Value::Path(self.loaded.paths[&span].as_str().into()), PATH),
             ExprKind::None => return self.none(span, expected),
-            ExprKind::SelfValue => return self.refuse(Code::NoSelfField, span, "`self` needs a field, as in `self.name`"),
+            ExprKind::SelfValue => {
+                return self.refuse(Code::NoSelfField, span, "`self` needs a field, as in `self.name`");
+            }
             ExprKind::Symbol => return self.symbol_word(span, wanted),
             ExprKind::Str(_) | ExprKind::Template(_) => return self.string(expr, wanted),
             ExprKind::Name | ExprKind::Member(..) => {
@@ -87,7 +89,8 @@ impl<'a> Checker<'a> {
             ExprKind::Parenthesised(inner) => return self.expr(inner, expected),
             ExprKind::If(choice) => {
                 let branches = choice.branches.iter();
-                let branches = branches.map(|(test, value)| (self.check(test, BOOL), self.branch(value, &mut expected)));
+                let branches =
+                    branches.map(|(test, value)| (self.check(test, BOOL), self.branch(value, &mut expected)));
                 Op::If(branches.collect(), self.branch(&choice.otherwise, &mut expected).into())
             }
             ExprKind::Match(choice) => self.matching(choice, span, &mut expected),
@@ -104,7 +107,9 @@ impl<'a> Checker<'a> {
 
     fn none(&mut self, span: Span, expected: Option<Ty>) -> Typed {
         match expected {
-            Some(ty) if matches!(ty, BROKEN | DATA) || self.types.is_option(ty) => (Op::Constant(Value::None).at(span), ty),
+            Some(ty) if matches!(ty, BROKEN | DATA) || self.types.is_option(ty) => {
+                (Op::Constant(Value::None).at(span), ty)
+            }
             Some(ty) => self.refuse(Code::Mismatch, span, format!("expected {}, found `none`", self.types.name(ty))),
             None => self.cannot_infer(span, "none"),
         }
@@ -129,11 +134,13 @@ impl<'a> Checker<'a> {
 
     pub(super) fn field_of(&mut self, (owner, ty): Typed, name: Name, span: Span) -> Typed {
         let Type::Struct(shape) = self.types[ty] else {
-            let need = if self.types.is_option(ty) { "`.` needs a struct, and `?.` an option" } else { "`.` needs a struct" };
+            let need =
+                if self.types.is_option(ty) { "`.` needs a struct, and `?.` an option" } else { "`.` needs a struct" };
             return self.needs(name, need, ty);
         };
         let Some(field) = self.field(shape, self.text(name), name) else { return broken(span) };
-        let op = if let Op::Local(slot) = owner.op { Op::LocalField(slot, field) } else { Op::Field(owner.into(), field) };
+        let op =
+            if let Op::Local(slot) = owner.op { Op::LocalField(slot, field) } else { Op::Field(owner.into(), field) };
         (op.at(span), self.types.shapes[shape].fields[field as usize].ty)
     }
 
@@ -143,7 +150,10 @@ impl<'a> Checker<'a> {
             return self.needs(name, "`?.` needs an option of a struct", ty);
         };
         let Some(field) = self.field(shape, self.text(name), name) else { return broken(span) };
-        (Op::OptionalField(owner.into(), field).at(span), self.types.optional(self.types.shapes[shape].fields[field as usize].ty))
+        (
+            Op::OptionalField(owner.into(), field).at(span),
+            self.types.optional(self.types.shapes[shape].fields[field as usize].ty),
+        )
     }
 
     fn index(&mut self, collection: &'a tree::Expr, index: &'a tree::Expr, span: Span) -> Typed {
@@ -178,7 +188,8 @@ impl<'a> Checker<'a> {
             }
             return broken(span);
         };
-        let statements = self.within(Surroundings::of_body(span), |checker| checker.body(&body.kind, checker.types.shapes[shape].ty));
+        let statements = self
+            .within(Surroundings::of_body(span), |checker| checker.body(&body.kind, checker.types.shapes[shape].ty));
         (Op::Part(Box::new((statements, self.scope.reach_inputs()))).at(span), ty)
     }
 }

@@ -90,8 +90,19 @@ impl Walk<'_> {
             // The statements of a part are not walked, so nothing moves before one.
             Op::Part(_) => _ = self.read(Read::Everything),
             Op::Field(inner, _) | Op::OptionalField(inner, _) | Op::Not(inner) | Op::Negate(inner) => self.expr(inner),
-            Op::Label(_, inner) | Op::Variant(_, inner) | Op::Matches(_, inner) | Op::Refined(_, inner) => self.expr(inner),
-            Op::Index(pair) | Op::Int(_, _, pair) | Op::Float(_, _, pair) | Op::CompareInts(_, pair) | Op::Compare(_, pair) | Op::Equal(_, pair) | Op::Concatenate(pair) | Op::And(pair) | Op::Or(pair) | Op::Coalesce(pair) => {
+            Op::Label(_, inner) | Op::Variant(_, inner) | Op::Matches(_, inner) | Op::Refined(_, inner) => {
+                self.expr(inner)
+            }
+            Op::Index(pair)
+            | Op::Int(_, _, pair)
+            | Op::Float(_, _, pair)
+            | Op::CompareInts(_, pair)
+            | Op::Compare(_, pair)
+            | Op::Equal(_, pair)
+            | Op::Concatenate(pair)
+            | Op::And(pair)
+            | Op::Or(pair)
+            | Op::Coalesce(pair) => {
                 self.expr(&mut pair.1);
                 self.expr(&mut pair.0);
             }

@@ -70,12 +70,20 @@ impl Surroundings {
     }
 
     pub fn of_default(shape: Id<Shape>, span: Span) -> Self {
-        Self { blocks: vec![Block { shape, depth: 0, reads: Vec::new() }], depth: 1, is_default: true, ..Self::of_body(span) }
+        Self {
+            blocks: vec![Block { shape, depth: 0, reads: Vec::new() }],
+            depth: 1,
+            is_default: true,
+            ..Self::of_body(span)
+        }
     }
 
     /// Those of a top-level binding of an entry, whose statements have these.
     pub fn of_global(&self) -> Self {
-        Self { blocks: self.blocks.iter().map(|block| Block { reads: Vec::new(), ..*block }).collect(), ..Self::default() }
+        Self {
+            blocks: self.blocks.iter().map(|block| Block { reads: Vec::new(), ..*block }).collect(),
+            ..Self::default()
+        }
     }
 
     pub fn lateness(&self) -> Lateness {
@@ -109,7 +117,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Compiles the right side of an attribute or a binding, `below` levels down. If it is late, it gives a closure.
-    pub(super) fn perhaps_late(&mut self, span: Span, below: u32, value: impl FnOnce(&mut Self) -> Typed) -> (Typed, bool) {
+    pub(super) fn perhaps_late(
+        &mut self,
+        span: Span,
+        below: u32,
+        value: impl FnOnce(&mut Self) -> Typed,
+    ) -> (Typed, bool) {
         // Nearly all are plainly not late, and need no frame.
         if !self.around.has_late_bindings && !self.text(span).contains("self") {
             return (self.banning(Some(ANOTHER_BODY), value), false);
@@ -179,7 +192,11 @@ impl<'a> Checker<'a> {
         if let Some(ban) = ban {
             return self.misplaced_self(span, &format!("`{}`, which reads `self`,", self.text(span)), ban);
         }
-        (read(self.scope.frame().capture(Capture::Late { up: self.around.depth - lateness.depth, binding })).at(span), ty)
+        (
+            read(self.scope.frame().capture(Capture::Late { up: self.around.depth - lateness.depth, binding }))
+                .at(span),
+            ty,
+        )
     }
 
     fn misplaced_self(&mut self, span: Span, subject: &str, ban: &str) -> Typed {

@@ -88,12 +88,15 @@ impl<'a> Checker<'a> {
             }),
             ExprKind::List(items) => {
                 let items: Box<[Expr]> = items.iter().map(|item| self.branch(item, &mut element)).collect();
-                constants(&items).map_or(Op::List(items), |items| Op::Constant(Value::List(height_above(&items), items)))
+                constants(&items)
+                    .map_or(Op::List(items), |items| Op::Constant(Value::List(height_above(&items), items)))
             }
             _ => return broken(span),
         };
         match (element, form, wanted) {
-            (None, _, Some(ty)) => self.refuse(Code::Mismatch, span, format!("expected {}, found a list", self.types.name(ty))),
+            (None, _, Some(ty)) => {
+                self.refuse(Code::Mismatch, span, format!("expected {}, found a list", self.types.name(ty)))
+            }
             (None, ..) => self.cannot_infer(span, "[]"),
             (_, Some(Type::Set(_)), Some(ty)) => (Op::Builtin(Builtin::ToSet, 0, Box::new([op.at(span)])).at(span), ty),
             (Some(element), ..) => (op.at(span), self.types.intern(Type::List(element))),
@@ -212,12 +215,20 @@ impl<'a> Checker<'a> {
         };
         match (item, wanted) {
             (Some(item), _) => (op.at(span), self.types.intern(Type::Map(keys, item))),
-            (None, Some(ty)) => self.refuse(Code::Mismatch, span, format!("expected {}, found a map", self.types.name(ty))),
+            (None, Some(ty)) => {
+                self.refuse(Code::Mismatch, span, format!("expected {}, found a map", self.types.name(ty)))
+            }
             (None, None) => self.cannot_infer(span, "{}"),
         }
     }
 
-    pub(super) fn map_of(&mut self, head: &'a tree::Loop, entry: &'a (Key, tree::Expr), span: Span, wanted: Option<Ty>) -> Typed {
+    pub(super) fn map_of(
+        &mut self,
+        head: &'a tree::Loop,
+        entry: &'a (Key, tree::Expr),
+        span: Span,
+        wanted: Option<Ty>,
+    ) -> Typed {
         let (keys, mut item) = self.entry_types(wanted);
         self.scoped(|checker| {
             let head = checker.loop_head(head, span);

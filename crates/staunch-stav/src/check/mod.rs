@@ -30,9 +30,9 @@ use self::late::Surroundings;
 use self::scope::Scope;
 use crate::code::Code;
 use crate::host::{Compiler, Failure};
-use crate::load::Loaded;
+use crate::load::{Loaded, Place};
 use crate::pattern::Regex;
-use crate::program::{Body, Compiled, Expr, Function, Op, Program};
+use crate::program::{Body, Compiled, Expr, Function, Mention, Op, Program};
 use crate::types::{BROKEN, Shape, Ty, Types};
 use crate::value::Value;
 
@@ -90,6 +90,7 @@ pub fn program(compiler: &Compiler<'_>, loaded: Loaded) -> Result<Program, Failu
     checker.part_files();
     checker.refuse_recursive_types_and_find_targets(root);
     checker.refuse_recursion();
+    checker.mention_inputs();
 
     let Checker { types, code, mut diagnostics, .. } = checker;
     // A part file is checked once for each struct.
@@ -105,6 +106,16 @@ pub fn program(compiler: &Compiler<'_>, loaded: Loaded) -> Result<Program, Failu
 impl<'a> Checker<'a> {
     fn text(&self, span: Span) -> &'a str {
         &self.loaded.sources[span.file].text()[span.range()]
+    }
+
+    /// A reference or a symbol that the host gives counts as written where the input's own value is.
+    fn mention_inputs(&mut self) {
+        let labels = Vec::from_iter(self.types.labels());
+        let is_input = |span: &Span| matches!(self.loaded.files[span.file.index()].place, Place::Host(_));
+        let values = self.code.globals.values().map(|global| self.code.functions[global.function].body.span);
+        for (span, &ty) in values.filter(is_input).flat_map(|span| labels.iter().map(move |ty| (span, ty))) {
+            self.code.input_mentions.insert((ty, span), self.code.mentions.push(Mention { ty, span }));
+        }
     }
 
     fn report(&mut self, code: Code, span: Span, message: impl Into<String>) {

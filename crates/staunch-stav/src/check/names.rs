@@ -53,7 +53,12 @@ impl<'a> Checker<'a> {
         let found = self.member(file, name);
         if found.is_none() {
             let message = format!("`{}` has no member `{name}`", self.loaded.sources[file].name());
-            self.diagnostics.push(self.unknown(Code::Unknown, (name, span), message, (members.len(), members.keys().copied())));
+            self.diagnostics.push(self.unknown(
+                Code::Unknown,
+                (name, span),
+                message,
+                (members.len(), members.keys().copied()),
+            ));
         }
         found
     }
@@ -77,10 +82,14 @@ impl<'a> Checker<'a> {
         let candidates = (declared.keys().chain(self.prelude.keys()).chain(built_in).copied())
             .chain(self.scope.locals.iter().map(|local| local.name))
             .chain(variants.iter().map(|&variant| &*self.types.shapes[variant].name));
-        let mut error = self.unknown(Code::Unknown, (name, span), format!("unknown {kind} `{name}`"), (count, candidates));
+        let mut error =
+            self.unknown(Code::Unknown, (name, span), format!("unknown {kind} `{name}`"), (count, candidates));
         if Builtin::named(name).is_some() && kind == "name" {
             error.help = Some(format!("a builtin can only be called; wrap it, as in `fn(x: T) = {name}(x)`"));
-        } else if name.split_once('-').is_some_and(|(first, _)| self.scope.find(first).or(declared.get(first).and(Some(0))).is_some()) {
+        } else if name
+            .split_once('-')
+            .is_some_and(|(first, _)| self.scope.find(first).or(declared.get(first).and(Some(0))).is_some())
+        {
             error.help = Some("a `-` needs a space before it to subtract".into());
         }
         self.diagnostics.push(error);
@@ -106,9 +115,13 @@ impl<'a> Checker<'a> {
             }
             ExprKind::Member(owner, name) => {
                 let found = match self.nested(|checker| checker.meaning(owner, None, false)) {
-                    Meaning::Declared(Declaration::Module(file)) => self.reported_member(file, *name).map(Meaning::Declared),
+                    Meaning::Declared(Declaration::Module(file)) => {
+                        self.reported_member(file, *name).map(Meaning::Declared)
+                    }
                     Meaning::Declared(Declaration::Type(ty)) => match self.types[ty] {
-                        Type::Sum(sum) => self.variant(sum, self.text(*name), *name, Code::Unknown).map(Meaning::Variant),
+                        Type::Sum(sum) => {
+                            self.variant(sum, self.text(*name), *name, Code::Unknown).map(Meaning::Variant)
+                        }
                         _ => Some(Meaning::Value(self.needs(*name, "only a sum type has members", ty))),
                     },
                     meaning => {
@@ -127,10 +140,13 @@ impl<'a> Checker<'a> {
         let sum = wanted.and_then(|ty| if let Type::Sum(sum) = self.types[ty] { Some(sum) } else { None });
         let variant = sum.and_then(|sum| self.types.sums[sum].by_name.get(name).copied());
         let label = wanted.filter(|&ty| !is_called && matches!(self.types[ty], Type::Ref(_) | Type::Symbol(_)));
-        let is_skipped = |checker: &Self, ty| label.is_some_and(|label| ![label, BROKEN].contains(&checker.types.content(ty)));
+        let is_skipped =
+            |checker: &Self, ty| label.is_some_and(|label| ![label, BROKEN].contains(&checker.types.content(ty)));
 
         let bound = match (self.scope.find(name), self.declared(span.file, name)) {
-            (Some(local), _) => (!is_skipped(self, self.scope.locals[local].ty)).then(|| Meaning::Value(self.local(local, span))),
+            (Some(local), _) => {
+                (!is_skipped(self, self.scope.locals[local].ty)).then(|| Meaning::Value(self.local(local, span)))
+            }
             (_, Some(Declaration::Global(global))) if is_skipped(self, self.code.globals[global].ty) => None,
             (_, Some(found @ Declaration::Global(_))) => Some(Meaning::Declared(found)),
             (_, Some(Declaration::Type(_))) if variant.is_some() => None,
@@ -138,7 +154,8 @@ impl<'a> Checker<'a> {
         };
         if let (Some(_), Some(_), Some(ty)) = (&bound, variant, wanted) {
             let message = format!("`{name}` is a binding here, and not the variant of {}", self.types.name(ty));
-            self.diagnostics.push(Code::HiddenVariant.at(span, message).with_help("rename the binding, or qualify the variant"));
+            self.diagnostics
+                .push(Code::HiddenVariant.at(span, message).with_help("rename the binding, or qualify the variant"));
         }
         if let Some(meaning) = bound.or(variant.map(Meaning::Variant)) {
             return meaning;
@@ -149,7 +166,13 @@ impl<'a> Checker<'a> {
         if let Some(builtin) = Builtin::named(name).filter(|_| is_called) {
             return Meaning::Builtin(builtin);
         }
-        if self.scope.upcoming.iter().flat_map(|bindings| bindings.iter().take(100)).any(|it| self.text(it.name) == name) {
+        if self
+            .scope
+            .upcoming
+            .iter()
+            .flat_map(|bindings| bindings.iter().take(100))
+            .any(|it| self.text(it.name) == name)
+        {
             self.too_early(span);
         } else if expected != Some(BROKEN) {
             let (kind, built_in) = if is_called { ("function", Builtin::NAMES) } else { ("name", &[][..]) };
@@ -182,13 +205,19 @@ impl<'a> Checker<'a> {
                 return (Op::Constant(Value::Tag(variant)).at(span), self.sum_of(variant));
             }
             Meaning::Variant(_) => {
-                return self.refuse(Code::WrongArguments, span, format!("`{}` needs its payload, in parentheses", self.text(span)));
+                return self.refuse(
+                    Code::WrongArguments,
+                    span,
+                    format!("`{}` needs its payload, in parentheses", self.text(span)),
+                );
             }
             Meaning::Declared(Declaration::Function(function)) => {
                 self.uses.mention(function, span);
                 return (Op::Closure(function).at(span), self.signatures[&function].ty);
             }
-            Meaning::Declared(Declaration::Global(id)) if id.index() >= self.typed_globals => return self.too_early(span),
+            Meaning::Declared(Declaration::Global(id)) if id.index() >= self.typed_globals => {
+                return self.too_early(span);
+            }
             Meaning::Declared(Declaration::Global(id)) => {
                 let crate::program::Global { function, ty, is_late, .. } = self.code.globals[id];
                 if is_late {

@@ -29,7 +29,10 @@ impl<'a> Checker<'a> {
         let orders = match operator.kind {
             Operator::And | Operator::Or => {
                 let operands = Box::new((self.check(left, BOOL), self.check(right, BOOL)));
-                return (if operator.kind == Operator::And { Op::And(operands) } else { Op::Or(operands) }.at(span), BOOL);
+                return (
+                    if operator.kind == Operator::And { Op::And(operands) } else { Op::Or(operands) }.at(span),
+                    BOOL,
+                );
             }
             Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide | Operator::Remainder => {
                 return self.arithmetic(binary, span);
@@ -48,7 +51,11 @@ impl<'a> Checker<'a> {
             Operator::Equal | Operator::NotEqual => (!self.types.is_opaque(ty), "values without functions or parts"),
             _ => (self.types.is_ordered(ty), "numbers, strings or plain variants"),
         };
-        let ty = if is_fit { ty } else { self.needs(operator.span, format!("`{}` needs {need}", self.text(operator.span)), ty).1 };
+        let ty = if is_fit {
+            ty
+        } else {
+            self.needs(operator.span, format!("`{}` needs {need}", self.text(operator.span)), ty).1
+        };
         let expected = if operator.kind == Operator::Coalesce { self.types.content(ty) } else { ty };
         let operands = Box::new((left, self.check(right, expected)));
         let (op, ty) = match operator.kind {
@@ -70,12 +77,19 @@ impl<'a> Checker<'a> {
                 return (Op::Float(operator.kind, operator.span.start, (left, right).into()).at(span), FLOAT);
             }
             (BROKEN, _) | (_, BROKEN) => return broken(span),
-            (INT, FLOAT) | (FLOAT, INT) if takes_floats => (Code::IntWithFloat, Some("convert one with `toFloat` or `toInt`")),
-            _ => (Code::Mismatch, (symbol == "+" && self.types.has_length(first)).then_some("`++` joins strings and lists")),
+            (INT, FLOAT) | (FLOAT, INT) if takes_floats => {
+                (Code::IntWithFloat, Some("convert one with `toFloat` or `toInt`"))
+            }
+            _ => (
+                Code::Mismatch,
+                (symbol == "+" && self.types.has_length(first)).then_some("`++` joins strings and lists"),
+            ),
         };
         let need = if takes_floats { "two `Int`s or two `Float`s" } else { "two `Int`s" };
-        let message = format!("`{symbol}` needs {need}, found {} and {}", self.types.name(first), self.types.name(second));
-        self.diagnostics.push(staunch_core::Diagnostic { help: help.map(Into::into), ..code.at(operator.span, message) });
+        let message =
+            format!("`{symbol}` needs {need}, found {} and {}", self.types.name(first), self.types.name(second));
+        self.diagnostics
+            .push(staunch_core::Diagnostic { help: help.map(Into::into), ..code.at(operator.span, message) });
         broken(span)
     }
 }

@@ -49,8 +49,10 @@ impl<'a> Checker<'a> {
             for (name, variant) in bindings.suspects {
                 let text = checker.text(name);
                 if checker.scope.find(text).is_some_and(|local| !checker.scope.locals[local].is_used) {
-                    let error = Code::MisspelledVariant.at(name, format!("`{text}` is no variant, so it would match anything"));
-                    let help = format!("did you mean `{}`? To match anything, write `_`", checker.types.shapes[variant].name);
+                    let error =
+                        Code::MisspelledVariant.at(name, format!("`{text}` is no variant, so it would match anything"));
+                    let help =
+                        format!("did you mean `{}`? To match anything, write `_`", checker.types.shapes[variant].name);
                     checker.diagnostics.push(error.with_help(help));
                     *is_sound = false;
                 }
@@ -62,7 +64,9 @@ impl<'a> Checker<'a> {
     fn pattern(&mut self, pattern: &'a tree::Pattern, ty: Ty, bindings: &mut Bindings<'a>) -> Pattern {
         let (value, found) = match (&pattern.kind, self.types[ty]) {
             (PatternKind::Wildcard, _) => return Pattern::Any,
-            (PatternKind::Alternatives(alternatives), _) => return deeper(|| self.alternatives(alternatives, ty, bindings)),
+            (PatternKind::Alternatives(alternatives), _) => {
+                return deeper(|| self.alternatives(alternatives, ty, bindings));
+            }
             (PatternKind::None, Type::Option(_)) => return Pattern::Equal(Value::None),
             (PatternKind::None, _) => {
                 self.needs(pattern.span, "`none` needs an option", ty);
@@ -89,7 +93,11 @@ impl<'a> Checker<'a> {
             let mut bound = bindings.bound.split_off(before);
             bound.sort_unstable();
             if *first.get_or_insert_with(|| bound.clone()) != bound && ty != BROKEN {
-                self.report(Code::AlternativesDiffer, alternative.span, "alternatives must bind the same names, at the same types");
+                self.report(
+                    Code::AlternativesDiffer,
+                    alternative.span,
+                    "alternatives must bind the same names, at the same types",
+                );
             }
             pattern
         });
@@ -111,7 +119,10 @@ impl<'a> Checker<'a> {
         ty: Ty,
         bindings: &mut Bindings<'a>,
     ) -> Pattern {
-        let (last, sum) = (path[path.len() - 1], if let Type::Sum(sum) = self.types[ty] { Some(&self.types.sums[sum]) } else { None });
+        let (last, sum) = (
+            path[path.len() - 1],
+            if let Type::Sum(sum) = self.types[ty] { Some(&self.types.sums[sum]) } else { None },
+        );
         let name = self.text(last);
         if path.len() == 1 && payload.is_none() && sum.is_none_or(|sum| !sum.by_name.contains_key(name)) {
             let is_near = |other: &str| other.len().abs_diff(name.len()) <= 2 && strsim::osa_distance(name, other) <= 2;
@@ -140,7 +151,9 @@ impl<'a> Checker<'a> {
             None if shape.is_bare => return Pattern::Equal(Value::Tag(variant)),
             Some(_) if shape.is_bare => "has no payload",
             None => "has a payload; write `(..)` to ignore it",
-            Some(payload) if !payload.has_rest && seen.len() < shape.fields.len() => "has more fields; end with `..` to ignore them",
+            Some(payload) if !payload.has_rest && seen.len() < shape.fields.len() => {
+                "has more fields; end with `..` to ignore them"
+            }
             Some(_) => return Pattern::Variant(variant, fields.into()),
         };
         self.report(Code::PayloadMismatch, span, format!("`{name}` {problem}"));

@@ -34,7 +34,9 @@ impl<'a> Checker<'a> {
         let mut inner = |written, ty| deeper(|| self.refinement(written, ty));
         if let TypeKind::Named(_, arguments) = &written.kind {
             match (form, &arguments[..]) {
-                (Type::Option(content), [argument]) if written.predicates.is_empty() => return inner(argument, content),
+                (Type::Option(content), [argument]) if written.predicates.is_empty() => {
+                    return inner(argument, content).inspect(|&id| self.code.refinements[id].is_optional = true);
+                }
                 (Type::List(element) | Type::Set(element), [argument]) => refinement.items = inner(argument, element),
                 (Type::Map(key, value), [keys, values]) => {
                     (refinement.keys, refinement.items) = (inner(keys, key), inner(values, value));
@@ -44,7 +46,9 @@ impl<'a> Checker<'a> {
         }
         for predicate in written.predicates.iter().filter(|_| ty != BROKEN) {
             let compiled = match &predicate.kind {
-                &tree::Predicate::Range { low, high, inclusive } => self.range([low, high], inclusive, ty, predicate.span),
+                tree::Predicate::Range { low, high, inclusive } => {
+                    self.range([low, high], *inclusive, ty, predicate.span)
+                }
                 tree::Predicate::Call(name, arguments) => {
                     self.predicate(*name, arguments.as_deref().unwrap_or_default(), ty, predicate.span)
                 }
@@ -55,11 +59,17 @@ impl<'a> Checker<'a> {
         (!is_empty).then(|| self.code.refinements.push(refinement))
     }
 
-    fn range(&mut self, ends: [Option<Node<tree::Bound>>; 2], inclusive: bool, ty: Ty, span: Span) -> Option<Predicate> {
+    fn range(
+        &mut self,
+        ends: [&Option<Node<tree::Bound>>; 2],
+        inclusive: bool,
+        ty: Ty,
+        span: Span,
+    ) -> Option<Predicate> {
         fn bounds<T>([low, high]: [Option<T>; 2], inclusive: bool) -> (Bound<T>, Bound<T>) {
             (low.map_or(Unbounded, Included), high.map_or(Unbounded, if inclusive { Included } else { Excluded }))
         }
-        let ends = ends.map(|end| end.map(|end| end.kind));
+        let ends = ends.map(|end| end.as_ref().map(|end| end.kind));
         let whole = ends.map(|end| if let Some(tree::Bound::Int(int)) = end { Some(int) } else { None });
         let real = |end| match end {
             tree::Bound::Int(int) => int as f64,
@@ -92,14 +102,20 @@ impl<'a> Checker<'a> {
                     let parameters = Vec::from_iter(signature.parameters.iter().map(|parameter| parameter.ty));
                     let is_fit = parameters.len() == arguments.len() + 1 && self.types.fits(ty, parameters[0]);
                     if is_fit && self.types.fits(signature.result, BOOL) {
-                        return Some(self.test(function, arguments.iter().zip(parameters.into_iter().skip(1)), name.name, span));
+                        return Some(self.test(
+                            function,
+                            arguments.iter().zip(parameters.into_iter().skip(1)),
+                            name.name,
+                            span,
+                        ));
                     }
                     "a predicate takes the value and then its arguments, and gives a `Bool`"
                 }
                 _ => "a predicate is a named function",
             },
         };
-        self.diagnostics.push(Code::Mismatch.at(span, need).with_note(format!("the value is of type {}", self.types.name(ty))));
+        self.diagnostics
+            .push(Code::Mismatch.at(span, need).with_note(format!("the value is of type {}", self.types.name(ty))));
         None
     }
 

@@ -87,7 +87,9 @@ impl<'a> Scope<'a> {
     /// How the present frame reaches a local. The frames in between capture it.
     pub fn reach(&mut self, local: usize) -> Variable {
         let Local { frame, slot, .. } = self.locals[local];
-        self.frames[frame + 1..].iter_mut().fold(Variable::Local(slot), |outer, frame| frame.capture(Capture::Variable(outer)))
+        self.frames[frame + 1..]
+            .iter_mut()
+            .fold(Variable::Local(slot), |outer, frame| frame.capture(Capture::Variable(outer)))
     }
 
     /// The slot of a local in its own frame.

@@ -4,14 +4,14 @@ use staunch_core::arena::Id;
 use staunch_core::limits::deeper;
 use staunch_core::{FileId, Span};
 
+use super::Checker;
 use super::declare::top_level_binding;
 use super::late::{Reader, Surroundings};
 use super::scope::Scope;
-use super::{Checker, broken};
 use crate::code::Code;
 use crate::load::Place;
-use crate::program::{Body, Capture, Expr, Global, Label, Op, Priority, Statement, Variable};
-use crate::syntax::tree::{self, ExprKind, Item, Key, Name, StatementKind};
+use crate::program::{Body, Capture, Global, Op, Priority, Statement, Variable};
+use crate::syntax::tree::{self, ExprKind, Item, Key, StatementKind};
 use crate::types::{BOOL, BROKEN, Shape, Ty, Type};
 use crate::value::Value;
 
@@ -34,7 +34,11 @@ impl<'a> Checker<'a> {
     pub(super) fn top_levels(&mut self, root: Option<Id<Shape>>) {
         for &part in &self.loaded.implicit_parts {
             let include = root.map(|root| Statement::IncludeFile(self.part_file(part, root), Span::new(part, 0..0)));
-            self.code.main.push(self.code.bodies.push(Body { slots: 0, statements: include.into_iter().collect() }));
+            self.code.main.push(self.code.bodies.push(Body {
+                file: part,
+                slots: 0,
+                statements: include.into_iter().collect(),
+            }));
         }
         let root = root.map_or(BROKEN, |root| self.types.shapes[root].ty);
         for file in self.files_with_globals().into_iter().map(|id| &self.loaded.files[id.index()]) {
@@ -50,7 +54,7 @@ impl<'a> Checker<'a> {
 
     fn part_file(&mut self, file: FileId, shape: Id<Shape>) -> Id<Body> {
         *self.part_files.entry((file, shape)).or_insert_with(|| {
-            let body = self.code.bodies.push(Body::default());
+            let body = self.code.bodies.push(Body { file, slots: 0, statements: Box::new([]) });
             self.unchecked_part_files.push((file, shape, body));
             body
         })
@@ -69,13 +73,15 @@ impl<'a> Checker<'a> {
         let (items, mut target) = (&self.loaded.files[file.index()].tree.items, Target::new(ty));
         let statements = self.in_target(ty, |checker| {
             let statements = items.iter().filter_map(|item| match (item, top_level_binding(item)) {
-                (_, Some(binding)) if is_entry => Some(Statement::Global(checker.global(binding, checker.around.of_global()))),
+                (_, Some(binding)) if is_entry => {
+                    Some(Statement::Global(checker.global(binding, checker.around.of_global())))
+                }
                 (Item::Statement(statement), _) => checker.statement(statement, &mut target),
                 _ => None,
             });
             statements.collect()
         });
-        Body { slots: self.scope.frame().slots, statements }
+        Body { file, slots: self.scope.frame().slots, statements }
     }
 
     /// Gives the next global its value and its type.
@@ -86,7 +92,8 @@ impl<'a> Checker<'a> {
         let compiled = &self.code.functions[function];
         let refinement = if let Op::Refined(refinement, _) = compiled.body.op { Some(refinement) } else { None };
         let is_late = compiled.captures.iter().any(|capture| !matches!(capture, Capture::Variable(_)));
-        self.code.globals[id] = Global { ty, refinement: refinement.filter(|_| binding.ty.is_some()), is_late, ..self.code.globals[id] };
+        self.code.globals[id] =
+            Global { ty, refinement: refinement.filter(|_| binding.ty.is_some()), is_late, ..self.code.globals[id] };
         if is_late {
             self.around.has_late_bindings = true;
             self.note_reads(Reader::Binding(Variable::Global(id)), function, 0, binding.value.span);
@@ -126,7 +133,8 @@ impl<'a> Checker<'a> {
             StatementKind::Block(kind, label, body) => self.block(*kind, label.as_deref(), body, span, target.ty),
             StatementKind::Let(binding) => {
                 let bindings = std::slice::from_ref(&**binding);
-                let ((value, ty), is_late) = self.perhaps_late(binding.value.span, 0, |checker| checker.bound_value(bindings));
+                let ((value, ty), is_late) =
+                    self.perhaps_late(binding.value.span, 0, |checker| checker.bound_value(bindings));
                 let slot = self.scope.bind(self.text(binding.name), ty, is_late.then(|| self.around.lateness()));
                 if let (true, Op::Closure(closure)) = (is_late, &value.op) {
                     self.around.has_late_bindings = true;
@@ -144,7 +152,8 @@ impl<'a> Checker<'a> {
                 Some(Statement::If(branches, self.statements(otherwise, target)))
             }
             StatementKind::For(head, body) => self.scoped(|checker| {
-                let head = checker.banning(Some("the head of a `for` statement"), |checker| checker.loop_head(head, span));
+                let head =
+                    checker.banning(Some("the head of a `for` statement"), |checker| checker.loop_head(head, span));
                 Some(Statement::For(head, checker.statements(&body.kind, target)))
             }),
         }
@@ -157,7 +166,8 @@ impl<'a> Checker<'a> {
             priority = Priority::Set;
         }
         let below = path.len() as u32;
-        let ((value, _), is_late) = self.perhaps_late(value.span, below, |checker| (checker.contribution(value, ty), ty));
+        let ((value, _), is_late) =
+            self.perhaps_late(value.span, below, |checker| (checker.contribution(value, ty), ty));
         if let (true, Op::Closure(closure), &Value::Int(field)) = (is_late, &value.op, &path[0]) {
             self.note_reads(Reader::Field(field as u32), *closure, below, value.span);
         }

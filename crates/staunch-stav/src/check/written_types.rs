@@ -84,7 +84,9 @@ impl<'a> Checker<'a> {
     pub(super) fn named_type(&mut self, qualified: Qualified) -> Ty {
         match self.qualified(qualified, "type", &BUILT_IN) {
             Some(Declaration::Type(ty)) => ty,
-            Some(_) => self.refuse(Code::Mismatch, qualified.name, format!("`{}` is no type", self.text(qualified.name))).1,
+            Some(_) => {
+                self.refuse(Code::Mismatch, qualified.name, format!("`{}` is no type", self.text(qualified.name))).1
+            }
             None => BROKEN,
         }
     }

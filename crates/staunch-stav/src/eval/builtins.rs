@@ -36,11 +36,15 @@ impl<'p> Machine<'p> {
             Fold => {
                 let [list, start, function] = arguments;
                 return self.with_callee(&function, nesting, span, |machine, function| {
-                    list.items().iter().try_fold(start, |so_far, item| machine.call_with(function, [so_far, item.clone()]))
+                    list.items()
+                        .iter()
+                        .try_fold(start, |so_far, item| machine.call_with(function, [so_far, item.clone()]))
                 });
             }
             Map | Filter | Any | All | MapValues | FilterMap => {
-                return self.with_callee(second, nesting, span, |machine, function| machine.each(builtin, first, function, span));
+                return self.with_callee(second, nesting, span, |machine, function| {
+                    machine.each(builtin, first, function, span)
+                });
             }
             Range | Flatten | Reverse | Sort | Unique | ToList | Keys | Values => {
                 return self.list_items(builtin, first, second, span).and_then(|items| self.list(items, span));
@@ -122,9 +126,11 @@ impl<'p> Machine<'p> {
                 self.gather(items.iter().map(Value::length).sum(), items.iter().flat_map(Value::items).cloned(), span)
             }
             Reverse => self.gather(items.len(), items.iter().rev().cloned(), span),
-            Keys | Values => {
-                self.gather(first.length(), first.pairs().iter().map(|pair| pair[usize::from(builtin == Values)].clone()), span)
-            }
+            Keys | Values => self.gather(
+                first.length(),
+                first.pairs().iter().map(|pair| pair[usize::from(builtin == Values)].clone()),
+                span,
+            ),
             Sort => {
                 self.meter.sort(items.iter(), span)?;
                 let mut sorted = self.gather(items.len(), items.iter().cloned(), span)?;

@@ -101,7 +101,9 @@ impl<'p> Machine<'p> {
         span: Span,
         inner: impl FnOnce(&mut Self, Callee<'p>) -> Run<T>,
     ) -> Run<T> {
-        let Value::Function(_, function, captures) = function else { unreachable!("the checker let a call of no function through") };
+        let Value::Function(_, function, captures) = function else {
+            unreachable!("the checker let a call of no function through")
+        };
         let (function, below) = (&self.program.code.functions[*function], self.stack.len());
         self.meter.fuel -= captures.len() as i64 / 4;
         self.stack.extend(captures.iter().rev().cloned());
@@ -135,7 +137,11 @@ impl<'p> Machine<'p> {
             self.check_arguments(callee, written)?;
         }
         let result = self.in_frame(base, function.slots, |machine| {
-            if machine.meter.nesting < SHALLOW { machine.eval(&function.body) } else { machine.eval_deep(&function.body) }
+            if machine.meter.nesting < SHALLOW {
+                machine.eval(&function.body)
+            } else {
+                machine.eval_deep(&function.body)
+            }
         });
         self.meter.nesting -= u32::from(nesting);
         result.map_err(|error| traced(error, callee))

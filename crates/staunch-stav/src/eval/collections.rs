@@ -47,7 +47,8 @@ impl<'p> Machine<'p> {
         self.meter.sort(pairs.iter().map(|pair| &pair[0]), span)?;
         pairs.sort_by(|left, right| left[0].order(&right[0]));
         if let Some(repeated) = pairs.windows(2).find(|two| two[0][0].order(&two[1][0]).is_eq()) {
-            return Code::KeyRepeated.fail(blame, format!("the key {} comes twice", self.program.brief(&repeated[0][0])));
+            return Code::KeyRepeated
+                .fail(blame, format!("the key {} comes twice", self.program.brief(&repeated[0][0])));
         }
         Ok(Value::Map(self.meter.height(&items, span)?, items))
     }
@@ -59,7 +60,10 @@ impl<'p> Machine<'p> {
 
     pub(super) fn variant(&mut self, sum: Id<Sum>, name: &str, span: Span) -> Run {
         let sum = &self.program.types.sums[sum];
-        let unknown = || Code::NoSuchKey.fail(span, format!("`{}` has no variant {}", sum.name, self.program.brief(&Value::Str(name.into()))));
+        let unknown = || {
+            Code::NoSuchKey
+                .fail(span, format!("`{}` has no variant {}", sum.name, self.program.brief(&Value::Str(name.into()))))
+        };
         sum.by_name.get(name).map_or_else(unknown, |&variant| Ok(Value::Tag(variant)))
     }
 

@@ -10,7 +10,9 @@ impl Machine<'_> {
     /// Functions and parts are compared only to tell whether two parts are the same.
     pub fn equal(&mut self, left: &Value, right: &Value, span: Span) -> Run<bool> {
         let is_alike = match (left, right) {
-            (Value::List(..), Value::List(..)) | (Value::Set(_), Value::Set(_)) | (Value::Map(..), Value::Map(..)) => true,
+            (Value::List(..), Value::List(..)) | (Value::Set(_), Value::Set(_)) | (Value::Map(..), Value::Map(..)) => {
+                true
+            }
             (Value::Record(..), Value::Record(..)) => self.program.shape_of(left) == self.program.shape_of(right),
             (Value::Function(_, left, _), Value::Function(_, right, _)) => left == right,
             (Value::Part(_, left), Value::Part(_, right)) => {

@@ -55,7 +55,9 @@ impl<'p> Machine<'p> {
         match &expr.op {
             &Op::Global(global) => self.global(global),
             Op::Field(owner, field) => Ok(self.eval(owner)?.take_field(*field as usize)),
-            Op::OptionalField(owner, field) => Ok(self.eval(owner)?.items().get(*field as usize).cloned().unwrap_or_default()),
+            Op::OptionalField(owner, field) => {
+                Ok(self.eval(owner)?.items().get(*field as usize).cloned().unwrap_or_default())
+            }
             Op::Index(pair) => self.index(pair, span),
             Op::Negate(operand) => match self.eval(operand)? {
                 Value::Float(real) => Ok(Value::Float(-real)),
@@ -90,7 +92,9 @@ impl<'p> Machine<'p> {
             Op::Variant(sum, name) => self.eval(name).and_then(|name| self.variant(*sum, name.text(), span)),
             Op::Apply(nesting, operands) => self.apply(*nesting, operands, span),
             Op::Builtin(builtin, nesting, arguments) => self.builtin(*builtin, *nesting, arguments, span),
-            Op::Matches(regex, text) => self.eval(text).and_then(|text| self.matches(*regex, text.text(), span)).map(Value::Bool),
+            Op::Matches(regex, text) => {
+                self.eval(text).and_then(|text| self.matches(*regex, text.text(), span)).map(Value::Bool)
+            }
             &Op::Closure(function) => self.closure(function, span),
             Op::Refined(refinement, value) => {
                 let value = self.eval(value)?;
@@ -117,7 +121,9 @@ impl<'p> Machine<'p> {
     fn other_int(&mut self, expr: &'p Expr) -> Run<i64> {
         match expr.op {
             Op::Captured(index) => Ok(self.captured(index).int()),
-            Op::LocalField(slot, field) | Op::TakeField(slot, field) => Ok(self.slot(slot).items()[field as usize].int()),
+            Op::LocalField(slot, field) | Op::TakeField(slot, field) => {
+                Ok(self.slot(slot).items()[field as usize].int())
+            }
             _ => {
                 self.meter.fuel += 1;
                 Ok(self.eval(expr)?.int())
@@ -147,7 +153,11 @@ impl<'p> Machine<'p> {
             _ if right == 0.0 => return division_by_zero(operator_span(span, at)),
             _ => left / right,
         };
-        if result.is_finite() { Ok(result) } else { Code::NotFinite.fail(operator_span(span, at), "the result is too large for a `Float`") }
+        if result.is_finite() {
+            Ok(result)
+        } else {
+            Code::NotFinite.fail(operator_span(span, at), "the result is too large for a `Float`")
+        }
     }
 
     pub(super) fn truth(&mut self, expr: &'p Expr) -> Run<bool> {

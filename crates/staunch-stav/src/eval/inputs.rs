@@ -24,7 +24,8 @@ impl Machine<'_> {
     pub fn input(&mut self, id: Id<Global>, data: &Data) -> Run {
         let global = &self.program.code.globals[id];
         let function = &self.program.code.functions[global.function];
-        let value = self.convert(data, global.ty, Input { name: &function.name, span: function.body.span, depth: 0 })?;
+        let value =
+            self.convert(data, global.ty, Input { name: &function.name, span: function.body.span, depth: 0 })?;
         global.refinement.map_or(Ok(()), |refinement| self.require(&value, refinement, function.body.span))?;
         Ok(value)
     }
@@ -50,7 +51,7 @@ impl Machine<'_> {
                     Type::Str | Type::Data => Ok(Value::Str((**text).into())),
                     Type::Path => Ok(Value::Path((**text).into())),
                     Type::Ref(_) | Type::Symbol(_) => {
-                        let mention = self.program.code.input_mentions[&(content, span.file)];
+                        let mention = self.program.code.input_mentions[&(content, span)];
                         self.label(mention, Value::Str((**text).into()), span)
                     }
                     Type::Sum(sum) => match types.sums[sum].by_name.get(&**text) {
@@ -71,7 +72,10 @@ impl Machine<'_> {
                 self.meter.map(entries.len(), span)?;
                 let mut items = Items::new();
                 for (key, value) in entries {
-                    items.extend([self.convert(&Data::String(key.clone()), keys, input)?, self.convert(value, values, input)?]);
+                    items.extend([
+                        self.convert(&Data::String(key.clone()), keys, input)?,
+                        self.convert(value, values, input)?,
+                    ]);
                 }
                 self.map(items, span, span)
             }
@@ -91,12 +95,15 @@ impl Machine<'_> {
         let (types, mut given) = (&self.program.types, Vec::new());
         let shape = &types.shapes[shape];
         for (name, _) in entries {
-            let Some(field) = shape.fields.find(name) else { return input.refuse(format!("`{}` has no field `{name}`", shape.name)) };
+            let Some(field) = shape.fields.find(name) else {
+                return input.refuse(format!("`{}` has no field `{name}`", shape.name));
+            };
             given.push((field, input.span));
         }
         let present = foldhash::HashSet::from_iter(given.iter().map(|entry| entry.0));
         if let Some(&missing) = shape.fields.required.iter().find(|field| !present.contains(field)) {
-            return input.refuse(format!("`{}` needs a value for `{}`", shape.name, shape.fields[missing as usize].name));
+            return input
+                .refuse(format!("`{}` needs a value for `{}`", shape.name, shape.fields[missing as usize].name));
         } else if present.len() < given.len() {
             return input.refuse(format!("a field of `{}` is given twice", shape.name));
         }

@@ -58,7 +58,13 @@ pub struct Meter {
 
 impl Meter {
     pub fn new(limits: &Limits) -> Self {
-        Self { limits: Limits { depth: limits.depth.min(200), ..limits.clone() }, fuel: 0, reserve: limits.fuel, built: 0, nesting: 0 }
+        Self {
+            limits: Limits { depth: limits.depth.min(200), ..limits.clone() },
+            fuel: 0,
+            reserve: limits.fuel,
+            built: 0,
+            nesting: 0,
+        }
     }
 
     pub fn steps(&self) -> u64 {

@@ -16,13 +16,16 @@ use ecow::EcoString;
 use foldhash::HashMap;
 use staunch_core::Diagnostic;
 use staunch_core::arena::{Id, IdVec};
+use staunch_core::data::Data;
+use staunch_core::limits::deeper;
 
 pub use self::calls::Anchors;
-pub use self::meter::{Limits, Meter};
+pub use self::meter::{Limits, Meter, too_large};
+use crate::code::Code;
 use crate::merge::{Action, Merge, Part};
 use crate::pattern::{Cache, Regex};
 use crate::program::{Body, Global, Program};
-use crate::value::Value;
+use crate::value::{Height, Value};
 
 /// A value, or the error that ends the evaluation.
 pub type Run<T = Value> = Result<T, Box<Diagnostic>>;
@@ -36,6 +39,8 @@ pub struct Machine<'p> {
     /// Where the present frame starts.
     base: usize,
     globals: IdVec<Global, Option<Value>>,
+    /// What the host gives in place of some globals' own values.
+    inputs: HashMap<Id<Global>, Data>,
     /// How many of the program's ordered globals have run.
     finished_globals: usize,
     /// The strings that are being interpolated, one after another.
@@ -45,20 +50,21 @@ pub struct Machine<'p> {
     /// What the part that is being evaluated has said so far. Outside one, statements go straight to the merge.
     recording: Option<Vec<Action>>,
     /// The part files that have run. One that is included again is recorded, so that it runs at most twice.
-    part_files: HashMap<Id<Body>, Option<std::sync::Arc<Part>>>,
+    part_files: HashMap<Id<Body>, Option<(Height, std::sync::Arc<Part>)>>,
     pub merge: Merge,
     /// Last, so that it is dropped last.
     pub anchors: Anchors,
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p Program, limits: &Limits) -> Self {
+    pub fn new(program: &'p Program, limits: &Limits, inputs: HashMap<Id<Global>, Data>) -> Self {
         Self {
             program,
             meter: Meter::new(limits),
             stack: Vec::new(),
             base: 0,
             globals: program.code.globals.parallel(None),
+            inputs,
             finished_globals: 0,
             scratch: String::new(),
             literal_caches: program.code.regexes.values().map(|_| None).collect(),
@@ -86,16 +92,20 @@ impl<'p> Machine<'p> {
                 return Ok(value.clone());
             }
             let code = &self.program.code;
-            let next = code.order[self.finished_globals];
+            let Some(&next) = code.order.get(self.finished_globals) else {
+                let span = code.functions[code.globals[id].function].body.span;
+                return Code::UsedTooEarly
+                    .fail(span, "this input is needed for the defaults that its own value leaves out");
+            };
             self.finished_globals += 1;
-            if self.globals[next].is_none() {
-                let Global { function, is_late, .. } = code.globals[next];
-                let span = code.functions[function].body.span;
-                let nesting = std::mem::take(&mut self.meter.nesting);
-                let value = staunch_core::limits::deeper(|| if is_late { self.closure(function, span) } else { self.run_alone(function, &[]) });
-                self.meter.nesting = nesting;
-                self.globals[next] = Some(value?);
-            }
+            let (Global { function, is_late, .. }, nesting) =
+                (code.globals[next], std::mem::take(&mut self.meter.nesting));
+            self.globals[next] = Some(deeper(|| match self.inputs.remove(&next) {
+                Some(data) => self.input(next, &data),
+                None if is_late => self.closure(function, code.functions[function].body.span),
+                None => self.run_alone(function, &[]),
+            })?);
+            self.meter.nesting = nesting;
         }
     }
 }

@@ -70,7 +70,8 @@ impl<'p> Machine<'p> {
         let (program, field) = (self.program, &filling.shape.fields[index]);
         let Some(default) = field.default.filter(|_| filling.progress[index] == Progress::Unfilled) else {
             if filling.progress[index] == Progress::Unfilled && !program.types.is_option(field.ty) {
-                return Code::Missing.fail(filling.span, format!("this `{}` needs a value for `{}`", filling.shape.name, field.name));
+                return Code::Missing
+                    .fail(filling.span, format!("this `{}` needs a value for `{}`", filling.shape.name, field.name));
             }
             return Ok(());
         };
@@ -80,15 +81,18 @@ impl<'p> Machine<'p> {
         for capture in &function.captures {
             let &Capture::Field { field: read, .. } = capture else { continue };
             if filling.progress[read as usize] == Progress::Filling {
-                let names = [read as usize, index].map(|it| format!("{}.{}", filling.shape.name, filling.shape.fields[it].name));
-                let error = Code::SelfCycle.at(span, format!("the defaults of `{}` read each other", filling.shape.name));
+                let names = [read as usize, index]
+                    .map(|it| format!("{}.{}", filling.shape.name, filling.shape.fields[it].name));
+                let error =
+                    Code::SelfCycle.at(span, format!("the defaults of `{}` read each other", filling.shape.name));
                 return Err(error.with_label(filling.span, "in this value").with_note(cycle_note(names)).into());
             }
             self.meter.spend(1, span)?;
             deeper(|| self.fill(filling, read as usize))?;
             captures.push(filling.fields[read as usize].clone());
         }
-        let value = function.body.constant().map_or_else(|| self.run_alone(default, &captures), |value| Ok(value.clone()))?;
+        let value =
+            function.body.constant().map_or_else(|| self.run_alone(default, &captures), |value| Ok(value.clone()))?;
         let value = self.complete(value, span)?;
         field.refinement.map_or(Ok(()), |refinement| self.require(&value, refinement, span))?;
         (filling.fields[index], filling.progress[index]) = (value, Progress::Filled);

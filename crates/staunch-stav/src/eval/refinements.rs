@@ -17,7 +17,8 @@ pub struct Violation(Value, Span);
 impl Machine<'_> {
     /// Fails at `span` unless the refinement holds.
     pub(super) fn require(&mut self, value: &Value, refinement: Id<Refinement>, span: Span) -> Run<()> {
-        self.violation(value, refinement, true, span)?.map_or(Ok(()), |violation| Err(self.refused(violation, span).into()))
+        self.violation(value, refinement, true, span)?
+            .map_or(Ok(()), |violation| Err(self.refused(violation, span).into()))
     }
 
     pub fn refused(&self, Violation(value, predicate): Violation, span: Span) -> Diagnostic {
@@ -26,7 +27,13 @@ impl Machine<'_> {
     }
 
     /// The first thing that is wrong with `value`, or if `is_deep` with what it holds.
-    pub fn violation(&mut self, value: &Value, id: Id<Refinement>, is_deep: bool, span: Span) -> Run<Option<Violation>> {
+    pub fn violation(
+        &mut self,
+        value: &Value,
+        id: Id<Refinement>,
+        is_deep: bool,
+        span: Span,
+    ) -> Run<Option<Violation>> {
         let refinement = &self.program.code.refinements[id];
         if refinement.is_optional && value.is_none() {
             return Ok(None);
@@ -54,13 +61,17 @@ impl Machine<'_> {
         self.meter.spend(1, span)?;
         match (predicate, value) {
             (Predicate::Within(range), Value::Int(int)) => Ok(range.contains(int)),
-            (Predicate::Within(range), _) => self.meter.read(value.bytes(), span).map(|()| range.contains(&(value.length() as i64))),
+            (Predicate::Within(range), _) => {
+                self.meter.read(value.bytes(), span).map(|()| range.contains(&(value.length() as i64)))
+            }
             (Predicate::WithinFloats(range), _) => Ok(range.contains(&value.float())),
             (Predicate::NonEmpty, _) => Ok(!value.is_empty()),
             (Predicate::Matches(regex), _) => self.matches(*regex, value.text(), span),
-            (Predicate::Holds(test), _) => self.with_callee(&Value::Function(0, *test, Items::new()), 1, span, |machine, test| {
-                Ok(machine.call_with(test, [value.clone()])?.truth())
-            }),
+            (Predicate::Holds(test), _) => {
+                self.with_callee(&Value::Function(0, *test, Items::new()), 1, span, |machine, test| {
+                    Ok(machine.call_with(test, [value.clone()])?.truth())
+                })
+            }
         }
     }
 }

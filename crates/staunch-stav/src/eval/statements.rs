@@ -61,7 +61,9 @@ impl<'p> Machine<'p> {
                 _ => unreachable!("the checker let an `include` of no part through"),
             },
             &Statement::IncludeFile(body, span) => self.include_file(body, span),
-            Statement::If(branches, otherwise) => self.choose(branches).and_then(|body| self.statements(body.unwrap_or(otherwise))),
+            Statement::If(branches, otherwise) => {
+                self.choose(branches).and_then(|body| self.statements(body.unwrap_or(otherwise)))
+            }
             Statement::For(head, body) => self.repeat(head, |machine, _| machine.statements(body)),
         }
     }
@@ -80,7 +82,9 @@ impl<'p> Machine<'p> {
         let result = run(self);
         let actions = std::mem::replace(&mut self.recording, outer).unwrap_or_default();
         let height = actions.iter().map(Action::height).fold(height_above(&inputs), u8::max);
-        result.map(|()| self.anchors.hold(height, |height| Value::Part(height, Arc::new(Part { origin, inputs, actions }))))
+        result.map(|()| {
+            self.anchors.hold(height, |height| Value::Part(height, Arc::new(Part { origin, inputs, actions })))
+        })
     }
 
     pub(super) fn part(&mut self, statements: &'p [Statement], inputs: &[Variable], span: Span) -> Run {
@@ -99,7 +103,8 @@ impl<'p> Machine<'p> {
             Some(Some(part)) => part.clone(),
             _ => {
                 let nesting = std::mem::take(&mut self.meter.nesting);
-                let Value::Part(height, part) = self.record_part(origin, Vec::new(), |machine| machine.file(body))? else {
+                let Value::Part(height, part) = self.record_part(origin, Vec::new(), |machine| machine.file(body))?
+                else {
                     unreachable!("recording gives a part")
                 };
                 self.meter.nesting = nesting;

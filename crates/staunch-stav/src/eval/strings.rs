@@ -83,12 +83,19 @@ impl<'p> Machine<'p> {
 
     pub(super) fn join(&mut self, items: &[Value], separator: &str, span: Span) -> Run {
         self.meter.spend(items.len(), span)?;
-        let length = items.iter().map(|item| item.bytes() + separator.len()).sum::<usize>().saturating_sub(separator.len());
+        let length =
+            items.iter().map(|item| item.bytes() + separator.len()).sum::<usize>().saturating_sub(separator.len());
         self.joined(length, items.iter().flat_map(|item| [separator, item.text()]).skip(1), span)
     }
 
     /// A builtin whose first argument is the string `subject`.
-    pub(super) fn on_string(&mut self, builtin: Builtin, [subject, second, third]: &[Value; 3], written: &[Expr], span: Span) -> Run {
+    pub(super) fn on_string(
+        &mut self,
+        builtin: Builtin,
+        [subject, second, third]: &[Value; 3],
+        written: &[Expr],
+        span: Span,
+    ) -> Run {
         let text = subject.text();
         // These look at all of it.
         if !matches!(builtin, Builtin::StartsWith | Builtin::EndsWith) {
@@ -98,16 +105,22 @@ impl<'p> Machine<'p> {
         let refuse = |need: &str| Code::Refinement.fail(written[1].span, format!("`{}` needs {need}", builtin.name()));
         match builtin {
             Builtin::Fail => Code::Failed.fail(span, text),
-            Builtin::ParseInt => Ok(text.parse().ok().filter(|_| !text.starts_with('+')).map_or(Value::None, Value::Int)),
+            Builtin::ParseInt => {
+                Ok(text.parse().ok().filter(|_| !text.starts_with('+')).map_or(Value::None, Value::Int))
+            }
             Builtin::Contains => Ok(Value::Bool(text.contains(second.text()))),
             Builtin::StartsWith => Ok(Value::Bool(text.starts_with(second.text()))),
             Builtin::EndsWith => Ok(Value::Bool(text.ends_with(second.text()))),
             Builtin::Matches => self.matches_computed(second, text, written[1].span, span).map(Value::Bool),
-            Builtin::Trim => self.meter.string(text.trim_ascii().len(), span).map(|()| Value::Str(text.trim_ascii().into())),
+            Builtin::Trim => {
+                self.meter.string(text.trim_ascii().len(), span).map(|()| Value::Str(text.trim_ascii().into()))
+            }
             Builtin::Lower | Builtin::Upper => {
                 self.meter.string(text.len(), span)?;
                 let mut changed = EcoString::from(text);
-                (if builtin == Builtin::Lower { str::make_ascii_lowercase } else { str::make_ascii_uppercase })(changed.make_mut());
+                (if builtin == Builtin::Lower { str::make_ascii_lowercase } else { str::make_ascii_uppercase })(
+                    changed.make_mut(),
+                );
                 Ok(Value::Str(changed))
             }
             Builtin::Lines => self.pieces(text, text.split_terminator('\n'), span),
@@ -145,7 +158,8 @@ impl<'p> Machine<'p> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
                 self.meter.spend(pattern.len(), span)?;
-                let regex = Regex::new(pattern).or_else(|reason| Code::BadComputedPattern.fail(pattern_span, format!("bad pattern: {reason}")))?;
+                let regex = Regex::new(pattern)
+                    .or_else(|reason| Code::BadComputedPattern.fail(pattern_span, format!("bad pattern: {reason}")))?;
                 self.meter.allocate(regex.bytes(), span)?;
                 self.meter.spend(regex.bytes() / 16, span)?;
                 let cache = regex.cache();
@@ -166,7 +180,11 @@ fn split<'t>(text: &'t str, separator: &'t str) -> impl Iterator<Item = &'t str>
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest?;
-        let found = if let &[byte] = separator.as_bytes() { text.split_once(char::from(byte)) } else { text.split_once(separator) };
+        let found = if let &[byte] = separator.as_bytes() {
+            text.split_once(char::from(byte))
+        } else {
+            text.split_once(separator)
+        };
         rest = found.map(|pieces| pieces.1);
         Some(found.map_or(text, |pieces| pieces.0))
     })

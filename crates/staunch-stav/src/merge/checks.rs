@@ -6,10 +6,10 @@ use staunch_core::data::{Path, Tree as _};
 use staunch_core::limits::deeper;
 use staunch_core::{Diagnostic, Span};
 
-use super::tree::{Claim, Kind, Node};
+use super::tree::{Claim, Kind, Node, ROOT};
 use crate::code::Code;
 use crate::eval::{Machine, Run, too_large};
-use crate::program::Refinement;
+use crate::program::{Priority, Refinement};
 use crate::types::Type;
 use crate::value::{ELEMENT, Value};
 use crate::view::View;
@@ -40,6 +40,24 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// The place that answers for a node: its first winner, block or value, or else the first thing said inside it.
+    pub(super) fn origin(&mut self, node: Id<Node>) -> Run<Span> {
+        let tree = &self.merge.tree;
+        if let Some(&span) = self.merge.origins.get(&node) {
+            return Ok(span);
+        } else if node == ROOT {
+            return Ok(tree.nearest_span(ROOT));
+        }
+        let claims = Vec::from_iter(tree.claims_within(node).map(|claim| &tree.claims[claim]));
+        let rank = |claim: &&&Claim| {
+            let (is_own, is_declared) = (claim.node == node, claim.rank.0 == Priority::Declared);
+            (!(is_own && claim.has_won), !(is_own && claim.kind == Kind::Block), is_declared, claim.order, !is_own)
+        };
+        let span = claims.iter().min_by_key(rank).map_or(tree.nearest_span(ROOT), |claim| claim.span);
+        self.merge.origins.insert(node, span);
+        self.meter.spend(claims.len(), span).and(Ok(span))
+    }
+
     /// Errors count against the limits too, since a small program can cause any number.
     pub(super) fn report(&mut self, error: Diagnostic, span: Span) -> Run<()> {
         self.meter.allocate(DIAGNOSTIC_BYTES * error.labels.len() + error.message.len(), span)?;
@@ -48,7 +66,13 @@ impl Machine<'_> {
     }
 
     /// Reports that the winners disagree about what `keys` name below `node`.
-    pub(super) fn conflict(&mut self, code: Code, node: Id<Node>, keys: &[Value], winners: &[Id<Claim>]) -> super::Merged {
+    pub(super) fn conflict(
+        &mut self,
+        code: Code,
+        node: Id<Node>,
+        keys: &[Value],
+        winners: &[Id<Claim>],
+    ) -> super::Merged {
         let tree = &self.merge.tree;
         let what = match code {
             Code::VariantsDiffer => "different variants",
@@ -62,13 +86,16 @@ impl Machine<'_> {
                 _ => "present".into(),
             };
             error = error.with_label(claim.span, format!("{said}, at {} priority", claim.rank.0));
-            if let Some(include) = claim.via.map(|via| tree.includes[via]).filter(|&it| error.labels.iter().all(|label| label.span != it)) {
+            if let Some(include) =
+                claim.via.map(|via| tree.includes[via]).filter(|&it| error.labels.iter().all(|label| label.span != it))
+            {
                 error = error.with_label(include, "included here");
             }
         }
         error.labels[0].primary = true;
         let span = error.labels[0].span;
-        self.report(error.with_help("keep one, weaken the others with `default(…)`, or mark one with `force(…)`"), span).and(Ok(None))
+        self.report(error.with_help("keep one, weaken the others with `default(…)`, or mark one with `force(…)`"), span)
+            .and(Ok(None))
     }
 
     /// Shared values are small in memory, but are written out in full. So the result must fit the size limit as well.
@@ -79,7 +106,7 @@ impl Machine<'_> {
 
     /// `above` is the length of the keys that lead to `value`, which TOML repeats for each table.
     fn measure(&mut self, value: &Value, above: usize, left: &mut u64) -> Run<()> {
-        let (program, span) = (self.program, self.merge.tree.nearest_span(super::ROOT));
+        let (program, span) = (self.program, self.merge.tree.nearest_span(ROOT));
         let fields = program.shape_of(value).map_or(&[][..], |shape| &program.types.shapes[shape].fields);
         let mut bytes = above;
         for (index, item) in value.items().iter().enumerate() {
@@ -103,8 +130,8 @@ impl Machine<'_> {
         for Pending { value, refinement, is_deep, node, default } in std::mem::take(&mut self.merge.pending) {
             let near = default.map_or_else(|| self.merge.tree.nearest_span(node), |default| default.1);
             let Some(violation) = self.violation(&value, refinement, is_deep, near)? else { continue };
+            let span = default.map_or_else(|| self.origin(node), |default| Ok(default.1))?;
             let (tree, field) = (&self.merge.tree, default.map(|default| Value::Int(default.0.into())));
-            let span = default.map_or_else(|| tree.origin(node), |default| default.1);
             let note = format!("in `{}`", tree.path(self.program, node, field.as_slice()));
             self.report(self.refused(violation, span).with_note(note), span)?;
         }
@@ -119,13 +146,18 @@ impl Machine<'_> {
             let map = fields.fold(root, |value, &field| value.items().get(field as usize).unwrap_or(value));
             let (key, name) = (Value::Str(label.clone()), &program.types.shapes[shape].name);
             self.charge_search(map, &key, mention.span)?;
-            if matches!(map, Value::Map(..)) && map.get(&key).is_some() || extra.contains(&(name.to_string(), label.to_string())) {
+            if matches!(map, Value::Map(..)) && map.get(&key).is_some()
+                || extra.contains(&(name.to_string(), label.to_string()))
+            {
                 return Ok(());
             }
-            let (path, keys) = (Path::from_iter(path.iter().map(ToString::to_string)), View::new(program, map).entries());
-            let error = Code::Dangling.at(mention.span, format!("`{path}` names {}, but no `{name}` has that label", program.brief(&key)));
+            let (path, keys) =
+                (Path::from_iter(path.iter().map(ToString::to_string)), View::new(program, map).entries());
+            let error = Code::Dangling
+                .at(mention.span, format!("`{path}` names {}, but no `{name}` has that label", program.brief(&key)));
             let is_affordable = staunch_core::suggest::is_affordable(self.merge.errors.len(), keys.len());
-            let help = is_affordable.then(|| staunch_core::suggest::did_you_mean(label, keys.map(|entry| entry.0))).flatten();
+            let help =
+                is_affordable.then(|| staunch_core::suggest::did_you_mean(label, keys.map(|entry| entry.0))).flatten();
             self.report(Diagnostic { help, ..error }, mention.span)
         })
     }

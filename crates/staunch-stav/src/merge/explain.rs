@@ -71,7 +71,8 @@ impl Program {
 impl Tree {
     /// The path to `node`, and on by `more`, for a message. A long key is cut.
     pub fn path(&self, program: &Program, node: Id<Node>, more: &[Value]) -> Path {
-        let upward = std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent)).take_while(|&node| node != ROOT);
+        let upward =
+            std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent)).take_while(|&node| node != ROOT);
         let keys = Vec::from_iter(upward.map(|node| &self.nodes[node].key));
         let names = keys.into_iter().rev().chain(more).scan(program.types.shapes[program.root].ty, |ty, key| {
             let (name, inner, _) = program.step(*ty, key);
@@ -83,7 +84,8 @@ impl Tree {
 
     /// Follows `path` as far as the tree goes.
     fn locate<'p>(&self, program: &'p Program, path: &Path) -> Place<'p> {
-        let mut place = Place { node: Some(ROOT), ty: program.types.shapes[program.root].ty, field: None, keys: Vec::new() };
+        let mut place =
+            Place { node: Some(ROOT), ty: program.types.shapes[program.root].ty, field: None, keys: Vec::new() };
         for name in path.keys() {
             let inner = program.key(place.ty, name).and_then(|key| self.descend(program, &place, &key));
             let Some(inner) = inner.filter(|inner| inner.node.is_some() || inner.field.is_some()) else { break };
@@ -98,7 +100,12 @@ impl Tree {
             (Type::Struct(shape), Some(_)) => Some(&program.types.shapes[shape].fields[key.int() as usize]),
             _ => None,
         };
-        Some(Place { node: self.find(node, key), ty, field, keys: outer.keys.iter().cloned().chain([name.into()]).collect() })
+        Some(Place {
+            node: self.find(node, key),
+            ty,
+            field,
+            keys: outer.keys.iter().cloned().chain([name.into()]).collect(),
+        })
     }
 
     /// All that is said about `path` and about what is inside it.
@@ -108,7 +115,9 @@ impl Tree {
             found.extend(self.said_at(program, &place).into_iter().map(|said| said.0));
             let mut keys = match (program.types[program.types.content(place.ty)], place.node) {
                 (_, None) => continue,
-                (Type::Struct(shape), _) => Vec::from_iter((0..program.types.shapes[shape].fields.len() as i64).map(Value::Int)),
+                (Type::Struct(shape), _) => {
+                    Vec::from_iter((0..program.types.shapes[shape].fields.len() as i64).map(Value::Int))
+                }
                 (_, Some(node)) => Vec::from_iter(self.children(node).map(|child| self.nodes[child].key.clone())),
             };
             keys.sort_unstable_by(|left, right| right.order(left));
@@ -124,11 +133,16 @@ impl Tree {
         let (first, inner) = (winners.peek().map(|said| said.0.clone()), path.keys().get(place.keys.len()));
         let mut position = inner.and_then(|key| key.parse::<usize>().ok());
         let holder = winners.find(|(_, value)| match (value, inner, &mut position) {
-            (Value::List(_, items), _, Some(position)) => position.checked_sub(items.len()).map(|rest| *position = rest).is_none(),
+            (Value::List(_, items), _, Some(position)) => {
+                position.checked_sub(items.len()).map(|rest| *position = rest).is_none()
+            }
             (Value::Map(..), Some(key), _) => value.pairs().iter().any(|pair| program.key_text(&pair[0]) == key),
             _ => true,
         });
-        holder.map(|said| said.0).or(first).or_else(|| self.contributions(program, path).into_iter().find(|it| it.has_won))
+        holder
+            .map(|said| said.0)
+            .or(first)
+            .or_else(|| self.contributions(program, path).into_iter().find(|it| it.has_won))
     }
 
     /// What is said at just this place, with each value, the declared default first.
@@ -145,7 +159,11 @@ impl Tree {
         claims.sort_by_key(|&claim| self.claims[claim].rank.0 != Priority::Declared);
         let claims = claims.into_iter().map(|claim| {
             let Claim { ref value, span, rank, has_won, via, .. } = self.claims[claim];
-            let text = if let Value::Function(..) | Value::Draft(..) = value { program.excerpt(span) } else { program.brief(value) };
+            let text = if let Value::Function(..) | Value::Draft(..) = value {
+                program.excerpt(span)
+            } else {
+                program.brief(value)
+            };
             let included_at = via.map(|via| self.includes[via]);
             (Contribution { path: path.clone(), span, priority: rank.0, value: text, has_won, included_at }, value)
         });

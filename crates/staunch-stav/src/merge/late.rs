@@ -93,6 +93,11 @@ impl Machine<'_> {
         let mut claims = Vec::from_iter(self.merge.waiting[first..].iter().map(|&claim| &tree.claims[claim]));
         let earliest = (0..claims.len()).min_by_key(|&index| claims[index].span).unwrap_or(0);
         claims.rotate_left(earliest);
-        self_cycle(claims.into_iter().map(|claim| (tree.path(self.program, claim.node, &[]).to_string(), claim.span)).collect())
+        self_cycle(
+            claims
+                .into_iter()
+                .map(|claim| (tree.path(self.program, claim.node, &[]).to_string(), claim.span))
+                .collect(),
+        )
     }
 }

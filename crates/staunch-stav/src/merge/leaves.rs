@@ -34,17 +34,21 @@ impl Machine<'_> {
     pub(super) fn leaf(&mut self, node: Id<Node>, form: Type) -> Merged {
         let tree = &self.merge.tree;
         let strongest = tree.claims_on(node).map(|claim| tree.claims[claim].rank).max();
-        let mut winners = tree.claims_on(node).filter(|&claim| Some(tree.claims[claim].rank) == strongest);
-        if let (Some(only), None) = (winners.next(), winners.next()) {
-            drop(winners);
+        let first_two = {
+            let mut winners = tree.claims_on(node).filter(|&claim| Some(tree.claims[claim].rank) == strongest);
+            (winners.next(), winners.next())
+        };
+        if let (Some(only), None) = first_two {
             return self.win(only);
         }
-        drop(winners);
         let winners = tree.ordered(node, |claim| Some(claim.rank) == strongest);
         let values = winners.iter().map(|&claim| self.win(claim)).collect::<Run<Vec<_>>>()?;
         let Some(values) = values.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
         let span = self.merge.tree.claims[winners[0]].span;
-        self.combine(&values, &mut Leaf { node, winners: &winners, span, is_data: form == Type::Data, keys: Vec::new() })
+        self.combine(
+            &values,
+            &mut Leaf { node, winners: &winners, span, is_data: form == Type::Data, keys: Vec::new() },
+        )
     }
 
     #[inline]
@@ -69,20 +73,24 @@ impl Machine<'_> {
         self.meter.spend(values.len(), span)?;
         if values.iter().any(|value| self.manner(value) != manner) {
             let code = if leaf.is_data { Code::ShapesDiffer } else { Code::Conflict };
-            return Ok(self.conflict(code, leaf.node, &leaf.keys, leaf.winners));
+            return self.conflict(code, leaf.node, &leaf.keys, leaf.winners);
         }
         match manner {
             _ if values.len() == 1 => Ok(Some(first.clone())),
             Manner::Equal => {
                 for other in &values[1..] {
                     if !self.equal(first, other, span)? {
-                        return Ok(self.conflict(Code::Conflict, leaf.node, &leaf.keys, leaf.winners));
+                        return self.conflict(Code::Conflict, leaf.node, &leaf.keys, leaf.winners);
                     }
                 }
                 Ok(Some(first.clone()))
             }
             Manner::Concatenate | Manner::Unite => {
-                let items = self.gather(values.iter().map(Value::length).sum(), values.iter().flat_map(Value::items).cloned(), span)?;
+                let items = self.gather(
+                    values.iter().map(Value::length).sum(),
+                    values.iter().flat_map(Value::items).cloned(),
+                    span,
+                )?;
                 (if manner == Manner::Unite { self.set(&items, span) } else { self.list(items, span) }).map(Some)
             }
             Manner::ByKey => deeper(|| self.combine_by_key(values, leaf)),
@@ -96,7 +104,9 @@ impl Machine<'_> {
         let mut entries = Vec::new();
         for value in values {
             match program.shape_of(value).map(|shape| &program.types.shapes[shape].fields) {
-                Some(fields) => entries.extend(fields.iter().map(|field| Value::Str(field.name.clone())).zip(value.items())),
+                Some(fields) => {
+                    entries.extend(fields.iter().map(|field| Value::Str(field.name.clone())).zip(value.items()))
+                }
                 None => entries.extend(value.pairs().iter().map(|[key, value]| (key.clone(), value))),
             }
         }

@@ -17,8 +17,8 @@ use staunch_core::{Diagnostic, Span};
 pub use self::checks::Labels;
 pub use self::explain::Contribution;
 pub use self::parts::{Action, Part};
-pub use self::tree::{Kind, Tree};
 use self::tree::{Claim, Node, ROOT};
+pub use self::tree::{Kind, Tree};
 use crate::program::Function;
 use crate::value::Value;
 
@@ -41,6 +41,8 @@ pub struct Merge {
     bindings: HashMap<(Id<Node>, Id<Function>, usize), (Value, Option<Value>)>,
     /// The refinements to test if the merge is clean.
     pending: Vec<checks::Pending>,
+    /// The places that errors about a node have pointed at.
+    origins: HashMap<Id<Node>, Span>,
     pub errors: Vec<Diagnostic>,
 }
 
@@ -55,6 +57,7 @@ impl Merge {
             waiting: Vec::new(),
             bindings: HashMap::default(),
             pending: Vec::new(),
+            origins: HashMap::default(),
             errors: Vec::new(),
         }
     }

@@ -17,7 +17,12 @@ pub enum Action {
     Enter(Value, Span),
     /// Moves up this many levels.
     Leave(usize),
-    Claim { value: Value, span: Span, priority: Priority, kind: Kind },
+    Claim {
+        value: Value,
+        span: Span,
+        priority: Priority,
+        kind: Kind,
+    },
     Include(Height, Arc<Part>, Span),
 }
 

@@ -51,7 +51,9 @@ impl Machine<'_> {
                 return Ok(None);
             }
         }
-        if types.is_option(ty) && let Some(absent) = self.absence(node)? {
+        if types.is_option(ty)
+            && let Some(absent) = self.absence(node)?
+        {
             return Ok(absent);
         }
         match types[types.content(ty)] {
@@ -78,7 +80,7 @@ impl Machine<'_> {
             rivals.into_iter().for_each(|claim| self.merge.tree.claims[claim].has_won = true);
             return Ok(Some(Some(Value::None)));
         }
-        Ok(Some(self.conflict(Code::Conflict, node, &[], &rivals)))
+        self.conflict(Code::Conflict, node, &[], &rivals).map(Some)
     }
 
     /// Turns each struct or map that is claimed on `node` into claims on its children.
@@ -91,7 +93,8 @@ impl Machine<'_> {
                 continue;
             }
             tree.claims[id].kind = Kind::Split;
-            let (whole, claim) = (std::mem::replace(&mut tree.claims[id].value, Value::Bool(true)), tree.claims[id].clone());
+            let (whole, claim) =
+                (std::mem::replace(&mut tree.claims[id].value, Value::Bool(true)), tree.claims[id].clone());
             let mut contribute = |key: Value, value: &Value, span| {
                 let child = tree.child(node, key, meter, span)?;
                 tree.claim(child, claim.part(value.clone(), span), meter)
@@ -100,8 +103,13 @@ impl Machine<'_> {
                 Value::Draft(site, _) => (whole.pairs().iter().zip(sites[*site].given.iter().flatten()))
                     .try_for_each(|([key, value], entry)| contribute(key.clone(), value, entry.1)),
                 Value::Record(_, site, fields) => match &sites[*site].given {
-                    Some(given) => given.iter().try_for_each(|&(it, _)| contribute(Value::Int(it.into()), &fields[it as usize], claim.span)),
-                    None => fields.iter().zip(0..).try_for_each(|(value, field)| contribute(Value::Int(field), value, claim.span)),
+                    Some(given) => given
+                        .iter()
+                        .try_for_each(|&(it, _)| contribute(Value::Int(it.into()), &fields[it as usize], claim.span)),
+                    None => fields
+                        .iter()
+                        .zip(0..)
+                        .try_for_each(|(value, field)| contribute(Value::Int(field), value, claim.span)),
                 },
                 _ => whole.pairs().iter().try_for_each(|[key, value]| contribute(key.clone(), value, claim.span)),
             }?;
@@ -126,14 +134,21 @@ impl Machine<'_> {
             self.settle(node, id, index)?;
         }
         let mut fields = Items::with_capacity(shape.fields.len());
-        fields.extend(self.merge.cells.drain(start..).map_while(|cell| if let State::Done(value) = cell.state { Some(value) } else { None }));
+        fields.extend(
+            self.merge
+                .cells
+                .drain(start..)
+                .map_while(|cell| if let State::Done(value) = cell.state { Some(value) } else { None }),
+        );
         let height = self.meter.height(&fields, span)?;
         Ok((fields.len() == shape.fields.len()).then_some(Value::Record(height, shape.whole, fields)))
     }
 
     /// Adds the claim of a field's declared default. It runs now, unless it reads `self`.
     fn declare_default(&mut self, node: Id<Node>, cell: usize, index: usize, field: &Field) -> Run<()> {
-        let Some(default) = field.default.filter(|_| self.program.simple_default(field).is_none()) else { return Ok(()) };
+        let Some(default) = field.default.filter(|_| self.program.simple_default(field).is_none()) else {
+            return Ok(());
+        };
         let function = &self.program.code.functions[default];
         let (value, kind) = match function.body.constant() {
             Some(constant) => (constant.clone(), Kind::Value),
@@ -141,7 +156,9 @@ impl Machine<'_> {
             None => (Value::Function(0, default, Items::new()), Kind::Late),
         };
         let (tree, span) = (&mut self.merge.tree, function.body.span);
-        let child = self.merge.cells[cell].child.map_or_else(|| tree.add_child(node, Value::Int(index as i64), &mut self.meter, span), Ok)?;
+        let child = self.merge.cells[cell]
+            .child
+            .map_or_else(|| tree.add_child(node, Value::Int(index as i64), &mut self.meter, span), Ok)?;
         self.merge.cells[cell].child = Some(child);
         let rank = Rank(Priority::Declared, u8::MAX - tree.nodes[node].depth);
         tree.claim(child, Claim::new(value, span, rank, kind), &mut self.meter)
@@ -154,9 +171,9 @@ impl Machine<'_> {
                 return Ok(Some(Value::None));
             }
             let path = self.merge.tree.path(self.program, node, &[Value::Int(index as i64)]);
-            let error = Code::Missing.unplaced(format!("the required field `{path}` has no value"));
-            self.report(error, node, Some((field.span, "declared here")))?;
-            return Ok(None);
+            let span = self.origin(node)?;
+            let error = Code::Missing.at(span, format!("the required field `{path}` has no value"));
+            return self.report(error.with_label(field.span, "declared here"), span).and(Ok(None));
         };
         if let Some(refinement) = field.refinement {
             let default = field.default.map(|default| (index as u32, self.program.code.functions[default].body.span));
@@ -180,7 +197,13 @@ impl Machine<'_> {
                 Some(Value::None) if self.program.types.is_option(values) => {}
                 Some(value) => {
                     if let Some(refinement) = refinement.and_then(|it| it.keys) {
-                        self.defer(Pending { value: key.clone(), refinement, is_deep: false, node: child, default: None })?;
+                        self.defer(Pending {
+                            value: key.clone(),
+                            refinement,
+                            is_deep: false,
+                            node: child,
+                            default: None,
+                        })?;
                     }
                     items.push(key);
                     items.push(value);
@@ -197,10 +220,12 @@ impl Machine<'_> {
         let (program, tree) = (self.program, &mut self.merge.tree);
         let claims = tree.ordered(node, |claim| !claim.value.is_none());
         let strongest = claims.iter().map(|&claim| tree.claims[claim].rank).max();
-        let winners = Vec::from_iter(claims.iter().copied().filter(|&claim| Some(tree.claims[claim].rank) == strongest));
+        let winners =
+            Vec::from_iter(claims.iter().copied().filter(|&claim| Some(tree.claims[claim].rank) == strongest));
         let mut variants = winners.iter().map(|&claim| program.shape_of(&tree.claims[claim].value));
-        let Some(variant) = variants.next().flatten().filter(|&first| variants.all(|other| other == Some(first))) else {
-            return Ok(self.conflict(Code::VariantsDiffer, node, &[], &winners));
+        let Some(variant) = variants.next().flatten().filter(|&first| variants.all(|other| other == Some(first)))
+        else {
+            return self.conflict(Code::VariantsDiffer, node, &[], &winners);
         };
         winners.iter().for_each(|&claim| tree.claims[claim].has_won = true);
         if program.types.shapes[variant].is_bare {

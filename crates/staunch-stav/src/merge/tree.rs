@@ -74,7 +74,17 @@ pub struct Tree {
 
 impl Claim {
     pub fn new(value: Value, span: Span, rank: Rank, kind: Kind) -> Self {
-        Self { value, span, node: ROOT, order: Id::new(END), via: None, rank, kind, has_won: false, older: Id::new(END) }
+        Self {
+            value,
+            span,
+            node: ROOT,
+            order: Id::new(END),
+            via: None,
+            rank,
+            kind,
+            has_won: false,
+            older: Id::new(END),
+        }
     }
 
     /// The claim that a part of this one's value makes.
@@ -85,7 +95,16 @@ impl Claim {
 
 impl Node {
     fn new(key: Value, parent: Id<Self>, older_sibling: Id<Self>, depth: u8) -> Self {
-        Self { key, parent, newest_child: Id::new(END), older_sibling, newest_claim: Id::new(END), cells: None, depth, children: 0 }
+        Self {
+            key,
+            parent,
+            newest_child: Id::new(END),
+            older_sibling,
+            newest_claim: Id::new(END),
+            cells: None,
+            depth,
+            children: 0,
+        }
     }
 }
 
@@ -104,7 +123,9 @@ impl Tree {
     /// From the newest to the oldest.
     pub fn children(&self, node: Id<Node>) -> impl Iterator<Item = Id<Node>> {
         let listed = |child: Id<Node>| Some(child).filter(|child| child.index() != END);
-        std::iter::successors(listed(self.nodes[node].newest_child), move |&child| listed(self.nodes[child].older_sibling))
+        std::iter::successors(listed(self.nodes[node].newest_child), move |&child| {
+            listed(self.nodes[child].older_sibling)
+        })
     }
 
     /// From the newest to the oldest.
@@ -127,15 +148,13 @@ impl Tree {
         nodes.flat_map(|node| self.claims_on(node))
     }
 
-    /// The place that answers for a node: its first winner, block or value, or else the first thing said inside it.
-    pub fn origin(&self, node: Id<Node>) -> Span {
-        let rank = |claim: &&Claim| {
-            let is_own = claim.node == node;
-            let is_declared = claim.rank.0 == Priority::Declared;
-            (!(is_own && claim.has_won), !(is_own && claim.kind == Kind::Block), is_declared, claim.order, !is_own)
-        };
-        let claims = self.claims_within(node).map(|claim| &self.claims[claim]);
-        (if node == ROOT { None } else { claims.min_by_key(rank) }).unwrap_or(&self.claims[Id::new(END)]).span
+    pub fn older(&self, claim: Id<Claim>) -> Option<Id<Claim>> {
+        Some(self.claims[claim].older).filter(|older| older.index() != END)
+    }
+
+    /// A place for a limit's error, which costs nothing to find: a claim on `node`, or else the start of the entry.
+    pub fn nearest_span(&self, node: Id<Node>) -> Span {
+        self.claims[self.nodes[node].newest_claim].span
     }
 
     pub fn ancestor(&self, node: Id<Node>, levels: u32) -> Id<Node> {
@@ -151,7 +170,8 @@ impl Tree {
 
     #[inline]
     pub fn find(&self, parent: Id<Node>, key: &Value) -> Option<Id<Node>> {
-        let is_wanted = |&child: &Id<Node>| self.nodes[child].parent == parent && self.nodes[child].key.order(key).is_eq();
+        let is_wanted =
+            |&child: &Id<Node>| self.nodes[child].parent == parent && self.nodes[child].key.order(key).is_eq();
         if self.nodes[parent].children <= FEW {
             return self.children(parent).find(is_wanted);
         }
@@ -191,7 +211,12 @@ impl Tree {
         meter.allocate(size_of::<Claim>(), claim.span)?;
         let id = Id::new(self.claims.len());
         let older = std::mem::replace(&mut self.nodes[node].newest_claim, id);
-        self.claims.push(Claim { node, older, order: if claim.order.index() == END { id } else { claim.order }, ..claim });
+        self.claims.push(Claim {
+            node,
+            older,
+            order: if claim.order.index() == END { id } else { claim.order },
+            ..claim
+        });
         Ok(())
     }
 }

@@ -27,8 +27,9 @@ pub fn parse(file: FileId, text: &str) -> (tree::File, Vec<Diagnostic>) {
 }
 
 /// Parses a text that holds one attribute, `a.b = value`, and nothing else.
-pub fn parse_setting(file: FileId, text: &str) -> Result<tree::Statement, Vec<Diagnostic>> {
-    Parser::new(file, text, lexer::lex(file, text)).setting()
+pub fn parse_setting(file: FileId, text: &str) -> (tree::File, Vec<Diagnostic>) {
+    let parsed = Parser::new(file, text, lexer::lex(file, text)).setting();
+    (parsed.tree, parsed.errors)
 }
 
 /// The tokens and comments of a text, in order. Only blanks and line breaks that separate nothing lie between them.

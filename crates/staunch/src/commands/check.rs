@@ -4,6 +4,7 @@ use staunch_core::{FileId, Source};
 use staunch_starlark::{Callee, Environment, ParsedFile};
 
 use crate::arguments::Check;
+use crate::configuration;
 use crate::console::{Console, Outcome, Status};
 use crate::input::{self, Language};
 use crate::model::Model;
@@ -15,10 +16,15 @@ const RESERVED: [&str; 3] = ["stark", "stav", "csv"];
 pub fn check(console: &Console, arguments: &Check) -> Outcome {
     let mut status = Status::Success;
     for path in &arguments.files {
-        let checked = input::open(console, path).and_then(|(language, source)| match language {
-            Language::Stark => Model::compile(console, source).map(Some),
-            Language::Starlark => check_script(console, source, arguments).and(Ok(None)),
-        });
+        let checked = if Language::of(path) == Some(Language::Stav) {
+            let place = (&arguments.schema, arguments.root_dir.as_deref());
+            configuration::compile(console, std::slice::from_ref(path), place, &[]).and(Ok(None))
+        } else {
+            input::open(console, path).and_then(|(language, source)| match language {
+                Language::Stark => Model::compile(console, source).map(Some),
+                _ => check_script(console, source, arguments).and(Ok(None)),
+            })
+        };
         match checked {
             Ok(Some(model)) if arguments.ir => {
                 let heading =

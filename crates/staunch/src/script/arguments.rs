@@ -1,10 +1,9 @@
-//! The command line of `run`, `eval` and `test`. The doc comments here are the text of `--help`.
+//! The command line of `run` and `test`. The doc comments here are the text of `--help`.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
-use staunch_core::data;
+use clap::Args;
 use staunch_core::limits::Bytes;
 use staunch_starlark::FileOptions;
 
@@ -29,30 +28,6 @@ pub struct Run {
     _set: bool,
     #[command(flatten)]
     pub setting: Setting,
-}
-
-#[derive(Args)]
-pub struct Eval {
-    /// The file, whose public globals are printed if they are data
-    pub file: PathBuf,
-    /// The notation
-    #[arg(short, long, value_name = "FORMAT", default_value = "json")]
-    pub output: Notation,
-    /// Write the JSON of RFC 8785: sorted, and with no blanks
-    #[arg(long)]
-    pub canonical: bool,
-    /// Print only this part, such as `servers."eu.west".0`
-    #[arg(long, value_name = "ATTR")]
-    pub path: Option<data::Path>,
-    #[command(flatten)]
-    pub setting: Setting,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Notation {
-    Json,
-    Toml,
-    Yaml,
 }
 
 #[derive(Args)]
@@ -81,14 +56,15 @@ pub struct Dialect {
 pub struct Setting {
     #[command(flatten)]
     pub dialect: Dialect,
-    /// Stop after this many steps [default: no limit]
-    #[arg(long, value_name = "STEPS")]
+    /// Stop after this many steps [default: no limit; in Stav, 50000000]
+    #[arg(long, value_name = "STEPS", help_heading = "Limits")]
     pub fuel: Option<u64>,
-    /// Stop if the live values take more than this, such as 64M [default: half of the free memory]
-    #[arg(long, value_name = "BYTES", value_parser = size)]
+    /// Stop if the live values take more than this, such as 64M; in Stav, if all values ever built do [default: half of the
+    /// free memory; in Stav, 512M]
+    #[arg(long, value_name = "BYTES", help_heading = "Limits", value_parser = size)]
     pub max_memory: Option<Bytes>,
-    /// The directory that `load` cannot leave [default: that of the file]
-    #[arg(long, value_name = "DIR")]
+    /// The directory that the program's files cannot leave [default: that of the first]
+    #[arg(long, value_name = "DIR", help_heading = "Limits")]
     pub root_dir: Option<PathBuf>,
     /// For testing the collector: look for cycles at every chance.
     #[arg(long, hide = true)]

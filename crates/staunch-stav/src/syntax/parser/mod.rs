@@ -66,10 +66,10 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses all the text as one attribute.
-    pub fn setting(mut self) -> Result<Statement, Vec<Diagnostic>> {
+    pub fn setting(mut self) -> Parsed {
         let setting = self.lone_attribute().map_err(|error| self.report(*error));
-        let errors = self.finish().errors;
-        setting.ok().filter(|_| errors.is_empty()).ok_or(errors)
+        self.tree.items.extend(setting.map(super::tree::Item::Statement));
+        self.finish()
     }
 
     fn lone_attribute(&mut self) -> Parse<Statement> {

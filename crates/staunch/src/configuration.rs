@@ -1,0 +1,51 @@
+//! Stav programs on the disk.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use staunch_core::loader::DiskLoader;
+use staunch_stav::{Compiler, Failure, Program};
+
+use crate::console::{Console, Outcome, Status};
+
+/// What `check` and `eval` both take. The doc comments are the text of `--help`.
+#[derive(Args)]
+#[command(next_help_heading = "Stav")]
+pub struct Schema {
+    /// The root struct, which the first entry declares [default: Root]
+    #[arg(long, value_name = "STRUCT")]
+    pub root: Option<String>,
+    /// Serve `std/NAME` from DIR/NAME.stav
+    #[arg(long, value_name = "DIR")]
+    pub std: Option<PathBuf>,
+}
+
+/// Checks the program that has these entries, and reports its warnings.
+pub fn compile(
+    console: &Console,
+    entries: &[PathBuf],
+    (schema, root_dir): (&Schema, Option<&Path>),
+    settings: &[String],
+) -> Outcome<Program> {
+    let open = |directory: &Path| {
+        let loader = DiskLoader::new(if directory == Path::new("") { Path::new(".") } else { directory });
+        loader.map(DiskLoader::regular_only).map_err(|error| console.fail(Status::Io, error))
+    };
+    let directory = root_dir.or(entries[0].parent()).unwrap_or(Path::new(""));
+    let (loader, standard) = (open(directory)?, schema.std.as_deref().map(open).transpose()?);
+    let mut compiler = settings.iter().fold(Compiler::new(directory, &loader), Compiler::set);
+    if let Some((directory, loader)) = schema.std.as_ref().zip(standard.as_ref()) {
+        compiler = compiler.standard_modules(directory, loader);
+    }
+    if let Some(root) = &schema.root {
+        compiler = compiler.root_struct(root);
+    }
+    let program = compiler.compile(entries).map_err(|failure| report(console, &failure))?;
+    console.report(program.sources(), program.warnings());
+    Ok(program)
+}
+
+pub fn report(console: &Console, failure: &Failure) -> Status {
+    console.report(&failure.sources, &failure.diagnostics);
+    if failure.is_unreadable_entry() { Status::Io } else { Status::Error }
+}
