@@ -60,10 +60,11 @@ impl<'p> Configuration<'p> {
         path.select(self.root()).map_err(|error| self.failure(error.with_code(Code::NothingThere.as_str())))
     }
 
-    /// The text of the part at `path`.
+    /// The text of the part at `path`. A path that ends in the name of a variant gives the whole variant.
     pub fn document(&self, path: &Path, notation: Notation) -> Result<Document<View<'_>>, Failure> {
-        Document::new(self.get(path)?, notation).map_err(|mut error| {
-            error.path = path.keys().iter().chain(error.path.keys()).collect();
+        let part = self.get(path)?;
+        Document::new(part.named(), notation).map_err(|mut error| {
+            error.path = path.keys().iter().chain(error.path.keys().iter().skip(part.is_payload.into())).collect();
             self.failure_at(&error.path, Code::Inexpressible.unplaced(error.to_string()))
         })
     }

@@ -271,6 +271,15 @@ impl Op {
 }
 
 impl Expr {
+    /// The same in its parentheses. Errors about its value point at those, and errors inside it stay where they are.
+    pub fn placed(self, span: Span) -> Self {
+        match self.op {
+            _ if self.span == span => self,
+            op @ Op::Constant(_) => op.at(span),
+            _ => Op::Let(Box::new([]), self.into()).at(span),
+        }
+    }
+
     pub fn constant(&self) -> Option<&Value> {
         if let Op::Constant(value) = &self.op { Some(value) } else { None }
     }

@@ -18,7 +18,7 @@ pub struct View<'a> {
     program: &'a Program,
     value: &'a Value,
     /// Whether it is the fields of a variant, below the variant's name.
-    is_payload: bool,
+    pub(crate) is_payload: bool,
 }
 
 /// One step of the way to a value.
@@ -31,6 +31,11 @@ pub enum Step<'a> {
 impl<'a> View<'a> {
     pub(crate) fn new(program: &'a Program, value: &'a Value) -> Self {
         Self { program, value, is_payload: false }
+    }
+
+    /// The same, with the name of its variant above it if it is a payload.
+    pub(crate) fn named(self) -> Self {
+        Self { is_payload: false, ..self }
     }
 
     /// The name of its variant, if that stands above its fields.

@@ -107,7 +107,8 @@ impl<'a> Checker<'a> {
                 name.map_or((position < count as u32).then_some(position), |name| parameters.find(self.text(name)));
             let ty = index.map_or(BROKEN, |index| parameters[index as usize].ty);
             match (index, *name) {
-                (None, None) => self.wrong_count(call, count, span),
+                (None, None) if position == count as u32 => self.wrong_count(call, count, value.span),
+                (None, None) => {}
                 (None, Some(name)) => {
                     let message = format!("`{}` has no parameter `{}`", self.text(call.callee.span), self.text(name));
                     let error =

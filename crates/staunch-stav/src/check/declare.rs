@@ -26,6 +26,15 @@ pub enum Declaration {
     Constructor(Ty),
 }
 
+/// Types have names of their own, apart from those of everything else.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Space {
+    Types,
+    Values,
+}
+
+pub type Declarations<'a> = HashMap<(Space, &'a str), Declaration>;
+
 pub struct Signature {
     pub parameters: Fields,
     pub result: Ty,
@@ -52,8 +61,8 @@ impl<'a> Checker<'a> {
     pub(super) fn declare(&mut self, symbols: &'a [SymbolType]) -> Vec<Definition<'a>> {
         for (index, symbol) in symbols.iter().enumerate() {
             let ty = self.types.intern(Type::Symbol(Id::new(index)));
-            self.prelude.insert(&symbol.name, Declaration::Type(ty));
-            self.prelude.insert(&symbol.constructor, Declaration::Constructor(ty));
+            self.prelude.insert((Space::Types, &symbol.name), Declaration::Type(ty));
+            self.prelude.insert((Space::Values, &symbol.constructor), Declaration::Constructor(ty));
         }
         // The globals' functions get the lowest numbers, so that the search for cycles also orders them as written.
         let files = self.files_with_globals();
@@ -138,16 +147,17 @@ impl<'a> Checker<'a> {
 
     fn name(&mut self, span: Name, declaration: Declaration) {
         let name = self.text(span);
-        if matches!(declaration, Declaration::Type(_)) && BUILT_IN.contains(&name) {
+        let key = (if let Declaration::Type(_) = declaration { Space::Types } else { Space::Values }, name);
+        if key.0 == Space::Types && BUILT_IN.contains(&name) {
             self.report(Code::BuiltInTypeName, span, format!("`{name}` is a built-in type"));
-        } else if self.declarations[span.file.index()].contains_key(name) {
+        } else if self.declarations[span.file.index()].contains_key(&key) {
             self.duplicate(span);
-        } else if self.prelude.contains_key(name) {
+        } else if self.prelude.contains_key(&key) {
             self.report(Code::InPrelude, span, format!("the prelude declares `{name}` already"));
         } else {
-            self.declarations[span.file.index()].insert(name, declaration);
+            self.declarations[span.file.index()].insert(key, declaration);
             if self.loaded.files[span.file.index()].place == Place::Prelude {
-                self.prelude.insert(name, declaration);
+                self.prelude.insert(key, declaration);
             }
         }
     }
@@ -159,7 +169,7 @@ impl<'a> Checker<'a> {
     fn declare_types(&mut self, definition: Definition<'a>) {
         match definition {
             Definition::Shape(shape, written) => {
-                let fields = self.fields(written, self.types.shapes[shape].sum.is_none());
+                let fields = self.fields(written, true);
                 for (index, (field, written)) in fields.iter().zip(written).enumerate() {
                     if self.types.is_opaque(field.ty) {
                         self.report(Code::NotData, written.ty.span, "a field cannot hold a function or a part");
@@ -177,8 +187,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// In a struct, an option needs no default.
-    fn fields(&mut self, written: &'a [tree::Field], is_struct: bool) -> Fields {
+    /// In a struct or a payload, an option needs no default.
+    fn fields(&mut self, written: &'a [tree::Field], is_record: bool) -> Fields {
         let mut fields = Fields::default();
         for field in written {
             let (name, ty) = (self.text(field.name), self.ty(&field.ty));
@@ -187,7 +197,7 @@ impl<'a> Checker<'a> {
                 self.duplicate(field.name);
             }
             let default = field.default.as_ref().map(|_| self.reserve(field.name));
-            let is_optional = default.is_some() || is_duplicate || is_struct && self.types.is_option(ty);
+            let is_optional = default.is_some() || is_duplicate || is_record && self.types.is_option(ty);
             fields.push(Field { name: name.into(), span: field.name, ty, refinement: None, default }, !is_optional);
         }
         fields
@@ -209,7 +219,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn root(&mut self, name: &str) -> Option<Id<Shape>> {
         let entry = self.loaded.entries[0];
-        if let Some(Declaration::Type(ty)) = self.declared(entry, name)
+        if let Some(Declaration::Type(ty)) = self.declared(entry, (Space::Types, name))
             && let Type::Struct(shape) = self.types[ty]
         {
             return Some(shape);

@@ -25,7 +25,7 @@ impl<'a> Checker<'a> {
         if !self.types.fits(found, expected) {
             self.needs(span, format!("expected {}", self.types.name(expected)), found);
         }
-        expr
+        expr.placed(span)
     }
 
     /// One of several expressions that have one type. If none is expected, the first sets it.
@@ -33,9 +33,9 @@ impl<'a> Checker<'a> {
         match *shared {
             Some(ty) => self.check(expr, ty),
             None => {
-                let (expr, ty) = self.infer(expr);
+                let (value, ty) = self.infer(expr);
                 *shared = Some(ty);
-                expr
+                value.placed(expr.span)
             }
         }
     }

@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
         match &expr.kind {
             ExprKind::Parenthesised(inner) => {
                 let inner = self.nested(|checker| checker.contribution(inner, expected));
-                Expr { span: expr.span, ..inner }
+                inner.placed(expr.span)
             }
             ExprKind::Braces(braces) if matches!(self.types[wanted], Type::Struct(_) | Type::Map(..)) => {
                 let typed = self.nested(|checker| checker.braces(braces, expr.span, Some(wanted), true));

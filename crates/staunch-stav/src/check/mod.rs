@@ -25,7 +25,7 @@ use staunch_core::arena::Id;
 use staunch_core::{Diagnostic, Diagnostics, FileId, Span, suggest};
 
 use self::cycles::Uses;
-use self::declare::{Declaration, Signature};
+use self::declare::{Declarations, Signature};
 use self::late::Surroundings;
 use self::scope::Scope;
 use crate::code::Code;
@@ -44,9 +44,9 @@ struct Checker<'a> {
     code: Compiled,
     diagnostics: Vec<Diagnostic>,
     /// The top-level names of each file.
-    declarations: Vec<HashMap<&'a str, Declaration>>,
+    declarations: Vec<Declarations<'a>>,
     /// The names that are in scope in every file.
-    prelude: HashMap<&'a str, Declaration>,
+    prelude: Declarations<'a>,
     signatures: HashMap<Id<Function>, Signature>,
     /// The globals have their types in the order of their numbers. This many have one so far.
     typed_globals: usize,
@@ -96,6 +96,7 @@ pub fn program(compiler: &Compiler<'_>, loaded: Loaded) -> Result<Program, Failu
     // A part file is checked once for each struct.
     let mut seen = HashSet::default();
     diagnostics.retain(|diagnostic| seen.insert((diagnostic.span(), diagnostic.message.clone())));
+    diagnostics.sort_by_key(|diagnostic| diagnostic.code);
     let (sources, diagnostics) = (loaded.sources, Diagnostics::from(diagnostics));
     match root {
         Some(root) if !diagnostics.has_errors() => Ok(Program { sources, warnings: diagnostics, types, code, root }),

@@ -3,7 +3,7 @@
 use staunch_core::arena::Id;
 use staunch_core::{FileId, Span};
 
-use super::declare::Declaration;
+use super::declare::{Declaration, Space};
 use super::late::Lateness;
 use super::{Checker, Typed, broken};
 use crate::builtin::Builtin;
@@ -31,46 +31,51 @@ pub fn read(variable: Variable) -> Op {
 
 impl<'a> Checker<'a> {
     /// What `name` is at the top level of `file`, of the entries before it, or of the prelude.
-    pub(super) fn declared(&self, file: FileId, name: &str) -> Option<Declaration> {
-        let own = self.declarations[file.index()].get(name).copied();
+    pub(super) fn declared(&self, file: FileId, name: (Space, &str)) -> Option<Declaration> {
+        let own = self.declarations[file.index()].get(&name).copied();
         let earlier = || {
             let entries = self.loaded.entries.get(..file.index()).filter(|_| self.loaded.entries.len() > file.index());
             entries?.iter().rev().find_map(|&entry| self.member(entry, name))
         };
-        own.or_else(earlier).or_else(|| self.prelude.get(name).copied())
+        own.or_else(earlier).or_else(|| self.prelude.get(&name).copied())
     }
 
-    fn member(&self, file: FileId, name: &str) -> Option<Declaration> {
-        self.declarations[file.index()].get(name).copied().filter(|it| !matches!(it, Declaration::Module(_)))
+    fn member(&self, file: FileId, name: (Space, &str)) -> Option<Declaration> {
+        self.declarations[file.index()].get(&name).copied().filter(|it| !matches!(it, Declaration::Module(_)))
     }
 
     pub(super) fn is_bound(&self, name: Name) -> bool {
-        self.scope.find(self.text(name)).is_some() || self.declared(name.file, self.text(name)).is_some()
+        self.scope.find(self.text(name)).is_some()
+            || self.declared(name.file, (Space::Values, self.text(name))).is_some()
     }
 
-    fn reported_member(&mut self, file: FileId, span: Name) -> Option<Declaration> {
+    /// A type stands in if `space` has no such name.
+    fn reported_member(&mut self, file: FileId, space: Space, span: Name) -> Option<Declaration> {
         let (name, members) = (self.text(span), &self.declarations[file.index()]);
-        let found = self.member(file, name);
+        let found = self.member(file, (space, name)).or_else(|| self.member(file, (Space::Types, name)));
         if found.is_none() {
             let message = format!("`{}` has no member `{name}`", self.loaded.sources[file].name());
             self.diagnostics.push(self.unknown(
                 Code::Unknown,
                 (name, span),
                 message,
-                (members.len(), members.keys().copied()),
+                (members.len(), members.keys().map(|key| key.1)),
             ));
         }
         found
     }
 
     /// A type or a predicate, which no local can hide. None once it is reported.
-    pub(super) fn qualified(&mut self, qualified: Qualified, kind: &str, built_in: &[&str]) -> Option<Declaration> {
+    pub(super) fn qualified(&mut self, qualified: Qualified, space: Space, built_in: &[&str]) -> Option<Declaration> {
         let first = qualified.module.unwrap_or(qualified.name);
-        match (self.declared(first.file, self.text(first)), qualified.module) {
-            (Some(Declaration::Module(file)), Some(_)) => return self.reported_member(file, qualified.name),
+        let name = (qualified.module.map_or(space, |_| Space::Values), self.text(first));
+        match (self.declared(first.file, name), qualified.module) {
+            (Some(Declaration::Module(file)), Some(_)) => return self.reported_member(file, space, qualified.name),
             (Some(found), None) => return Some(found),
             (_, Some(_)) => self.unknown_name(first, "module", &[], None),
-            (_, None) => self.unknown_name(first, kind, built_in, None),
+            (_, None) => {
+                self.unknown_name(first, if space == Space::Types { "type" } else { "predicate" }, built_in, None)
+            }
         }
         None
     }
@@ -79,7 +84,7 @@ impl<'a> Checker<'a> {
         let (name, declared) = (self.text(span), &self.declarations[span.file.index()]);
         let variants = sum.map_or(&[][..], |sum| &self.types.sums[sum].variants);
         let count = declared.len() + self.prelude.len() + self.scope.locals.len() + variants.len();
-        let candidates = (declared.keys().chain(self.prelude.keys()).chain(built_in).copied())
+        let candidates = (declared.keys().chain(self.prelude.keys()).map(|key| key.1).chain(built_in.iter().copied()))
             .chain(self.scope.locals.iter().map(|local| local.name))
             .chain(variants.iter().map(|&variant| &*self.types.shapes[variant].name));
         let mut error =
@@ -88,7 +93,7 @@ impl<'a> Checker<'a> {
             error.help = Some(format!("a builtin can only be called; wrap it, as in `fn(x: T) = {name}(x)`"));
         } else if name
             .split_once('-')
-            .is_some_and(|(first, _)| self.scope.find(first).or(declared.get(first).and(Some(0))).is_some())
+            .is_some_and(|(first, _)| self.is_bound(Span { end: span.start + first.len() as u32, ..span }))
         {
             error.help = Some("a `-` needs a space before it to subtract".into());
         }
@@ -116,7 +121,7 @@ impl<'a> Checker<'a> {
             ExprKind::Member(owner, name) => {
                 let found = match self.nested(|checker| checker.meaning(owner, None, false)) {
                     Meaning::Declared(Declaration::Module(file)) => {
-                        self.reported_member(file, *name).map(Meaning::Declared)
+                        self.reported_member(file, Space::Values, *name).map(Meaning::Declared)
                     }
                     Meaning::Declared(Declaration::Type(ty)) => match self.types[ty] {
                         Type::Sum(sum) => {
@@ -143,7 +148,10 @@ impl<'a> Checker<'a> {
         let is_skipped =
             |checker: &Self, ty| label.is_some_and(|label| ![label, BROKEN].contains(&checker.types.content(ty)));
 
-        let bound = match (self.scope.find(name), self.declared(span.file, name)) {
+        let declared =
+            || [Space::Values, Space::Types].into_iter().find_map(|space| self.declared(span.file, (space, name)));
+        let local = self.scope.find(name);
+        let bound = match (local, local.map_or_else(declared, |_| None)) {
             (Some(local), _) => {
                 (!is_skipped(self, self.scope.locals[local].ty)).then(|| Meaning::Value(self.local(local, span)))
             }

@@ -6,7 +6,7 @@ use staunch_core::arena::Id;
 use staunch_core::limits::deeper;
 
 use super::Checker;
-use super::declare::Declaration;
+
 use crate::code::Code;
 use crate::program::{Arm, Op, Pattern, Slot};
 use crate::syntax::tree::{self, Name, PatternKind, Payload, Qualified};
@@ -171,12 +171,7 @@ impl<'a> Checker<'a> {
                 return None;
             }
         };
-        let owner = match owner.map(|owner| self.qualified(owner, "sum type", &[])) {
-            None => ty,
-            Some(Some(Declaration::Type(owner))) => owner,
-            Some(None) => BROKEN,
-            Some(Some(_)) => self.refuse(Code::Unknown, span, "this names no sum type").1,
-        };
+        let owner = owner.map_or(ty, |owner| self.named_type(owner));
         let Type::Sum(sum) = self.types[owner] else {
             self.needs(span, "a variant's pattern needs a sum type", owner);
             return None;
@@ -185,6 +180,6 @@ impl<'a> Checker<'a> {
             self.needs(span, format!("expected {}", self.types.name(ty)), owner);
         }
         let last = path[path.len() - 1];
-        self.variant(sum, self.text(last), if path.len() == 1 { last } else { span }, Code::Unknown)
+        self.variant(sum, self.text(last), last, Code::Unknown)
     }
 }

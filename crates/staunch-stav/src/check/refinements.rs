@@ -7,7 +7,7 @@ use staunch_core::limits::deeper;
 use staunch_core::{Node, Span};
 
 use super::Checker;
-use super::declare::Declaration;
+use super::declare::{Declaration, Space};
 use super::late::Surroundings;
 use crate::code::Code;
 use crate::pattern::{MAX_COMPILED, Regex};
@@ -88,7 +88,8 @@ impl<'a> Checker<'a> {
     }
 
     fn predicate(&mut self, name: Qualified, arguments: &'a [tree::Expr], ty: Ty, span: Span) -> Option<Predicate> {
-        let is_built_in = name.module.is_none() && self.declared(span.file, self.text(name.name)).is_none();
+        let is_built_in =
+            name.module.is_none() && self.declared(span.file, (Space::Values, self.text(name.name))).is_none();
         let need = match (if is_built_in { self.text(name.name) } else { "" }, arguments) {
             ("nonEmpty", []) if self.types.has_length(ty) => return Some(Predicate::NonEmpty),
             ("nonEmpty", _) => "`nonEmpty` refines a string or a collection, and has no arguments",
@@ -96,7 +97,7 @@ impl<'a> Checker<'a> {
                 return self.regex(pattern, *span).map(Predicate::Matches);
             }
             ("matches", _) => "`matches` refines a `Str`, and has one string literal",
-            _ => match self.qualified(name, "predicate", &["nonEmpty", "matches"])? {
+            _ => match self.qualified(name, Space::Values, &["nonEmpty", "matches"])? {
                 Declaration::Function(function) => {
                     let signature = &self.signatures[&function];
                     let parameters = Vec::from_iter(signature.parameters.iter().map(|parameter| parameter.ty));

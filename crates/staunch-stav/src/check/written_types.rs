@@ -3,7 +3,7 @@
 use staunch_core::limits::deeper;
 
 use super::Checker;
-use super::declare::Declaration;
+use super::declare::{Declaration, Space};
 use crate::code::Code;
 use crate::syntax::tree::{self, Qualified, TypeKind};
 use crate::types::{BOOL, BROKEN, DATA, FLOAT, INT, PATH, STR, Ty, Type};
@@ -82,12 +82,6 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn named_type(&mut self, qualified: Qualified) -> Ty {
-        match self.qualified(qualified, "type", &BUILT_IN) {
-            Some(Declaration::Type(ty)) => ty,
-            Some(_) => {
-                self.refuse(Code::Mismatch, qualified.name, format!("`{}` is no type", self.text(qualified.name))).1
-            }
-            None => BROKEN,
-        }
+        if let Some(Declaration::Type(ty)) = self.qualified(qualified, Space::Types, &BUILT_IN) { ty } else { BROKEN }
     }
 }

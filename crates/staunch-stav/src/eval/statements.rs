@@ -47,7 +47,9 @@ impl<'p> Machine<'p> {
                 }
                 let levels = 1 + usize::from(inner.is_some());
                 inner.map_or(Ok(()), |key| self.emit(Action::Enter(key, span), span))?;
-                self.emit(claim(Value::Bool(true), Kind::Block), span)?;
+                if !matches!(label, Label::Variant(_)) {
+                    self.emit(claim(Value::Bool(true), Kind::Block), span)?;
+                }
                 self.statements(body)?;
                 self.emit(Action::Leave(levels), span)
             }

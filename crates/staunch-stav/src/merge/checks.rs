@@ -9,7 +9,7 @@ use staunch_core::{Diagnostic, Span};
 use super::tree::{Claim, Kind, Node, ROOT};
 use crate::code::Code;
 use crate::eval::{Machine, Run, too_large};
-use crate::program::{Priority, Refinement};
+use crate::program::Refinement;
 use crate::types::Type;
 use crate::value::{ELEMENT, Value};
 use crate::view::View;
@@ -50,10 +50,11 @@ impl Machine<'_> {
         }
         let claims = Vec::from_iter(tree.claims_within(node).map(|claim| &tree.claims[claim]));
         let rank = |claim: &&&Claim| {
-            let (is_own, is_declared) = (claim.node == node, claim.rank.0 == Priority::Declared);
-            (!(is_own && claim.has_won), !(is_own && claim.kind == Kind::Block), is_declared, claim.order, !is_own)
+            let is_own = claim.node == node;
+            (!is_own, !(is_own && claim.has_won), !(is_own && claim.kind == Kind::Block), claim.order)
         };
-        let span = claims.iter().min_by_key(rank).map_or(tree.nearest_span(ROOT), |claim| claim.span);
+        let span =
+            claims.iter().min_by_key(rank).map_or(tree.nearest_span(tree.nodes[node].parent), |claim| claim.span);
         self.merge.origins.insert(node, span);
         self.meter.spend(claims.len(), span).and(Ok(span))
     }

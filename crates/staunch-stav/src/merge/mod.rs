@@ -6,6 +6,7 @@ mod checks;
 mod explain;
 mod late;
 mod leaves;
+mod pages;
 mod parts;
 mod resolve;
 mod tree;

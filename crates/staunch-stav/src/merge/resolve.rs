@@ -145,11 +145,17 @@ impl Machine<'_> {
     }
 
     /// Adds the claim of a field's declared default. It runs now, unless it reads `self`.
+    ///
+    /// The default of an outer struct that gives the field takes its place. If that one is late, it only outranks it.
     fn declare_default(&mut self, node: Id<Node>, cell: usize, index: usize, field: &Field) -> Run<()> {
         let Some(default) = field.default.filter(|_| self.program.simple_default(field).is_none()) else {
             return Ok(());
         };
-        let function = &self.program.code.functions[default];
+        let (function, tree) = (&self.program.code.functions[default], &self.merge.tree);
+        let claims = self.merge.cells[cell].child.map(|child| tree.claims_on(child).map(|claim| &tree.claims[claim]));
+        if claims.is_some_and(|mut claims| claims.any(|claim| claim.rank.0 == Priority::Declared && !claim.is_late)) {
+            return Ok(());
+        }
         let (value, kind) = match function.body.constant() {
             Some(constant) => (constant.clone(), Kind::Value),
             None if function.captures.is_empty() => (self.run_alone(default, &[])?, Kind::Value),

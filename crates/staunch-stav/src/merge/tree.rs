@@ -7,6 +7,7 @@ use hashbrown::HashTable;
 use staunch_core::Span;
 use staunch_core::arena::{Arena, Id};
 
+use super::pages::Pages;
 use crate::eval::{Meter, Run};
 use crate::program::Priority;
 use crate::value::Value;
@@ -42,6 +43,8 @@ pub struct Claim {
     pub rank: Rank,
     pub kind: Kind,
     pub has_won: bool,
+    /// Whether it is or was split from a late one.
+    pub is_late: bool,
     older: Id<Claim>,
 }
 
@@ -63,8 +66,8 @@ pub enum Kind {
 pub struct Rank(pub Priority, pub u8);
 
 pub struct Tree {
-    pub nodes: Arena<Node>,
-    pub claims: Arena<Claim>,
+    pub nodes: Pages<Node>,
+    pub claims: Pages<Claim>,
     /// The `include` statements that claims came through.
     pub includes: Arena<Span>,
     /// The children of the nodes that have many, each with its hash.
@@ -83,6 +86,7 @@ impl Claim {
             rank,
             kind,
             has_won: false,
+            is_late: kind == Kind::Late,
             older: Id::new(END),
         }
     }
@@ -112,8 +116,8 @@ impl Tree {
     pub fn new() -> Self {
         let nowhere = Span::new(staunch_core::FileId::ENTRY, 0..0);
         Self {
-            nodes: [Node::new(Value::None, ROOT, ROOT, 0)].into_iter().collect(),
-            claims: [Claim::new(Value::None, nowhere, Rank(Priority::Declared, 0), Kind::Split)].into_iter().collect(),
+            nodes: Pages::starting_with(Node::new(Value::None, ROOT, ROOT, 0)),
+            claims: Pages::starting_with(Claim::new(Value::None, nowhere, Rank(Priority::Declared, 0), Kind::Split)),
             includes: Arena::default(),
             index: HashTable::new(),
             hasher: RandomState::default(),
@@ -209,7 +213,7 @@ impl Tree {
     #[inline]
     pub fn claim(&mut self, node: Id<Node>, claim: Claim, meter: &mut Meter) -> Run<()> {
         meter.allocate(size_of::<Claim>(), claim.span)?;
-        let id = Id::new(self.claims.len());
+        let id = self.claims.next_id();
         let older = std::mem::replace(&mut self.nodes[node].newest_claim, id);
         self.claims.push(Claim {
             node,

@@ -169,7 +169,8 @@ impl Generator {
             Type::Ref => format!("Ref<{}>", self.type_name(&Type::Record(0))),
             Type::List(element) => format!("List<{}>", self.annotation(element)),
             Type::Set(element) => format!("Set<{}>", self.annotation(element)),
-            Type::Map(key, value) => format!("Map<{}, {}>", self.annotation(key), self.annotation(value)),
+            // `stav` 0.2.0 never tests the refinement of a key.
+            Type::Map(key, value) => format!("Map<{}, {}>", self.type_name(key), self.annotation(value)),
             Type::Option(content) => format!("Option<{}>", self.annotation(content)),
             Type::Record(index) if self.is_root(*index) => "Root".into(),
             Type::Record(index) => self.qualified(self.schema, RECORD_NAMES[*index]),

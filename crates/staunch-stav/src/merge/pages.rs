@@ -1,0 +1,50 @@
+//! An arena that never moves what it holds, so growing it copies nothing and overshoots by at most a page.
+
+use std::ops::{Index, IndexMut};
+
+use staunch_core::arena::Id;
+
+const PAGE: usize = 1 << 10;
+
+pub struct Pages<T> {
+    pages: Vec<Vec<T>>,
+    length: usize,
+}
+
+impl<T> Pages<T> {
+    pub fn starting_with(first: T) -> Self {
+        Self { pages: vec![vec![first]], length: 1 }
+    }
+
+    /// The number that the next one gets.
+    pub fn next_id(&self) -> Id<T> {
+        Id::new(self.length)
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: T) -> Id<T> {
+        let id = self.next_id();
+        if self.length.is_multiple_of(PAGE) {
+            self.pages.push(Vec::with_capacity(PAGE));
+        }
+        self.pages[self.length / PAGE].push(value);
+        self.length += 1;
+        id
+    }
+}
+
+impl<T> Index<Id<T>> for Pages<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, id: Id<T>) -> &T {
+        &self.pages[id.index() / PAGE][id.index() % PAGE]
+    }
+}
+
+impl<T> IndexMut<Id<T>> for Pages<T> {
+    #[inline]
+    fn index_mut(&mut self, id: Id<T>) -> &mut T {
+        &mut self.pages[id.index() / PAGE][id.index() % PAGE]
+    }
+}
