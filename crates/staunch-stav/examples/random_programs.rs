@@ -2,7 +2,7 @@
 //!
 //! `cargo run -p staunch-stav --example random_programs DIR FIRST COUNT`
 
-#[path = "../tests/random/generator/mod.rs"]
+#[path = "../tests/stav/generator/mod.rs"]
 mod generator;
 
 use std::error::Error;

@@ -114,3 +114,9 @@ impl<'p> Configuration<'p> {
         Failure::new(&self.program.sources, vec![error])
     }
 }
+
+impl std::fmt::Debug for Configuration<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.root().fmt(f)
+    }
+}

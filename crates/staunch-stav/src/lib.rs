@@ -1,4 +1,16 @@
 //! Stav: typed configuration that always terminates.
+//!
+//! A [`Compiler`] checks files into a [`Program`], which evaluates to a [`Configuration`].
+//!
+//! ```
+//! use staunch_stav::{Compiler, MemoryLoader};
+//!
+//! let mut files = MemoryLoader::default();
+//! files.insert("main.stav", "struct Root { port: Int where 1..=65535 = 80 }\nport = 8000 + 80");
+//! let program = Compiler::new("", &files).compile(&["main.stav"])?;
+//! assert_eq!(program.evaluate()?.deserialize::<u16>(&"port".parse()?)?, 8080);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod brief;
 mod builtin;
@@ -31,3 +43,7 @@ pub use program::{Priority, Program};
 pub use staunch_core::data::{Data, Form, Notation, Path, Tree};
 pub use staunch_core::loader::{DiskLoader, Loader, MemoryLoader};
 pub use view::View;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/stav-embedding.md")]
+struct Manual;

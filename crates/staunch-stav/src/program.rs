@@ -311,3 +311,9 @@ impl Program {
         if let Value::Tag(shape) = key { &self.types.shapes[*shape].name } else { key.text() }
     }
 }
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Program").field("root", &self.types.shapes[self.root].name).finish_non_exhaustive()
+    }
+}

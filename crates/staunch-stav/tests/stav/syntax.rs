@@ -1,6 +1,6 @@
 //! The lexer and the parser.
 
-mod samples;
+use crate::samples;
 
 use samples::{EVERY_FORM, Random};
 use staunch_core::{FileId, Source};

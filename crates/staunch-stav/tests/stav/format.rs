@@ -1,6 +1,6 @@
 //! The formatter.
 
-mod samples;
+use crate::samples;
 
 use samples::{EVERY_FORM, Random};
 use staunch_core::FileId;

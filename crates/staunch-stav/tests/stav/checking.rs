@@ -1,0 +1,101 @@
+//! Names, types and totality.
+
+use crate::{compile, expect};
+
+#[test]
+fn one_mistake_gives_one_error() {
+    expect(&[
+        ("struct Root { a: Lst<Int> = [b], c: Int = len(self.a) + 1 }", "E0302@1:18"),
+        ("struct Root {}; let a = nope; let b = a.x[1] + 2; let c = [for i in a -> i ++ 1]", "E0302@2:9"),
+        ("type S = a | b; struct Root { n: Int = match S.a { S.z => 1, _ => 2 } }", "E0302@2:38"),
+        ("struct Root {}; nope { x = 1 }", "E0440@2:1"),
+    ]);
+}
+
+#[test]
+fn types_have_names_of_their_own() {
+    expect(&[
+        ("struct A { n: Int }; fn A() -> A = { n = 1 }; struct Root { a: A = A() }", r#"{"a":{"n":1}}"#),
+        ("struct A {}; type A = a; struct Root {}", "E0306@2:6"),
+    ]);
+}
+
+#[test]
+fn expected_types_reach_where_the_original_loses_them() {
+    expect(&[
+        ("struct Root { n: Int = 0 }; include if true { part { n = 1 } } else { (part { n = 2 }) }", r#"{"n":1}"#),
+        ("struct Root { f: Option<Float> = fold([1], 0, fn(a: Float, b: Int) = a + 0.5) }", r#"{"f":0.5}"#),
+        (r#"struct Root { l: List<Int> = map([1], (fn(i: Int) = "wrong")) }"#, "E0401@1:30"),
+        ("type S = f(p: Option<Int>); struct Root { s: S = f() }", r#"{"s":{"f":{"p":null}}}"#),
+    ]);
+}
+
+#[test]
+fn a_refinement_sees_only_the_top_level_and_tests_keys_too() {
+    expect(&[
+        (
+            "fn over(a: Int, b: Int) -> Bool = a > b; fn f(a: Int, b: Int where over(a)) -> Int = b; struct Root {}",
+            "E0302@2:32",
+        ),
+        ("struct Root {}; let m: Map<Str where 2.., Int> = { a = 1 }", "E0803@2:34"),
+        ("struct Root { m: Map<Str where 2.., Int> }; m.ab = 1; m.c = 2", "E0803@3:7"),
+        ("fn never(d: Data) -> Bool = false; struct Root { d: Data where never = none }", "E0803@2:37"),
+    ]);
+}
+
+#[test]
+fn every_way_back_to_a_function_is_refused() {
+    expect(&[
+        ("fn f(n: Int = f(1)) -> Int = n; struct Root {}", "E0610@1:6"),
+        ("struct A { n: Int = f() }; struct B { a: A = {} }; fn f() -> Int = (B {}).a.n; struct Root {}", "E0610@3:18"),
+        ("struct A { n: Int where ok }; fn ok(n: Int) -> Bool = (A { n = 1 }).n > 0; struct Root {}", "E0610@2:26"),
+        ("type S = s(n: Int = f()); fn f() -> Int = let _ = S.s() in 1; struct Root {}", "E0610@2:25"),
+        ("struct Root {}; let x = f(); fn f() -> Int = x", "E0305@2:9"),
+        ("struct A { n: Int = f() }; fn f() -> Int = (A { n = 1 }).n; struct Root { a: A = {} }", r#"{"a":{"n":1}}"#),
+    ]);
+}
+
+#[test]
+fn a_match_says_what_it_misses() {
+    let text = "type D = open | shut(key: Option<Bool>, n: Int)
+        struct Root { n: Int = match D.open { open => 0, shut(key = none | true, ..) => 1 } }";
+    let message = &compile(text).err().unwrap().diagnostics[0].message;
+    assert_eq!(message, "this `match` does not cover `shut(key = false, ..)`");
+}
+
+#[test]
+fn a_wide_match_is_not_too_costly() {
+    let each = |piece: fn(usize) -> String| (0..20_000).map(piece).collect::<String>();
+    let (variants, arms) = (each(|i| format!("| v{i}\n")), each(|i| format!("v{i} => {i}\n")));
+    expect(&[(&format!("type T = {variants}struct Root {{ n: Int = match T.v777 {{ {arms} }} }}"), r#"{"n":777}"#)]);
+}
+
+#[test]
+fn a_move_never_takes_what_is_read_later() {
+    let program = |body: &str| {
+        format!(
+            "struct P {{ a: List<Int>, b: Int = 0 }}; struct Root {{ r: Data = f(range(0, 1), P {{ a = range(5, 6) }}) }}; fn f(x: List<Int>, p: P) -> Data = {body}"
+        )
+    };
+    for (body, expected) in [
+        ("[x ++ [1], x]", "[[0,1],[0]]"),
+        ("[for i in [1, 2] -> x ++ [i]]", "[[0,1],[0,2]]"),
+        ("[p.a ++ [1], p]", r#"[[5,1],{"a":[5],"b":0}]"#),
+        ("let q = p in [p.a ++ [1], q.a]", "[[5,1],[5]]"),
+        ("let y = x ++ [1], g = fn() = x in [y, g()]", "[[0,1],[0]]"),
+        ("match 1 { _ if len(x ++ [1]) > 2 => 0, _ => x }", "[0]"),
+        ("if len(x ++ [1]) > 2 { 0 } else if len(x) == 1 { x } else { 1 }", "[0]"),
+    ] {
+        expect(&[(&program(body), &format!(r#"{{"r":{expected}}}"#))]);
+    }
+    let part = "struct Root { l: List<Int> }; fn p(x: List<Int>) -> Part<Root> = let y = x ++ [1] in part { l = x ++ y }; include p(range(0, 1))";
+    expect(&[(part, r#"{"l":[0,0,1]}"#)]);
+}
+
+#[test]
+fn patterns_match_whole_strings() {
+    expect(&[(
+        r#"struct Root { l: List<Bool> = [matches("a", "(?x) a # comment"), matches("é a", r"é\b \ba"), matches("éa", r"é\ba"), matches("ab", "a")] }"#,
+        r#"{"l":[true,true,false,false]}"#,
+    )]);
+}

@@ -1,0 +1,155 @@
+//! What a host can do.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use staunch_core::Source;
+use staunch_stav::{Compiler, Data, Limits, Notation, Path, Priority, SymbolType, Tree, View};
+
+use crate::{compile, loader, outcome, places};
+
+fn path(text: &str) -> Path {
+    text.parse().unwrap()
+}
+
+fn run(compiler: &Compiler<'_>, entries: &[&str]) -> String {
+    outcome(compiler.compile(entries), Limits::default())
+}
+
+#[test]
+fn entries_merge_in_order_after_the_implicit_parts() {
+    let files = loader([
+        ("a/base.stav", "struct Site { l: List<Int> }\nfn two() -> Int = one + 1\nl = [one]"),
+        ("b/more.stav", "l = [two()]\ninclude \"./last.stav\""),
+        ("b/last.stav", "l = [3]"),
+        ("b/first.stav", "l = [0]"),
+        ("a/clash.stav", "struct Site {}\nlet one = 2"),
+    ]);
+    let compiler = Compiler::new("a", &files).import_root("b", &files).root_struct("Site");
+    let compiler = compiler.prelude(Source::new("prelude", "let one = 1"));
+    assert_eq!(run(&compiler, &["a/clash.stav"]), "E0304@2:5");
+    assert_eq!(run(&compiler, &["a/base.stav", "a/./base.stav"]), "E0708");
+    assert_eq!(run(&compiler, &["c/base.stav"]), "E0702");
+    let compiler = compiler.implicit_part("b/first.stav");
+    assert_eq!(run(&compiler, &["a/base.stav", "b/more.stav"]), r#"{"l":[0,1,2,3]}"#);
+    let program = compiler.compile(&["a/base.stav", "b/more.stav"]).unwrap();
+    let read = Vec::from_iter(program.sources().iter().map(Source::name));
+    assert_eq!(read, ["a/base.stav", "b/more.stav", "b/first.stav", "prelude", "b/last.stav"]);
+    assert_eq!(run(&compiler.prelude(Source::new("bad", "import \"std/x\" as x")), &["a/base.stav"]), "E0707@1:8");
+}
+
+#[test]
+fn a_setting_is_checked_and_beats_force() {
+    let files = loader([("main.stav", "struct Root { n: Int where 1.., p: Option<Path> }\nlet k = 4\nn = force(1)")]);
+    let with = |setting| run(&Compiler::new("", &files).set(setting), &["main.stav"]);
+    assert_eq!(with("n = k * 2"), r#"{"n":8,"p":null}"#);
+    assert_eq!(with("p=./a/../b"), r#"{"n":1,"p":"b"}"#);
+    assert_eq!(
+        [with("n=0"), with("n=true"), with("m=1"), with("let n = 1")],
+        ["E0803@1:3", "E0401@1:3", "E0302@1:1", "E0210@1:1"]
+    );
+}
+
+#[test]
+fn inputs_are_checked_and_completed() {
+    let files =
+        loader([("main.stav", "import \"host/facts\" as facts\nstruct Root { all: Data = [facts.cpu, facts.twice] }")]);
+    let module = "type Kind = arm | x86(level: Int = 2)\nstruct Cpu { kind: Kind, cores: Int where 1.. = 2, threads: Int = self.cores * 2 }
+let cpu: Cpu = { kind = arm }\nlet twice = cpu.cores * 2";
+    let program = Compiler::new("", &files).module("host/facts", module).compile(&["main.stav"]).unwrap();
+    let with = |name, entries: &[(&str, Data)]| {
+        let value = Data::Map(entries.iter().map(|(key, value)| ((*key).into(), value.clone())).collect());
+        let result = program.evaluation().input("host/facts", name, value).run();
+        let json = |it: staunch_stav::Configuration<'_>| {
+            it.document(&path("all"), Notation::CanonicalJson).unwrap().to_string()
+        };
+        result.map_or_else(|failure| places(&failure), json)
+    };
+    let (arm, x86) = (Data::String("arm".into()), Data::Map(vec![("x86".into(), Data::Map(Vec::new()))]));
+    assert_eq!(
+        with("cpu", &[("kind", x86), ("cores", Data::Int(8))]),
+        "[{\"cores\":8,\"kind\":{\"x86\":{\"level\":2}},\"threads\":16},16]\n"
+    );
+    assert_eq!(with("cpu", &[("kind", arm.clone()), ("cores", Data::Int(0))]), "E0803@3:16");
+    assert_eq!(with("cpu", &[("kind", arm.clone()), ("cores", Data::Float(1.0))]), "E0614@3:16");
+    assert_eq!(with("cpu", &[("kind", arm), ("cors", Data::Int(1))]), "E0614@3:16");
+    assert_eq!(with("cpu", &[]), "E0614@3:16");
+    assert_eq!(with("twice", &[]), "E0614");
+    std::thread::scope(|scope| assert!(scope.spawn(|| program.evaluate()).join().unwrap().is_ok()));
+}
+
+#[test]
+fn symbols_are_canonical_and_listed() {
+    let canonicalise =
+        Arc::new(|text: &str| if text.contains(' ') { Err("it has a space".into()) } else { Ok(text.to_lowercase()) });
+    let tool = SymbolType {
+        name: "Tool".into(),
+        constructor: "tool".into(),
+        accepts_words: true,
+        accepts_strings: false,
+        canonicalise,
+    };
+    let compiled = |value: &str| {
+        let files = loader([("main.stav", &*format!("struct Root {{ s: Set<Tool> }}\ns = {value}"))]);
+        Compiler::new("", &files).symbol_type(tool.clone()).compile(&["main.stav"])
+    };
+    let program = compiled(r#"[Node@22:lts, go, tool("G" ++ "O")]"#).unwrap();
+    let value = program.evaluate().unwrap();
+    let symbols =
+        Vec::from_iter(value.symbols().iter().map(|it| format!("{} {} {} {}", it.ty, it.text, it.path, it.span.start)));
+    assert_eq!(symbols, ["Tool go s.0 47", "Tool node@22:lts s.1 34"]);
+    let failures =
+        [r#"["go"]"#, r#"[tool("a b")]"#, r#"[tool("a" ++ " b")]"#].map(|it| outcome(compiled(it), Limits::default()));
+    assert_eq!(failures, ["E0401@2:6", "E0613@2:11", "E0613@2:11"]);
+}
+
+#[test]
+fn extra_labels_resolve_references() {
+    let program =
+        compile("struct N {}\nstruct Root { ns: Map<Str, N> = {} block n, more: Str = \"x\", r: Ref<N> = x }").unwrap();
+    let labels = |root: View<'_>| vec![("N".into(), serde::Deserialize::deserialize(root.entry(1).1).unwrap())];
+    assert_eq!(places(&program.evaluate().err().unwrap()), "E0802@2:74");
+    assert!(program.evaluation().extra_labels(&labels).run().is_ok());
+}
+
+const LAYERS: &str = "type Sink = off | file(name: Str, sync: Bool = false)
+struct Root { n: Int = 1, late: Int = self.n, l: List<Int>, m: Map<Str, Int>, s: Sink, o: Option<Int> }
+l = [1, 2]
+l = [3]
+m = { a = 1,
+  b = 2 }
+m.a = force(5)
+late = default(7)
+s file { name = \"log\" }";
+
+#[test]
+fn each_part_of_the_value_has_an_origin() {
+    let program = compile(LAYERS).unwrap();
+    let value = program.evaluate().unwrap();
+    let line = |span: staunch_core::Span| program.sources()[span.file].position(span.start as usize).line;
+    let origin = |text| value.origin(&path(text)).map(|origin| (line(origin.span), origin.priority));
+    use Priority::{Declared, Default, Force, Plain};
+    let expected = [(2, Declared), (3, Plain), (4, Plain), (7, Force), (6, Plain), (9, Plain), (1, Declared)];
+    assert_eq!(["n", "l.1", "l.2", "m.a", "m.b", "s.file.name", "s.file.sync"].map(origin), expected.map(Some));
+    assert_eq!(["o", "l.3", "nope"].map(origin), [None; 3]);
+    let said = value.contributions(&path("late")).unwrap().into_iter().map(|it| (it.priority, it.value, it.has_won));
+    assert_eq!(Vec::from_iter(said), [(Declared, "self.n".into(), false), (Default, "7".into(), true)]);
+}
+
+#[test]
+fn serde_reads_any_path_and_blames_the_source() {
+    #[derive(Debug, PartialEq, serde::Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    enum Sink<'a> {
+        Off,
+        File { name: &'a str, sync: bool },
+    }
+    let program = compile(LAYERS).unwrap();
+    let value = program.evaluate().unwrap();
+    assert_eq!(value.deserialize::<Sink<'_>>(&path("s")).unwrap(), Sink::File { name: "log", sync: false });
+    assert_eq!(value.deserialize::<Option<u8>>(&path("o")).unwrap(), None);
+    assert_eq!(value.deserialize::<BTreeMap<String, f32>>(&path("m")).unwrap()["a"], 5.0);
+    assert_eq!(places(&value.deserialize::<(u8, u8, bool)>(&path("l")).unwrap_err()), "E0805@4:5");
+    assert_eq!(places(&value.deserialize::<(u8, u8)>(&path("l")).unwrap_err()), "E0805@3:5");
+    assert_eq!(value.get(&path("l")).unwrap().to_data(), Data::List([1, 2, 3].map(Data::Int).into()));
+}

@@ -1,0 +1,77 @@
+//! Priorities, defaults, `self` and parts.
+
+use crate::expect;
+
+#[test]
+fn an_outer_default_takes_the_place_of_an_inner_one() {
+    let inner = "struct H { m: Map<Str, Int> = { a = 1 }, n: Int = 1 }";
+    expect(&[
+        (
+            &format!("{inner}; struct Root {{ h: H = {{ m = {{ b = 2 }} }} }}; h.m.c = 3"),
+            r#"{"h":{"m":{"b":2,"c":3},"n":1}}"#,
+        ),
+        (&format!("{inner}; struct Root {{ h: H }}; h = {{ m = {{ b = 2 }} }}"), r#"{"h":{"m":{"a":1,"b":2},"n":1}}"#),
+        (
+            &format!("{inner}; struct Root {{ k: Int = 2, h: H = {{ n = self.k }} }}"),
+            r#"{"h":{"m":{"a":1},"n":2},"k":2}"#,
+        ),
+        ("struct H { n: Int = 1 / 0 }; struct Root { h: H = { n = 1 } }", r#"{"h":{"n":1}}"#),
+    ]);
+}
+
+#[test]
+fn every_error_of_a_merge_is_reported_but_none_that_follows() {
+    expect(&[
+        (
+            "type S = a | b; struct Root { s: S, n: Int, q: Int }; n = 1, n = 2; s a {}; s b {}",
+            "E0801@1:1 E0501@3:5 E0502@4:1",
+        ),
+        ("struct Root { a: Int, b: Int = self.a - 1 }", "E0801@1:1"),
+        ("struct Root { a: Int, b: Int = self.a / 0 }; a = 1, a = 2", "E0501@2:5"),
+        ("struct P { x: Int = 0 }; struct Root { p: P }; p = { x = 1 }; p = { x = 2 }", "E0501@3:7"),
+    ]);
+}
+
+#[test]
+fn an_entry_that_is_none_leaves_a_merged_map() {
+    expect(&[("struct Root { m: Map<Str, Option<Int>> = { a = 1, b = 2 } }; m.a = none", r#"{"m":{"b":2}}"#)]);
+}
+
+#[test]
+fn data_never_has_a_key_twice() {
+    let program =
+        "type S = b | a; struct Root { d: Data }; let m: Map<S, Int> = { b = 1, a = 2 }; d = m; d = { a = 2 }";
+    expect(&[(program, r#"{"d":{"a":2,"b":1}}"#)]);
+}
+
+#[test]
+fn a_late_binding_has_a_value_for_each_block_and_each_round() {
+    let program = r##"struct H { n: Int, l: List<Int> }; struct Root { hs: Map<Str, H> block h }
+        let p: Part<H> = part { for i in [1, 2] { let a = self.n * i, let b = a + a, l = [a, b] } }
+        for n in [1, 10] { h "#{n}" { include p, n = n } }"##;
+    expect(&[(program, r#"{"hs":{"1":{"l":[1,2,2,4],"n":1},"10":{"l":[10,20,20,40],"n":10}}}"#)]);
+}
+
+#[test]
+fn a_late_binding_stays_in_its_body() {
+    expect(&[
+        ("struct Root { n: Int = 1, m: Int = a }; let a = self.n", "E0606@1:36"),
+        ("struct Root { n: Int = 1, m: Int }; let a = self.n; include part { m = a }", "E0606@3:20"),
+        ("struct Root { n: Int = 1 }; let a = self.n; n = a", "E0607@3:5"),
+        ("struct Root { n: Int = 1 }; let unused = self.n / 0", r#"{"n":1}"#),
+    ]);
+}
+
+#[test]
+fn parts_differ_by_all_that_is_in_scope() {
+    let root = "struct Root { l: List<Int> }";
+    expect(&[
+        (&format!("{root}; for unused in [1, 2, 1] {{ include part {{ l = [0] }} }}"), r#"{"l":[0,0]}"#),
+        (
+            &format!(
+                "{root}; fn add(n: Int) -> Fn() -> Int = fn() = n; fn p(f: Fn() -> Int) -> Part<Root> = part {{ l = [f()] }}; include p(add(1)), include p(add(2)), include p(add(1))"
+            ),
+            r#"{"l":[1,2]}"#,
+        ),
+    ]);
+}
