@@ -94,7 +94,7 @@ impl<'p> Machine<'p> {
         let value =
             function.body.constant().map_or_else(|| self.run_alone(default, &captures), |value| Ok(value.clone()))?;
         let value = self.complete(value, span)?;
-        field.refinement.map_or(Ok(()), |refinement| self.require(&value, refinement, span))?;
+        field.refinement.map_or(Ok(()), |refinement| self.require(&value, refinement, filling.span))?;
         (filling.fields[index], filling.progress[index]) = (value, Progress::Filled);
         Ok(())
     }

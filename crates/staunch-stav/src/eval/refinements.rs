@@ -17,8 +17,7 @@ pub struct Violation(Value, Span);
 impl Machine<'_> {
     /// Fails at `span` unless the refinement holds.
     pub(super) fn require(&mut self, value: &Value, refinement: Id<Refinement>, span: Span) -> Run<()> {
-        self.violation(value, refinement, true, span)?
-            .map_or(Ok(()), |violation| Err(self.refused(violation, span).into()))
+        self.test(value, refinement, true, span, &mut |machine, violation| Err(machine.refused(violation, span).into()))
     }
 
     pub fn refused(&self, Violation(value, predicate): Violation, span: Span) -> Diagnostic {
@@ -26,35 +25,34 @@ impl Machine<'_> {
         Code::Refinement.at(span, message).with_label(predicate, "required here")
     }
 
-    /// The first thing that is wrong with `value`, or if `is_deep` with what it holds.
-    pub fn violation(
+    /// Calls `refuse` for `value` if a predicate does not hold for it, or else, if `is_deep`, for each such value in it.
+    pub fn test(
         &mut self,
         value: &Value,
         id: Id<Refinement>,
         is_deep: bool,
         span: Span,
-    ) -> Run<Option<Violation>> {
+        refuse: &mut dyn FnMut(&mut Self, Violation) -> Run<()>,
+    ) -> Run<()> {
         let refinement = &self.program.code.refinements[id];
         if refinement.is_optional && value.is_none() {
-            return Ok(None);
+            return Ok(());
         }
         for (predicate, written) in &refinement.predicates {
             if !self.holds(predicate, value, span)? {
-                return Ok(Some(Violation(value.clone(), *written)));
+                return refuse(self, Violation(value.clone(), *written));
             }
         }
         if !is_deep || refinement.keys.or(refinement.items).is_none() {
-            return Ok(None);
+            return Ok(());
         }
         let turns = [if let Value::Map(..) = value { refinement.keys } else { refinement.items }, refinement.items];
         for (item, refinement) in value.items().iter().zip(turns.into_iter().cycle()) {
             let Some(refinement) = refinement else { continue };
             self.meter.spend(1, span)?;
-            if let found @ Some(_) = deeper(|| self.violation(item, refinement, true, span))? {
-                return Ok(found);
-            }
+            deeper(|| self.test(item, refinement, true, span, refuse))?;
         }
-        Ok(None)
+        Ok(())
     }
 
     fn holds(&mut self, predicate: &Predicate, value: &Value, span: Span) -> Run<bool> {

@@ -53,10 +53,11 @@ impl Machine<'_> {
             let is_own = claim.node == node;
             (!is_own, !(is_own && claim.has_won), !(is_own && claim.kind == Kind::Block), claim.order)
         };
-        let span =
-            claims.iter().min_by_key(rank).map_or(tree.nearest_span(tree.nodes[node].parent), |claim| claim.span);
+        let (first, count) = (claims.iter().min_by_key(rank).map(|claim| claim.span), claims.len());
+        // An empty tagged block says nothing in its payload.
+        let span = first.map_or_else(|| self.origin(self.merge.tree.nodes[node].parent), Ok)?;
         self.merge.origins.insert(node, span);
-        self.meter.spend(claims.len(), span).and(Ok(span))
+        self.meter.spend(count, span).and(Ok(span))
     }
 
     /// Errors count against the limits too, since a small program can cause any number.
@@ -86,7 +87,7 @@ impl Machine<'_> {
                 Kind::Value | Kind::Selection if claim.node == node => self.program.brief(&claim.value),
                 _ => "present".into(),
             };
-            error = error.with_label(claim.span, format!("{said}, at {} priority", claim.rank.0));
+            error = error.with_label(claim.span, format!("{said}, at {} priority", claim.priority));
             if let Some(include) =
                 claim.via.map(|via| tree.includes[via]).filter(|&it| error.labels.iter().all(|label| label.span != it))
             {
@@ -130,11 +131,12 @@ impl Machine<'_> {
     pub fn check_refinements(&mut self) -> Run<()> {
         for Pending { value, refinement, is_deep, node, default } in std::mem::take(&mut self.merge.pending) {
             let near = default.map_or_else(|| self.merge.tree.nearest_span(node), |default| default.1);
-            let Some(violation) = self.violation(&value, refinement, is_deep, near)? else { continue };
-            let span = default.map_or_else(|| self.origin(node), |default| Ok(default.1))?;
-            let (tree, field) = (&self.merge.tree, default.map(|default| Value::Int(default.0.into())));
-            let note = format!("in `{}`", tree.path(self.program, node, field.as_slice()));
-            self.report(self.refused(violation, span).with_note(note), span)?;
+            self.test(&value, refinement, is_deep, near, &mut |machine, violation| {
+                let span = default.map_or_else(|| machine.origin(node), |default| Ok(default.1))?;
+                let field = default.map(|default| Value::Int(default.0.into()));
+                let note = format!("in `{}`", machine.merge.tree.path(machine.program, node, field.as_slice()));
+                machine.report(machine.refused(violation, span).with_note(note), span)
+            })?;
         }
         Ok(())
     }

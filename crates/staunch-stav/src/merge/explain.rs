@@ -156,16 +156,16 @@ impl Tree {
         });
         let is_told = |claim: &Claim| !matches!(claim.kind, Kind::Block | Kind::Split);
         let mut claims = place.node.map(|node| self.ordered(node, is_told)).unwrap_or_default();
-        claims.sort_by_key(|&claim| self.claims[claim].rank.0 != Priority::Declared);
+        claims.sort_by_key(|&claim| self.claims[claim].priority != Priority::Declared);
         let claims = claims.into_iter().map(|claim| {
-            let Claim { ref value, span, rank, has_won, via, .. } = self.claims[claim];
+            let Claim { ref value, span, priority, has_won, via, .. } = self.claims[claim];
             let text = if let Value::Function(..) | Value::Draft(..) = value {
                 program.excerpt(span)
             } else {
                 program.brief(value)
             };
             let included_at = via.map(|via| self.includes[via]);
-            (Contribution { path: path.clone(), span, priority: rank.0, value: text, has_won, included_at }, value)
+            (Contribution { path: path.clone(), span, priority, value: text, has_won, included_at }, value)
         });
         default.into_iter().chain(claims).collect()
     }

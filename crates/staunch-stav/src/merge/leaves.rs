@@ -33,15 +33,15 @@ struct Leaf<'a> {
 impl Machine<'_> {
     pub(super) fn leaf(&mut self, node: Id<Node>, form: Type) -> Merged {
         let tree = &self.merge.tree;
-        let strongest = tree.claims_on(node).map(|claim| tree.claims[claim].rank).max();
+        let strongest = tree.claims_on(node).map(|claim| tree.claims[claim].priority).max();
         let first_two = {
-            let mut winners = tree.claims_on(node).filter(|&claim| Some(tree.claims[claim].rank) == strongest);
+            let mut winners = tree.claims_on(node).filter(|&claim| Some(tree.claims[claim].priority) == strongest);
             (winners.next(), winners.next())
         };
         if let (Some(only), None) = first_two {
             return self.win(only);
         }
-        let winners = tree.ordered(node, |claim| Some(claim.rank) == strongest);
+        let winners = tree.ordered(node, |claim| Some(claim.priority) == strongest);
         let values = winners.iter().map(|&claim| self.win(claim)).collect::<Run<Vec<_>>>()?;
         let Some(values) = values.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
         let span = self.merge.tree.claims[winners[0]].span;

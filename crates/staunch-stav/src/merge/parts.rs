@@ -6,7 +6,7 @@ use std::sync::Arc;
 use staunch_core::Span;
 use staunch_core::limits::deeper;
 
-use super::tree::{Claim, Kind, Rank};
+use super::tree::{Claim, Kind};
 use crate::eval::{Machine, Run};
 use crate::program::Priority;
 use crate::value::{Height, Value};
@@ -54,7 +54,7 @@ impl Machine<'_> {
             Action::Enter(key, span) => merge.cursor = merge.tree.child(merge.cursor, key, &mut self.meter, span)?,
             Action::Leave(levels) => merge.cursor = merge.tree.ancestor(merge.cursor, levels as u32),
             Action::Claim { value, span, priority, kind } => {
-                let mut claim = Claim::new(value, span, Rank(priority, 0), kind);
+                let mut claim = Claim::new(value, span, priority, kind);
                 claim.via = merge.via;
                 merge.tree.claim(merge.cursor, claim, &mut self.meter)?;
             }

@@ -8,7 +8,7 @@ use staunch_core::limits::deeper;
 use super::Merged;
 use super::checks::Pending;
 use super::late::{Cell, State};
-use super::tree::{Claim, Kind, Node, ROOT, Rank};
+use super::tree::{Claim, Kind, Node, ROOT};
 use crate::code::Code;
 use crate::eval::{Machine, Run};
 use crate::program::{Priority, Program, Refinement};
@@ -68,11 +68,11 @@ impl Machine<'_> {
         let tree = &self.merge.tree;
         let is_none = |claim: &Claim| claim.node == node && claim.value.is_none();
         let nones = tree.claims_on(node).map(|claim| &tree.claims[claim]).filter(|claim| is_none(claim));
-        let Some(&Claim { rank, span, .. }) = nones.max_by_key(|claim| claim.rank) else { return Ok(None) };
+        let Some(&Claim { priority, span, .. }) = nones.max_by_key(|claim| claim.priority) else { return Ok(None) };
         let mut rivals = Vec::from_iter(tree.claims_within(node));
         self.meter.spend(rivals.len(), span)?;
-        rivals.retain(|&claim| tree.claims[claim].rank >= rank);
-        if rivals.iter().any(|&claim| tree.claims[claim].rank > rank) {
+        rivals.retain(|&claim| tree.claims[claim].priority >= priority);
+        if rivals.iter().any(|&claim| tree.claims[claim].priority > priority) {
             return Ok(None);
         }
         rivals.sort_unstable_by_key(|&claim| (tree.claims[claim].order, claim));
@@ -146,14 +146,14 @@ impl Machine<'_> {
 
     /// Adds the claim of a field's declared default. It runs now, unless it reads `self`.
     ///
-    /// The default of an outer struct that gives the field takes its place. If that one is late, it only outranks it.
+    /// The default of an outer struct that gives the field takes its place.
     fn declare_default(&mut self, node: Id<Node>, cell: usize, index: usize, field: &Field) -> Run<()> {
         let Some(default) = field.default.filter(|_| self.program.simple_default(field).is_none()) else {
             return Ok(());
         };
         let (function, tree) = (&self.program.code.functions[default], &self.merge.tree);
         let claims = self.merge.cells[cell].child.map(|child| tree.claims_on(child).map(|claim| &tree.claims[claim]));
-        if claims.is_some_and(|mut claims| claims.any(|claim| claim.rank.0 == Priority::Declared && !claim.is_late)) {
+        if claims.is_some_and(|mut claims| claims.any(|claim| claim.priority == Priority::Declared)) {
             return Ok(());
         }
         let (value, kind) = match function.body.constant() {
@@ -166,8 +166,8 @@ impl Machine<'_> {
             .child
             .map_or_else(|| tree.add_child(node, Value::Int(index as i64), &mut self.meter, span), Ok)?;
         self.merge.cells[cell].child = Some(child);
-        let rank = Rank(Priority::Declared, u8::MAX - tree.nodes[node].depth);
-        tree.claim(child, Claim::new(value, span, rank, kind), &mut self.meter)
+
+        tree.claim(child, Claim::new(value, span, Priority::Declared, kind), &mut self.meter)
     }
 
     /// A field that nothing claims.
@@ -225,9 +225,9 @@ impl Machine<'_> {
     fn tagged(&mut self, node: Id<Node>) -> Merged {
         let (program, tree) = (self.program, &mut self.merge.tree);
         let claims = tree.ordered(node, |claim| !claim.value.is_none());
-        let strongest = claims.iter().map(|&claim| tree.claims[claim].rank).max();
+        let strongest = claims.iter().map(|&claim| tree.claims[claim].priority).max();
         let winners =
-            Vec::from_iter(claims.iter().copied().filter(|&claim| Some(tree.claims[claim].rank) == strongest));
+            Vec::from_iter(claims.iter().copied().filter(|&claim| Some(tree.claims[claim].priority) == strongest));
         let mut variants = winners.iter().map(|&claim| program.shape_of(&tree.claims[claim].value));
         let Some(variant) = variants.next().flatten().filter(|&first| variants.all(|other| other == Some(first)))
         else {

@@ -40,11 +40,10 @@ pub struct Claim {
     /// The claim that a statement made, which this is or was split from. It gives the order.
     pub order: Id<Claim>,
     pub via: Option<Id<Span>>,
-    pub rank: Rank,
+    pub priority: Priority,
     pub kind: Kind,
     pub has_won: bool,
-    /// Whether it is or was split from a late one.
-    pub is_late: bool,
+
     older: Id<Claim>,
 }
 
@@ -61,10 +60,6 @@ pub enum Kind {
     Split,
 }
 
-/// A priority, and among declared defaults how near the root their struct is.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rank(pub Priority, pub u8);
-
 pub struct Tree {
     pub nodes: Pages<Node>,
     pub claims: Pages<Claim>,
@@ -76,17 +71,17 @@ pub struct Tree {
 }
 
 impl Claim {
-    pub fn new(value: Value, span: Span, rank: Rank, kind: Kind) -> Self {
+    pub fn new(value: Value, span: Span, priority: Priority, kind: Kind) -> Self {
         Self {
             value,
             span,
             node: ROOT,
             order: Id::new(END),
             via: None,
-            rank,
+            priority,
             kind,
             has_won: false,
-            is_late: kind == Kind::Late,
+
             older: Id::new(END),
         }
     }
@@ -117,7 +112,7 @@ impl Tree {
         let nowhere = Span::new(staunch_core::FileId::ENTRY, 0..0);
         Self {
             nodes: Pages::starting_with(Node::new(Value::None, ROOT, ROOT, 0)),
-            claims: Pages::starting_with(Claim::new(Value::None, nowhere, Rank(Priority::Declared, 0), Kind::Split)),
+            claims: Pages::starting_with(Claim::new(Value::None, nowhere, Priority::Declared, Kind::Split)),
             includes: Arena::default(),
             index: HashTable::new(),
             hasher: RandomState::default(),

@@ -15,6 +15,10 @@ fn an_outer_default_takes_the_place_of_an_inner_one() {
             &format!("{inner}; struct Root {{ k: Int = 2, h: H = {{ n = self.k }} }}"),
             r#"{"h":{"m":{"a":1},"n":2},"k":2}"#,
         ),
+        (
+            "struct H { l: List<Int> = [5] ++ [] }; struct Root { a: H = {}, b: H = self.a }",
+            r#"{"a":{"l":[5]},"b":{"l":[5]}}"#,
+        ),
         ("struct H { n: Int = 1 / 0 }; struct Root { h: H = { n = 1 } }", r#"{"h":{"n":1}}"#),
     ]);
 }
@@ -28,6 +32,7 @@ fn every_error_of_a_merge_is_reported_but_none_that_follows() {
         ),
         ("struct Root { a: Int, b: Int = self.a - 1 }", "E0801@1:1"),
         ("struct Root { a: Int, b: Int = self.a / 0 }; a = 1, a = 2", "E0501@2:5"),
+        ("struct Root { l: List<Int where 0..> = [-1, 0, -2] }", "E0803@1:40 E0803@1:40"),
         ("struct P { x: Int = 0 }; struct Root { p: P }; p = { x = 1 }; p = { x = 2 }", "E0501@3:7"),
     ]);
 }

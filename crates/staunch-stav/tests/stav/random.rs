@@ -8,8 +8,9 @@ use staunch_stav::{Compiler, Failure, Notation, Path, Program, format};
 
 use crate::{generator, loader};
 
+#[expect(clippy::disallowed_methods, reason = "only says how long to search")]
 fn programs() -> impl Iterator<Item = (u64, Vec<(String, String)>)> {
-    let count = option_env!("STAUNCH_PROGRAMS").map_or(600, |count| count.parse().unwrap());
+    let count = std::env::var("STAUNCH_PROGRAMS").map_or(600, |count| count.parse().unwrap());
     (0..count).map(|seed| (seed, generator::program(seed)))
 }
 

@@ -1,6 +1,7 @@
 //! Tests of the real binary.
 
 mod commands;
+mod configuration;
 mod manual;
 mod scripts;
 mod shell;

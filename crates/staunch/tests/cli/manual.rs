@@ -63,6 +63,23 @@ fn the_starlark_in_the_manual_runs() {
 }
 
 #[test]
+fn the_stav_in_the_manual_gives_what_follows_it() {
+    let (folder, mut programs) = (Folder::new(), 0);
+    for page in files("docs").map(|path| read(&path)) {
+        let fenced = Vec::from_iter(page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')));
+        for pair in fenced.windows(2) {
+            let [("stav", program), (kind @ ("json" | "output"), expected)] = *pair else { continue };
+            folder.write("main.stav", program);
+            let ran = folder.run("eval main.stav");
+            let is_shown = if kind == "json" { ran.stdout == expected } else { ran.stderr.contains(expected.trim()) };
+            assert!(is_shown, "{program}{ran:?}");
+            programs += 1;
+        }
+    }
+    assert!(programs >= 5);
+}
+
+#[test]
 fn every_example_runs_without_a_warning() {
     for path in files("examples").filter(|path| path.extension().is_some_and(|it| it == "stark")) {
         let ran = Ran::from(staunch(root(), "verify --samples 20 -o csv").arg(&path).output().unwrap());

@@ -58,6 +58,7 @@ impl Parser<'_> {
                 return Err(already_reported());
             }
         }
+        items.shrink_to_fit();
         if has_failed { Err(already_reported()) } else { Ok(items) }
     }
 

@@ -176,7 +176,11 @@ impl Generator {
         {
             text += " = {}";
         } else if !(field.is_required || matches!(field.kind, Type::Option(_)) && self.random.chance(50)) {
+            // `stav` 0.2.0 merges a default that reads `self` with those inside it, and even with itself.
+            let scope = self.scope.clone();
+            self.scope.retain(|binding| !(binding.is_late && field.kind.has_inner_defaults()));
             text += &format!(" = {}", self.right_side(&field.kind, 1));
+            self.scope = scope;
         }
         if let Some(block) = &field.block {
             text += &format!(" block {block}");

@@ -41,6 +41,14 @@ impl Type {
         Type::Map(self.clone().into(), value.clone().into())
     }
 
+    /// Whether merging a value of it may bring in the defaults of a struct or a payload.
+    pub fn has_inner_defaults(&self) -> bool {
+        match self {
+            Type::Map(_, inner) | Type::Option(inner) => inner.has_inner_defaults(),
+            _ => matches!(self, Type::Record(_) | Type::Sum(1..)),
+        }
+    }
+
     /// Options do not nest.
     pub fn optional(&self) -> Type {
         Type::Option(self.content().clone().into())
