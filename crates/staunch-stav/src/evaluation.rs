@@ -60,10 +60,10 @@ impl<'p, 'h> Evaluation<'p, 'h> {
         let failure = |errors: Vec<Diagnostic>| Failure::new(&self.program.sources, errors);
         let mut machine =
             Machine::new(self.program, &self.limits, self.inputs().map_err(|error| failure(vec![*error]))?);
-        match deeper(|| self.stages(&mut machine)) {
-            Ok(Some(root)) if machine.merge.errors.is_empty() => Ok(Configuration::new(root, machine)),
-            Ok(_) => Err(failure(std::mem::take(&mut machine.merge.errors))),
-            Err(error) => Err(failure(vec![*error])),
+        match (deeper(|| self.stages(&mut machine)), machine.merge.take_errors()) {
+            (Ok(Some(root)), errors) if errors.is_empty() => Ok(Configuration::new(root, machine)),
+            (Ok(_), errors) => Err(failure(errors)),
+            (Err(error), _) => Err(failure(vec![*error])),
         }
     }
 

@@ -40,8 +40,9 @@ impl Regex {
         let whole = Hir::concat(vec![Hir::look(Look::Start), parsed, Hir::look(Look::End)]);
         let limited =
             thompson::Config::new().nfa_size_limit(Some(MAX_COMPILED)).which_captures(WhichCaptures::Implicit);
-        let nfa = staunch_core::limits::deeper(|| thompson::Compiler::new().configure(limited).build_from_hir(&whole));
-        let nfa = nfa.map_err(|_| "it compiles to more than 1 MiB")?;
+        let nfa =
+            staunch_core::limits::deeper(|| thompson::Compiler::new().configure(limited).build_from_hir(&whole).ok());
+        let nfa = nfa.ok_or("it compiles to more than 1 MiB")?;
         let lazy = dfa::Config::new().unicode_word_boundary(true).skip_cache_capacity_check(true);
         DFA::builder().configure(lazy).build_from_nfa(nfa).map(Self).map_err(|error| error.to_string())
     }

@@ -31,9 +31,6 @@ fn present<'a, T: Tree<'a>>(table: T) -> impl Iterator<Item = (&'a str, T)> {
 }
 
 pub(super) fn document<'a>(out: &mut impl Write, data: impl Tree<'a>) -> Result {
-    if present(data).next().is_none() {
-        return out.write_str("\n");
-    }
     Writer { out, path: Vec::new(), has_begun: false }.table(data)
 }
 

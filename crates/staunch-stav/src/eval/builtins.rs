@@ -24,7 +24,7 @@ impl<'p> Machine<'p> {
             ToInt => return overflow(span),
             Abs => return first.int().checked_abs().map_or_else(|| overflow(span), |int| Ok(Value::Int(int))),
             Min => (if second.order(first).is_lt() { second } else { first }).clone(),
-            Max => (if second.order(first).is_gt() { second } else { first }).clone(),
+            Max => (if second.order(first).is_ge() { second } else { first }).clone(),
             Len => self.meter.read(first.bytes(), span).map(|()| Value::Int(first.length() as i64))?,
             NonEmpty => Value::Bool(!first.is_empty()),
             First => items.first().cloned().unwrap_or_default(),

@@ -5,9 +5,9 @@ use staunch_core::limits::deeper;
 
 use super::Merged;
 use super::tree::{Claim, Kind, Node};
-use crate::code::self_cycle;
+use crate::code::{Code, self_cycle};
 use crate::eval::{Machine, Run};
-use crate::program::Capture;
+use crate::program::{Capture, Function};
 use crate::types::Shape;
 use crate::value::Value;
 
@@ -16,6 +16,9 @@ pub struct Cell {
     pub child: Option<Id<Node>>,
     pub state: State,
 }
+
+/// A late binding: its node, its function, and the address of its captures.
+pub type Binding = (Id<Node>, Id<Function>, usize);
 
 pub enum State {
     Waiting,
@@ -72,7 +75,18 @@ impl Machine<'_> {
             is_sound &= value.is_some();
             captures.extend(value);
         }
-        is_sound.then(|| self.run_alone(*id, &captures)).transpose()
+        if !is_sound || self.merge.late_error.is_some() {
+            return Ok(None);
+        }
+        let (nesting, limits) =
+            (self.meter.nesting, [Code::TooMuchWork, Code::TooLarge].map(|code| Some(code.as_str())));
+        match self.run_alone(*id, &captures) {
+            Err(error) if !limits.contains(&error.code) => {
+                (self.merge.late_error, self.meter.nesting) = (Some(error), nesting);
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
     }
 
     fn late_binding(&mut self, closure: &Value, node: Id<Node>) -> Merged {

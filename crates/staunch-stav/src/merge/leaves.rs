@@ -8,7 +8,7 @@ use super::Merged;
 use super::tree::{Claim, Kind, Node};
 use crate::code::Code;
 use crate::eval::{Machine, Run};
-use crate::types::Type;
+use crate::types::Ty;
 use crate::value::{Items, Value};
 
 /// How values merge. Those of different manners do not.
@@ -25,13 +25,13 @@ struct Leaf<'a> {
     node: Id<Node>,
     winners: &'a [Id<Claim>],
     span: Span,
-    is_data: bool,
+
     /// The way into `Data`.
     keys: Vec<Value>,
 }
 
 impl Machine<'_> {
-    pub(super) fn leaf(&mut self, node: Id<Node>, form: Type) -> Merged {
+    pub(super) fn leaf(&mut self, node: Id<Node>, ty: Ty) -> Merged {
         let tree = &self.merge.tree;
         let strongest = tree.claims_on(node).map(|claim| tree.claims[claim].priority).max();
         let first_two = {
@@ -44,11 +44,12 @@ impl Machine<'_> {
         let winners = tree.ordered(node, |claim| Some(claim.priority) == strongest);
         let values = winners.iter().map(|&claim| self.win(claim)).collect::<Run<Vec<_>>>()?;
         let Some(values) = values.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
+        if self.program.types.is_option(ty) && values.iter().any(|value| value.is_none() != values[0].is_none()) {
+            self.merge.has_no_shape = true;
+            return self.conflict(Code::Conflict, node, &[], &winners);
+        }
         let span = self.merge.tree.claims[winners[0]].span;
-        self.combine(
-            &values,
-            &mut Leaf { node, winners: &winners, span, is_data: form == Type::Data, keys: Vec::new() },
-        )
+        self.combine(&values, &mut Leaf { node, winners: &winners, span, keys: Vec::new() })
     }
 
     #[inline]
@@ -72,8 +73,7 @@ impl Machine<'_> {
         let (first, manner, span) = (&values[0], self.manner(&values[0]), leaf.span);
         self.meter.spend(values.len(), span)?;
         if values.iter().any(|value| self.manner(value) != manner) {
-            let code = if leaf.is_data { Code::ShapesDiffer } else { Code::Conflict };
-            return self.conflict(code, leaf.node, &leaf.keys, leaf.winners);
+            return self.conflict(Code::ShapesDiffer, leaf.node, &leaf.keys, leaf.winners);
         }
         match manner {
             _ if values.len() == 1 => Ok(Some(first.clone())),

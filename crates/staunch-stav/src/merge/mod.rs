@@ -20,7 +20,7 @@ pub use self::explain::Contribution;
 pub use self::parts::{Action, Part};
 use self::tree::{Claim, Node, ROOT};
 pub use self::tree::{Kind, Tree};
-use crate::program::Function;
+
 use crate::value::Value;
 
 /// A merged value, or None if what is wrong with it has been reported.
@@ -39,12 +39,16 @@ pub struct Merge {
     /// The late claims that are waiting for what they read, each for the next.
     waiting: Vec<Id<Claim>>,
     /// The values of late bindings, by their node and their closure, which is kept so that its address stays its own.
-    bindings: HashMap<(Id<Node>, Id<Function>, usize), (Value, Option<Value>)>,
+    bindings: HashMap<late::Binding, (Value, Option<Value>)>,
     /// The refinements to test if the merge is clean.
     pending: Vec<checks::Pending>,
     /// The places that errors about a node have pointed at.
     origins: HashMap<Id<Node>, Span>,
-    pub errors: Vec<Diagnostic>,
+    errors: Vec<Diagnostic>,
+    /// The first error that a late value ran into.
+    late_error: Option<Box<Diagnostic>>,
+    /// Whether the claims disagree about which attributes there are.
+    has_no_shape: bool,
 }
 
 impl Merge {
@@ -60,6 +64,17 @@ impl Merge {
             pending: Vec::new(),
             origins: HashMap::default(),
             errors: Vec::new(),
+            late_error: None,
+            has_no_shape: false,
         }
+    }
+
+    /// What is to be reported. A late value's error comes alone, as any evaluation's does, unless the attributes that it
+    /// was computed for are themselves in doubt.
+    pub fn take_errors(&mut self) -> Vec<Diagnostic> {
+        self.late_error
+            .take()
+            .filter(|_| !self.has_no_shape)
+            .map_or_else(|| std::mem::take(&mut self.errors), |error| vec![*error])
     }
 }

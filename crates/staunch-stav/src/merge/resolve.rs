@@ -24,7 +24,7 @@ impl Program {
 }
 
 impl Machine<'_> {
-    /// The root's value, unless `merge.errors` says why there is none.
+    /// The root's value, unless something has been reported.
     pub fn resolve_root(&mut self) -> Merged {
         self.merge.cells.push(Cell { child: None, state: State::Failed });
         self.structure(ROOT, self.program.root)
@@ -37,7 +37,7 @@ impl Machine<'_> {
             Type::Sum(_) => tree.children(node).next().is_none(),
             _ => !matches!(form, Type::Struct(_) | Type::Map(..)),
         };
-        let value = if is_leaf { self.leaf(node, form) } else { deeper(|| self.branch(node, ty, refinement)) }?;
+        let value = if is_leaf { self.leaf(node, ty) } else { deeper(|| self.branch(node, ty, refinement)) }?;
         if let (Some(value), Some(refinement)) = (&value, refinement) {
             self.defer(Pending { value: value.clone(), refinement, is_deep: is_leaf, node, default: None })?;
         }
@@ -80,6 +80,7 @@ impl Machine<'_> {
             rivals.into_iter().for_each(|claim| self.merge.tree.claims[claim].has_won = true);
             return Ok(Some(Some(Value::None)));
         }
+        self.merge.has_no_shape = true;
         self.conflict(Code::Conflict, node, &[], &rivals).map(Some)
     }
 
@@ -188,7 +189,7 @@ impl Machine<'_> {
         Ok(Some(value.clone()))
     }
 
-    /// An entry that comes to `none` is left out.
+    /// An entry that is set to `none` is left out. A late one stays, since the keys of a map do not depend on late entries.
     fn entries(&mut self, node: Id<Node>, values: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         self.split(node)?;
         let (tree, refinement) = (&self.merge.tree, refinement.map(|id| &self.program.code.refinements[id]));
@@ -199,8 +200,9 @@ impl Machine<'_> {
         children.sort_unstable_by(|left, right| left.0.order(&right.0));
         let (mut items, mut is_sound) = (Items::with_capacity(children.len() * 2), true);
         for (key, child) in children {
+            let is_left_out_if_none = self.program.types.is_option(values) && !self.merge.tree.is_late(child);
             match self.resolve(child, values, refinement.and_then(|it| it.items))? {
-                Some(Value::None) if self.program.types.is_option(values) => {}
+                Some(Value::None) if is_left_out_if_none => {}
                 Some(value) => {
                     if let Some(refinement) = refinement.and_then(|it| it.keys) {
                         self.defer(Pending {
@@ -231,6 +233,7 @@ impl Machine<'_> {
         let mut variants = winners.iter().map(|&claim| program.shape_of(&tree.claims[claim].value));
         let Some(variant) = variants.next().flatten().filter(|&first| variants.all(|other| other == Some(first)))
         else {
+            self.merge.has_no_shape = true;
             return self.conflict(Code::VariantsDiffer, node, &[], &winners);
         };
         winners.iter().for_each(|&claim| tree.claims[claim].has_won = true);

@@ -140,6 +140,12 @@ impl Tree {
         claims
     }
 
+    /// Whether a late claim is among the strongest on `node`.
+    pub fn is_late(&self, node: Id<Node>) -> bool {
+        let claims = self.claims_on(node).map(|claim| &self.claims[claim]);
+        claims.map(|claim| (claim.priority, claim.kind == Kind::Late)).max().is_some_and(|strongest| strongest.1)
+    }
+
     /// The claims on `node` and on all below it.
     pub fn claims_within(&self, node: Id<Node>) -> impl Iterator<Item = Id<Claim>> {
         let mut pending = vec![node];

@@ -99,3 +99,16 @@ fn patterns_match_whole_strings() {
         r#"{"l":[true,true,false,false]}"#,
     )]);
 }
+
+#[test]
+fn equal_zeros_and_an_empty_table_print_as_the_original_does() {
+    let toml = |text| {
+        let program = compile(text).unwrap();
+        program.evaluate().unwrap().document(&Default::default(), staunch_stav::Notation::Toml).unwrap().to_string()
+    };
+    assert_eq!(
+        toml("struct Root { l: List<Float> = [min(0.0, -0.0), max(0.0, -0.0), -0] }"),
+        "l = [0.0, -0.0, -0.0]\n"
+    );
+    assert_eq!(toml("struct Root { o: Option<Int> }"), "");
+}

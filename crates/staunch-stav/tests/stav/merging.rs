@@ -33,13 +33,19 @@ fn every_error_of_a_merge_is_reported_but_none_that_follows() {
         ("struct Root { a: Int, b: Int = self.a - 1 }", "E0801@1:1"),
         ("struct Root { a: Int, b: Int = self.a / 0 }; a = 1, a = 2", "E0501@2:5"),
         ("struct Root { l: List<Int where 0..> = [-1, 0, -2] }", "E0803@1:40 E0803@1:40"),
+        ("struct Root { d: Option<Data> }; d = none; d = [1]", "E0501@2:5"),
+        ("struct Root { d: Int, n: Int = 0, b: Int = 1 / self.n }", "E0603@1:46"),
+        ("type S = a | b; struct Root { n: Int = 0, b: Int = 1 / self.n, s: S }; s a {}; s b {}", "E0502@3:1"),
         ("struct P { x: Int = 0 }; struct Root { p: P }; p = { x = 1 }; p = { x = 2 }", "E0501@3:7"),
     ]);
 }
 
 #[test]
 fn an_entry_that_is_none_leaves_a_merged_map() {
-    expect(&[("struct Root { m: Map<Str, Option<Int>> = { a = 1, b = 2 } }; m.a = none", r#"{"m":{"b":2}}"#)]);
+    expect(&[
+        ("struct Root { m: Map<Str, Option<Int>> = { a = 1, b = 2 } }; m.a = none", r#"{"m":{"b":2}}"#),
+        ("struct Root { m: Map<Str, Option<Int>>, o: Option<Int> }; m.a = self.o", r#"{"m":{"a":null},"o":null}"#),
+    ]);
 }
 
 #[test]
