@@ -126,7 +126,7 @@ fn real_path(path: &Path) -> Result<PathBuf, LoadError> {
 /// The source that `reader` holds, named as `path` is written.
 pub fn read(path: &Path, reader: impl Read) -> Result<Source, LoadError> {
     let fail = |kind| LoadError { path: path.into(), kind };
-    let mut bytes = Vec::with_capacity(8 << 10);
+    let mut bytes = Vec::with_capacity(4 << 10);
     reader.take(MAX_SOURCE.0 + 1).read_to_end(&mut bytes).map_err(|error| fail(LoadErrorKind::Io(error)))?;
     if bytes.len() as u64 > MAX_SOURCE.0 {
         return Err(fail(LoadErrorKind::TooLarge));

@@ -6,12 +6,15 @@ use super::calls::Callee;
 use super::expressions::overflow;
 use super::{Machine, Run};
 use crate::builtin::Builtin::{self, *};
-use crate::program::{Expr, Nesting};
+use crate::program::{Expr, Nesting, Op};
 use crate::value::{Items, Value};
 
 impl<'p> Machine<'p> {
     #[inline(never)]
     pub(super) fn builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
+        if builtin == Fold {
+            return self.fold(nesting, written, span);
+        }
         let mut arguments = [Value::None, Value::None, Value::None];
         for (argument, expr) in arguments.iter_mut().zip(written) {
             *argument = self.eval(expr)?;
@@ -33,14 +36,6 @@ impl<'p> Machine<'p> {
             HasKey => Value::Bool(self.look_up(first, second, span)?.is_some()),
             Contains if !matches!(first, Value::Str(_)) => Value::Bool(self.contains(first, second, span)?),
             Join => self.join(items, second.text(), span)?,
-            Fold => {
-                let [list, start, function] = arguments;
-                return self.with_callee(&function, nesting, span, |machine, function| {
-                    list.items()
-                        .iter()
-                        .try_fold(start, |so_far, item| machine.call_with(function, [so_far, item.clone()]))
-                });
-            }
             Map | Filter | Any | All | MapValues | FilterMap => {
                 return self.with_callee(second, nesting, span, |machine, function| {
                     machine.each(builtin, first, function, span)
@@ -52,6 +47,24 @@ impl<'p> Machine<'p> {
             ToSet => self.set(items, span)?,
             Union => self.union(first, second, span)?,
             _ => self.on_string(builtin, &arguments, written, span)?,
+        })
+    }
+
+    /// A `range` that is folded is charged for, but never built.
+    #[inline(never)]
+    fn fold(&mut self, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
+        let (list, range) = match &written[0].op {
+            Op::Builtin(Range, _, ends) => {
+                let range = self.int(&ends[0])?..self.int(&ends[1])?;
+                self.meter.collection(range.size_hint().0, written[0].span)?;
+                (Value::None, range)
+            }
+            _ => (self.eval(&written[0])?, 0..0),
+        };
+        let (start, function) = (self.eval(&written[1])?, self.eval(&written[2])?);
+        self.with_callee(&function, nesting, span, |machine, function| {
+            let mut items = list.items().iter().cloned().chain(range.map(Value::Int));
+            items.try_fold(start, |so_far, item| machine.call_with(function, [so_far, item]))
         })
     }
 
@@ -118,8 +131,8 @@ impl<'p> Machine<'p> {
         let items = first.items();
         match builtin {
             Range => {
-                let length = if first.int() < second.int() { first.int().abs_diff(second.int()) } else { 0 };
-                self.gather(length.try_into().unwrap_or(usize::MAX), (first.int()..second.int()).map(Value::Int), span)
+                let range = first.int()..second.int();
+                self.gather(range.size_hint().0, range.map(Value::Int), span)
             }
             Flatten => {
                 self.meter.spend(items.len(), span)?;

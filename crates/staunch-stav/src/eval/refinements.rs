@@ -55,6 +55,18 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Whether `value` passes, if that shows at a glance.
+    pub fn plainly_passes(&mut self, value: &Value, id: Id<Refinement>) -> bool {
+        let Refinement { predicates, keys, items, .. } = &self.program.code.refinements[id];
+        self.meter.fuel -= predicates.len() as i64;
+        keys.or(*items).is_none()
+            && predicates.iter().all(|predicate| match (&predicate.0, value) {
+                (Predicate::Within(range), Value::Int(int)) => range.contains(int),
+                (Predicate::NonEmpty, _) => !value.is_empty(),
+                _ => false,
+            })
+    }
+
     fn holds(&mut self, predicate: &Predicate, value: &Value, span: Span) -> Run<bool> {
         self.meter.spend(1, span)?;
         match (predicate, value) {

@@ -34,7 +34,11 @@ pub struct Pending {
 pub type Labels = HashSet<(String, String)>;
 
 impl Machine<'_> {
+    /// Most values pass a test that is cheaper than keeping them for later.
     pub(super) fn defer(&mut self, pending: Pending) -> Run<()> {
+        if self.plainly_passes(&pending.value, pending.refinement) {
+            return Ok(());
+        }
         self.meter.allocate(size_of::<Pending>(), self.merge.tree.nearest_span(pending.node))?;
         self.merge.pending.push(pending);
         Ok(())

@@ -33,7 +33,7 @@ pub struct Merge {
     /// The `include` that they came through.
     via: Option<Id<Span>>,
     /// The parts that have entered a node, by the node and a hash of the part.
-    included: HashMap<(Id<Node>, u64), Vec<std::sync::Arc<Part>>>,
+    included: HashMap<(Id<Node>, u64), Vec<parts::Identity>>,
     /// The fields of the structs that are being resolved.
     cells: Vec<late::Cell>,
     /// The late claims that are waiting for what they read, each for the next.

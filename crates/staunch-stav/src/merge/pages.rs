@@ -4,7 +4,8 @@ use std::ops::{Index, IndexMut};
 
 use staunch_core::arena::Id;
 
-const PAGE: usize = 1 << 10;
+/// Small enough to fit in the gaps that the syntax trees have left.
+const PAGE: usize = 1 << 7;
 
 pub struct Pages<T> {
     pages: Vec<Vec<T>>,

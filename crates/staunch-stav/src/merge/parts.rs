@@ -35,6 +35,9 @@ pub struct Part {
     pub actions: Vec<Action>,
 }
 
+/// The origin and the inputs of a part.
+pub type Identity = (Span, Vec<Value>);
+
 impl Action {
     /// That of a part that holds it.
     pub fn height(&self) -> Height {
@@ -78,14 +81,15 @@ impl Machine<'_> {
         let key = (self.merge.cursor, hasher.finish());
         let mut alike = self.merge.included.remove(&key).unwrap_or_default();
         let mut is_new = true;
-        for other in alike.iter().filter(|other| other.origin == part.origin) {
+        for (_, inputs) in alike.iter().filter(|other| other.0 == part.origin) {
             self.meter.spend(1, span)?;
-            is_new = is_new && !self.all_equal(&other.inputs, &part.inputs, span)?;
+            is_new = is_new && !self.all_equal(inputs, &part.inputs, span)?;
         }
-        alike.extend(is_new.then(|| part.clone()));
+        alike.reserve_exact(usize::from(alike.is_empty()));
+        alike.extend(is_new.then(|| (part.origin, part.inputs.clone())));
         self.merge.included.insert(key, alike);
         if is_new {
-            self.meter.allocate(128, span)?;
+            self.meter.allocate(128 + size_of_val(&part.inputs[..]), span)?;
             let outer = self.merge.via.replace(self.merge.tree.includes.push(span));
             deeper(|| contribute(self))?;
             self.merge.via = outer;

@@ -154,7 +154,9 @@ impl Machine<'_> {
         };
         let (function, tree) = (&self.program.code.functions[default], &self.merge.tree);
         let claims = self.merge.cells[cell].child.map(|child| tree.claims_on(child).map(|claim| &tree.claims[claim]));
-        if claims.is_some_and(|mut claims| claims.any(|claim| claim.priority == Priority::Declared)) {
+        // The common `= {}` adds nothing to a field that is claimed.
+        let is_empty = function.body.constant().is_some_and(Value::is_empty);
+        if claims.is_some_and(|mut claims| claims.any(|claim| is_empty || claim.priority == Priority::Declared)) {
             return Ok(());
         }
         let (value, kind) = match function.body.constant() {
