@@ -191,7 +191,7 @@ impl Machine<'_> {
         Ok(Some(value.clone()))
     }
 
-    /// An entry that is set to `none` is left out. A late one stays, since the keys of a map do not depend on late entries.
+    /// An entry that is set to `none` is left out. A late leaf stays, as it does in `stav` 0.2.0.
     fn entries(&mut self, node: Id<Node>, values: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         self.split(node)?;
         let (tree, refinement) = (&self.merge.tree, refinement.map(|id| &self.program.code.refinements[id]));
@@ -201,8 +201,11 @@ impl Machine<'_> {
         self.meter.sort(children.iter().map(|child| &child.0), span)?;
         children.sort_unstable_by(|left, right| left.0.order(&right.0));
         let (mut items, mut is_sound) = (Items::with_capacity(children.len() * 2), true);
+        let has_children =
+            matches!(self.program.types[self.program.types.content(values)], Type::Struct(_) | Type::Map(..));
         for (key, child) in children {
-            let is_left_out_if_none = self.program.types.is_option(values) && !self.merge.tree.is_late(child);
+            let is_left_out_if_none =
+                self.program.types.is_option(values) && (has_children || !self.merge.tree.is_late(child));
             match self.resolve(child, values, refinement.and_then(|it| it.items))? {
                 Some(Value::None) if is_left_out_if_none => {}
                 Some(value) => {

@@ -44,6 +44,7 @@ fn every_error_of_a_merge_is_reported_but_none_that_follows() {
 fn an_entry_that_is_none_leaves_a_merged_map() {
     expect(&[
         ("struct Root { m: Map<Str, Option<Int>> = { a = 1, b = 2 } }; m.a = none", r#"{"m":{"b":2}}"#),
+        ("struct H {}; struct Root { m: Map<Str, Option<H>>, o: Option<H> }; m.a = self.o", r#"{"m":{},"o":null}"#),
         ("struct Root { m: Map<Str, Option<Int>>, o: Option<Int> }; m.a = self.o", r#"{"m":{"a":null},"o":null}"#),
     ]);
 }
