@@ -1,6 +1,7 @@
 //! Messages on stderr, and the exit status.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anstream::AutoStream;
@@ -72,6 +73,13 @@ impl Console {
         if self.is_human() {
             _ = writeln!(io::stderr(), "{text}");
         }
+    }
+
+    /// Judges a write to the file at `path`.
+    pub fn saved(&self, path: &Path, result: io::Result<()>) -> Outcome<()> {
+        result.map_err(|error| {
+            self.fail(Status::Io, Diagnostic::error(format!("cannot write `{}`: {error}", path.display())))
+        })
     }
 
     /// Judges a write to stdout. A reader that has had enough is no error: the command ends quietly, with `status`.

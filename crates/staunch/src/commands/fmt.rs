@@ -48,9 +48,7 @@ fn file(console: &Console, path: &Path, arguments: &Fmt) -> Outcome {
     if arguments.check || text == source.text() {
         return list_if_changed(console, &source, &text);
     }
-    output::replace(path, |mut file| file.write_all(text.as_bytes())).map_err(|error| {
-        console.fail(Status::Io, Diagnostic::error(format!("cannot write `{}`: {error}", path.display())))
-    })?;
+    console.saved(path, output::replace(path, |mut file| file.write_all(text.as_bytes())))?;
     Ok(Status::Success)
 }
 

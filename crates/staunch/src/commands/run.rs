@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use staunch_core::{Diagnostic, Source};
+use staunch_core::Source;
 use staunch_starlark::{Environment, Module, Thread};
 
 use crate::console::{Console, Outcome, Status};
@@ -24,9 +24,7 @@ pub fn run(console: &Console, arguments: &Run) -> Outcome {
         None => repl::run(&host, &mut thread, environment, &module),
     };
     if let Some((path, profile)) = profile {
-        output::replace(path, |file| profile.write(file)).map_err(|error| {
-            console.fail(Status::Io, Diagnostic::error(format!("cannot write `{}`: {error}", path.display())))
-        })?;
+        console.saved(path, output::replace(path, |file| profile.write(file)))?;
     }
     let status = outcome?;
     if arguments.showenv {
