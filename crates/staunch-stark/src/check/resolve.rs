@@ -125,6 +125,7 @@ impl<'a> Resolver<'a> {
             match &declaration.kind {
                 Declaration::Const(binding) => names.push((binding.name, DefKind::Const)),
                 Declaration::Param(binding) => names.push((binding.name, DefKind::Param)),
+                Declaration::Table { name, .. } => names.push((*name, DefKind::Table)),
                 Declaration::Type { name, values } => {
                     let id = Id::new(types);
                     types += 1;
@@ -172,9 +173,7 @@ impl<'a> Resolver<'a> {
             Some((definition, Some(kind))) if fits(kind) => {
                 return self.table.symbols[name] = Some(Symbol::Defined(definition));
             }
-            Some((definition, Some(kind))) => DiagnosticKind::WrongKind
-                .at(self.span(name), format!("`{text}` is {}, not {noun}", kind.noun()))
-                .with_label(self.declared_at(definition), "declared here"),
+            Some((definition, Some(_))) => self.wrong_kind(name, definition, noun),
             None if self.tree.unparsed_words.contains(text) => return,
             None => match self.globals.get(text) {
                 Some(&(later, _)) => DiagnosticKind::UnknownName
@@ -187,6 +186,15 @@ impl<'a> Resolver<'a> {
         self.diagnostics.push(error);
     }
 
+    fn wrong_kind(&self, name: NameId, definition: DefId, noun: &str) -> Diagnostic {
+        let (text, kind) = (self.text(name), self.table.definitions[definition].kind);
+        let mut error = DiagnosticKind::WrongKind
+            .at(self.span(name), format!("`{text}` is {}, not {noun}", kind.noun()))
+            .with_label(self.declared_at(definition), "declared here");
+        error.help = (kind == DefKind::Table).then(|| format!("its values are `{text}[0]` and so on"));
+        error
+    }
+
     fn refer_to(&mut self, name: NameId, kind: DefKind) {
         self.refer(name, kind.noun(), |found| found == kind);
     }
@@ -195,11 +203,13 @@ impl<'a> Resolver<'a> {
         let locals = if fits(DefKind::Local) { self.locals.order.as_slice() } else { &[] };
         let builtins = fits(DefKind::Function).then(|| Builtin::all().map(Builtin::name));
         let types = fits(DefKind::Type(Id::new(0))).then_some(["int", "real", "bool"]);
+        let values = fits(DefKind::Const).then_some(["time", "PI"]);
         let globals = self.globals.iter().filter(move |(_, (_, kind))| kind.is_some_and(&fits));
         (locals.iter().copied())
             .chain(globals.map(|(&name, _)| name))
             .chain(builtins.into_iter().flatten().map(|name| -> &'a str { name }))
             .chain(types.into_iter().flatten())
+            .chain(values.into_iter().flatten())
     }
 
     fn unknown(&self, name: NameId, noun: &str, candidates: impl Iterator<Item = &'a str>) -> Diagnostic {
@@ -217,12 +227,22 @@ impl<'a> Resolver<'a> {
         let symbol = match self.locals.find(text) {
             Some(local) => Some(Symbol::Defined(local)),
             None if self.visible_global(text).is_some() || self.tree.unparsed_words.contains(text) => None,
-            None => self.earlier_lets.find(text).map(Symbol::Defined).or((text == "R").then_some(Symbol::Draw)),
+            None => self.earlier_lets.find(text).map(Symbol::Defined).or_else(|| {
+                Symbol::PREDECLARED
+                    .into_iter()
+                    .find_map(|(predeclared, symbol)| (predeclared == text).then_some(symbol))
+            }),
         };
         match symbol {
             Some(_) => self.table.symbols[name] = symbol,
             None => self.refer(name, "a value", DefKind::is_value),
         }
+    }
+
+    fn table(&mut self, name: NameId) {
+        let text = self.text(name);
+        let Some(local) = self.locals.find(text) else { return self.refer_to(name, DefKind::Table) };
+        self.diagnostics.push(self.wrong_kind(name, local, DefKind::Table.noun()));
     }
 
     fn function(&mut self, name: NameId) {
@@ -255,6 +275,7 @@ impl<'a> Resolver<'a> {
             Declaration::Const(binding) | Declaration::Param(binding) | Declaration::Penalty(binding) => {
                 self.expr(binding.value);
             }
+            Declaration::Table { values, .. } => self.exprs(values),
             Declaration::Type { .. } => {}
             Declaration::Variables { variables, .. } => self.variables(variables),
             Declaration::Function { parameters, body, .. } => {
@@ -379,6 +400,10 @@ impl<'a> Resolver<'a> {
                 self.function(name);
                 self.exprs(arguments);
             }
+            Expr::Index(name, index) => {
+                self.table(name);
+                self.expr(index);
+            }
             Expr::Choice(ref options) => self.exprs(options),
         });
     }
@@ -386,15 +411,18 @@ impl<'a> Resolver<'a> {
     fn perturbation(&mut self, perturbation: PerturbationId) {
         deeper(|| match &self.tree.perturbations[perturbation].kind {
             PerturbationExpression::Nil => {}
+            PerturbationExpression::Idle(slots) => self.expr(*slots),
             PerturbationExpression::Reference(name) => self.refer_to(*name, DefKind::Perturbation),
             PerturbationExpression::Parenthesised(inner) => self.perturbation(*inner),
-            PerturbationExpression::Atomic { assignments, delay } => {
-                assignments.iter().for_each(|assignment| self.assignment(assignment));
+            PerturbationExpression::Atomic { bindings, assignments, delay } => {
+                self.with_bindings(bindings, |resolver| {
+                    assignments.iter().for_each(|assignment| resolver.assignment(assignment));
+                });
                 self.expr(*delay);
             }
             PerturbationExpression::Repeat(inner, count) => {
                 self.perturbation(*inner);
-                self.expr(*count);
+                self.exprs(count.as_slice());
             }
             PerturbationExpression::Sequence(parts) => parts.iter().for_each(|&part| self.perturbation(part)),
         });

@@ -21,6 +21,8 @@ pub struct Definition {
 pub enum DefKind {
     Const,
     Param,
+    /// A constant table.
+    Table,
     Type(EnumId),
     /// One of the values of a type, by its index.
     EnumValue(EnumId, u32),
@@ -45,6 +47,7 @@ impl DefKind {
         match self {
             Self::Const => "a constant",
             Self::Param => "a param",
+            Self::Table => "a table",
             Self::Type(_) => "a type",
             Self::EnumValue(..) => "an enum value",
             Self::Variable => "a variable",
@@ -69,6 +72,15 @@ pub enum Symbol {
     Builtin(Builtin),
     /// The bare draw `R`.
     Draw,
+    /// `time`
+    Time,
+    /// `PI`
+    Pi,
+}
+
+impl Symbol {
+    /// The values that need no declaration. A declared one of the same name wins.
+    pub const PREDECLARED: [(&str, Self); 3] = [("R", Self::Draw), ("time", Self::Time), ("PI", Self::Pi)];
 }
 
 /// The result of name resolution.
@@ -93,7 +105,7 @@ impl SymbolTable {
     pub fn definition(&self, name: NameId) -> Option<DefId> {
         match self.symbol(name)? {
             Symbol::Defined(definition) => Some(definition),
-            Symbol::Builtin(_) | Symbol::Draw => None,
+            _ => None,
         }
     }
 }

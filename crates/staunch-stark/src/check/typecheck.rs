@@ -28,7 +28,7 @@ impl TypeTable {
         self.exprs[expr]
     }
 
-    /// The type of a value, or the one that a function returns. Other definitions have none.
+    /// The type of a value, of the values of a table, or of what a function returns. Other definitions have none.
     pub fn of_definition(&self, definition: DefId) -> Option<Type> {
         self.definitions[definition]
     }
@@ -61,8 +61,15 @@ pub(super) fn typecheck(tree: &Tree, symbols: &SymbolTable, diagnostics: &mut Ve
 
 #[derive(Clone, Copy, Default)]
 struct Effects {
-    reads: bool,
+    /// How it depends on the state, as a message puts it.
+    reads: Option<&'static str>,
     draws: bool,
+}
+
+impl Effects {
+    fn reading(how: &'static str) -> Self {
+        Self { reads: Some(how), draws: false }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -138,6 +145,10 @@ impl Checker<'_> {
                 self.within(Context::Constant("a constant"), |checker| checker.bind(binding))
             }
             Declaration::Param(binding) => self.within(Context::Constant("a param"), |checker| checker.bind(binding)),
+            Declaration::Table { name, values } => {
+                let ty = self.within(Context::Constant("a table"), |checker| checker.alike(values));
+                self.declare(*name, ty);
+            }
             Declaration::Variables { variables, .. } => variables.iter().for_each(|variable| self.variable(variable)),
             Declaration::Function { name, parameters, body } => self.function(*name, parameters, *body),
             Declaration::Component(component) => {
@@ -156,15 +167,17 @@ impl Checker<'_> {
         }
     }
 
-    /// Perturbations, distances and formulas bind no names and have no types, so any order will do for their nodes.
+    /// The nodes of perturbations, distances and formulas have no types and share no names, so any order will do.
     fn temporal_nodes(&mut self) {
         for perturbation in self.tree.perturbations.values() {
             match &perturbation.kind {
-                PerturbationExpression::Atomic { assignments, delay } => {
+                PerturbationExpression::Atomic { bindings, assignments, delay } => {
+                    bindings.iter().for_each(|binding| self.bind(binding));
                     assignments.iter().for_each(|assignment| self.assignment(assignment));
                     self.constant("a delay", *delay);
                 }
-                PerturbationExpression::Repeat(_, count) => self.constant("a count", *count),
+                PerturbationExpression::Idle(slots) => self.constant("a delay", *slots),
+                PerturbationExpression::Repeat(_, Some(count)) => self.constant("a count", *count),
                 _ => {}
             }
         }
@@ -290,8 +303,10 @@ impl Checker<'_> {
         }
         let message = format!("expected {expected}, found {}", self.describe(found));
         let mut error = DiagnosticKind::TypeMismatch.at(self.tree.exprs[expr].span, message);
-        if found == Type::Bool && fits(Type::Int) {
-            error = error.with_help("a bool is not a number; write `… ? 1 : 0`");
+        match found {
+            Type::Bool if fits(Type::Int) => error = error.with_help("a bool is not a number; write `… ? 1 : 0`"),
+            Type::Real if fits(Type::Int) => error = error.with_help("round it with `floor` or `ceil`"),
+            _ => {}
         }
         self.diagnostics.push(error);
         self.table.exprs[expr] = None;
@@ -363,6 +378,7 @@ impl Checker<'_> {
                 self.bools(&[condition]).and(self.alike(&[then, otherwise]))
             }
             Expr::Call(name, ref arguments) => self.call(expr, name, arguments),
+            Expr::Index(name, index) => self.index(index).and(self.declared_type(name)),
             Expr::Uniform(first, second) | Expr::Gaussian(first, second) => {
                 self.draw(expr).and(self.numbers(&[first, second])).and(Some(Type::Real))
             }
@@ -371,15 +387,26 @@ impl Checker<'_> {
     }
 
     fn name(&mut self, expr: ExprId, name: NameId) -> Option<Type> {
-        let Symbol::Defined(definition) = self.symbols.symbol(name)? else {
-            return self.draw(expr).and(Some(Type::Real));
+        let definition = match self.symbols.symbol(name)? {
+            Symbol::Defined(definition) => definition,
+            Symbol::Draw => return self.draw(expr).and(Some(Type::Real)),
+            Symbol::Time => return self.perform(expr, Effects::reading("read `time`"), None).and(Some(Type::Int)),
+            Symbol::Pi => return Some(Type::Real),
+            Symbol::Builtin(_) => return None,
         };
         match self.symbols.definitions[definition].kind {
             DefKind::EnumValue(id, _) => return Some(Type::Enum(id)),
-            DefKind::Variable => self.perform(expr, Effects { reads: true, draws: false }, None)?,
+            DefKind::Variable => self.perform(expr, Effects::reading("read a variable"), None)?,
             _ => {}
         }
         self.table.definitions[definition]
+    }
+
+    /// `floor` and `ceil` give reals, and are the only way to make an index of one.
+    fn index(&mut self, index: ExprId) -> Option<Type> {
+        self.expr(index);
+        let is_rounded = self.is_rounded(index);
+        self.require(index, "an int", |ty| ty == Type::Int || is_rounded)
     }
 
     fn binary(&mut self, operator: BinaryOperator, operands: &[ExprId]) -> Option<Type> {
@@ -407,7 +434,7 @@ impl Checker<'_> {
                 return self.table.definitions[function].filter(|_| fits);
             }
             Some(Symbol::Defined(function)) => Some(self.signatures[function].parameters.len()),
-            Some(Symbol::Draw) | None => None,
+            _ => None,
         };
         arguments.iter().for_each(|&argument| _ = self.expr(argument));
         let plural = if arity? == 1 { "" } else { "s" };
@@ -418,18 +445,18 @@ impl Checker<'_> {
     }
 
     fn draw(&mut self, expr: ExprId) -> Option<()> {
-        self.perform(expr, Effects { reads: false, draws: true }, None)
+        self.perform(expr, Effects { reads: None, draws: true }, None)
     }
 
     /// Notes that `expr` has `effects`, itself or `through` a function, and checks that its place allows them.
     fn perform(&mut self, expr: ExprId, effects: Effects, through: Option<NameId>) -> Option<()> {
-        self.effects.reads |= effects.reads;
+        self.effects.reads = self.effects.reads.or(effects.reads);
         self.effects.draws |= effects.draws;
-        let (place, verb) = match self.context {
-            Context::Constant(place) if effects.reads => (place, "read a variable"),
-            Context::Constant(place) if effects.draws => (place, "draw a number"),
-            Context::Initial if effects.reads => ("an initial value", "read a variable"),
-            Context::Penalty if effects.draws => ("a penalty", "draw a number"),
+        let (place, verb) = match (self.context, effects.reads) {
+            (Context::Constant(place), Some(reads)) => (place, reads),
+            (Context::Constant(place), None) if effects.draws => (place, "draw a number"),
+            (Context::Initial, Some(reads)) => ("an initial value", reads),
+            (Context::Penalty, _) if effects.draws => ("a penalty", "draw a number"),
             _ => return Some(()),
         };
         let mut error =

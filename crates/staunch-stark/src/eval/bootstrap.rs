@@ -33,27 +33,37 @@ impl Pair<'_> {
     /// What to multiply the penalties by, so that the distance counts a rise and its sums stay finite.
     fn factor(&self) -> f64 {
         let magnitude = self.ends().iter().fold(0.0, |magnitude: f64, &(min, max)| magnitude.max(-min).max(max));
-        safe_scale(magnitude) * if self.direction == Direction::Up { 1.0 } else { -1.0 }
+        safe_scale(magnitude) * if self.direction == Direction::Down { -1.0 } else { 1.0 }
+    }
+
+    /// The bits of a difference that count: all of them, or all but its sign.
+    fn counted_bits(&self) -> u64 {
+        if self.direction == Direction::Both { u64::MAX >> 1 } else { u64::MAX }
     }
 
     fn distance(&self) -> f64 {
-        let factor = self.factor();
+        let (factor, bits) = (self.factor(), self.counted_bits());
         let groups = self.nominal.iter().zip(self.perturbed.chunks(self.perturbed.len() / self.nominal.len()));
-        let rises = groups.flat_map(|(x, ys)| ys.iter().map(move |y| rise(x * factor, y * factor)));
+        let rises = groups.flat_map(|(x, ys)| ys.iter().map(move |y| rise(x * factor, y * factor, bits)));
         rises.fold(Sum::default(), Sum::add).mean(self.perturbed.len()) / factor.abs()
     }
 
     /// Whether resamples can differ in their distance.
     fn varies(&self) -> bool {
         let [(x_min, x_max), (y_min, y_max)] = self.ends();
-        let can_move = if self.direction == Direction::Up { y_max > x_min } else { y_min < x_max };
+        let can_move = match self.direction {
+            Direction::Up => y_max > x_min,
+            Direction::Down => y_min < x_max,
+            Direction::Both => true,
+        };
         can_move && (x_min < x_max || y_min < y_max)
     }
 }
 
 #[inline(always)]
-fn rise(x: f64, y: f64) -> f64 {
-    if y - x > 0.0 { y - x } else { 0.0 }
+fn rise(x: f64, y: f64, counted_bits: u64) -> f64 {
+    let difference = f64::from_bits((y - x).to_bits() & counted_bits);
+    if difference > 0.0 { difference } else { 0.0 }
 }
 
 /// The sorted ranks that one resample takes from the nominal set, and from the perturbed one.
@@ -144,10 +154,11 @@ impl Bootstrap {
 
     fn standard_errors<const LANES: usize>(&self, group: &[Pair<'_>]) -> Vec<f64> {
         let factors: [f64; LANES] = std::array::from_fn(|lane| group.get(lane).map_or(0.0, Pair::factor));
+        let bits: [u64; LANES] = std::array::from_fn(|lane| group.get(lane).map_or(0, Pair::counted_bits));
         let nominal = side_by_side(group.iter().map(|pair| pair.nominal), &factors);
         let perturbed = side_by_side(group.iter().map(|pair| pair.perturbed), &factors);
 
-        let totals = |resamples: &[Resample]| dispatch!(self.options.tuning.vectors.0, _ => total_rises(&nominal, &perturbed, resamples));
+        let totals = |resamples: &[Resample]| dispatch!(self.options.tuning.vectors.0, _ => total_rises(&nominal, &perturbed, bits, resamples));
         let totals: Vec<_> = if self.keeps {
             let share = self.kept.len().div_ceil(rayon::current_num_threads()).max(self.pairs_for_a_thread());
             self.kept.par_chunks(share).flat_map_iter(totals).collect()
@@ -186,6 +197,7 @@ fn side_by_side<'a, const LANES: usize>(
 fn total_rises<const LANES: usize>(
     nominal: &[[f64; LANES]],
     perturbed: &[[f64; LANES]],
+    counted_bits: [u64; LANES],
     resamples: &[Resample],
 ) -> Vec<[f64; LANES]> {
     // Every resample reads about the same values at the same place, so all take their turn while those are in the cache.
@@ -200,7 +212,7 @@ fn total_rises<const LANES: usize>(
                 for &y_rank in y_ranks {
                     let y = &perturbed[y_rank as usize];
                     for lane in 0..LANES {
-                        sum[lane] += rise(x[lane], y[lane]);
+                        sum[lane] += rise(x[lane], y[lane], counted_bits[lane]);
                     }
                 }
                 for lane in 0..LANES {
@@ -235,19 +247,15 @@ mod tests {
         let nominal = [-3.0, 0.5, 1.0, 4.0];
         let perturbed = [-5.0, -1.0, 0.0, 0.25, 2.0, 3.0, 3.5, 9.0];
         let mut bootstrap = bootstrap(4, 2);
-        let pairs = [Direction::Up, Direction::Down].map(|direction| Pair {
-            direction,
-            nominal: &nominal,
-            perturbed: &perturbed,
-        });
+        let pairs = Direction::ALL.map(|direction| Pair { direction, nominal: &nominal, perturbed: &perturbed });
         let together = bootstrap.measure(&pairs).unwrap();
-        assert_eq!([together[0].value, together[1].value], [10.0 / 8.0, 3.25 / 8.0]);
+        assert_eq!([0, 1, 2].map(|index| together[index].value), [10.0 / 8.0, 3.25 / 8.0, 13.25 / 8.0]);
 
-        for ((pair, interval), sign) in pairs.iter().zip(together).zip([1.0, -1.0]) {
+        let measures: [fn(f64) -> f64; 3] = [|rise| rise.max(0.0), |rise| (-rise).max(0.0), f64::abs];
+        for ((pair, interval), measure) in pairs.iter().zip(together).zip(measures) {
             assert_eq!(Bootstrap::new(&bootstrap.options, Bytes(0)).measure(&[*pair]).unwrap(), [interval]);
             let distance = |[x, y]: Resample| {
-                (0..8).map(|j| (sign * (perturbed[y[j] as usize] - nominal[x[j / 2] as usize])).max(0.0)).sum::<f64>()
-                    / 8.0
+                (0..8).map(|j| measure(perturbed[y[j] as usize] - nominal[x[j / 2] as usize])).sum::<f64>() / 8.0
             };
             let (_, error) =
                 mean_and_deviation(&(0..50).map(|number| distance(bootstrap.draw(number))).collect::<Vec<_>>());

@@ -41,7 +41,7 @@ impl Constants {
         Value::from_bits(self.program.slots[slot].ty, self.slots[slot].expect("every global was evaluated"))
     }
 
-    fn value(&self, expr: ExprRef) -> Value {
+    pub fn value(&self, expr: ExprRef) -> Value {
         Value::from_bits(
             self.program.expr_types[expr],
             self.values[expr].expect("every constant context was evaluated"),
@@ -101,14 +101,15 @@ impl<'a> Checker<'a> {
                 checker.scalar.slots[global.slot] = checker.report(|checker| checker.scalar.evaluate(global.value));
             }
         }
+        for &value in ir.tables.values().flat_map(|table| &table.values) {
+            checker.report(|checker| checker.scalar.evaluate(value));
+        }
         for variable in &ir.variables {
             let end = if ir.slots[variable.slot].ty == Type::Int { Self::whole } else { Self::number };
             variable.range.and_then(|range| checker.report(|checker| checker.interval(range, end)));
         }
-        for perturbation in ir.perturbation_nodes.values() {
-            if let PerturbationIr::Atomic { delay: count, .. } | PerturbationIr::Repeat(_, count) = *perturbation {
-                checker.report(|checker| checker.count(count));
-            }
+        for count in ir.perturbation_nodes.values().filter_map(PerturbationIr::count) {
+            checker.report(|checker| checker.count(count));
         }
         for distance in ir.distance_nodes.values() {
             checker.report(|checker| match distance {

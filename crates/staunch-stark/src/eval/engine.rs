@@ -33,8 +33,9 @@ pub(super) struct Probe {
 
 /// One thing that every block does in a pass.
 enum Task {
-    Run(Id<Routine>, Place),
-    Record(Output),
+    /// This and the next hold the step whose state they read.
+    Run(Id<Routine>, Place, u64),
+    Record(Output, u64),
     EndStep(u64),
 }
 
@@ -101,23 +102,24 @@ impl Engine {
             (ir.perturbations[id].root, start, Stream::perturbed(seed, &ir.perturbations[id].name, start))
         });
         for step in ensemble.step..=end {
-            let run =
-                |routine, stream: Stream| (self.tape.length(routine) > 0).then(|| Task::Run(routine, stream.at(step)));
+            let run = |routine, stream: Stream, time| {
+                (self.tape.length(routine) > 0).then(|| Task::Run(routine, stream.at(step), time))
+            };
             if step > ensemble.step {
                 let stream = perturbation.filter(|&(_, start, _)| start < step).map_or(nominal, |(.., stream)| stream);
-                tasks.extend(entries.step.iter().filter_map(|&routine| run(routine, stream)));
+                tasks.extend(entries.step.iter().filter_map(|&routine| run(routine, stream, step - 1)));
             } else if ensemble.stage == Stage::Empty {
-                tasks.extend(run(entries.initial, nominal));
+                tasks.extend(run(entries.initial, nominal, step));
             }
             if let Some((root, start, stream)) = perturbation
                 && start <= step
                 && (step > ensemble.step || ensemble.stage != Stage::Complete)
                 && let Some(atomic) = self.timelines.at(ir, root, step - start)
             {
-                tasks.extend(run(entries.perturbations[&atomic], stream));
+                tasks.extend(run(entries.perturbations[&atomic], stream, step));
             }
             while let Some(probe) = probes.next_if(|probe| probe.step == step) {
-                tasks.push(Task::Record(entries.outputs[probe.column]));
+                tasks.push(Task::Record(entries.outputs[probe.column], step));
             }
             tasks.push(Task::EndStep(step));
         }
@@ -131,7 +133,7 @@ impl Engine {
         steps: u64,
         records: impl Iterator<Item = &'a mut [u64]>,
     ) -> Option<Failure> {
-        let work = |task: &Task| if let Task::Run(routine, _) = task { self.tape.length(*routine) } else { 1 };
+        let work = |task: &Task| if let Task::Run(routine, ..) = task { self.tape.length(*routine) } else { 1 };
         let blocks = ensemble.len.div_ceil(self.tape.block_size());
         let shared = match rayon::current_num_threads() {
             1 => blocks,
@@ -182,10 +184,10 @@ impl Pass<'_> {
             let mut records = records.iter_mut();
             for task in self.tasks {
                 match *task {
-                    Task::Run(routine, place) => worker.run(routine, place),
-                    Task::Record(output) => {
+                    Task::Run(routine, place, time) => worker.run(routine, place, time),
+                    Task::Record(output, time) => {
                         let record = records.next().expect("each probe has a column");
-                        record[indices.start - first..indices.end - first].copy_from_slice(worker.output(output));
+                        record[indices.start - first..indices.end - first].copy_from_slice(worker.output(output, time));
                     }
                     Task::EndStep(_) if options.monitor.cancellation.is_cancelled() => return None,
                     Task::EndStep(step) => {

@@ -56,6 +56,8 @@ pub enum EvalErrorKind {
     PenaltyNotFinite,
     /// A thread makes more than [`MAX_EXECS`] `exec`s in one step.
     TooManyExecs,
+    /// An index is outside a table of this many values.
+    OutsideTable(usize),
     /// A count, or an end of an interval or of an int's range, is this and no whole number.
     NotWhole(f64),
     /// A count, an end of an interval or a weight is this, and below zero.
@@ -115,6 +117,7 @@ impl EvalErrorKind {
             Self::NoIntHolds => "K0305",
             Self::PenaltyNotFinite => "K0306",
             Self::TooManyExecs => "K0307",
+            Self::OutsideTable(_) => "K0308",
             Self::NotWhole(_) => "K0311",
             Self::Negative(_) => "K0312",
             Self::Empty(..) => "K0313",
@@ -151,6 +154,7 @@ impl fmt::Display for EvalErrorKind {
             Self::NoIntHolds => write!(f, "no int can hold this real"),
             Self::PenaltyNotFinite => write!(f, "this penalty is not finite"),
             Self::TooManyExecs => write!(f, "a thread makes more than {MAX_EXECS} `exec`s"),
+            Self::OutsideTable(len) => write!(f, "index outside the table (0 to {})", len - 1),
             Self::NotWhole(value) => write!(f, "expected a whole number, found {}", real(value)),
             Self::Negative(value) => write!(f, "this cannot be negative, and is {}", real(value)),
             Self::Empty(from, to) => write!(f, "[{}, {}] is empty", real(from), real(to)),

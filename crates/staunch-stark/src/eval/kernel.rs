@@ -45,6 +45,8 @@ pub(super) enum Guard {
     IsNan,
     IsNotFinite,
     IsNegative,
+    /// The first operand is no index of a table whose length is the second.
+    IsOutside,
 }
 
 /// The ways in which `op` can fail.
@@ -261,6 +263,7 @@ fn run_guard(guard: Guard, lanes: impl Lanes) {
         Guard::IsNan => lanes.test(|[a]: [f64; 1]| a.is_nan()),
         Guard::IsNotFinite => lanes.test(|[a]: [f64; 1]| !a.is_finite()),
         Guard::IsNegative => lanes.test(|[a]: [f64; 1]| a < 0.0),
+        Guard::IsOutside => lanes.test(|[a, b]: [i64; 2]| (a < 0) | (a >= b)),
     }
 }
 

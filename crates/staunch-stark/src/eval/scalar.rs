@@ -27,7 +27,9 @@ impl<'a> Scalar<'a> {
         for (expr, node) in ir.exprs.iter() {
             is_closed[expr] = match *node {
                 ExprNode::Slot(slot) => matches!(ir.slots[slot].kind, SlotKind::Const | SlotKind::Param),
-                ExprNode::Uniform { .. } | ExprNode::Gaussian { .. } | ExprNode::Choice { .. } => false,
+                ExprNode::Time | ExprNode::Uniform { .. } | ExprNode::Gaussian { .. } | ExprNode::Choice { .. } => {
+                    false
+                }
                 _ => ir.operands(expr).all(|operand| is_closed[operand]),
             };
         }
@@ -84,9 +86,17 @@ impl<'a> Scalar<'a> {
                 self.bind(&function.parameters, self.ir.list(arguments))?;
                 self.stmt(function.body)
             }
-            ExprNode::Uniform { .. } | ExprNode::Gaussian { .. } | ExprNode::Choice { .. } | ExprNode::Invalid => {
-                Err(None)
+            ExprNode::Index(table, index) => {
+                let values = &self.ir.tables[table].values;
+                let value = usize::try_from(self.expr(index)?).ok().and_then(|index| values.get(index));
+                let outside = EvalError::from(EvalErrorKind::OutsideTable(values.len()));
+                self.expr(*value.ok_or(outside.or_span(self.ir.expr_spans[expr]))?)
             }
+            ExprNode::Time
+            | ExprNode::Uniform { .. }
+            | ExprNode::Gaussian { .. }
+            | ExprNode::Choice { .. }
+            | ExprNode::Invalid => Err(None),
         }
     }
 

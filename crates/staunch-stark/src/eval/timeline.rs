@@ -20,7 +20,10 @@ impl Timelines {
         for (id, node) in nodes.iter() {
             lengths[id] = match node {
                 PerturbationIr::Atomic { delay, .. } => constants.count(*delay).saturating_add(1),
-                PerturbationIr::Repeat(inner, count) => lengths[*inner].saturating_mul(constants.count(*count)),
+                PerturbationIr::Idle(slots) => constants.count(*slots),
+                PerturbationIr::Repeat(inner, count) => {
+                    lengths[*inner].saturating_mul(count.map_or(u64::MAX, |count| constants.count(count)))
+                }
                 PerturbationIr::Sequence(parts) => parts.iter().fold(0, |start: u64, &part| {
                     starts[id].push(start);
                     start.saturating_add(lengths[part])
@@ -35,6 +38,7 @@ impl Timelines {
         while slot < self.lengths[node] {
             (node, slot) = match &ir.perturbation_nodes[node] {
                 PerturbationIr::Atomic { .. } => return (slot + 1 == self.lengths[node]).then_some(node),
+                PerturbationIr::Idle(_) => return None,
                 PerturbationIr::Repeat(inner, _) => (*inner, slot % self.lengths[*inner]),
                 PerturbationIr::Sequence(parts) => {
                     let part = self.starts[node].partition_point(|&start| start <= slot) - 1;
@@ -53,8 +57,7 @@ pub(super) fn atomics(ir: &Arenas, roots: impl Iterator<Item = PerturbationRef>)
     while let Some(node) = queue.pop_last() {
         match &ir.perturbation_nodes[node] {
             PerturbationIr::Atomic { .. } => atomics.push(node),
-            PerturbationIr::Repeat(inner, _) => queue.extend([inner]),
-            PerturbationIr::Sequence(parts) => queue.extend(parts),
+            compound => queue.extend(compound.parts()),
         }
     }
     atomics

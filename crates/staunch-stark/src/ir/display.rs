@@ -7,8 +7,8 @@ use staunch_core::limits::deeper;
 use staunch_core::number::RealPrinter;
 
 use super::{
-    Arenas, CommandNode, CommandRef, Declared, Direction, DistanceIr, DistanceRef, ExprNode, ExprRef, FormulaIr,
-    FormulaRef, Interval, IrProgram, PerturbationIr, PerturbationRef, SlotId, SlotKind, StmtNode, StmtRef, Temporal,
+    Arenas, CommandNode, CommandRef, Declared, DistanceIr, DistanceRef, ExprNode, ExprRef, FormulaIr, FormulaRef,
+    Interval, IrProgram, PerturbationIr, PerturbationRef, SlotId, SlotKind, StmtNode, StmtRef, Temporal,
     TemporalOperator,
 };
 use crate::arena::{Arena, Id};
@@ -84,6 +84,10 @@ impl Printer<'_> {
                 write!(f, ", set to {}", self.value(value))?;
             }
             writeln!(f)?;
+        }
+        for table in self.ir.tables.values() {
+            let values = joined(table.values.iter().map(|&value| self.expr(value)), ", ");
+            writeln!(f, "table {} {} = [{values}]", self.type_name(table.ty), table.name)?;
         }
         Ok(())
     }
@@ -166,6 +170,8 @@ impl Printer<'_> {
         match self.ir.exprs[expr] {
             ExprNode::Literal(value) => f.write_str(&self.value(value)),
             ExprNode::Slot(slot) => f.write_str(&self.slot(slot)),
+            ExprNode::Time => f.write_str("time"),
+            ExprNode::Index(table, _) => write!(f, "{}[{listed}]", self.ir.tables[table].name),
             ExprNode::Binary(op, ..) if !op.name().starts_with(char::is_alphabetic) => {
                 write!(f, "({} {} {})", operands[0], op.name(), operands[1])
             }
@@ -239,8 +245,10 @@ impl Printer<'_> {
                 line(f, depth, format_args!("after {}", self.expr(*delay)))?;
                 self.command(f, *action, depth + 1)
             }
+            PerturbationIr::Idle(slots) => line(f, depth, format_args!("idle {}", self.expr(*slots))),
             PerturbationIr::Repeat(inner, count) => {
-                line(f, depth, format_args!("repeat {}", self.expr(*count)))?;
+                let count = count.map_or("for ever".into(), |count| self.expr(count).to_string());
+                line(f, depth, format_args!("repeat {count}"))?;
                 self.perturbation(f, *inner, declaring, depth + 1)
             }
             PerturbationIr::Sequence(parts) if parts.is_empty() => line(f, depth, format_args!("nil")),
@@ -274,8 +282,9 @@ impl Printer<'_> {
     fn write_distance(&self, f: &mut Formatter<'_>, node: DistanceRef) -> fmt::Result {
         let operand = |node| self.distance(node, "");
         match self.ir.distance_nodes[node] {
-            DistanceIr::Atom(Direction::Up, penalty) => write!(f, "< {}", self.ir.penalties[penalty].name),
-            DistanceIr::Atom(Direction::Down, penalty) => write!(f, "> {}", self.ir.penalties[penalty].name),
+            DistanceIr::Atom(direction, penalty) => {
+                write!(f, "{} {}", direction.symbol(), self.ir.penalties[penalty].name)
+            }
             DistanceIr::Min(left, right) => write!(f, "min({}, {})", operand(left), operand(right)),
             DistanceIr::Max(left, right) => write!(f, "max({}, {})", operand(left), operand(right)),
             DistanceIr::Temporal(temporal) => self.temporal(f, temporal, operand),

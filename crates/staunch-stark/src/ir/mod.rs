@@ -33,6 +33,7 @@ pub type DistanceRef = Id<DistanceIr>;
 pub type FormulaRef = Id<FormulaIr>;
 pub type SlotId = Id<SlotInfo>;
 pub type EnumId = Id<EnumInfo>;
+pub type TableId = Id<TableIr>;
 pub type FunctionId = Id<FunctionIr>;
 pub type IrStateId = Id<StateIr>;
 /// A declared penalty.
@@ -86,6 +87,7 @@ pub struct Arenas {
     pub variables: Vec<VariableInfo>,
     /// The constants and params, in the order in which they are evaluated.
     pub globals: Vec<GlobalInit>,
+    pub tables: Arena<TableIr>,
     pub functions: Arena<FunctionIr>,
     pub states: Arena<StateIr>,
     pub components: Vec<ComponentIr>,
@@ -95,6 +97,8 @@ pub struct Arenas {
     pub perturbations: Arena<Declared<PerturbationRef>>,
     pub distances: Arena<Declared<DistanceRef>>,
     pub formulas: Arena<Declared<FormulaRef>>,
+    /// About the most nodes that one sample evaluates in a step.
+    pub step_operations: u64,
 }
 
 impl Arenas {
@@ -122,8 +126,10 @@ impl Arenas {
     pub fn operands(&self, expr: ExprRef) -> impl Iterator<Item = ExprRef> {
         let none = [None; 3];
         let (fixed, listed): ([Option<ExprRef>; 3], &[ExprRef]) = match self.exprs[expr] {
-            ExprNode::Literal(_) | ExprNode::Slot(_) | ExprNode::Invalid => (none, &[]),
-            ExprNode::Not(operand) | ExprNode::Unary(_, operand) => ([Some(operand), None, None], &[]),
+            ExprNode::Literal(_) | ExprNode::Slot(_) | ExprNode::Time | ExprNode::Invalid => (none, &[]),
+            ExprNode::Not(operand) | ExprNode::Unary(_, operand) | ExprNode::Index(_, operand) => {
+                ([Some(operand), None, None], &[])
+            }
             ExprNode::Binary(_, left, right)
             | ExprNode::And(left, right)
             | ExprNode::Or(left, right)
@@ -152,6 +158,9 @@ pub struct ExprList {
 pub enum ExprNode {
     Literal(Value),
     Slot(SlotId),
+    /// The number of the step whose state is read.
+    Time,
+    Index(TableId, ExprRef),
     Unary(Op, ExprRef),
     Binary(Op, ExprRef, ExprRef),
     Not(ExprRef),
@@ -236,13 +245,33 @@ pub struct Interval {
 #[derive(Clone, Debug)]
 pub enum PerturbationIr {
     /// `delay` idle slots, then one that runs `action`.
-    Atomic {
-        action: CommandRef,
-        delay: ExprRef,
-    },
-    Repeat(PerturbationRef, ExprRef),
+    Atomic { action: CommandRef, delay: ExprRef },
+    /// So many idle slots.
+    Idle(ExprRef),
+    /// So many copies; with no count, they never end.
+    Repeat(PerturbationRef, Option<ExprRef>),
     /// `nil` is the empty sequence.
     Sequence(Box<[PerturbationRef]>),
+}
+
+impl PerturbationIr {
+    /// The perturbations that this one is made of.
+    pub fn parts(&self) -> &[PerturbationRef] {
+        match self {
+            Self::Atomic { .. } | Self::Idle(_) => &[],
+            Self::Repeat(inner, _) => std::slice::from_ref(inner),
+            Self::Sequence(parts) => parts,
+        }
+    }
+
+    /// Its delay, or its number of copies.
+    pub fn count(&self) -> Option<ExprRef> {
+        match *self {
+            Self::Atomic { delay, .. } | Self::Idle(delay) => Some(delay),
+            Self::Repeat(_, count) => count,
+            Self::Sequence(_) => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -333,6 +362,15 @@ pub struct VariableInfo {
 pub struct GlobalInit {
     pub slot: SlotId,
     pub value: ExprRef,
+}
+
+/// A constant table.
+#[derive(Clone, Debug)]
+pub struct TableIr {
+    pub name: String,
+    pub ty: Type,
+    /// At least one.
+    pub values: Box<[ExprRef]>,
 }
 
 #[derive(Clone, Debug)]

@@ -74,6 +74,10 @@ impl Arenas {
             match expr {
                 ExprNode::Invalid => ensure(false, || format!("expression {id:?} stands for a mistake"))?,
                 ExprNode::Slot(slot) => within(slot, &self.slots).and_then(|()| self.typed(id, self.slots[slot].ty))?,
+                ExprNode::Index(table, index) => {
+                    within(table, &self.tables).and(self.typed(index, Type::Int))?;
+                    self.typed(id, self.tables[table].ty).and(before(self.tables[table].values.last().copied(), id))?;
+                }
                 ExprNode::Unary(op, _) | ExprNode::Binary(op, ..) => {
                     ensure(op.arity() == self.operands(id).count(), || format!("{op:?} at {id:?} lacks an operand"))?;
                 }
@@ -103,6 +107,9 @@ impl Arenas {
         }
         for global in &self.globals {
             self.stored(global.slot, global.value, &[SlotKind::Const, SlotKind::Param])?;
+        }
+        for table in self.tables.values() {
+            table.values.iter().try_for_each(|&value| self.typed(value, table.ty))?;
         }
         for (id, slot) in self.slots.iter() {
             let is_local = id.index() >= self.n_variables() + self.n_globals();
@@ -177,13 +184,11 @@ impl Arenas {
 
     fn validate_temporal_nodes(&self) -> Verdict {
         for (id, perturbation) in self.perturbation_nodes.iter() {
-            match *perturbation {
-                PerturbationIr::Atomic { action, delay } => {
-                    within(action, &self.commands).and(within(delay, &self.exprs))
-                }
-                PerturbationIr::Repeat(inner, count) => before([inner], id).and(within(count, &self.exprs)),
-                PerturbationIr::Sequence(ref parts) => before(parts.iter().copied(), id),
-            }?;
+            before(perturbation.parts().iter().copied(), id)?;
+            perturbation.count().map_or(Ok(()), |count| within(count, &self.exprs))?;
+            if let PerturbationIr::Atomic { action, .. } = *perturbation {
+                within(action, &self.commands)?;
+            }
         }
         for (id, distance) in self.distance_nodes.iter() {
             before(distance.operands(), id)?;

@@ -6,7 +6,7 @@ use super::Lowerer;
 use crate::Type;
 use crate::arena::Id;
 use crate::ir::{CommandNode, CommandRef, ComponentIr, IrStateId, SlotId, StateIr, Update};
-use crate::syntax::ast::{Assignment, Command, CommandId, Component};
+use crate::syntax::ast::{Assignment, Binding, Command, CommandId, Component};
 
 impl Lowerer<'_> {
     pub fn component(&mut self, component: &Component) {
@@ -71,11 +71,7 @@ impl Lowerer<'_> {
             },
             Command::Exec(target) => CommandNode::Exec { target: self.find(target)?, span: command.span },
             Command::Let(ref bindings, body) => {
-                let mut commands = Vec::new();
-                for &binding in bindings {
-                    let (slot, value) = self.binding(binding);
-                    commands.push(self.ir.commands.push(CommandNode::Let { slot, value }));
-                }
+                let mut commands = self.lets(bindings);
                 commands.push(self.command(body));
                 CommandNode::Sequence(commands.into())
             }
@@ -90,7 +86,24 @@ impl Lowerer<'_> {
         })
     }
 
-    pub fn assignment(&mut self, assignment: Assignment) -> Option<CommandNode> {
+    fn lets(&mut self, bindings: &[Binding]) -> Vec<CommandRef> {
+        let lower = |&binding| {
+            let (slot, value) = self.binding(binding);
+            self.ir.commands.push(CommandNode::Let { slot, value })
+        };
+        bindings.iter().map(lower).collect()
+    }
+
+    /// What a perturbation does in one slot.
+    pub fn action(&mut self, bindings: &[Binding], assignments: &[Assignment]) -> CommandRef {
+        let mut commands = self.lets(bindings);
+        for &assignment in assignments {
+            commands.extend(self.assignment(assignment).map(|update| self.ir.commands.push(update)));
+        }
+        self.ir.commands.push(CommandNode::Sequence(commands.into()))
+    }
+
+    fn assignment(&mut self, assignment: Assignment) -> Option<CommandNode> {
         let target: SlotId = self.find(assignment.target)?;
         let guard = assignment.guard.map(|guard| self.expr(guard));
         let value = self.converted(assignment.value, self.ir.slots[target].ty);

@@ -84,8 +84,9 @@ impl Lowerer<'_> {
             (kind, _) => {
                 let node = ty.and_then(|ty| self.node(kind, ty, span));
                 let lowered = self.push(node.unwrap_or(ExprNode::Invalid), ty.unwrap_or(Type::Real), span);
-                if self.in_step && matches!(node, Some(ExprNode::Call { .. })) {
-                    self.step_calls.push(lowered);
+                if self.in_step {
+                    self.ir.step_operations += 1;
+                    self.step_calls.extend(matches!(node, Some(ExprNode::Call { .. })).then_some(lowered));
                 }
                 lowered
             }
@@ -111,6 +112,7 @@ impl Lowerer<'_> {
                 Symbol::Builtin(builtin) => self.apply(builtin.on_reals, builtin.on_ints, arguments)?,
                 _ => self.call(self.find(name)?, arguments),
             },
+            Expr::Index(name, index) => ExprNode::Index(self.find(name)?, self.converted(index, Type::Int)),
             Expr::Uniform(low, high) => {
                 ExprNode::Uniform { low: self.converted(low, ty), high: self.converted(high, ty), site: self.site() }
             }
@@ -126,13 +128,18 @@ impl Lowerer<'_> {
     }
 
     fn name(&mut self, name: NameId, span: Span) -> Option<ExprNode> {
-        let Symbol::Defined(definition) = self.symbols.symbol(name)? else {
-            let [low, high] = [0.0, 1.0].map(|end| self.literal(Value::Real(end), span));
-            return Some(ExprNode::Uniform { low, high, site: self.site() });
-        };
-        Some(match self.symbols.definitions[definition].kind {
-            DefKind::EnumValue(id, index) => ExprNode::Literal(Value::Enum(id, index)),
-            _ => ExprNode::Slot(self.find(name)?),
+        Some(match self.symbols.symbol(name)? {
+            Symbol::Defined(definition) => match self.symbols.definitions[definition].kind {
+                DefKind::EnumValue(id, index) => ExprNode::Literal(Value::Enum(id, index)),
+                _ => ExprNode::Slot(self.find(name)?),
+            },
+            Symbol::Draw => {
+                let [low, high] = [0.0, 1.0].map(|end| self.literal(Value::Real(end), span));
+                ExprNode::Uniform { low, high, site: self.site() }
+            }
+            Symbol::Time => ExprNode::Time,
+            Symbol::Pi => ExprNode::Literal(Value::Real(std::f64::consts::PI)),
+            Symbol::Builtin(_) => return None,
         })
     }
 

@@ -10,7 +10,7 @@ use crate::arena::{Id, IdVec};
 use crate::check::{DefKind, Definition, SymbolTable, TypeTable};
 use crate::ir::{
     self, Arenas, Declared, EnumInfo, ExprNode, ExprRef, FunctionIr, GlobalInit, IrProgram, SlotId, SlotInfo, SlotKind,
-    VariableInfo,
+    TableIr, VariableInfo,
 };
 use crate::limits::MAX_STEP_OPERATIONS;
 use crate::syntax::ast::{Binding, BodyId, Declaration, NameId, Tree, TypeName, Variable};
@@ -18,9 +18,9 @@ use crate::{DiagnosticKind, StarkSpecification, Type};
 
 /// Lowers `specification` to the IR. It fails only for a model whose calls could make one step take too long.
 pub fn lower(specification: &StarkSpecification) -> Result<IrProgram, Diagnostics> {
-    let lowerer = Lowerer::run(specification.tree(), specification.symbols(), specification.types());
+    let mut lowerer = Lowerer::run(specification.tree(), specification.symbols(), specification.types());
     debug_assert_eq!(lowerer.ir.validate(), Ok(()));
-    lowerer.check_step_cost()?;
+    lowerer.ir.step_operations += lowerer.cost_of_calls()?;
     let ir = lowerer.ir;
     log::debug!(
         "lowered to {} expressions, {} commands and {} slots",
@@ -119,6 +119,12 @@ impl<'a> Lowerer<'a> {
                 let global = GlobalInit { slot: self.find(name)?, value: self.expr(value) };
                 self.ir.globals.push(global);
             }
+            Declaration::Table { name, ref values } => {
+                let ty = self.declared_type(name);
+                let values = values.iter().map(|&value| self.converted(value, ty)).collect();
+                let table = self.ir.tables.push(TableIr { name: self.text(name), ty, values });
+                self.record(name, table);
+            }
             Declaration::Type { name, ref values } => {
                 let values = values.iter().map(|&value| self.text(value)).collect();
                 self.ir.enums.push(EnumInfo { name: self.text(name), values });
@@ -182,7 +188,8 @@ impl<'a> Lowerer<'a> {
         self.record(name, function);
     }
 
-    fn check_step_cost(&self) -> Result<(), Diagnostics> {
+    /// The operations that the calls of one step can take, unless they are too many.
+    fn cost_of_calls(&self) -> Result<u64, Diagnostics> {
         let costs = ir::cost::of_functions(&self.ir);
         let mut total = 0u64;
         for &call in &self.step_calls {
@@ -194,6 +201,6 @@ impl<'a> Lowerer<'a> {
                 return Err(vec![error.with_help("bind a result that is needed twice with `let`")].into());
             }
         }
-        Ok(())
+        Ok(total)
     }
 }

@@ -9,8 +9,8 @@ use super::Lowerer;
 use crate::Type;
 use crate::arena::Id;
 use crate::ir::{
-    Atom, CommandNode, Direction, DistanceIr, DistanceRef, FormulaIr, FormulaRef, Interval, PerturbationIr,
-    PerturbationRef, Temporal,
+    Atom, Direction, DistanceIr, DistanceRef, FormulaIr, FormulaRef, Interval, PerturbationIr, PerturbationRef,
+    Temporal,
 };
 use crate::syntax::ast::{
     self, DistanceExpression, DistanceId, FormulaId, NameId, PerturbationExpression, PerturbationId, RobtlFormula,
@@ -46,16 +46,13 @@ impl Lowerer<'_> {
                     None => PerturbationIr::Sequence(Box::default()),
                 },
                 PerturbationExpression::Parenthesised(inner) => return self.perturbation(inner),
-                PerturbationExpression::Atomic { ref assignments, delay } => {
-                    let updates = assignments.iter().filter_map(|&assignment| {
-                        let update = self.in_step(|lowerer| lowerer.assignment(assignment))?;
-                        Some(self.ir.commands.push(update))
-                    });
-                    let action = CommandNode::Sequence(updates.collect());
-                    PerturbationIr::Atomic { action: self.ir.commands.push(action), delay: self.expr(delay) }
-                }
+                PerturbationExpression::Idle(slots) => PerturbationIr::Idle(self.expr(slots)),
+                PerturbationExpression::Atomic { ref bindings, ref assignments, delay } => PerturbationIr::Atomic {
+                    action: self.in_step(|lowerer| lowerer.action(bindings, assignments)),
+                    delay: self.expr(delay),
+                },
                 PerturbationExpression::Repeat(inner, count) => {
-                    PerturbationIr::Repeat(self.perturbation(inner), self.expr(count))
+                    PerturbationIr::Repeat(self.perturbation(inner), count.map(|count| self.expr(count)))
                 }
                 PerturbationExpression::Sequence(ref parts) => {
                     PerturbationIr::Sequence(parts.iter().map(|&part| self.perturbation(part)).collect())

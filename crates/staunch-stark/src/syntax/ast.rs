@@ -76,6 +76,7 @@ pub struct Name {
 pub enum Declaration {
     Const(Binding),
     Param(Binding),
+    Table { name: NameId, values: Vec<ExprId> },
     Type { name: NameId, values: Vec<NameId> },
     Variables { global: bool, variables: Vec<Variable> },
     Function { name: NameId, parameters: Vec<(TypeName, NameId)>, body: BodyId },
@@ -148,6 +149,8 @@ pub enum Expr {
         otherwise: ExprId,
     },
     Call(NameId, Vec<ExprId>),
+    /// `table[index]`
+    Index(NameId, ExprId),
     /// `R[low, high]`
     Uniform(ExprId, ExprId),
     /// `N[mean, variance]`
@@ -244,10 +247,17 @@ pub struct Assignment {
 #[derive(Clone, Debug)]
 pub enum PerturbationExpression {
     Nil,
+    /// `nil@slots`
+    Idle(ExprId),
     Reference(NameId),
     Parenthesised(PerturbationId),
-    Atomic { assignments: Vec<Assignment>, delay: ExprId },
-    Repeat(PerturbationId, ExprId),
+    Atomic {
+        bindings: Vec<Binding>,
+        assignments: Vec<Assignment>,
+        delay: ExprId,
+    },
+    /// `p^count`, or `p^*` with none.
+    Repeat(PerturbationId, Option<ExprId>),
     Sequence(Vec<PerturbationId>),
 }
 
@@ -258,10 +268,21 @@ pub enum Direction {
     Up,
     /// `> p`: the perturbed penalty is lower.
     Down,
+    /// `<> p`: it is either.
+    Both,
 }
 
 impl Direction {
-    pub(crate) const ALL: [Self; 2] = [Self::Up, Self::Down];
+    pub(crate) const ALL: [Self; 3] = [Self::Up, Self::Down, Self::Both];
+
+    /// How it is written.
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Up => "<",
+            Self::Down => ">",
+            Self::Both => "<>",
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -73,6 +73,7 @@ impl Parser<'_> {
     fn declaration(&mut self) -> Parse<Declaration> {
         let first = self.token();
         let rest: fn(&mut Self) -> Parse<Declaration> = match first.kind {
+            Kind::Const if self.look_ahead::<4>()[3] == Kind::OpenBracket => Self::table,
             Kind::Const => {
                 |parser| parser.definition(Self::expr, |name, value| Declaration::Const(Binding { name, value }))
             }
@@ -143,6 +144,13 @@ impl Parser<'_> {
         let value = value(self)?;
         self.expect(Kind::Semicolon)?;
         Ok(declaration(name, value))
+    }
+
+    fn table(&mut self) -> Parse<Declaration> {
+        let name = self.token().span;
+        self.tables.insert(self.text(name));
+        let values = |parser: &mut Self| parser.bracketed(|parser| parser.separated(Kind::Comma, Self::expr));
+        self.definition(values, |name, values| Declaration::Table { name, values })
     }
 
     pub fn binding(&mut self) -> Parse<Binding> {

@@ -2,7 +2,7 @@
 
 use staunch_core::parsing::{Descent, Parse};
 
-use super::ast::{BinaryOperator, Expr, ExprId, Relation, UnaryOperator};
+use super::ast::{BinaryOperator, Expr, ExprId, NameId, Relation, UnaryOperator};
 use super::lexer::Kind;
 use super::parser::Parser;
 use crate::DiagnosticKind;
@@ -120,6 +120,10 @@ impl Parser<'_> {
             (Kind::IntLiteral, _) => Expr::Int(text.parse().ok()),
             (Kind::RealLiteral, Ok(real)) => Expr::Real(real),
             (Kind::True | Kind::False, _) => Expr::Bool(token.kind == Kind::True),
+            (Kind::OpenBracket, _) => {
+                let error = self.unexpected("an expression");
+                return Err(error.with_note("a table is the whole value of a `const`: `const T = [1, 2];`").into());
+            }
             _ => return Err(self.unexpected_name("an expression")),
         };
         self.take();
@@ -128,16 +132,30 @@ impl Parser<'_> {
 
     fn named_operand(&mut self, text: &str) -> Parse<Expr> {
         let name = self.name()?;
-        let pair = |parser: &mut Self| parser.bracketed(|parser| parser.pair(Self::expr));
-        match (text, self.peek_operator()) {
-            (_, Kind::OpenParen) => Ok(Expr::Call(name, self.argument_list(Self::expr)?)),
-            ("R", Kind::OpenBracket) => pair(self).map(|(low, high)| Expr::Uniform(low, high)),
-            ("N", Kind::OpenBracket) => pair(self).map(|(mean, variance)| Expr::Gaussian(mean, variance)),
-            ("U", Kind::OpenBracket) => {
-                self.bracketed(|parser| parser.separated(Kind::Comma, Self::expr)).map(Expr::Choice)
-            }
+        match self.peek_operator() {
+            Kind::OpenParen => Ok(Expr::Call(name, self.argument_list(Self::expr)?)),
+            Kind::OpenBracket => self.bracketed(|parser| parser.draw_or_index(name, text)),
             _ => Ok(Expr::Name(name)),
         }
+    }
+
+    /// What is in the brackets after `name`.
+    fn draw_or_index(&mut self, name: NameId, text: &str) -> Parse<Expr> {
+        let first = self.expr()?;
+        let second = |parser: &mut Self| parser.expect(Kind::Comma).and_then(|()| parser.expr());
+        Ok(match text {
+            _ if self.peek() != Kind::Comma && self.tables.contains(text) => Expr::Index(name, first),
+            "R" => Expr::Uniform(first, second(self)?),
+            "N" => Expr::Gaussian(first, second(self)?),
+            "U" => {
+                let mut options = vec![first];
+                while self.peek() == Kind::Comma {
+                    options.push(second(self)?);
+                }
+                Expr::Choice(options)
+            }
+            _ => Expr::Index(name, first),
+        })
     }
 
     /// Any number of `item`s in parentheses, with commas between them.

@@ -72,6 +72,7 @@ kinds! {
         Plus = "+", Minus = "-", Star = "*", Slash = "/", SlashSlash = "//", Percent = "%", Caret = "^",
         Bang = "!", Amp = "&", AmpAmp = "&&", Bar = "|", BarBar = "||", Arrow = "->",
         Less = "<", LessEqual = "<=", EqualEqual = "==", BangEqual = "!=", GreaterEqual = ">=", Greater = ">",
+        Apart = "<>",
         Always = "\\G", Eventually = "\\F", Until = "\\U", Robustness = "\\D",
     }
 }

@@ -18,6 +18,8 @@ pub(super) struct Parser<'a> {
     pub forbids_power: bool,
     /// The offsets of the operands with brackets that are known not to be a weight.
     pub not_weights: HashSet<u32>,
+    /// The tables that have been declared. Only for one of them is `U[i]` no draw.
+    pub tables: HashSet<&'a str>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +42,7 @@ impl<'a> Parser<'a> {
             depth: Depth::default(),
             forbids_power: false,
             not_weights: HashSet::default(),
+            tables: HashSet::default(),
         };
         parser.scan_from(start);
         parser

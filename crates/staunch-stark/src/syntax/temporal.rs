@@ -4,8 +4,8 @@ use staunch_core::Span;
 use staunch_core::parsing::{Descent, Parse};
 
 use super::ast::{
-    Assignment, Direction, DistanceExpression, DistanceId, ExprId, FormulaId, Interval, PerturbationExpression,
-    PerturbationId, Relation, RobtlFormula, Temporal, TemporalOperator,
+    Assignment, Binding, Direction, DistanceExpression, DistanceId, ExprId, FormulaId, Interval,
+    PerturbationExpression, PerturbationId, Relation, RobtlFormula, Temporal, TemporalOperator,
 };
 use super::expressions::relation;
 use super::lexer::Kind;
@@ -47,19 +47,21 @@ impl Parser<'_> {
                 Kind::Name => PerturbationExpression::Reference(parser.name()?),
                 Kind::OpenParen => PerturbationExpression::Parenthesised(parser.parenthesised(Self::perturbation)?),
                 Kind::OpenBracket => {
-                    let assignments =
-                        parser.bracketed(|parser| parser.separated(Kind::Comma, Self::slot_assignment))?;
+                    let (bindings, assignments) = parser.bracketed(Self::slot)?;
                     parser.expect(Kind::At).map_err(|error| error.with_help("`@0` acts at once"))?;
-                    PerturbationExpression::Atomic { assignments, delay: parser.count()? }
+                    PerturbationExpression::Atomic { bindings, assignments, delay: parser.count()? }
                 }
-                _ if parser.eat(Kind::Nil) => PerturbationExpression::Nil,
+                _ if parser.eat(Kind::Nil) => match parser.eat(Kind::At) {
+                    true => PerturbationExpression::Idle(parser.count()?),
+                    false => PerturbationExpression::Nil,
+                },
                 _ => return Err(parser.unexpected("a perturbation")),
             };
             let primary = parser.add_perturbation(start, primary);
             if !parser.eat(Kind::Caret) {
                 return Ok(primary);
             }
-            let count = parser.count()?;
+            let count = (!parser.eat(Kind::Star)).then(|| parser.count()).transpose()?;
             Ok(parser.add_perturbation(start, PerturbationExpression::Repeat(primary, count)))
         })
     }
@@ -68,7 +70,17 @@ impl Parser<'_> {
         self.forbidding_power(true, Self::sum)
     }
 
+    fn slot(&mut self) -> Parse<(Vec<Binding>, Vec<Assignment>)> {
+        let mut bindings = Vec::new();
+        if self.eat(Kind::Let) {
+            bindings = self.separated(Kind::And, Self::binding)?;
+            self.expect(Kind::In)?;
+        }
+        Ok((bindings, self.separated(Kind::Comma, Self::slot_assignment)?))
+    }
+
     fn slot_assignment(&mut self) -> Parse<Assignment> {
+        let guard = self.eat(Kind::When).then(|| self.expr()).transpose()?;
         let target = self.name()?;
         // In an expression `x<-1` compares, so the arrow is two tokens that touch.
         let arrow = self.attempt(|parser| {
@@ -76,7 +88,7 @@ impl Parser<'_> {
             ((less.kind, minus.kind, less.span.end) == (Kind::Less, Kind::Minus, minus.span.start)).then_some(())
         });
         arrow.ok_or_else(|| self.unexpected("`<-`"))?;
-        Ok(Assignment { guard: None, target, value: self.expr()? })
+        Ok(Assignment { guard, target, value: self.expr()? })
     }
 
     pub fn distance(&mut self) -> Parse<DistanceId> {
@@ -115,8 +127,12 @@ impl Parser<'_> {
             parser.parenthesised(|parser| parser.pair(Self::distance))
         };
         match (self.look_ahead(), self.text(first.span)) {
-            ([Kind::Less | Kind::Greater, _], _) => {
-                let direction = if self.take().kind == Kind::Less { Direction::Up } else { Direction::Down };
+            ([Kind::Less | Kind::Greater | Kind::Apart, _], _) => {
+                let direction = match self.take().kind {
+                    Kind::Less => Direction::Up,
+                    Kind::Greater => Direction::Down,
+                    _ => Direction::Both,
+                };
                 Ok(DistanceExpression::Atom(direction, self.name()?))
             }
             ([_, Kind::OpenParen], "min") => pair(self).map(|(left, right)| DistanceExpression::Min(left, right)),

@@ -77,7 +77,8 @@ impl Generator {
     }
 
     /// A model with variables `v0…`, and three each of penalties `r0…`, perturbations `p0…`, distances `d0…` and
-    /// formulas `f0…`.
+    /// formulas `f0…`. The param `DRIFT` moves its steps, `GAIN` a penalty, `PUSH` and `DELAY` some perturbations, and
+    /// `LIMIT` some thresholds.
     pub fn model(&mut self) -> String {
         let mut parts = vec!["type Colour = Red | Green | Blue;".to_owned()];
         self.variables = (0..3 + self.below(6)).map(|_| self.pick(&TYPES)).collect();
@@ -86,6 +87,12 @@ impl Generator {
             let ty = self.pick(&TYPES);
             parts.push(format!("{} K{index} = {};", self.pick(&["const", "param"]), self.literal(ty)));
             self.names.push((format!("K{index}"), ty));
+        }
+        parts.push("param PUSH = 1.0; param DELAY = 0; param GAIN = 1.0; param LIMIT = 0.3; param DRIFT = 2;".into());
+        self.rights = Rights { reads: false, draws: false };
+        for ty in [Ty::Int, Ty::Real, Ty::Bool, Ty::Enum] {
+            let values = [(); 3].map(|()| self.leaf(ty)).join(", ");
+            parts.push(format!("const T{} = [{values}];", ty.name()));
         }
         parts.extend((0..self.below(4)).map(|index| self.function(index)));
         self.rights = Rights { reads: false, draws: true };
@@ -96,18 +103,19 @@ impl Generator {
         self.rights = ANYTHING;
         parts.extend((0..self.below(3)).map(|index| self.component(index)));
         parts.push(format!(
-            "environment {{\nv0' = v0 / 2 + R[-1, 2];\n{}\n}}",
+            "environment {{\nv0' = v0 / 2 + R[-1, DRIFT];\n{}\n}}",
             self.several(6, "\n", |this| this.command(2, 0))
         ));
         for index in 0..3 {
             self.rights = Rights { reads: true, draws: false };
             let ty = self.pick(&[Ty::Int, Ty::Real, Ty::Bool]);
-            let penalty = if index == 0 { "v0".into() } else { self.expr(ty, 2) };
+            let penalty = if index == 0 { "GAIN * v0".into() } else { self.expr(ty, 2) };
             self.rights = ANYTHING;
             parts.push(format!("penalty r{index} = {penalty};"));
             parts.push(format!(
-                "perturbation p{index} = [v0 <- v0 + 1]@{} ; {};",
-                self.below(2),
+                "perturbation p{index} = [v0 <- v0 + {}]@{} ; {};",
+                self.pick(&["1", "PUSH"]),
+                self.pick(&["0", "1", "DELAY"]),
                 self.perturbation(2, index)
             ));
         }
@@ -214,7 +222,7 @@ impl Generator {
             }
             Ty::Real if is_extreme => &["1e308", "(1.0 / 0)", "5e-324", "(-0.0)", "1e19", "(-3e15)"],
             Ty::Int => &["0", "1", "2", "3", "7", "(-1)", "(-4)"],
-            Ty::Real => &["0.0", "0.5", "1.0", "2.0", "0.1", "(-2.75)", "8.0"],
+            Ty::Real => &["0.0", "0.5", "1.0", "2.0", "0.1", "(-2.75)", "8.0", "PI"],
             Ty::Bool => &["true", "false"],
             Ty::Enum => &["Red", "Green", "Blue"],
         };
@@ -249,7 +257,10 @@ impl Generator {
                 && (self.rights.draws || !function.rights.draws)
         };
         let callable: Vec<_> = (0..self.functions.len()).filter(|&index| fits(&self.functions[index])).collect();
-        match (self.below(8), ty) {
+        match (self.below(9), ty) {
+            (8, Ty::Int) if self.rights.reads && self.one_in(2) => "time".into(),
+            (8, _) if self.is_wild && self.one_in(4) => format!("T{}[{}]", ty.name(), self.expr(Ty::Int, depth)),
+            (8, _) => format!("T{}[abs({} % 3)]", ty.name(), self.expr(Ty::Int, depth)),
             (0, _) => format!("({} ? {} : {})", self.expr(Ty::Bool, depth), self.expr(ty, depth), self.expr(ty, depth)),
             (1, _) if self.rights.draws => format!("U[{}]", self.several(4, ", ", |this| this.expr(ty, depth))),
             (2 | 3, _) if !callable.is_empty() => {
@@ -325,24 +336,38 @@ impl Generator {
     fn perturbation(&mut self, depth: usize, earlier: usize) -> String {
         match self.below(if depth == 0 { 3 } else { 6 }) {
             0 if earlier > 0 => format!("p{}", self.below(earlier)),
-            0 => "nil".into(),
-            1 | 2 => {
-                let assignments = self.several(3, ", ", |this| {
-                    let target = this.below(this.variables.len());
-                    format!("v{target} <- {}", this.stored(this.variables[target], 2))
-                });
-                format!("[{assignments}]@{}", self.below(3))
-            }
-            3 => format!("({})^{}", self.perturbation(depth - 1, earlier), self.below(4)),
+            0 => self.pick(&["nil", "nil@0", "nil@2", "nil@DELAY"]).into(),
+            1 | 2 => format!("[{}]@{}", self.slot(), self.below(3)),
+            3 => format!("({})^{}", self.perturbation(depth - 1, earlier), self.pick(&["0", "1", "2", "3", "*", "*"])),
             _ => format!("({} ; {})", self.perturbation(depth - 1, earlier), self.perturbation(depth - 1, earlier)),
         }
+    }
+
+    fn slot(&mut self) -> String {
+        let (outer, mut text) = (self.names.len(), String::new());
+        if self.one_in(2) {
+            let bindings = self.several(2, " and ", |this| {
+                let (name, ty) = (format!("t{}", this.names.len()), this.pick(&TYPES));
+                let binding = format!("{name} = {}", this.expr(ty, 2));
+                this.names.push((name, ty));
+                binding
+            });
+            text = format!("let {bindings} in ");
+        }
+        text += &self.several(3, ", ", |this| {
+            let target = this.below(this.variables.len());
+            let guard = if this.one_in(3) { format!("when {} ", this.expr(Ty::Bool, 2)) } else { String::new() };
+            format!("{guard}v{target} <- {}", this.stored(this.variables[target], 2))
+        });
+        self.names.truncate(outer);
+        text
     }
 
     fn distance(&mut self, depth: usize, earlier: usize) -> String {
         if depth == 0 {
             return match self.below(5) {
                 0 if earlier > 0 => format!("d{}", self.below(earlier)),
-                _ => format!("({} r{})", self.pick(&["<", "<", ">"]), self.pick(&[0, 0, 1, 2])),
+                _ => format!("({} r{})", self.pick(&["<", "<", ">", "<>"]), self.pick(&[0, 0, 1, 2])),
             };
         }
         let (a, b) = (self.distance(depth - 1, earlier), self.distance(depth - 1, earlier));
@@ -351,7 +376,7 @@ impl Generator {
             1 | 2 => format!("({}{} {a})", self.pick(&["\\F", "\\G"]), self.window()),
             3 => format!("({a} \\U{} {b})", self.window()),
             4 => format!("(0.25 * {a} + (1 - 0.25) * {b})"),
-            _ => format!("({a} {} 0.3)", self.relation()),
+            _ => format!("({a} {} LIMIT)", self.relation()),
         }
     }
 
@@ -364,7 +389,7 @@ impl Generator {
                 _ => format!(
                     "\\D[d{distance}, p{perturbation}] {} {}",
                     self.relation(),
-                    self.pick(&["0.1", "0.3", "0.5", "1"])
+                    self.pick(&["0.1", "LIMIT", "0.5", "1"])
                 ),
             };
         }

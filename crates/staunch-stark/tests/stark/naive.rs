@@ -18,6 +18,8 @@ pub struct Sample<'a> {
     /// The perturbation, and the step at which it was applied.
     perturbation: Option<(PerturbationId, u64)>,
     pub step: u64,
+    /// The step whose state is read.
+    time: u64,
     slots: Vec<Value>,
     /// The state of each thread that has not stopped, and the step at which it runs.
     threads: Vec<Option<(IrStateId, u64)>>,
@@ -35,10 +37,21 @@ impl<'a> Sample<'a> {
     pub fn new(ir: &'a IrProgram, seed: u64, index: u64) -> Self {
         let (slots, threads) =
             (vec![Value::Int(0); ir.slots.len()], ir.threads().map(|first| Some((first, 1))).collect());
-        let mut sample =
-            Self { ir, seed, index, replica: 0, perturbation: None, step: 0, slots, threads, writes: Vec::new() };
+        let mut sample = Self {
+            ir,
+            seed,
+            index,
+            replica: 0,
+            perturbation: None,
+            step: 0,
+            time: 0,
+            slots,
+            threads,
+            writes: Vec::new(),
+        };
         for global in &ir.globals {
-            sample.slots[global.slot.index()] = sample.constant(global.value);
+            let set = ir.overrides().iter().find(|&&(slot, _)| slot == global.slot);
+            sample.slots[global.slot.index()] = set.map_or_else(|| sample.constant(global.value), |&(_, value)| value);
         }
         sample
     }
@@ -83,6 +96,7 @@ impl<'a> Sample<'a> {
             self.command(environment, self.place())?;
             self.apply_writes();
         }
+        self.time = self.step;
         self.run_slot()
     }
 
@@ -116,7 +130,12 @@ impl<'a> Sample<'a> {
             PerturbationIr::Atomic { action, delay } => {
                 (0..self.count(*delay)).map(|_| None).chain([Some(*action)]).collect()
             }
-            PerturbationIr::Repeat(inner, count) => self.timeline(*inner).repeat(self.count(*count) as usize),
+            PerturbationIr::Idle(slots) => vec![None; self.count(*slots) as usize],
+            PerturbationIr::Repeat(inner, Some(count)) => self.timeline(*inner).repeat(self.count(*count) as usize),
+            // As good as endless: it reaches past the present step.
+            PerturbationIr::Repeat(inner, None) => {
+                self.timeline(*inner).into_iter().cycle().take(self.step as usize + 1).collect()
+            }
             PerturbationIr::Sequence(parts) => parts.iter().flat_map(|&part| self.timeline(part)).collect(),
         }
     }
@@ -217,6 +236,12 @@ impl<'a> Sample<'a> {
         Ok(match self.ir.exprs[expr] {
             ExprNode::Literal(value) => value,
             ExprNode::Slot(slot) => self.slots[slot.index()],
+            ExprNode::Time => Value::Int(self.time as i64),
+            ExprNode::Index(table, index) => {
+                let (values, index) = (&self.ir.tables[table].values, self.real(index, place)?);
+                let value = values.get(index as usize).filter(|_| index >= 0.0);
+                self.constant(*value.ok_or((Kind::OutsideTable(values.len()), span))?)
+            }
             ExprNode::Unary(op, operand) => {
                 let operand = self.expr(operand, place)?;
                 operate(op, operand, operand).map_err(|kind| (kind, span))?

@@ -239,8 +239,13 @@ impl<'a> NaiveDistances<'a> {
             penalties.sort_by(f64::total_cmp);
             Some(penalties)
         });
-        let (x, y, sign) = (x?, y?, if direction == Direction::Up { 1.0 } else { -1.0 });
-        Some((0..y.len()).map(|j| (sign * (y[j] - x[j * x.len() / y.len()])).max(0.0) / y.len() as f64).sum())
+        let measure = |rise: f64| match direction {
+            Direction::Up => rise.max(0.0),
+            Direction::Down => (-rise).max(0.0),
+            Direction::Both => rise.abs(),
+        };
+        let (x, y) = (x?, y?);
+        Some((0..y.len()).map(|j| measure(y[j] - x[j * x.len() / y.len()]) / y.len() as f64).sum())
     }
 
     fn value(&mut self, node: DistanceRef, step: u64) -> Option<f64> {

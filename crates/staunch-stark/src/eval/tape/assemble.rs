@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::bounds::Bounds;
 use super::builder::{ALL, COUNTERS, Draft, NONE, Reg, Register, Role};
-use super::{Action, Entries, FIXED_MASKS, Instruction, Output, Routine, Tape, Trap};
+use super::{Action, Entries, FIXED_MASKS, Instruction, Output, Routine, Table, Tape, Trap};
 use crate::arena::{Arena, IdVec};
 
 /// A count of columns and one of masks, indexed by [`Assembler::file`].
@@ -19,6 +19,7 @@ pub(super) fn assemble(
     registers: &Arena<Register>,
     drafts: IdVec<Routine, Draft>,
     traps: Arena<Trap>,
+    tables: Arena<Table>,
     entries: Entries<Reg>,
     width: usize,
 ) -> Tape {
@@ -65,6 +66,12 @@ pub(super) fn assemble(
         instructions: assembler.instructions,
         routines,
         traps,
+        tables,
+        layout: registers
+            .iter()
+            .filter(|(_, register)| register.role == Role::State)
+            .map(|(id, _)| is_used[id])
+            .collect(),
         width,
         constants: assembler.constants,
         state_columns: after_state[COLUMNS] - fixed[COLUMNS],

@@ -127,6 +127,7 @@ pub(super) fn may_fail(guard: Guard, a: Bounds, b: Bounds) -> bool {
         Guard::IsNan => may_be_nan,
         Guard::IsNotFinite => may_be_nan || a.holds_infinity(),
         Guard::IsNegative => low < 0.0,
+        Guard::IsOutside => !a.is_within(Int(0, b.ints().0 - 1)),
     }
 }
 

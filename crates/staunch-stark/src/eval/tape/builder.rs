@@ -7,11 +7,12 @@
 use foldhash::HashMap;
 
 use super::bounds::{Bounds, may_fail};
-use super::{Action, Instruction, Routine, Trap};
+use super::{Action, Instruction, Routine, Table, Trap};
 use crate::arena::{Arena, Id, IdVec};
 use crate::eval::kernel::{Guard, Kernel};
 use crate::eval::random::Place;
 use crate::ir::Op;
+use crate::limits::MAX_STEP;
 use crate::{Type, Value};
 
 /// A branch with less work than this, in loops over a column, is cheaper to run than to test…
@@ -68,6 +69,7 @@ pub(super) struct Builder {
     pub registers: Arena<Register>,
     pub routines: IdVec<Routine, Draft>,
     pub traps: Arena<Trap>,
+    pub tables: Arena<Table>,
     /// The instructions so far, in all routines.
     pub emitted: usize,
     /// The samples that reach the code being built.
@@ -100,6 +102,7 @@ impl Builder {
             registers: fixed.into_iter().map(|bounds| Register { role: Role::Fixed, bounds }).collect(),
             routines: IdVec::default(),
             traps: Arena::default(),
+            tables: Arena::default(),
             emitted: 0,
             active: ALL,
             constants: HashMap::default(),
@@ -131,7 +134,7 @@ impl Builder {
             .or_insert_with(|| self.registers.push(register))
     }
 
-    fn constant_bits(&self, register: Reg) -> Option<u64> {
+    pub fn constant_bits(&self, register: Reg) -> Option<u64> {
         if let Role::Constant(bits) = self.registers[register].role { Some(bits) } else { None }
     }
 
@@ -146,8 +149,8 @@ impl Builder {
         self.emitted += 1;
         self.work += match action {
             Action::Apply(Kernel::Op(Op::Add | Op::Subtract | Op::Multiply | Op::Compare(_) | Op::IntCompare(_))) => 1,
-            Action::Apply(_) | Action::Draw(_) | Action::Call(..) => WORTH_SKIPPING,
-            Action::Copy | Action::Select => 1,
+            Action::Apply(_) | Action::Draw(_) | Action::LookUp(_) | Action::Call(..) => WORTH_SKIPPING,
+            Action::Copy | Action::Select | Action::Time => 1,
             _ => 0,
         };
         let code = if self.depth == 0 { &mut self.code } else { &mut self.region };
@@ -224,6 +227,15 @@ impl Builder {
         // Two short loops are faster than a long one, in which each operation waits for the last.
         let bits = self.fresh(Action::Draw(place), Bounds::ANY_INT, &[COUNTERS]);
         self.apply(kernel, &[offset, factor, bits])
+    }
+
+    pub fn time(&mut self) -> Reg {
+        self.shared(Action::Time, Bounds::Int(0, MAX_STEP.into()), &[])
+    }
+
+    /// The value at `index` of `table`, all of whose values are within `bounds`.
+    pub fn look_up(&mut self, (table, bounds): (Id<Table>, Bounds), index: Reg) -> Reg {
+        self.shared(Action::LookUp(table), bounds, &[index])
     }
 
     pub fn and(&mut self, a: Reg, b: Reg) -> Reg {

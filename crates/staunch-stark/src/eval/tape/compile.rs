@@ -9,7 +9,7 @@ use staunch_core::limits::deeper;
 use super::bounds::Bounds;
 use super::builder::{ALL, Builder, Cell, Draft, NONE, Reg, Role, truth};
 use super::threads::{Flow, Turn};
-use super::{Entries, Output, Routine, Tape, Trap, assemble, optimise};
+use super::{Entries, Output, Routine, Table, Tape, Trap, assemble, optimise};
 use crate::arena::{Id, IdVec};
 use crate::eval::constants::Constants;
 use crate::eval::kernel::{Guard, Kernel, guards};
@@ -18,7 +18,7 @@ use crate::eval::{EvalError, EvalErrorKind};
 use crate::ir::cost::{self, Cost};
 use crate::ir::{
     Arenas, Column, CommandNode, CommandRef, ExprNode, ExprRef, FunctionId, FunctionIr, Op, PerturbationIr,
-    PerturbationRef, Relation, Site, SlotId, SlotInfo, StmtNode, StmtRef, VariableInfo,
+    PerturbationRef, Relation, Site, SlotId, SlotInfo, StmtNode, StmtRef, TableId, VariableInfo,
 };
 use crate::limits::MAX_INSTRUCTIONS;
 use crate::{Type, Value};
@@ -57,10 +57,10 @@ pub(in crate::eval) fn compile(
         return Err(EvalErrorKind::ModelTooLarge.into());
     }
 
-    let Builder { registers, mut routines, traps, .. } = compiler.builder;
+    let Builder { registers, mut routines, traps, tables, .. } = compiler.builder;
     optimise::optimise(&registers, &mut routines, outputs.iter().map(|output| output.column));
     let entries = Entries { initial, step: [controllers, environment], perturbations, outputs };
-    let tape = assemble::assemble(&registers, routines, traps, entries, width);
+    let tape = assemble::assemble(&registers, routines, traps, tables, entries, width);
     log::debug!(
         "compiled {} instructions on {} columns, of which {} are state",
         tape.instructions.len(),
@@ -103,6 +103,7 @@ pub(super) struct Compiler<'a> {
     /// Where a routine leaves a column of results. It is read at once, so all of them can share it.
     computed_output: Reg,
     costs: IdVec<FunctionIr, Cost>,
+    tables: HashMap<TableId, (Id<Table>, Bounds)>,
     linkages: HashMap<FunctionId, Linkage>,
     uncompiled: Vec<FunctionId>,
     /// The nodes that were compiled. It bounds the time even where all of them fold away.
@@ -132,6 +133,7 @@ impl<'a> Compiler<'a> {
             commits: Vec::new(),
             turn: None,
             costs: cost::of_functions(ir),
+            tables: HashMap::default(),
             linkages: HashMap::default(),
             uncompiled: Vec::new(),
             visited: 0,
@@ -324,6 +326,11 @@ impl<'a> Compiler<'a> {
             _ if self.is_too_large() => NONE,
             ExprNode::Literal(value) => self.builder.constant(value),
             ExprNode::Slot(slot) => self.slots[slot],
+            ExprNode::Time => self.builder.time(),
+            ExprNode::Index(table, index) => {
+                let index = self.expr(index);
+                self.index(table, index, span)
+            }
             ExprNode::Unary(op, operand) => {
                 let operands = [self.expr(operand)];
                 self.operation(op, &operands, span)
@@ -381,6 +388,31 @@ impl<'a> Compiler<'a> {
             self.builder.guard(guard, operands, Trap { kind, span });
         }
         self.builder.apply(Kernel::Op(op), operands)
+    }
+
+    fn index(&mut self, id: TableId, index: Reg, span: Span) -> Reg {
+        let (table, constants) = (&self.ir.tables[id], self.constants);
+        let len = self.builder.constant(Value::Int(table.values.len() as i64));
+        let trap = Trap { kind: EvalErrorKind::OutsideTable(table.values.len()), span };
+        self.builder.guard(Guard::IsOutside, &[index, len], trap);
+        if let Some(&value) = self.builder.constant_bits(index).and_then(|index| table.values.get(index as usize)) {
+            return self.builder.constant(constants.value(value));
+        }
+        // A column cannot hold bools, so those are looked up as ints.
+        let values = table.values.iter().map(|&value| match constants.value(value) {
+            Value::Bool(truth) => Value::Int(truth.into()),
+            value => value,
+        });
+        let stored = *self.tables.entry(id).or_insert_with(|| {
+            let bounds = values.clone().map(Bounds::of_constant).reduce(Bounds::union).expect("a table has a value");
+            (self.builder.tables.push(Table(values.map(Value::to_bits).collect())), bounds)
+        });
+        let value = self.builder.look_up(stored, index);
+        if table.ty != Type::Bool {
+            return value;
+        }
+        let zero = self.builder.constant(Value::Int(0));
+        self.builder.apply(Kernel::Op(Op::IntCompare(Relation::NotEqual)), &[value, zero])
     }
 
     /// The option whose number, counted from `first`, is the whole part of `drawn`.

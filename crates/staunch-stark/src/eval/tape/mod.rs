@@ -65,6 +65,10 @@ enum Action {
     Select,
     /// 64 random bits for each of the trajectories `a`.
     Draw(Place),
+    /// The number of the step whose state is read.
+    Time,
+    /// The values of a table at the indices `a`. One that is outside it gives some value.
+    LookUp(Id<Table>),
     /// The mask `a`.
     CopyMask,
     /// The mask `a & b`.
@@ -93,6 +97,10 @@ pub(super) struct Trap {
     pub kind: EvalErrorKind,
     pub span: Span,
 }
+
+/// The values of a constant table.
+#[derive(Clone, Debug)]
+struct Table(Box<[u64]>);
 
 /// A stretch of the tape.
 #[derive(Clone, Debug)]
@@ -126,6 +134,7 @@ pub(super) struct Tape {
     instructions: Vec<Instruction<u32>>,
     routines: Arena<Routine>,
     traps: Arena<Trap>,
+    tables: Arena<Table>,
     /// The chunks of a column.
     width: usize,
     /// The register file starts with a chunk for each of these. The columns follow: the trajectories' counters, the
@@ -133,6 +142,9 @@ pub(super) struct Tape {
     constants: Vec<u64>,
     pub state_columns: usize,
     columns: usize,
+    /// Which of the variables and the threads' registers make up the state. Two tapes of one model that agree on this,
+    /// and on the constants that a step reads, can run the same ensemble.
+    pub layout: Vec<bool>,
     /// The state's masks follow the fixed ones.
     pub state_masks: usize,
     masks: usize,

@@ -9,7 +9,7 @@ use std::ops::Range;
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::block::Block;
-use super::{Action, CHUNK, FIXED_MASKS, MAX_WIDTH, Mask, Output, Routine, Tape, Trap};
+use super::{Action, CHUNK, FIXED_MASKS, MAX_WIDTH, Mask, Output, Routine, Table, Tape, Trap};
 use crate::arena::Id;
 use crate::eval::kernel::Lanes;
 use crate::eval::random::{Place, Trajectory};
@@ -70,19 +70,20 @@ impl<'a> Worker<'a> {
     }
 
     /// The value of `output` in each sample.
-    pub fn output(&mut self, output: Output) -> &[u64] {
+    pub fn output(&mut self, output: Output, time: u64) -> &[u64] {
         if let Some(routine) = output.routine {
-            self.run(routine, Place::default());
+            self.run(routine, Place::default(), time);
         }
         &self.words[self.aligned + output.column as usize * CHUNK..][..self.len]
     }
 
-    pub fn run(&mut self, routine: Id<Routine>, place: Place) {
-        dispatch!(self.level, simd => self.interpret(simd, routine, place));
+    /// Runs `routine` on the state of step `time`.
+    pub fn run(&mut self, routine: Id<Routine>, place: Place, time: u64) {
+        dispatch!(self.level, simd => self.interpret(simd, routine, place, time));
     }
 
     #[inline(always)]
-    fn interpret<S: Simd>(&mut self, simd: S, routine: Id<Routine>, mut place: Place) {
+    fn interpret<S: Simd>(&mut self, simd: S, routine: Id<Routine>, mut place: Place, time: u64) {
         let tape = self.tape;
         let (chunks, _) = self.words[self.aligned..].as_chunks_mut::<CHUNK>();
         let (chunks, masks) = (Cell::from_mut(chunks).as_slice_of_cells(), self.masks.as_mut_slice());
@@ -109,6 +110,11 @@ impl<'a> Worker<'a> {
                 Action::Draw(site) => {
                     let place = place.join(site);
                     block(masks).map(|[counter]: [i64; 1]| place.bits(Trajectory(counter as u64)) as i64);
+                }
+                Action::Time => block(masks).map(|[_]: [i64; 1]| time as i64),
+                Action::LookUp(table) => {
+                    let Table(values) = &tape.tables[table];
+                    block(masks).map(|[index]: [i64; 1]| values[(index as usize).min(values.len() - 1)] as i64);
                 }
                 Action::CopyMask => masks[target] = masks[a],
                 Action::And => masks[target] = masks[a] & masks[b],
