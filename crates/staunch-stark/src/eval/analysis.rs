@@ -1,15 +1,16 @@
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::fmt;
 
 use staunch_core::limits::Bytes;
 
 use super::comparison::{Comparison, Scope};
-use super::constants::Constants;
+use super::engine::Context;
+use super::family::Kin;
 use super::formula::{self, Formulas};
-use super::steps::StepSet;
-use super::{EvalError, EvalErrorKind, Measurement, MemoryCause, Options, TruthValue, Verdict, distance};
-use crate::ir::{DistanceId, FormulaId, IrProgram, PerturbationId};
-use crate::limits::MAX_STEP;
+use super::options::Work;
+use super::steps::{Demand, StepSet};
+use super::{EvalError, EvalErrorKind, Measurement, MemoryCause, Options, Trace, TruthValue, Verdict, distance};
+use crate::ir::{DistanceId, DistanceRef, FormulaId, IrProgram, PerturbationId};
 
 /// How an atom compares its distance with its threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,22 +45,29 @@ pub enum Semantics {
 /// assert_eq!(analysis.check(program.formula("calm")?, 0)?, TruthValue::True);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct Analysis {
-    constants: Arc<Constants>,
-    options: Options,
+#[derive(Clone)]
+pub struct Analysis(Context);
+
+impl fmt::Debug for Analysis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Analysis").field("options", &self.0.options).finish_non_exhaustive()
+    }
 }
 
 impl Analysis {
     /// Checks the options and evaluates the constants, with the program's params as they now stand.
     pub fn new(program: &IrProgram, options: Options) -> Result<Self, EvalError> {
+        Self::with_kin(program, options, Kin::default())
+    }
+
+    pub(super) fn with_kin(program: &IrProgram, options: Options, kin: Kin) -> Result<Self, EvalError> {
         if options.samples == 0 || options.scale == 0 {
             return Err(EvalErrorKind::EmptySampleSet.into());
         }
         if !(0.0..f64::INFINITY).contains(&options.z) {
             return Err(EvalErrorKind::InvalidConfidence.into());
         }
-        Ok(Self { constants: Arc::new(Constants::evaluate(program)?), options })
+        Context::new(program, options, kin).map(Self)
     }
 
     /// `distance` at each of `steps`, with `perturbation` applied at step `applied_at`.
@@ -70,12 +78,36 @@ impl Analysis {
         applied_at: u64,
         steps: &[u64],
     ) -> Result<Vec<Measurement>, EvalError> {
-        let root = self.constants.program.distances[distance].root;
-        let demand = distance::demand(&self.constants, [(root, &StepSet::of(steps))], &self.options)?;
-        let atoms = distance::atom_steps(&self.constants, &demand, applied_at);
-        let last = atoms.values().filter_map(StepSet::last).max().unwrap_or(0);
-        self.expect(last, last.saturating_sub(applied_at));
+        let root = self.0.constants.program.distances[distance].root;
+        self.compare(root, perturbation, applied_at, steps)?.0.measure(perturbation, applied_at, &[root], steps)
+    }
 
+    /// The atoms behind `distance` at step `applied_at`, with `perturbation` applied there, as a formula's atom has it.
+    pub fn trace(
+        &self,
+        distance: DistanceId,
+        perturbation: PerturbationId,
+        applied_at: u64,
+    ) -> Result<Vec<Trace>, EvalError> {
+        let constants = &self.0.constants;
+        let root = constants.program.distances[distance].root;
+        let (mut comparison, demand) = self.compare(root, perturbation, applied_at, &[applied_at])?;
+        let atoms = comparison.atoms(perturbation, applied_at, distance::atom_steps(constants, &demand, applied_at))?;
+        Ok(distance::traces(constants, &demand, &atoms))
+    }
+
+    /// Admits a request for one distance.
+    fn compare(
+        &self,
+        root: DistanceRef,
+        perturbation: PerturbationId,
+        applied_at: u64,
+        steps: &[u64],
+    ) -> Result<(Comparison, Demand<DistanceRef>), EvalError> {
+        let Context { constants, options, .. } = &self.0;
+        let demand = distance::demand(constants, [(root, &StepSet::of(steps))], options)?;
+        let atoms = distance::atom_steps(constants, &demand, applied_at);
+        let last = atoms.values().filter_map(StepSet::last).max().unwrap_or(0);
         let scope = Scope {
             penalties: atoms.keys().map(|&(penalty, _)| penalty).collect(),
             perturbations: vec![perturbation],
@@ -83,8 +115,12 @@ impl Analysis {
             atoms: atoms.values().map(StepSet::len).sum(),
             memory: demand.memory,
         };
-        let mut comparison = Comparison::new(Arc::clone(&self.constants), self.options.clone(), scope)?;
-        comparison.measure(perturbation, applied_at, &[root], steps)
+        let perturbed_steps = last.saturating_sub(applied_at);
+        options.expect(
+            constants,
+            Work { nominal_steps: last, perturbed_steps, atoms: scope.atoms, nodes: demand.nodes() },
+        )?;
+        Ok((Comparison::new(self.0.clone(), scope)?, demand))
     }
 
     /// The three-valued verdict of `formula` at `step`.
@@ -104,12 +140,13 @@ impl Analysis {
         steps: &[u64],
         semantics: Semantics,
     ) -> Result<Vec<Verdict>, EvalError> {
+        let constants = &self.0.constants;
         // With no resamples every interval is a point, and the three-valued semantics is the boolean one.
-        let bootstrap = if semantics == Semantics::Boolean { 0 } else { self.options.bootstrap };
-        let options = Options { bootstrap, ..self.options.clone() };
-        let roots = formulas.iter().map(|&formula| self.constants.program.formulas[formula].root);
-        let demand = formula::demand(&self.constants, roots.clone(), &StepSet::of(steps), &options)?;
-        let trials = formula::trials(&self.constants, &demand);
+        let bootstrap = if semantics == Semantics::Boolean { 0 } else { self.0.options.bootstrap };
+        let options = Options { bootstrap, ..self.0.options.clone() };
+        let roots = formulas.iter().map(|&formula| constants.program.formulas[formula].root);
+        let demand = formula::demand(constants, roots.clone(), &StepSet::of(steps), &options)?;
+        let trials = formula::trials(constants, &demand);
 
         let results = Bytes(size_of::<Verdict>() as u64) * formulas.len() as u64 * steps.len() as u64;
         let mut scope = Scope {
@@ -119,37 +156,35 @@ impl Analysis {
             atoms: 0,
             memory: demand.memory + results,
         };
-        let (mut runs, mut last, mut perturbed_steps, at_once) = (0, 0, 0u64, StepSet::of(&[0]));
+        let (mut runs, mut work, at_once) = (0, Work { nodes: demand.nodes(), ..Work::default() }, StepSet::of(&[0]));
         for distances in trials.values() {
             // A distance looks equally far ahead from every start.
-            let demand = distance::demand(&self.constants, distances.keys().map(|&root| (root, &at_once)), &options)?;
-            let atoms = distance::atom_steps(&self.constants, &demand, 0);
+            let demand = distance::demand(constants, distances.keys().map(|&root| (root, &at_once)), &options)?;
+            let atoms = distance::atom_steps(constants, &demand, 0);
             let horizon = atoms.values().filter_map(StepSet::last).max().unwrap_or(0);
             let starts = StepSet::new(distances.values().flat_map(StepSet::ranges));
             runs += starts.len();
-            last = last.max(starts.last().unwrap_or(0) + horizon);
-            perturbed_steps = perturbed_steps.saturating_add(starts.len() * horizon);
+            let (count, from_each) =
+                (atoms.values().map(StepSet::len).sum(), |amount| starts.len().saturating_mul(amount));
+            work = Work {
+                nominal_steps: work.nominal_steps.max(starts.last().unwrap_or(0) + horizon),
+                perturbed_steps: work.perturbed_steps.saturating_add(from_each(horizon)),
+                atoms: work.atoms.saturating_add(from_each(count)),
+                nodes: work.nodes.saturating_add(from_each(demand.nodes())),
+            };
             scope.penalties.extend(atoms.keys().map(|&(penalty, _)| penalty));
-            scope.atoms = scope.atoms.max(atoms.values().map(StepSet::len).sum());
+            scope.atoms = scope.atoms.max(count);
             scope.memory = scope.memory + demand.memory;
             options.admit(1, &[(scope.memory, MemoryCause::Steps)])?;
         }
-        if last > MAX_STEP {
-            return Err(EvalErrorKind::StepTooFar(last).into());
-        }
         scope.is_revisited = runs > 1;
-        self.expect(last, perturbed_steps);
+        options.expect(constants, work)?;
 
-        let comparison = Comparison::new(Arc::clone(&self.constants), options, scope)?;
-        let mut evaluator = Formulas::new(&self.constants, &self.options.monitor, comparison, trials);
+        let comparison = Comparison::new(Context { options, ..self.0.clone() }, scope)?;
+        let mut evaluator = Formulas::new(constants, &self.0.options.monitor, comparison, trials);
         roots
             .flat_map(|root| steps.iter().map(move |&step| (root, step)))
             .map(|(root, step)| evaluator.verdict(root, step))
             .collect()
-    }
-
-    fn expect(&self, nominal_steps: u64, perturbed_steps: u64) {
-        let Options { samples, scale, monitor, .. } = &self.options;
-        monitor.expect(perturbed_steps.saturating_mul(*scale).saturating_add(nominal_steps).saturating_mul(*samples));
     }
 }

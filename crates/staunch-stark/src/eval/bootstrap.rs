@@ -5,10 +5,13 @@
 //! the distribution that the definition gives it, and eight of them can be computed side by side in a vector, where one
 //! alone would need a gather for every value.
 
+use std::sync::Arc;
+
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 use staunch_core::limits::Bytes;
 
+use super::family::Kin;
 use super::random::{Stream, Trajectory};
 use super::statistics::{Sum, mean_and_deviation, safe_scale};
 use super::{Ci, EvalError, Options};
@@ -67,24 +70,22 @@ fn rise(x: f64, y: f64, counted_bits: u64) -> f64 {
 }
 
 /// The sorted ranks that one resample takes from the nominal set, and from the perturbed one.
-type Resample = [Vec<u32>; 2];
+pub(super) type Resample = [Vec<u32>; 2];
 
 pub(super) struct Bootstrap {
     options: Options,
     /// Whether to keep the resamples. If not, they are drawn again for each group.
     keeps: bool,
     /// Empty until they are first needed.
-    kept: Vec<Resample>,
+    kept: Arc<[Resample]>,
+    kin: Kin,
 }
 
 impl Bootstrap {
-    /// It may use `spare` memory to save time.
-    pub fn new(options: &Options, spare: Bytes) -> Self {
-        Self {
-            options: options.clone(),
-            keeps: Self::resample_memory(options) * options.bootstrap <= spare,
-            kept: Vec::new(),
-        }
+    /// It may use `spare` memory to save time, or that of its family.
+    pub fn new(options: &Options, spare: Bytes, kin: Kin) -> Self {
+        let size = Self::resample_memory(options) * options.bootstrap;
+        Self { options: options.clone(), keeps: size <= spare || kin.takes_resamples(size), kept: Arc::default(), kin }
     }
 
     fn resample_memory(options: &Options) -> Bytes {
@@ -135,7 +136,8 @@ impl Bootstrap {
         let (targets, varying): (Vec<_>, Vec<_>) =
             intervals.iter_mut().zip(pairs).filter(|(_, pair)| resamples >= 2 && pair.varies()).unzip();
         if self.keeps && self.kept.is_empty() && !varying.is_empty() {
-            self.kept = (0..resamples).into_par_iter().map(|number| self.draw(number)).collect();
+            let draw = || (0..resamples).into_par_iter().map(|number| self.draw(number)).collect::<Vec<_>>().into();
+            self.kept = self.kin.resamples(&self.options, Self::resample_memory(&self.options) * resamples, draw);
         }
         let errors = varying.par_chunks(GROUP).flat_map_iter(|group| match group {
             [_] => self.standard_errors::<1>(group),
@@ -229,7 +231,7 @@ mod tests {
     use super::*;
 
     fn bootstrap(samples: u64, scale: u64) -> Bootstrap {
-        Bootstrap::new(&Options { samples, scale, ..Options::default() }, Bytes(1 << 20))
+        Bootstrap::new(&Options { samples, scale, ..Options::default() }, Bytes(1 << 20), Kin::default())
     }
 
     #[test]
@@ -253,7 +255,10 @@ mod tests {
 
         let measures: [fn(f64) -> f64; 3] = [|rise| rise.max(0.0), |rise| (-rise).max(0.0), f64::abs];
         for ((pair, interval), measure) in pairs.iter().zip(together).zip(measures) {
-            assert_eq!(Bootstrap::new(&bootstrap.options, Bytes(0)).measure(&[*pair]).unwrap(), [interval]);
+            assert_eq!(
+                Bootstrap::new(&bootstrap.options, Bytes(0), Kin::default()).measure(&[*pair]).unwrap(),
+                [interval]
+            );
             let distance = |[x, y]: Resample| {
                 (0..8).map(|j| measure(perturbed[y[j] as usize] - nominal[x[j / 2] as usize])).sum::<f64>() / 8.0
             };

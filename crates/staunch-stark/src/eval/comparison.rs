@@ -1,19 +1,18 @@
 //! Runs a perturbed ensemble beside the nominal one, and reduces each step to its atomic distances at once.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use staunch_core::limits::Bytes;
 
 use super::bootstrap::{Bootstrap, GROUP, Pair};
-use super::constants::Constants;
-use super::distance::{self, AtomSteps, AtomValues, Distances};
-use super::engine::{Engine, Probe};
+use super::distance::{self, AtomSteps, AtomValues, Distances, Series};
+use super::engine::{Context, Engine, Probe};
 use super::ensemble::Ensemble;
 use super::nominal::{Nominal, SPARE_MEMORY};
 use super::steps::StepSet;
 use super::window::Evaluator;
-use super::{EvalError, Measurement, MemoryCause, Options, statistics};
+use super::{EvalError, Measurement, MemoryCause, statistics};
 use crate::ir::{Column, Direction, DistanceRef, PenaltyId, PerturbationId};
 
 /// What an analysis may come to ask of a [`Comparison`].
@@ -28,7 +27,60 @@ pub(super) struct Scope {
     pub memory: Bytes,
 }
 
+/// Measures distances.
 pub(super) struct Comparison {
+    context: Context,
+    scope: Scope,
+    /// In a family it is made when it is first needed, which it may never be.
+    runner: Option<Runner>,
+}
+
+impl Comparison {
+    pub fn new(context: Context, scope: Scope) -> Result<Self, EvalError> {
+        let runner = (!context.kin.has_siblings()).then(|| Runner::new(context.clone(), &scope)).transpose()?;
+        Ok(Self { context, scope, runner })
+    }
+
+    /// Each of `distances` at each of `steps`, all from one run with `perturbation` applied at `start`.
+    pub fn measure(
+        &mut self,
+        perturbation: PerturbationId,
+        start: u64,
+        distances: &[DistanceRef],
+        steps: &[u64],
+    ) -> Result<Vec<Measurement>, EvalError> {
+        let (constants, wanted) = (Arc::clone(&self.context.constants), StepSet::of(steps));
+        let demand =
+            distance::demand(&constants, distances.iter().map(|&root| (root, &wanted)), &self.context.options)?;
+        let atoms = self.atoms(perturbation, start, distance::atom_steps(&constants, &demand, start))?;
+        let mut evaluator = Distances::new(&constants, &self.context.options.monitor, atoms);
+        let requests = distances.iter().flat_map(|&root| steps.iter().map(move |&step| (root, step)));
+        requests.map(|(root, step)| evaluator.value(root, step)).collect()
+    }
+
+    /// The `wanted` atoms, with `perturbation` applied at `start`.
+    pub fn atoms(
+        &mut self,
+        perturbation: PerturbationId,
+        start: u64,
+        wanted: AtomSteps,
+    ) -> Result<AtomValues, EvalError> {
+        let Self { context, scope, runner } = self;
+        context.kin.atoms(&context.options, (perturbation, start), wanted, |missing| {
+            let runner = match runner {
+                _ if missing.is_empty() => return Ok(AtomValues::new()),
+                Some(runner) => runner,
+                None => runner.insert(Runner::new(context.clone(), scope)?),
+            };
+            let measured = runner.measure_atoms(perturbation, start, missing)?;
+            Ok(measured.into_iter().map(|(atom, series)| (atom, series.into())).collect())
+        })
+    }
+}
+
+type Measured = BTreeMap<(PenaltyId, Direction), Series>;
+
+struct Runner {
     engine: Engine,
     /// The engine's columns, in order.
     penalties: Vec<PenaltyId>,
@@ -40,13 +92,14 @@ pub(super) struct Comparison {
     perturbed_values: Vec<u64>,
 }
 
-impl Comparison {
-    pub fn new(constants: Arc<Constants>, options: Options, scope: Scope) -> Result<Self, EvalError> {
-        let penalties: Vec<_> = scope.penalties.into_iter().collect();
+impl Runner {
+    fn new(context: Context, scope: &Scope) -> Result<Self, EvalError> {
+        let penalties: Vec<_> = scope.penalties.iter().copied().collect();
         let columns: Vec<_> = penalties.iter().copied().map(Column::Penalty).collect();
-        let (samples, replicas) = (options.samples, options.samples.saturating_mul(options.scale));
-        let engine = Engine::new(constants, options, &columns, scope.perturbations.into_iter(), replicas)?;
-        let Engine { options, tape, .. } = &engine;
+        let (samples, replicas) =
+            (context.options.samples, context.options.samples.saturating_mul(context.options.scale));
+        let engine = Engine::new(context, &columns, scope.perturbations.iter().copied(), replicas)?;
+        let Engine { options, tape, kin, .. } = &engine;
 
         let threads = rayon::current_num_threads();
         let batch_size = options.batch_size(replicas, GROUP);
@@ -67,7 +120,7 @@ impl Comparison {
         let left = options.admit(replicas, &parts)?;
 
         let reuses_resamples = scope.is_revisited || scope.atoms > GROUP as u64;
-        let bootstrap = Bootstrap::new(options, Bytes(if reuses_resamples { left.0 / 4 } else { 0 }));
+        let bootstrap = Bootstrap::new(options, Bytes(if reuses_resamples { left.0 / 4 } else { 0 }), kin.clone());
         let nominal = Nominal::new(scope.is_revisited);
         Ok(Self {
             engine,
@@ -80,28 +133,12 @@ impl Comparison {
         })
     }
 
-    /// Each of `distances` at each of `steps`, all from one run with `perturbation` applied at `start`.
-    pub fn measure(
-        &mut self,
-        perturbation: PerturbationId,
-        start: u64,
-        distances: &[DistanceRef],
-        steps: &[u64],
-    ) -> Result<Vec<Measurement>, EvalError> {
-        let (constants, wanted) = (Arc::clone(&self.engine.constants), StepSet::of(steps));
-        let demand = distance::demand(&constants, distances.iter().map(|&root| (root, &wanted)), &self.engine.options)?;
-        let atoms = self.measure_atoms(perturbation, start, distance::atom_steps(&constants, &demand, start))?;
-        let mut evaluator = Distances::new(&constants, &self.engine.options.monitor, atoms);
-        let requests = distances.iter().flat_map(|&root| steps.iter().map(move |&step| (root, step)));
-        requests.map(|(root, step)| evaluator.value(root, step)).collect()
-    }
-
     fn measure_atoms(
         &mut self,
         perturbation: PerturbationId,
         start: u64,
         atoms: AtomSteps,
-    ) -> Result<AtomValues, EvalError> {
+    ) -> Result<Measured, EvalError> {
         let mut probes = Vec::new();
         for (&(penalty, _), steps) in &atoms {
             let column = self.penalties.partition_point(|&earlier| earlier < penalty);
@@ -109,7 +146,8 @@ impl Comparison {
         }
         probes.sort_unstable();
         probes.dedup();
-        let mut values: AtomValues = atoms.into_iter().map(|(atom, steps)| (atom, (steps, Vec::new()))).collect();
+        let mut values: Measured =
+            atoms.into_iter().map(|(atom, steps)| (atom, Series { steps, values: Vec::new() })).collect();
         if probes.is_empty() {
             return Ok(values);
         }
@@ -131,11 +169,11 @@ impl Comparison {
         ensemble: &mut Ensemble,
         start: u64,
         probes: &[Probe],
-        atoms: &mut AtomValues,
+        atoms: &mut Measured,
     ) -> Result<(), EvalError> {
         self.perturbed_values.resize(probes.len() * ensemble.len, 0);
         let last = probes.last().map_or(start, |probe| probe.step);
-        let nominal = self.nominal.sorted(&self.engine, start, probes, &mut self.nominal_values);
+        let nominal = self.nominal.sorted((&self.engine, &self.penalties), start, probes, &mut self.nominal_values);
         let nominal = match (nominal, self.engine.advance(ensemble, last, probes, &mut self.perturbed_values)) {
             (Err(nominal), Err(perturbed)) => {
                 return Err(std::cmp::min_by_key(nominal, perturbed, |error| error.moment.clone()));
@@ -149,14 +187,14 @@ impl Comparison {
         for ((probe, nominal), perturbed) in probes.iter().zip(&nominal).zip(perturbed.chunks(ensemble.len)) {
             let penalty = self.penalties[probe.column];
             for direction in Direction::ALL {
-                if atoms.get(&(penalty, direction)).is_some_and(|(steps, _)| steps.rank(probe.step).is_some()) {
+                if atoms.get(&(penalty, direction)).is_some_and(|series| series.steps.rank(probe.step).is_some()) {
                     keys.push((penalty, direction));
                     pairs.push(Pair { direction, nominal, perturbed });
                 }
             }
         }
         for (key, interval) in keys.into_iter().zip(self.bootstrap.measure(&pairs)?) {
-            atoms.entry(key).or_default().1.push(interval);
+            atoms.entry(key).or_default().values.push(interval);
         }
         Ok(())
     }

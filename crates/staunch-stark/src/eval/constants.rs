@@ -19,6 +19,8 @@ const WEIGHT_TOLERANCE: f64 = 1e-9;
 #[derive(Clone, Debug)]
 pub(crate) struct Constants {
     pub program: IrProgram,
+    /// What it took to evaluate them.
+    pub operations: u64,
     slots: IdVec<SlotInfo, Option<u64>>,
     values: IdVec<ExprNode, Option<u64>>,
 }
@@ -29,7 +31,7 @@ impl Constants {
         if !errors.is_empty() {
             return Err(errors);
         }
-        Ok(Self { slots: scalar.slots, values: scalar.values, program: program.clone() })
+        Ok(Self { operations: scalar.operations, slots: scalar.slots, values: scalar.values, program: program.clone() })
     }
 
     pub fn evaluate(program: &IrProgram) -> Result<Self, EvalError> {

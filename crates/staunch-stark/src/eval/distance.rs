@@ -1,6 +1,7 @@
 //! Evaluates distance expressions, given the values of their atoms.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use staunch_core::limits::deeper;
@@ -72,8 +73,61 @@ impl Lattice for Measurement {
 /// The steps at which each atom is needed.
 pub(super) type AtomSteps = BTreeMap<(PenaltyId, Direction), StepSet>;
 
-/// Each atom at those steps, in order.
-pub(super) type AtomValues = BTreeMap<(PenaltyId, Direction), (StepSet, Vec<Ci>)>;
+/// Each atom at those steps, at least.
+pub(super) type AtomValues = BTreeMap<(PenaltyId, Direction), Arc<Series>>;
+
+/// An atom at some steps, in order.
+#[derive(Default)]
+pub(super) struct Series {
+    pub steps: StepSet,
+    pub values: Vec<Ci>,
+}
+
+impl Series {
+    pub fn at(&self, step: u64) -> Option<Ci> {
+        self.steps.rank(step).map(|rank| self.values[rank])
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        let steps = StepSet::new(self.steps.ranges().chain(other.steps.ranges()));
+        let values = steps.ranges().flatten().filter_map(|step| self.at(step).or_else(|| other.at(step))).collect();
+        Self { steps, values }
+    }
+}
+
+/// One atom of a distance, at all the steps at which the distance looks at it.
+#[derive(Clone, Debug)]
+pub struct Trace {
+    /// The penalty that it compares.
+    pub penalty: PenaltyId,
+    /// The moves that it counts.
+    pub direction: Direction,
+    /// The threshold of the innermost comparison around it in the distance, if there is one.
+    pub threshold: Option<f64>,
+    /// Its value at each step, in order.
+    pub values: Vec<(u64, Ci)>,
+}
+
+/// The atoms of `demand`, given their values.
+pub(super) fn traces(constants: &Constants, demand: &Demand<DistanceRef>, atoms: &AtomValues) -> Vec<Trace> {
+    let (mut thresholds, mut traces) = (HashMap::default(), Vec::new());
+    // A node's operands come before it.
+    for (node, steps) in demand.steps.iter().rev() {
+        let (mut threshold, node) = (thresholds.get(node).copied(), &constants.program.distance_nodes[*node]);
+        match *node {
+            DistanceIr::Compare(_, _, own) => threshold = Some(constants.real(own)),
+            DistanceIr::Atom(direction, penalty) => {
+                let series = &atoms[&(penalty, direction)];
+                let values = steps.ranges().flatten().filter_map(|step| Some((step, series.at(step)?))).collect();
+                traces.push(Trace { penalty, direction, threshold, values });
+            }
+            _ => {}
+        }
+        thresholds.extend(node.operands().into_iter().filter_map(|operand| Some((operand, threshold?))));
+    }
+    traces.reverse();
+    traces
+}
 
 pub(super) fn demand<'a>(
     constants: &Constants,
@@ -119,11 +173,8 @@ impl<'a> Distances<'a> {
         Ok(match constants.program.distance_nodes[node] {
             DistanceIr::Atom(direction, penalty) => {
                 // The only steps that are needed and were not measured are those before the perturbation.
-                let (steps, values) = &self.atoms[&(penalty, direction)];
-                Measurement {
-                    ci: steps.rank(step).map_or(Ci::exact(0.0), |rank| values[rank]),
-                    attained_at: Some(step),
-                }
+                let ci = self.atoms[&(penalty, direction)].at(step).unwrap_or(Ci::exact(0.0));
+                Measurement { ci, attained_at: Some(step) }
             }
             DistanceIr::Min(left, right) => self.value(left, step)?.or(self.value(right, step)?),
             DistanceIr::Max(left, right) => self.value(left, step)?.and(self.value(right, step)?),

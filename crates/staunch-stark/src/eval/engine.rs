@@ -10,12 +10,13 @@ use rayon::prelude::*;
 
 use super::constants::Constants;
 use super::ensemble::{Ensemble, Stage, Stretch, trajectories};
+use super::family::Kin;
 use super::random::{Place, Stream};
 use super::tape::{self, Output, Routine, Tape, Trap, Worker};
 use super::timeline::{self, Timelines};
 use super::{EvalError, Moment, Options, Replica};
 use crate::arena::Id;
-use crate::ir::{Column, PerturbationId};
+use crate::ir::{Column, IrProgram, PerturbationId};
 
 /// The most steps of a pass.
 const PASS_STEPS: u64 = 1024;
@@ -42,10 +43,25 @@ enum Task {
 /// The step, the trajectory and the cause of an error.
 type Failure = (u64, usize, Trap);
 
+/// All that a run is given.
+#[derive(Clone)]
+pub(super) struct Context {
+    pub constants: Arc<Constants>,
+    pub options: Options,
+    pub kin: Kin,
+}
+
+impl Context {
+    pub fn new(program: &IrProgram, options: Options, kin: Kin) -> Result<Self, EvalError> {
+        Ok(Self { constants: Arc::new(Constants::evaluate(program)?), options, kin })
+    }
+}
+
 /// A model, compiled for some columns and perturbations.
 pub(super) struct Engine {
     pub constants: Arc<Constants>,
     pub options: Options,
+    pub kin: Kin,
     pub tape: Tape,
     timelines: Timelines,
 }
@@ -53,8 +69,7 @@ pub(super) struct Engine {
 impl Engine {
     /// `trajectories` is the size of the largest ensemble that it will run.
     pub fn new(
-        constants: Arc<Constants>,
-        options: Options,
+        Context { constants, options, kin }: Context,
         columns: &[Column],
         perturbations: impl Iterator<Item = PerturbationId>,
         trajectories: u64,
@@ -62,11 +77,17 @@ impl Engine {
         let ir = &constants.program;
         let atomics = timeline::atomics(ir, perturbations.map(|perturbation| ir.perturbations[perturbation].root));
         let tape = tape::compile(&constants, columns, &atomics, options.tuning.width(trajectories))?;
-        Ok(Self { timelines: Timelines::new(&constants), constants, options, tape })
+        Ok(Self { timelines: Timelines::new(&constants), constants, options, kin, tape })
     }
 
     pub fn nominal(&self) -> Ensemble {
         Ensemble::new(&self.tape, self.options.samples as usize)
+    }
+
+    /// The nominal ensemble at `step`, from the family or else from an `earlier` one.
+    pub fn origin(&self, mut earlier: Ensemble, step: u64) -> Result<Ensemble, EvalError> {
+        let simulate = || self.advance(&mut earlier, step, &[], &mut []).and(Ok(earlier));
+        self.kin.origin((&self.tape, &self.options), step, simulate)
     }
 
     /// Takes `ensemble` to step `last`, and fills `values` with one column for each of `probes`.

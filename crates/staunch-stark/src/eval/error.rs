@@ -91,6 +91,8 @@ pub enum EvalErrorKind {
     InvalidConfidence,
     /// The run was cancelled.
     Cancelled,
+    /// The request costs more [`Fuel`](super::Fuel) than is left.
+    OutOfFuel,
 }
 
 /// What makes a request large.
@@ -127,7 +129,7 @@ impl EvalErrorKind {
             Self::ModelTooLarge => "K0402",
             Self::StepTooFar(_) => "K0403",
             Self::TooManyTrajectories | Self::OutOfMemory { .. } => "K0404",
-            Self::Cancelled => "K0405",
+            Self::Cancelled | Self::OutOfFuel => "K0405",
             Self::EmptySampleSet | Self::InvalidConfidence => "K0503",
         }
     }
@@ -170,6 +172,7 @@ impl fmt::Display for EvalErrorKind {
             Self::EmptySampleSet => write!(f, "the number of samples and the scale must be at least 1"),
             Self::InvalidConfidence => write!(f, "z must be finite and not negative"),
             Self::Cancelled => write!(f, "the run was cancelled"),
+            Self::OutOfFuel => write!(f, "this request needs more fuel than is left"),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::EvalError;
 use super::engine::{Engine, Probe};
 use super::ensemble::Ensemble;
 use super::statistics;
-use crate::ir::PerturbationId;
+use crate::ir::{PenaltyId, PerturbationId};
 
 /// The most ensembles that wait at different steps.
 const MOST_ORIGINS: u64 = 8;
@@ -41,7 +41,7 @@ impl Nominal {
         start: u64,
     ) -> Result<Ensemble, EvalError> {
         self.origins.sort_by_key(|origin| origin.step);
-        let mut origin = match self.origins.iter().rposition(|origin| origin.step <= start) {
+        let earlier = match self.origins.iter().rposition(|origin| origin.step <= start) {
             Some(nearest) => self.origins.remove(nearest),
             None => {
                 let affordable = SPARE_MEMORY.0 / Ensemble::memory(&engine.tape, engine.options.samples).0.max(1);
@@ -49,7 +49,7 @@ impl Nominal {
                 engine.nominal()
             }
         };
-        engine.advance(&mut origin, start, &[], &mut [])?;
+        let origin = engine.origin(earlier, start)?;
         let copies = origin.replicate(&engine.tape, engine.options.scale as usize, perturbation);
         if self.is_revisited {
             self.origins.push(origin);
@@ -60,14 +60,21 @@ impl Nominal {
     }
 
     /// The sorted values of each of `probes`, which are in order, and not before the `start` of the last replication.
+    /// The engine's columns are the `penalties`.
     pub fn sorted(
         &mut self,
-        engine: &Engine,
+        (engine, penalties): (&Engine, &[PenaltyId]),
         start: u64,
         probes: &[Probe],
         buffer: &mut Vec<u64>,
     ) -> Result<Vec<Arc<[f64]>>, EvalError> {
-        let missing: Vec<_> = probes.iter().copied().filter(|probe| !self.sorted.contains_key(probe)).collect();
+        let Engine { kin, options, .. } = engine;
+        let recall = |probe: &Probe| {
+            self.sorted.get(probe).cloned().or_else(|| kin.sorted(options, penalties[probe.column], probe.step))
+        };
+        let known: Vec<_> = probes.iter().map(recall).collect();
+        let missing: Vec<_> =
+            probes.iter().zip(&known).filter(|(_, set)| set.is_none()).map(|(&probe, _)| probe).collect();
         let samples = engine.options.samples as usize;
         buffer.resize(missing.len() * samples, 0);
         if let Some((first, last)) = missing.first().zip(missing.last()) {
@@ -79,9 +86,12 @@ impl Nominal {
         let values = bytemuck::cast_slice_mut(buffer);
         statistics::sort_columns(values, samples);
 
-        let mut fresh = values.chunks(samples).map(Arc::from);
-        let all: Vec<_> =
-            probes.iter().filter_map(|probe| self.sorted.get(probe).cloned().or_else(|| fresh.next())).collect();
+        let mut fresh = missing.iter().zip(values.chunks(samples)).map(|(probe, set)| {
+            let set = Arc::from(set);
+            kin.keep_sorted(options, penalties[probe.column], probe.step, &set);
+            set
+        });
+        let all: Vec<_> = known.into_iter().filter_map(|set| set.or_else(|| fresh.next())).collect();
         if self.is_revisited {
             self.keep(start, probes.iter().copied().zip(all.iter().cloned()), samples);
         }

@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use fearless_simd::Level;
 use staunch_core::limits::{Bytes, Cancellation};
 
+use super::constants::Constants;
 use super::tape::{CHUNK, MAX_WIDTH};
 use super::{EvalError, EvalErrorKind, MemoryCause};
-use crate::limits::MAX_TRAJECTORIES;
+use crate::limits::{MAX_STEP, MAX_TRAJECTORIES};
 
 /// The settings of an ensemble or an analysis. The defaults are those of `staunch verify`.
 #[derive(Clone, Debug)]
@@ -60,6 +61,21 @@ impl Options {
         Err(kind.into())
     }
 
+    /// Starts a request of at most this much `work`: refuses it if it goes too far, takes its fuel, and tells the monitor.
+    pub(super) fn expect(&self, constants: &Constants, work: Work) -> Result<(), EvalError> {
+        if work.nominal_steps > MAX_STEP {
+            return Err(EvalErrorKind::StepTooFar(work.nominal_steps).into());
+        }
+        let (samples, replicas) = (self.samples as f64, self.samples as f64 * self.scale as f64);
+        let sample_steps = work.nominal_steps as f64 * samples + work.perturbed_steps as f64 * replicas;
+        self.monitor.counts.done.store(0, Relaxed);
+        self.monitor.counts.expected.store(sample_steps as u64, Relaxed);
+
+        let stepping = (sample_steps + samples) * (1 + constants.program.step_operations / 64) as f64;
+        let measuring = work.atoms as f64 * replicas * (2 + self.bootstrap / 8) as f64;
+        self.monitor.fuel.take((stepping + measuring + work.nodes as f64 + constants.operations as f64) as u64)
+    }
+
     /// How many columns of `trajectories` values to record at once, when a thread works on `each` at a time.
     pub(super) fn batch_size(&self, trajectories: u64, each: usize) -> usize {
         // Small ensembles take more steps at once, to share the cost of starting a pass.
@@ -70,6 +86,16 @@ impl Options {
         let wanted = (each * rayon::current_num_threads()).min(fitting(LARGEST)).max(each).max(fitting(SMALLEST));
         wanted.min(fitting(Bytes(self.max_memory.0 / 16))).min(self.tuning.batch).max(1)
     }
+}
+
+/// The size of a request.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Work {
+    pub nominal_steps: u64,
+    pub perturbed_steps: u64,
+    /// The atomic distances, each counted at each step of each perturbed run; and all other nodes, counted alike.
+    pub atoms: u64,
+    pub nodes: u64,
 }
 
 /// How the engine divides its work. The defaults are the fastest; the others are there to show that they agree.
@@ -122,7 +148,34 @@ impl VectorLevel {
 pub struct Monitor {
     /// Stops the run within a step, with [`EvalErrorKind::Cancelled`].
     pub cancellation: Cancellation,
+    /// Refuses a request that is too large, with [`EvalErrorKind::OutOfFuel`].
+    pub fuel: Fuel,
     counts: Arc<Counts>,
+}
+
+/// What some requests may cost together. Each pays, before it starts, for all that it could need: about one unit for
+/// each step of each trajectory of a small model. Clones share it, and by default it never runs out.
+#[derive(Clone, Debug, Default)]
+pub struct Fuel {
+    limit: Option<u64>,
+    used: Arc<AtomicU64>,
+}
+
+impl Fuel {
+    /// So many units.
+    pub fn new(limit: u64) -> Self {
+        Self { limit: Some(limit), used: Arc::default() }
+    }
+
+    /// What the requests have asked for, with any that was refused.
+    pub fn used(&self) -> u64 {
+        self.used.load(Relaxed)
+    }
+
+    fn take(&self, units: u64) -> Result<(), EvalError> {
+        let used = self.used.update(Relaxed, Relaxed, |used| used.saturating_add(units)).saturating_add(units);
+        if self.limit.is_some_and(|limit| used > limit) { Err(EvalErrorKind::OutOfFuel.into()) } else { Ok(()) }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -134,18 +187,17 @@ struct Counts {
 impl Monitor {
     /// A monitor whose run obeys `cancellation`.
     pub fn new(cancellation: Cancellation) -> Self {
-        Self { cancellation, counts: Arc::default() }
+        Self { cancellation, ..Self::default() }
+    }
+
+    /// A monitor with the same cancellation and fuel, for a request with a progress of its own.
+    pub fn fork(&self) -> Self {
+        Self { counts: Arc::default(), ..self.clone() }
     }
 
     /// The part of the present request that is done, from 0 to 1. A formula that is decided early stops short of 1.
     pub fn progress(&self) -> f64 {
         (self.counts.done.load(Relaxed) as f64 / self.counts.expected.load(Relaxed).max(1) as f64).min(1.0)
-    }
-
-    /// Starts a request of at most about this many sample-steps.
-    pub(super) fn expect(&self, work: u64) {
-        self.counts.done.store(0, Relaxed);
-        self.counts.expected.store(work, Relaxed);
     }
 
     pub(super) fn advance(&self, work: u64) {

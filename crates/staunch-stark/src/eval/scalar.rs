@@ -18,7 +18,7 @@ pub(super) struct Scalar<'a> {
     pub is_closed: IdVec<ExprNode, bool>,
     /// The values of the closed expressions that were evaluated.
     pub values: IdVec<ExprNode, Option<u64>>,
-    operations: u64,
+    pub operations: u64,
 }
 
 impl<'a> Scalar<'a> {

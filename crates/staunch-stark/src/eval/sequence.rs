@@ -1,12 +1,13 @@
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use staunch_core::limits::Bytes;
 
-use super::constants::Constants;
-use super::engine::{Engine, Probe};
+use super::engine::{Context, Engine, Probe};
 use super::ensemble::Ensemble;
+use super::family::Kin;
+use super::options::Work;
 use super::statistics::Summary;
 use super::{EvalError, EvalErrorKind, MemoryCause, Options};
 use crate::ir::{Column, IrProgram, PerturbationId};
@@ -53,9 +54,23 @@ impl EvolutionSequence {
         perturbation: Option<(PerturbationId, u64)>,
         options: Options,
     ) -> Result<Self, EvalError> {
+        Self::with_kin(program, columns, perturbation, options, Kin::default())
+    }
+
+    pub(super) fn with_kin(
+        program: &IrProgram,
+        columns: &[Column],
+        perturbation: Option<(PerturbationId, u64)>,
+        options: Options,
+        kin: Kin,
+    ) -> Result<Self, EvalError> {
         let (samples, threads) = (options.samples, rayon::current_num_threads());
-        let constants = Arc::new(Constants::evaluate(program)?);
-        let engine = Engine::new(constants, options, columns, perturbation.iter().map(|&(id, _)| id), samples)?;
+        let engine = Engine::new(
+            Context::new(program, options, kin)?,
+            columns,
+            perturbation.iter().map(|&(id, _)| id),
+            samples,
+        )?;
 
         let batch_steps = (engine.options.batch_size(samples, 8) / columns.len().max(1)).max(1);
         // A summary works on a copy of its column.
@@ -74,10 +89,9 @@ impl EvolutionSequence {
         })
     }
 
-    /// Tells the monitor that the run will end at `last`, and refuses that at once if it is past the limit.
+    /// Tells the monitor that the run will end at `last`, and refuses that at once if it is past a limit.
     pub fn expect(&self, last: u64) -> Result<(), EvalError> {
-        self.engine.options.monitor.expect(last.saturating_mul(self.engine.options.samples));
-        if last > MAX_STEP { Err(EvalErrorKind::StepTooFar(last).into()) } else { Ok(()) }
+        self.engine.options.expect(&self.engine.constants, Work { nominal_steps: last, ..Work::default() })
     }
 
     /// The sample sets of the first few of `steps`: at least the very first, and as many as make a good batch.
@@ -101,7 +115,12 @@ impl EvolutionSequence {
         self.values.resize(probes.len() * samples, 0);
 
         let resumed = self.ensemble.take().filter(|ensemble| ensemble.step <= first);
-        let mut ensemble = resumed.unwrap_or_else(|| self.engine.nominal());
+        let unperturbed = self.perturbation.map_or(first, |(_, start)| start.min(first)).checked_sub(1);
+        let mut ensemble = match (resumed, unperturbed) {
+            (Some(resumed), _) => resumed,
+            (None, Some(step)) => self.engine.origin(self.engine.nominal(), step)?,
+            (None, None) => self.engine.nominal(),
+        };
         ensemble.perturbation = self.perturbation;
         match self.engine.advance(&mut ensemble, last, &probes, &mut self.values) {
             Ok(()) => self.ensemble = Some(ensemble),
@@ -110,7 +129,7 @@ impl EvolutionSequence {
                 _ => return Err(error),
             },
         }
-        Ok(SampleSets { steps: first..=last, types: &self.types, samples, values: &self.values })
+        Ok(SampleSets { steps: first..=last, types: Cow::from(&self.types), samples, values: Cow::from(&self.values) })
     }
 }
 
@@ -118,12 +137,17 @@ impl EvolutionSequence {
 #[derive(Clone, Debug)]
 pub struct SampleSets<'a> {
     steps: RangeInclusive<u64>,
-    types: &'a [Type],
+    types: Cow<'a, [Type]>,
     samples: usize,
-    values: &'a [u64],
+    values: Cow<'a, [u64]>,
 }
 
-impl<'a> SampleSets<'a> {
+impl SampleSets<'_> {
+    /// A copy that outlives the next request.
+    pub fn into_owned(self) -> SampleSets<'static> {
+        let Self { steps, types, samples, values } = self;
+        SampleSets { steps, types: types.into_owned().into(), samples, values: values.into_owned().into() }
+    }
     /// The steps.
     pub fn steps(&self) -> RangeInclusive<u64> {
         self.steps.clone()
@@ -135,7 +159,7 @@ impl<'a> SampleSets<'a> {
     ///
     /// If there is no such column, or the step is not one of [`Self::steps`].
     #[inline]
-    pub fn set(&self, step: u64, column: usize) -> SampleSet<'a> {
+    pub fn set(&self, step: u64, column: usize) -> SampleSet<'_> {
         assert!(self.steps.contains(&step), "step {step} is not in this batch");
         let index = (step - self.steps.start()) as usize * self.types.len() + column;
         SampleSet { ty: self.types[column], values: &self.values[index * self.samples..][..self.samples] }

@@ -62,6 +62,14 @@ impl StepSet {
         (step <= last).then(|| (before + (step - first)) as usize)
     }
 
+    /// The steps that are not in `other`.
+    pub fn without(&self, other: &Self) -> Self {
+        if self == other {
+            return Self::default();
+        }
+        Self::new(self.ranges().flatten().filter(|&step| other.rank(step).is_none()).map(|step| step..=step))
+    }
+
     /// The steps from `start` on.
     pub fn from(&self, start: u64) -> Self {
         Self::new(self.ranges().map(|range| start.max(*range.start())..=*range.end()))
@@ -117,6 +125,11 @@ impl<Node: Copy + Ord> Demand<Node> {
             demand.steps.insert(node, steps);
         }
         Ok(demand)
+    }
+
+    /// The evaluations of a node at a step that it stands for.
+    pub fn nodes(&self) -> u64 {
+        self.memory.0 / MEMORY_FOR_EACH.0
     }
 }
 

@@ -8,6 +8,7 @@
 
 pub(crate) mod cost;
 mod display;
+mod influence;
 mod names;
 mod op;
 mod params;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 use staunch_core::Span;
 
+pub use influence::{Influence, ParamSet};
 pub use names::{Column, NameError};
 pub use op::Op;
 pub use validate::InvalidIr;
@@ -262,6 +264,11 @@ impl PerturbationIr {
             Self::Repeat(inner, _) => std::slice::from_ref(inner),
             Self::Sequence(parts) => parts,
         }
+    }
+
+    /// What it does, if it is atomic.
+    pub fn action(&self) -> Option<CommandRef> {
+        if let Self::Atomic { action, .. } = *self { Some(action) } else { None }
     }
 
     /// Its delay, or its number of copies.

@@ -4,6 +4,7 @@ use staunch_core::{Diagnostic, Diagnostics};
 
 use super::names::find;
 use super::{IrProgram, NameError, SlotId, SlotKind};
+use crate::eval::EvalError;
 use crate::eval::constants::Constants;
 use crate::{Type, Value};
 
@@ -21,7 +22,11 @@ impl IrProgram {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn set_param(&mut self, name: &str, value: Value) -> Result<(), NameError> {
-        let slot = self.param(name)?;
+        self.set_slot(self.param(name)?, value).map(drop)
+    }
+
+    /// Gives the value as it is stored.
+    pub(crate) fn set_slot(&mut self, slot: SlotId, value: Value) -> Result<Value, NameError> {
         let value = match (self.slots[slot].ty, value) {
             (Type::Real, Value::Int(int)) => Value::Real(int as f64),
             (Type::Enum(id), Value::Enum(_, index)) if index as usize >= self.enums[id].values.len() => {
@@ -32,12 +37,16 @@ impl IrProgram {
         };
         self.overrides.retain(|&(overridden, _)| overridden != slot);
         self.overrides.push((slot, value));
-        Ok(())
+        Ok(value)
     }
 
     /// The same, for a value as a user types it: a number with or without a sign, `true`, `false`, or an enum value.
     pub fn set_param_from_text(&mut self, name: &str, text: &str) -> Result<(), NameError> {
-        let slot = self.param(name)?;
+        self.set_param(name, self.read_value(self.param(name)?, text)?)
+    }
+
+    /// The value that a user means by `text` for the param in `slot`.
+    pub fn read_value(&self, slot: SlotId, text: &str) -> Result<Value, NameError> {
         let value = match self.slots[slot].ty {
             Type::Int => text.parse().ok().map(Value::Int),
             // Rust also reads `inf` and `NaN`, which are no literals here.
@@ -47,7 +56,7 @@ impl IrProgram {
                 self.enums[id].values.iter().position(|value| value == text).map(|index| Value::Enum(id, index as u32))
             }
         };
-        self.set_param(name, value.ok_or_else(|| self.wrong_value(slot, text))?)
+        value.ok_or_else(|| self.wrong_value(slot, text))
     }
 
     /// Evaluates the constants with the params as they now stand, and reports all that fail. A run reports the first.
@@ -63,7 +72,15 @@ impl IrProgram {
         &self.overrides
     }
 
-    fn param(&self, name: &str) -> Result<SlotId, NameError> {
+    /// Every param with its value, in source order.
+    pub fn params(&self) -> Result<Vec<(SlotId, Value)>, EvalError> {
+        let (constants, slots) = (Constants::evaluate(self)?, self.globals.iter().map(|global| global.slot));
+        let params = slots.filter(|&slot| self.slots[slot].kind == SlotKind::Param);
+        Ok(params.map(|slot| (slot, constants.global(slot))).collect())
+    }
+
+    /// The slot of the param called `name`.
+    pub fn param(&self, name: &str) -> Result<SlotId, NameError> {
         let of_kind = |kind| {
             let slots = self.globals.iter().map(|global| global.slot);
             slots.filter(move |&slot| self.slots[slot].kind == kind).map(|slot| (self.slots[slot].name.as_str(), slot))
@@ -75,7 +92,8 @@ impl IrProgram {
         find("param", name, of_kind(SlotKind::Param))
     }
 
-    fn wrong_value(&self, slot: SlotId, value: &str) -> NameError {
+    /// The error for a `value`, as its author wrote it, that the param in `slot` cannot take.
+    pub fn wrong_value(&self, slot: SlotId, value: &str) -> NameError {
         let expected = match self.slots[slot].ty {
             Type::Int => "an int".into(),
             Type::Real => "a number".into(),

@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use super::{
-    Arenas, CommandNode, DistanceIr, ExprNode, ExprRef, FormulaIr, Interval, PerturbationIr, SlotKind, StmtNode,
-};
+use super::{Arenas, CommandNode, DistanceIr, ExprNode, ExprRef, FormulaIr, Interval, SlotKind, StmtNode};
 use crate::Type;
 use crate::arena::{Id, IdVec};
 
@@ -186,9 +184,7 @@ impl Arenas {
         for (id, perturbation) in self.perturbation_nodes.iter() {
             before(perturbation.parts().iter().copied(), id)?;
             perturbation.count().map_or(Ok(()), |count| within(count, &self.exprs))?;
-            if let PerturbationIr::Atomic { action, .. } = *perturbation {
-                within(action, &self.commands)?;
-            }
+            perturbation.action().map_or(Ok(()), |action| within(action, &self.commands))?;
         }
         for (id, distance) in self.distance_nodes.iter() {
             before(distance.operands(), id)?;

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use staunch_core::limits::Bytes;
+use staunch_stark::Value;
 use staunch_stark::eval::{
-    Analysis, Ci, EvalError, EvolutionSequence, Options, Semantics, TruthValue, Tuning, VectorLevel,
+    Analysis, Ci, EvalError, EvolutionSequence, Family, Options, Semantics, TruthValue, Tuning, VectorLevel,
 };
 use staunch_stark::ir::*;
 
@@ -177,6 +179,41 @@ fn a_verdict_and_its_evidence_do_not_change_with_what_else_is_asked() {
             .collect();
         assert_eq!(format!("{:?}", analysis.verify(&formulas, &steps, Semantics::ThreeValued)), format!("{apart:?}"));
         apart.map_err(|_: EvalError| ()).is_ok()
+    });
+    assert!(complete > 0.4);
+}
+
+#[test]
+fn a_member_of_a_family_gives_what_it_would_alone() {
+    let complete = for_models(10, |generator, ir| {
+        let mut params = vec![
+            ("PUSH", [Value::Real(0.0), Value::Real(1.5)]),
+            ("DELAY", [Value::Int(0), Value::Int(2)]),
+            ("GAIN", [Value::Real(0.0), Value::Real(2.0)]),
+            ("LIMIT", [Value::Real(0.05), Value::Real(0.7)]),
+            ("DRIFT", [Value::Int(0), Value::Int(3)]),
+        ];
+        params.retain(|_| generator.below(2) == 0);
+        let slots: Vec<_> = params.iter().map(|(name, _)| ir.param(name).unwrap()).collect();
+        let family = Family::new(ir, &slots, Bytes(generator.pick(&[40_000, 1 << 30])));
+        let outcomes = (0..5).map(|_| {
+            let values: Vec<_> = params.iter().map(|(_, values)| generator.pick(values)).collect();
+            let (member, options) = (family.member(&values).unwrap(), small_analysis(generator));
+            let (steps, formula) = ([generator.below(3) as u64, 4], formulas(ir)[generator.below(2)]);
+            let (columns, perturbation) = ([ir.column("r0").unwrap()], ir.perturbation("p1").unwrap());
+            let run = |analysis: Result<Analysis, _>, sequence: Result<EvolutionSequence, _>| {
+                let (analysis, mut sequence) = (analysis.unwrap(), sequence.unwrap());
+                let distance = analysis.distance(ir.distance("d1").unwrap(), perturbation, 2, &steps);
+                let verdicts = analysis.verify(&[formula], &steps, Semantics::ThreeValued);
+                (format!("{distance:?} {verdicts:?} {:?}", sequence.sample(3..=5)), verdicts.is_ok())
+            };
+            let (alone, applied) = (member.program(), Some((perturbation, 3)));
+            let together = run(member.analysis(options.clone()), member.sequence(&columns, applied, options.clone()));
+            let sequence = EvolutionSequence::perturbed(alone, &columns, applied, options.clone());
+            assert_eq!(together, run(Analysis::new(alone, options), sequence), "{values:?} of {params:?}");
+            together.1
+        });
+        outcomes.filter(|&is_ok| is_ok).count() > 1
     });
     assert!(complete > 0.4);
 }

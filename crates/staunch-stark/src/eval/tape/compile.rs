@@ -17,8 +17,8 @@ use crate::eval::random::Place;
 use crate::eval::{EvalError, EvalErrorKind};
 use crate::ir::cost::{self, Cost};
 use crate::ir::{
-    Arenas, Column, CommandNode, CommandRef, ExprNode, ExprRef, FunctionId, FunctionIr, Op, PerturbationIr,
-    PerturbationRef, Relation, Site, SlotId, SlotInfo, StmtNode, StmtRef, TableId, VariableInfo,
+    Arenas, Column, CommandNode, CommandRef, ExprNode, ExprRef, FunctionId, FunctionIr, Op, PerturbationRef, Relation,
+    Site, SlotId, SlotInfo, StmtNode, StmtRef, TableId, VariableInfo,
 };
 use crate::limits::MAX_INSTRUCTIONS;
 use crate::{Type, Value};
@@ -45,7 +45,7 @@ pub(in crate::eval) fn compile(
     });
     let mut perturbations = HashMap::default();
     for &atomic in atomics {
-        if let PerturbationIr::Atomic { action, .. } = ir.perturbation_nodes[atomic] {
+        if let Some(action) = ir.perturbation_nodes[atomic].action() {
             perturbations.insert(atomic, compiler.routine(|compiler| _ = compiler.command(action)));
         }
     }

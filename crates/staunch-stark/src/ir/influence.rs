@@ -1,0 +1,147 @@
+//! Which of some params each part of a model depends on.
+
+use std::ops::BitOr;
+
+use staunch_core::limits::deeper;
+
+use super::{
+    Arenas, Column, CommandNode, Declared, ExprNode, ExprRef, FunctionIr, PerturbationRef, SlotId, StmtNode, StmtRef,
+    TableIr,
+};
+use crate::arena::IdVec;
+
+/// Some of a list of params, by their positions in it. Those from the 64th on stand or fall together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ParamSet(u64);
+
+impl ParamSet {
+    fn of(position: usize) -> Self {
+        Self(1 << position.min(63))
+    }
+
+    fn union(sets: impl IntoIterator<Item = Self>) -> Self {
+        sets.into_iter().fold(Self::default(), Self::bitor)
+    }
+
+    /// Whether it holds the param at `position`.
+    pub fn contains(self, position: usize) -> bool {
+        self.0 & Self::of(position).0 != 0
+    }
+}
+
+impl BitOr for ParamSet {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// What some params can change: by being read, or through a constant, a table or a call. A param that is in none of
+/// these sets can only move a threshold, a weight or an interval.
+#[derive(Clone, Debug)]
+pub struct Influence {
+    /// The nominal trajectories: initial values, ranges, controllers and the environment.
+    pub dynamics: ParamSet,
+    pub penalties: IdVec<Declared<ExprRef>, ParamSet>,
+    pub perturbations: IdVec<Declared<PerturbationRef>, ParamSet>,
+}
+
+impl Influence {
+    /// The influence of `params` on `ir`.
+    pub fn new(ir: &Arenas, params: &[SlotId]) -> Self {
+        let exprs = Reader::run(ir, params);
+        let read = |expr: Option<ExprRef>| expr.map_or(ParamSet::default(), |expr| exprs[expr]);
+
+        let mut commands = ir.commands.parallel(ParamSet::default());
+        for (id, command) in ir.commands.iter() {
+            commands[id] = match *command {
+                CommandNode::Assign(update) => read(update.guard) | exprs[update.value],
+                CommandNode::Let { value, .. } => exprs[value],
+                CommandNode::If { condition, then, otherwise } => {
+                    exprs[condition] | commands[then] | commands[otherwise.unwrap_or(then)]
+                }
+                CommandNode::Sequence(ref parts) => ParamSet::union(parts.iter().map(|&part| commands[part])),
+                CommandNode::Step { delay, .. } => read(delay),
+                CommandNode::Exec { .. } => ParamSet::default(),
+            };
+        }
+        let mut nodes = ir.perturbation_nodes.parallel(ParamSet::default());
+        for (id, node) in ir.perturbation_nodes.iter() {
+            let parts = node.parts().iter().map(|&part| nodes[part]);
+            nodes[id] = read(node.count()) | ParamSet::union(parts.chain(node.action().map(|action| commands[action])));
+        }
+
+        let variables = ir.variables.iter().map(|variable| {
+            let range = variable.range.map(|range| exprs[range.from] | exprs[range.to]);
+            exprs[variable.initial] | range.unwrap_or_default()
+        });
+        let bodies = ir.states.values().map(|state| state.body).chain(ir.environment);
+        Self {
+            dynamics: ParamSet::union(variables.chain(bodies.map(|body| commands[body]))),
+            penalties: ir.penalties.values().map(|declared| exprs[declared.root]).collect(),
+            perturbations: ir.perturbations.values().map(|declared| nodes[declared.root]).collect(),
+        }
+    }
+
+    /// The params that can change the nominal values of `column`.
+    pub fn on_column(&self, column: Column) -> ParamSet {
+        match column {
+            Column::Variable(_) => self.dynamics,
+            Column::Penalty(penalty) => self.dynamics | self.penalties[penalty],
+        }
+    }
+
+    /// The params that can change anything that is simulated.
+    pub fn on_runs(&self) -> ParamSet {
+        self.dynamics | ParamSet::union(self.penalties.values().chain(self.perturbations.values()).copied())
+    }
+}
+
+/// Goes through the expressions in order. All that one of them names was lowered before it.
+struct Reader<'a> {
+    ir: &'a Arenas,
+    exprs: IdVec<ExprNode, ParamSet>,
+    functions: IdVec<FunctionIr, Option<ParamSet>>,
+    tables: IdVec<TableIr, Option<ParamSet>>,
+}
+
+impl<'a> Reader<'a> {
+    fn run(ir: &'a Arenas, params: &[SlotId]) -> IdVec<ExprNode, ParamSet> {
+        let mut own = ir.slots.parallel(ParamSet::default());
+        params.iter().enumerate().for_each(|(position, &slot)| own[slot] = own[slot] | ParamSet::of(position));
+        let (functions, tables) = (ir.functions.parallel(None), ir.tables.parallel(None));
+        let mut reader = Self { ir, exprs: IdVec::default(), functions, tables };
+        for (id, &node) in ir.exprs.iter() {
+            let named = match node {
+                // What a local name stands for is counted where it is bound.
+                ExprNode::Slot(slot) => own[slot] | reader.global(slot),
+                ExprNode::Index(table, _) => *reader.tables[table].get_or_insert_with(|| {
+                    ParamSet::union(ir.tables[table].values.iter().map(|&value| reader.exprs[value]))
+                }),
+                ExprNode::Call { function, .. } => {
+                    let read = reader.functions[function].unwrap_or_else(|| reader.stmt(ir.functions[function].body));
+                    *reader.functions[function].insert(read)
+                }
+                _ => ParamSet::default(),
+            };
+            reader.exprs.push(named | ParamSet::union(ir.operands(id).map(|operand| reader.exprs[operand])));
+        }
+        reader.exprs
+    }
+
+    fn global(&self, slot: SlotId) -> ParamSet {
+        let global = slot.index().checked_sub(self.ir.n_variables()).and_then(|index| self.ir.globals.get(index));
+        global.map_or(ParamSet::default(), |global| self.exprs[global.value])
+    }
+
+    fn stmt(&self, stmt: StmtRef) -> ParamSet {
+        deeper(|| match self.ir.stmts[stmt] {
+            StmtNode::Return(value) => self.exprs[value],
+            StmtNode::If { condition, then, otherwise } => {
+                self.exprs[condition] | self.stmt(then) | self.stmt(otherwise)
+            }
+            StmtNode::Let { value, body, .. } => self.exprs[value] | self.stmt(body),
+        })
+    }
+}
