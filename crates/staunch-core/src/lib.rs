@@ -8,6 +8,7 @@ pub mod limits;
 pub mod loader;
 pub mod number;
 pub mod parsing;
+pub mod printing;
 mod render;
 mod source;
 mod span;

@@ -1,10 +1,10 @@
 //! The top level, declarations and types.
 
 use staunch_core::Node;
+use staunch_core::printing::{Cell, Print, Rows};
 
-use super::lists::{Cell, Rows, Style};
-use super::{INDENT, Printer};
-use crate::syntax::TokenKind;
+use super::Printer;
+use super::lists::Style;
 use crate::syntax::tree::{ExprKind, Field, Item, Lambda, Predicate, Qualified, Sum, Type, TypeKind};
 
 impl Printer<'_> {
@@ -14,13 +14,10 @@ impl Printer<'_> {
             self.start_item(&mut rows, false);
             let cell = self.item(item);
             self.end_item(&mut rows, cell);
-            self.skip(TokenKind::Comma);
-            self.trailing_comment();
+            self.skip(",");
+            self.trailing_comments();
         }
         self.end_rows(&mut rows);
-        if rows.is_started {
-            self.document.hard_line();
-        }
     }
 
     fn item(&mut self, item: &Item) -> Option<Cell> {
@@ -28,7 +25,7 @@ impl Printer<'_> {
             Item::Statement(statement) => return self.statement(statement),
             Item::Import(import) => self.node(|printer| {
                 printer.word();
-                printer.string(import.path.span);
+                printer.verbatim_to(import.path.span.end);
                 printer.infix();
                 printer.token();
             }),
@@ -51,11 +48,11 @@ impl Printer<'_> {
         if self.has_line_end_before(sum.span.end) {
             self.document.break_groups();
         }
-        self.document.indent(INDENT);
+        self.indent();
         let mut rows = Rows::default();
         for (index, variant) in sum.variants.iter().enumerate() {
-            self.skip(TokenKind::Bar);
-            self.trailing_comment();
+            self.skip("|");
+            self.trailing_comments();
             self.start_item(&mut rows, true);
             if index == 0 {
                 self.document.if_broken('|');
@@ -88,10 +85,8 @@ impl Printer<'_> {
             if self.has_line_end_before(body.span.start) {
                 self.document.break_groups();
             }
-            self.document.indent(INDENT);
-            self.trailing_comment();
-            self.own_line_comments();
-            self.document.line();
+            self.indent();
+            self.line();
             self.expression(body);
             self.document.dedent();
         }
@@ -158,7 +153,7 @@ impl Printer<'_> {
 
     fn predicate(&mut self, predicate: &Node<Predicate>) {
         match &predicate.kind {
-            Predicate::Range { .. } => self.tokens(predicate.span),
+            Predicate::Range { .. } => self.tokens_to(predicate.span.end),
             Predicate::Call(name, arguments) => {
                 self.qualified(name);
                 arguments.iter().for_each(|arguments| self.tight_list(arguments, Self::expression));
@@ -167,6 +162,6 @@ impl Printer<'_> {
     }
 
     pub(super) fn qualified(&mut self, qualified: &Qualified) {
-        self.node(|printer| printer.tokens(qualified.name));
+        self.node(|printer| printer.tokens_to(qualified.name.end));
     }
 }

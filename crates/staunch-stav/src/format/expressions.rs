@@ -2,9 +2,10 @@
 
 use std::slice;
 
-use super::lists::{Cell, Rows, Style};
-use super::{INDENT, Printer};
-use crate::syntax::TokenKind;
+use staunch_core::printing::{Cell, Print, Rows};
+
+use super::Printer;
+use super::lists::Style;
 use crate::syntax::tree::{Arm, Braces, Call, Expr, ExprKind, If, Key, Let, Pattern, PatternKind};
 
 impl Printer<'_> {
@@ -18,7 +19,7 @@ impl Printer<'_> {
                 self.token();
             }
             ExprKind::Name | ExprKind::Symbol | ExprKind::Path => self.token(),
-            ExprKind::Str(_) | ExprKind::Template(_) => self.string(expression.span),
+            ExprKind::Str(_) | ExprKind::Template(_) => self.verbatim_to(expression.span.end),
             ExprKind::Parenthesised(inner) => self.joined([&**inner], Self::expression),
             ExprKind::List(elements) => self.tight_list(elements, Self::expression),
             ExprKind::Braces(braces) => self.braces(braces),
@@ -44,7 +45,7 @@ impl Printer<'_> {
                 if matches!(owner.kind, ExprKind::Path | ExprKind::Symbol) {
                     self.space();
                 }
-                self.tokens(expression.span);
+                self.tokens_to(expression.span.end);
             }
             ExprKind::Index(operands) => {
                 self.expression(&operands.0);
@@ -112,7 +113,7 @@ impl Printer<'_> {
             self.branch(value);
             self.space();
             self.token();
-            if self.at(TokenKind::If) {
+            if self.peek() == "if" {
                 self.space();
             }
         }
@@ -123,7 +124,7 @@ impl Printer<'_> {
     fn branch(&mut self, value: &Expr) {
         self.space();
         self.token();
-        self.document.indent(INDENT);
+        self.indent();
         self.inner_comments();
         self.document.line();
         self.expression(value);
@@ -142,13 +143,13 @@ impl Printer<'_> {
         let mut rows = Rows::default();
         for (index, binding) in bindings.bindings.iter().enumerate() {
             if index == 0 {
-                self.without_continuation(Self::space);
+                self.without_continuation(|printer| printer.space());
                 rows.is_started = true;
             } else {
                 self.document.text(",");
-                self.skip(TokenKind::Comma);
-                self.trailing_comment();
-                if self.has_blank_line_before(self.next().start) {
+                self.skip(",");
+                self.trailing_comments();
+                if self.has_blank_line_before(self.next_start()) {
                     self.document.break_groups();
                 }
                 self.start_item(&mut rows, true);
@@ -156,7 +157,7 @@ impl Printer<'_> {
             let cell = self.assignment(&binding.value, |printer| printer.bound_name(binding));
             self.end_item(&mut rows, cell);
         }
-        self.trailing_comment();
+        self.trailing_comments();
         self.end_rows(&mut rows);
         self.document.dedent();
         self.document.line();
@@ -180,7 +181,7 @@ impl Printer<'_> {
 
     fn pattern(&mut self, pattern: &Pattern) {
         self.node(|printer| match &pattern.kind {
-            PatternKind::Str(_) => printer.string(pattern.span),
+            PatternKind::Str(_) => printer.verbatim_to(pattern.span.end),
             PatternKind::Alternatives(alternatives) => {
                 for (index, alternative) in alternatives.iter().enumerate() {
                     if index > 0 {
@@ -190,11 +191,11 @@ impl Printer<'_> {
                 }
             }
             PatternKind::Named(names, Some(payload)) => {
-                names.iter().for_each(|&name| printer.tokens(name));
+                names.iter().for_each(|&name| printer.tokens_to(name.end));
                 let patterns = payload.fields.iter().map(|(_, pattern)| pattern.as_ref());
                 printer.joined(patterns.chain(payload.has_rest.then_some(None)), Self::field_pattern);
             }
-            _ => printer.tokens(pattern.span),
+            _ => printer.tokens_to(pattern.span.end),
         });
     }
 

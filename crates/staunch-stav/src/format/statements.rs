@@ -1,13 +1,14 @@
 //! Statements and bodies.
 
+use staunch_core::printing::{Cell, Print};
+
 use super::Printer;
-use super::lists::{Cell, Style};
+use super::lists::Style;
 use crate::syntax::tree::{Binding, Body, Expr, Key, Loop, Statement, StatementKind};
 
 impl Printer<'_> {
     pub(super) fn body(&mut self, body: &Body) {
-        let has_comment = self.comments.first().is_some_and(|comment| comment.start < body.span.end);
-        if body.kind.is_empty() && !has_comment {
+        if body.kind.is_empty() && !self.has_comment_before(body.span.end) {
             self.word();
             self.token();
         } else {
@@ -86,23 +87,18 @@ impl Printer<'_> {
     }
 
     fn conditional_statement(&mut self, branches: &[(Expr, Body)], otherwise: Option<&Body>) {
-        // Each `else if` counts as a node inside the one before it.
-        let mut indentations = 0;
-        for (index, (condition, body)) in branches.iter().enumerate() {
-            if index > 0 {
-                self.infix();
-                indentations += usize::from(std::mem::take(&mut self.is_continued));
-            }
-            self.word();
-            self.expression(condition);
-            self.space();
-            self.body(body);
-        }
-        if let Some(body) = otherwise {
+        let Some(((condition, body), later)) = branches.split_first() else { return };
+        self.word();
+        self.expression(condition);
+        self.space();
+        self.body(body);
+        if !later.is_empty() {
+            self.infix();
+            self.node(|printer| printer.conditional_statement(later, otherwise));
+        } else if let Some(body) = otherwise {
             self.infix();
             self.body(body);
         }
-        (0..indentations).for_each(|_| self.document.dedent());
     }
 
     /// `for first, second in source if filter`

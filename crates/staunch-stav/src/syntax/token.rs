@@ -1,7 +1,5 @@
 //! The kinds of token, and what each means for the line breaks around it.
 
-use std::ops::Range;
-
 use staunch_core::{FileId, Node, Span};
 
 /// A token and where it is.
@@ -18,10 +16,6 @@ pub(crate) struct Lexeme {
 impl Lexeme {
     pub fn span(self, file: FileId) -> Span {
         Span { file, start: self.start, end: self.end }
-    }
-
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
     }
 }
 
