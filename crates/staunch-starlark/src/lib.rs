@@ -27,7 +27,8 @@
 //! | Return an error, or report a failure | [`Tag`], [`ErrorValue`], [`Failure`] |
 //! | Serve `load`, and share modules between threads | [`Load`], [`FileLoader`], [`FrozenModule`] |
 //! | Convert values | [`FromValue`], [`Value::from_serde`], [`Value::to_serde`], [`Value::to_data`] |
-//! | Check a file without running it | [`ParsedFile`], [`Predeclared`] |
+//! | Check a file without running it | [`ParsedFile`], [`Predeclared`], [`ResolvedFile::warnings`] |
+//! | Format a file | [`format()`] |
 
 mod buffer;
 mod builtins;
@@ -36,6 +37,7 @@ mod compile;
 mod diagnostics;
 mod environment;
 mod failure;
+mod format;
 mod heap;
 pub mod libraries;
 pub mod limits;
@@ -54,6 +56,7 @@ pub use builtins::{Arguments, Builtin, Parameters};
 pub use diagnostics::DiagnosticKind;
 pub use environment::Environment;
 pub use failure::{ErrorReport, Failure, Frame, Result};
+pub use format::format;
 pub use heap::{FrozenValue, Value, collect_cycles};
 pub use limits::Limits;
 pub use loader::{FileLoader, Load};

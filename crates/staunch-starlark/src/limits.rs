@@ -36,6 +36,9 @@ pub const MAX_REGISTERS: usize = 65_000;
 /// The levels of brackets, blocks and prefix operators inside each other.
 pub const MAX_NESTING: u32 = 1_000;
 
+/// The levels of blocks in a file that is formatted.
+pub const MAX_FORMATTED_NESTING: usize = 100;
+
 /// The depth of the syntax tree, in which each operator, call and `.` of a chain is a level too.
 pub const MAX_DEPTH: u32 = 100_000;
 

@@ -44,6 +44,24 @@ impl Tree {
         }
         expr
     }
+
+    /// The [`Expr::CatchBlock`] that ends a simple statement. It can stand nowhere else.
+    pub fn catch_block(&self, statement: StmtId) -> Option<ExprId> {
+        let mut last = match self.stmts[statement].kind {
+            Stmt::Expr(value) | Stmt::Assign { value, .. } => value,
+            Stmt::Return(value) | Stmt::Recover(value) => value?,
+            _ => return None,
+        };
+        loop {
+            last = match self.exprs[last].kind {
+                Expr::CatchBlock { .. } => return Some(last),
+                Expr::Unary(_, right) | Expr::Binary(_, _, right) | Expr::Try(right) | Expr::Catch(_, right) => right,
+                Expr::Conditional { otherwise, .. } => otherwise,
+                Expr::Tuple(ref items) => *items.last()?,
+                _ => return None,
+            };
+        }
+    }
 }
 
 /// One occurrence of an identifier: a variable, an attribute, or the name of an argument.
@@ -215,8 +233,7 @@ pub enum BinaryOperator {
 impl BinaryOperator {
     /// Whether it compares, or tests for membership.
     pub fn is_comparison(self) -> bool {
-        use BinaryOperator::*;
-        matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | In | NotIn)
+        self.level() == super::expressions::Level::Comparison
     }
 }
 

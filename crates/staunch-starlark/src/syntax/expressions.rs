@@ -11,7 +11,7 @@ use crate::DiagnosticKind;
 
 /// From loosest to tightest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Level {
+pub(crate) enum Level {
     Or,
     And,
     Not,
@@ -24,31 +24,48 @@ enum Level {
     Product,
 }
 
+impl BinaryOperator {
+    pub(crate) fn level(self) -> Level {
+        match self {
+            Self::Or => Level::Or,
+            Self::And => Level::And,
+            Self::Equal | Self::NotEqual | Self::In | Self::NotIn => Level::Comparison,
+            Self::Less | Self::LessOrEqual | Self::Greater | Self::GreaterOrEqual => Level::Comparison,
+            Self::BitOr => Level::BitOr,
+            Self::BitXor => Level::BitXor,
+            Self::BitAnd => Level::BitAnd,
+            Self::ShiftLeft | Self::ShiftRight => Level::Shift,
+            Self::Add | Self::Subtract => Level::Sum,
+            Self::Multiply | Self::Divide | Self::FloorDivide | Self::Remainder => Level::Product,
+        }
+    }
+}
+
 /// After an operand, `not` can only start `not in`.
-fn binary_operator(kind: Kind) -> Option<(BinaryOperator, Level)> {
+fn binary_operator(kind: Kind) -> Option<BinaryOperator> {
     use BinaryOperator::*;
     Some(match kind {
-        Kind::Or => (Or, Level::Or),
-        Kind::And => (And, Level::And),
-        Kind::EqualsEquals => (Equal, Level::Comparison),
-        Kind::BangEquals => (NotEqual, Level::Comparison),
-        Kind::Less => (Less, Level::Comparison),
-        Kind::LessEquals => (LessOrEqual, Level::Comparison),
-        Kind::Greater => (Greater, Level::Comparison),
-        Kind::GreaterEquals => (GreaterOrEqual, Level::Comparison),
-        Kind::In => (In, Level::Comparison),
-        Kind::Not => (NotIn, Level::Comparison),
-        Kind::Bar => (BitOr, Level::BitOr),
-        Kind::Caret => (BitXor, Level::BitXor),
-        Kind::Amp => (BitAnd, Level::BitAnd),
-        Kind::LessLess => (ShiftLeft, Level::Shift),
-        Kind::GreaterGreater => (ShiftRight, Level::Shift),
-        Kind::Plus => (Add, Level::Sum),
-        Kind::Minus => (Subtract, Level::Sum),
-        Kind::Star => (Multiply, Level::Product),
-        Kind::Slash => (Divide, Level::Product),
-        Kind::SlashSlash => (FloorDivide, Level::Product),
-        Kind::Percent => (Remainder, Level::Product),
+        Kind::Or => Or,
+        Kind::And => And,
+        Kind::EqualsEquals => Equal,
+        Kind::BangEquals => NotEqual,
+        Kind::Less => Less,
+        Kind::LessEquals => LessOrEqual,
+        Kind::Greater => Greater,
+        Kind::GreaterEquals => GreaterOrEqual,
+        Kind::In => In,
+        Kind::Not => NotIn,
+        Kind::Bar => BitOr,
+        Kind::Caret => BitXor,
+        Kind::Amp => BitAnd,
+        Kind::LessLess => ShiftLeft,
+        Kind::GreaterGreater => ShiftRight,
+        Kind::Plus => Add,
+        Kind::Minus => Subtract,
+        Kind::Star => Multiply,
+        Kind::Slash => Divide,
+        Kind::SlashSlash => FloorDivide,
+        Kind::Percent => Remainder,
         _ => return None,
     })
 }
@@ -138,7 +155,8 @@ impl Parser<'_> {
             _ => self.unary()?,
         };
         let mut comparison = None;
-        while let Some((operator, level)) = binary_operator(self.peek()).filter(|&(_, level)| Some(level) > outer) {
+        while let Some(operator) = binary_operator(self.peek()).filter(|operator| Some(operator.level()) > outer) {
+            let level = operator.level();
             self.deepen()?;
             let written = self.take().span;
             let written = if operator == BinaryOperator::NotIn {

@@ -8,10 +8,13 @@ mod scanner;
 mod statements;
 mod token;
 
+use std::ops::Range;
+
 use staunch_core::limits::oversized;
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
 use crate::DiagnosticKind;
+pub(crate) use scanner::column_after;
 use token::{Fault, Kind, Token};
 
 /// Whether a REPL should wait for more lines before it runs `text`: a bracket or a string is open, or a block has begun
@@ -37,6 +40,23 @@ pub fn is_unfinished(text: &str) -> bool {
         || has_block && text.lines().next_back().is_some_and(|line| !line.trim().is_empty())
 }
 
+/// The tokens that a file was parsed from.
+pub(crate) struct Tokens(Vec<Token>);
+
+impl Tokens {
+    /// Those that are some text, and the end of the file.
+    pub fn written(&self) -> Vec<Range<u32>> {
+        let written = self.0.iter().filter(|token| !matches!(token.kind, Kind::Newline | Kind::Indent | Kind::Outdent));
+        written.map(|token| token.span.start..token.span.end).collect()
+    }
+
+    /// Each logical line, from its first token to its last.
+    pub fn lines(&self) -> impl Iterator<Item = Span> {
+        let lines = self.0.split_inclusive(|token| token.kind == Kind::Newline);
+        lines.filter_map(|line| Some(line.first()?.span.to(line.last()?.span)))
+    }
+}
+
 /// A parsed file, whose names are not resolved yet.
 #[derive(Clone, Debug)]
 pub struct ParsedFile {
@@ -47,13 +67,15 @@ pub struct ParsedFile {
 impl ParsedFile {
     /// Parses what it can. A statement with a syntax error is left out of the tree, with the block that it opens.
     pub fn parse(file: FileId, source: &Source) -> Self {
-        if let Some(message) = oversized(source.text()) {
-            return Self {
-                tree: ast::Tree::default(),
-                errors: vec![DiagnosticKind::SourceLimit.at(Span::new(file, 0..0), message)],
-            };
+        Self::parse_with_tokens(file, source.text()).0
+    }
+
+    pub(crate) fn parse_with_tokens(file: FileId, text: &str) -> (Self, Tokens) {
+        if let Some(message) = oversized(text) {
+            let errors = vec![DiagnosticKind::SourceLimit.at(Span::new(file, 0..0), message)];
+            return (Self { tree: ast::Tree::default(), errors }, Tokens(Vec::new()));
         }
-        parser::Parser::new(file, source.text()).file()
+        parser::Parser::new(file, text).file()
     }
 
     /// The syntax tree, with the comments.

@@ -50,6 +50,11 @@ pub(super) fn opening_quotes(text: &[u8]) -> &[u8] {
     &text[..if text.starts_with(&[text[0]; 3]) { 3 } else { 1 }]
 }
 
+/// The column, from 0, that the `blanks` at the start of a line lead to.
+pub(crate) fn column_after(blanks: &str) -> usize {
+    blanks.bytes().fold(0, |column, byte| if byte == b'\t' { (column / TAB_WIDTH + 1) * TAB_WIDTH } else { column + 1 })
+}
+
 fn word_length(text: &str) -> usize {
     let ascii = text.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
     ascii + text[ascii..].find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(text.len() - ascii)
@@ -79,8 +84,7 @@ impl<'a> Scanner<'a> {
 
     fn line(&mut self) {
         let blanks = self.rest().len() - self.rest().trim_start_matches([' ', '\t']).len();
-        let widen = |column: usize, byte| if byte == b'\t' { (column / TAB_WIDTH + 1) * TAB_WIDTH } else { column + 1 };
-        let column = self.rest().bytes().take(blanks).fold(0, widen);
+        let column = column_after(&self.rest()[..blanks]);
         self.offset += blanks;
 
         let rest = self.rest();

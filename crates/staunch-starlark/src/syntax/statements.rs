@@ -5,7 +5,7 @@ use staunch_core::parsing::{Depth, Descent, Parse};
 use super::ast::{BinaryOperator, Body, Expr, ExprId, Function, Import, Name, Node, Stmt, StmtId, Suite};
 use super::parser::{Parser, Place};
 use super::token::Kind;
-use super::{ParsedFile, literals};
+use super::{ParsedFile, Tokens, literals};
 use crate::DiagnosticKind;
 
 fn augmented_operator(kind: Kind) -> Option<BinaryOperator> {
@@ -26,14 +26,14 @@ fn augmented_operator(kind: Kind) -> Option<BinaryOperator> {
 }
 
 impl Parser<'_> {
-    pub fn file(mut self) -> ParsedFile {
+    pub fn file(mut self) -> (ParsedFile, Tokens) {
         let mut statements = Vec::new();
         while self.peek() != Kind::End {
             self.depth = Depth::default();
             self.recovering_line(&mut statements);
         }
         self.tree.statements = statements.into();
-        ParsedFile { tree: self.tree, errors: self.errors }
+        (ParsedFile { tree: self.tree, errors: self.errors }, Tokens(self.tokens))
     }
 
     /// Adds the statements of one line, with any blocks that belong to it; or reports it and skips it.

@@ -17,6 +17,7 @@
 //! ```
 
 mod assert;
+pub(crate) mod markup;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -52,16 +53,14 @@ pub fn modules() -> [(&'static str, Module); 4] {
 
 /// Runs each chunk of `file` on what `set_up` gives for its options.
 pub fn run(file: &Source, mut set_up: impl FnMut(FileOptions) -> (Thread, Environment)) -> Report {
-    let (text, mut report) = (&file.text()[Source::content_start(file.text())..], Report::default());
-    let lines: Vec<_> = text.split_inclusive('\n').collect();
-    let mut first_line = 1;
-    for lines in lines.split(|line| line.trim_end() == "---") {
-        let source = Arc::new(Source::new(file.name(), lines.concat()).starting_at_line(first_line));
+    let mut report = Report::default();
+    for range in markup::chunks(file.text()) {
+        let first_line = file.position(range.start).line;
+        let source = Arc::new(Source::new(file.name(), &file.text()[range]).starting_at_line(first_line));
         let mut chunk = Chunk { source, expected: BTreeMap::new(), report: &mut report };
         chunk.read_expectations();
         chunk.run(&mut set_up);
         chunk.finish();
-        first_line += lines.len() + 1;
     }
     report
 }
@@ -90,8 +89,7 @@ impl Chunk<'_> {
         for line in source.text().split_inclusive('\n') {
             let start = end;
             end += line.len();
-            let quoted = |(offset, _): (usize, _)| Some((offset, unquoted(line[offset + 3..].trim())?));
-            let Some((offset, pattern)) = line.match_indices("###").take(8).find_map(quoted) else { continue };
+            let Some((offset, pattern)) = markup::expectation(line) else { continue };
             let span = Span::new(FileId::ENTRY, start + offset..start + line.trim_end().len());
             match assert::pattern(&pattern) {
                 Ok(pattern) => {
@@ -170,18 +168,6 @@ impl Chunk<'_> {
         {
             self.mistake(DiagnosticKind::Test.at(span, format!("nothing failed here, where `{pattern}` is expected")));
         }
-    }
-}
-
-/// What is between backquotes, or the value of a string literal in double quotes.
-fn unquoted(text: &str) -> Option<String> {
-    if !text.starts_with('"') {
-        return text.strip_prefix('`')?.strip_suffix('`').map(String::from);
-    }
-    let parsed = ParsedFile::parse(FileId::ENTRY, &Source::new("", text));
-    match (parsed.syntax_errors(), parsed.tree().exprs.values().as_slice()) {
-        ([], [only]) if let Expr::String(pattern) = &only.kind => Some(pattern.to_string()),
-        _ => None,
     }
 }
 

@@ -1,0 +1,113 @@
+//! The formatter, on core's [`printing`](staunch_core::printing).
+//!
+//! It adds and drops only commas, `;` and `\`, and changes only quotes. In particular it adds no parentheses, so a line
+//! breaks only inside the brackets that it has.
+
+mod brackets;
+mod expressions;
+mod lines;
+mod outline;
+mod strings;
+
+use std::ops::Range;
+
+use staunch_core::printing::{Conventions, Transcript, WIDTH, line_end_of};
+use staunch_core::{Diagnostic, Diagnostics, FileId, Source, Span, impl_print};
+
+use crate::ParsedFile;
+use crate::ast::Tree;
+use crate::syntax::Tokens;
+use crate::testing::markup::{self, SEPARATOR};
+
+const CONVENTIONS: Conventions = Conventions { indent: 4, comment_gap: "  ", lifts_comments: false, widest_cell: 0 };
+
+/// Formats a file, or gives its syntax errors. A byte order mark stays, and lines end as the first one does.
+///
+/// A [test file](crate::testing) is formatted chunk by chunk. A line that is expected to fail stays as it is, and so does
+/// a chunk that is expected not to parse.
+///
+/// ```
+/// use staunch_core::FileId;
+///
+/// let formatted = staunch_starlark::format(FileId::ENTRY, "def f(x=1):return 'a',x").unwrap();
+/// assert_eq!(formatted, "def f(x = 1):\n    return \"a\", x\n");
+/// ```
+pub fn format(file: FileId, text: &str) -> Result<String, Diagnostics> {
+    let line_end = line_end_of(text);
+    let (parsed, tokens) = ParsedFile::parse_with_tokens(file, text);
+    let chunks = if parsed.errors.is_empty() { Vec::new() } else { markup::chunks(text) };
+    // A `---` that is no error is in a string, as in a YAML document, and separates nothing.
+    if !chunks.windows(2).any(|pair| has_error_in(&parsed.errors, pair[0].end..pair[1].start)) {
+        return Ok(format_chunk(text, parsed, &tokens, line_end)?);
+    }
+    let (mut formatted, mut errors) = (Vec::new(), Vec::new());
+    for range in chunks {
+        let chunk = &text[range.clone()];
+        let (parsed, tokens) = ParsedFile::parse_with_tokens(file, chunk);
+        match format_chunk(chunk, parsed, &tokens, line_end) {
+            Ok(chunk) => formatted.push(chunk),
+            Err(found) => errors.extend(found.into_iter().map(|error| shifted(error, range.start as u32))),
+        }
+    }
+    if !errors.is_empty() {
+        return Err(errors.into());
+    }
+    Ok([&text[..Source::content_start(text)], &formatted.join(&[SEPARATOR, line_end].concat())].concat())
+}
+
+fn format_chunk(text: &str, parsed: ParsedFile, tokens: &Tokens, line_end: &str) -> Result<String, Vec<Diagnostic>> {
+    let ParsedFile { tree, errors } = parsed;
+    if let Some(first) = errors.first() {
+        let is_expected = first.span().is_some_and(|span| expects_failure(text, Span { end: span.start, ..span }));
+        return if is_expected { Ok(text.into()) } else { Err(errors) };
+    }
+    let lines = outline::lines(&tree).map_err(|error| vec![*error])?;
+    // A failure is expected of a line, so what is on that line must stay on it.
+    let pinned = tokens.lines().filter(|&line| expects_failure(text, line));
+    let tokens = tokens.written();
+    let transcript = Transcript::new(text, &tokens, &tree.comments, CONVENTIONS);
+    let mut printer = Printer { transcript, tree: &tree, all_tokens: &tokens, room: Room::Statement };
+    printer.file(&lines, pinned);
+    Ok(printer.document.render(WIDTH, line_end))
+}
+
+fn has_error_in(errors: &[Diagnostic], range: Range<usize>) -> bool {
+    let start = |error: &Diagnostic| error.span().map_or(0, |span| span.start as usize);
+    let first = errors.partition_point(|error| start(error) < range.start);
+    errors.get(first).is_some_and(|error| range.contains(&start(error)))
+}
+
+/// Whether one of the lines that `span` touches has an expectation.
+fn expects_failure(text: &str, span: Span) -> bool {
+    let Range { start, end } = span.range();
+    let start = text[..start].rfind('\n').map_or(0, |line_end| line_end + 1);
+    let end = text[end..].find('\n').map_or(text.len(), |length| end + length);
+    text[start..end].lines().any(|line| line.contains('#') && markup::expectation(line).is_some())
+}
+
+fn shifted(mut error: Diagnostic, offset: u32) -> Diagnostic {
+    for label in &mut error.labels {
+        label.span = Span { start: label.span.start + offset, end: label.span.end + offset, ..label.span };
+    }
+    error
+}
+
+/// Where an operator may break its line.
+#[derive(Clone, Copy, PartialEq)]
+enum Room {
+    /// Outside brackets: only where the source has a `\`.
+    Statement,
+    /// Wherever the width asks for it.
+    Brackets,
+    /// Nowhere, for the sake of the reader.
+    Subscript,
+}
+
+struct Printer<'a> {
+    transcript: Transcript<'a>,
+    tree: &'a Tree,
+    all_tokens: &'a [Range<u32>],
+    room: Room,
+}
+
+impl_print!(Printer);
