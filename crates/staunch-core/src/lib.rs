@@ -1,6 +1,7 @@
 //! What the Staunch languages share: sources and spans, diagnostics, limits, the loader, and data with its writers.
 
 pub mod arena;
+mod codes;
 pub mod data;
 mod diagnostic;
 pub mod layout;

@@ -41,6 +41,7 @@ mod format;
 mod heap;
 pub mod libraries;
 pub mod limits;
+mod lint;
 mod loader;
 pub mod meter;
 mod module;

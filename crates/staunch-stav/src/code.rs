@@ -2,105 +2,84 @@
 
 use staunch_core::{Diagnostic, Span};
 
-macro_rules! codes {
-    ($($name:ident = $code:ident,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Code {
-            $($name,)*
+staunch_core::codes! {
+    pub enum Code {
+        errors {
+            ArgumentTwice = E0204,
+            StatementInLibrary = E0209,
+            DeclarationInPartFile = E0214,
+            BuiltInTypeName = E0301,
+            Unknown = E0302,
+            NoSelfField = E0303,
+            InPrelude = E0304,
+            UsedTooEarly = E0305,
+            Duplicate = E0306,
+            Mismatch = E0401,
+            RecursiveType = E0410,
+            BadKeyType = E0411,
+            NotData = E0412,
+            NestedOption = E0413,
+            NoTarget = E0414,
+            BadPattern = E0415,
+            MisplacedSymbol = E0420,
+            NoText = E0421,
+            CannotInfer = E0430,
+            IntWithFloat = E0431,
+            PayloadMismatch = E0432,
+            AlternativesDiffer = E0433,
+            NotExhaustive = E0434,
+            PartOfUnknownStruct = E0435,
+            PathThroughLeaf = E0436,
+            LabelMissing = E0437,
+            LabelNotAllowed = E0438,
+            LabelNotVariant = E0439,
+            UnknownBlock = E0440,
+            MisplacedMarker = E0441,
+            WrongPart = E0442,
+            BadBlockClause = E0443,
+            WrongArguments = E0444,
+            MisspelledVariant = E0448,
+            Conflict = E0501,
+            VariantsDiffer = E0502,
+            ShapesDiffer = E0503,
+            Overflow = E0601,
+            NotFinite = E0602,
+            DivisionByZero = E0603,
+            NoSuchKey = E0604,
+            KeyRepeated = E0605,
+            MisplacedSelf = E0606,
+            SelfCycle = E0607,
+            Failed = E0608,
+            BadComputedPattern = E0609,
+            Recursion = E0610,
+            TooMuchWork = E0611,
+            TooLarge = E0612,
+            SymbolRefused = E0613,
+            BadHostValue = E0614,
+            Unreadable = E0701,
+            OutsideRoot = E0702,
+            FileCycle = E0703,
+            UnsupportedPath = E0704,
+            NotRegular = E0705,
+            FileTooLarge = E0706,
+            ImportInPrelude = E0707,
+            EntryTwice = E0708,
+            NoRoot = E0710,
+            Missing = E0801,
+            Dangling = E0802,
+            Refinement = E0803,
+            Inexpressible = E0804,
+            NothingThere = E0805,
         }
-
-        impl Code {
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$name => stringify!($code),)*
-                }
-            }
+        warnings {
+            HiddenVariant = W0302,
+            DeadArm = W0434,
+            IncludedTwice = W0703,
         }
-    };
-}
-
-codes! {
-    ArgumentTwice = E0204,
-    StatementInLibrary = E0209,
-    DeclarationInPartFile = E0214,
-    BuiltInTypeName = E0301,
-    Unknown = E0302,
-    NoSelfField = E0303,
-    InPrelude = E0304,
-    UsedTooEarly = E0305,
-    Duplicate = E0306,
-    Mismatch = E0401,
-    RecursiveType = E0410,
-    BadKeyType = E0411,
-    NotData = E0412,
-    NestedOption = E0413,
-    NoTarget = E0414,
-    BadPattern = E0415,
-    MisplacedSymbol = E0420,
-    NoText = E0421,
-    CannotInfer = E0430,
-    IntWithFloat = E0431,
-    PayloadMismatch = E0432,
-    AlternativesDiffer = E0433,
-    NotExhaustive = E0434,
-    PartOfUnknownStruct = E0435,
-    PathThroughLeaf = E0436,
-    LabelMissing = E0437,
-    LabelNotAllowed = E0438,
-    LabelNotVariant = E0439,
-    UnknownBlock = E0440,
-    MisplacedMarker = E0441,
-    WrongPart = E0442,
-    BadBlockClause = E0443,
-    WrongArguments = E0444,
-    MisspelledVariant = E0448,
-    Conflict = E0501,
-    VariantsDiffer = E0502,
-    ShapesDiffer = E0503,
-    Overflow = E0601,
-    NotFinite = E0602,
-    DivisionByZero = E0603,
-    NoSuchKey = E0604,
-    KeyRepeated = E0605,
-    MisplacedSelf = E0606,
-    SelfCycle = E0607,
-    Failed = E0608,
-    BadComputedPattern = E0609,
-    Recursion = E0610,
-    TooMuchWork = E0611,
-    TooLarge = E0612,
-    SymbolRefused = E0613,
-    BadHostValue = E0614,
-    Unreadable = E0701,
-    OutsideRoot = E0702,
-    FileCycle = E0703,
-    UnsupportedPath = E0704,
-    NotRegular = E0705,
-    FileTooLarge = E0706,
-    ImportInPrelude = E0707,
-    EntryTwice = E0708,
-    NoRoot = E0710,
-    Missing = E0801,
-    Dangling = E0802,
-    Refinement = E0803,
-    Inexpressible = E0804,
-    NothingThere = E0805,
-    HiddenVariant = W0302,
-    DeadArm = W0434,
-    IncludedTwice = W0703,
+    }
 }
 
 impl Code {
-    /// A diagnostic that has no place in a source.
-    pub fn unplaced(self, message: impl Into<String>) -> Diagnostic {
-        let new = if self.as_str().starts_with('W') { Diagnostic::warning } else { Diagnostic::error };
-        new(message).with_code(self.as_str())
-    }
-
-    pub fn at(self, span: Span, message: impl Into<String>) -> Diagnostic {
-        self.unplaced(message).at(span)
-    }
-
     /// Ends an evaluation.
     #[cold]
     pub fn fail<T>(self, span: Span, message: impl Into<String>) -> Result<T, Box<Diagnostic>> {

@@ -57,7 +57,7 @@ impl<'p> Configuration<'p> {
 
     /// The part at `path`.
     pub fn get(&self, path: &Path) -> Result<View<'_>, Failure> {
-        path.select(self.root()).map_err(|error| self.failure(error.with_code(Code::NothingThere.as_str())))
+        path.select(self.root()).map_err(|error| self.failure(error.with_code(Code::NothingThere.code())))
     }
 
     /// The text of the part at `path`. A path that ends in the name of a variant gives the whole variant.

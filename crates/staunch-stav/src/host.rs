@@ -125,7 +125,7 @@ impl<'a> Compiler<'a> {
 impl Failure {
     /// Whether a file that the host named could not be read, which is no fault of a program.
     pub fn is_unreadable_entry(&self) -> bool {
-        let codes = [Code::Unreadable, Code::NotRegular].map(|code| Some(code.as_str()));
+        let codes = [Code::Unreadable, Code::NotRegular].map(|code| Some(code.code()));
         self.diagnostics.iter().any(|error| error.labels.is_empty() && codes.contains(&error.code))
     }
 

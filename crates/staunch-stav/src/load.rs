@@ -280,5 +280,5 @@ fn unreadable(error: LoadError) -> Box<Diagnostic> {
         }
         LoadErrorKind::Io(_) | LoadErrorKind::NotUtf8 { .. } => Code::Unreadable,
     };
-    Diagnostic::from(error).with_code(code.as_str()).into()
+    Diagnostic::from(error).with_code(code.code()).into()
 }

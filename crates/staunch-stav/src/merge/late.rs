@@ -78,8 +78,7 @@ impl Machine<'_> {
         if !is_sound || self.merge.late_error.is_some() {
             return Ok(None);
         }
-        let (nesting, limits) =
-            (self.meter.nesting, [Code::TooMuchWork, Code::TooLarge].map(|code| Some(code.as_str())));
+        let (nesting, limits) = (self.meter.nesting, [Code::TooMuchWork, Code::TooLarge].map(|code| Some(code.code())));
         match self.run_alone(*id, &captures) {
             Err(error) if !limits.contains(&error.code) => {
                 (self.merge.late_error, self.meter.nesting) = (Some(error), nesting);

@@ -1,0 +1,27 @@
+//! The warnings: what is allowed, but is hardly what its author meant.
+
+mod flow;
+mod keys;
+mod unused;
+
+use staunch_core::Diagnostics;
+
+use crate::ResolvedFile;
+
+impl ResolvedFile {
+    /// All its warnings, in source order. Finding them takes time linear in the file, which a run does not spend.
+    ///
+    /// ```
+    /// use staunch_core::{FileId, Source};
+    /// use staunch_starlark::{FileOptions, ParsedFile, Predeclared};
+    ///
+    /// let source = Source::new("m.star", "def f():\n    total = 0");
+    /// let parsed = ParsedFile::parse(FileId::ENTRY, &source);
+    /// let file = parsed.resolve(&source, FileOptions::default(), &Predeclared::universe())?;
+    /// assert_eq!(file.warnings().to_string(), "warning[S0802]: local variable total is never used");
+    /// # Ok::<(), staunch_core::Diagnostics>(())
+    /// ```
+    pub fn warnings(&self) -> Diagnostics {
+        [unused::warnings(self), flow::warnings(self), keys::warnings(self)].concat().into()
+    }
+}
