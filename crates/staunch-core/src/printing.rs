@@ -224,6 +224,27 @@ pub trait Print<'a>: DerefMut<Target = Transcript<'a>> + Sized {
         self.document.dedent();
     }
 
+    /// Writes brackets, and between them `content`, which starts with a place for a line break.
+    fn enclosed(&mut self, content: impl FnOnce(&mut Self)) {
+        self.token();
+        self.group(|printer| {
+            printer.indented(|printer| {
+                content(printer);
+                printer.comments_in_place();
+            });
+            printer.document.soft_line();
+            printer.token();
+        });
+    }
+
+    /// Writes brackets around `content`, which moves to lines of its own if it does not fit.
+    fn wrapped(&mut self, content: impl FnOnce(&mut Self)) {
+        self.enclosed(|printer| {
+            printer.soft_line();
+            content(printer);
+        });
+    }
+
     /// Writes `items` with the comma and a space between them, and no place for a line break.
     fn separated<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
         for (index, item) in items.into_iter().enumerate() {

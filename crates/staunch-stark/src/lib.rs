@@ -33,6 +33,7 @@
 pub mod check;
 mod diagnostics;
 pub mod eval;
+mod format;
 pub mod ir;
 pub mod limits;
 mod lower;
@@ -41,6 +42,7 @@ mod value;
 
 pub use check::{StarkSpecification, SymbolTable, TypeTable};
 pub use diagnostics::DiagnosticKind;
+pub use format::format;
 pub use lower::lower;
 pub use staunch_core::{Diagnostic, Diagnostics, Source, Sources, Span, arena};
 pub use syntax::{UntypedStarkSpecification, ast};

@@ -13,6 +13,12 @@ use staunch_core::{Diagnostic, Diagnostics, FileId, Span};
 
 use crate::DiagnosticKind;
 
+/// The first token at or after `offset`, which is empty at the end of `source`. A `//` is one here, even if it starts a
+/// comment.
+pub(crate) fn span_of_token_at(source: &str, offset: usize) -> Span {
+    lexer::token_at(source, offset).span
+}
+
 /// A parsed specification. Its names are not resolved, and its expressions have no types yet.
 #[derive(Clone, Debug)]
 pub struct UntypedStarkSpecification {

@@ -24,25 +24,9 @@ impl Printer<'_> {
         self.room = outer;
     }
 
-    /// Writes brackets, and between them `content`, which starts with a place for a line break.
-    fn enclosed(&mut self, content: impl FnOnce(&mut Self)) {
-        self.token();
-        self.group(|printer| {
-            printer.indented(|printer| {
-                printer.within(Room::Brackets, content);
-                printer.comments_in_place();
-            });
-            printer.document.soft_line();
-            printer.token();
-        });
-    }
-
-    /// Writes brackets around one thing, which moves to lines of its own if it does not fit.
-    pub(super) fn wrapped(&mut self, content: impl FnOnce(&mut Self)) {
-        self.enclosed(|printer| {
-            printer.soft_line();
-            printer.group(content);
-        });
+    /// Writes brackets around one thing, which breaks only if it does not fit on a line of its own either.
+    pub(super) fn around(&mut self, content: impl FnOnce(&mut Self)) {
+        self.within(Room::Brackets, |printer| printer.wrapped(|printer| printer.group(content)));
     }
 
     /// Writes `items` and the brackets around them. A comma after the last keeps each on a line of its own.
@@ -56,29 +40,26 @@ impl Printer<'_> {
             }
             return self.token();
         }
-        self.enclosed(|printer| {
-            let (mut rows, mut is_first) = (Rows::default(), true);
-            printer.trailing_comments();
-            printer.start_item(&mut rows, false);
-            if style == Style::Call {
-                printer.document.open_group();
-            }
-            while let Some(item) = items.next() {
-                printer.node(|printer| write(printer, item));
-                let is_last = items.peek().is_none();
-                printer.comma(style, is_first, is_last);
-                printer.trailing_comments();
-                if is_last {
-                    printer.end_rows(&mut rows)
-                } else {
-                    printer.start_item(&mut rows, true)
-                }
-                is_first = false;
-            }
-            if style == Style::Call {
-                printer.document.close_group();
-            }
-        });
+        self.within(Room::Brackets, |printer| printer.enclosed(|printer| printer.items(style, items, write)));
+    }
+
+    fn items<T>(&mut self, style: Style, items: impl Iterator<Item = T>, write: impl Fn(&mut Self, T)) {
+        let (mut rows, mut items) = (Rows::default(), items.enumerate().peekable());
+        self.trailing_comments();
+        self.start_item(&mut rows, false);
+        if style == Style::Call {
+            self.document.open_group();
+        }
+        while let Some((index, item)) = items.next() {
+            self.node(|printer| write(printer, item));
+            let is_last = items.peek().is_none();
+            self.comma(style, index == 0, is_last);
+            self.trailing_comments();
+            if is_last { self.end_rows(&mut rows) } else { self.start_item(&mut rows, true) }
+        }
+        if style == Style::Call {
+            self.document.close_group();
+        }
     }
 
     /// An only item gets no comma that it did not have, so that it goes back on one line when it can.
@@ -134,7 +115,7 @@ impl Printer<'_> {
         let comments = &self.tree.comments;
         let first_after = comments.get(comments.partition_point(|comment| comment.start < inner.end));
         if self.has_comment_before(inner.start) || first_after.is_some_and(|comment| comment.start < span.end) {
-            self.wrapped(|printer| printer.item(only));
+            self.around(|printer| printer.item(only));
         } else {
             self.joined([only], Self::expression);
         }

@@ -32,7 +32,7 @@ impl Printer<'_> {
         match *kind {
             Expr::Name(_) | Expr::Int(_) | Expr::BigInt { .. } | Expr::Float(_) => self.token(),
             Expr::String(_) | Expr::Bytes(_) => self.string(),
-            Expr::Parenthesised(inner) => self.wrapped(|printer| printer.item(inner)),
+            Expr::Parenthesised(inner) => self.around(|printer| printer.item(inner)),
             Expr::Tuple(ref items) if items.first().is_some_and(|&first| self.start_of(first) == span.start) => {
                 self.separated(items.iter().copied(), Self::expression);
             }
@@ -121,7 +121,7 @@ impl Printer<'_> {
     }
 
     fn comprehension(&mut self, key: Option<ExprId>, value: ExprId, clauses: &[Clause]) {
-        self.wrapped(|printer| {
+        self.around(|printer| {
             match key {
                 Some(key) => printer.node(|printer| printer.entry((key, value))),
                 None => printer.item(value),

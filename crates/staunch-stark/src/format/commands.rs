@@ -1,0 +1,142 @@
+//! The bodies of functions, and the commands of controllers and the environment.
+//!
+//! None opens a group of its own. The caller does, so that all the blocks of an `if` break together.
+
+use std::slice;
+
+use staunch_core::printing::Print;
+
+use super::Printer;
+use crate::syntax::ast::{Assignment, Binding, Body, BodyId, Command, CommandId, ExprId};
+
+impl Printer<'_> {
+    pub(super) fn body(&mut self, body: BodyId) {
+        self.node(|printer| match printer.tree.bodies[body].kind {
+            Body::Return(value) => {
+                printer.word();
+                printer.expr(value);
+                printer.token();
+            }
+            Body::If { condition, then, otherwise } => printer.branches(condition, then, Some(otherwise), Self::body),
+            Body::Let(ref binding, body) => printer.scope(slice::from_ref(binding), body, Self::body),
+            Body::Block(body) => printer.braces([body], Self::body),
+        });
+    }
+
+    pub(super) fn command(&mut self, command: CommandId) {
+        self.node(|printer| match printer.tree.commands[command].kind {
+            Command::Assign(assignment) => {
+                printer.assignment(assignment, |printer| {
+                    printer.token();
+                    printer.infix();
+                });
+                printer.token();
+            }
+            Command::Step { delay, .. } => {
+                if let Some(delay) = delay {
+                    printer.expr(delay);
+                    printer.infix();
+                }
+                printer.transition();
+            }
+            Command::Exec(_) => printer.transition(),
+            Command::Let(ref bindings, body) => printer.scope(bindings, body, Self::command),
+            Command::If { condition, then, otherwise } => printer.branches(condition, then, otherwise, Self::command),
+            Command::Block(ref commands) => printer.braces(commands.iter().copied(), Self::command),
+        });
+    }
+
+    /// `step State;` or `exec State;`
+    fn transition(&mut self) {
+        self.word();
+        self.token();
+        self.token();
+    }
+
+    /// `when guard target`, the `sign` with its blanks, and the value.
+    pub(super) fn assignment(&mut self, assignment: Assignment, sign: fn(&mut Self)) {
+        let effect = |printer: &mut Self| {
+            printer.token();
+            sign(printer);
+            printer.expr(assignment.value);
+        };
+        let Some(guard) = assignment.guard else { return effect(self) };
+        self.group(|printer| {
+            printer.word();
+            printer.expr(guard);
+            printer.indented(|printer| {
+                printer.line();
+                effect(printer);
+            });
+        });
+    }
+
+    /// `let a = 1 and b = 2 in`. If it is broken, each keyword starts a line.
+    pub(super) fn bindings(&mut self, bindings: &[Binding]) {
+        self.group(|printer| {
+            for binding in bindings {
+                printer.node(|printer| {
+                    if printer.peek() == "and"
+                        && printer.has_line_end_before(printer.tree.names[binding.name].span.start)
+                    {
+                        printer.document.break_groups();
+                    }
+                    printer.word();
+                    printer.token();
+                    printer.infix();
+                    printer.expr(binding.value);
+                });
+                if bindings.len() > 1 { printer.line() } else { printer.space() }
+            }
+            printer.token();
+        });
+    }
+
+    /// A `let` and its body, which is not indented unless it is a block.
+    fn scope<T>(&mut self, bindings: &[Binding], body: T, write: fn(&mut Self, T)) {
+        self.bindings(bindings);
+        self.without_continuation(|printer| printer.space_or_line(printer.peek() == "{"));
+        self.group(|printer| write(printer, body));
+    }
+
+    fn branches<T>(&mut self, condition: ExprId, then: T, otherwise: Option<T>, write: fn(&mut Self, T)) {
+        self.without_continuation(|printer| {
+            printer.word();
+            printer.joined([condition], Self::expr);
+            let is_block = printer.peek() == "{";
+            printer.branch(then, write);
+            let Some(otherwise) = otherwise else { return };
+            printer.space_or_line(is_block);
+            printer.token();
+            if printer.peek() == "if" {
+                printer.space();
+                write(printer, otherwise);
+            } else {
+                printer.branch(otherwise, write);
+            }
+        });
+    }
+
+    fn branch<T>(&mut self, body: T, write: fn(&mut Self, T)) {
+        if self.peek() == "{" {
+            self.space();
+            return write(self, body);
+        }
+        self.group(|printer| {
+            printer.indented(|printer| {
+                printer.space_or_line(false);
+                printer.group(|printer| write(printer, body));
+            });
+        });
+    }
+
+    /// Next to a brace there is a space. Elsewhere the line may break, and does if that of the source does.
+    fn space_or_line(&mut self, is_at_brace: bool) {
+        if is_at_brace {
+            self.space();
+        } else {
+            self.keep_line_break();
+            self.line();
+        }
+    }
+}

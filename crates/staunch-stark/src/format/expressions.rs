@@ -1,0 +1,116 @@
+//! Expressions, and the chains and lists that the temporal operators have too.
+
+use staunch_core::printing::Print;
+
+use super::Printer;
+use crate::syntax::ast::{BinaryOperator, Expr, ExprId};
+
+/// Whether two operators bind alike, and so break their line together.
+fn are_peers(one: BinaryOperator, other: BinaryOperator) -> bool {
+    use BinaryOperator::*;
+    let is_sum = |operator| matches!(operator, Add | Subtract);
+    let is_product = |operator| matches!(operator, Multiply | Divide | FloorDivide | Remainder);
+    one == other || is_sum(one) && is_sum(other) || is_product(one) && is_product(other)
+}
+
+impl Printer<'_> {
+    pub(super) fn expr(&mut self, expr: ExprId) {
+        let exprs = &self.tree.exprs;
+        self.node(|printer| match exprs[expr].kind {
+            Expr::Int(_) | Expr::Real(_) | Expr::Bool(_) | Expr::Name(_) => printer.token(),
+            Expr::Parenthesised(inner) => printer.joined([inner], Self::expr),
+            Expr::Unary(_, operand) => {
+                printer.token();
+                printer.expr(operand);
+            }
+            Expr::Binary(BinaryOperator::Power, base, exponent) => {
+                printer.expr(base);
+                printer.token();
+                printer.expr(exponent);
+            }
+            Expr::Binary(last, ..) => printer.chain(expr, Self::expr, |expr| match exprs[expr].kind {
+                Expr::Binary(operator, left, right) if are_peers(operator, last) => Some((left, right)),
+                _ => None,
+            }),
+            Expr::Conditional { .. } => printer.group(|printer| printer.conditional(expr)),
+            Expr::Index(_, index) => printer.applied(&[index]),
+            Expr::Uniform(first, second) | Expr::Gaussian(first, second) => printer.applied(&[first, second]),
+            Expr::Call(_, ref operands) | Expr::Choice(ref operands) => printer.applied(operands),
+        });
+    }
+
+    /// A name, and `operands` in brackets.
+    fn applied(&mut self, operands: &[ExprId]) {
+        self.token();
+        self.list(operands, |printer, &operand| printer.expr(operand));
+    }
+
+    /// If `a ? b : c ? d : e` is broken, each case has a line.
+    fn conditional(&mut self, mut rest: ExprId) {
+        let first = rest;
+        while let Expr::Conditional { condition, then, otherwise } = self.tree.exprs[rest].kind {
+            self.operands([condition, then], Self::expr);
+            self.space();
+            self.token();
+            if rest == first {
+                self.indent();
+            }
+            self.line();
+            rest = otherwise;
+        }
+        self.expr(rest);
+        self.document.dedent();
+    }
+
+    /// Writes operators that group to the left. `split` gives the operands of what is one of them.
+    pub(super) fn chain<T: Copy>(
+        &mut self,
+        mut first: T,
+        write: fn(&mut Self, T),
+        split: impl Fn(T) -> Option<(T, T)>,
+    ) {
+        let mut later = Vec::new();
+        while let Some((left, right)) = split(first) {
+            later.push(right);
+            first = left;
+        }
+        self.operands(std::iter::once(first).chain(later.into_iter().rev()), write);
+    }
+
+    /// Writes `operands` and the operators between them, after all of which the line breaks if it does not fit.
+    pub(super) fn operands<T>(&mut self, operands: impl IntoIterator<Item = T>, write: impl Fn(&mut Self, T)) {
+        let mut operands = operands.into_iter();
+        self.group(|printer| {
+            operands.next().into_iter().for_each(|first| write(printer, first));
+            printer.indented(|printer| {
+                for operand in operands {
+                    if printer.peek() != ";" {
+                        printer.space();
+                    }
+                    printer.token();
+                    printer.line();
+                    write(printer, operand);
+                }
+            });
+        });
+    }
+
+    /// Writes `items` in their brackets. Several have a line each if they do not fit on one.
+    pub(super) fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
+        if items.len() < 2 {
+            return self.joined(items, |printer, item| printer.node(|printer| write(printer, item)));
+        }
+        self.wrapped(|printer| printer.items(items, write));
+    }
+
+    /// Writes `items` and their commas, after which the line breaks with the group.
+    pub(super) fn items<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
+        for (index, item) in items.iter().enumerate() {
+            if index > 0 {
+                self.token();
+                self.line();
+            }
+            self.node(|printer| write(printer, item));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Perturbations, distances and formulas.
+
+use staunch_core::printing::Print;
+
+use super::Printer;
+use crate::syntax::ast::{
+    Assignment, Binding, DistanceExpression, DistanceId, FormulaId, Interval, PerturbationExpression, PerturbationId,
+    RobtlFormula, Temporal, TemporalOperator,
+};
+
+impl Printer<'_> {
+    pub(super) fn perturbation(&mut self, perturbation: PerturbationId) {
+        self.node(|printer| match printer.tree.perturbations[perturbation].kind {
+            PerturbationExpression::Nil | PerturbationExpression::Reference(_) => printer.token(),
+            PerturbationExpression::Idle(slots) => {
+                printer.token();
+                printer.token();
+                printer.expr(slots);
+            }
+            PerturbationExpression::Parenthesised(inner) => printer.joined([inner], Self::perturbation),
+            PerturbationExpression::Atomic { ref bindings, ref assignments, delay } => {
+                printer.wrapped(|printer| printer.slot(bindings, assignments));
+                printer.token();
+                printer.expr(delay);
+            }
+            PerturbationExpression::Repeat(repeated, count) => {
+                printer.perturbation(repeated);
+                printer.token();
+                match count {
+                    Some(count) => printer.expr(count),
+                    None => printer.token(),
+                }
+            }
+            PerturbationExpression::Sequence(ref parts) => printer.operands(parts.iter().copied(), Self::perturbation),
+        });
+    }
+
+    fn slot(&mut self, bindings: &[Binding], assignments: &[Assignment]) {
+        if !bindings.is_empty() {
+            self.bindings(bindings);
+            self.line();
+        }
+        self.items(assignments, |printer, &assignment| {
+            // The arrow is two tokens.
+            printer.assignment(assignment, |printer| {
+                printer.space();
+                printer.token();
+                printer.word();
+            });
+        });
+    }
+
+    pub(super) fn distance(&mut self, distance: DistanceId) {
+        self.node(|printer| match printer.tree.distances[distance].kind {
+            DistanceExpression::Atom(..) => {
+                printer.word();
+                printer.token();
+            }
+            DistanceExpression::Reference(_) => printer.token(),
+            DistanceExpression::Parenthesised(inner) => printer.joined([inner], Self::distance),
+            DistanceExpression::Min(left, right) | DistanceExpression::Max(left, right) => {
+                printer.token();
+                printer.list(&[left, right], |printer, &operand| printer.distance(operand));
+            }
+            DistanceExpression::Temporal(temporal) => printer.temporal(temporal, Self::distance),
+            DistanceExpression::Sum(ref terms) => printer.operands(terms, |printer, &(weight, term)| {
+                printer.expr(weight);
+                printer.infix();
+                printer.distance(term);
+            }),
+            DistanceExpression::Compare(left, _, threshold) => {
+                printer.distance(left);
+                printer.infix();
+                printer.expr(threshold);
+            }
+        });
+    }
+
+    pub(super) fn formula(&mut self, formula: FormulaId) {
+        let formulas = &self.tree.formulas;
+        self.node(|printer| match formulas[formula].kind {
+            RobtlFormula::Constant(_) | RobtlFormula::Reference(_) => printer.token(),
+            RobtlFormula::Parenthesised(inner) => printer.joined([inner], Self::formula),
+            RobtlFormula::Atom { distance, perturbation, threshold, .. } => {
+                printer.token();
+                printer.joined([distance, perturbation], |printer, _| printer.token());
+                printer.infix();
+                printer.expr(threshold);
+            }
+            RobtlFormula::Not(operand) => {
+                printer.token();
+                printer.formula(operand);
+            }
+            ref last @ (RobtlFormula::And(..) | RobtlFormula::Or(..)) => {
+                printer.chain(formula, Self::formula, |formula| match (last, &formulas[formula].kind) {
+                    (RobtlFormula::And(..), &RobtlFormula::And(left, right))
+                    | (RobtlFormula::Or(..), &RobtlFormula::Or(left, right)) => Some((left, right)),
+                    _ => None,
+                });
+            }
+            RobtlFormula::Implies(left, right) => printer.operands([left, right], Self::formula),
+            RobtlFormula::Temporal(temporal) => printer.temporal(temporal, Self::formula),
+        });
+    }
+
+    fn temporal<T>(&mut self, temporal: Temporal<T, Interval>, write: fn(&mut Self, T)) {
+        match temporal.operator {
+            TemporalOperator::Always(operand) | TemporalOperator::Eventually(operand) => {
+                self.token();
+                self.interval(temporal.window);
+                self.space();
+                write(self, operand);
+            }
+            TemporalOperator::Until(left, right) => self.group(|printer| {
+                write(printer, left);
+                printer.indented(|printer| {
+                    printer.space();
+                    printer.token();
+                    printer.interval(temporal.window);
+                    printer.line();
+                    write(printer, right);
+                });
+            }),
+        }
+    }
+}
