@@ -47,3 +47,7 @@ pub use lower::lower;
 pub use staunch_core::{Diagnostic, Diagnostics, Source, Sources, Span, arena};
 pub use syntax::{UntypedStarkSpecification, ast};
 pub use value::{Type, Value};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/stark-codes.md")]
+struct Codes;

@@ -71,3 +71,7 @@ pub use value::{Callable, ErrorValue, FromValue, Iter, Iterable, NoneOr, Object,
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/starlark-embedding.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/starlark-codes.md")]
+struct Codes;

@@ -56,12 +56,15 @@ pub struct Failure {
 }
 
 impl<'a> Compiler<'a> {
+    /// The name of the root struct, unless [another](Self::root_struct) is given.
+    pub const DEFAULT_ROOT: &'static str = "Root";
+
     /// A compiler for the files below `directory`, which `loader` serves under paths that start with it.
     pub fn new(directory: impl Into<PathBuf>, loader: &'a dyn Loader) -> Self {
         Self {
             roots: vec![Root { directory: directory.into(), loader }],
             standard: None,
-            root_struct: "Root".into(),
+            root_struct: Self::DEFAULT_ROOT.into(),
             prelude: Vec::new(),
             implicit_parts: Vec::new(),
             modules: BTreeMap::new(),

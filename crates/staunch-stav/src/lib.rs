@@ -47,3 +47,7 @@ pub use view::View;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/stav-embedding.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/stav-codes.md")]
+struct Codes;

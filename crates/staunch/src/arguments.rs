@@ -7,16 +7,17 @@ use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use staunch_core::{Diagnostic, data};
 use staunch_stark::eval::Options;
 
+use crate::commands;
 use crate::configuration::Schema;
 use crate::console::{Console, Status};
-use crate::script::arguments::{self as script, Dialect};
+use crate::script::arguments as script;
 use crate::steps::Steps;
 use crate::table::Format;
 
 const EXIT_STATUSES: &str = "\
 Exit status:
   0  Success; for `verify`, every verdict is true
-  1  The program has an error or is past a limit, or a test failed
+  1  The program has an error or is past a limit, a test failed, or `fmt --check` found a change
   2  Usage error
   3  A file could not be read or written
   4  `verify`: some verdict is false
@@ -50,9 +51,13 @@ pub enum MessageFormat {
 #[command(defer = true)]
 pub enum Command {
     /// Report every mistake in some files, without running them
-    Check(Check),
-    /// Format Stav files in place
-    Fmt(Fmt),
+    Check(commands::Check),
+    /// Format source files in place
+    Fmt(commands::Fmt),
+    /// Say what the code of a diagnostic means, with examples
+    Explain(commands::Explain),
+    /// Print a script that completes this command in a shell
+    Completions(commands::Completions),
     /// Print trajectories of a model, or their statistics
     Simulate(Simulate),
     /// Measure how far a perturbation pushes a model
@@ -68,36 +73,6 @@ pub enum Command {
     Eval(Eval),
     /// Run Starlark test files
     Test(script::Test),
-}
-
-#[derive(Args)]
-pub struct Check {
-    /// STARK (`.stark`, `.jspec`), Stav entries (`.stav`) or Starlark (`.star`, `.bzl`, `.sky`)
-    #[arg(required = true, value_name = "FILE")]
-    pub files: Vec<PathBuf>,
-    /// STARK: print each model as it is lowered
-    #[arg(long)]
-    pub ir: bool,
-    /// Stav: the directory that imports and paths cannot leave [default: that of the file]
-    #[arg(long, value_name = "DIR")]
-    pub root_dir: Option<PathBuf>,
-    #[command(flatten)]
-    pub schema: Schema,
-    #[command(flatten)]
-    pub dialect: Dialect,
-}
-
-#[derive(Args)]
-pub struct Fmt {
-    /// Files; a directory means the `.stav` files below it, but no link or hidden entry; `-` is stdin
-    #[arg(required = true, value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
-    /// List the files that would change, and change none
-    #[arg(long)]
-    pub check: bool,
-    /// The language, whatever a named file's extension
-    #[arg(long, value_parser = ["stav"])]
-    pub language: Option<String>,
 }
 
 #[derive(Args)]

@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use staunch_core::FileId;
 use staunch_core::loader::DiskLoader;
+use staunch_stav::syntax::{self, tree::Item};
 use staunch_stav::{Compiler, Failure, Program};
 
 use crate::console::{Console, Outcome, Status};
+use crate::input;
 
 /// What `check` and `eval` both take. The doc comments are the text of `--help`.
 #[derive(Args)]
@@ -43,6 +46,19 @@ pub fn compile(
     let program = compiler.compile(entries).map_err(|failure| report(console, &failure))?;
     console.report(program.sources(), program.warnings());
     Ok(program)
+}
+
+/// Whether the file at `path` declares the root struct, and so is a program. Any other file has a meaning only in the
+/// programs that use it, so all that is wrong with it alone is its syntax, which this reports.
+pub fn is_entry(console: &Console, path: &Path, schema: &Schema) -> Outcome<bool> {
+    let source = input::read(path).map_err(|error| console.fail(Status::Io, error))?;
+    let (file, errors) = syntax::parse(FileId::ENTRY, source.text());
+    if !errors.is_empty() {
+        console.report(&source.into(), &errors);
+        return Err(Status::Error);
+    }
+    let root = schema.root.as_deref().unwrap_or(Compiler::DEFAULT_ROOT);
+    Ok(file.items.iter().any(|item| matches!(item, Item::Struct(it) if &source.text()[it.name.range()] == root)))
 }
 
 pub fn report(console: &Console, failure: &Failure) -> Status {

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
 
 use anstream::AutoStream;
 use clap::ColorChoice;
@@ -33,6 +34,8 @@ pub struct Console {
     format: Format,
     /// Whether results may be coloured.
     pub colors_stdout: bool,
+    /// The diagnostics so far, if it keeps them back.
+    held: Option<Mutex<Vec<String>>>,
 }
 
 impl Console {
@@ -46,7 +49,17 @@ impl Console {
             MessageFormat::Human if colors(AutoStream::choice(&io::stderr())) => Format::Colored,
             MessageFormat::Human => Format::Plain,
         };
-        Self { format, colors_stdout: colors(AutoStream::choice(&io::stdout())) }
+        Self { format, colors_stdout: colors(AutoStream::choice(&io::stdout())), held: None }
+    }
+
+    /// A console like this one that keeps its diagnostics back, for work that runs beside other work.
+    pub fn holding(&self) -> Self {
+        Self { held: Some(Mutex::default()), ..*self }
+    }
+
+    /// The diagnostics that it kept back, as text.
+    pub fn into_held(self) -> Vec<String> {
+        self.held.unwrap_or_default().into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether a person reads stderr, and not a program.
@@ -55,11 +68,18 @@ impl Console {
     }
 
     pub fn report(&self, sources: &Sources, diagnostics: &[Diagnostic]) {
+        let messages = diagnostics.iter().map(|diagnostic| diagnostic.render(sources, self.format));
+        match &self.held {
+            Some(held) => held.lock().unwrap_or_else(PoisonError::into_inner).extend(messages),
+            None => self.write(messages),
+        }
+    }
+
+    /// Writes diagnostics that are text already.
+    pub fn write(&self, messages: impl IntoIterator<Item: AsRef<str>>) {
         let mut stderr = io::BufWriter::new(io::stderr().lock());
         // With stderr gone there is nowhere left to say so.
-        _ = diagnostics
-            .iter()
-            .try_for_each(|diagnostic| stderr.write_all(diagnostic.render(sources, self.format).as_bytes()));
+        _ = messages.into_iter().try_for_each(|message| stderr.write_all(message.as_ref().as_bytes()));
     }
 
     /// Reports an error that has no place in a source.

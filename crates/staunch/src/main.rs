@@ -1,6 +1,7 @@
 //! The `staunch` command: arguments, files and the terminal. The languages are in the library crates.
 
 mod arguments;
+mod batch;
 mod commands;
 mod configuration;
 mod console;
@@ -34,8 +35,10 @@ fn main() -> ExitCode {
         machine::start_threads(arguments.threads);
     }
     let outcome = match &arguments.command {
-        Command::Check(arguments) => commands::check(&console, arguments),
-        Command::Fmt(arguments) => commands::fmt(&console, arguments),
+        Command::Check(check) => commands::check(&console, check, arguments.threads),
+        Command::Fmt(fmt) => commands::fmt(&console, fmt, arguments.threads),
+        Command::Explain(arguments) => commands::explain(&console, arguments),
+        Command::Completions(arguments) => commands::completions(&console, arguments),
         Command::Simulate(arguments) => commands::simulate(&console, arguments),
         Command::Distance(arguments) => commands::distance(&console, arguments),
         Command::Verify(arguments) => commands::verify(&console, arguments),

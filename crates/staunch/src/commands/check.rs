@@ -1,51 +1,73 @@
-use std::io::{self, BufWriter, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::slice;
 
+use clap::Args;
 use staunch_core::{FileId, Source};
 use staunch_starlark::{Callee, Environment, ParsedFile};
 
-use crate::arguments::Check;
-use crate::configuration;
+use crate::batch;
+use crate::configuration::{self, Schema};
 use crate::console::{Console, Outcome, Status};
-use crate::input::{self, Language};
+use crate::input::{self, Input, Language};
 use crate::model::Model;
+use crate::script::arguments::Dialect;
 
 /// The names that are kept for the modules of experiments.
 const RESERVED: [&str; 3] = ["stark", "stav", "csv"];
 
-/// Checks every file, and gives the gravest status of any.
-pub fn check(console: &Console, arguments: &Check) -> Outcome {
-    let mut status = Status::Success;
-    for path in &arguments.files {
-        let checked = if Language::of(path) == Some(Language::Stav) {
-            let place = (&arguments.schema, arguments.root_dir.as_deref());
-            configuration::compile(console, std::slice::from_ref(path), place, &[]).and(Ok(None))
-        } else {
-            input::open(console, path).and_then(|(language, source)| match language {
-                Language::Stark => Model::compile(console, source).map(Some),
-                _ => check_script(console, source, arguments).and(Ok(None)),
-            })
-        };
-        match checked {
-            Ok(Some(model)) if arguments.ir => {
-                let heading =
-                    if arguments.files.len() > 1 { format!("// {}\n", path.display()) } else { String::new() };
-                let mut out = BufWriter::new(io::stdout().lock());
-                console.written(write!(out, "{heading}{}", model.program).and_then(|()| out.flush()), status)?;
-            }
-            Ok(_) => {}
-            Err(failed) => status = status.max(failed),
-        }
-    }
-    Ok(status)
+/// The doc comments are the text of `--help`.
+#[derive(Args)]
+pub struct Check {
+    /// STARK (`.stark`, `.jspec`), Stav entries (`.stav`) or Starlark (`.star`, `.bzl`, `.sky`); a directory means
+    /// those below it, but no link or hidden entry
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// STARK: print each model as it is lowered
+    #[arg(long)]
+    ir: bool,
+    /// Stav: the directory that imports and paths cannot leave [default: that of the file]
+    #[arg(long, value_name = "DIR")]
+    root_dir: Option<PathBuf>,
+    #[command(flatten)]
+    schema: Schema,
+    #[command(flatten)]
+    dialect: Dialect,
 }
 
-fn check_script(console: &Console, source: Source, arguments: &Check) -> Outcome<()> {
-    let options = arguments.dialect.options();
+/// Checks every file, and gives the gravest status of any.
+pub fn check(console: &Console, arguments: &Check, threads: Option<NonZeroUsize>) -> Outcome {
+    let (inputs, status) = input::sources(console, &arguments.paths, None);
+    Ok(status.max(batch::run(console, threads, &inputs, |console, input, results| {
+        if let Some(model) = file(console, input, arguments)?.filter(|_| arguments.ir) {
+            let heading = if inputs.len() > 1 { format!("// {}\n", input.path.display()) } else { String::new() };
+            *results = format!("{heading}{}", model.program);
+        }
+        Ok(Status::Success)
+    })?))
+}
+
+/// Gives the model, if the file is one.
+fn file<'a>(console: &'a Console, input: &Input, arguments: &Check) -> Outcome<Option<Model<'a>>> {
+    if Language::of(&input.path) == Some(Language::Stav) {
+        if input.is_named || configuration::is_entry(console, &input.path, &arguments.schema)? {
+            let place = (&arguments.schema, arguments.root_dir.as_deref());
+            configuration::compile(console, slice::from_ref(&input.path), place, &[])?;
+        }
+        return Ok(None);
+    }
+    match input::open(console, &input.path)? {
+        (Language::Stark, source) => Model::compile(console, source).map(Some),
+        (_, source) => script(console, source, &arguments.dialect).and(Ok(None)),
+    }
+}
+
+fn script(console: &Console, source: Source, dialect: &Dialect) -> Outcome<()> {
+    let options = dialect.options();
     let mut predeclared = Environment::with_libraries(options).predeclared();
     RESERVED.into_iter().for_each(|name| predeclared.insert(name, Callee::Plain));
-    let Err(errors) = ParsedFile::parse(FileId::ENTRY, &source).resolve(&source, options, &predeclared) else {
-        return Ok(());
-    };
-    console.report(&source.into(), &errors);
-    Err(Status::Error)
+    let resolved = ParsedFile::parse(FileId::ENTRY, &source).resolve(&source, options, &predeclared);
+    let diagnostics = resolved.map_or_else(|errors| errors, |file| file.warnings());
+    console.report(&source.into(), &diagnostics);
+    if diagnostics.has_errors() { Err(Status::Error) } else { Ok(()) }
 }

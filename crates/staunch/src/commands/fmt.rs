@@ -1,68 +1,74 @@
+use std::fmt::Write as _;
 use std::io::{self, Write};
-use std::path::Path;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 
+use clap::Args;
+use staunch_core::limits::MAX_SOURCE;
 use staunch_core::{Diagnostic, FileId, Source, loader};
 
-use crate::arguments::Fmt;
 use crate::console::{Console, Outcome, Status};
-use crate::input::{self, Language};
-use crate::output;
+use crate::input::{self, Input, Language};
+use crate::{batch, output};
+
+/// The doc comments are the text of `--help`.
+#[derive(Args)]
+pub struct Fmt {
+    /// Files; a directory means the source files below it, but no link or hidden entry; `-` is stdin
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// List the files that would change, and change none
+    #[arg(long)]
+    check: bool,
+    /// The language of stdin and of named files, and the only one that is taken from a directory
+    #[arg(long)]
+    language: Option<Language>,
+}
 
 /// Formats every file that it can, and gives the gravest status of any.
-pub fn fmt(console: &Console, arguments: &Fmt) -> Outcome {
-    let mut status = Status::Success;
-    let mut note = |outcome: Outcome| status = status.max(outcome.unwrap_or_else(|failed| failed));
-    for path in &arguments.paths {
-        if path == Path::new("-") {
-            note(standard_input(console, arguments.check));
-            continue;
-        }
-        match input::own_files(console, path, Language::Stav) {
-            Ok(files) => files.iter().for_each(|path| note(file(console, path, arguments))),
-            Err(failed) => note(Err(failed)),
-        }
-    }
-    Ok(status)
+pub fn fmt(console: &Console, arguments: &Fmt, threads: Option<NonZeroUsize>) -> Outcome {
+    let (inputs, status) = input::sources(console, &arguments.paths, arguments.language);
+    Ok(status.max(batch::run(console, threads, &inputs, |console, input, results| {
+        file(console, input, arguments, results)
+    })?))
 }
 
-fn standard_input(console: &Console, is_check: bool) -> Outcome {
+fn file(console: &Console, input: &Input, arguments: &Fmt, results: &mut String) -> Outcome {
+    let is_stdin = input.path == Path::new("-");
     let source =
-        loader::read(Path::new("<stdin>"), io::stdin().lock()).map_err(|error| console.fail(Status::Io, error))?;
-    let text = formatted(console, &source)?;
-    if is_check {
-        list_if_changed(console, &source, &text)
-    } else {
-        console.written(io::stdout().write_all(text.as_bytes()), Status::Success)
+        if is_stdin { loader::read(Path::new("<stdin>"), io::stdin().lock()) } else { input::read(&input.path) };
+    let source = source.map_err(|error| console.fail(Status::Io, error))?;
+    // `stav fmt` takes a file of any name.
+    let language = arguments.language.or(Language::of(&input.path)).unwrap_or(Language::Stav);
+    let text = formatted(console, &source, language)?;
+    let is_changed = text != source.text();
+    if arguments.check && is_changed {
+        _ = writeln!(results, "{}", source.name());
+        return Ok(Status::Error);
     }
-}
-
-fn file(console: &Console, path: &Path, arguments: &Fmt) -> Outcome {
-    if arguments.language.is_none() && Language::of(path).is_some_and(|language| language != Language::Stav) {
-        return Err(console.fail(
-            Status::Usage,
-            Diagnostic::error(format!("`{}` is not Stav, which is all that `fmt` knows", path.display())),
-        ));
+    if is_stdin && !arguments.check {
+        *results = text;
+    } else if is_changed {
+        console.saved(&input.path, output::replace(&input.path, |mut file| file.write_all(text.as_bytes())))?;
     }
-    let source = input::read(path).map_err(|error| console.fail(Status::Io, error))?;
-    let text = formatted(console, &source)?;
-    if arguments.check || text == source.text() {
-        return list_if_changed(console, &source, &text);
-    }
-    console.saved(path, output::replace(path, |mut file| file.write_all(text.as_bytes())))?;
     Ok(Status::Success)
 }
 
-fn formatted(console: &Console, source: &Source) -> Outcome<String> {
-    staunch_stav::format(FileId::ENTRY, source.text()).map_err(|errors| {
-        console.report(&source.clone().into(), &errors);
-        Status::Error
-    })
-}
-
-fn list_if_changed(console: &Console, source: &Source, text: &str) -> Outcome {
-    if text == source.text() {
-        Ok(Status::Success)
-    } else {
-        console.written(writeln!(io::stdout(), "{}", source.name()), Status::Error)
+fn formatted(console: &Console, source: &Source, language: Language) -> Outcome<String> {
+    let (formatted, largest) = match language {
+        Language::Stark => (staunch_stark::format(source.text()), MAX_SOURCE),
+        Language::Starlark => (staunch_starlark::format(FileId::ENTRY, source.text()), MAX_SOURCE),
+        Language::Stav => (staunch_stav::format(FileId::ENTRY, source.text()), staunch_stav::syntax::MAX_FILE),
+    };
+    match formatted {
+        Ok(text) if text.len() as u64 <= largest.0 => Ok(text),
+        Ok(_) => {
+            let message = format!("formatting would make `{}` larger than {largest}", source.name());
+            Err(console.fail(Status::Error, Diagnostic::error(message).with_note("it could then not be read")))
+        }
+        Err(errors) => {
+            console.report(&source.clone().into(), &errors);
+            Err(Status::Error)
+        }
     }
 }

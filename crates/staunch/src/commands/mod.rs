@@ -1,9 +1,11 @@
 //! The subcommands, but for the shell.
 
 mod check;
+mod completions;
 mod distance;
 mod eval;
 mod evidence;
+mod explain;
 mod fmt;
 mod run;
 mod simulate;
@@ -11,10 +13,12 @@ mod test;
 mod verify;
 mod why;
 
-pub use check::check;
+pub use check::{Check, check};
+pub use completions::{Completions, completions};
 pub use distance::distance;
 pub use eval::eval;
-pub use fmt::fmt;
+pub use explain::{Explain, explain};
+pub use fmt::{Fmt, fmt};
 pub use run::run;
 pub use simulate::simulate;
 pub use test::test;

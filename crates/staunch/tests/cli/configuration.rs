@@ -27,7 +27,6 @@ fn each_kind_of_failure_has_its_status() {
         ("eval a.star --set x=2", 2),
         ("eval a.stav --path a..b", 2),
         ("run a.stav", 2),
-        ("fmt a.star", 2),
         ("check a.stav absent.stav", 3),
         ("eval a.stav --root-dir absent", 3),
         ("fmt absent.stav", 3),

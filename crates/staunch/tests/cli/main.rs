@@ -2,9 +2,11 @@
 
 mod commands;
 mod configuration;
+mod explain;
 mod manual;
 mod scripts;
 mod shell;
+mod trees;
 
 use std::fs;
 use std::path::Path;
@@ -62,7 +64,9 @@ impl Folder {
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        fs::write(self.path().join(name), content).unwrap();
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
     }
 
     fn read(&self, name: &str) -> String {
