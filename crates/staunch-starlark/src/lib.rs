@@ -27,7 +27,8 @@
 //! | Return an error, or report a failure | [`Tag`], [`ErrorValue`], [`Failure`] |
 //! | Serve `load`, and share modules between threads | [`Load`], [`FileLoader`], [`FrozenModule`] |
 //! | Convert values | [`FromValue`], [`Value::from_serde`], [`Value::to_serde`], [`Value::to_data`] |
-//! | Check a file without running it | [`ParsedFile`], [`Predeclared`] |
+//! | Check a file without running it | [`ParsedFile`], [`Predeclared`], [`ResolvedFile::warnings`] |
+//! | Format a file | [`format()`] |
 
 mod buffer;
 mod builtins;
@@ -36,9 +37,11 @@ mod compile;
 mod diagnostics;
 mod environment;
 mod failure;
+mod format;
 mod heap;
 pub mod libraries;
 pub mod limits;
+mod lint;
 mod loader;
 pub mod meter;
 mod module;
@@ -54,6 +57,7 @@ pub use builtins::{Arguments, Builtin, Parameters};
 pub use diagnostics::DiagnosticKind;
 pub use environment::Environment;
 pub use failure::{ErrorReport, Failure, Frame, Result};
+pub use format::format;
 pub use heap::{FrozenValue, Value, collect_cycles};
 pub use limits::Limits;
 pub use loader::{FileLoader, Load};
@@ -67,3 +71,7 @@ pub use value::{Callable, ErrorValue, FromValue, Iter, Iterable, NoneOr, Object,
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/starlark-embedding.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/starlark-codes.md")]
+struct Codes;

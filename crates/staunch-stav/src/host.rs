@@ -56,12 +56,15 @@ pub struct Failure {
 }
 
 impl<'a> Compiler<'a> {
+    /// The name of the root struct, unless [another](Self::root_struct) is given.
+    pub const DEFAULT_ROOT: &'static str = "Root";
+
     /// A compiler for the files below `directory`, which `loader` serves under paths that start with it.
     pub fn new(directory: impl Into<PathBuf>, loader: &'a dyn Loader) -> Self {
         Self {
             roots: vec![Root { directory: directory.into(), loader }],
             standard: None,
-            root_struct: "Root".into(),
+            root_struct: Self::DEFAULT_ROOT.into(),
             prelude: Vec::new(),
             implicit_parts: Vec::new(),
             modules: BTreeMap::new(),
@@ -125,7 +128,7 @@ impl<'a> Compiler<'a> {
 impl Failure {
     /// Whether a file that the host named could not be read, which is no fault of a program.
     pub fn is_unreadable_entry(&self) -> bool {
-        let codes = [Code::Unreadable, Code::NotRegular].map(|code| Some(code.as_str()));
+        let codes = [Code::Unreadable, Code::NotRegular].map(|code| Some(code.code()));
         self.diagnostics.iter().any(|error| error.labels.is_empty() && codes.contains(&error.code))
     }
 
