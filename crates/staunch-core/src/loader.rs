@@ -41,6 +41,25 @@ pub fn normalised(path: &Path) -> PathBuf {
     kept.into_iter().collect()
 }
 
+/// A file that another names.
+#[derive(Clone, Debug)]
+pub struct Located {
+    /// The path to load it by, and to show: the one that was written, if that leads to it.
+    pub path: PathBuf,
+    /// What [`Loader::identify`] gives for it.
+    pub identity: PathBuf,
+}
+
+/// The file that `name` means in the file `from`. The path starts where that really is, or a link to it would change
+/// what it names.
+pub fn locate(files: &(impl Loader + ?Sized), from: &Path, name: &str) -> Result<Located, LoadError> {
+    let beside = |file: &Path| file.parent().unwrap_or(Path::new("")).join(name);
+    let (written, real_from) = (normalised(&beside(from)), files.identify(from).unwrap_or_else(|_| from.into()));
+    let identity = files.identify(&beside(&real_from)).map_err(|error| LoadError { path: written.clone(), ..error })?;
+    let leads_there = files.identify(&written).is_ok_and(|other| other == identity);
+    Ok(Located { path: if leads_there { written } else { identity.clone() }, identity })
+}
+
 /// A file that could not be loaded.
 #[derive(Debug)]
 pub struct LoadError {
@@ -111,6 +130,11 @@ impl DiskLoader {
         let mut root = real_path(entry)?;
         root.pop();
         Ok(Self { root, is_regular_only: false })
+    }
+
+    /// The real path of its directory.
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     /// Refuses pipes and devices, which could keep it waiting.

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use staunch_core::loader::{LoadError, Loader, normalised};
+use staunch_core::loader::{LoadError, Loader, Located, locate};
 use staunch_core::{Diagnostic, Source};
 
 use crate::{DiagnosticKind, Environment, Failure, Module, Result, Thread};
@@ -60,24 +60,19 @@ impl<L: Loader> Load for FileLoader<L> {
         if let Some(module) = self.provided.get(name) {
             return Ok(module.clone());
         }
-        // A path starts where the asking file really is, or a link to that file would change what it loads.
-        let (from, beside) = (Path::new(from.name()), |file: &Path| file.parent().unwrap_or(Path::new("")).join(name));
-        let shown = normalised(&beside(from));
         let unreadable = |error: LoadError| {
-            let Diagnostic { message, help, .. } = LoadError { path: shown.clone(), ..error }.into();
+            let Diagnostic { message, help, .. } = error.into();
             help.into_iter().fold(Failure::of_kind(DiagnosticKind::Load, message), Failure::with_help)
         };
-        let real_from = self.files.identify(from).unwrap_or_else(|_| from.into());
-        let identity = self.files.identify(&beside(&real_from)).map_err(unreadable)?;
+        let Located { path, identity } = locate(&self.files, Path::new(from.name()), name).map_err(unreadable)?;
         if let Some(Some(module)) = self.modules.borrow().get(&identity) {
             return Ok(module.clone());
         }
-        if let Some(failure) = self.cycle(thread, &identity, &shown) {
+        if let Some(failure) = self.cycle(thread, &identity, &path) {
             return Err(failure);
         }
 
-        let leads_there = self.files.identify(&shown).is_ok_and(|other| other == identity);
-        let source = self.files.load(if leads_there { &shown } else { &identity }).map_err(unreadable)?;
+        let source = self.files.load(&path).map_err(unreadable)?;
         self.modules.borrow_mut().insert(identity.clone(), None);
         let module = thread.run(source, &self.environment);
         match &module {

@@ -95,8 +95,9 @@ pub fn afford(bytes: usize) -> Result<()> {
     charge_bytes(bytes)
 }
 
+/// Fails unless there is room for `bytes` more. It is for a buffer of the host's that grows, and is charged as it does.
 #[inline(always)]
-pub(crate) fn afford_uncharged(bytes: usize) -> Result<()> {
+pub fn afford_uncharged(bytes: usize) -> Result<()> {
     let has_room = METER.with(|meter| meter.used.get().saturating_add(bytes) <= meter.threshold.get());
     if has_room { Ok(()) } else { METER.with(|meter| meter.make_room(bytes)) }
 }
@@ -109,6 +110,24 @@ pub(crate) fn allocated(bytes: usize) {
 #[inline(always)]
 pub(crate) fn freed(bytes: usize) {
     METER.with(|meter| meter.used.set(meter.used.get().wrapping_sub(bytes)));
+}
+
+/// Fails now, and not only after more steps, if the run is past a limit or is cancelled.
+pub fn check() -> Result<()> {
+    METER.with(Meter::checkpoint)
+}
+
+/// The steps that the run may still take. Work that is done elsewhere can be held to that, and then be charged.
+pub fn fuel_left() -> u64 {
+    METER.with(|meter| meter.bounds.get().deadline.saturating_sub(meter.steps()))
+}
+
+/// The bytes that the run may still fill.
+pub fn memory_left() -> usize {
+    METER.with(|meter| {
+        meter.raise_ceiling();
+        meter.bounds.get().ceiling.saturating_sub(meter.used.get())
+    })
 }
 
 /// The size of all the values of this operating-system thread, cyclic garbage included.
@@ -181,11 +200,9 @@ impl Meter {
         Ok(())
     }
 
-    #[cold]
-    #[inline(never)]
-    fn make_room(&self, bytes: usize) -> Result<()> {
+    fn raise_ceiling(&self) {
         let mut bounds = self.bounds.get();
-        if let Some(higher) = bounds.higher_memory.take_if(|_| self.used.get().saturating_add(bytes) > bounds.ceiling) {
+        if let Some(higher) = bounds.higher_memory.take() {
             let memory = higher().max(bounds.memory);
             let more = usize::try_from(memory.0 - bounds.memory.0).unwrap_or(usize::MAX);
             self.bounds.set(Bounds {
@@ -193,6 +210,14 @@ impl Meter {
                 memory,
                 ..bounds
             });
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn make_room(&self, bytes: usize) -> Result<()> {
+        if self.used.get().saturating_add(bytes) > self.bounds.get().ceiling {
+            self.raise_ceiling();
         }
         let Bounds { ceiling, memory, always_collects, .. } = self.bounds.get();
         let is_full = self.used.get().saturating_add(bytes) > ceiling;

@@ -62,8 +62,10 @@ impl<'p, 'h> Evaluation<'p, 'h> {
             Machine::new(self.program, &self.limits, self.inputs().map_err(|error| failure(vec![*error]))?);
         match (deeper(|| self.stages(&mut machine)), machine.merge.take_errors()) {
             (Ok(Some(root)), errors) if errors.is_empty() => Ok(Configuration::new(root, machine)),
-            (Ok(_), errors) => Err(failure(errors)),
-            (Err(error), _) => Err(failure(vec![*error])),
+            (outcome, errors) => {
+                let errors = outcome.map_or_else(|error| vec![*error], |_| errors);
+                Err(Failure { steps: machine.meter.steps(), ..failure(errors) })
+            }
         }
     }
 

@@ -53,6 +53,8 @@ pub struct Failure {
     pub sources: Sources,
     /// At least one error. Those of a check come with its warnings.
     pub diagnostics: Diagnostics,
+    /// The fuel that was spent on the way.
+    pub steps: u64,
 }
 
 impl<'a> Compiler<'a> {
@@ -132,8 +134,13 @@ impl Failure {
         self.diagnostics.iter().any(|error| error.labels.is_empty() && codes.contains(&error.code))
     }
 
+    /// Whether the evaluation went past a limit on sizes.
+    pub fn is_too_large(&self) -> bool {
+        self.diagnostics.iter().any(|error| error.code == Some(Code::TooLarge.code()))
+    }
+
     pub(crate) fn new(sources: &Sources, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { sources: sources.clone(), diagnostics: diagnostics.into() }
+        Self { sources: sources.clone(), diagnostics: diagnostics.into(), steps: 0 }
     }
 }
 

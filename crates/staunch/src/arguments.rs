@@ -5,14 +5,12 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use staunch_core::{Diagnostic, data};
-use staunch_stark::eval::Options;
 
 use crate::commands;
 use crate::configuration::Schema;
 use crate::console::{Console, Status};
 use crate::script::arguments as script;
-use crate::steps::Steps;
-use crate::table::Format;
+use crate::study::arguments as study;
 
 const EXIT_STATUSES: &str = "\
 Exit status:
@@ -59,12 +57,14 @@ pub enum Command {
     /// Print a script that completes this command in a shell
     Completions(commands::Completions),
     /// Print trajectories of a model, or their statistics
-    Simulate(Simulate),
+    Simulate(study::Simulate),
     /// Measure how far a perturbation pushes a model
-    Distance(Distance),
+    Distance(study::Distance),
     /// Decide a model's formulas, and show the evidence
     #[command(after_help = EXIT_STATUSES)]
-    Verify(Verify),
+    Verify(study::Verify),
+    /// Find the value of a param at which a verdict turns
+    Margin(study::Margin),
     /// Run scripts in the command language of the Java tool, or type its commands
     Shell(Shell),
     /// Run a Starlark script, or start a REPL
@@ -109,126 +109,10 @@ pub enum Notation {
 }
 
 #[derive(Args)]
-pub struct Simulate {
-    #[command(flatten)]
-    pub run: Run,
-    /// The last step; the first is 0
-    #[arg(long, value_name = "N")]
-    pub steps: u64,
-    /// Trajectories
-    #[arg(long, value_name = "K", default_value_t = 1, value_parser = at_least_one)]
-    pub samples: u64,
-    /// Print the mean, deviation and quantiles of each column, in place of the samples
-    #[arg(long)]
-    pub summary: bool,
-    /// Variables and penalties to print [default: every variable]
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
-    pub columns: Vec<String>,
-    /// A perturbation to apply
-    #[arg(long, value_name = "NAME")]
-    pub perturbation: Option<String>,
-    /// The step at which the perturbation starts
-    #[arg(long, value_name = "T", default_value_t = 0, requires = "perturbation")]
-    pub applied_at: u64,
-}
-
-#[derive(Args)]
-pub struct Distance {
-    #[command(flatten)]
-    pub run: Run,
-    /// The name of a distance
-    pub distance: String,
-    /// The perturbation to apply
-    #[arg(long, value_name = "NAME")]
-    pub perturbation: String,
-    /// The step at which the perturbation starts
-    #[arg(long, value_name = "T", default_value_t = 0)]
-    pub applied_at: u64,
-    #[command(flatten)]
-    pub estimate: Estimate,
-}
-
-#[derive(Args)]
-pub struct Verify {
-    #[command(flatten)]
-    pub run: Run,
-    /// Names of formulas [default: all, in source order]
-    #[arg(value_name = "FORMULA")]
-    pub formulas: Vec<String>,
-    /// Compare values and not confidence intervals, so that no verdict is unknown
-    #[arg(long)]
-    pub boolean: bool,
-    #[command(flatten)]
-    pub estimate: Estimate,
-}
-
-#[derive(Args)]
 pub struct Shell {
     /// Files of commands [default: standard input]
     #[arg(value_name = "SCRIPT")]
     pub scripts: Vec<PathBuf>,
-}
-
-/// What every command that runs a model takes.
-#[derive(Args)]
-pub struct Run {
-    /// The model: `.stark` or `.jspec`
-    pub model: PathBuf,
-    /// The same seed gives the same bytes
-    #[arg(long, value_name = "S", default_value_t = Options::default().seed)]
-    pub seed: u64,
-    /// Override a param; may be repeated
-    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
-    pub set: Vec<(String, String)>,
-    /// The format of the results
-    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
-    pub output: Format,
-}
-
-/// What `distance` and `verify` take.
-#[derive(Args)]
-pub struct Estimate {
-    /// Steps: `7`, `0,10,50`, or `0..=300:10` (inclusive, with a stride)
-    #[arg(long, value_name = "STEPS", default_value = "0")]
-    pub at: Steps,
-    /// Trajectories in the nominal ensemble
-    #[arg(long, value_name = "K", default_value_t = Options::default().samples, value_parser = at_least_one)]
-    pub samples: u64,
-    /// Perturbed replicas of each nominal sample
-    #[arg(long, value_name = "L", default_value_t = Options::default().scale, value_parser = at_least_one)]
-    pub scale: u64,
-    /// Resamples behind a confidence interval; with 0 it is just the value
-    #[arg(long, value_name = "M", default_value_t = Options::default().bootstrap)]
-    pub bootstrap: u64,
-    /// Half-width of a confidence interval, in standard errors
-    #[arg(long, value_name = "Z", default_value_t = Options::default().z, value_parser = confidence, allow_negative_numbers = true)]
-    pub z: f64,
-}
-
-impl Estimate {
-    pub fn options(&self, seed: u64) -> Options {
-        Options {
-            samples: self.samples,
-            scale: self.scale,
-            bootstrap: self.bootstrap,
-            z: self.z,
-            seed,
-            ..Options::default()
-        }
-    }
-}
-
-pub fn at_least_one(text: &str) -> Result<u64, &'static str> {
-    text.parse().ok().filter(|&count| count > 0).ok_or("expected a whole number, at least 1")
-}
-
-pub fn confidence(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|z| (0.0..f64::INFINITY).contains(z)).ok_or("expected a number that is not negative")
-}
-
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
-    Ok((name.trim().into(), value.trim().into()))
 }
 
 impl Arguments {

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 
 use rayon::prelude::*;
 
@@ -15,13 +14,12 @@ const ROUND: usize = 256;
 /// Gives the gravest status of any input. `work` reports to its console, and adds its results to its string.
 pub fn run<T: Sync>(
     console: &Console,
-    threads: Option<NonZeroUsize>,
     inputs: &[T],
     work: impl Fn(&Console, &T, &mut String) -> Outcome + Sync,
 ) -> Outcome {
     let is_parallel = inputs.len() > 1;
     if is_parallel {
-        machine::start_threads(threads);
+        machine::start_threads();
     }
     let one = |input| {
         let (console, mut results) = (console.holding(), String::new());

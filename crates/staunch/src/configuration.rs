@@ -12,7 +12,7 @@ use crate::console::{Console, Outcome, Status};
 use crate::input;
 
 /// What `check` and `eval` both take. The doc comments are the text of `--help`.
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Stav")]
 pub struct Schema {
     /// The root struct, which the first entry declares [default: Root]

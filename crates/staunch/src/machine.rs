@@ -1,6 +1,7 @@
 //! What this machine can give a run: threads and memory.
 
 use std::num::NonZeroUsize;
+use std::sync::{Once, OnceLock};
 
 use staunch_core::limits::Bytes;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
@@ -8,11 +9,22 @@ use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshK
 /// More threads than this many for each core only cost memory.
 const MOST_THREADS_FOR_A_CORE: usize = 8;
 
-pub fn start_threads(asked: Option<NonZeroUsize>) {
-    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let threads = asked.map_or(cores, |asked| asked.get().min(cores * MOST_THREADS_FOR_A_CORE));
-    // This thread works too. It can only fail if the system has no threads to give, which rayon then reports.
-    _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
+static ASKED_THREADS: OnceLock<NonZeroUsize> = OnceLock::new();
+
+/// Notes how many threads to start, if any are ever needed.
+pub fn ask_for_threads(asked: Option<NonZeroUsize>) {
+    _ = asked.map(|asked| ASKED_THREADS.set(asked));
+}
+
+/// Starts the threads, unless that has been done.
+pub fn start_threads() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let threads = ASKED_THREADS.get().map_or(cores, |asked| asked.get().min(cores * MOST_THREADS_FOR_A_CORE));
+        // This thread works too. It can only fail if the system has no threads to give, which rayon then reports.
+        _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
+    });
 }
 
 /// The least of the free memory, the container's share and the process's limits, less a tenth for all else.

@@ -12,7 +12,7 @@ mod output;
 mod progress;
 mod script;
 mod shell;
-mod steps;
+mod study;
 mod table;
 
 use std::process::ExitCode;
@@ -30,18 +30,16 @@ fn main() -> ExitCode {
     };
     env_logger::init();
     let console = Console::new(arguments.message_format, arguments.color);
-    if matches!(arguments.command, Command::Simulate(_) | Command::Distance(_) | Command::Verify(_) | Command::Shell(_))
-    {
-        machine::start_threads(arguments.threads);
-    }
+    machine::ask_for_threads(arguments.threads);
     let outcome = match &arguments.command {
-        Command::Check(check) => commands::check(&console, check, arguments.threads),
-        Command::Fmt(fmt) => commands::fmt(&console, fmt, arguments.threads),
+        Command::Check(arguments) => commands::check(&console, arguments),
+        Command::Fmt(arguments) => commands::fmt(&console, arguments),
         Command::Explain(arguments) => commands::explain(&console, arguments),
         Command::Completions(arguments) => commands::completions(&console, arguments),
-        Command::Simulate(arguments) => commands::simulate(&console, arguments),
-        Command::Distance(arguments) => commands::distance(&console, arguments),
-        Command::Verify(arguments) => commands::verify(&console, arguments),
+        Command::Simulate(arguments) => study::run(&console, arguments),
+        Command::Distance(arguments) => study::run(&console, arguments),
+        Command::Verify(arguments) => study::run(&console, arguments),
+        Command::Margin(arguments) => study::run(&console, arguments),
         Command::Run(arguments) => commands::run(&console, arguments),
         Command::Eval(arguments) => commands::eval(&console, arguments),
         Command::Test(arguments) => commands::test(&console, arguments),

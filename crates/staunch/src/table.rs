@@ -6,6 +6,7 @@ use anstyle::Style;
 use clap::ValueEnum;
 use rayon::prelude::*;
 use staunch_core::number::RealPrinter;
+use staunch_study::{Cell, Kind};
 
 /// The cells that one thread formats at a time.
 const PIECE: usize = 8192;
@@ -26,6 +27,12 @@ pub enum Look {
     Styled(fn(&str) -> Style),
 }
 
+impl From<Kind> for Look {
+    fn from(kind: Kind) -> Self {
+        if matches!(kind, Kind::Int | Kind::Real) { Self::Number } else { Self::Text }
+    }
+}
+
 pub struct Table<W: Write> {
     out: W,
     format: Format,
@@ -41,40 +48,28 @@ pub struct Table<W: Write> {
 pub struct Row<'a> {
     text: &'a mut String,
     prefixes: std::slice::Iter<'a, String>,
-    quote: &'static str,
+    is_json: bool,
 }
 
 impl Row<'_> {
-    #[inline]
-    fn cell(&mut self, text: &str) {
+    /// For CSV and JSON a word must be an identifier, which neither escapes and no spreadsheet takes for a formula.
+    #[inline(always)]
+    pub fn cell(&mut self, cell: Cell<'_>) {
         self.text.push_str(self.prefixes.next().expect("a row has one cell for each heading"));
-        self.text.push_str(text);
-    }
-
-    #[inline]
-    pub fn int(&mut self, int: impl itoa::Integer) {
-        self.cell(itoa::Buffer::new().format(int));
-    }
-
-    #[inline]
-    pub fn real(&mut self, real: f64) {
-        let mut printer = RealPrinter::default();
-        if real.is_finite() { self.cell(printer.shortest(real)) } else { self.word(printer.shortest(real)) }
-    }
-
-    pub fn bool(&mut self, truth: bool) {
-        self.cell(if truth { "true" } else { "false" });
-    }
-
-    /// For CSV and JSON this must be an identifier, which neither escapes and no spreadsheet takes for a formula.
-    pub fn word(&mut self, word: &str) {
-        self.cell(self.quote);
-        self.text.extend([word, self.quote]);
+        let quote = if self.is_json { "\"" } else { "" };
+        match cell {
+            Cell::Int(int) => self.text.push_str(itoa::Buffer::new().format(int)),
+            Cell::Real(real) if real.is_finite() => self.text.push_str(RealPrinter::default().shortest(real)),
+            Cell::Real(real) => self.text.extend([quote, RealPrinter::default().shortest(real), quote]),
+            Cell::Bool(truth) => self.text.push_str(if truth { "true" } else { "false" }),
+            Cell::Word(word) => self.text.extend([quote, word, quote]),
+            Cell::Empty => self.text.push_str(if self.is_json { "null" } else { "" }),
+        }
     }
 }
 
 impl<W: Write> Table<W> {
-    /// The names of the `headings` obey the rule of [`Row::word`].
+    /// The names of the `headings` obey the rule for words in [`Row::cell`].
     pub fn new(out: W, format: Format, headings: Vec<(String, Look)>) -> Self {
         let prefix = |(index, (name, _)): (usize, &(String, Look))| match (format, index) {
             (Format::Json, 0) => format!(",\n  {{\"{name}\": "),
@@ -90,7 +85,8 @@ impl<W: Write> Table<W> {
 
     /// Writes `count` more rows, whose cells `fill` gives by their index.
     pub fn rows(&mut self, count: usize, fill: impl Fn(usize, &mut Row<'_>) + Sync) -> io::Result<()> {
-        let (quote, end) = if self.format == Format::Json { ("\"", "}") } else { ("", "\n") };
+        let is_json = self.format == Format::Json;
+        let end = if is_json { "}" } else { "\n" };
         let piece = PIECE.div_ceil(self.headings.len());
         let round = piece * 8 * rayon::current_num_threads();
         for first in (0..count).step_by(round) {
@@ -98,7 +94,7 @@ impl<W: Write> Table<W> {
             let format_piece = |start: usize| {
                 let mut text = String::new();
                 for index in start..last.min(start + piece) {
-                    fill(index, &mut Row { text: &mut text, prefixes: prefixes.iter(), quote });
+                    fill(index, &mut Row { text: &mut text, prefixes: prefixes.iter(), is_json });
                     text.push_str(end);
                 }
                 text
@@ -159,9 +155,4 @@ fn aligned(lines: &str, headings: &[(String, Look)], widths: &[usize]) -> String
         text.push('\n');
     }
     text
-}
-
-/// Headings from a list of names.
-pub fn headings<'a>(names: impl IntoIterator<Item = (&'a str, Look)>) -> Vec<(String, Look)> {
-    names.into_iter().map(|(name, look)| (name.into(), look)).collect()
 }

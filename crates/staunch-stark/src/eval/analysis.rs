@@ -10,7 +10,7 @@ use super::formula::{self, Formulas};
 use super::options::Work;
 use super::steps::{Demand, StepSet};
 use super::{EvalError, EvalErrorKind, Measurement, MemoryCause, Options, Trace, TruthValue, Verdict, distance};
-use crate::ir::{DistanceId, DistanceRef, FormulaId, IrProgram, PerturbationId};
+use crate::ir::{DistanceId, DistanceRef, FormulaId, FormulaIr, IrProgram, PerturbationId};
 
 /// How an atom compares its distance with its threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,6 +94,18 @@ impl Analysis {
         let (mut comparison, demand) = self.compare(root, perturbation, applied_at, &[applied_at])?;
         let atoms = comparison.atoms(perturbation, applied_at, distance::atom_steps(constants, &demand, applied_at))?;
         Ok(distance::traces(constants, &demand, &atoms))
+    }
+
+    /// The thresholds with which the model's formulas compare `distance` under `perturbation`.
+    pub fn thresholds(&self, distance: DistanceId, perturbation: PerturbationId) -> Vec<f64> {
+        let constants = &self.0.constants;
+        let thresholds = constants.program.formula_nodes.values().filter_map(|node| match node {
+            FormulaIr::Atom(atom) if (atom.distance, atom.perturbation) == (distance, perturbation) => {
+                Some(atom.threshold)
+            }
+            _ => None,
+        });
+        thresholds.map(|threshold| constants.real(threshold)).collect()
     }
 
     /// Admits a request for one distance.

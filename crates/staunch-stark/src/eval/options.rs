@@ -167,6 +167,11 @@ impl Fuel {
         Self { limit: Some(limit), used: Arc::default() }
     }
 
+    /// Whether it can run out.
+    pub fn is_limited(&self) -> bool {
+        self.limit.is_some()
+    }
+
     /// What the requests have asked for, with any that was refused.
     pub fn used(&self) -> u64 {
         self.used.load(Relaxed)

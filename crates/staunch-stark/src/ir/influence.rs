@@ -37,12 +37,13 @@ impl BitOr for ParamSet {
     }
 }
 
-/// What some params can change: by being read, or through a constant, a table or a call. A param that is in none of
-/// these sets can only move a threshold, a weight or an interval.
+/// What some params can change: by being read, or through a constant, a table or a call.
 #[derive(Clone, Debug)]
 pub struct Influence {
     /// The nominal trajectories: initial values, ranges, controllers and the environment.
     pub dynamics: ParamSet,
+    /// The initial value of each of [`Arenas::globals`].
+    pub globals: Vec<ParamSet>,
     pub penalties: IdVec<Declared<ExprRef>, ParamSet>,
     pub perturbations: IdVec<Declared<PerturbationRef>, ParamSet>,
 }
@@ -79,6 +80,7 @@ impl Influence {
         let bodies = ir.states.values().map(|state| state.body).chain(ir.environment);
         Self {
             dynamics: ParamSet::union(variables.chain(bodies.map(|body| commands[body]))),
+            globals: ir.globals.iter().map(|global| exprs[global.value]).collect(),
             penalties: ir.penalties.values().map(|declared| exprs[declared.root]).collect(),
             perturbations: ir.perturbations.values().map(|declared| nodes[declared.root]).collect(),
         }
@@ -92,7 +94,7 @@ impl Influence {
         }
     }
 
-    /// The params that can change anything that is simulated.
+    /// The params that can change anything that is simulated. Any other can only move a threshold, a weight or an interval.
     pub fn on_runs(&self) -> ParamSet {
         self.dynamics | ParamSet::union(self.penalties.values().chain(self.perturbations.values()).copied())
     }

@@ -1,6 +1,6 @@
 //! Values as the data that core writes as JSON, TOML or YAML.
 
-use staunch_core::data::{Data, MAX_DEPTH};
+use staunch_core::data::{Data, Form, MAX_DEPTH, Tree};
 
 use super::{Ancestors, View, int};
 use crate::buffer::Buffer;
@@ -118,22 +118,22 @@ impl Value {
     }
 
     /// Maps as new dicts, and lists as new lists.
-    pub fn from_data(data: &Data) -> Result<Self> {
-        meter::nested("conversion", || match data {
-            Data::Null => Ok(Self::NONE),
-            Data::Bool(truth) => Ok((*truth).into()),
-            Data::Int(int) => Ok((*int).into()),
-            Data::BigInt(text) => match int::parse(text.trim_start_matches('-').as_bytes(), 10, text.starts_with('-'))?
+    pub fn from_data<'a>(data: impl Tree<'a>) -> Result<Self> {
+        meter::nested("conversion", || match data.form() {
+            Form::Null => Ok(Self::NONE),
+            Form::Bool(truth) => Ok(truth.into()),
+            Form::Int(int) => Ok(int.into()),
+            Form::BigInt(text) => match int::parse(text.trim_start_matches('-').as_bytes(), 10, text.starts_with('-'))?
             {
                 Some(int) => Ok(int),
                 None => fail!("invalid int: {text}"),
             },
-            Data::Float(float) => Ok((*float).into()),
-            Data::String(text) => Self::text(text.as_bytes()),
-            Data::List(items) => Buffer::try_from_iter(items.iter().map(Self::from_data)).map(Self::from),
-            Data::Map(entries) => {
+            Form::Float(float) => Ok(float.into()),
+            Form::String(text) => Self::text(text.as_bytes()),
+            Form::List(_) => Buffer::try_from_iter(data.items().map(Self::from_data)).map(Self::from),
+            Form::Map(_) => {
                 let entries =
-                    entries.iter().map(|(key, value)| Ok((Self::text(key.as_bytes())?, Self::from_data(value)?)));
+                    data.entries().map(|(key, value)| Ok((Self::text(key.as_bytes())?, Self::from_data(value)?)));
                 Self::dict(entries.collect::<Result<Vec<_>>>()?)
             }
         })

@@ -100,7 +100,7 @@ pub fn program(compiler: &Compiler<'_>, loaded: Loaded) -> Result<Program, Failu
     let (sources, diagnostics) = (loaded.sources, Diagnostics::from(diagnostics));
     match root {
         Some(root) if !diagnostics.has_errors() => Ok(Program { sources, warnings: diagnostics, types, code, root }),
-        _ => Err(Failure { sources, diagnostics }),
+        _ => Err(Failure { sources, diagnostics, steps: 0 }),
     }
 }
 

@@ -1,20 +1,17 @@
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::slice;
 
 use clap::Args;
 use staunch_core::{FileId, Source};
-use staunch_starlark::{Callee, Environment, ParsedFile};
+use staunch_starlark::ParsedFile;
+use staunch_study::Model;
 
 use crate::batch;
 use crate::configuration::{self, Schema};
 use crate::console::{Console, Outcome, Status};
 use crate::input::{self, Input, Language};
-use crate::model::Model;
+use crate::model;
 use crate::script::arguments::Dialect;
-
-/// The names that are kept for the modules of experiments.
-const RESERVED: [&str; 3] = ["stark", "stav", "csv"];
 
 /// The doc comments are the text of `--help`.
 #[derive(Args)]
@@ -36,19 +33,19 @@ pub struct Check {
 }
 
 /// Checks every file, and gives the gravest status of any.
-pub fn check(console: &Console, arguments: &Check, threads: Option<NonZeroUsize>) -> Outcome {
+pub fn check(console: &Console, arguments: &Check) -> Outcome {
     let (inputs, status) = input::sources(console, &arguments.paths, None);
-    Ok(status.max(batch::run(console, threads, &inputs, |console, input, results| {
+    Ok(status.max(batch::run(console, &inputs, |console, input, results| {
         if let Some(model) = file(console, input, arguments)?.filter(|_| arguments.ir) {
             let heading = if inputs.len() > 1 { format!("// {}\n", input.path.display()) } else { String::new() };
-            *results = format!("{heading}{}", model.program);
+            *results = format!("{heading}{}", model.program());
         }
         Ok(Status::Success)
     })?))
 }
 
 /// Gives the model, if the file is one.
-fn file<'a>(console: &'a Console, input: &Input, arguments: &Check) -> Outcome<Option<Model<'a>>> {
+fn file(console: &Console, input: &Input, arguments: &Check) -> Outcome<Option<Model>> {
     if Language::of(&input.path) == Some(Language::Stav) {
         if input.is_named || configuration::is_entry(console, &input.path, &arguments.schema)? {
             let place = (&arguments.schema, arguments.root_dir.as_deref());
@@ -57,15 +54,14 @@ fn file<'a>(console: &'a Console, input: &Input, arguments: &Check) -> Outcome<O
         return Ok(None);
     }
     match input::open(console, &input.path)? {
-        (Language::Stark, source) => Model::compile(console, source).map(Some),
+        (Language::Stark, source) => model::compile(console, source).map(Some),
         (_, source) => script(console, source, &arguments.dialect).and(Ok(None)),
     }
 }
 
 fn script(console: &Console, source: Source, dialect: &Dialect) -> Outcome<()> {
     let options = dialect.options();
-    let mut predeclared = Environment::with_libraries(options).predeclared();
-    RESERVED.into_iter().for_each(|name| predeclared.insert(name, Callee::Plain));
+    let predeclared = staunch_study::script::environment(options).predeclared();
     let resolved = ParsedFile::parse(FileId::ENTRY, &source).resolve(&source, options, &predeclared);
     let diagnostics = resolved.map_or_else(|errors| errors, |file| file.warnings());
     console.report(&source.into(), &diagnostics);

@@ -1,6 +1,5 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -26,11 +25,9 @@ pub struct Fmt {
 }
 
 /// Formats every file that it can, and gives the gravest status of any.
-pub fn fmt(console: &Console, arguments: &Fmt, threads: Option<NonZeroUsize>) -> Outcome {
+pub fn fmt(console: &Console, arguments: &Fmt) -> Outcome {
     let (inputs, status) = input::sources(console, &arguments.paths, arguments.language);
-    Ok(status.max(batch::run(console, threads, &inputs, |console, input, results| {
-        file(console, input, arguments, results)
-    })?))
+    Ok(status.max(batch::run(console, &inputs, |console, input, results| file(console, input, arguments, results))?))
 }
 
 fn file(console: &Console, input: &Input, arguments: &Fmt, results: &mut String) -> Outcome {

@@ -1,25 +1,18 @@
-//! The subcommands, but for the shell.
+//! The subcommands, but for the shell and those that run a model.
 
 mod check;
 mod completions;
-mod distance;
 mod eval;
-mod evidence;
 mod explain;
 mod fmt;
 mod run;
-mod simulate;
 mod test;
-mod verify;
 mod why;
 
 pub use check::{Check, check};
 pub use completions::{Completions, completions};
-pub use distance::distance;
 pub use eval::eval;
 pub use explain::{Explain, explain};
 pub use fmt::{Fmt, fmt};
 pub use run::run;
-pub use simulate::simulate;
 pub use test::test;
-pub use verify::verify;

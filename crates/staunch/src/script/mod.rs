@@ -16,6 +16,7 @@ use signal_hook::consts::SIGINT;
 use staunch_core::limits::Bytes;
 use staunch_core::loader::DiskLoader;
 use staunch_starlark::{Environment, Failure, FileLoader, FileOptions, Limits, Module, Thread};
+use staunch_study::script::{self, Access};
 
 use crate::console::{Console, Outcome, Status};
 use crate::machine;
@@ -101,12 +102,17 @@ impl<'a> Host<'a> {
         options: FileOptions,
         provided: impl IntoIterator<Item = (&'static str, Module)>,
     ) -> (Thread, Environment) {
-        let environment = Environment::with_libraries(options);
+        let environment = script::environment(options);
+        // Messages name the files by short paths where they can.
+        let here = Path::new(".").canonicalize().unwrap_or_default();
+        let root = files.root().strip_prefix(here).unwrap_or(files.root());
+        let access = Access::new(root, files.clone().regular_only()).before_run(machine::start_threads);
         let mut loader = FileLoader::new(files, environment.clone());
         provided.into_iter().for_each(|(name, module)| loader.provide(name, module));
         let mut thread = Thread::new(self.limits);
         thread.set_higher_memory_limit(memory_limit);
         thread.set_loader(Rc::new(loader));
+        access.grant(&mut thread);
         thread.set_output(self.output.clone());
         thread.set_clock(SystemTime::now);
         thread.set_cancellation(Arc::clone(&self.is_interrupted).into());

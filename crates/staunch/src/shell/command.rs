@@ -4,9 +4,9 @@ use staunch_core::parsing::Parse;
 use staunch_core::suggest::{did_you_mean, nearest};
 use staunch_core::{Diagnostic, FileId, Span};
 use staunch_stark::eval::{Options, Semantics};
+use staunch_study::steps;
 
-use crate::arguments::{at_least_one, confidence};
-use crate::steps;
+use crate::study::arguments::{at_least_one, confidence};
 
 pub const HELP: &str = "\
 load \"FILE\"                                         open a model

@@ -10,15 +10,15 @@ use staunch_stark::Value;
 use staunch_stark::arena::Arena;
 use staunch_stark::eval::{Analysis, EvalError, EvalErrorKind, EvolutionSequence, MemoryCause, Options, TruthValue};
 use staunch_stark::ir::{Arenas, Column, Declared, IrProgram, NameError, PenaltyId};
+use staunch_study::{Error, Model, Spelling};
 
 use super::command::{self, Command, HELP, Listing, Query, Word};
 use super::results::Results;
 use crate::console::{Console, Status};
-use crate::model::{Model, Settings};
 use crate::progress::watch;
-use crate::{input, output};
+use crate::{input, machine, model, output};
 
-const SETTINGS: Settings = Settings { samples: "size", scale: "scale", bootstrap: "m", steps: "every" };
+const SPELLING: Spelling = Spelling { samples: "size", scale: "scale", bootstrap: "m", at: "every" };
 
 /// Why a command failed; `None` if that has been reported.
 type Failure = Option<Box<Diagnostic>>;
@@ -34,7 +34,7 @@ pub struct Session<'a> {
     /// Where paths start. Empty for the current directory.
     pub directory: PathBuf,
     pub settings: Options,
-    model: Option<Model<'a>>,
+    model: Option<Model>,
     results: Option<Results>,
     pub status: Status,
     pub has_quit: bool,
@@ -80,7 +80,7 @@ impl<'a> Session<'a> {
                 self.model = None;
                 let source = input::read(&self.directory.join(path.text))
                     .map_err(|error| Box::new(Diagnostic::from(error).at(path.span)))?;
-                self.model = Some(Model::compile(self.console, source).map_err(|_| None)?);
+                self.model = Some(model::compile(self.console, source).map_err(|_| None)?);
             }
             Command::ChangeDirectory(path) => {
                 let directory = self.directory.join(path.text);
@@ -119,7 +119,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn model(&self, span: Span) -> Result<&Model<'a>, Failure> {
+    fn model(&self, span: Span) -> Result<&Model, Failure> {
         self.model.as_ref().ok_or_else(|| failure(span, "no model is loaded; `load \"FILE\"` comes first"))
     }
 
@@ -149,10 +149,10 @@ impl<'a> Session<'a> {
                 vec![format!("size = {samples}\nscale = {scale}\nm = {bootstrap}\nz = {z}\nseed = {seed}")]
             }
             Listing::Commands => vec![HELP.into()],
-            Listing::Formulas => names(&self.model(span)?.program.formulas),
-            Listing::Distances => names(&self.model(span)?.program.distances),
-            Listing::Penalties => names(&self.model(span)?.program.penalties),
-            Listing::Perturbations => names(&self.model(span)?.program.perturbations),
+            Listing::Formulas => names(&self.model(span)?.program().formulas),
+            Listing::Distances => names(&self.model(span)?.program().distances),
+            Listing::Penalties => names(&self.model(span)?.program().penalties),
+            Listing::Perturbations => names(&self.model(span)?.program().perturbations),
         })
     }
 
@@ -165,9 +165,12 @@ impl<'a> Session<'a> {
             find(program, name.text).map_err(|error| Some(Diagnostic::from(error).at(name.span).into()))
         }
         let model = self.model(span)?;
-        let program = &model.program;
+        let program = model.program();
         let run = |run: &dyn Fn(Options) -> Result<Vec<f64>, EvalError>| {
-            watch(self.console, false, self.settings.clone(), run)
+            machine::start_threads();
+            let options = Options { max_memory: machine::available_memory(), ..self.settings.clone() };
+            let with = |monitor| run(Options { monitor, ..options.clone() });
+            watch(self.console, false, |bar| bar.progress().track(&options.monitor, 1.0, with))
         };
         let values = match query {
             Query::Eval(penalty) => {
@@ -197,7 +200,9 @@ impl<'a> Session<'a> {
                 })
             }
         };
-        values.inspect_err(|error| _ = model.failed(error, &SETTINGS)).map_err(|_| None)
+        values
+            .inspect_err(|error| _ = model::report(self.console, &Error::of_run(error, model.sources(), SPELLING)))
+            .map_err(|_| None)
     }
 }
 

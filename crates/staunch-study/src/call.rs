@@ -1,0 +1,176 @@
+//! Makes a request from the arguments of a call, in a script or in Python.
+
+use staunch_core::Diagnostic;
+use staunch_core::data::Data;
+use staunch_core::suggest::did_you_mean;
+
+use crate::setting::described;
+use crate::steps::Steps;
+use crate::{Axis, Error, Question, Request, Setting};
+
+/// A method of a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each asks the `Question` of its name")]
+pub enum Method {
+    Simulate,
+    Distance,
+    Verify,
+    Margin,
+}
+
+impl Method {
+    /// The parameters that may be given by position, or by name.
+    pub fn parameters(self) -> &'static [&'static str] {
+        match self {
+            Self::Simulate => &["steps"],
+            Self::Distance => &["name", "perturbation"],
+            Self::Verify => &["formula"],
+            Self::Margin => &["formula", "param", "low", "high"],
+        }
+    }
+
+    /// Those that are given by name only.
+    pub fn options(self) -> impl Iterator<Item = &'static str> + Clone {
+        let own: &[&str] = match self {
+            Self::Simulate => &["summary", "columns", "perturbation", "applied_at"],
+            Self::Distance => &["at", "applied_at", "scale", "bootstrap", "z"],
+            Self::Verify => &["at", "boolean", "scale", "bootstrap", "z"],
+            Self::Margin => &["tolerance", "at", "boolean", "scale", "bootstrap", "z"],
+        };
+        own.iter().copied().chain(["samples", "seed", "params", "sweep"])
+    }
+
+    /// The request that a call with these arguments makes. One with no value counts as not given.
+    pub fn request(self, positional: Vec<Data>, named: Vec<(String, Data)>) -> Result<Request, Error> {
+        let mut given = Given::new(self, positional, named)?;
+        let question = match self {
+            Self::Simulate => Question::Simulate {
+                steps: given.required("steps", COUNT)?,
+                summary: given.optional("summary", BOOL)?.unwrap_or_default(),
+                columns: given.optional("columns", NAMES)?.unwrap_or_default(),
+                perturbation: given.optional("perturbation", NAME)?,
+            },
+            Self::Distance => Question::Distance {
+                distance: given.required("name", NAME)?,
+                perturbation: given.required("perturbation", NAME)?,
+            },
+            Self::Verify => Question::Verify { formulas: given.optional("formula", NAMES)?.unwrap_or_default() },
+            Self::Margin => Question::Margin {
+                formula: given.required("formula", NAME)?,
+                param: given.required("param", NAME)?,
+                low: given.required("low", END)?,
+                high: given.required("high", END)?,
+                tolerance: given.optional("tolerance", NUMBER)?,
+            },
+        };
+        let mut request = Request::new(question);
+        given.fill(&mut request.params, "params", PARAMS)?;
+        given.fill(&mut request.applied_at, "applied_at", COUNT)?;
+        given.fill(&mut request.boolean, "boolean", BOOL)?;
+        given.fill(&mut request.options.samples, "samples", SIZE)?;
+        given.fill(&mut request.options.scale, "scale", SIZE)?;
+        given.fill(&mut request.options.bootstrap, "bootstrap", COUNT)?;
+        given.fill(&mut request.options.z, "z", NUMBER)?;
+        given.fill(&mut request.options.seed, "seed", COUNT)?;
+        if let Some(at) = given.optional("at", STEPS)? {
+            request.at = at.map_err(|reason| Error::usage(format!("for `at`: {reason}")))?;
+        }
+        let axes = given.optional("sweep", AXES)?.into_iter().flatten();
+        request.sweep =
+            axes.collect::<Result<_, _>>().map_err(|reason| Error::usage(format!("for `sweep`: {reason}")))?;
+        Ok(request)
+    }
+}
+
+/// What an argument must be, and how to read it.
+type Reader<T> = (&'static str, fn(&Data) -> Option<T>);
+
+const BOOL: Reader<bool> = ("a bool", |data| if let Data::Bool(truth) = data { Some(*truth) } else { None });
+const NAME: Reader<String> =
+    ("a name", |data| if let Data::String(name) = data { Some(name[..].into()) } else { None });
+const NAMES: Reader<Vec<String>> = ("a name, or a list of some", |data| one_or_more(data).map(NAME.1).collect());
+const SIZE: Reader<u64> = ("a whole number, at least 1", |data| COUNT.1(data).filter(|&size| size > 0));
+const END: Reader<Setting> = ("a number", |data| NUMBER.1(data).map(|_| Setting::Data(data.clone())));
+
+const COUNT: Reader<u64> = ("a whole number that is not negative", |data| match data {
+    Data::Int(int) => (*int).try_into().ok(),
+    Data::BigInt(digits) => digits.parse().ok(),
+    _ => None,
+});
+
+const NUMBER: Reader<f64> = ("a number", |data| match *data {
+    Data::Int(int) => Some(int as f64),
+    Data::Float(real) => Some(real),
+    _ => None,
+});
+
+const PARAMS: Reader<Vec<(String, Setting)>> =
+    ("a dict of params", |data| matches!(data, Data::Map(_)).then(|| Setting::of_fields(data)));
+
+const STEPS: Reader<Result<Steps, String>> =
+    ("a step, a list of some, or text such as \"0..=300:10\"", |data| match data {
+        Data::String(text) => Some(text.parse()),
+        _ => one_or_more(data).map(COUNT.1).collect::<Option<_>>().map(Steps::new),
+    });
+
+const AXES: Reader<Vec<Result<Axis, String>>> = ("a dict of a list of values for each param", |data| {
+    let Data::Map(entries) = data else { return None };
+    let axis = |(name, values): &(Box<str>, Data)| match values {
+        Data::String(text) => Some(Axis::from_text(name, text)),
+        Data::List(values) => Some(Ok(Axis::new(&name[..], values.iter().cloned().map(Setting::Data)))),
+        _ => None,
+    };
+    entries.iter().map(axis).collect()
+});
+
+/// An empty list is passed on whole, and so refused: it must not come to mean "all".
+fn one_or_more(data: &Data) -> std::slice::Iter<'_, Data> {
+    match data {
+        Data::List(items) if !items.is_empty() => items.iter(),
+        _ => std::slice::from_ref(data).iter(),
+    }
+}
+
+/// The arguments, by name.
+struct Given(Vec<(String, Data)>);
+
+impl Given {
+    fn new(method: Method, positional: Vec<Data>, named: Vec<(String, Data)>) -> Result<Self, Error> {
+        let parameters = method.parameters();
+        if positional.len() > parameters.len() {
+            let message = format!("got {} positional arguments, want at most {}", positional.len(), parameters.len());
+            return Err(Error::usage(message));
+        }
+        let mut given: Vec<_> = parameters.iter().map(ToString::to_string).zip(positional).collect();
+        let known = parameters.iter().copied().chain(method.options());
+        for (name, value) in named {
+            if !known.clone().any(|known| known == name) {
+                let mut error = Diagnostic::error(format!("there is no option `{name}`")).with_code("K0503");
+                error.help = did_you_mean(&name, known);
+                return Err(error
+                    .with_note(format!("it takes `{}`", Vec::from_iter(method.options()).join("`, `")))
+                    .into());
+            }
+            if given.iter().any(|(earlier, _)| *earlier == name) {
+                return Err(Error::usage(format!("`{name}` is given twice")));
+            }
+            given.push((name, value));
+        }
+        given.retain(|(_, value)| *value != Data::Null);
+        Ok(Self(given))
+    }
+
+    fn optional<T>(&mut self, name: &str, (expected, read): Reader<T>) -> Result<Option<T>, Error> {
+        let Some((_, value)) = self.0.extract_if(.., |(other, _)| other == name).next() else { return Ok(None) };
+        let found = if value == Data::List(Vec::new()) { "[]".into() } else { described(&value) };
+        read(&value).map(Some).ok_or_else(|| Error::usage(format!("`{name}` takes {expected}, not {found}")))
+    }
+
+    fn required<T>(&mut self, name: &str, reader: Reader<T>) -> Result<T, Error> {
+        self.optional(name, reader)?.ok_or_else(|| Error::usage(format!("missing argument for `{name}`")))
+    }
+
+    fn fill<T>(&mut self, option: &mut T, name: &str, reader: Reader<T>) -> Result<(), Error> {
+        self.optional(name, reader).map(|value| value.into_iter().for_each(|value| *option = value))
+    }
+}

@@ -1,0 +1,46 @@
+use staunch_core::{Diagnostics, FileId, Source, Sources};
+use staunch_stark::ir::IrProgram;
+use staunch_stark::{UntypedStarkSpecification, lower};
+
+use crate::{Error, ErrorKind};
+
+/// A STARK model, lowered once for any number of [studies](Self::study).
+#[derive(Clone, Debug)]
+pub struct Model {
+    sources: Sources,
+    program: IrProgram,
+    warnings: Diagnostics,
+}
+
+impl Model {
+    /// Checks and lowers `source`.
+    pub fn compile(source: Source) -> Result<Self, Error> {
+        let sources = Sources::from(source);
+        let invalid = |diagnostics| Error { kind: ErrorKind::Invalid, sources: sources.clone(), diagnostics };
+        let parsed = UntypedStarkSpecification::parse_recovering(sources[FileId::ENTRY].text());
+        let specification = parsed.check().map_err(invalid)?;
+        let warnings = specification.warnings().clone();
+        let program = lower(&specification).map_err(|errors| invalid([&warnings[..], &errors].concat().into()))?;
+        Ok(Self { sources, program, warnings })
+    }
+
+    /// Its file.
+    pub fn source(&self) -> &Source {
+        &self.sources[FileId::ENTRY]
+    }
+
+    /// The same, for rendering diagnostics.
+    pub fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    /// What it is lowered to.
+    pub fn program(&self) -> &IrProgram {
+        &self.program
+    }
+
+    /// What is allowed, but may not be meant.
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.warnings
+    }
+}

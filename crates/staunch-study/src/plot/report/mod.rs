@@ -1,0 +1,195 @@
+//! One page with the verdicts of a study, their evidence, and what it takes to repeat it.
+
+mod cases;
+mod recipe;
+
+use staunch_stark::eval::{Evidence, TruthValue, Verdict};
+use staunch_stark::ir::FormulaId;
+
+use super::figure::{Figure, colours};
+use super::markup::{Text, put};
+use super::{WIDTH, svg, verdicts};
+use crate::run::Run;
+use crate::{Cell, Error, Progress, Study, evidence};
+
+/// Each figure is drawn again for a phone, since one that is scaled down to it cannot be read.
+const NARROW: f64 = 360.0;
+
+/// The rows of the table, and the verdicts whose evidence is plotted.
+const MOST_ROWS: usize = 2000;
+const MOST_CASES: usize = 24;
+
+const TRUTHS: [TruthValue; 3] = [TruthValue::True, TruthValue::Unknown, TruthValue::False];
+
+pub fn page(
+    study: &Study<'_>,
+    formulas: &[FormulaId],
+    verdicts: &[Verdict],
+    progress: &Progress,
+) -> Result<String, Error> {
+    let mut report = Report { study, formulas, verdicts, page: String::new() };
+    report.head();
+    report.summary();
+    report.table();
+    let run = Run::new(study, progress);
+    report.evidence(&run)?;
+    recipe::write(&mut report.page, study, &run)?;
+    Ok(report.page + "</main>\n</body>\n</html>\n")
+}
+
+struct Report<'a> {
+    study: &'a Study<'a>,
+    formulas: &'a [FormulaId],
+    verdicts: &'a [Verdict],
+    page: String,
+}
+
+fn badge(truth: TruthValue) -> String {
+    format!(r#"<span class="verdict {truth}">{truth}</span>"#)
+}
+
+impl Report<'_> {
+    /// The point, the position of the formula, and the step of `row`.
+    fn subject(&self, row: usize) -> (usize, usize, u64) {
+        let at = &self.study.request.at;
+        (row / at.len() / self.formulas.len(), row / at.len() % self.formulas.len(), at[row % at.len()])
+    }
+
+    /// The rows of the formula at `position`.
+    fn rows(&self, position: usize) -> impl Iterator<Item = usize> + use<> {
+        let (steps, formulas) = (self.study.request.at.len(), self.formulas.len());
+        (0..self.study.points())
+            .flat_map(move |point| (0..steps).map(move |step| (point * formulas + position) * steps + step))
+    }
+
+    fn name(&self, position: usize) -> String {
+        Text(&self.study.program.formulas[self.formulas[position]].name).to_string()
+    }
+
+    fn head(&mut self) {
+        let file = Text(self.study.file_name());
+        let badges = TRUTHS.map(|truth| {
+            let [background, ink] = colours(truth);
+            format!(".{truth} {{ background: {background}; color: {ink}; }}\n")
+        });
+        put!(
+            self.page,
+            r#"<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>Verification of {file}</title>
+<style>
+{}{}</style>
+</head>
+<body>
+<main>
+<h1>Verification of <code>{file}</code></h1>"#,
+            include_str!("style.css"),
+            badges.concat()
+        );
+    }
+
+    fn summary(&mut self) {
+        put!(self.page, r#"<ul class="summary">"#);
+        for position in 0..self.formulas.len() {
+            let truths: Vec<_> = self.rows(position).map(|row| self.verdicts[row].truth).collect();
+            let counts =
+                TRUTHS.into_iter().filter_map(|truth| match truths.iter().filter(|&&other| other == truth).count() {
+                    0 => None,
+                    _ if truths.len() == 1 => Some(badge(truth)),
+                    count => Some(format!("<span>{count} {}</span>", badge(truth))),
+                });
+            let (name, counts) = (self.name(position), Vec::from_iter(counts).join(" "));
+            put!(self.page, r##"<li><a href="#formula-{position}"><code>{name}</code></a> {counts}</li>"##);
+        }
+        put!(self.page, "</ul>");
+        if let Some(advice) = evidence::advice(self.verdicts.iter(), self.study.request.options.samples) {
+            let parts = advice.split('`').enumerate().map(|(index, part)| match index % 2 {
+                0 => Text(part).to_string(),
+                _ => format!("<code>{}</code>", Text(part)),
+            });
+            put!(self.page, "<p>{}</p>", String::from_iter(parts));
+        }
+        put!(self.page, "<h2>Verdicts</h2>");
+        if self.verdicts.len() != self.formulas.len() || self.formulas.is_empty() {
+            self.figure(&verdicts::figure(self.study, self.formulas, self.verdicts));
+        }
+    }
+
+    fn figure(&mut self, figure: &Figure) {
+        let [wide, narrow] = [WIDTH, NARROW].map(|width| svg::draw(figure, width));
+        put!(self.page, r#"<figure><div class="wide">{wide}</div><div class="narrow">{narrow}</div></figure>"#);
+    }
+
+    fn table(&mut self) {
+        let (study, count) = (self.study, self.verdicts.len());
+        let columns = evidence::HEADINGS.len() - usize::from(!study.has_intervals());
+        put!(self.page, r#"<div class="table" tabindex="0"><table><thead><tr>"#);
+        let headings = study.headings().into_iter().map(|heading| heading.name);
+        for heading in headings.chain(evidence::HEADINGS[..columns].iter().map(ToString::to_string)) {
+            put!(self.page, r#"<th scope="col">{}</th>"#, Text(&heading));
+        }
+        put!(self.page, "</tr></thead><tbody>");
+        for (row, verdict) in self.verdicts.iter().enumerate().take(MOST_ROWS) {
+            let (point, position, step) = self.subject(row);
+            let params =
+                study.grid.point(point).map(|value| Text(&Cell::of(value, &study.program).to_string()).to_string());
+            let evidence =
+                verdict.evidence.map(|evidence| evidence::cells(&study.program, &evidence)).unwrap_or_default();
+            let evidence = evidence[..columns].iter().map(|cell| Text(cell).to_string());
+            let cells = params.chain([self.name(position), step.to_string(), badge(verdict.truth)]).chain(evidence);
+            put!(self.page, "<tr><td>{}</td></tr>", Vec::from_iter(cells).join("</td><td>"));
+        }
+        put!(self.page, "</tbody></table></div>");
+        if count > MOST_ROWS {
+            put!(
+                self.page,
+                "<p>These are the first {MOST_ROWS} of {count} rows. The command below prints them all.</p>"
+            );
+        }
+    }
+
+    fn evidence(&mut self, run: &Run<'_>) -> Result<(), Error> {
+        let each = (MOST_CASES / self.formulas.len().max(1)).max(1);
+        let mut selected: Vec<_> =
+            (0..self.formulas.len()).map(|position| cases::select(self.rows(position), self.verdicts)).collect();
+        selected.iter_mut().for_each(|cases| cases.truncate(each));
+        let share = 1.0 / selected.iter().flatten().count() as f64;
+        for (position, cases) in selected.into_iter().enumerate() {
+            let (name, count) = (self.name(position), self.verdicts.len() / self.formulas.len());
+            put!(self.page, r#"<h2 id="formula-{position}">Evidence for <code>{name}</code></h2>"#);
+            match cases.len() {
+                0 => put!(self.page, "<p>The constants <code>true</code> and <code>false</code> alone decide it.</p>"),
+                shown if shown < count => {
+                    put!(self.page, "<p>Of its {count} verdicts, those that came nearest to their threshold.</p>")
+                }
+                _ => {}
+            }
+            cases.iter().try_for_each(|(row, evidence)| self.case(run, *row, evidence, share))?;
+        }
+        Ok(())
+    }
+
+    fn case(&mut self, run: &Run<'_>, row: usize, evidence: &Evidence, share: f64) -> Result<(), Error> {
+        let (study, (point, _, step)) = (self.study, self.subject(row));
+        let with: String =
+            study.assignments(study.swept(point)).iter().map(|assignment| format!(", {assignment}")).collect();
+        put!(self.page, "<h3>{} at step {step}{}</h3>", badge(self.verdicts[row].truth), Text(&with));
+
+        let [atom, applied_at, seen_at, value, interval] = evidence::cells(&study.program, evidence);
+        let interval = if study.has_intervals() { format!(", in {interval}") } else { String::new() };
+        let seen = evidence.measurement.attained_at.map_or(String::new(), |_| format!(", seen at step {seen_at}"));
+        put!(
+            self.page,
+            "<p>With its perturbation applied at step {applied_at}, <code>{}</code> is {}: the distance is {value}{interval}{seen}.</p>",
+            Text(&atom),
+            evidence.truth
+        );
+        cases::figures(study, run, point, evidence, share)?.iter().for_each(|figure| self.figure(figure));
+        Ok(())
+    }
+}

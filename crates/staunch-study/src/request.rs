@@ -1,0 +1,78 @@
+use staunch_stark::eval::Options;
+
+use crate::steps::Steps;
+use crate::{Axis, Setting, Spelling};
+
+/// What is asked of a model. The names are those that it declares.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Question {
+    /// Its trajectories.
+    Simulate {
+        /// The last step; the first is 0.
+        steps: u64,
+        /// Whether to give the statistics of each column in place of its samples.
+        summary: bool,
+        /// Variables and penalties. None means every variable.
+        columns: Vec<String>,
+        /// A perturbation to apply.
+        perturbation: Option<String>,
+    },
+    /// How far a perturbation pushes it.
+    Distance {
+        /// The distance.
+        distance: String,
+        /// The perturbation.
+        perturbation: String,
+    },
+    /// The verdicts of formulas.
+    Verify {
+        /// None means all, in source order.
+        formulas: Vec<String>,
+    },
+    /// Where a verdict turns, as a param goes from `low` to `high`. At several steps the least true verdict counts.
+    Margin {
+        /// The formula.
+        formula: String,
+        /// An int or a real.
+        param: String,
+        /// One end of its range.
+        low: Setting,
+        /// The other.
+        high: Setting,
+        /// How near the search must come; 1/1000 of the range by default.
+        tolerance: Option<f64>,
+    },
+}
+
+/// A question, with all its options.
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// The question.
+    pub question: Question,
+    /// The params to override. Of two with one name the later wins, and a swept one wins over both.
+    pub params: Vec<(String, Setting)>,
+    /// The params to sweep. Every combination runs, the last varying fastest.
+    pub sweep: Vec<Axis>,
+    /// The steps at which a distance or a formula is evaluated.
+    pub at: Steps,
+    /// The step at which the perturbation of a simulation or a distance starts.
+    pub applied_at: u64,
+    /// Whether formulas compare values and not confidence intervals.
+    pub boolean: bool,
+    /// The sizes, the seed and the limits.
+    pub options: Options,
+    /// How messages name the options.
+    pub spelling: Spelling,
+}
+
+impl Request {
+    /// `question` with the default options.
+    pub fn new(question: Question) -> Self {
+        let mut options = Options::default();
+        if let Question::Simulate { .. } = question {
+            options.samples = 1;
+        }
+        let (params, sweep, at) = (Vec::new(), Vec::new(), Steps(vec![0]));
+        Self { question, params, sweep, at, applied_at: 0, boolean: false, options, spelling: Spelling::KEYWORDS }
+    }
+}

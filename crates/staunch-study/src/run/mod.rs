@@ -1,0 +1,141 @@
+//! Runs a study.
+
+mod margin;
+mod schedule;
+mod simulate;
+
+use std::ops::ControlFlow;
+
+use rayon::prelude::*;
+use staunch_core::limits::Bytes;
+use staunch_stark::Value;
+use staunch_stark::eval::{EvalError, EvalErrorKind, Family, Member, MemoryCause, Options, Verdict};
+use staunch_stark::ir::Influence;
+
+use crate::rows::Body;
+use crate::study::Task;
+use crate::{Error, Progress, Rows, Study};
+use schedule::Job;
+
+/// The most that the points of a sweep keep for each other.
+const SHARED_MEMORY: Bytes = Bytes(1 << 30);
+
+/// What a point takes beside its rows, in the schedule and in the result.
+const POINT_MEMORY: Bytes = Bytes(128);
+
+/// Takes the rows, and says whether it wants more.
+type Sink<'a> = dyn FnMut(&Rows<'_>) -> ControlFlow<()> + 'a;
+
+impl Study<'_> {
+    /// Runs every point, on the threads of the current `rayon` pool, and gives `sink` the rows in order, on this thread.
+    ///
+    /// A simulation gives its rows in batches as it goes, and those before an error stand. Any other study gives all
+    /// its rows at once, or none. The error is that of the first point that fails.
+    pub fn run(&self, progress: &Progress, mut sink: impl FnMut(&Rows<'_>) -> ControlFlow<()>) -> Result<(), Error> {
+        let run = Run::new(self, progress);
+        run.check_constants()?;
+        let at = &self.request.at;
+        let bodies = match &self.task {
+            Task::Simulate(task) => return run.simulate(task, &mut sink),
+            &Task::Distance(distance, perturbation) => run.each_point(at.len(), |point, job| {
+                let measurements = job.track(1.0, |options| {
+                    run.member(point, None).analysis(options)?.distance(
+                        distance,
+                        perturbation,
+                        self.request.applied_at,
+                        at,
+                    )
+                });
+                measurements.map(Body::Measurements).map_err(|error| self.failed(&error, self.swept(point)))
+            }),
+            Task::Verify(formulas) => run.each_point(formulas.len() * at.len(), |point, job| {
+                let verdicts = job.track(1.0, |options| {
+                    run.member(point, None).analysis(options)?.verify(formulas, at, self.semantics())
+                });
+                verdicts.map(Body::Verdicts).map_err(|error| self.failed(&error, self.swept(point)))
+            }),
+            Task::Margin(search) => run.each_point(1, |point, job| run.margin(search, point, job).map(Body::Margin)),
+        }?;
+        _ = sink(&Rows::new(self, bodies.iter().enumerate().collect()));
+        Ok(())
+    }
+}
+
+/// A study while it runs.
+pub(crate) struct Run<'a> {
+    study: &'a Study<'a>,
+    progress: &'a Progress,
+    /// Its params are the swept ones, and then that of a margin.
+    family: Family,
+    /// With the memory that the family leaves.
+    options: Options,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(study: &'a Study<'a>, progress: &'a Progress) -> Self {
+        let mut params = study.grid.params.clone();
+        params.extend(if let Task::Margin(search) = &study.task { Some(search.param) } else { None });
+        let mut options = study.request.options.clone();
+        let shared = if params.is_empty() { Bytes(0) } else { SHARED_MEMORY.min(Bytes(options.max_memory.0 / 4)) };
+        options.max_memory.0 -= shared.0;
+        Self { study, progress, family: Family::new(&study.program, &params, shared), options }
+    }
+
+    pub fn member(&self, point: usize, searched: Option<Value>) -> Member {
+        let values: Vec<_> = self.study.grid.point(point).chain(searched).collect();
+        self.family.member(&values).expect("the study has checked the values")
+    }
+
+    pub fn influence(&self) -> &Influence {
+        self.family.influence()
+    }
+
+    /// Calls `run` for a request that has the memory to itself, and is this `share` of the progress.
+    pub fn track<T>(&self, share: f64, run: impl FnOnce(Options) -> T) -> T {
+        Job { options: &self.options, progress: self.progress, share }.track(1.0, run)
+    }
+
+    /// Finds a point whose params break a constant, before any time is spent on the others.
+    fn check_constants(&self) -> Result<(), Error> {
+        let Study { program, grid, task, .. } = self.study;
+        let Options { monitor, .. } = &self.options;
+        // With a limit on fuel, each point must pay before it does any work.
+        let is_needed =
+            !grid.params.is_empty() && !monitor.fuel.is_limited() || grid.len == 1 && !program.overrides().is_empty();
+        if !is_needed || matches!(task, Task::Margin(_)) {
+            return Ok(());
+        }
+        let points = (0..grid.len).into_par_iter().with_min_len(64).filter(|_| !monitor.cancellation.is_cancelled());
+        let failure = points.find_map_first(|point| {
+            self.member(point, None)
+                .program()
+                .check_constants()
+                .err()
+                .map(|errors| self.study.bad_constants(errors, point))
+        });
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// The result of `work` at every point, each of which has so many `rows`.
+    fn each_point<T: Send>(
+        &self,
+        rows: usize,
+        work: impl Fn(usize, &Job<'_>) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let (grid, influence) = (&self.study.grid, self.family.influence());
+        // An analysis counts its own result.
+        let needed = (Bytes(size_of::<Verdict>() as u64) * rows as u64 + POINT_MEMORY) * (grid.len as u64 - 1);
+        let limit = self.options.max_memory;
+        let Some(left) = limit.0.checked_sub(needed.0) else {
+            let error = EvalError::from(EvalErrorKind::OutOfMemory { cause: MemoryCause::Steps, needed, limit });
+            return Err(self.study.failed(&error, []));
+        };
+        let (dynamics, runs) = (influence.dynamics, influence.on_runs());
+        let mut points: Vec<_> =
+            (0..grid.len).map(|point| ([dynamics, runs].map(|params| grid.first_like(point, params)), point)).collect();
+        points.sort_unstable();
+        let groups = points.chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|&(_, point)| point).collect());
+        let options = Options { max_memory: Bytes(left), ..self.options.clone() };
+        schedule::run(&groups.collect::<Vec<_>>(), (&options, self.progress, 1.0), work)
+    }
+}

@@ -1,0 +1,66 @@
+//! Spreads jobs over the threads. What comes of them does not depend on how.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use rayon::prelude::*;
+use staunch_core::limits::Bytes;
+use staunch_stark::eval::Options;
+
+use crate::{Error, ErrorKind, Progress};
+
+/// What one job may use.
+pub struct Job<'a> {
+    pub options: &'a Options,
+    pub progress: &'a Progress,
+    /// Its share of the progress.
+    pub share: f64,
+}
+
+impl Job<'_> {
+    /// Calls `run` for a request that is this `part` of the job.
+    pub fn track<T>(&self, part: f64, run: impl FnOnce(Options) -> T) -> T {
+        let with = |monitor| run(Options { monitor, ..self.options.clone() });
+        self.progress.track(&self.options.monitor, self.share * part, with)
+    }
+}
+
+/// The results of `work` for the jobs from 0 on, or the error of the lowest that fails. They are this `share` of the
+/// progress.
+///
+/// Each job is in one of the `groups`. Those of a group run one after the other, since the later ones find their work
+/// done by the first. A thread with no group left helps inside the jobs of the others.
+pub fn run<T: Send>(
+    groups: &[Vec<usize>],
+    (options, progress, share): (&Options, &Progress, f64),
+    work: impl Fn(usize, &Job<'_>) -> Result<T, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    let workers = rayon::current_num_threads().min(groups.len()).max(1);
+    let divided = Options { max_memory: Bytes(options.max_memory.0 / workers as u64), ..options.clone() };
+    let (next_group, first_failure) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
+    let is_crowded = |error: &Error| workers > 1 && error.kind == ErrorKind::Memory;
+    let worker = |_| {
+        let mut results = Vec::new();
+        while let Some(group) = groups.get(next_group.fetch_add(1, Relaxed)) {
+            let mut share = share / groups.len() as f64;
+            for &index in group.iter().take_while(|&&index| index < first_failure.load(Relaxed)) {
+                let result = work(index, &Job { options: &divided, progress, share: std::mem::take(&mut share) });
+                if result.is_err() {
+                    first_failure.fetch_min(index, Relaxed);
+                }
+                results.push((index, result));
+            }
+        }
+        results
+    };
+    let mut results: Vec<_> = (0..workers).into_par_iter().with_max_len(1).flat_map_iter(worker).collect();
+    results.sort_unstable_by_key(|&(index, _)| index);
+
+    // If a job does not fit beside the others, it and all that are left run one at a time.
+    let (mut results, count) = (results.into_iter().peekable(), groups.iter().map(Vec::len).sum::<usize>());
+    let alone = Job { options, progress, share: share / count as f64 };
+    let result = |index| match results.next_if(|&(done, _)| done == index) {
+        Some((_, result)) if !result.as_ref().is_err_and(is_crowded) => result,
+        _ => work(index, &alone),
+    };
+    (0..count).map(result).collect()
+}

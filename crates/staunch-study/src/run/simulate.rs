@@ -1,0 +1,147 @@
+//! Simulates. A result may be far larger than the memory, so it is handed over as it comes.
+
+use std::collections::BTreeMap;
+use std::ops::{ControlFlow, Range, RangeInclusive};
+
+use staunch_core::limits::Bytes;
+use staunch_stark::eval::{EvalError, Options, Summary};
+use staunch_stark::ir::ParamSet;
+
+use super::{POINT_MEMORY, Run, Sink, schedule};
+use crate::rows::Body;
+use crate::study::Simulate;
+use crate::{Error, ErrorKind, Rows};
+
+/// The most that the results of the points that run side by side take together.
+const WAVE_MEMORY: Bytes = Bytes(64 << 20);
+
+/// The bodies of some steps of a point, and the error that ended them early.
+type Stretch = (Vec<Body<'static>>, Option<Error>);
+
+impl Run<'_> {
+    pub(super) fn simulate(&self, task: &Simulate, sink: &mut Sink<'_>) -> Result<(), Error> {
+        let (study, points) = (self.study, self.study.grid.len);
+        let cell = if task.summary { Bytes(size_of::<Summary>() as u64) } else { Bytes(8) * self.options.samples };
+        let result = cell * task.columns.len().max(1) as u64 * task.last.saturating_add(1) + POINT_MEMORY * 4;
+        let memory = WAVE_MEMORY.min(Bytes(self.options.max_memory.0 / 4));
+        let wave = ((memory.0 / result.0) as usize).clamp(1, points);
+        for first in (0..points).step_by(wave) {
+            let flow = if wave > 1 {
+                let options =
+                    Options { max_memory: Bytes(self.options.max_memory.0 - memory.0), ..self.options.clone() };
+                self.wave(task, first..points.min(first + wave), &options, sink)?
+            } else {
+                self.track(1.0 / points as f64, |options| {
+                    self.steps(task, first, 0..=task.last, options, |body| {
+                        sink(&Rows::new(study, vec![(first, &body)]))
+                    })
+                })?
+            };
+            if flow.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives `take` the `steps` of `point`, a batch at a time.
+    pub(crate) fn steps(
+        &self,
+        task: &Simulate,
+        point: usize,
+        steps: RangeInclusive<u64>,
+        options: Options,
+        mut take: impl FnMut(Body<'_>) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>, Error> {
+        let (mut next, last) = steps.into_inner();
+        let run = || -> Result<_, EvalError> {
+            let mut sequence = self.member(point, None).sequence(&task.columns, task.perturbation, options)?;
+            sequence.expect(last)?;
+            while next <= last {
+                let sets = sequence.sample(next..=last)?;
+                let first = std::mem::replace(&mut next, sets.steps().end() + 1);
+                if take(if task.summary { Body::Summaries(first, sets.summaries()) } else { Body::Samples(sets) })
+                    .is_break()
+                {
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
+            Ok(ControlFlow::Continue(()))
+        };
+        run().map_err(|error| self.study.failed(&error, self.study.swept(point)))
+    }
+
+    /// The params that can change the nominal values of the columns.
+    pub(crate) fn influence_on(&self, task: &Simulate) -> ParamSet {
+        let influence = self.influence();
+        task.columns.iter().fold(influence.dynamics, |all, &column| all | influence.on_column(column))
+    }
+
+    /// The steps before the perturbation and those from there on, each with the params that can change them.
+    fn stretches(&self, task: &Simulate) -> Vec<(RangeInclusive<u64>, ParamSet)> {
+        let (influence, nominal) = (self.influence(), self.influence_on(task));
+        match task.perturbation {
+            Some((perturbation, start)) if start <= task.last => {
+                let before = start.checked_sub(1).map(|last| (0..=last, nominal));
+                before
+                    .into_iter()
+                    .chain([(start..=task.last, nominal | influence.perturbations[perturbation])])
+                    .collect()
+            }
+            _ => vec![(0..=task.last, nominal)],
+        }
+    }
+
+    /// Runs `points` side by side. A stretch of steps that several of them have in common runs once.
+    fn wave(
+        &self,
+        task: &Simulate,
+        points: Range<usize>,
+        options: &Options,
+        sink: &mut Sink<'_>,
+    ) -> Result<ControlFlow<()>, Error> {
+        let (grid, share) = (&self.study.grid, points.len() as f64 / self.study.grid.len as f64);
+        let (stretches, mut jobs, mut numbers) = (self.stretches(task), Vec::new(), BTreeMap::new());
+        let mut parts = Vec::new();
+        for point in points {
+            for (steps, params) in &stretches {
+                let number = *numbers.entry((*steps.start(), grid.first_like(point, *params))).or_insert_with(|| {
+                    jobs.push((point, steps.clone()));
+                    jobs.len() - 1
+                });
+                parts.push((point, number));
+            }
+        }
+        let groups: Vec<_> = (0..jobs.len()).map(|number| vec![number]).collect();
+        let mut results =
+            schedule::run(&groups, (options, self.progress, share), |number, job| -> Result<Stretch, _> {
+                let ((point, steps), mut bodies) = (jobs[number].clone(), Vec::new());
+                let keep = |body: Body<'_>| {
+                    bodies.push(body.into_owned());
+                    ControlFlow::Continue(())
+                };
+                match job.track(1.0, |options| self.steps(task, point, steps, options, keep)) {
+                    Err(error) if error.kind != ErrorKind::Runtime => Err(error),
+                    outcome => Ok((bodies, outcome.err())),
+                }
+            })?;
+
+        let failed = parts.iter().position(|&(_, number)| results[number].1.is_some());
+        let error = failed.and_then(|failed| results[parts[failed].1].1.take());
+        parts.truncate(failed.map_or(parts.len(), |failed| failed + 1));
+        let bodies = parts.iter().flat_map(|&(point, number)| results[number].0.iter().map(move |body| (point, body)));
+        let rows = Rows::new(self.study, bodies.collect());
+        let flow = if rows.bodies.is_empty() { ControlFlow::Continue(()) } else { sink(&rows) };
+        error.map_or(Ok(flow), Err)
+    }
+}
+
+impl Body<'_> {
+    fn into_owned(self) -> Body<'static> {
+        match self {
+            Self::Samples(sets) => Body::Samples(sets.into_owned()),
+            Self::Summaries(first, summaries) => Body::Summaries(first, summaries),
+            Self::Measurements(_) | Self::Verdicts(_) | Self::Margin(_) => unreachable!("this is a simulation"),
+        }
+    }
+}

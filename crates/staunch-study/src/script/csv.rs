@@ -1,0 +1,99 @@
+//! `csv.encode`
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use staunch_starlark::{Arguments, Builtin, Iterable, Result, Value, fail, meter};
+
+use crate::Cell;
+
+static ENCODE: Builtin = Builtin::new("csv.encode", encode);
+
+pub fn module() -> Value {
+    Value::module("csv", [("encode", (&ENCODE).into())])
+}
+
+/// The header has every key, in the order in which they first come. A row that lacks one has an empty cell there.
+fn encode(arguments: &Arguments<'_>) -> Result<Value> {
+    let (Iterable(rows),) = arguments.named(["rows"])?;
+    let (mut header, mut columns) = (Vec::<Value>::new(), BTreeMap::new());
+    let mut column = |header: &mut Vec<Value>, guess: usize, key: Value| -> Result<usize> {
+        if header.get(guess).is_some_and(|known| known.as_string_bytes() == key.as_string_bytes()) {
+            return Ok(guess);
+        }
+        let Some(name) = key.as_str() else { fail!("got a key of type {}, want string", key.type_name()) };
+        meter::charge_bytes(name.len())?;
+        let column = *columns.entry(name.to_owned()).or_insert(header.len());
+        if column == header.len() {
+            header.push(key);
+        }
+        Ok(column)
+    };
+    for row in rows.iterate()? {
+        entries(&row?)?
+            .into_iter()
+            .enumerate()
+            .try_for_each(|(guess, (key, _))| column(&mut header, guess, key).map(drop))?;
+    }
+    if header.is_empty() {
+        return Ok("".into());
+    }
+
+    let (mut text, mut cells) = (String::new(), header.clone());
+    line(&mut text, &mut cells)?;
+    for row in rows.iterate()? {
+        for (guess, (key, value)) in entries(&row?)?.into_iter().enumerate() {
+            cells[column(&mut header, guess, key)?] = value;
+        }
+        line(&mut text, &mut cells)?;
+    }
+    meter::afford(text.len())?;
+    Ok(text.into())
+}
+
+fn entries(row: &Value) -> Result<Vec<(Value, Value)>> {
+    let Some(entries) = row.entries()? else { fail!("got a row of type {}, want dict", row.type_name()) };
+    Ok(entries)
+}
+
+/// Writes `cells`, and leaves them empty.
+fn line(text: &mut String, cells: &mut [Value]) -> Result<()> {
+    let start = text.len();
+    for cell in cells {
+        let before = text.len();
+        write_cell(text, &std::mem::replace(cell, Value::NONE))?;
+        text.push(',');
+        meter::charge(1 + (text.len() - before) / 16)?;
+        meter::afford_uncharged(text.len())?;
+    }
+    text.pop();
+    // Readers skip a line with nothing on it.
+    text.push_str(if text.len() == start { "\"\"\n" } else { "\n" });
+    Ok(())
+}
+
+fn write_cell(text: &mut String, value: &Value) -> Result<()> {
+    let cell = match value.type_name() {
+        "NoneType" => Cell::Empty,
+        "bool" => Cell::Bool(value.truth()),
+        "float" => Cell::Real(value.to()?),
+        "int" => match value.as_int() {
+            Some(int) => Cell::Int(int),
+            None => return value.repr().map(|digits| text.push_str(&digits)),
+        },
+        "string" => return value.to().map(|string| write_string(text, string)),
+        other => fail!("got a cell of type {other}, want string, int, float, bool or None"),
+    };
+    _ = write!(text, "{cell}");
+    Ok(())
+}
+
+fn write_string(text: &mut String, string: &str) {
+    // A spreadsheet would run it as a formula, even after a tab or a carriage return.
+    let guard = if string.trim_start_matches(['\t', '\r']).starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    if string.contains([',', '"', '\n', '\r']) {
+        text.extend(["\"", guard, &string.replace('"', "\"\""), "\""]);
+    } else {
+        text.extend([guard, string]);
+    }
+}

@@ -1,0 +1,86 @@
+//! The modules `stark`, `stav` and `csv`, with which a Starlark script runs a study.
+//!
+//! What a script starts counts against its fuel and its memory, and stops when it is cancelled.
+//!
+//! ```
+//! use staunch_core::Source;
+//! use staunch_core::loader::MemoryLoader;
+//! use staunch_starlark::{FileOptions, Thread};
+//! use staunch_study::script::{self, Access};
+//!
+//! let mut files = MemoryLoader::default();
+//! files.insert("count.stark", "variables { int n = 0; } environment { n' = n + 2; }");
+//! let (mut thread, environment) = (Thread::default(), script::environment(FileOptions::default()));
+//! Access::new("", files).grant(&mut thread);
+//!
+//! let text = "model = try stark.open('count.stark')\nprint(csv.encode(try model.simulate(1)))";
+//! thread.run(Source::new("study.star", text), &environment)?;
+//! assert_eq!(thread.take_output(), "step,sample,n\n0,0,0\n1,0,2\n\n");
+//! # Ok::<(), staunch_starlark::Failure>(())
+//! ```
+
+mod csv;
+mod stark;
+mod stav;
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use staunch_core::loader::{LoadError, Loader, locate};
+use staunch_core::{Diagnostic, Format, Sources};
+use staunch_starlark::{Environment, FileOptions, Result, Tag, Thread, Value, fail};
+
+/// The standard libraries, and the three modules. Those read no file until a thread is [granted](Access::grant) some.
+pub fn environment(options: FileOptions) -> Environment {
+    let mut environment = Environment::with_libraries(options);
+    for (name, module) in [("stark", stark::module()), ("stav", stav::module()), ("csv", csv::module())] {
+        module.freeze();
+        environment.insert(name, module);
+    }
+    environment
+}
+
+/// What the modules may use.
+pub struct Access {
+    root: PathBuf,
+    files: Box<dyn Loader>,
+    before_run: fn(),
+}
+
+impl Access {
+    /// The `files` below the directory `root`.
+    pub fn new(root: impl Into<PathBuf>, files: impl Loader + 'static) -> Self {
+        Self { root: root.into(), files: Box::new(files), before_run: || {} }
+    }
+
+    /// Has `before_run` called before each run of a model, so that a host need start its threads only then.
+    pub fn before_run(self, before_run: fn()) -> Self {
+        Self { before_run, ..self }
+    }
+
+    /// Lets the scripts of `thread` use it.
+    pub fn grant(self, thread: &mut Thread) {
+        *thread.local() = Some(Rc::new(self));
+    }
+
+    fn of(thread: &mut Thread) -> Result<Rc<Self>> {
+        let Some(access) = thread.local::<Option<Rc<Self>>>() else { fail!("the host has granted no files") };
+        Ok(Rc::clone(access))
+    }
+
+    /// The file that the running script means by `name`.
+    fn locate(&self, thread: &Thread, name: &str) -> Result<PathBuf, LoadError> {
+        let caller = thread.call_stack().next_back();
+        let from = caller.as_ref().map_or(self.root.join("script"), |frame| Path::new(frame.source.name()).into());
+        locate(&*self.files, &from, name).map(|located| located.path)
+    }
+}
+
+/// An error whose message is `rendered` diagnostics.
+fn error(tag: &Tag, rendered: impl ToString) -> Value {
+    tag.error(rendered.to_string().trim_end()).into()
+}
+
+fn unreadable(tag: &Tag, cause: LoadError) -> Value {
+    error(tag, Diagnostic::from(cause).render(&Sources::default(), Format::Plain))
+}

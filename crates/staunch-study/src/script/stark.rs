@@ -1,0 +1,128 @@
+//! `stark.open`, and the methods of a model.
+
+use std::ops::ControlFlow;
+use std::sync::LazyLock;
+
+use staunch_core::data::Data;
+use staunch_core::limits::Bytes;
+use staunch_stark::eval::{Fuel, Monitor};
+use staunch_starlark::{
+    Arguments, Builtin, DiagnosticKind, Failure, Object, Printer, Result, Tag, Thread, Value, fail, meter,
+};
+
+use super::{Access, error, unreadable};
+use crate::{Cell, Error, ErrorKind, Method, Model, Progress, Rows};
+
+/// A generous figure for what a byte of a model's text takes once it is lowered.
+const MEMORY_FOR_A_BYTE: usize = 32;
+
+static INVALID: LazyLock<Tag> = LazyLock::new(|| Tag::new("Invalid"));
+static RUNTIME: LazyLock<Tag> = LazyLock::new(|| Tag::new("Runtime"));
+static OPEN: Builtin = Builtin::with_thread("stark.open", open).returning_errors();
+static METHODS: [Builtin; 4] = [
+    Builtin::with_thread("distance", |thread, arguments| ask(Method::Distance, thread, arguments)).returning_errors(),
+    Builtin::with_thread("margin", |thread, arguments| ask(Method::Margin, thread, arguments)).returning_errors(),
+    Builtin::with_thread("simulate", |thread, arguments| ask(Method::Simulate, thread, arguments)).returning_errors(),
+    Builtin::with_thread("verify", |thread, arguments| ask(Method::Verify, thread, arguments)).returning_errors(),
+];
+
+pub fn module() -> Value {
+    Value::module("stark", [("open", (&OPEN).into()), ("errors", Value::error_tags([&*INVALID, &*RUNTIME]))])
+}
+
+impl Object for Model {
+    fn type_name(&self) -> &str {
+        "stark.model"
+    }
+
+    fn print(&self, _: &Value, out: &mut Printer) -> Result<()> {
+        out.display(format_args!("<stark.model {:?}>", self.source().name()))
+    }
+
+    fn methods(&self) -> &'static [Builtin] {
+        &METHODS
+    }
+
+    fn size(&self) -> usize {
+        self.source().text().len() * MEMORY_FOR_A_BYTE
+    }
+}
+
+fn open(thread: &mut Thread, arguments: &Arguments<'_>) -> Result<Value> {
+    let (name,): (&str,) = arguments.named(["path"])?;
+    let access = Access::of(thread)?;
+    let source = match access.locate(thread, name).and_then(|path| access.files.load(&path)) {
+        Ok(source) => source,
+        Err(cause) => return Ok(unreadable(&INVALID, cause)),
+    };
+    meter::afford(source.text().len() * MEMORY_FOR_A_BYTE)?;
+    let compiled = Model::compile(source);
+    meter::check()?;
+    Ok(compiled.map_or_else(|invalid| error(&INVALID, invalid), Value::object))
+}
+
+fn ask(method: Method, thread: &mut Thread, arguments: &Arguments<'_>) -> Result<Value> {
+    let model: &Model = arguments.receiver().as_object().expect("it is a method of a model");
+    let positional = arguments.rest().iter().map(data).collect::<Result<_>>()?;
+    let named = arguments.keywords().map(|(name, value)| Ok((name.to()?, data(value)?))).collect::<Result<_>>()?;
+    let mut request = method.request(positional, named).map_err(|error| failure(&error))?;
+
+    let mut monitor = Monitor::new(thread.cancellation());
+    if meter::fuel_left() < u64::MAX / 2 {
+        monitor.fuel = Fuel::new(meter::fuel_left());
+    }
+    let fuel = monitor.fuel.clone();
+    (request.options.monitor, request.options.max_memory) = (monitor, Bytes(meter::memory_left() as u64));
+    let study = model.study(&request).map_err(|error| failure(&error))?;
+    let keys: Vec<Value> = study.headings().into_iter().map(|heading| heading.name.into()).collect();
+
+    (Access::of(thread)?.before_run)();
+    let (mut list, mut stopped) = (Vec::new(), Ok(()));
+    let outcome = study.run(&Progress::default(), |rows| {
+        stopped = append(&mut list, &keys, rows);
+        if stopped.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    stopped?;
+    meter::charge(usize::try_from(fuel.used()).unwrap_or(usize::MAX))?;
+    meter::check()?;
+    match outcome {
+        Ok(()) => Ok(Value::list(list)),
+        Err(failed) if failed.kind == ErrorKind::Runtime => Ok(error(&RUNTIME, failed)),
+        Err(refused) => Err(failure(&refused)),
+    }
+}
+
+fn data(value: &Value) -> Result<Data> {
+    let Some(data) = value.to_data()? else { fail!("got {}, which is not data", value.type_name()) };
+    Ok(data)
+}
+
+fn append(list: &mut Vec<Value>, keys: &[Value], rows: &Rows<'_>) -> Result<()> {
+    let mut cells = Vec::new();
+    for index in 0..rows.len() {
+        rows.row(index, |cell| {
+            cells.push(match cell {
+                Cell::Int(int) => int.into(),
+                Cell::Real(real) => real.into(),
+                Cell::Bool(truth) => truth.into(),
+                Cell::Word(word) => word.into(),
+                Cell::Empty => Value::NONE,
+            });
+        });
+        meter::charge(keys.len())?;
+        list.push(Value::dict(keys.iter().cloned().zip(cells.drain(..)))?);
+    }
+    Ok(())
+}
+
+/// A mistake in the script, or one of its limits: nothing that it should catch.
+fn failure(error: &Error) -> Failure {
+    let diagnostic = &error.diagnostics[0];
+    let failure = match error.kind {
+        ErrorKind::Memory => Failure::of_kind(DiagnosticKind::Memory, format_args!("out of memory: {diagnostic}")),
+        ErrorKind::Fuel => Failure::of_kind(DiagnosticKind::Fuel, format_args!("out of fuel: {diagnostic}")),
+        ErrorKind::Cancelled => Failure::of_kind(DiagnosticKind::Cancelled, diagnostic),
+        ErrorKind::Invalid | ErrorKind::Usage | ErrorKind::Runtime => Failure::new(diagnostic),
+    };
+    diagnostic.help.iter().fold(diagnostic.notes.iter().fold(failure, Failure::with_note), Failure::with_help)
+}

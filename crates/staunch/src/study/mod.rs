@@ -1,0 +1,109 @@
+//! `simulate`, `distance`, `verify` and `margin`: each puts a request to a model, and shows the rows.
+
+pub mod arguments;
+mod evidence;
+mod printer;
+
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use staunch_core::{Diagnostic, Sources};
+use staunch_study::plot::Record;
+use staunch_study::{Error, Model, Progress, Question, Request, Setting, Spelling};
+
+use crate::configuration::{self, Schema};
+use crate::console::{Console, Outcome, Status};
+use crate::progress::watch;
+use crate::{machine, model, output};
+use arguments::{Ask, Run};
+use printer::Printer;
+
+/// Makes the text of a file from the record of a study.
+type Render = fn(&Record<'_>, &Progress) -> Result<String, Error>;
+
+pub fn run(console: &Console, command: &impl Ask) -> Outcome {
+    let (plot, report): (Render, Render) =
+        (|record, progress| record.plot(progress), |record, progress| record.report(progress));
+    let files: Vec<_> = command
+        .plot()
+        .map(|path| (path, plot))
+        .into_iter()
+        .chain(command.report().map(|path| (path, report)))
+        .collect();
+    let model = model::open(console, &command.run().model)?;
+    let request = request(console, &model, command)?;
+    let study = model.study(&request).map_err(|error| model::report(console, &error))?;
+    if matches!(request.question, Question::Verify { .. }) && model.program().formulas.is_empty() {
+        let warning = Diagnostic::warning("the model has no formula, so nothing is verified").with_code("K0805");
+        console.report(&Sources::default(), &[warning]);
+    }
+    // A long run should not be lost to a mistyped folder.
+    files.iter().try_for_each(|(path, _)| console.saved(path, output::probe(path)))?;
+
+    machine::start_threads();
+    let mut printer = Printer::new(console, &model, &request, &study, command.run().output);
+    let mut record = (!files.is_empty()).then(|| Record::new(&study));
+    let save = |record: &Option<Record<'_>>| record.iter().try_for_each(|record| save(console, record, &files));
+    if matches!(request.question, Question::Simulate { .. }) {
+        let outcome = watch(console, true, |bar| {
+            study.run(bar.progress(), |rows| {
+                record.iter_mut().for_each(|record| record.add(rows));
+                printer.print(rows);
+                if printer.is_open() || record.is_some() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            })
+        });
+        // After an error in the run, the rows of the earlier steps stand.
+        let finished = printer.finish(outcome.is_ok());
+        outcome.map_err(|error| model::report(console, &error))?;
+        return save(&record).and(finished);
+    }
+    let mut saved = Ok(());
+    let outcome = watch(console, false, |bar| {
+        study.run(bar.progress(), |rows| {
+            bar.clear();
+            record.iter_mut().for_each(|record| record.add(rows));
+            saved = save(&record).map(|()| printer.print(rows));
+            ControlFlow::Continue(())
+        })
+    });
+    outcome.map_err(|error| model::report(console, &error)).and(saved)?;
+    printer.finish(true)
+}
+
+fn request(console: &Console, model: &Model, command: &impl Ask) -> Outcome<Request> {
+    let (Run { seed, set, params, sweep, .. }, mut request) = (command.run(), command.request());
+    if let Some((name, _)) = set.iter().find(|(name, _)| sweep.iter().any(|axis| axis.param == *name)) {
+        return Err(model::report(console, &Error::usage(format!("`{name}` is both set and swept"))));
+    }
+    if let Some(path) = params {
+        request.params = from_stav(console, model, path)?;
+    }
+    request.params.extend(set.iter().map(|(name, text)| (name.clone(), Setting::Text(text.clone()))));
+    (request.sweep, request.spelling) = (sweep.clone(), Spelling::FLAGS);
+    (request.options.seed, request.options.max_memory) = (*seed, machine::available_memory());
+    Ok(request)
+}
+
+/// The params that the Stav program at `path` sets. A field that the model cannot take is shown where it is set.
+fn from_stav(console: &Console, model: &Model, path: &Path) -> Outcome<Vec<(String, Setting)>> {
+    let program = configuration::compile(console, &[path.into()], (&Schema::default(), None), &[])?;
+    let value = program.evaluate().map_err(|failure| configuration::report(console, &failure))?;
+    let (params, mut status) = (Setting::of_fields(value.root()), Ok(()));
+    for (name, setting) in &params {
+        if let Err(error) = setting.resolve(model.program(), name) {
+            configuration::report(console, &value.failure_at(&[name].into_iter().collect(), error.into()));
+            status = Err(Status::Usage);
+        }
+    }
+    status.and(Ok(params))
+}
+
+fn save(console: &Console, record: &Record<'_>, files: &[(&Path, Render)]) -> Outcome<()> {
+    for (path, render) in files {
+        let text = watch(console, false, |bar| render(record, bar.progress()));
+        let text = text.map_err(|error| model::report(console, &error))?;
+        console.saved(path, output::replace(path, |mut file| file.write_all(text.as_bytes())))?;
+    }
+    Ok(())
+}
