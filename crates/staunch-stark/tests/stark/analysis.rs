@@ -1,7 +1,10 @@
 //! Evidence, laziness and errors in an analysis.
 
 use staunch_core::limits::Bytes;
-use staunch_stark::eval::{Analysis, EvalError, EvalErrorKind, MemoryCause, Options, Semantics, TruthValue, Verdict};
+use staunch_stark::Value;
+use staunch_stark::eval::{
+    Analysis, EvalError, EvalErrorKind, Family, MemoryCause, Options, Semantics, TruthValue, Verdict,
+};
 
 use crate::compile;
 
@@ -113,4 +116,42 @@ fn another_thread_can_follow_and_cancel_a_run() {
     }
     monitor.cancellation.cancel();
     assert_eq!(run.join().unwrap().unwrap_err().kind, EvalErrorKind::Cancelled);
+}
+
+#[test]
+fn a_family_does_not_simulate_again_what_its_params_leave_alone() {
+    let ir = compile(
+        r"param DRIFT = 0.0; param PUSH = 1.0; param LIMIT = 1.0; const HALF = LIMIT / 2;
+        variables { real x = 0; } environment { x' = x + N[DRIFT, 1]; }
+        penalty level = x; perturbation shove = [x <- x + PUSH]@0;
+        distance rise = \G[0, 10] (< level <= LIMIT); formula calm = \D[rise, shove] <= HALF;",
+    );
+    let family = Family::new(&ir, &["DRIFT", "PUSH", "LIMIT"].map(|name| ir.param(name).unwrap()), Bytes(1 << 26));
+    // The nominal ensemble takes 100 steps, and the perturbed one 10 steps of 10 replicas.
+    let simulated = |values: [f64; 3]| {
+        let options = Options { samples: 20, ..Options::default() };
+        let analysis = family.member(&values.map(Value::Real)).unwrap().analysis(options.clone()).unwrap();
+        analysis.check(ir.formula("calm").unwrap(), 90).unwrap();
+        options.monitor.progress()
+    };
+    let shares = [[0.0, 1.0, 1.0], [0.0, 1.0, 2.0], [0.0, 2.0, 2.0], [1.0, 2.0, 2.0], [0.0, 1.0, 3.0]].map(simulated);
+    assert_eq!(shares, [1.0, 0.0, 0.5, 1.0, 0.0]);
+}
+
+#[test]
+fn a_trace_has_each_atom_with_the_threshold_around_it() {
+    let ir = compile(
+        r"variables { real x = 0; } penalty level = x; perturbation ramp = ([x <- x + 1]@0)^*;
+        distance both = max(\G[1, 2] < level, \F[0, 0] (<> level <= 7));",
+    );
+    let analysis = Analysis::new(&ir, Options::default()).unwrap();
+    let traces = analysis.trace(ir.distance("both").unwrap(), ir.perturbation("ramp").unwrap(), 5).unwrap();
+    let shown = traces.iter().map(|trace| {
+        (
+            trace.direction.symbol(),
+            trace.threshold,
+            Vec::from_iter(trace.values.iter().map(|(step, ci)| (*step, ci.value))),
+        )
+    });
+    assert_eq!(Vec::from_iter(shown), [("<", None, vec![(6, 2.0), (7, 3.0)]), ("<>", Some(7.0), vec![(5, 1.0)])]);
 }

@@ -166,3 +166,20 @@ fn the_parser_keeps_comments_and_the_declarations_around_an_error() {
     assert!(UntypedStarkSpecification::parse(source).is_err());
     assert!(UntypedStarkSpecification::parse_recovering("const A = ;").check().is_err());
 }
+
+#[test]
+fn time_is_the_step_whose_state_is_read_unless_it_is_declared() {
+    let source = "variables { int env = -1; int hit = -1; } environment { env' = time; }
+        component C { variables { int turn = -1; } controller { state S { turn' = time; step S; } } init S }
+        penalty now = time; perturbation p = ([hit <- time]@0)^*;";
+    let third = |source: &str| {
+        let ir = compile(source);
+        let columns = ["env", "turn", "hit", "now"].map(|name| ir.column(name).unwrap());
+        let applied = Some((ir.perturbation("p").unwrap(), 1));
+        let mut sequence = EvolutionSequence::perturbed(&ir, &columns, applied, Options::default()).unwrap();
+        let sets = sequence.sample(3..=3).unwrap();
+        [0, 1, 2, 3].map(|column| sets.set(3, column).value(999).to_real())
+    };
+    assert_eq!(third(source), [2.0, 2.0, 3.0, 3.0]);
+    assert_eq!(third(&format!("const PI = 3; const time = PI + 4; {source}")), [7.0; 4]);
+}

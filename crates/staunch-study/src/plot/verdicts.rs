@@ -3,7 +3,7 @@
 use staunch_stark::eval::{Evidence, Verdict};
 use staunch_stark::ir::FormulaId;
 
-use super::dimensions::{self, Dimension};
+use super::dimensions::{self, Dimension, Position};
 use super::distances;
 use super::figure::{Content, Curve, Curves, Figure, MOST_CURVES, MOST_PANELS, Map, Panel, Point, Stroke, Style, ramp};
 use super::thinning::Thinner;
@@ -67,7 +67,18 @@ impl Block<'_> {
         let (x_label, content) = (across.name.clone(), self.map(across, rows));
         figure.panels.push(Panel { title: String::new(), x_label, y_label: String::new(), content });
         let shown = &self.formulas[..self.formulas.len().min(MOST_PANELS)];
-        figure.panels.extend(shown.iter().filter_map(|&(formula, first)| self.deciding(across, formula, first)));
+        if across.positions.len() == 1 {
+            let position = |(x, &(formula, offset)): (u32, &(&str, usize))| Position {
+                x: x.into(),
+                label: formula.into(),
+                offset,
+            };
+            let positions = (0..).zip(shown).map(position).collect();
+            let across = Dimension { name: "formula".into(), positions, is_numeric: false, is_step: false };
+            figure.panels.extend(self.deciding(&across, "them", 0));
+        } else {
+            figure.panels.extend(shown.iter().filter_map(|&(formula, first)| self.deciding(across, formula, first)));
+        }
         figure.notes.extend(distances::note(self.study));
         figure.admit(shown.len(), self.formulas.len(), "formulas' distances");
     }

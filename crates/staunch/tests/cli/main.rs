@@ -6,6 +6,7 @@ mod explain;
 mod manual;
 mod scripts;
 mod shell;
+mod studies;
 mod trees;
 
 use std::fs;

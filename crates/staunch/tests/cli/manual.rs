@@ -10,7 +10,7 @@ pub fn root() -> &'static Path {
 }
 
 fn files(folder: &str) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path())
+    fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file())
 }
 
 fn read(path: &Path) -> String {
@@ -24,11 +24,16 @@ fn blocks<'a>(page: &'a str, language: &str) -> impl Iterator<Item = &'a str> {
 
 #[test]
 fn every_transcript_is_true() {
-    let mut commands = 0;
+    let (folder, mut commands) = (Folder::new(), 0);
     for path in files("docs").chain([root().join("README.md")]) {
         for transcript in blocks(&read(&path), "console").flat_map(|block| block.split("$ staunch ").skip(1)) {
             let (arguments, expected) = transcript.split_once('\n').unwrap();
-            let ran = Ran::from(staunch(root(), arguments).output().unwrap());
+            // The manual's plots are drawn afresh, beside those that it shows.
+            let plot = arguments.split_once(" --plot ").map_or((arguments, None), |(rest, plot)| (rest, Some(plot)));
+            let mut command = staunch(root(), plot.0);
+            command.args(plot.1.map(|_| ["--plot".into(), folder.path().join("plot.svg")]).into_iter().flatten());
+            let ran = Ran::from(command.output().unwrap());
+            plot.1.into_iter().for_each(|plot| assert!(folder.read("plot.svg") == read(&root().join(plot)), "{plot}"));
             assert_eq!((ran.stdout + &ran.stderr).trim_end(), expected.trim_end(), "{}: {arguments}", path.display());
             commands += 1;
         }
@@ -42,6 +47,15 @@ fn the_tutorial_quotes_its_model() {
     let quotes: Vec<_> = blocks(&tutorial, "stark").collect();
     assert!(quotes.len() >= 4);
     quotes.iter().for_each(|quote| assert!(model.contains(quote), "{quote}"));
+}
+
+#[test]
+fn the_study_quotes_its_files() {
+    let page = read(&root().join("docs/study.md"));
+    let quotes = ["stark", "stav", "starlark"].map(|language| Vec::from_iter(blocks(&page, language)));
+    let files = String::from_iter(files("examples/tower").map(|path| read(&path)));
+    assert!(quotes.iter().all(|quotes| !quotes.is_empty()));
+    quotes.concat().iter().for_each(|quote| assert!(files.contains(quote), "{quote}"));
 }
 
 #[test]

@@ -114,10 +114,8 @@ impl Report<'_> {
             });
             put!(self.page, "<p>{}</p>", String::from_iter(parts));
         }
-        put!(self.page, "<h2>Verdicts</h2>");
-        if self.verdicts.len() != self.formulas.len() || self.formulas.is_empty() {
-            self.figure(&verdicts::figure(self.study, self.formulas, self.verdicts));
-        }
+
+        self.figure(&verdicts::figure(self.study, self.formulas, self.verdicts));
     }
 
     fn figure(&mut self, figure: &Figure) {

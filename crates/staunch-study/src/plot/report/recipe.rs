@@ -14,7 +14,8 @@ pub fn write(page: &mut String, study: &Study<'_>, run: &Run<'_>) -> Result<(), 
         page,
         "<p>Save the model below as <code>{file}</code>. With this version, the command gives the same verdicts on any machine.</p>"
     );
-    put!(page, r#"<pre class="command">{}</pre>"#, Text(&command(study)));
+    let words = command(study).into_iter().map(|word| format!("<span>{}</span>", Text(&quoted(word))));
+    put!(page, r#"<pre class="command">{}</pre>"#, Vec::from_iter(words).join(" "));
 
     let semantics = if request.boolean { "boolean" } else { "three-valued" };
     let mut facts =
@@ -72,7 +73,7 @@ fn swept(study: &Study<'_>, axis: usize) -> String {
 }
 
 /// Every option is written out, and so are the params that came from a file.
-fn command(study: &Study<'_>) -> String {
+fn command(study: &Study<'_>) -> Vec<String> {
     let file = study.file_name();
     let mut words =
         vec!["staunch".into(), "verify".into(), format!("{}{file}", if file.starts_with('-') { "./" } else { "" })];
@@ -86,7 +87,7 @@ fn command(study: &Study<'_>) -> String {
     }
     options(study).into_iter().for_each(|(name, value)| flag(name, value));
     words.extend(study.request.boolean.then(|| "--boolean".into()));
-    Vec::from_iter(words.into_iter().map(quoted)).join(" ")
+    words
 }
 
 /// `word` as a POSIX shell reads it back.

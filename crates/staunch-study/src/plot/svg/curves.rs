@@ -1,7 +1,7 @@
 //! A panel of curves.
 
-use super::ticks::{Ends, Scale, stride};
-use super::{Area, Canvas, FONT, LINE, text_width};
+use super::ticks::{Ends, Scale};
+use super::{Area, Canvas, FONT, LINE, shortened, text_width};
 use crate::plot::figure::{Content, Curve, Curves, GREY, Panel, Point, Rule, Stroke, Style};
 use crate::plot::markup::put;
 
@@ -33,21 +33,26 @@ fn vertical_scale(curves: &Curves) -> Scale {
         points.flat_map(|point| if curve.style.has_band { [point.low, point.y, point.high] } else { [point.y; 3] })
     });
     let rules = curves.rules.iter().filter_map(|rule| if let Rule::Horizontal(y, _) = rule { Some(*y) } else { None });
-    Scale::new(extent(values.chain(rules).chain(curves.from_zero.then_some(0.0))), 5, false, Ends::Round)
+    let (low, high) = extent(values.chain(rules).chain(curves.from_zero.then_some(0.0)));
+    // A threshold along the top would be taken for a frame.
+    Scale::new((low, if curves.from_zero { high * 1.02 } else { high }), 5, false, Ends::Round)
 }
 
 fn horizontal_scale(curves: &Curves, width: f64) -> Scale {
-    let room = |labels: &mut dyn Iterator<Item = &String>| {
-        labels.map(|label| text_width(label, FONT)).fold(0.0, f64::max) + FONT
-    };
+    let room = |label: &str| text_width(label, FONT) + FONT;
     if !curves.categories.is_empty() {
-        let labels = &curves.categories;
-        return Scale::of_categories(labels, stride(labels.len(), room(&mut labels.iter()), width));
+        let longest = (width / curves.categories.len() as f64 - FONT).max(4.0 * FONT);
+        let labels = Vec::from_iter(curves.categories.iter().map(|label| shortened(label, longest)));
+        return Scale::of_categories(&labels, width, room);
     }
     let xs = || curves.curves.iter().flat_map(|curve| &curve.points).map(|point| point.x);
     let scale = |most| Scale::new(extent(xs()), most, xs().all(|x| x.fract() == 0.0), Ends::Tight);
     let first = scale((width / 55.0) as usize);
-    scale((width / room(&mut first.ticks.iter().map(|(_, label)| label)).max(55.0)) as usize)
+    let mut scale = scale((width / first.ticks.iter().map(|(_, label)| room(label)).fold(55.0, f64::max)) as usize);
+    // Around a lone step there may be none.
+    let (low, high) = extent(xs());
+    scale.ticks.retain(|&(x, _)| low < high || x == low || x.fract() != 0.0);
+    scale
 }
 
 /// The room that the vertical axes of `panels` need. All get the same, so that they line up.
@@ -63,11 +68,14 @@ struct Frame {
     plot: Area,
     across: Scale,
     up: Scale,
+    /// Whether there is anything between two points, for a line to stand for.
+    is_continuous: bool,
 }
 
 pub fn draw(canvas: &mut Canvas, panel: &Panel, curves: &Curves, area: Area, inset: f64) -> f64 {
     let plot = Area { left: area.left + inset, width: area.width - inset - FONT, ..area };
-    let frame = Frame { plot, across: horizontal_scale(curves, plot.width), up: vertical_scale(curves) };
+    let (across, up) = (horizontal_scale(curves, plot.width), vertical_scale(curves));
+    let frame = Frame { plot, across, up, is_continuous: curves.categories.is_empty() };
     let up = frame.up.placed(plot.bottom(), -plot.height);
     up.iter().for_each(|&(y, _)| canvas.line((plot.left, y), (plot.right(), y), "#e6e8eb"));
     canvas.line((plot.left, plot.top), (plot.left, plot.bottom()), GREY);
@@ -86,12 +94,13 @@ pub fn draw(canvas: &mut Canvas, panel: &Panel, curves: &Curves, area: Area, ins
     canvas.axes(panel, area.left, plot, [&frame.across.placed(plot.left, plot.width), &up])
 }
 
-/// The stretches of `curve` between its gaps.
-fn stretches(curve: &Curve) -> impl Iterator<Item = &[Point]> {
-    curve.points.split(|point| !point.is_finite()).filter(|stretch| !stretch.is_empty())
-}
-
 impl Frame {
+    /// The stretches of `curve` between its gaps.
+    fn stretches<'a>(&self, curve: &'a Curve) -> impl Iterator<Item = &'a [Point]> {
+        let longest = if self.is_continuous { usize::MAX } else { 1 };
+        curve.points.split(|point| !point.is_finite()).flat_map(move |stretch| stretch.chunks(longest))
+    }
+
     fn x(&self, x: f64) -> f64 {
         self.plot.left + self.plot.width * self.across.place(x)
     }
@@ -106,7 +115,7 @@ impl Frame {
 
     fn band(&self, canvas: &mut Canvas, curve: &Curve) {
         let colour = curve.style.colour;
-        for stretch in stretches(curve) {
+        for stretch in self.stretches(curve) {
             if let [only] = stretch {
                 let (x, low, high) = (self.x(only.x), self.y(only.low), self.y(only.high));
                 let bar = format!("M{x:.1} {low:.1}V{high:.1}m-5 0h10M{x:.1} {low:.1}m-5 0h10");
@@ -125,7 +134,7 @@ impl Frame {
 
     fn curve(&self, canvas: &mut Canvas, curve: &Curve) {
         let is_solid = curve.style.stroke == Stroke::Solid;
-        for stretch in stretches(curve) {
+        for stretch in self.stretches(curve) {
             let path = match stretch {
                 [_] if is_solid => String::new(),
                 [only] => format!("M{:.1} {:.1}h36", self.x(only.x) - 18.0, self.y(only.y)),

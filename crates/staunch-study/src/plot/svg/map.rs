@@ -2,7 +2,7 @@
 
 use staunch_stark::eval::TruthValue;
 
-use super::ticks::{Scale, stride};
+use super::ticks::Scale;
 use super::{Area, Canvas, FONT, LINE, shortened, text_width};
 use crate::plot::figure::{GREY, Map, Panel, colours};
 use crate::plot::markup::put;
@@ -68,7 +68,7 @@ pub fn draw(canvas: &mut Canvas, panel: &Panel, map: &Map, area: Area) -> f64 {
     }
     canvas.rectangle(plot, &format!(r#"fill="none" stroke="{GREY}""#));
 
-    let across = Scale::of_categories(&columns, stride(columns.len(), widest(&columns) + FONT, width));
-    let up = Scale::of_categories(&rows, stride(rows.len(), LINE, height));
+    let across = Scale::of_categories(&columns, width, |label| text_width(label, FONT) + FONT);
+    let up = Scale::of_categories(&rows, height, |_| LINE);
     canvas.axes(panel, area.left, plot, [&across.placed(plot.left, width), &up.placed(plot.bottom(), -height)])
 }

@@ -45,9 +45,23 @@ impl Scale {
         Self { low, high, ticks: values.into_iter().map(|value| (value, label(value, power, magnitude))).collect() }
     }
 
-    /// An axis with a tick at 0, 1, … for every `stride`th of `labels`.
-    pub fn of_categories(labels: &[String], stride: usize) -> Self {
-        let ticks = labels.iter().enumerate().step_by(stride).map(|(index, label)| (index as f64, label.clone()));
+    /// An axis of this `length` with `labels` at 0, 1, …. If they do not all get their `room`, every so-manyth is
+    /// shown, chosen so that those are short, which makes them round.
+    pub fn of_categories(labels: &[String], length: f64, room: impl Fn(&str) -> f64) -> Self {
+        let shown = |(stride, first): (usize, usize)| labels.iter().enumerate().skip(first).step_by(stride);
+        let fits = |&choice: &(usize, usize)| {
+            choice.0 >= labels.len()
+                || shown(choice).all(|(_, label)| room(label) <= choice.0 as f64 * length / labels.len() as f64)
+        };
+        let strides = (0..10).flat_map(|power| [1, 2, 4, 5].map(|digit| digit * 10usize.pow(power)));
+        let choices = strides
+            .take_while(|&stride| stride <= 2 * labels.len())
+            .flat_map(|stride| (0..stride.min(labels.len())).map(move |first| (stride, first)));
+        let mut choices = choices.filter(fits).peekable();
+        let least = choices.peek().map_or(1, |&(stride, _)| stride);
+        let near = choices.take_while(|&(stride, _)| least > 1 && stride <= least * 5 / 2);
+        let choice = near.min_by_key(|&choice| shown(choice).map(|(_, label)| label.len()).max()).unwrap_or((1, 0));
+        let ticks = shown(choice).map(|(index, label)| (index as f64, label.clone()));
         Self { low: -0.5, high: labels.len() as f64 - 0.5, ticks: ticks.collect() }
     }
 
@@ -60,12 +74,6 @@ impl Scale {
     pub fn placed(&self, start: f64, length: f64) -> Vec<(f64, String)> {
         self.ticks.iter().map(|(value, label)| (start + length * self.place(*value), label.clone())).collect()
     }
-}
-
-/// The least of 1, 2, 5, 10, … for which every so-manyth of `count` labels that each need `room` fits in `length`.
-pub fn stride(count: usize, room: f64, length: f64) -> usize {
-    let strides = (0..18).flat_map(|power| [1, 2, 5].map(|digit| digit * 10usize.pow(power)));
-    strides.into_iter().find(|&stride| stride >= count || stride as f64 * length / count as f64 >= room).unwrap_or(1)
 }
 
 /// The real that is nearest to `digits` times ten to the `power`.
@@ -99,6 +107,17 @@ mod tests {
         assert_eq!(labels((0.0, 3e-7), false, Ends::Round), "0 1e−7 2e−7 3e−7");
         assert_eq!(labels((7.0, 7.0), true, Ends::Tight), "6 7 8");
         assert_eq!(labels((0.0, 0.0), false, Ends::Round), "0 0.2 0.4 0.6 0.8 1.0");
+    }
+
+    #[test]
+    fn crowded_categories_are_thinned_to_the_round_ones() {
+        let shown = |count: u32, length| {
+            let labels: Vec<_> = (1..=count).map(|index| (f64::from(index) / 4.0).to_string()).collect();
+            Vec::from_iter(Scale::of_categories(&labels, length, |_| 30.0).ticks.into_iter().map(|(_, label)| label))
+        };
+        assert_eq!(shown(3, 300.0), ["0.25", "0.5", "0.75"]);
+        assert_eq!(shown(16, 300.0), ["1", "2", "3", "4"]);
+        assert_eq!(shown(7, 1.0), ["1"]);
     }
 
     #[test]

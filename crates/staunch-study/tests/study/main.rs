@@ -1,0 +1,67 @@
+//! Tests of the library through its public interface.
+
+mod plots;
+mod scripts;
+mod sweeps;
+
+use std::ops::ControlFlow;
+
+use staunch_core::Source;
+use staunch_study::{Error, Model, Progress, Question, Request};
+
+const MODEL: &str = r"
+type Mode = Calm | Wild;
+param MODE = Calm; param DRIFT = 0.0; param PUSH = 0.5; param WAIT = 0; param GAIN = 1.0; param LIMIT = 0.6;
+param FUSE = 99; param value = true;
+variables { real x = R; int n = 0; Mode mode = MODE; }
+environment { x' = x / 2 + N[DRIFT, MODE == Wild ? 1 : 0.01]; n' = 1 / (FUSE - time); }
+penalty level = GAIN * x;
+perturbation shove = nil@WAIT; [x <- x + PUSH]@0;
+distance rise = \G[0, 3] < level;
+formula calm = \D[rise, shove] <= LIMIT;
+formula always = \G[0, 2] calm;
+formula trivial = true;
+";
+
+fn model() -> Model {
+    Model::compile(Source::new("m.stark", MODEL)).unwrap()
+}
+
+fn simulate(summary: bool) -> Question {
+    let columns = ["x", "level", "mode"].map(String::from).into();
+    Question::Simulate { steps: 6, summary, columns, perturbation: Some("shove".into()) }
+}
+
+fn distance() -> Question {
+    Question::Distance { distance: "rise".into(), perturbation: "shove".into() }
+}
+
+fn verify() -> Question {
+    Question::Verify { formulas: Vec::new() }
+}
+
+/// A small request, with a `sweep` of axes with blanks between them.
+fn request(question: Question, sweep: &str) -> Request {
+    let mut request = Request::new(question);
+    request.sweep = sweep.split_whitespace().map(|axis| axis.parse().unwrap()).collect();
+    (request.options.samples, request.options.scale, request.options.bootstrap) = (20, 3, 10);
+    (request.at, request.applied_at) = ("2,4".parse().unwrap(), 2);
+    request
+}
+
+/// The rows as lines of CSV, and the error that ended them.
+fn lines(model: &Model, request: &Request) -> (Vec<String>, Option<Error>) {
+    let mut lines = Vec::new();
+    let outcome = model.study(request).and_then(|study| {
+        study.run(&Progress::default(), |rows| {
+            for index in 0..rows.len() {
+                let mut cells = Vec::new();
+                rows.row(index, |cell| cells.push(cell.to_string()));
+                assert_eq!(cells.len(), study.headings().len());
+                lines.push(cells.join(","));
+            }
+            ControlFlow::Continue(())
+        })
+    });
+    (lines, outcome.err())
+}

@@ -1,0 +1,148 @@
+use std::ops::ControlFlow;
+
+use staunch_core::Source;
+use staunch_study::plot::Record;
+use staunch_study::{Error, Model, Progress, Question, Request, Setting};
+
+use crate::{MODEL, distance, lines, model, request, simulate, verify};
+
+fn drawn(model: &Model, request: &Request, render: fn(&Record<'_>, &Progress) -> Result<String, Error>) -> String {
+    let study = model.study(request).unwrap();
+    let mut record = Record::new(&study);
+    let add = |rows: &staunch_study::Rows<'_>| {
+        record.add(rows);
+        ControlFlow::Continue(())
+    };
+    study.run(&Progress::default(), add).unwrap();
+    render(&record, &Progress::default()).unwrap()
+}
+
+fn plot(model: &Model, request: &Request) -> String {
+    drawn(model, request, |record, progress| record.plot(progress))
+}
+
+fn report(model: &Model, request: &Request) -> String {
+    drawn(model, request, |record, progress| record.report(progress))
+}
+
+/// The texts of `svg`, which must be well formed, and have only finite numbers and plain shapes.
+fn texts(svg: &str) -> Vec<String> {
+    let document = roxmltree::Document::parse(svg).unwrap();
+    for element in document.descendants().filter(roxmltree::Node::is_element) {
+        assert!(["svg", "title", "rect", "path", "circle", "text"].contains(&element.tag_name().name()));
+        assert!(
+            element.attributes().all(|it| !it.value().contains("NaN") && !it.value().contains("inf")),
+            "{element:?}"
+        );
+    }
+    document
+        .descendants()
+        .filter(|node| node.has_tag_name("text"))
+        .map(|node| node.text().unwrap_or("").into())
+        .collect()
+}
+
+#[test]
+fn each_shape_of_study_has_its_axes_and_its_legend() {
+    let cases: [(_, _, _, &[&str]); 11] = [
+        (simulate(false), "", "2", &["step", "x", "mode (index)", "nominal", "under shove", "shove starts"]),
+        (simulate(true), "PUSH=1..=20", "2", &["nominal", "PUSH=1", "PUSH=20", "8 of the 20 points are shown."]),
+        (simulate(true), "DRIFT=0,1", "2", &["DRIFT=1", "DRIFT=1, nominal"]),
+        (distance(), "", "0..=5", &["step", "distance", "rise", "threshold", "shove starts"]),
+        (distance(), "MODE=Calm,Wild PUSH=2,1,3", "2", &["PUSH", "MODE=Calm", "MODE=Wild", "threshold"]),
+        (distance(), "MODE=Calm,Wild", "2", &["MODE", "Calm", "Wild"]),
+        (verify(), "", "0", &["formula", "calm", "always", "trivial", "rise under shove", "threshold"]),
+        (verify(), "", "0..=4", &["step", "What decided calm", "What decided always", "true", "unknown", "false"]),
+        (verify(), "PUSH=0..=1:0.5", "0,1", &["step", "PUSH", "0.5", "calm"]),
+        (verify(), "PUSH=0..=1:0.5 LIMIT=0.1,1", "0", &["PUSH", "LIMIT", "0.1", "trivial"]),
+        (verify(), "PUSH=0,1 LIMIT=0.1,1", "0..=9", &["calm, step=0", "calm, step=9", "24 of the 30 maps are shown."]),
+    ];
+    for (question, sweep, at, expected) in cases {
+        let texts = texts(&plot(&model(), &Request { at: at.parse().unwrap(), ..request(question, sweep) }));
+        expected.iter().for_each(|text| assert!(texts.iter().any(|found| found == text), "{text} in {texts:?}"));
+    }
+    let moved = texts(&plot(&model(), &request(distance(), "LIMIT=0.1,0.2")));
+    assert!(!moved.contains(&"threshold".into()));
+}
+
+#[test]
+fn a_map_has_each_verdict_in_its_place() {
+    let calm = Question::Verify { formulas: vec!["calm".into()] };
+    let request = Request { at: "0".parse().unwrap(), ..request(calm, "PUSH=2,0,1 LIMIT=1.5,0.5") };
+    assert_eq!(lines(&model(), &request).0[..2], ["2,1.5,calm,0,false", "2,0.5,calm,0,false"]);
+    let svg = plot(&model(), &request);
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    let number = |node: roxmltree::Node<'_, '_>, name| node.attribute(name).unwrap().parse::<f64>().unwrap();
+    // The legend has the first three.
+    let mut fills = document.descendants().filter(|node| node.has_attribute("shape-rendering"));
+    let legend = Vec::from_iter(fills.by_ref().take(3).map(|swatch| swatch.attribute("fill")));
+    let runs = fills.map(|run| {
+        let verdict =
+            ["true", "unknown", "false"][legend.iter().position(|fill| *fill == run.attribute("fill")).unwrap()];
+        (number(run, "y") as u32, number(run, "x") as u32, (number(run, "width") / 120.0).round() as u32, verdict)
+    });
+    let mut runs = Vec::from_iter(runs);
+    runs.sort_unstable();
+    let from_top_left = runs.into_iter().map(|(.., cells, verdict)| (cells, verdict));
+    assert_eq!(Vec::from_iter(from_top_left), [(2, "true"), (1, "false"), (1, "true"), (2, "false")]);
+}
+
+#[test]
+fn extreme_and_empty_results_are_drawn() {
+    for source in [
+        "variables { real a = 1.0 / 0; real b = R * 1e308; real c = -1e308; real d = 5e-324 * U[0, 1]; }",
+        "variables { real x = 1; } environment { x' = time == 2 ? 1.0 / 0 : 1; }",
+        "const NOTHING = 0;",
+    ] {
+        let model = Model::compile(Source::new("m.stark", source)).unwrap();
+        for (steps, samples) in [(0, 1), (5, 4), (20_000, 1)] {
+            let mut request =
+                Request::new(Question::Simulate { steps, summary: false, columns: Vec::new(), perturbation: None });
+            request.options.samples = samples;
+            let svg = plot(&model, &request);
+            assert!(!texts(&svg).is_empty() && svg.len() < 200_000);
+        }
+        assert!(report(&model, &Request::new(verify())).contains("The model has no formula."));
+    }
+}
+
+#[test]
+fn names_and_comments_stay_text() {
+    let (name, comment) = ("=<script>\"a'\u{1}&.stark", "// </pre><script>alert(\"&lt;\")</script>");
+    let model =
+        Model::compile(Source::new(format!("/private/{name}"), format!("\u{feff}{comment}\r\n{MODEL}"))).unwrap();
+    let request = request(verify(), "");
+    assert!(texts(&plot(&model, &request)).iter().any(|text| text.starts_with(&name.replace('\u{1}', "\u{fffd}"))));
+
+    let page = report(&model, &request);
+    assert!(page.contains("<span></span>// &lt;/pre&gt;&lt;script&gt;alert(&quot;&amp;lt;&quot;)&lt;/script&gt;\n"));
+    assert!(["<script", "private", "\r", "\u{feff}", "src=", "url("].iter().all(|text| !page.contains(text)));
+}
+
+#[test]
+fn a_report_holds_all_that_it_takes_to_repeat_the_run() {
+    let model = Model::compile(Source::new("my model.stark", format!("{MODEL}param TWICE = 2 * PUSH;"))).unwrap();
+    let mut request = request(verify(), "PUSH=0..=1:0.25");
+    (request.params, request.options.seed) = (vec![("MODE".into(), Setting::Text("Wild".into()))], 7);
+    let page = report(&model, &request).replace("<span>", "").replace("</span>", "");
+    for part in [
+        "staunch verify &#39;my model.stark&#39; --set MODE=Wild --sweep PUSH=0..=1:0.25 --at 2,4 --samples 20 --scale 3 \
+         --bootstrap 10 --z 1.96 --seed 7</pre>",
+        concat!("<dd>staunch ", env!("CARGO_PKG_VERSION")),
+        "<dt>LIMIT</dt><dd>0.6</dd>",
+        "<dt>TWICE</dt><dd>follows the sweep</dd>",
+        "formula trivial = true;",
+        "The distances behind rise",
+        "The penalties that they compare",
+        "alone decide it",
+    ] {
+        assert!(page.contains(part), "{part}");
+    }
+}
+
+#[test]
+fn a_penalty_that_fails_where_no_verdict_needs_it_does_not_stop_a_report() {
+    let mut request = request(verify(), "");
+    request.params.push(("FUSE".into(), Setting::Text("11".into())));
+    assert!(report(&model(), &request).contains("The penalties cannot be shown: int division by zero at step 12"));
+}

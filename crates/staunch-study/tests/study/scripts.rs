@@ -1,0 +1,167 @@
+use staunch_core::Source;
+use staunch_core::limits::Bytes;
+use staunch_core::loader::MemoryLoader;
+use staunch_starlark::{DiagnosticKind, Failure, FileOptions, Limits, Thread};
+use staunch_study::script::{self, Access};
+
+use crate::{MODEL, lines, model, request, verify};
+
+fn thread(limits: Limits) -> Thread {
+    let mut files = MemoryLoader::default();
+    files.insert("work/m.stark", MODEL);
+    files.insert("work/bad.stark", "const A = B;");
+    files.insert("work/schema.stav", "struct Part { size: Int where ..10 = 1, note: Option<Str> }");
+    let root = "import \"../schema.stav\" as s\nstruct Root { parts: List<s.Part> = [s.Part { size = SIZE }] }";
+    files.insert("work/conf/good.stav", root.replace("SIZE", "2"));
+    files.insert("work/conf/bad.stav", root.replace("SIZE", "20"));
+    files.insert("work/big.stav", "struct Root { n: Int = len([for i in range(0, 1000000) -> i]) }");
+    let mut thread = Thread::new(limits);
+    Access::new("work", files).grant(&mut thread);
+    thread
+}
+
+/// What `body` prints, as that of a function in which `m` is the model.
+fn run_on(thread: &mut Thread, body: &str) -> Result<String, Failure> {
+    let text =
+        format!("def main()!:\n    m = try stark.open('m.stark')\n    {}\ntry main()", body.replace('\n', "\n    "));
+    thread.run(Source::new("work/study.star", text), &script::environment(FileOptions::default()))?;
+    Ok(thread.take_output().trim_end().into())
+}
+
+fn run(body: &str) -> String {
+    run_on(&mut thread(Limits::default()), body).unwrap_or_else(|failure| failure.render())
+}
+
+#[test]
+fn a_script_gets_the_rows_of_the_command() {
+    let expected = lines(&model(), &request(verify(), "MODE=Calm,Wild PUSH=0.5,1")).0.join("\n");
+    for (at, pushes) in [("[4, 2]", "[0.5, 1]"), ("range(2, 5, 2)", "(0.5, 1.0)"), ("'2..=4:2'", "'0.5..=1:0.5'")] {
+        let options =
+            format!("at = {at}, sweep = {{'MODE': ['Calm', 'Wild'], 'PUSH': {pushes}}}, samples = 20, scale = 3");
+        let printed = run(&format!("print(csv.encode(try m.verify({options}, bootstrap = 10, seed = None)))"));
+        assert_eq!(printed, format!("MODE,PUSH,formula,step,verdict\n{expected}"));
+    }
+    assert_eq!(
+        run("print(try m.simulate(0, columns = ['n', 'mode'], params = {'MODE': 'Wild', 'PUSH': None}), m)"),
+        r#"[{"step": 0, "sample": 0, "n": 0, "mode": "Wild"}] <stark.model "work/m.stark">"#
+    );
+    assert_eq!(
+        run("print(try m.margin('calm', 'PUSH', low = 0, high = 0.25, samples = 20))"),
+        r#"[{"param": "PUSH", "last_true": 0.25, "first_false": None}]"#
+    );
+    assert_eq!(run("print(try stav.eval('conf/good.stav'))"), r#"{"parts": [{"size": 2, "note": None}]}"#);
+}
+
+#[test]
+fn a_bad_file_or_run_is_an_error_with_its_diagnostic() {
+    for (call, tag, message) in [
+        ("stark.open('bad.stark')", "stark.errors.Invalid", "work/bad.stark:1:11"),
+        ("stark.open('absent.stark')", "stark.errors.Invalid", "cannot read `work/absent.stark`"),
+        ("stav.eval('conf/bad.stav')", "stav.errors.Invalid", "work/conf/bad.stav:2"),
+        ("stav.eval('../outside.stav')", "stav.errors.Invalid", "outside the root"),
+        ("m.distance('rise', 'shove', params = {'FUSE': 1})", "stark.errors.Runtime", "work/m.stark:6"),
+        ("m.verify('calm', params = {'WAIT': -1})", "stark.errors.Runtime", "cannot be negative"),
+    ] {
+        let printed = run(&format!("{call} catch e:\n    print(e.tag == {tag}, e.message)\n    return"));
+        assert!(printed.starts_with("True error") && printed.contains(message), "{printed}");
+    }
+    assert_eq!(run("print(stark.errors.Invalid == stav.errors.Invalid)"), "False");
+}
+
+#[test]
+fn a_wrong_name_or_option_is_a_failure() {
+    for (call, message) in [
+        ("verify('clam')", "did you mean `calm`"),
+        ("verify(sample = 5)", "did you mean `samples`"),
+        ("verify(samples = 0)", "`samples` takes a whole number, at least 1, not 0"),
+        ("verify([])", "`formula` takes a name, or a list of some, not []"),
+        ("verify(at = -1)", "`at` takes a step"),
+        ("verify(z = -1)", "z must be finite"),
+        ("verify('calm', 5)", "want at most 1"),
+        ("verify('calm', formula = 'calm')", "given twice"),
+        ("verify(params = {'WAIT': 1.0})", "takes an int, not `1.0`"),
+        ("verify(params = {'PUSH': '1'})", "takes a number, not `\"1\"`"),
+        ("verify(params = {'PUSH': float('nan')})", "takes a number"),
+        ("verify(sweep = {'PUSH': []})", "over no value"),
+        ("verify(params = len)", "not data"),
+        ("distance('rise')", "missing argument for `perturbation`"),
+        ("simulate(1, scale = 2)", "no option `scale`"),
+        ("simulate(1, applied_at = 2)", "needs a `perturbation`"),
+        ("margin('calm', 'PUSH', 0, 1, tolerance = 0)", "above 0"),
+    ] {
+        let printed = run(&format!("m.{call} catch None"));
+        assert!(printed.starts_with("error[S") && printed.contains(message), "{printed}");
+    }
+}
+
+#[test]
+fn the_limits_of_a_script_cover_what_it_starts() {
+    let (fuel, memory) =
+        (Limits { fuel: 1_000_000, ..Limits::default() }, Limits { memory: Bytes(4 << 20), ..Limits::default() });
+    for (limits, body, expected) in [
+        (fuel, "m.verify(samples = 20) catch None", None),
+        (fuel, "m.verify(samples = 1000000) catch None", Some(DiagnosticKind::Fuel)),
+        (fuel, "m.verify(samples = 2, scale = 1, bootstrap = 10000000) catch None", Some(DiagnosticKind::Fuel)),
+        (fuel, "m.simulate(1000000000, summary = True) catch None", Some(DiagnosticKind::Fuel)),
+        (fuel, "m.verify(samples = 20, sweep = {'DRIFT': range(1000)}) catch None", Some(DiagnosticKind::Fuel)),
+        (
+            fuel,
+            "[m.verify(samples = 20, params = {'FUSE': 1}) catch 0 for _ in range(1000)]",
+            Some(DiagnosticKind::Fuel),
+        ),
+        (fuel, "stav.eval('big.stav') catch None", Some(DiagnosticKind::Fuel)),
+        (memory, "m.verify(samples = 20) catch None", None),
+        (memory, "m.verify(samples = 1000000) catch None", Some(DiagnosticKind::Memory)),
+        (memory, "m.simulate(90, samples = 10000) catch None", Some(DiagnosticKind::Memory)),
+        (memory, "stav.eval('big.stav') catch None", Some(DiagnosticKind::Memory)),
+        (memory, "csv.encode([{'a': 'x' * 100000}] * 1000)", Some(DiagnosticKind::Memory)),
+    ] {
+        assert_eq!(run_on(&mut thread(limits), body).err().map(|failure| failure.kind().unwrap()), expected, "{body}");
+    }
+}
+
+#[test]
+fn cancelling_a_script_stops_its_analysis() {
+    struct Canceller(staunch_core::limits::Cancellation);
+    impl std::io::Write for Canceller {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0.cancel();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut thread = thread(Limits::default());
+    thread.set_output(Canceller(thread.cancellation()));
+    // It would take hours.
+    let endless =
+        "print()\nm.verify('calm', at = 999999990, params = {'FUSE': -1}, sweep = {'DRIFT': [0, 1]}) catch None";
+    assert_eq!(run_on(&mut thread, endless).unwrap_err().kind(), Some(DiagnosticKind::Cancelled));
+}
+
+#[test]
+fn csv_keeps_text_as_text_and_numbers_as_numbers() {
+    for (rows, expected) in [
+        ("[]", ""),
+        (
+            "[{'a': -1, 'b': -2.5, 'c': 1 << 70, 'd': True, 'e': None, 'f': 2.0}]",
+            "a,b,c,d,e,f\n-1,-2.5,1180591620717411303424,true,,2\n",
+        ),
+        (
+            "[{'=a': '=1+1'}, {'=a': '-1'}, {'=a': '@x'}, {'=a': '\\t+'}, {'=a': 'a=b'}]",
+            "'=a\n'=1+1\n'-1\n'@x\n'\t+\na=b\n",
+        ),
+        ("[{'a,b': '=\"x\"', 'c': 'é\\n<script>'}]", "\"a,b\",c\n\"'=\"\"x\"\"\",\"é\n<script>\"\n"),
+        ("[{'a': 1}, {'b': 2, 'a': 3}, {}]", "a,b\n1,\n3,2\n,\n"),
+        ("[{'a': ''}]", "a\n\"\"\n"),
+    ] {
+        assert_eq!(run(&format!("print(csv.encode({rows}) + '.')")), format!("{expected}."));
+    }
+    for (rows, message) in
+        [("[1]", "row of type int"), ("[{1: 2}]", "key of type int"), ("[{'a': []}]", "cell of type list")]
+    {
+        assert!(run(&format!("csv.encode({rows})")).contains(message));
+    }
+}
