@@ -66,6 +66,7 @@ struct Mark {
 #[derive(Clone, Copy, Debug)]
 enum MarkKind {
     OpenGroup,
+    OpenRigidGroup,
     CloseGroup,
     BreakGroups,
     Line,
@@ -114,6 +115,11 @@ impl Document {
     #[inline]
     pub fn open_group(&mut self) {
         self.mark(MarkKind::OpenGroup);
+    }
+
+    /// Starts a group that stays on one line however wide it is, unless something in it breaks all groups.
+    pub fn open_rigid_group(&mut self) {
+        self.mark(MarkKind::OpenRigidGroup);
     }
 
     /// Ends the innermost group.

@@ -10,7 +10,8 @@ pub fn columns_needed(document: &Document, limit: u32) -> Vec<u32> {
     let mut measurer = Measurer { limit, ..Measurer::default() };
     for mark in &document.marks {
         match mark.kind {
-            MarkKind::OpenGroup => measurer.open(mark.width),
+            MarkKind::OpenGroup => measurer.open(mark.width, false),
+            MarkKind::OpenRigidGroup => measurer.open(mark.width, true),
             MarkKind::CloseGroup => measurer.close(),
             MarkKind::BreakGroups => measurer.broken = measurer.needed.len(),
             MarkKind::Line => measurer.settle(mark.width),
@@ -31,6 +32,7 @@ struct Open {
     start: u32,
     /// How many line ends the text had before it.
     text_lines: usize,
+    is_rigid: bool,
 }
 
 /// A group that is closed, on a line that goes on.
@@ -60,13 +62,17 @@ struct Measurer {
 }
 
 impl Measurer {
-    fn open(&mut self, start: u32) {
-        self.open.push(Open { index: self.needed.len(), start, text_lines: self.text_lines.len() });
+    fn open(&mut self, start: u32, is_rigid: bool) {
+        self.open.push(Open { index: self.needed.len(), start, text_lines: self.text_lines.len(), is_rigid });
         self.needed.push(NEVER_FITS);
     }
 
     fn close(&mut self) {
         let Some(group) = self.open.pop().filter(|group| group.index >= self.broken) else { return };
+        if group.is_rigid {
+            self.needed[group.index] = 0;
+            return;
+        }
         let own_lines = &self.text_lines[group.text_lines..];
         self.closed.push(Closed {
             index: group.index,

@@ -20,8 +20,9 @@ pub fn render(document: &Document, needed: &[u32], limit: u32, line_end: &str) -
         width_before = mark.width;
         let indentation = indentations.last().copied().unwrap_or(0u32);
         match mark.kind {
-            MarkKind::OpenGroup => {
-                let fits = |&needed: &u32| needed != NEVER_FITS && page.column.saturating_add(needed) <= limit;
+            MarkKind::OpenGroup | MarkKind::OpenRigidGroup => {
+                let column = if matches!(mark.kind, MarkKind::OpenGroup) { page.column } else { 0 };
+                let fits = |&needed: &u32| needed != NEVER_FITS && column.saturating_add(needed) <= limit;
                 open_flat_groups += usize::from(needed.next().is_some_and(fits) || open_flat_groups > 0);
             }
             MarkKind::CloseGroup => open_flat_groups = open_flat_groups.saturating_sub(1),

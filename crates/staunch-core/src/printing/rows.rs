@@ -20,6 +20,8 @@ pub struct Rows {
     pub is_started: bool,
     /// Whether the list is the whole file, whose first row needs no line break.
     is_file: bool,
+    /// How a comment starts that documents an item, and so ends no run.
+    doc_marker: Option<&'static str>,
     /// The adjacent cells that are not aligned yet.
     run: Vec<Cell>,
 }
@@ -28,6 +30,11 @@ impl Rows {
     /// For the top level of a file.
     pub fn of_file() -> Self {
         Self { is_file: true, ..Self::default() }
+    }
+
+    /// For items that stay aligned across the comments that start with `doc_marker`.
+    pub fn documented_by(doc_marker: &'static str) -> Self {
+        Self { doc_marker: Some(doc_marker), ..Self::default() }
     }
 }
 
@@ -57,7 +64,9 @@ impl Transcript<'_> {
 
     fn comment_rows(&mut self, rows: &mut Rows) {
         while let Some(comment) = self.comment() {
-            self.align(rows);
+            if !rows.doc_marker.is_some_and(|marker| self.text[comment.range()].starts_with(marker)) {
+                self.align(rows);
+            }
             self.start_row(rows, comment.start, false);
             self.own_line_comment(comment);
         }

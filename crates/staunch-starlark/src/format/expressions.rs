@@ -162,8 +162,7 @@ impl Printer<'_> {
             && !links.iter().any(|&(_, operand)| self.is_bulky(operand));
         let links = links.into_iter().rev();
         if !may_break {
-            self.expression(first);
-            return self.links_on_one_line(links);
+            return self.chain_on_one_line(first, links);
         }
         self.broken_after(first, margin, |printer| {
             for (operator, operand) in links {
@@ -180,9 +179,10 @@ impl Printer<'_> {
     }
 
     /// Outside brackets, a `\` on either side of an operator is kept after it.
-    fn links_on_one_line(&mut self, links: impl Iterator<Item = (BinaryOperator, ExprId)>) {
-        let mut is_continued = false;
-        for (operator, operand) in links {
+    fn chain_on_one_line(&mut self, first: ExprId, links: impl ExactSizeIterator<Item = (BinaryOperator, ExprId)>) {
+        let (mut is_continued, count) = (false, links.len());
+        self.operand(first, count > 1);
+        for (index, (operator, operand)) in links.enumerate() {
             let has_backslash = self.room == Room::Statement && self.has_line_end_before(self.start_of(operand));
             self.infix();
             if operator == BinaryOperator::NotIn {
@@ -195,11 +195,21 @@ impl Printer<'_> {
                 self.document.text("\\");
                 self.document.hard_line();
             }
-            self.expression(operand);
+            self.operand(operand, index + 1 < count);
         }
         if is_continued {
             self.document.dedent();
         }
+    }
+
+    /// Early in a longer chain, a call or parentheses that broke would hide the rest of it. A long line reads better.
+    fn operand(&mut self, operand: ExprId, is_early: bool) {
+        if !is_early || self.is_bulky(operand) {
+            return self.expression(operand);
+        }
+        self.document.open_rigid_group();
+        self.expression(operand);
+        self.document.close_group();
     }
 
     /// Writes `a if b else c if d else e`, whose keywords break together.

@@ -36,8 +36,8 @@ pub fn format(file: FileId, text: &str) -> Result<String, Diagnostics> {
     let line_end = line_end_of(text);
     let (parsed, tokens) = ParsedFile::parse_with_tokens(file, text);
     let chunks = if parsed.errors.is_empty() { Vec::new() } else { markup::chunks(text) };
-    // A `---` that is no error is in a string, as in a YAML document, and separates nothing.
-    if !chunks.windows(2).any(|pair| has_error_in(&parsed.errors, pair[0].end..pair[1].start)) {
+    // A `---` in a string, as of a YAML document, separates nothing.
+    if !chunks.windows(2).any(|pair| tokens.has_one_at(pair[0].end)) {
         return Ok(format_chunk(text, parsed, &tokens, line_end)?);
     }
     let (mut formatted, mut errors) = (Vec::new(), Vec::new());
@@ -58,12 +58,12 @@ pub fn format(file: FileId, text: &str) -> Result<String, Diagnostics> {
 fn format_chunk(text: &str, parsed: ParsedFile, tokens: &Tokens, line_end: &str) -> Result<String, Vec<Diagnostic>> {
     let ParsedFile { tree, errors } = parsed;
     if let Some(first) = errors.first() {
-        let is_expected = first.span().is_some_and(|span| expects_failure(text, Span { end: span.start, ..span }));
-        return if is_expected { Ok(text.into()) } else { Err(errors) };
+        let start = first.span().map_or(0, |span| span.start as usize).min(markup::without_line_end(text).len());
+        return if expects_failure(text, start..start) { Ok(text.into()) } else { Err(errors) };
     }
     let lines = outline::lines(&tree).map_err(|error| vec![*error])?;
     // A failure is expected of a line, so what is on that line must stay on it.
-    let pinned = tokens.lines().filter(|&line| expects_failure(text, line));
+    let pinned = tokens.lines().filter(|line| expects_failure(text, line.range()));
     let tokens = tokens.written();
     let transcript = Transcript::new(text, &tokens, &tree.comments, CONVENTIONS);
     let mut printer = Printer { transcript, tree: &tree, all_tokens: &tokens, room: Room::Statement };
@@ -71,15 +71,8 @@ fn format_chunk(text: &str, parsed: ParsedFile, tokens: &Tokens, line_end: &str)
     Ok(printer.document.render(WIDTH, line_end))
 }
 
-fn has_error_in(errors: &[Diagnostic], range: Range<usize>) -> bool {
-    let start = |error: &Diagnostic| error.span().map_or(0, |span| span.start as usize);
-    let first = errors.partition_point(|error| start(error) < range.start);
-    errors.get(first).is_some_and(|error| range.contains(&start(error)))
-}
-
-/// Whether one of the lines that `span` touches has an expectation.
-fn expects_failure(text: &str, span: Span) -> bool {
-    let Range { start, end } = span.range();
+/// Whether one of the lines from `start` to `end` has an expectation.
+fn expects_failure(text: &str, Range { start, end }: Range<usize>) -> bool {
     let start = text[..start].rfind('\n').map_or(0, |line_end| line_end + 1);
     let end = text[end..].find('\n').map_or(text.len(), |length| end + length);
     text[start..end].lines().any(|line| line.contains('#') && markup::expectation(line).is_some())

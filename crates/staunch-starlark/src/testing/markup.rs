@@ -25,6 +25,11 @@ pub fn chunks(text: &str) -> Vec<Range<usize>> {
     chunks
 }
 
+/// The text of a chunk as it is run. Its end is on its last line, where an expectation can name it.
+pub fn without_line_end(chunk: &str) -> &str {
+    chunk.strip_suffix("\r\n").or(chunk.strip_suffix('\n')).unwrap_or(chunk)
+}
+
 /// Where `line` has a `### "pattern"`, and the pattern.
 pub fn expectation(line: &str) -> Option<(usize, String)> {
     line.match_indices("###").take(8).find_map(|(offset, _)| Some((offset, unquoted(line[offset + 3..].trim())?)))

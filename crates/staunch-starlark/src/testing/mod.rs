@@ -56,7 +56,9 @@ pub fn run(file: &Source, mut set_up: impl FnMut(FileOptions) -> (Thread, Enviro
     let mut report = Report::default();
     for range in markup::chunks(file.text()) {
         let first_line = file.position(range.start).line;
-        let source = Arc::new(Source::new(file.name(), &file.text()[range]).starting_at_line(first_line));
+        let source = Arc::new(
+            Source::new(file.name(), markup::without_line_end(&file.text()[range])).starting_at_line(first_line),
+        );
         let mut chunk = Chunk { source, expected: BTreeMap::new(), report: &mut report };
         chunk.read_expectations();
         chunk.run(&mut set_up);

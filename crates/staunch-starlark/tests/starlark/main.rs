@@ -1,6 +1,7 @@
 //! Tests of the library through its public interface.
 
 mod embedding;
+mod format;
 mod limits;
 mod mistakes;
 mod names;
@@ -10,6 +11,7 @@ mod properties;
 mod proto;
 mod sharing;
 mod syntax;
+mod warnings;
 
 use staunch_core::{Diagnostics, FileId, Source};
 use staunch_starlark::{

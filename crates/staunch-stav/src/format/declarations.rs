@@ -32,7 +32,7 @@ impl Printer<'_> {
             Item::Struct(structure) => self.node(|printer| {
                 printer.word();
                 printer.word();
-                printer.list(Style::AsWritten, &structure.fields, |printer, field| printer.field(field));
+                printer.list(Style::Fields, &structure.fields, |printer, field| printer.field(field));
             }),
             Item::Sum(sum) => self.node(|printer| printer.sum(sum)),
             Item::Function(function) => self.node(|printer| printer.function(&function.lambda)),

@@ -14,6 +14,8 @@ pub(super) enum Style {
     Padded,
     /// `{ a, b }` if the source has it on one line; when broken, it has no commas.
     AsWritten,
+    /// The same, for the fields of a struct, which stay aligned across their documentation.
+    Fields,
     /// Always broken, with no commas.
     Lines,
 }
@@ -34,7 +36,7 @@ impl Printer<'_> {
         let start = self.written() as usize;
         let is_padded = style != Style::Tight;
         let has_commas = matches!(style, Style::Tight | Style::Padded);
-        let mut rows = Rows::default();
+        let mut rows = if style == Style::Fields { Rows::documented_by("##") } else { Rows::default() };
         self.document.open_group();
         self.indent();
         self.trailing_comments();
@@ -53,7 +55,7 @@ impl Printer<'_> {
         }
         self.end_rows(&mut rows);
         let source = &self.text()[start..self.next_start() as usize];
-        if style == Style::Lines || (style == Style::AsWritten && source.contains('\n')) {
+        if style == Style::Lines || (matches!(style, Style::AsWritten | Style::Fields) && source.contains('\n')) {
             self.document.break_groups();
         }
         self.document.dedent();

@@ -58,6 +58,7 @@ fn runs_of_keys_are_aligned() {
         ("a = 1\nbb = 2\n\nccc = 3\n# d\ne = 4", "a  = 1\nbb = 2\n\nccc = 3\n# d\ne = 4\n"),
         ("a = 1\nbb = 2\n… = 3", "a = 1\nbb = 2\n… = 3\n"),
         ("struct A { b: B,\ncc: C }", "struct A {\n  b:  B\n  cc: C\n}\n"),
+        ("struct A { b: B\n## c\ndd: D\n# e\nf: F }", "struct A {\n  b:  B\n  ## c\n  dd: D\n  # e\n  f: F\n}\n"),
         ("a = match b { 1 => 2, 33 => 4 }", "a = match b {\n  1  => 2\n  33 => 4\n}\n"),
     ]);
 }
