@@ -5,7 +5,12 @@ Invalid = error_tags("Replicas")
 def _service(name, offset, replicas)!:
     if replicas < 1:
         return Invalid.Replicas(message = "%s needs at least one replica" % name)
-    return struct(name = name, ports = [8000 + offset], replicas = replicas, timeout = 90 * time.second)
+    return struct(
+        name = name,
+        ports = [8000 + offset],
+        replicas = replicas,
+        timeout = 90 * time.second,
+    )
 
 _SIZES = {"api": 3, "worker": 2}
 

@@ -20,7 +20,7 @@ pub struct Rows {
     pub is_started: bool,
     /// Whether the list is the whole file, whose first row needs no line break.
     is_file: bool,
-    /// How a comment starts that documents an item, and so ends no run.
+    /// The first word of a comment that documents an item, and so ends no run.
     doc_marker: Option<&'static str>,
     /// The adjacent cells that are not aligned yet.
     run: Vec<Cell>,
@@ -32,7 +32,7 @@ impl Rows {
         Self { is_file: true, ..Self::default() }
     }
 
-    /// For items that stay aligned across the comments that start with `doc_marker`.
+    /// For items that stay aligned across the comments whose first word is `doc_marker`.
     pub fn documented_by(doc_marker: &'static str) -> Self {
         Self { doc_marker: Some(doc_marker), ..Self::default() }
     }
@@ -64,7 +64,7 @@ impl Transcript<'_> {
 
     fn comment_rows(&mut self, rows: &mut Rows) {
         while let Some(comment) = self.comment() {
-            if !rows.doc_marker.is_some_and(|marker| self.text[comment.range()].starts_with(marker)) {
+            if self.text[comment.range()].split_whitespace().next() != rows.doc_marker {
                 self.align(rows);
             }
             self.start_row(rows, comment.start, false);

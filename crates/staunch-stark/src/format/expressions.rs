@@ -77,7 +77,8 @@ impl Printer<'_> {
         self.operands(std::iter::once(first).chain(later.into_iter().rev()), write);
     }
 
-    /// Writes `operands` and the operators between them, after all of which the line breaks if it does not fit.
+    /// Writes `operands` and the operators between them. If they do not fit on a line, those of arithmetic fill their
+    /// lines, and any others have one each.
     pub(super) fn operands<T>(&mut self, operands: impl IntoIterator<Item = T>, write: impl Fn(&mut Self, T)) {
         let mut operands = operands.into_iter();
         self.group(|printer| {
@@ -87,9 +88,13 @@ impl Printer<'_> {
                     if printer.peek() != ";" {
                         printer.space();
                     }
+                    let fills = matches!(printer.peek(), "+" | "-" | "*" | "/" | "//" | "%");
                     printer.token();
-                    printer.line();
-                    write(printer, operand);
+                    let next = |printer: &mut Self| {
+                        printer.line();
+                        write(printer, operand);
+                    };
+                    if fills { printer.group(next) } else { next(printer) }
                 }
             });
         });

@@ -60,6 +60,8 @@ fn a_line_end_after_a_brace_keeps_its_block_open() {
 fn what_does_not_fit_breaks_after_its_loosest_operators() {
     assert_formats(&[
         ("const A = 2 * … - … // 3;", "const A = 2 * … -\n  … // 3;\n"),
+        ("const A = a + … + … + b;", "const A = a + … +\n  … + b;\n"),
+        ("const A = a && … && …;", "const A = a &&\n  … &&\n  …;\n"),
         ("const A = … // …;", "const A = … //\n  …;\n"),
         ("const A = a ? … : b ? … : c;", "const A = a ? … :\n  b ? … :\n  c;\n"),
         ("const A = f(…, …);", "const A = f(\n  …,\n  …\n);\n"),

@@ -24,7 +24,7 @@ const CONVENTIONS: Conventions = Conventions { indent: 4, comment_gap: "  ", lif
 /// Formats a file, or gives its syntax errors. A byte order mark stays, and lines end as the first one does.
 ///
 /// A [test file](crate::testing) is formatted chunk by chunk. A line that is expected to fail stays as it is, and so does
-/// a chunk that is expected not to parse.
+/// a chunk that is expected not to parse, and a whole file in which an expectation has a line number.
 ///
 /// ```
 /// use staunch_core::FileId;
@@ -33,6 +33,9 @@ const CONVENTIONS: Conventions = Conventions { indent: 4, comment_gap: "  ", lif
 /// assert_eq!(formatted, "def f(x = 1):\n    return \"a\", x\n");
 /// ```
 pub fn format(file: FileId, text: &str) -> Result<String, Diagnostics> {
+    if text.lines().any(cites_a_line) {
+        return Ok(text.into());
+    }
     let line_end = line_end_of(text);
     let (parsed, tokens) = ParsedFile::parse_with_tokens(file, text);
     let chunks = if parsed.errors.is_empty() { Vec::new() } else { markup::chunks(text) };
@@ -75,7 +78,14 @@ fn format_chunk(text: &str, parsed: ParsedFile, tokens: &Tokens, line_end: &str)
 fn expects_failure(text: &str, Range { start, end }: Range<usize>) -> bool {
     let start = text[..start].rfind('\n').map_or(0, |line_end| line_end + 1);
     let end = text[end..].find('\n').map_or(text.len(), |length| end + length);
-    text[start..end].lines().any(|line| line.contains('#') && markup::expectation(line).is_some())
+    text[start..end].lines().any(|line| markup::expectation(line).is_some())
+}
+
+/// Whether `line` expects a message with a place, such as `m.star:3`, which any change above it would move.
+fn cites_a_line(line: &str) -> bool {
+    let has_place =
+        |pattern: &str| pattern.split(':').skip(1).any(|rest| rest.starts_with(|it: char| it.is_ascii_digit()));
+    markup::expectation(line).is_some_and(|(_, pattern)| has_place(&pattern))
 }
 
 fn shifted(mut error: Diagnostic, offset: u32) -> Diagnostic {

@@ -32,7 +32,9 @@ pub fn without_line_end(chunk: &str) -> &str {
 
 /// Where `line` has a `### "pattern"`, and the pattern.
 pub fn expectation(line: &str) -> Option<(usize, String)> {
-    line.match_indices("###").take(8).find_map(|(offset, _)| Some((offset, unquoted(line[offset + 3..].trim())?)))
+    // Most lines have no comment, and one byte is quicker to look for.
+    let marks = line.contains('#').then(|| line.match_indices("###"))?;
+    marks.take(8).find_map(|(offset, _)| Some((offset, unquoted(line[offset + 3..].trim())?)))
 }
 
 /// What is between backquotes, or the value of a string literal in double quotes.

@@ -104,6 +104,7 @@ fn a_test_file_keeps_its_chunks_and_its_expectations() {
         ("a='''\n---\n'''", "a = \"\"\"\n---\n\"\"\"\n"),
         ("if a:\n if b: c;1//0 ### `zero`\n d", "if a:\n    if b: c;1//0  ### `zero`\n    d\n"),
         ("f(a,\n 1//0, ### \"zero\"\n b)", "f(a,\n 1//0, ### \"zero\"\n b)\n"),
+        ("a;b=1\nb=2 ### `at t.star:1`", "a;b=1\nb=2 ### `at t.star:1`"),
         ("a=(\n### `end of file`\n---\nb=1", "a=(\n### `end of file`\n---\nb = 1\n"),
     ]);
 }

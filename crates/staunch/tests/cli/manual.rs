@@ -86,3 +86,12 @@ fn every_example_runs_without_a_warning() {
         assert!(ran.stderr.is_empty() && ran.stdout.lines().count() > 2, "{}: {ran:?}", path.display());
     }
 }
+
+#[test]
+fn what_the_manual_shows_as_formatted_is() {
+    let (folder, page) = (Folder::new(), read(&root().join("docs/formatting.md")));
+    for (language, name) in [("python formatted", "page.star"), ("stark formatted", "page.stark")] {
+        folder.write(name, blocks(&page, language).next().unwrap());
+        assert_eq!(folder.run(&format!("fmt --check {name}")).status, 0, "{name}");
+    }
+}

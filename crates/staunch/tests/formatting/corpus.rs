@@ -42,6 +42,7 @@ fn the_examples_are_formatted() {
 
 #[test]
 #[ignore = "reads the folder that STAUNCH_CORPUS names, which .ci/collect-sources fills"]
+#[expect(clippy::print_stdout, reason = "the log of CI shows what was covered")]
 fn every_file_of_a_corpus() {
     let counts = judge_all(Path::new(&std::env::var_os("STAUNCH_CORPUS").unwrap()));
     println!("files and chunks that parse: {counts:?}");
