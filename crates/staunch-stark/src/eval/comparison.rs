@@ -9,7 +9,7 @@ use super::bootstrap::{Bootstrap, GROUP, Pair};
 use super::distance::{self, AtomSteps, AtomValues, Distances, Series};
 use super::engine::{Context, Engine, Probe};
 use super::ensemble::Ensemble;
-use super::nominal::{Nominal, SPARE_MEMORY};
+use super::nominal::{Nominal, spare_memory};
 use super::steps::StepSet;
 use super::window::Evaluator;
 use super::{EvalError, Measurement, MemoryCause, statistics};
@@ -108,7 +108,7 @@ impl Runner {
         let values = |trajectories| Bytes(size_of::<f64>() as u64) * trajectories * probes;
         let mut nominal = Ensemble::memory(tape, samples) + values(samples) * 2;
         if scope.is_revisited {
-            nominal = nominal + Ensemble::memory(tape, samples) + SPARE_MEMORY.min(nominal * 1024) * 2;
+            nominal = nominal + Ensemble::memory(tape, samples) + spare_memory(options).min(nominal * 1024) * 2;
         }
         let ensembles = nominal
             + Ensemble::memory(tape, replicas)

@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use staunch_core::limits::Bytes;
 
-use super::EvalError;
 use super::engine::{Engine, Probe};
 use super::ensemble::Ensemble;
-use super::statistics;
+use super::{EvalError, Options, statistics};
 use crate::ir::{PenaltyId, PerturbationId};
 
 /// The most ensembles that wait at different steps.
 const MOST_ORIGINS: u64 = 8;
 
 /// What it may keep, of ensembles and again of penalties, beyond what it cannot do without.
-pub(super) const SPARE_MEMORY: Bytes = Bytes(64 << 20);
+pub(super) fn spare_memory(options: &Options) -> Bytes {
+    Bytes((options.max_memory.0 / 16).min(64 << 20))
+}
 
 pub(super) struct Nominal {
     /// Whether a perturbation will be applied at more than one step, so that anything is worth keeping.
@@ -44,7 +45,8 @@ impl Nominal {
         let earlier = match self.origins.iter().rposition(|origin| origin.step <= start) {
             Some(nearest) => self.origins.remove(nearest),
             None => {
-                let affordable = SPARE_MEMORY.0 / Ensemble::memory(&engine.tape, engine.options.samples).0.max(1);
+                let affordable =
+                    spare_memory(&engine.options).0 / Ensemble::memory(&engine.tape, engine.options.samples).0.max(1);
                 self.origins.truncate(affordable.min(MOST_ORIGINS - 1) as usize);
                 engine.nominal()
             }
@@ -93,14 +95,14 @@ impl Nominal {
         });
         let all: Vec<_> = known.into_iter().filter_map(|set| set.or_else(|| fresh.next())).collect();
         if self.is_revisited {
-            self.keep(start, probes.iter().copied().zip(all.iter().cloned()), samples);
+            self.keep(start, probes.iter().copied().zip(all.iter().cloned()), options);
         }
         Ok(all)
     }
 
     /// Windows move forward, so the steps before `start` are the first to make room.
-    fn keep(&mut self, start: u64, sets: impl Iterator<Item = (Probe, Arc<[f64]>)>, samples: usize) {
-        let capacity = SPARE_MEMORY.0 as usize / (samples * size_of::<f64>() + 64);
+    fn keep(&mut self, start: u64, sets: impl Iterator<Item = (Probe, Arc<[f64]>)>, options: &Options) {
+        let capacity = spare_memory(options).0 as usize / (options.samples as usize * size_of::<f64>() + 64);
         for (probe, set) in sets {
             if self.sorted.len() >= capacity
                 && self.sorted.first_key_value().is_some_and(|(oldest, _)| oldest.step < start)

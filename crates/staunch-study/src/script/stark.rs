@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
+use staunch_core::Diagnostic;
 use staunch_core::data::Data;
 use staunch_core::limits::Bytes;
 use staunch_stark::eval::{Fuel, Monitor};
@@ -117,12 +118,12 @@ fn append(list: &mut Vec<Value>, keys: &[Value], rows: &Rows<'_>) -> Result<()> 
 
 /// A mistake in the script, or one of its limits: nothing that it should catch.
 fn failure(error: &Error) -> Failure {
-    let diagnostic = &error.diagnostics[0];
+    let Diagnostic { message, notes, help, .. } = &error.diagnostics[0];
     let failure = match error.kind {
-        ErrorKind::Memory => Failure::of_kind(DiagnosticKind::Memory, format_args!("out of memory: {diagnostic}")),
-        ErrorKind::Fuel => Failure::of_kind(DiagnosticKind::Fuel, format_args!("out of fuel: {diagnostic}")),
-        ErrorKind::Cancelled => Failure::of_kind(DiagnosticKind::Cancelled, diagnostic),
-        ErrorKind::Invalid | ErrorKind::Usage | ErrorKind::Runtime => Failure::new(diagnostic),
+        ErrorKind::Memory => Failure::of_kind(DiagnosticKind::Memory, format_args!("out of memory: {message}")),
+        ErrorKind::Fuel => Failure::of_kind(DiagnosticKind::Fuel, format_args!("out of fuel: {message}")),
+        ErrorKind::Cancelled => Failure::of_kind(DiagnosticKind::Cancelled, message),
+        ErrorKind::Invalid | ErrorKind::Usage | ErrorKind::Runtime => Failure::new(message),
     };
-    diagnostic.help.iter().fold(diagnostic.notes.iter().fold(failure, Failure::with_note), Failure::with_help)
+    help.iter().fold(notes.iter().fold(failure, Failure::with_note), Failure::with_help)
 }

@@ -45,7 +45,7 @@ fn eval(thread: &mut Thread, arguments: &Arguments<'_>) -> Result<Value> {
         Ok(value) => Value::from_data(value.root()),
         Err(failure) if is_confined && failure.is_too_large() => Err(Failure::of_kind(
             DiagnosticKind::Memory,
-            format_args!("out of memory in `{name}`: {}", failure.diagnostics[0]),
+            format_args!("out of memory in `{name}`: {}", failure.diagnostics[0].message),
         )),
         Err(failure) => Ok(error(&INVALID, failure)),
     }

@@ -10,8 +10,8 @@ fn thread(limits: Limits) -> Thread {
     let mut files = MemoryLoader::default();
     files.insert("work/m.stark", MODEL);
     files.insert("work/bad.stark", "const A = B;");
-    files.insert("work/schema.stav", "struct Part { size: Int where ..10 = 1, note: Option<Str> }");
-    let root = "import \"../schema.stav\" as s\nstruct Root { parts: List<s.Part> = [s.Part { size = SIZE }] }";
+    files.insert("work/schema.stav", "struct Piece { size: Int where ..10 = 1, note: Option<Str> }");
+    let root = "import \"../schema.stav\" as s\nstruct Root { parts: List<s.Piece> = [s.Piece { size = SIZE }] }";
     files.insert("work/conf/good.stav", root.replace("SIZE", "2"));
     files.insert("work/conf/bad.stav", root.replace("SIZE", "20"));
     files.insert("work/big.stav", "struct Root { n: Int = len([for i in range(0, 1000000) -> i]) }");

@@ -1,5 +1,6 @@
 //! What the manual shows is what the command prints.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -24,21 +25,29 @@ fn blocks<'a>(page: &'a str, language: &str) -> impl Iterator<Item = &'a str> {
 
 #[test]
 fn every_transcript_is_true() {
-    let (folder, mut commands) = (Folder::new(), 0);
+    let mut commands = 0;
     for path in files("docs").chain([root().join("README.md")]) {
         for transcript in blocks(&read(&path), "console").flat_map(|block| block.split("$ staunch ").skip(1)) {
             let (arguments, expected) = transcript.split_once('\n').unwrap();
-            // The manual's plots are drawn afresh, beside those that it shows.
-            let plot = arguments.split_once(" --plot ").map_or((arguments, None), |(rest, plot)| (rest, Some(plot)));
-            let mut command = staunch(root(), plot.0);
-            command.args(plot.1.map(|_| ["--plot".into(), folder.path().join("plot.svg")]).into_iter().flatten());
-            let ran = Ran::from(command.output().unwrap());
-            plot.1.into_iter().for_each(|plot| assert!(folder.read("plot.svg") == read(&root().join(plot)), "{plot}"));
+            let ran = Ran::from(staunch(root(), arguments).output().unwrap());
             assert_eq!((ran.stdout + &ran.stderr).trim_end(), expected.trim_end(), "{}: {arguments}", path.display());
             commands += 1;
         }
     }
     assert!(commands >= 8);
+}
+
+#[test]
+fn every_plot_is_what_its_command_draws() {
+    let (folder, pages) =
+        (Folder::new(), String::from_iter(files("docs").chain([root().join("README.md")]).map(|path| read(&path))));
+    let commands = pages.lines().filter_map(|line| line.strip_prefix("staunch ")?.split_once(" --plot docs/"));
+    let commands = BTreeSet::from_iter(commands);
+    assert_eq!(commands.len(), files("docs/images").count());
+    for (arguments, image) in commands {
+        staunch(root(), arguments).arg("--plot").arg(folder.path().join("plot.svg")).output().unwrap();
+        assert!(folder.read("plot.svg") == read(&root().join("docs").join(image)), "{image} is out of date");
+    }
 }
 
 #[test]

@@ -73,7 +73,7 @@ pub fn figures(
             Ok(both) => both,
             // The verdict stands: it did not ask for the penalties at every one of these steps.
             Err(error) if error.kind == ErrorKind::Runtime => {
-                distances.notes.push(format!("The penalties cannot be shown: {}.", error.diagnostics[0]));
+                distances.notes.push(format!("The penalties cannot be shown: {}.", error.diagnostics[0].message));
                 return Ok(vec![distances]);
             }
             Err(error) => return Err(error),
