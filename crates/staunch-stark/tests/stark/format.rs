@@ -73,7 +73,7 @@ fn what_does_not_fit_breaks_after_its_loosest_operators() {
 #[test]
 fn a_comment_never_becomes_a_division() {
     assert_formats(&[
-        ("const A = a\n// b\n+ c;", "const A = a\n  // b\n  +\n  c;\n"),
+        ("const A = a\n// b\n+ c;", "const A = a\n  // b\n  + c;\n"),
         ("const A = a + // b\nc;", "const A = a +  // b\n  c;\n"),
         ("penalty p = a\n// b", "penalty p = a;\n// b\n"),
         ("penalty p = a /* b */ // c", "penalty p = a /* b */ // c;\n"),
