@@ -1,0 +1,30 @@
+"""Runs a command, and takes its CPU time and its peak memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Run:
+    cpu: float
+    megabytes: float
+    stdout: str
+
+
+def measure(command: list[str], folder: Path, statuses: tuple[int, ...]) -> Run:
+    """Ends this process unless the command exits with one of the `statuses`."""
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        child = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+        _, status, usage = os.wait4(child.pid, 0)
+        out.seek(0)
+        err.seek(0)
+        if os.waitstatus_to_exitcode(status) not in statuses:
+            sys.exit(f"{' '.join(command)} failed: {err.read(600).decode(errors='replace')}")
+        # A child's peak starts from ours, so large outputs are reduced to a digest.
+        small = os.fstat(out.fileno()).st_size < 1 << 16
+        text = out.read() if small else subprocess.check_output(["cksum"], stdin=out.fileno())
+    return Run(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, text.decode())
