@@ -9,6 +9,7 @@ use std::cell::{Cell, RefCell};
 
 use staunch_core::limits::{Bytes, Cancellation, deeper};
 
+use crate::heap::Search;
 use crate::limits::MAX_RECURSION;
 use crate::{DiagnosticKind, Failure, Result, heap};
 
@@ -18,8 +19,11 @@ const SLICE: u64 = 4096;
 /// The bytes that one step may copy or scan.
 const BYTES_IN_A_STEP: usize = 16;
 
-/// The least growth in memory from one search for cycles to the next.
+/// The least growth in memory from one search of all objects for cycles to the next.
 const LEAST_GROWTH: usize = 1 << 20;
+
+/// The growth from one search of the young objects to the next. It fits in a core's own cache.
+const YOUNG_GROWTH: usize = 128 << 10;
 
 /// The levels of recursion from one check of the native stack to the next.
 const LEVELS_IN_A_STRIDE: u32 = 8;
@@ -30,9 +34,10 @@ struct Meter {
     /// The count of steps at which `slice` reaches zero.
     slice_end: Cell<u64>,
     used: Cell<usize>,
-    /// The lesser of the ceiling and `next_collection`.
+    /// The lesser of the ceiling and `next_search`.
     threshold: Cell<usize>,
-    next_collection: Cell<usize>,
+    next_search: Cell<usize>,
+    next_search_of_all: Cell<usize>,
     depth: Cell<u32>,
     bounds: Cell<Bounds>,
 }
@@ -57,7 +62,8 @@ thread_local! {
             slice_end: Cell::new(0),
             used: Cell::new(0),
             threshold: Cell::new(LEAST_GROWTH),
-            next_collection: Cell::new(LEAST_GROWTH),
+            next_search: Cell::new(LEAST_GROWTH),
+            next_search_of_all: Cell::new(LEAST_GROWTH),
             depth: Cell::new(0),
             bounds: Cell::new(Bounds {
                 deadline: u64::MAX,
@@ -175,7 +181,7 @@ impl Meter {
         let length = if bounds.always_collects { 0 } else { bounds.deadline.saturating_sub(steps).min(SLICE) };
         self.slice.set(length as i64);
         self.slice_end.set(steps + length);
-        self.threshold.set(if bounds.always_collects { 0 } else { bounds.ceiling.min(self.next_collection.get()) });
+        self.threshold.set(if bounds.always_collects { 0 } else { bounds.ceiling.min(self.next_search.get()) });
     }
 
     fn end_slice(&self) {
@@ -221,8 +227,13 @@ impl Meter {
         }
         let Bounds { ceiling, memory, always_collects, .. } = self.bounds.get();
         let is_full = self.used.get().saturating_add(bytes) > ceiling;
+        if always_collects {
+            heap::collect(Search::Young);
+        }
         let before = self.used.get();
-        heap::collect_cycles();
+        let is_due = before.saturating_add(bytes) > self.next_search_of_all.get();
+        let search = if is_full || is_due || always_collects { Search::All } else { Search::Young };
+        heap::collect(search);
         let needed = self.used.get().saturating_add(bytes);
         // With less to spare than this, the run would do little but search for garbage.
         let spare = if is_full { memory.0 as usize / 16 } else { 0 };
@@ -230,11 +241,21 @@ impl Meter {
             let message = format_args!("out of memory: the values would take more than {memory}");
             return Err(Failure::of_kind(DiagnosticKind::Memory, message));
         }
-        // A heap that grows and makes no cycles of garbage is searched less often.
-        let growth = needed.saturating_mul(if before.saturating_sub(self.used.get()) > before / 8 { 1 } else { 2 });
-        self.next_collection.set(needed.saturating_add(growth.max(LEAST_GROWTH)));
-        self.threshold.set(if always_collects { 0 } else { ceiling.min(self.next_collection.get()) });
+        self.plan_searches(search, before, needed);
+        self.threshold.set(if always_collects { 0 } else { ceiling.min(self.next_search.get()) });
         Ok(())
+    }
+
+    /// A heap that grows and makes no cycles of garbage is searched less often, and never for its young alone.
+    fn plan_searches(&self, last: Search, before: usize, needed: usize) {
+        let searched = if last == Search::All { before } else { YOUNG_GROWTH };
+        let has_paid = before.saturating_sub(self.used.get()) > searched / 8;
+        if last == Search::All {
+            let growth = needed.saturating_mul(if has_paid { 1 } else { 2 });
+            self.next_search_of_all.set(needed.saturating_add(growth.max(LEAST_GROWTH)));
+        }
+        let next_of_young = if has_paid { needed.saturating_add(YOUNG_GROWTH) } else { usize::MAX };
+        self.next_search.set(next_of_young.min(self.next_search_of_all.get()));
     }
 }
 

@@ -5,9 +5,11 @@
 //! others of those. What has a count left is held from outside, by a register or by the host, and so is all that it
 //! reaches. The rest is garbage, and emptying its suspects lets the counts free it.
 //!
-//! This needs no roots, so it is safe at any moment, also in the middle of a builtin.
+//! This needs no roots, so it is safe at any moment, also in the middle of a builtin. Nor need it see
+//! every object: a reference from one that it leaves out counts as one from outside. So it can look at only the young,
+//! which no search has seen yet. Most garbage is young, and is then freed while it is still in the cache.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,6 +21,15 @@ use super::{Handle, Payload, Value};
 thread_local! {
     /// Each has its place here, from 1, in its header's note. These references are not counted.
     static SUSPECTS: ManuallyDrop<RefCell<Vec<NonNull<Header>>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
+    /// How many suspects count as old. A young one that takes the place of one of them waits for a search of all.
+    static OLD_SUSPECTS: Cell<usize> = const { Cell::new(0) };
+}
+
+/// The objects that a search looks at.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Search {
+    Young,
+    All,
 }
 
 /// Notes that `object`, which is not shared, is being changed.
@@ -51,6 +62,7 @@ pub(super) fn acquit(header: &Header) {
         SUSPECTS.with(|suspects| {
             let mut suspects = suspects.borrow_mut();
             suspects.swap_remove(place as usize - 1);
+            OLD_SUSPECTS.set(OLD_SUSPECTS.get().min(suspects.len()));
             if let Some(moved) = suspects.get(place as usize - 1) {
                 // SAFETY: a suspect is alive, since it is acquitted before it is freed.
                 unsafe { moved.as_ref() }.note.store(place, Relaxed);
@@ -62,7 +74,11 @@ pub(super) fn acquit(header: &Header) {
 
 /// Frees this thread's cyclic garbage now. A run does so by itself, whenever the memory in use has grown two or three times over.
 pub fn collect_cycles() {
-    for garbage in find_garbage() {
+    collect(Search::All);
+}
+
+pub(crate) fn collect(search: Search) {
+    for garbage in find_garbage(search) {
         if let Some(object) = garbage.pointer() {
             // SAFETY: `garbage` keeps it alive.
             unsafe { with_payload!(object.as_ref().kind, T => parts::<T>(object).0.clear()) }
@@ -71,8 +87,12 @@ pub fn collect_cycles() {
 }
 
 /// The suspects that are garbage.
-fn find_garbage() -> Vec<Value> {
-    let mut seen = SUSPECTS.with(|suspects| suspects.borrow().clone());
+fn find_garbage(search: Search) -> Vec<Value> {
+    let mut seen = SUSPECTS.with(|suspects| {
+        let suspects = suspects.borrow();
+        let old = OLD_SUSPECTS.replace(suspects.len());
+        suspects[if search == Search::Young { old } else { 0 }..].to_vec()
+    });
     let mut garbage = Vec::new();
     // SAFETY: every object here is a suspect or is reached from one, and nothing is freed or changed meanwhile. Each
     // reference that the first pass subtracts is added again: by the second if its holder is live, else by the third.
@@ -85,7 +105,10 @@ fn find_garbage() -> Vec<Value> {
             next += 1;
             children(object, |child, header| {
                 if header.mark.get() == Mark::Unseen {
-                    if !header.kind.holds_values() || !header.is_local() {
+                    if !header.kind.holds_values()
+                        || !header.is_local()
+                        || search == Search::Young && header.is_old.get()
+                    {
                         return;
                     }
                     header.mark.set(Mark::Seen);
@@ -117,7 +140,10 @@ fn find_garbage() -> Vec<Value> {
             suspect.as_ref().retain();
             garbage.push(Value::from_object(suspect));
         }
-        seen.iter().for_each(|object| object.as_ref().mark.set(Mark::Unseen));
+        for object in seen {
+            object.as_ref().mark.set(Mark::Unseen);
+            object.as_ref().is_old.set(true);
+        }
     }
     garbage
 }

@@ -23,6 +23,7 @@ mod shared;
 mod word;
 
 pub use cycles::collect_cycles;
+pub(crate) use cycles::{Search, collect};
 pub(crate) use guarded::{Denied, Guarded, Mutable, Reading, Writing};
 pub(crate) use kinds::Kind;
 pub(crate) use object::{Handle, Payload};

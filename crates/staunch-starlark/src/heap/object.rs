@@ -28,6 +28,8 @@ pub(super) struct Header {
     pub is_frozen: Cell<bool>,
     /// Scratch for a walk over the heap, which leaves it as it was.
     pub mark: Cell<Mark>,
+    /// Whether a search for cycles has looked at it.
+    pub is_old: Cell<bool>,
     length: u32,
     /// Zero, or the hash of an immutable object, or the place of a mutable one among the suspects of `cycles`.
     pub note: AtomicU32,
@@ -104,6 +106,7 @@ fn allocate<T: Payload>(payload: T, length: usize) -> NonNull<Object<T>> {
             kind: T::KIND,
             is_frozen: Cell::new(false),
             mark: Cell::new(Mark::Unseen),
+            is_old: Cell::new(false),
             length: length as u32,
             note: AtomicU32::new(0),
         };
@@ -379,16 +382,17 @@ unsafe extern "C" fn release_last(object: NonNull<Header>) {
             return destroy(object);
         }
         cycles::acquit(header);
-        TRASH.with(|trash| match trash.depth.get() {
-            DEEPEST_DROP => trash.postpone(object),
-            depth => {
-                trash.depth.set(depth + 1);
-                destroy(object);
-                if depth == 0 && trash.has_waiting.get() {
-                    trash.empty();
-                }
-                trash.depth.set(depth);
+        let depth = TRASH.with(|trash| trash.depth.get());
+        if depth == DEEPEST_DROP {
+            return TRASH.with(|trash| trash.postpone(object));
+        }
+        TRASH.with(|trash| trash.depth.set(depth + 1));
+        destroy(object);
+        TRASH.with(|trash| {
+            if depth == 0 && trash.has_waiting.get() {
+                trash.empty();
             }
+            trash.depth.set(depth);
         });
     }
 }
