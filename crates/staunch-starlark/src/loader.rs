@@ -23,16 +23,38 @@ impl<F: Fn(&mut Thread, &str, &Source) -> Result<Module>> Load for F {
 
 /// Loads files by their paths from the file that asks, and runs each once, whatever path or link names it.
 pub struct FileLoader<L> {
-    files: L,
+    files: Remembering<L>,
     environment: Environment,
     provided: HashMap<Box<str>, Module>,
     /// By the identity of the file. One that is still running has no module yet.
     modules: RefCell<HashMap<PathBuf, Option<Module>>>,
 }
 
+/// Asks for the identity of each path once. On a disk that takes a system call for every folder of the path.
+struct Remembering<L> {
+    files: L,
+    identities: RefCell<HashMap<PathBuf, PathBuf>>,
+}
+
+impl<L: Loader> Loader for Remembering<L> {
+    fn load(&self, path: &Path) -> Result<Source, LoadError> {
+        self.files.load(path)
+    }
+
+    fn identify(&self, path: &Path) -> Result<PathBuf, LoadError> {
+        if let Some(identity) = self.identities.borrow().get(path) {
+            return Ok(identity.clone());
+        }
+        self.files
+            .identify(path)
+            .inspect(|identity| _ = self.identities.borrow_mut().insert(path.into(), identity.clone()))
+    }
+}
+
 impl<L: Loader> FileLoader<L> {
     /// A loader that runs the `files` in `environment`.
     pub fn new(files: L, environment: Environment) -> Self {
+        let files = Remembering { files, identities: RefCell::default() };
         Self { files, environment, provided: HashMap::default(), modules: RefCell::default() }
     }
 

@@ -1,4 +1,6 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::builtins;
 
 /// The features of the language that a host may allow in a file. All are off by default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,24 +32,28 @@ pub enum Callee {
 
 /// The names that a file can use without binding them.
 #[derive(Clone, Debug)]
-pub struct Predeclared(BTreeMap<Box<str>, Callee>);
+pub struct Predeclared {
+    /// Those beyond the language's own.
+    added: BTreeMap<Box<str>, Callee>,
+}
 
 impl Predeclared {
     /// The constants and functions of the language itself.
     pub fn universe() -> Self {
-        Self(crate::builtins::universe().map(|(name, _)| (name.into(), Callee::Plain)).collect())
+        Self { added: BTreeMap::new() }
     }
 
     /// Adds a name of the host's, or replaces one.
     pub fn insert(&mut self, name: &str, callee: Callee) {
-        self.0.insert(name.into(), callee);
+        self.added.insert(name.into(), callee);
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<Callee> {
-        self.0.get(name).copied()
+        self.added.get(name).copied().or_else(|| builtins::universal(name).and(Some(Callee::Plain)))
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(|name| &**name)
+        let added = self.added.keys().map(|name| &**name);
+        BTreeSet::from_iter(added.chain(builtins::universe().map(|(name, _)| name))).into_iter()
     }
 }

@@ -18,7 +18,7 @@ fn encode(arguments: &Arguments<'_>) -> Result<Value> {
     let (Iterable(rows),) = arguments.named(["rows"])?;
     let (mut header, mut columns) = (Vec::<Value>::new(), BTreeMap::new());
     let mut column = |header: &mut Vec<Value>, guess: usize, key: Value| -> Result<usize> {
-        if header.get(guess).is_some_and(|known| known.as_string_bytes() == key.as_string_bytes()) {
+        if header.get(guess).is_some_and(|known| known.is(&key) || known.as_string_bytes() == key.as_string_bytes()) {
             return Ok(guess);
         }
         let Some(name) = key.as_str() else { fail!("got a key of type {}, want string", key.type_name()) };

@@ -80,7 +80,11 @@ fn next_part<'a>(layout: &mut &'a str) -> Option<(Part, &'a str)> {
         Some(after) => piece != "_2" || !after.starts_with("006"),
         None => false,
     };
-    let named = PARTS.iter().find_map(|&(part, pieces)| Some((part, pieces.iter().find(|piece| fits(piece))?.len())));
+    let named = PARTS.iter().find_map(|&(part, pieces)| {
+        // A look at the first byte spares most comparisons.
+        let mut candidates = pieces.iter().filter(|piece| piece.bytes().next() == layout.bytes().next());
+        Some((part, candidates.find(|piece| fits(piece))?.len()))
+    });
     let (part, length) = match layout.as_bytes() {
         [] => return None,
         [b'.' | b',', digit @ (b'0' | b'9'), ..]
