@@ -43,6 +43,11 @@ impl<T> Buffer<T> {
         Ok(buffer)
     }
 
+    #[inline]
+    pub fn capacity(&self) -> usize {
+        self.0.capacity()
+    }
+
     /// The memory that it holds.
     #[inline]
     pub fn footprint(&self) -> usize {

@@ -227,13 +227,13 @@ instructions! {
     Check(variable: Reg, name: Value),
     /// `to = ` a global, or a name from `load`.
     Global(to: Reg, slot: u32),
-    /// Binds a global.
+    /// Binds a global, taking `from`.
     SetGlobal(slot: u32, from: Reg),
     /// Moves a variable into a new cell, for the functions inside this one to share.
     NewCell(variable: Reg),
     /// `to = ` what a cell holds.
     Cell(to: Reg, cell: Reg, name: Value),
-    /// Binds the variable in a cell.
+    /// Binds the variable in a cell, taking `from`.
     SetCell(cell: Reg, from: Reg),
     /// `to = ` a value or a cell that the function has captured.
     Captured(to: Reg, index: u32),
@@ -297,6 +297,7 @@ instructions! {
     JumpEqual(left: Reg, right: Reg, wanted: bool, target: Target),
     JumpEqualK(left: Reg, right: Value, wanted: bool, target: Target),
     JumpIn(item: Reg, container: Reg, wanted: bool, target: Target),
+    JumpType(object: Reg, name: Value, wanted: bool, target: Target),
     /// Jumps back to the start of a `while`, and pays for its body.
     Repeat(steps: u32, target: Target),
     /// Starts a loop in three registers from `state`, and jumps to its `Next`.
@@ -313,9 +314,9 @@ instructions! {
     /// `to = object[key]`
     Index(to: Reg, object: Reg, key: Reg),
     IndexK(to: Reg, object: Reg, key: Value),
-    /// `object[key] = from`
-    SetIndex(object: Reg, key: Reg, from: Reg),
-    SetIndexK(object: Reg, key: Value, from: Reg),
+    /// `object[key] = from`, taking it if `takes`.
+    SetIndex(object: Reg, key: Reg, from: Reg, takes: bool),
+    SetIndexK(object: Reg, key: Value, from: Reg, takes: bool),
     /// `object[key] = value`
     SetIndexToK(object: Reg, key: Reg, value: Value),
     /// `to = object[start:end:step]`
@@ -356,6 +357,8 @@ instructions! {
     CallGlobal(to: Reg, slot: u32, first: Reg, count: u16),
     /// The same for a builtin that needs no thread and returns no error.
     CallBuiltin(to: Reg, builtin: Value, first: Reg, count: u16),
+    /// The same with one argument, which is not taken.
+    CallBuiltinOn(to: Reg, builtin: Value, argument: Reg),
     /// Puts a method at `base` and its receiver after it, or else a field and nothing.
     Method(base: Reg, object: Reg, name: Value, hint: Hint),
     /// Calls what `Method` left, taking it and the positional arguments after it.

@@ -47,7 +47,7 @@ impl Globals {
 impl Handle<Globals> {
     #[inline]
     pub fn bind(&self, slot: u32, value: Value) -> Result<()> {
-        let mut slots = self.write().map_err(|denied| denied.explain("bind a global of", "module"))?;
+        let mut slots = self.write_to_store([&value]).map_err(|denied| denied.explain("bind a global of", "module"))?;
         let old = std::mem::replace(&mut slots[slot as usize], value);
         drop((slots, old));
         Ok(())

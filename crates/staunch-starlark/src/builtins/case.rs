@@ -17,11 +17,19 @@ pub(super) fn is_digit(character: char) -> bool {
         || !character.is_ascii() && character.general_category() == GeneralCategory::DecimalNumber
 }
 
+#[inline]
 pub(super) fn lower(character: char) -> char {
+    if character.is_ascii() {
+        return character.to_ascii_lowercase();
+    }
     character.to_lowercase().next().unwrap_or(character)
 }
 
+#[inline]
 pub(super) fn upper(character: char) -> char {
+    if character.is_ascii() {
+        return character.to_ascii_uppercase();
+    }
     let mut upper = character.to_uppercase();
     upper.next().filter(|_| upper.len() == 0).unwrap_or(character)
 }
@@ -56,14 +64,14 @@ pub(super) fn consists_of(arguments: &Arguments<'_>, class: impl Fn(char) -> boo
 }
 
 /// Whether it has a cased character, and `case` changes none.
-pub(super) fn is_all(arguments: &Arguments<'_>, case: fn(char) -> char) -> Result<Value> {
+#[inline]
+pub(super) fn is_all(arguments: &Arguments<'_>, mut case: impl FnMut(char) -> char) -> Result<Value> {
     let mut characters = characters(arguments)?;
     Ok((characters.clone().any(is_cased) && characters.all(|character| case(character) == character)).into())
 }
 
 pub(super) fn is_title(arguments: &Arguments<'_>) -> Result<Value> {
-    let (mut characters, mut case) = (characters(arguments)?, title_case());
-    Ok((characters.clone().any(is_cased) && characters.all(|character| case(character) == character)).into())
+    is_all(arguments, title_case())
 }
 
 /// Gives each character of a text in turn the case that it has in a title.
@@ -87,13 +95,15 @@ fn map(arguments: &Arguments<'_>, mut case: impl FnMut(char) -> char) -> Result<
 }
 
 #[inline]
-pub(super) fn mapped(arguments: &Arguments<'_>, ascii: impl Fn(&u8) -> u8, case: fn(char) -> char) -> Result<Value> {
+pub(super) fn mapped(
+    arguments: &Arguments<'_>,
+    ascii: impl Fn(&u8) -> u8,
+    case: impl Fn(char) -> char,
+) -> Result<Value> {
     match (this(arguments), arguments.values) {
-        (bytes, []) if bytes.is_ascii() => {
-            let mut mapped = Buffer::from_slice(bytes)?;
-            mapped.iter_mut().for_each(|byte| *byte = ascii(byte));
-            Value::text(&mapped)
-        }
+        (bytes, []) if bytes.is_ascii() => Value::filled_text(bytes.len(), |mapped| {
+            mapped.iter_mut().zip(bytes).for_each(|(to, byte)| *to = ascii(byte))
+        }),
         _ => map(arguments, case),
     }
 }

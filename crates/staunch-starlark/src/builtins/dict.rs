@@ -64,7 +64,7 @@ fn setdefault(arguments: &Arguments<'_>) -> Result<Value> {
         return Ok(value.clone());
     }
     let value = Value::from(default);
-    dict.change_table("insert into")?.insert(key, value.clone()).and(Ok(value))
+    dict.insert(key, value.clone()).and(Ok(value))
 }
 
 fn update(arguments: &Arguments<'_>) -> Result<Value> {

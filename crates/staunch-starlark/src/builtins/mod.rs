@@ -79,6 +79,12 @@ impl Builtin {
         }
     }
 
+    /// Whether that serves a call with named arguments too.
+    #[inline(always)]
+    pub(crate) fn is_always_pure(&self) -> bool {
+        matches!(self.body, Body::Pure(_)) && !self.returns_errors
+    }
+
     #[inline(always)]
     pub(crate) fn call_pure(&self, arguments: &Arguments<'_>) -> Result<Value> {
         self.pure().expect("the caller has looked")(arguments).map_err(|failure| failure.within(self.name))

@@ -67,8 +67,7 @@ fn combined(arguments: &Arguments<'_>, operator: BinaryOperator) -> Result<Value
 }
 
 fn add(arguments: &Arguments<'_>) -> Result<Value> {
-    let item = one(arguments)?;
-    this(arguments).change_table("insert into")?.insert(item, Value::NONE).and(Ok(Value::NONE))
+    this(arguments).insert(one(arguments)?, Value::NONE).map(Value::from)
 }
 
 fn clear(arguments: &Arguments<'_>) -> Result<Value> {
@@ -90,22 +89,33 @@ fn pop(arguments: &Arguments<'_>) -> Result<Value> {
     Ok(entry.key)
 }
 
-/// The elements of each argument.
-fn operands(arguments: &Arguments<'_>) -> impl Iterator<Item = Result<Table>> {
-    arguments.values.iter().enumerate().map(|(index, operand)| match (arguments.names, operand.is_iterable()) {
-        ([_, ..], _) => fail!("does not accept keyword arguments"),
-        (_, false) => fail!("argument #{} is not iterable: {}", index + 1, operand.type_name()),
-        _ => table_of(operand),
-    })
+/// Visits the elements of each argument, once it is known that all those of the argument can be in a set.
+fn for_each_operand(arguments: &Arguments<'_>, mut visit: impl FnMut(&[Value]) -> Result<()>) -> Result<()> {
+    if !arguments.names.is_empty() {
+        fail!("does not accept keyword arguments");
+    }
+    for (index, operand) in arguments.values.iter().enumerate() {
+        if !operand.is_iterable() {
+            fail!("argument #{} is not iterable: {}", index + 1, operand.type_name());
+        }
+        let items = operand.items()?;
+        items.iter().try_for_each(|item| item.hash().map(drop))?;
+        visit(&items)?;
+    }
+    Ok(())
+}
+
+fn add_all(table: &mut Table, items: &[Value]) -> Result<()> {
+    items.iter().try_for_each(|item| table.insert(item, Value::NONE).map(drop))
 }
 
 fn union(arguments: &Arguments<'_>) -> Result<Value> {
     let mut union = this(arguments).read().copy(0)?;
-    operands(arguments).try_for_each(|operand| union.merge(&operand?))?;
+    for_each_operand(arguments, |items| add_all(&mut union, items))?;
     Ok(union.into_set())
 }
 
 fn update(arguments: &Arguments<'_>) -> Result<Value> {
-    let insert = |operand: Table| this(arguments).change_table("insert into")?.merge(&operand);
-    operands(arguments).try_for_each(|operand| insert(operand?)).map(Value::from)
+    for_each_operand(arguments, |items| add_all(&mut *this(arguments).change_table("insert into")?, items))
+        .map(Value::from)
 }

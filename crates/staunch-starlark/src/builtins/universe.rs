@@ -287,11 +287,10 @@ fn hasattr(arguments: &Arguments<'_>) -> Result<Value> {
 fn hash(arguments: &Arguments<'_>) -> Result<Value> {
     let value = one(arguments)?;
     meter::charge(value.length().unwrap_or(0).min(i32::MAX as usize) / 4)?;
+    let java = |hash: i32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
     match value.view() {
-        View::Str(bytes) => Ok(text::lossy(bytes)
-            .encode_utf16()
-            .fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
-            .into()),
+        View::Str(bytes) if bytes.is_ascii() => Ok(bytes.iter().map(|&byte| byte.into()).fold(0, java).into()),
+        View::Str(bytes) => Ok(text::lossy(bytes).encode_utf16().fold(0, java).into()),
         View::Bytes(bytes) => Ok(bytes
             .iter()
             .fold(0x811c_9dc5u32, |hash, &byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))

@@ -53,7 +53,7 @@ impl Compiler<'_> {
     fn catch_block(&mut self, error: NameId, caught: Reg, body: &[StmtId], result: Reg) {
         let span = self.tree.names[error].span;
         self.unit.emit(Op::Wrap(caught), span);
-        self.write(error, caught, true);
+        self.write(error, caught);
         self.unit.enclosing.push(Enclosing::Catch { result, recovers: Vec::new() });
         self.suite(body);
         self.unit.emit(Op::FellThrough(), span);
@@ -123,7 +123,7 @@ impl Compiler<'_> {
         let is_plain = form == Form::default() && names.is_empty();
         match (&self.tree.exprs[callee].kind, constant.as_ref().and_then(Value::as_builtin)) {
             (_, Some(builtin)) if builtin.is(&universe::LEN) && is_plain && arguments.len() == 1 => {
-                Op::Length(to, self.operand(value_of(&arguments[0])))
+                Op::Length(to, self.first_operand(value_of(&arguments[0]), to))
             }
             (_, Some(builtin))
                 if builtin.is(&records::STRUCT) && form == Form::default() && names.len() == arguments.len() =>
@@ -131,6 +131,11 @@ impl Compiler<'_> {
                 self.structure(names, values, to)
             }
             (_, Some(builtin)) if builtin.pure().is_some() && is_plain => {
+                if let [argument] = arguments
+                    && let Some(variable) = self.named_register(value_of(argument))
+                {
+                    return Op::CallBuiltinOn(to, builtin.into(), variable);
+                }
                 let (first, count) = self.in_a_row(values);
                 Op::CallBuiltin(to, builtin.into(), first, count)
             }

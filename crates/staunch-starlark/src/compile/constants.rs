@@ -50,7 +50,7 @@ impl<'a> Constants<'a> {
                 }
                 Expr::Attribute(object, name) => {
                     constants.get(object).and_then(Value::cast::<Record>).and_then(|record| {
-                        record.position(tree.text(name).as_bytes()).map(|position| record.tail()[position].clone())
+                        record.position(&tree.text(name).into()).map(|position| record.tail()[position].clone())
                     })
                 }
                 Expr::Call(callee, ref arguments) if constants.is(callee, &universe::TYPE) => match arguments[..] {

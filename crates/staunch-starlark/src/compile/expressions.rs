@@ -59,7 +59,7 @@ impl Compiler<'_> {
 
     /// The first operand of an instruction whose result goes to `to`. It shares that register if it can, which keeps
     /// frames small and lets `a + b + c` grow one string.
-    fn first_operand(&mut self, expr: ExprId, to: Reg) -> Reg {
+    pub fn first_operand(&mut self, expr: ExprId, to: Reg) -> Reg {
         self.named_register(expr).unwrap_or_else(|| {
             let register = self.scratch(to);
             self.evaluate(expr, register);
@@ -219,29 +219,25 @@ impl Compiler<'_> {
                 decided.extend(jumps);
                 decided
             }
-            Expr::Binary(operator, left, right)
-                if operator.is_comparison() && self.type_test(operator, left, right).is_none() =>
-            {
-                self.scoped(|this| {
-                    let (place, left, to) = (this.place(condition, left), this.operand(left), Unit::UNKNOWN);
-                    let op = match operator {
-                        In | NotIn => Op::JumpIn(left, this.container(right), wanted == (operator == In), to),
-                        _ => {
-                            match (
-                                Test::new(operator, wanted),
-                                this.right_operand(right),
-                                wanted == (operator == Equal),
-                            ) {
-                                (Some(test), Operand::Register(right), _) => Op::JumpOrder(left, test, right, to),
-                                (Some(test), Operand::Constant(right), _) => Op::JumpOrderK(left, test, right, to),
-                                (None, Operand::Register(right), wanted) => Op::JumpEqual(left, right, wanted, to),
-                                (None, Operand::Constant(right), wanted) => Op::JumpEqualK(left, right, wanted, to),
-                            }
-                        }
-                    };
-                    vec![this.unit.emit(op, place)]
-                })
+            Expr::Binary(operator, left, right) if let Some((object, name)) = self.type_test(operator, left, right) => {
+                let object = self.scoped(|this| this.operand(object));
+                vec![self.unit.emit(Op::JumpType(object, name, wanted == (operator == Equal), Unit::UNKNOWN), span)]
             }
+            Expr::Binary(operator, left, right) if operator.is_comparison() => self.scoped(|this| {
+                let (place, left, to) = (this.place(condition, left), this.operand(left), Unit::UNKNOWN);
+                let op = match operator {
+                    In | NotIn => Op::JumpIn(left, this.container(right), wanted == (operator == In), to),
+                    _ => {
+                        match (Test::new(operator, wanted), this.right_operand(right), wanted == (operator == Equal)) {
+                            (Some(test), Operand::Register(right), _) => Op::JumpOrder(left, test, right, to),
+                            (Some(test), Operand::Constant(right), _) => Op::JumpOrderK(left, test, right, to),
+                            (None, Operand::Register(right), wanted) => Op::JumpEqual(left, right, wanted, to),
+                            (None, Operand::Constant(right), wanted) => Op::JumpEqualK(left, right, wanted, to),
+                        }
+                    }
+                };
+                vec![this.unit.emit(op, place)]
+            }),
             _ => self.scoped(|this| {
                 let register = this.operand(condition);
                 vec![this.unit.emit(Op::JumpIf(register, wanted, Unit::UNKNOWN), span)]

@@ -225,20 +225,21 @@ impl<'a> Compiler<'a> {
                 targets.iter().enumerate().for_each(|(index, &target)| self.assign(target, first.plus(index), true));
             }
             _ => {
-                let from = self.operand(value);
-                self.assign(target, from, false);
+                let variable = self.named_register(value);
+                let from = variable.unwrap_or_else(|| self.temporary(value));
+                self.assign(target, from, variable.is_none());
             }
         }
     }
 
-    /// Assigns what is in `from`, which is taken if `may_take`.
+    /// Assigns what is in `from`, which may be taken if `may_take`. It must be so for a name.
     fn assign(&mut self, target: ExprId, from: Reg, may_take: bool) {
         let target = self.tree.unparenthesised(target);
         let Node { ref kind, span } = self.tree.exprs[target];
         self.scoped(|this| match *kind {
-            Expr::Name(name) => this.write(name, from, may_take),
+            Expr::Name(name) => this.write(name, from),
             Expr::Index(object, key) => {
-                let op = store(this.operand(object), this.right_operand(key), from);
+                let op = store(this.operand(object), this.right_operand(key), from, may_take);
                 this.unit.emit(op, this.place(target, object));
             }
             Expr::Attribute(object, name) => {
@@ -278,7 +279,7 @@ impl<'a> Compiler<'a> {
                 let current = self.unit.reserve(1);
                 self.unit.emit(index(current, object, &key), place);
                 apply(self, current);
-                self.unit.emit(store(object, key, current), place);
+                self.unit.emit(store(object, key, current, true), place);
             }
             Expr::Attribute(object, name) => {
                 let (place, object, name) = (self.place(target, object), self.operand(object), self.name(name));
@@ -296,9 +297,9 @@ impl<'a> Compiler<'a> {
     }
 }
 
-fn store(object: Reg, key: Operand, from: Reg) -> Op {
+fn store(object: Reg, key: Operand, from: Reg, takes: bool) -> Op {
     match key {
-        Operand::Register(key) => Op::SetIndex(object, key, from),
-        Operand::Constant(key) => Op::SetIndexK(object, key, from),
+        Operand::Register(key) => Op::SetIndex(object, key, from, takes),
+        Operand::Constant(key) => Op::SetIndexK(object, key, from, takes),
     }
 }

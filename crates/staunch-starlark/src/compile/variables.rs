@@ -87,18 +87,17 @@ impl Compiler<'_> {
         }
     }
 
-    /// Binds `name` to what is in `from`, which is taken if `may_take`.
-    pub fn write(&mut self, name: NameId, from: Reg, may_take: bool) {
+    /// Binds `name` to what is in `from`, taking it.
+    pub fn write(&mut self, name: NameId, from: Reg) {
         let op = match self.storage[self.variable(name)] {
             Storage::Slot(slot) => Op::SetGlobal(slot, from),
             Storage::Cell(cell) => Op::SetCell(cell, from),
             Storage::Register(to) => {
                 self.unit.note_bound(to);
-                match (to == from, may_take) {
-                    (true, _) => return,
-                    (false, true) => Op::Take(to, from),
-                    (false, false) => Op::Move(to, from),
+                if to == from {
+                    return;
                 }
+                Op::Take(to, from)
             }
             Storage::Elsewhere => unreachable!("a name that is bound is no constant"),
         };
@@ -110,7 +109,7 @@ impl Compiler<'_> {
         self.scoped(|this| {
             let register = this.register_of(name).unwrap_or_else(|| this.unit.reserve(1));
             produce(this, register);
-            this.write(name, register, true);
+            this.write(name, register);
         });
     }
 }

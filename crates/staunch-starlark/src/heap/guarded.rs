@@ -3,7 +3,7 @@
 use std::cell::{Cell, UnsafeCell};
 use std::ops::{Deref, DerefMut};
 
-use super::{Handle, Payload, Value, cycles};
+use super::{Handle, Kind, Payload, Value, cycles};
 use crate::buffer::Buffer;
 
 const WRITING: i32 = -1;
@@ -128,16 +128,17 @@ impl<T: Mutable> Handle<T> {
         self.write_acyclic().inspect(|_| cycles::suspect(self))
     }
 
-    /// For a change that closes no cycle: it stores no object, or nothing refers to this one yet.
+    /// For a change that closes no cycle: it stores nothing that holds values, or nothing refers to this one yet.
     #[inline(always)]
     pub fn write_acyclic(&self) -> Result<Writing<'_, T::Content>, Denied> {
         self.guarded().lock()
     }
 
-    /// For a change that stores `value`, and no other.
+    /// For a change that stores `values`, and no others.
     #[inline(always)]
-    pub fn write_to_store(&self, value: &Value) -> Result<Writing<'_, T::Content>, Denied> {
-        if value.is_object() { self.write() } else { self.write_acyclic() }
+    pub fn write_to_store<const N: usize>(&self, values: [&Value; N]) -> Result<Writing<'_, T::Content>, Denied> {
+        let may_close_a_cycle = values.into_iter().any(|value| value.kind().is_some_and(Kind::holds_values));
+        if may_close_a_cycle { self.write() } else { self.write_acyclic() }
     }
 }
 

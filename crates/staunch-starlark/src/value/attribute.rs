@@ -70,8 +70,9 @@ impl Value {
             (View::Record(record), _) => {
                 // A long name from another file is another string, though it is where the hint says.
                 let hinted = usize::from(hint.0.load(Relaxed));
-                let is_hinted = record.names.tail().get(hinted).and_then(Self::as_string_bytes) == Some(bytes);
-                let position = if is_hinted { Some(hinted) } else { record.position(bytes) };
+                let is_hinted =
+                    record.names.tail().get(hinted).is_some_and(|other| other.order_as_string(name).is_eq());
+                let position = if is_hinted { Some(hinted) } else { record.position(name) };
                 position.filter(|&position| position < METHODS.into()).inspect(|&position| note(position as u16));
                 position.map(|position| record.tail()[position].clone())
             }

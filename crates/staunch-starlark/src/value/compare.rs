@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Flavour, Table, View, float, iterate};
+use super::{Flavour, Str, Table, View, float, iterate};
 use crate::ast::BinaryOperator;
 use crate::{Result, Value, fail, meter};
 
@@ -23,6 +23,9 @@ impl Value {
 }
 
 fn equal(left: &Value, right: &Value) -> Result<bool> {
+    if let Some(order) = quick_order(left, right) {
+        return Ok(order.is_eq());
+    }
     if let (Some(one), Some(other)) = (left.as_string_bytes(), right.as_string_bytes()) {
         return if left.is(right) { Ok(true) } else { equal_bytes(one, other) };
     }
@@ -35,8 +38,8 @@ fn equal(left: &Value, right: &Value) -> Result<bool> {
         (View::Set(left), View::Set(right)) => equal_tables(&left.read(), &right.read()),
         (View::Range(left), View::Range(right)) => Ok(left == right),
         (View::Record(left), View::Record(right)) if [left.flavour, right.flavour] == [Flavour::Struct; 2] => {
-            let has_same_shape =
-                || Ok(left.brand.equals(&right.brand)? && left.names.value().equals(right.names.value())?);
+            let (names, others) = (left.names.value(), right.names.value());
+            let has_same_shape = || Ok(left.brand.equals(&right.brand)? && (names.is(others) || names.equals(others)?));
             Ok(meter::nested("comparison", has_same_shape)? && all_equal(left.tail(), right.tail())?)
         }
         (View::Tag(left), View::Tag(right)) => Ok(left == right),
@@ -54,9 +57,22 @@ pub(super) fn equal_bytes(left: &[u8], right: &[u8]) -> Result<bool> {
 }
 
 fn all_equal(left: &[Value], right: &[Value]) -> Result<bool> {
-    let mut others = right.iter();
-    let differs = |item: &Value| others.next().map_or(Ok(true), |other| item.equals(other).map(|is_equal| !is_equal));
-    Ok(left.len() == right.len() && meter::nested("comparison", || iterate::position(left, differs))?.is_none())
+    if left.len() != right.len() {
+        return Ok(false);
+    }
+    // A container is not taken to equal itself, since comparing one that holds itself must fail.
+    let is_surely_equal = |one: &Value, other| one.is(other) && (!one.is_object() || one.cast::<Str>().is_some());
+    meter::nested("comparison", || {
+        for (left, right) in left.chunks(iterate::STRETCH).zip(right.chunks(iterate::STRETCH)) {
+            meter::charge(left.len())?;
+            for (one, other) in left.iter().zip(right) {
+                if !is_surely_equal(one, other) && !one.equals(other)? {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    })
 }
 
 fn equal_tables(left: &Table, right: &Table) -> Result<bool> {

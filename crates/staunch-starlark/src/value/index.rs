@@ -133,7 +133,8 @@ impl Value {
     pub fn set_index(&self, key: &Self, value: Self) -> Result<()> {
         let Some(list) = self.cast::<List>() else { return self.other_set_index(key, value) };
         let position = position(self, key, list.items.len())?;
-        let mut items = list.write_to_store(&value).map_err(|denied| denied.explain("assign to element of", "list"))?;
+        let mut items =
+            list.write_to_store([&value]).map_err(|denied| denied.explain("assign to element of", "list"))?;
         let old = std::mem::replace(&mut items[position], value);
         drop((items, old));
         Ok(())
@@ -141,12 +142,24 @@ impl Value {
 
     fn other_set_index(&self, key: &Self, value: Self) -> Result<()> {
         match self.view() {
-            View::Dict(dict) => dict.change_table("insert into")?.insert(key, value).map(drop),
+            View::Dict(dict) => dict.insert(key, value),
             View::Host(object) if object.is_mapping() => object.set(self, key, value),
             View::Host(object) if let Some(length) = object.length(self) => {
                 object.set_element(self, position(self, key, length)?, value)
             }
             _ => Err(no_item_assignment(self)),
+        }
+    }
+
+    /// Lends `self[key]` to `change`, which makes no cycle, if this is a list or a dict that has it and may change.
+    pub(crate) fn lend_element<T>(&self, key: &Self, change: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        match self.view() {
+            View::List(list) => {
+                let position = quick_position(key, list.items.len())?;
+                Some(change(&mut list.write_acyclic().ok()?[position]))
+            }
+            View::Dict(dict) => dict.write_acyclic().ok()?.get_mut(key).ok()?.map(change),
+            _ => None,
         }
     }
 

@@ -96,10 +96,12 @@ pub(crate) fn end(subject: &mut Value) {
     }
 }
 
-/// Where the first item is that `is_wanted`. They are paid for a few at a time.
+/// The elements that a search pays for at a time.
+pub(super) const STRETCH: usize = 32;
+
+/// Where the first item is that `is_wanted`.
 #[inline(always)]
 pub(crate) fn position(items: &[Value], mut is_wanted: impl FnMut(&Value) -> Result<bool>) -> Result<Option<usize>> {
-    const STRETCH: usize = 32;
     for (number, stretch) in items.chunks(STRETCH).enumerate() {
         meter::charge(stretch.len())?;
         for (offset, item) in stretch.iter().enumerate() {
@@ -205,6 +207,7 @@ impl Value {
             View::Tuple(items) => Buffer::from_slice(items),
             View::List(list) => Buffer::from_slice(&list.read()),
             View::Dict(dict) => dict.read().map(|entry| entry.key.clone()),
+            View::Set(set) => set.read().map(|entry| entry.key.clone()),
             View::Range(range) => Buffer::from_exact((0..range.len()).map(|index| range.at(index).into())),
             _ => Buffer::try_from_iter(self.iterate()?),
         }

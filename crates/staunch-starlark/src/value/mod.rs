@@ -121,6 +121,7 @@ impl Value {
     }
 
     /// What `type` gives.
+    #[inline]
     pub fn type_name(&self) -> &str {
         match self.view() {
             View::None => "NoneType",
@@ -141,6 +142,12 @@ impl Value {
             View::Error(_) => "error",
             View::Host(object) => object.type_name(),
         }
+    }
+
+    /// `type(self) == name`
+    pub(crate) fn has_type(&self, name: &Self) -> bool {
+        let own = self.type_name().as_bytes();
+        Self::short_string(own).map_or_else(|| name.as_string_bytes() == Some(own), |own| own.is(name))
     }
 
     /// Whether it counts as true.
@@ -186,8 +193,9 @@ impl Value {
 
     /// A new dict. Of two equal keys, the last gives the value.
     pub fn dict(entries: impl IntoIterator<Item = (Value, Value)>) -> Result<Self> {
-        let mut table = Table::default();
-        entries.into_iter().try_for_each(|(key, value)| table.insert(&key, value).map(drop))?;
+        let mut entries = entries.into_iter();
+        let mut table = Table::with_capacity(entries.size_hint().0)?;
+        entries.try_for_each(|(key, value)| table.insert(&key, value).map(drop))?;
         Ok(table.into_dict())
     }
 
@@ -286,7 +294,7 @@ impl Handle<List> {
 
     #[inline(always)]
     pub fn append(&self, item: Value) -> Result<()> {
-        self.write_to_store(&item).map_err(|denied| denied.explain("append to", "list"))?.push(item)
+        self.write_to_store([&item]).map_err(|denied| denied.explain("append to", "list"))?.push(item)
     }
 
     pub fn extend(&self, iterable: &Value, action: &str) -> Result<()> {

@@ -50,8 +50,8 @@ impl Handle<Record> {
         self.names.tail().iter().zip(self.tail())
     }
 
-    pub fn position(&self, name: &[u8]) -> Option<usize> {
-        self.names.tail().binary_search_by(|other| other.as_string_bytes().cmp(&Some(name))).ok()
+    pub fn position(&self, name: &Value) -> Option<usize> {
+        self.names.tail().binary_search_by(|other| other.order_as_string(name)).ok()
     }
 
     /// The sum of two structs, in which the right one wins, or the union of two sets of tags, in which the left does.

@@ -8,7 +8,7 @@ use crate::heap::{Guarded, Handle, Mutable, Writing};
 use crate::{Result, Value, meter};
 
 /// With no more entries than this, they are searched in turn and need no index.
-const LARGEST_SCAN: usize = 8;
+const LARGEST_SCAN: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Table {
@@ -27,6 +27,13 @@ pub(crate) struct Entry {
     hash: u32,
 }
 
+impl Entry {
+    #[inline(always)]
+    fn has_key(&self, key: &Value) -> Result<bool> {
+        Ok(self.key.is(key) || self.key.equals(key)?)
+    }
+}
+
 /// The positions of the entries.
 struct Index(HashTable<u32>);
 
@@ -34,19 +41,6 @@ struct Index(HashTable<u32>);
 #[inline(always)]
 fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
-}
-
-#[inline(always)]
-fn first_match(
-    positions: impl Iterator<Item = usize>,
-    matches: impl Fn(usize) -> Result<bool>,
-) -> Result<Option<usize>> {
-    for position in positions {
-        if matches(position)? {
-            return Ok(Some(position));
-        }
-    }
-    Ok(None)
 }
 
 impl Index {
@@ -58,6 +52,13 @@ impl Index {
             index.add(entries, position);
         }
         Ok(Box::new(index))
+    }
+
+    fn copy(&self) -> Result<Box<Self>> {
+        meter::afford(self.0.len() * 8)?;
+        let copy = Self(self.0.clone());
+        meter::allocated(copy.footprint());
+        Ok(Box::new(copy))
     }
 
     /// The caller has made sure of room, so the memory does not change.
@@ -86,9 +87,9 @@ impl Table {
 
     /// A copy with room for `more` entries.
     pub fn copy(&self, more: usize) -> Result<Self> {
-        let mut copy = Self::with_capacity(self.len() + more)?;
-        self.iter().try_for_each(|entry| copy.entries.push(entry.clone()))?;
-        copy.reindexed()
+        let mut entries = Buffer::with_capacity(self.len() + more)?;
+        self.iter().try_for_each(|entry| entries.push(entry.clone()))?;
+        self.with_entries(entries)
     }
 
     /// A table with the keys of this one, which has no gaps, and with `values`.
@@ -99,16 +100,18 @@ impl Table {
             value: value.take(),
             hash: entry.hash,
         };
-        let entries = Buffer::from_exact(self.entries.iter().zip(values).map(entry))?;
-        Self { entries, index: None, gaps: 0, first: 0 }.reindexed()
+        self.with_entries(Buffer::from_exact(self.entries.iter().zip(values).map(entry))?)
     }
 
+    /// A table of `entries`, which have the keys of this one, and no gaps.
     #[inline]
-    fn reindexed(mut self) -> Result<Self> {
-        if self.entries.len() > LARGEST_SCAN {
-            self.index = Some(Index::of(&self.entries, self.entries.len())?);
-        }
-        Ok(self)
+    fn with_entries(&self, entries: Buffer<Entry>) -> Result<Self> {
+        let index = match &self.index {
+            _ if entries.len() <= LARGEST_SCAN => None,
+            Some(index) if self.gaps == 0 => Some(index.copy()?),
+            _ => Some(Index::of(&entries, entries.len())?),
+        };
+        Ok(Self { entries, index, gaps: 0, first: 0 })
     }
 
     #[inline]
@@ -149,9 +152,18 @@ impl Table {
         start + self.entries.iter().skip(start).take_while(|entry| entry.key.is_unbound()).count()
     }
 
+    /// The key at `position`, unless that is a gap.
+    #[inline(always)]
+    pub fn key_at(&self, position: usize) -> Option<&Value> {
+        self.entries.get(position).map(|entry| &entry.key).filter(|key| !key.is_unbound())
+    }
+
     /// The first key from `position` on, and the position after it.
     #[inline]
     pub fn key_from(&self, position: usize) -> Result<Option<(&Value, usize)>> {
+        if let Some(key) = self.key_at(position) {
+            return Ok(Some((key, position + 1)));
+        }
         let start = position.max(self.first as usize);
         let found = self.skip_gaps(start);
         meter::charge(found - start).and(Ok(self.entries.get(found).map(|entry| (&entry.key, found + 1))))
@@ -168,13 +180,31 @@ impl Table {
 
     #[inline(always)]
     fn find(&self, key: &Value, hash: u32) -> Result<Option<usize>> {
-        let matches = |entry: &Entry| Ok(entry.key.is(key) || entry.hash == hash && entry.key.equals(key)?);
-        match &self.index {
-            None => first_match(0..self.entries.len(), |position| matches(&self.entries[position])),
-            Some(index) => first_match(index.0.iter_hash(spread(hash)).map(|&at| at as usize), |position| {
-                matches(&self.entries[position])
-            }),
+        let has_hash = |entry: &Entry| entry.hash == hash;
+        let candidate = match &self.index {
+            None => self.entries.iter().position(has_hash),
+            Some(index) => {
+                index.0.find(spread(hash), |&at| has_hash(&self.entries[at as usize])).map(|&at| at as usize)
+            }
+        };
+        match candidate {
+            Some(position) if !self.entries[position].has_key(key)? => self.find_past_collision(key, hash),
+            found => Ok(found),
         }
+    }
+
+    #[cold]
+    fn find_past_collision(&self, key: &Value, hash: u32) -> Result<Option<usize>> {
+        let candidates: Vec<_> = match &self.index {
+            None => (0..self.entries.len()).collect(),
+            Some(index) => index.0.iter_hash(spread(hash)).map(|&at| at as usize).collect(),
+        };
+        for position in candidates {
+            if self.entries[position].hash == hash && self.entries[position].has_key(key)? {
+                return Ok(Some(position));
+            }
+        }
+        Ok(None)
     }
 
     /// Where `key` is. With no gaps, that is its rank.
@@ -196,6 +226,10 @@ impl Table {
     #[inline(always)]
     pub fn get(&self, key: &Value) -> Result<Option<&Value>> {
         Ok(self.position(key)?.map(|position| &self.entries[position].value))
+    }
+
+    pub fn get_mut(&mut self, key: &Value) -> Result<Option<&mut Value>> {
+        Ok(self.position(key)?.map(|position| &mut self.entries[position].value))
     }
 
     #[inline]
@@ -237,7 +271,9 @@ impl Table {
             None => self.entries.len() >= LARGEST_SCAN,
         };
         if is_full {
-            self.index = Some(Index::of(&self.entries, self.entries.len() * 2)?);
+            // A table that was made for many entries is indexed once.
+            let expected = if self.index.is_none() { self.entries.capacity() } else { 0 };
+            self.index = Some(Index::of(&self.entries, expected.max(self.entries.len() * 2))?);
         }
         self.entries.push(entry)?;
         if let Some(index) = &mut self.index {
@@ -277,9 +313,30 @@ impl<T: Mutable<Content = Table>> Handle<T> {
         self.write().map_err(|denied| denied.explain(action, "hash table"))
     }
 
+    /// Sets the value of `key`.
+    #[inline]
+    pub fn insert(&self, key: &Value, value: Value) -> Result<()> {
+        let table = self.write_to_store([key, &value]).map_err(|denied| denied.explain("insert into", "hash table"));
+        table?.insert(key, value).map(drop)
+    }
+
     /// For a change that adds nothing.
     #[inline(always)]
     pub fn shrink_table(&self, action: &str) -> Result<Writing<'_, Table>> {
         self.write_acyclic().map_err(|denied| denied.explain(action, "hash table"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_with_one_hash_are_told_apart() {
+        let mut table = Table::default();
+        for count in 0..3 * LARGEST_SCAN {
+            assert!(table.insert_hashed(&count.into(), 7, Value::NONE).unwrap().is_none());
+            (0..=count).for_each(|key| assert_eq!(table.find(&(key as f64).into(), 7).unwrap(), Some(key)));
+        }
     }
 }

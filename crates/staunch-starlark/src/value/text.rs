@@ -111,6 +111,9 @@ pub(crate) fn first_character(bytes: &[u8]) -> Option<(char, usize)> {
 /// The last character, and its length in bytes.
 #[inline]
 pub(crate) fn last_character(bytes: &[u8]) -> Option<(char, usize)> {
+    if let &[.., ascii @ ..0x80] = bytes {
+        return Some((ascii.into(), 1));
+    }
     let length = bytes.iter().rev().take(4).position(|byte| byte & 0xC0 != 0x80).map_or(1, |index| index + 1);
     let (character, found) = first_character(&bytes[bytes.len().checked_sub(length)?..])?;
     Some(if found == length { (character, length) } else { (char::REPLACEMENT_CHARACTER, 1) })

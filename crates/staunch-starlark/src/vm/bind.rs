@@ -2,13 +2,13 @@
 
 use staunch_core::suggest::nearest;
 
+use super::stack::clear;
 use crate::code::{Form, Layout};
-use crate::heap::Handle;
+use crate::heap::{Handle, Reading};
 use crate::value::{Dict, Function, Table};
 use crate::{Failure, Result, Value, fail, meter};
 
-/// A call with more named arguments than this, or a longer `*args`, is bound from a copy of its arguments.
-const MOST_NAMED: usize = 8;
+/// A call with a longer `*args` than this is bound from a copy of its arguments.
 const MOST_SPREAD: usize = 64;
 
 /// The default of the parameter at `index`, which is not among the leading required ones; unbound if it has none.
@@ -29,6 +29,39 @@ pub(super) fn positional(function: &Handle<Function>, count: u16, frame: &mut [V
     fits
 }
 
+/// Completes a call whose `count` arguments end in named ones, if those come in the order of the parameters.
+#[inline(never)]
+pub(super) fn in_order(function: &Handle<Function>, frame: &mut [Value], count: usize, names: &[Value]) -> bool {
+    let (layout, parameters) = (&function.code.layout, function.code.parameters.read());
+    let is_parameter = |name: &Value, index| parameters.key_at(index).is_some_and(|key| key.is(name));
+    let (given, mut unmatched) = (count - names.len(), names);
+    if !layout.is_simple || count > layout.positional.into() {
+        return false;
+    }
+    for index in given..layout.positional.into() {
+        match unmatched {
+            [name, later @ ..] if is_parameter(name, index) => unmatched = later,
+            _ if index < layout.required.into() => return false,
+            _ => {}
+        }
+    }
+    if !unmatched.is_empty() {
+        return false;
+    }
+    // Each moves up or stays, so from the last to the first, none lands on another.
+    let mut unmoved = names;
+    for index in (given..layout.positional.into()).rev() {
+        match unmoved {
+            [earlier @ .., name] if is_parameter(name, index) => {
+                frame.swap(given + earlier.len(), index);
+                unmoved = earlier;
+            }
+            _ => frame[index] = default(function, index).clone(),
+        }
+    }
+    true
+}
+
 /// Rearranges the `count` arguments at the start of `frame` into the parameters, unless the call is an unusual one.
 #[inline(never)]
 pub(super) fn in_place(
@@ -40,29 +73,32 @@ pub(super) fn in_place(
 ) -> Result<bool> {
     let (has_rest, has_keywords, layout) = (form.has(Form::REST), form.has(Form::KEYWORDS), &function.code.layout);
     let rest_at = count - usize::from(has_rest) - usize::from(has_keywords);
+    let reach = count + MOST_SPREAD + usize::from(layout.registers);
     let is_usual = !form.has(Form::DEFER | Form::ERRDEFER)
-        && names.len() <= MOST_NAMED
-        && frame.len() > count + MOST_SPREAD + usize::from(layout.registers)
+        && frame.len() > reach + names.len()
         && (!has_rest || frame[rest_at].as_tuple().is_some_and(|rest| rest.len() <= MOST_SPREAD))
         && (!has_keywords || frame[count - 1].cast::<Dict>().is_some());
     if !is_usual {
         return Ok(false);
     }
-    let bound = rearrange(function, frame, rest_at, names, form);
-    bound.inspect_err(|_| frame[..count + MOST_SPREAD + usize::from(layout.registers)].fill_with(|| Value::UNBOUND))?;
+    let (parameters, spare) = frame.split_at_mut(reach);
+    rearrange(function, parameters, spare, rest_at, names, form)
+        .inspect_err(|_| clear(&mut frame[..reach + names.len()]))?;
     Ok(true)
 }
 
+/// The named arguments wait in `spare`, which holds no object before or after.
 #[inline(always)]
 fn rearrange(
     function: &Handle<Function>,
     frame: &mut [Value],
+    spare: &mut [Value],
     rest_at: usize,
     names: &[Value],
     form: Form,
 ) -> Result<()> {
-    let (mut given, mut named) = (rest_at - names.len(), [Value::UNBOUND; MOST_NAMED]);
-    named.iter_mut().zip(&mut frame[given..rest_at]).for_each(|(place, value)| std::mem::swap(place, value));
+    let mut given = rest_at - names.len();
+    spare.iter_mut().zip(&mut frame[given..rest_at]).for_each(|(place, value)| std::mem::swap(place, value));
     let rest = form.has(Form::REST).then(|| frame[rest_at].take());
     let keywords = form.has(Form::KEYWORDS).then(|| frame[rest_at + usize::from(rest.is_some())].take());
     if let Some(items) = rest.as_ref().and_then(Value::as_tuple) {
@@ -72,7 +108,7 @@ fn rearrange(
     let surplus = &mut frame[given.min(function.code.layout.positional.into())..given];
     let surplus = surplus_of(function, given, surplus.iter_mut().map(Value::take))?;
     let mut binder = Binder::new(function, frame, given, surplus);
-    names.iter().zip(&mut named).try_for_each(|(name, value)| binder.keyword(name, value.take()))?;
+    names.iter().zip(spare).try_for_each(|(name, value)| binder.keyword(name, value.take()))?;
     if let Some(keywords) = keywords {
         for entry in keywords.known::<Dict>().read().iter() {
             binder.keyword(check_keyword(&entry.key)?, entry.value.clone())?;
@@ -127,6 +163,7 @@ fn surplus_of(
 /// A call whose positional arguments are in their parameters.
 struct Binder<'a> {
     function: &'a Handle<Function>,
+    parameters: Reading<'a, Table>,
     frame: &'a mut [Value],
     by_position: usize,
     others: Option<Table>,
@@ -141,16 +178,22 @@ impl<'a> Binder<'a> {
         if let Some(surplus) = surplus {
             frame[named] = surplus;
         }
-        Self { function, frame, by_position, others: layout.has_keywords.then(Table::default) }
+        Self {
+            function,
+            parameters: function.code.parameters.read(),
+            frame,
+            by_position,
+            others: layout.has_keywords.then(Table::default),
+        }
     }
 
     #[inline(always)]
     fn keyword(&mut self, keyword: &Value, value: Value) -> Result<()> {
-        let (parameters, name) = (self.function.code.parameters.read(), &self.function.code.info.name);
+        let (parameters, name) = (&self.parameters, &self.function.code.info.name);
         let is_repeated = match (parameters.position(keyword)?, &mut self.others) {
             (Some(index), _) => !std::mem::replace(&mut self.frame[index], value).is_unbound(),
             (None, Some(others)) => others.insert(keyword, value)?.is_some(),
-            (None, None) => return Err(unexpected(name, &parameters, keyword)),
+            (None, None) => return Err(unexpected(name, parameters, keyword)),
         };
         if is_repeated {
             fail!("function {name} got multiple values for parameter {}", keyword.brief());
@@ -160,7 +203,7 @@ impl<'a> Binder<'a> {
 
     #[inline(always)]
     fn finish(self) -> Result<()> {
-        let Self { function, frame, by_position, others } = self;
+        let Self { function, parameters, frame, by_position, others } = self;
         let (layout, mut is_complete) = (&function.code.layout, true);
         if let Some(others) = others {
             frame[usize::from(layout.named) + usize::from(layout.has_rest)] = others.into_dict();
@@ -171,11 +214,7 @@ impl<'a> Binder<'a> {
             }
             is_complete &= !parameter.is_unbound();
         }
-        if is_complete {
-            Ok(())
-        } else {
-            Err(missing(&function.code.info.name, &function.code.parameters.read(), frame))
-        }
+        if is_complete { Ok(()) } else { Err(missing(&function.code.info.name, &parameters, frame)) }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::call::Request;
 use super::stack::{clear, window};
-use super::{Outcome, Stack, bind};
-use crate::ast::BinaryOperator::{self, *};
+use super::{Outcome, Stack, append, bind};
+use crate::ast::BinaryOperator::*;
 use crate::buffer::Buffer;
 use crate::builtins::{format, universe};
 use crate::code::{Code, Form, Op, Reg, Registers, Test};
@@ -83,13 +83,12 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 let callee = match Value::into_handle::<Function>($callee) {
                     Ok(callee) => {
                         let (frame, names) = (&mut r[first.index()..], || $names.as_tuple().unwrap_or_default());
-                        if $is_plain && bind::positional(&callee, count, frame)
-                            || check!(bind::in_place(&callee, frame, count.into(), names(), form))
-                        {
-                            let base = call.base + u32::from(first.0);
-                            call.next.set((ops.len() - rest.len()) as u32);
-                            stack.push(callee, base, to)?;
-                            continue 'calls;
+                        let is_bound = match $is_plain {
+                            true => bind::positional(&callee, count, frame),
+                            false => form == Form::default() && bind::in_order(&callee, frame, count.into(), names()),
+                        };
+                        if is_bound || check!(bind::in_place(&callee, frame, count.into(), names(), form)) {
+                            break (callee, first, to);
                         }
                         callee.into()
                     }
@@ -114,7 +113,8 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
             }};
         }
 
-        loop {
+        // It runs up to a call of a Starlark function, whose parameters are then in place from `first` on.
+        let (callee, first, to) = loop {
             match rest.next().expect("a function ends in a return or a jump") {
                 Op::Move(to, from) => r[to] = r[from].clone(),
                 Op::Moves(first, sources) => {
@@ -127,14 +127,16 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::Unbind(variable) => r[variable] = Value::UNBOUND,
                 Op::Check(variable, name) => check!(if r[variable].is_unbound() { Err(unbound(name)) } else { Ok(()) }),
                 Op::Global(to, slot) => r[to] = check!(global(code, *slot)),
-                Op::SetGlobal(slot, from) => check!(code.globals.bind(*slot, r[from].clone())),
+                Op::SetGlobal(slot, from) => check!(code.globals.bind(*slot, r[from].take())),
                 Op::NewCell(variable) => r[variable] = new_cell(r[variable].take()),
                 Op::Cell(to, cell, name) => r[to] = check!(read_cell(&r[cell], name)),
-                Op::SetCell(cell, from) => check!(write_cell(&r[cell], &r[from])),
+                Op::SetCell(cell, from) => check!(write_cell(r[from].take(), &r[cell])),
                 Op::Captured(to, index) => r[to] = function.tail()[*index as usize].clone(),
                 Op::CapturedCell(to, index, name) => r[to] = check!(read_cell(&function.tail()[*index as usize], name)),
 
-                Op::Add(to, left, right) => in_place!(to, left, Add, &r[right], add(to, left, r[right].clone(), r)),
+                Op::Add(to, left, right) => {
+                    in_place!(to, left, Add, &r[right], add(code, rest.as_slice(), to, left, r[right].clone(), r))
+                }
                 Op::Subtract(to, left, right) => arithmetic!(to, &r[left], Subtract, &r[right]),
                 Op::Multiply(to, left, right) => arithmetic!(to, &r[left], Multiply, &r[right]),
                 Op::Divide(to, left, right) => arithmetic!(to, &r[left], Divide, &r[right]),
@@ -145,7 +147,9 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::BitXor(to, left, right) => arithmetic!(to, &r[left], BitXor, &r[right]),
                 Op::ShiftLeft(to, left, right) => arithmetic!(to, &r[left], ShiftLeft, &r[right]),
                 Op::ShiftRight(to, left, right) => arithmetic!(to, &r[left], ShiftRight, &r[right]),
-                Op::AddK(to, left, right) => in_place!(to, left, Add, right, add(to, left, right.clone(), r)),
+                Op::AddK(to, left, right) => {
+                    in_place!(to, left, Add, right, add(code, rest.as_slice(), to, left, right.clone(), r))
+                }
                 Op::SubtractK(to, left, right) => arithmetic!(to, &r[left], Subtract, right),
                 Op::MultiplyK(to, left, right) => arithmetic!(to, &r[left], Multiply, right),
                 Op::DivideK(to, left, right) => arithmetic!(to, &r[left], Divide, right),
@@ -161,9 +165,13 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::KMultiply(to, left, right) => arithmetic!(to, left, Multiply, &r[right]),
                 Op::KDivide(to, left, right) => arithmetic!(to, left, Divide, &r[right]),
                 Op::KRemainder(to, left, right) => r[to] = check!(left.binary(Remainder, &r[right])),
-                Op::AddAssign(to, right) => in_place!(to, to, Add, &r[right], update(to, Add, r[right].clone(), r)),
-                Op::AddAssignK(to, right) => in_place!(to, to, Add, right, r[to].update(Add, right)),
-                Op::OrAssign(to, right) => in_place!(to, to, BitOr, &r[right], update(to, BitOr, r[right].clone(), r)),
+                Op::AddAssign(to, right) => {
+                    in_place!(to, to, Add, &r[right], add_assign(code, rest.as_slice(), to, r[right].clone(), r))
+                }
+                Op::AddAssignK(to, right) => {
+                    in_place!(to, to, Add, right, add_assign(code, rest.as_slice(), to, right.clone(), r))
+                }
+                Op::OrAssign(to, right) => in_place!(to, to, BitOr, &r[right], or_assign(to, r[right].clone(), r)),
                 Op::Unary(operator, to, operand) => r[to] = check!(r[operand].unary(*operator)),
                 Op::Interpolate(to, template, first, count) => {
                     r[to] =
@@ -177,9 +185,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::In(to, item, container, wanted) => {
                     r[to] = (check!(r[container].contains(&r[item])) == *wanted).into()
                 }
-                Op::IsType(to, object, name, wanted) => {
-                    r[to] = ((Some(r[object].type_name().as_bytes()) == name.as_string_bytes()) == *wanted).into();
-                }
+                Op::IsType(to, object, name, wanted) => r[to] = (r[object].has_type(name) == *wanted).into(),
 
                 Op::Jump(target) | Op::Catch(_, target) => jump!(target),
                 Op::JumpIf(condition, wanted, target) => jump_if!(r[condition].truth() == *wanted, target),
@@ -196,6 +202,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::JumpIn(item, container, wanted, target) => {
                     jump_if!(check!(r[container].contains(&r[item])) == *wanted, target);
                 }
+                Op::JumpType(object, name, wanted, target) => jump_if!(r[object].has_type(name) == *wanted, target),
                 Op::Repeat(steps, target) => {
                     check!(meter::charge(*steps as usize));
                     jump!(target);
@@ -228,8 +235,14 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
 
                 Op::Index(to, object, key) => r[to] = check!(r[object].index(&r[key])),
                 Op::IndexK(to, object, key) => r[to] = check!(r[object].index(key)),
-                Op::SetIndex(object, key, from) => check!(r[object].set_index(&r[key], r[from].clone())),
-                Op::SetIndexK(object, key, from) => check!(r[object].set_index(key, r[from].clone())),
+                Op::SetIndex(object, key, from, takes) => {
+                    let value = pass(&mut r[from], *takes);
+                    check!(r[object].set_index(&r[key], value));
+                }
+                Op::SetIndexK(object, key, from, takes) => {
+                    let value = pass(&mut r[from], *takes);
+                    check!(r[object].set_index(key, value));
+                }
                 Op::SetIndexToK(object, key, value) => check!(r[object].set_index(&r[key], value.clone())),
                 Op::Slice(to, object, start, end, step) => {
                     r[to] = check!(r[object].slice([start, end, step].map(|it| (*it != Reg::ABSENT).then(|| &r[it]))));
@@ -272,6 +285,10 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                     r[to] =
                         check!(taking(&mut r[first.span(*count)], |values| builtin.call_pure(&Arguments::new(values))));
                 }
+                Op::CallBuiltinOn(to, builtin, argument) => {
+                    let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
+                    r[to] = check!(builtin.call_pure(&Arguments::new(std::slice::from_ref(&r[argument]))));
+                }
                 Op::Method(base, object, name, hint) => match r[object].hinted_method(hint) {
                     Some(method) => place_method(r, base, method, object),
                     None if let Some(field) = r[object].hinted_field(name, hint) => place_field(r, base, field.clone()),
@@ -291,7 +308,10 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                         true => (base.plus(2), count - 1, Form(form.0 ^ Form::METHOD)),
                         false => (base.plus(1), *count, *form),
                     };
-                    enter!(*to, r[base].take(), first, count, names, form, false)
+                    match r[base].as_builtin().filter(|it| it.is_always_pure() && !form.has(!Form::METHOD)) {
+                        Some(builtin) => r[to] = check!(call_named(builtin, &mut r[first.span(count)], names, form)),
+                        None => enter!(*to, r[base].take(), first, count, names, form, false),
+                    }
                 }
                 Op::Try() => {}
                 Op::Wrap(error) => r[error] = check!(r[error].take().into_error()).into(),
@@ -303,7 +323,10 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::Import(slot, module, name) => check!(import(code, *slot, &r[module], name)),
                 Op::Sample() => pause!(Ok(Pause::Sample)),
             }
-        }
+        };
+        call.next.set((ops.len() - rest.len()) as u32);
+        let base = call.base + u32::from(first.0);
+        stack.push(callee, base, to)?;
     }
 }
 
@@ -323,6 +346,22 @@ fn taking(registers: &mut [Value], consume: impl FnOnce(&[Value]) -> Result<Valu
     let result = consume(registers);
     clear(registers);
     result
+}
+
+#[inline(always)]
+fn pass(register: &mut Value, takes: bool) -> Value {
+    if register.is_object() && takes { register.take() } else { register.clone() }
+}
+
+#[inline(never)]
+fn call_named(builtin: &Builtin, registers: &mut [Value], names: &Value, form: Form) -> Result<Value> {
+    taking(registers, |values| {
+        let (receiver, values) = match values {
+            [receiver, values @ ..] if form.has(Form::METHOD) => (receiver, values),
+            _ => (const { &Value::NONE }, values),
+        };
+        builtin.call_pure(&Arguments { receiver, values, names: names.as_tuple().unwrap_or_default() })
+    })
 }
 
 #[inline(always)]
@@ -365,19 +404,27 @@ fn read_cell(cell: &Value, name: &Value) -> Result<Value> {
     cell.known::<Cell>().read().clone().ok_or_else(|| unbound(name))
 }
 
-fn write_cell(cell: &Value, value: &Value) -> Result<()> {
-    let written = cell.known::<Cell>().write_to_store(value).map(|mut content| content.replace(value.clone()));
+fn write_cell(value: Value, cell: &Value) -> Result<()> {
+    let written = cell.known::<Cell>().write_to_store([&value]).map(|mut content| content.replace(value));
     written.map(drop).map_err(|denied| denied.explain("assign to", "variable"))
 }
 
 #[inline(never)]
-fn add(to: &Reg, left: &Reg, right: Value, r: &mut Registers) -> Result<()> {
-    if to == left { r[to].add_to(&right) } else { r[left].binary(Add, &right).map(|sum| r[to] = sum) }
+fn add(code: &Code, next: &[Op], to: &Reg, left: &Reg, right: Value, r: &mut Registers) -> Result<()> {
+    if to != left {
+        return r[left].binary(Add, &right).map(|sum| r[to] = sum);
+    }
+    if append::in_next_place(code, next, to, &right, r)? { Ok(()) } else { r[to].add_to(&right) }
 }
 
 #[inline(never)]
-fn update(to: &Reg, operator: BinaryOperator, right: Value, r: &mut Registers) -> Result<()> {
-    r[to].update(operator, &right)
+fn add_assign(code: &Code, next: &[Op], to: &Reg, right: Value, r: &mut Registers) -> Result<()> {
+    if append::in_next_place(code, next, to, &right, r)? { Ok(()) } else { r[to].update(Add, &right) }
+}
+
+#[inline(never)]
+fn or_assign(to: &Reg, right: Value, r: &mut Registers) -> Result<()> {
+    r[to].update(BitOr, &right)
 }
 
 #[inline(never)]

@@ -1,6 +1,7 @@
 //! The machine. `execute` runs instructions, and calls between Starlark functions, until something needs the whole
 //! thread: a call that goes through Rust, an error, a deferred call or a `load`. The other modules do those.
 
+mod append;
 mod bind;
 mod call;
 mod execute;

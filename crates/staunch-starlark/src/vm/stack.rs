@@ -142,7 +142,7 @@ impl Stack {
             link = call.link;
         }
         self.calls.reserve(1)?;
-        self.ready_calls = self.most_calls.min(self.calls.footprint() / size_of::<Call>());
+        self.ready_calls = self.most_calls.min(self.calls.capacity());
         self.window(base).map(drop)
     }
 

@@ -96,6 +96,31 @@ fn live_values_count_as_memory_and_garbage_does_not() {
 }
 
 #[test]
+fn cycles_are_freed_whether_they_die_young_or_old() {
+    let text = "window = [None] * 300
+for n in range(30000):
+    ring = [n] * 100
+    ring.append((ring, window[n % 7] and window[n % 7][0]))
+    if n % 5 == 0: window[n // 5 % 300] = ring
+if not all([ring[-1][0][0] == ring[0] for ring in window]): fail('a live list was emptied')";
+    assert_eq!(stop(memory(2), text), None);
+    assert_eq!(stop(Limits::default(), text), None);
+}
+
+#[test]
+fn a_string_grows_in_linear_fuel_wherever_it_is() {
+    let (places, limits) =
+        ("text, items, table, key = '', [''], {'a': ''}, 'a'", Limits { fuel: 400_000, ..Limits::default() });
+    for grow in ["text += 'more'", "text = text + key", "items[0] += 'more'", "table[key] += key"] {
+        let turns = format!("for _ in range(2000):\n    {grow}\n    for _ in range(5): {grow}");
+        assert_eq!(stop(limits, &format!("{places}\n{turns}")), None, "{grow}");
+        let body = format!("{places}\nread = lambda: text\n{turns}").replace('\n', "\n ");
+        assert_eq!(stop(limits, &format!("def f():\n {body}\nf()")), None, "{grow}");
+    }
+    assert_eq!(stop(memory(1), "items = ['']\nwhile True: items[0] += 'x' * 999"), Some(Memory));
+}
+
+#[test]
 fn one_huge_value_is_refused_before_it_is_made() {
     let makers = "'x' * (1 << 30); b'x' * (1 << 30); [0] * (1 << 30); (0,) * (1 << 30); list(range(1 << 30)); tuple(range(1 << 50))
         sorted(range(1 << 30)); zip(range(1 << 30)); enumerate(range(1 << 30)); print(*range(1 << 30)); set(range(1 << 30))

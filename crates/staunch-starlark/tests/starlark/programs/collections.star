@@ -23,6 +23,34 @@ def test_a_container_with_itself():
     assert.fails(lambda: table.update({table: 1}), "unhashable")
     assert.fails(lambda: table.pop(table), "unhashable")
 
+def test_a_copy_of_a_table_is_its_own():
+    for size in (3, 16, 17, 28, 100):
+        for gaps in (0, 1):
+            table = {n: n for n in range(-gaps, size)}
+            table.pop(-1, None)
+            copy = dict(table)
+            copy.update([(n, 0) for n in range(size, 2 * size)])
+            copy.pop(0)
+            assert.eq([n for n in range(2 * size) if n in table], list(range(size)))
+            assert.eq([n for n in range(2 * size) if n in copy], list(range(1, 2 * size)))
+
+def test_an_update_with_what_cannot_be_in_a_set_adds_nothing():
+    members = set([1])
+    assert.fails(lambda: members.update([2, []]), "unhashable")
+    assert.eq(list(members.union((3, 1), {4: 0}, members)), [1, 3, 4])
+
+def test_equal_lists():
+    long, nan = list(range(100)), float("nan")
+    assert.eq([long == other for other in (long, [float(n) for n in long], long[:-1] + [0], long[:-1])], [True, True, False, False])
+    assert.eq([[nan] == [-nan], [0.0] == [-0.0], [True] == [1], (1 << 53) + 1 == float(1 << 53)], [True, True, False, False])
+    long.append(long)
+    assert.fails(lambda: long == long, "maximum recursion")
+
+def test_a_cycle_through_a_key_is_freed():
+    table, members = {}, set()
+    table[lambda: table] = 1
+    members.add(lambda: members)
+
 def test_set_operators_keep_the_left_order():
     left, right = set([1, 2, 3]), set([4, 3, 1])
     assert.eq([list(s) for s in (left & right, left | right, left ^ right, left - right)], [[1, 3], [1, 2, 3, 4], [2, 4], [2]])

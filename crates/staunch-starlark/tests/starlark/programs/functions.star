@@ -20,6 +20,21 @@ def test_wrong_arguments():
     assert.fails(lambda: (lambda *, x: 0)(1), r"accepts 0 positional arguments \(1 given\)")
     assert.fails(lambda: (lambda count: 0)(cuont = 1), r"did you mean count\?")
 
+def test_names_in_and_out_of_order():
+    plain = lambda a, b = [2], c = 3: (a, b, c)
+    assert.eq([plain(a = 1), plain(1, b = 5), plain(a = 1, c = 5), plain(a = 1, c = 5, b = 4)], [(1, [2], 3), (1, 5, 3), (1, [2], 5), (1, 4, 5)])
+    assert.eq(plain(a = [1], **{"c": 0}), ([1], [2], 0))
+    assert.eq(takes(a = 1, b = 5, c = 6, z = 0), (1, 5, (), 6, 4, {"z": 0}))
+    assert.fails(lambda: plain(a = [1], *([2],)), 'multiple values for parameter "a"')
+    assert.fails(lambda: plain(a = [1], **{"a": 2}), 'multiple values for parameter "a"')
+    assert.fails(lambda: plain(a = [1], z = [2], c = [3]), 'unexpected keyword argument "z"')
+    assert.fails(lambda: (lambda a, b: 0)(a = [1]), r"missing 1 argument \(b\)")
+
+def test_builtins_with_names():
+    items = [3, 1]
+    assert.eq([dict(a = items), struct(f = dict).f(a = 1), "{a}{}".format(1, a = 2), max(items, key = lambda n: -n)], [{"a": [3, 1]}, {"a": 1}, "21", 1])
+    assert.fails(lambda: items.pop(index = items), "^pop: unexpected keyword")
+
 def test_a_variable_is_written_last():
     x, y = 1, [2]
     x = [x, x and x + 1, x]
@@ -51,6 +66,9 @@ def test_no_variable_is_left_from_an_earlier_call():
 
 def test_types():
     assert.eq([type(x) == "list" for x in ([], ())] + [type(None) != type(len), type({}) == "dict"], [True, False, True, True])
+    values = [1, 1 << 70, None, "int", len]
+    assert.eq([x for x in values if type(x) == "int" or not type(x) != "NoneType"], values[:3])
+    assert.eq([x for x in values if type(x) != "in" and type(x) != 1 and type(x) != "NoneTypes"], values)
 ---
 # option:recursion
 def depth(n):

@@ -1,5 +1,5 @@
 # Strings on both sides of the length that fits in a word, and those that are not UTF-8.
-load("assert.star", "assert")
+load("assert.star", "assert", "freeze")
 
 def test_every_way_to_make_a_string_gives_the_same_key():
     text = "abcdefghijklmnop"
@@ -20,6 +20,51 @@ def test_appending_is_not_seen_by_others():
     assert.eq(seen["a" * 100 + "bc" * 299], 299)
     text += text
     assert.eq(text, ("a" * 100 + "bc" * 300) * 2)
+
+def test_appending_in_a_place_is_not_seen_by_others():
+    start = "a" * 300
+    captured, items, table, seen = start + "", [0, start + ""], {"key": start + ""}, []
+    read = lambda: captured
+    for n in range(30):
+        captured += "b"
+        items[-1] += "b"
+        key = "key"
+        table[key] = table[key] + "b"
+        if n % 3 == 0:
+            seen.append((n, [read(), items[1], table["key"]]))
+    for n, texts in seen:
+        assert.eq(texts, [start + "b" * (n + 1)] * 3)
+    items[1] += items[1]
+    assert.eq(items[1], (start + "b" * 30) * 2)
+
+def test_appending_changes_only_the_place_that_is_assigned():
+    text = "a" * 300
+    table = {1: text + "1", 2: text + "2"}
+    table[1] = table[2] + "x"
+    table[3] = table[2] + "y"
+    assert.eq(table, {1: text + "2x", 2: text + "2", 3: text + "2y"})
+    key = "a" * 299 + "a"
+    table = {text: key}
+    key += "b"
+    table[key] = key
+    assert.eq(table, {text: text, text + "b": text + "b"})
+
+def test_appending_that_fails_changes_nothing():
+    items = ["a" * 300]
+
+    def append(more):
+        items[0] += more
+
+    assert.fails(lambda: append(1), "unknown binary op")
+    assert.fails(lambda: [append("b") for _ in items], "during iteration")
+    freeze(items)
+    assert.fails(lambda: append("b"), "frozen list")
+    assert.eq(items, ["a" * 300])
+
+def test_cases_and_hashes_of_ascii_and_beyond():
+    assert.eq([(s.islower(), s.isupper(), s.istitle()) for s in ("a1", "É1", "Éa", "1")], [(True, False, False), (False, True, True), (False, False, True), (False, False, False)])
+    assert.eq(["aÉ".upper(), "AÉ".lower(), "az{`".upper(), "é ".rstrip(), "aé".rstrip("é")], ["AÉ", "aé", "AZ{`", "é", "a"])
+    assert.eq([hash(s) for s in ("", "ab", "aé", "😀")], [0, 97 * 31 + 98, 97 * 31 + 0xe9, 0xd83d * 31 + 0xde00])
 
 def test_appending_forgets_the_hash():
     text = "a" * 20
