@@ -55,9 +55,14 @@ impl Row<'_> {
     /// For CSV and JSON a word must be an identifier, which neither escapes and no spreadsheet takes for a formula.
     #[inline(always)]
     pub fn cell(&mut self, cell: Cell<'_>) {
-        self.text.push_str(self.prefixes.next().expect("a row has one cell for each heading"));
+        match self.prefixes.next().expect("a row has one cell for each heading").as_str() {
+            // Copying a string of any length costs as much as writing a small number.
+            "," => self.text.push(','),
+            prefix => self.text.push_str(prefix),
+        }
         let quote = if self.is_json { "\"" } else { "" };
         match cell {
+            Cell::Int(digit @ 0..=9) => self.text.push(char::from(b'0' + digit as u8)),
             Cell::Int(int) => self.text.push_str(itoa::Buffer::new().format(int)),
             Cell::Real(real) if real.is_finite() => self.text.push_str(RealPrinter::default().shortest(real)),
             Cell::Real(real) => self.text.extend([quote, RealPrinter::default().shortest(real), quote]),
@@ -92,7 +97,7 @@ impl<W: Write> Table<W> {
         for first in (0..count).step_by(round) {
             let (prefixes, last) = (&self.prefixes, count.min(first + round));
             let format_piece = |start: usize| {
-                let mut text = String::new();
+                let mut text = String::with_capacity(16 * prefixes.len() * piece.min(last - start));
                 for index in start..last.min(start + piece) {
                     fill(index, &mut Row { text: &mut text, prefixes: prefixes.iter(), is_json });
                     text.push_str(end);

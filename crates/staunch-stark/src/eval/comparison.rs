@@ -12,7 +12,7 @@ use super::ensemble::Ensemble;
 use super::nominal::{Nominal, spare_memory};
 use super::steps::StepSet;
 use super::window::Evaluator;
-use super::{EvalError, Measurement, MemoryCause, statistics};
+use super::{EvalError, Measurement, MemoryCause, sort};
 use crate::ir::{Column, Direction, DistanceRef, PenaltyId, PerturbationId};
 
 /// What an analysis may come to ask of a [`Comparison`].
@@ -181,7 +181,7 @@ impl Runner {
             (nominal, perturbed) => perturbed.and(nominal)?,
         };
         let perturbed = bytemuck::cast_slice_mut(&mut self.perturbed_values);
-        statistics::sort_columns(perturbed, ensemble.len);
+        sort::sort_columns(perturbed, ensemble.len);
 
         let (mut keys, mut pairs) = (Vec::new(), Vec::new());
         for ((probe, nominal), perturbed) in probes.iter().zip(&nominal).zip(perturbed.chunks(ensemble.len)) {

@@ -27,10 +27,11 @@ pub(crate) struct Constants {
 
 impl Constants {
     pub fn evaluate_all(program: &IrProgram) -> Result<Self, Vec<EvalError>> {
-        let Checker { scalar, errors, .. } = Checker::run(program, program.overrides());
+        let Checker { mut scalar, errors, .. } = Checker::run(program, program.overrides());
         if !errors.is_empty() {
             return Err(errors);
         }
+        scalar.evaluate_options();
         Ok(Self { operations: scalar.operations, slots: scalar.slots, values: scalar.values, program: program.clone() })
     }
 
@@ -41,6 +42,11 @@ impl Constants {
     /// The value of a constant or a param.
     pub fn global(&self, slot: SlotId) -> Value {
         Value::from_bits(self.program.slots[slot].ty, self.slots[slot].expect("every global was evaluated"))
+    }
+
+    /// Whether `expr` has the same value wherever it is reached, and that was worked out.
+    pub fn knows(&self, expr: ExprRef) -> bool {
+        self.values[expr].is_some()
     }
 
     pub fn value(&self, expr: ExprRef) -> Value {

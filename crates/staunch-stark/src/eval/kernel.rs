@@ -219,7 +219,7 @@ fn run_op(op: Op, lanes: impl Lanes) {
         Op::Multiply => lanes.map(|[a, b]| Arithmetic::Multiply.apply(a, b)),
         Op::Divide => lanes.map(|[a, b]: [f64; 2]| a / b),
         Op::FloorDivide => lanes.map(|[a, b]: [f64; 2]| (a / b).floor()),
-        Op::Remainder => lanes.each(|[a, b]| libm::fmod(a, b)),
+        Op::Remainder => lanes.mostly(#[inline(always)] |[a, b]| math::quick_remainder(a, b), |[a, b]| libm::fmod(a, b)),
         Op::Negate => lanes.map(|[a]: [f64; 1]| -a),
         Op::Compare(relation) => compare::<f64>(relation, lanes),
         Op::Abs => lanes.map(|[a]: [f64; 1]| a.abs()),

@@ -216,3 +216,14 @@ pub fn cos(x: f64) -> f64 {
         (_, false) => libm::cos(x),
     }
 }
+
+/// `a % b`, and whether that is exact, which it is unless the quotient is large or was rounded up.
+#[inline(always)]
+pub fn quick_remainder(a: f64, b: f64) -> (f64, bool) {
+    let (dividend, divisor) = (a.abs(), b.abs());
+    let quotient = (dividend / divisor).trunc();
+    // Each part of the divisor has so few bits that its product with the quotient is exact, and so is each difference.
+    let upper = f64::from_bits(divisor.to_bits() & (u64::MAX << 27));
+    let remainder = (dividend - quotient * upper) - quotient * (divisor - upper);
+    (remainder.copysign(a), (quotient < (1 << 26) as f64) & (remainder >= 0.0) & (remainder < divisor))
+}

@@ -22,6 +22,7 @@ mod scalar;
 mod sequence;
 mod shelf;
 mod simulation;
+mod sort;
 mod statistics;
 mod steps;
 mod tape;

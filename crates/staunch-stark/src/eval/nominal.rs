@@ -7,7 +7,7 @@ use staunch_core::limits::Bytes;
 
 use super::engine::{Engine, Probe};
 use super::ensemble::Ensemble;
-use super::{EvalError, Options, statistics};
+use super::{EvalError, Options, sort};
 use crate::ir::{PenaltyId, PerturbationId};
 
 /// The most ensembles that wait at different steps.
@@ -86,7 +86,7 @@ impl Nominal {
             self.ahead = Some(ahead);
         }
         let values = bytemuck::cast_slice_mut(buffer);
-        statistics::sort_columns(values, samples);
+        sort::sort_columns(values, samples);
 
         let mut fresh = missing.iter().zip(values.chunks(samples)).map(|(probe, set)| {
             let set = Arc::from(set);

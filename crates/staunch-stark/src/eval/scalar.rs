@@ -45,6 +45,24 @@ impl<'a> Scalar<'a> {
         self.expr(root).map_err(|failure| failure.map(|error| error.or_span(self.ir.expr_spans[root])))
     }
 
+    /// Works out the operands of `U[…]` that are plain constants, so that a choice among them can be a table.
+    pub fn evaluate_options(&mut self) {
+        let ir = self.ir;
+        let is_plain = |mut expr: ExprRef| loop {
+            match ir.exprs[expr] {
+                ExprNode::Unary(_, operand) => expr = operand,
+                node => return matches!(node, ExprNode::Literal(_) | ExprNode::Slot(_)),
+            }
+        };
+        for node in ir.exprs.values() {
+            let ExprNode::Choice { options, .. } = *node else { continue };
+            for &option in ir.list(options) {
+                // One that fails is left to fail in the run, if it is ever chosen.
+                _ = (self.is_closed[option] && is_plain(option)).then(|| self.evaluate(option));
+            }
+        }
+    }
+
     fn expr(&mut self, expr: ExprRef) -> Result<u64, Failure> {
         if let Some(value) = self.values[expr] {
             return Ok(value);

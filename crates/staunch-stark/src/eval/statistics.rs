@@ -1,9 +1,4 @@
-//! Means, deviations and order. Each is computed by one thread in a fixed order, so threads cannot change a bit.
-
-use rayon::prelude::*;
-
-/// Fewer values than this are sorted sooner than another thread could take them over.
-const WORTH_A_THREAD: usize = 1 << 13;
+//! Means, deviations and quantiles. Each is computed by one thread in a fixed order, so threads cannot change a bit.
 
 /// The statistics of one sample set.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,7 +49,7 @@ fn interpolate(below: f64, above: f64, fraction: f64) -> f64 {
     }
 }
 
-fn extremes(values: &[f64]) -> (f64, f64) {
+pub(super) fn extremes(values: &[f64]) -> (f64, f64) {
     let widen = |(min, max): (f64, f64), value: f64| {
         (if value < min { value } else { min }, if value > max { value } else { max })
     };
@@ -110,7 +105,7 @@ pub(super) fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
 
 /// Ints sort faster than reals. This turns the bits of a real into an int of the same order, and back.
 #[inline]
-fn key(bits: i64) -> i64 {
+pub(super) fn key(bits: i64) -> i64 {
     bits ^ ((bits >> 63) as u64 >> 1) as i64
 }
 
@@ -118,28 +113,10 @@ fn from_key(int: i64) -> f64 {
     f64::from_bits(key(int) as u64)
 }
 
-fn to_keys(values: &mut [f64]) -> &mut [i64] {
+pub(super) fn to_keys(values: &mut [f64]) -> &mut [i64] {
     let keys: &mut [i64] = bytemuck::cast_slice_mut(values);
     keys.iter_mut().for_each(|bits| *bits = key(*bits));
     keys
-}
-
-/// Sorts each stretch of `len` values, none of them a NaN.
-pub(super) fn sort_columns(values: &mut [f64], len: usize) {
-    let threads_for_each = rayon::current_num_threads() / (values.len() / len).max(1);
-    values.par_chunks_mut(len).with_min_len(WORTH_A_THREAD.div_ceil(len)).for_each(|column| {
-        let keys = to_keys(column);
-        sort_keys(keys, threads_for_each);
-        keys.iter_mut().for_each(|int| *int = key(*int));
-    });
-}
-
-fn sort_keys(keys: &mut [i64], threads: usize) {
-    if threads < 2 || keys.len() < 4 * WORTH_A_THREAD {
-        return keys.sort_unstable();
-    }
-    let (lower, _, upper) = keys.select_nth_unstable(keys.len() / 2);
-    rayon::join(|| sort_keys(lower, threads / 2), || sort_keys(upper, threads / 2));
 }
 
 #[cfg(test)]
@@ -175,14 +152,5 @@ mod tests {
         assert_eq!(Summary::of(vec![f64::MIN, f64::MAX]).p50, 0.0);
         let summary = Summary::of(vec![1.0, 2.0, f64::INFINITY]);
         assert_eq!((summary.mean, summary.p50, summary.p95), (f64::INFINITY, 2.0, f64::INFINITY));
-    }
-
-    #[test]
-    fn sorting_on_several_threads_agrees_with_the_standard_order() {
-        let mut values: Vec<f64> = (0..200_000u64).map(|index| (index * 7919 % 100_003) as f64 - 50_000.5).collect();
-        let mut expected = values.clone();
-        expected.sort_by(f64::total_cmp);
-        rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap().install(|| sort_columns(&mut values, 200_000));
-        assert_eq!(values, expected);
     }
 }

@@ -109,3 +109,21 @@ fn the_bits_are_pinned() {
         ]
     );
 }
+
+#[test]
+fn a_quick_remainder_that_vouches_for_itself_is_exact() {
+    let draw = |index, part| Stream::nominal(1).at(part).uniform(Trajectory::new(index, 0));
+    let random = (0..300_000).map(|index| {
+        let b = libm::scalbn(draw(index, 0) - 0.5, (draw(index, 1) * 2100.0) as i32 - 1080);
+        let quotient = libm::scalbn(draw(index, 2) - 0.5, (draw(index, 3) * 30.0) as i32);
+        (b * if index % 2 == 0 { quotient } else { quotient.round() }, b)
+    });
+    let special = [0.0, -0.0, 5e-324, 0.1, 0.3, -6.0, 3.0, f64::MAX, f64::INFINITY, f64::NAN];
+    let pairs = random.chain(special.into_iter().flat_map(|a| special.map(|b| (a, b))));
+    let vouched = pairs.filter(|&(a, b)| {
+        let (remainder, is_exact) = math::quick_remainder(a, b);
+        assert!(!is_exact || remainder.to_bits() == libm::fmod(a, b).to_bits(), "{a:e} % {b:e}");
+        is_exact
+    });
+    assert!(vouched.count() > 200_000);
+}

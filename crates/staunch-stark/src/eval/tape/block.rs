@@ -10,23 +10,77 @@ use std::cell::Cell;
 use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
+use super::few::{SPARSENESS, for_each_sample};
 use super::{CHUNK, Instruction, MAX_WIDTH, Mask};
 use crate::eval::kernel::{Lanes, Word};
 
 type Chunk = [u64; CHUNK];
 
-/// The register file, as one instruction sees it. The chunks are cells because a target may be an operand too.
-pub(super) struct Block<'a, S> {
-    pub simd: S,
+/// The numbers of the register file. The chunks are cells because a target may be an operand too.
+#[derive(Clone, Copy)]
+pub(super) struct Columns<'a> {
     pub chunks: &'a [Cell<Chunk>],
-    pub masks: &'a mut [Mask],
     /// The chunks before this one are constants.
     pub constants: usize,
-    /// The samples of the block.
+}
+
+/// A way to go through the samples of a block.
+pub(super) trait Way: Copy {
+    /// Whether it takes only some of them.
+    const IS_SPARSE: bool;
+
+    fn lanes<'a>(self, columns: Columns<'a>, masks: &'a mut [Mask], instruction: &'a Instruction<u32>) -> impl Lanes;
+
+    /// Carries out an [`Action::Select`](super::Action::Select).
+    fn select(self, columns: Columns<'_>, masks: &mut [Mask], instruction: &Instruction<u32>);
+}
+
+/// All `len` samples, a vector at a time.
+#[derive(Clone, Copy)]
+pub(super) struct All<S> {
+    pub simd: S,
     pub len: usize,
+}
+
+impl<S: Simd> All<S> {
+    #[inline(always)]
+    fn block<'a>(self, columns: Columns<'a>, masks: &'a mut [Mask], instruction: &'a Instruction<u32>) -> Block<'a, S> {
+        let (Self { simd, len }, Columns { chunks, constants }) = (self, columns);
+        Block { simd, chunks, masks, constants, len, width: len.div_ceil(CHUNK), instruction }
+    }
+}
+
+impl<S: Simd> Way for All<S> {
+    const IS_SPARSE: bool = false;
+
+    #[inline(always)]
+    fn lanes<'a>(self, columns: Columns<'a>, masks: &'a mut [Mask], instruction: &'a Instruction<u32>) -> impl Lanes {
+        self.block(columns, masks, instruction)
+    }
+
+    #[inline(always)]
+    fn select(self, columns: Columns<'_>, masks: &mut [Mask], instruction: &Instruction<u32>) {
+        let Instruction { target, operands: [condition, then, otherwise], .. } = *instruction;
+        let mask = masks[condition as usize];
+        if target == otherwise && mask.count_ones() as usize * SPARSENESS <= self.len + SPARSENESS {
+            for_each_sample(mask, |position| columns.word(target, position).set(columns.word(then, position).get()));
+        } else {
+            self.block(columns, masks, instruction).select();
+        }
+    }
+}
+
+/// The register file, as one instruction sees it.
+struct Block<'a, S> {
+    simd: S,
+    chunks: &'a [Cell<Chunk>],
+    masks: &'a mut [Mask],
+    constants: usize,
+    /// The samples of the block.
+    len: usize,
     /// The chunks of a column that hold them.
-    pub width: usize,
-    pub instruction: &'a Instruction<u32>,
+    width: usize,
+    instruction: &'a Instruction<u32>,
 }
 
 /// A column, or a constant that stands for one. Its bounds are checked once, and not again in the loop.
@@ -86,12 +140,8 @@ impl<'a, S: Simd> Block<'a, S> {
     }
 
     #[inline(always)]
-    pub fn select(self) {
-        let Instruction { target, operands: [condition, _, otherwise], .. } = *self.instruction;
-        let mut mask = self.masks[condition as usize];
-        if mask == 0 && target == otherwise {
-            return;
-        }
+    fn select(self) {
+        let mut mask = self.masks[self.instruction.operands[0] as usize];
         let columns = self.operands(1);
         for (index, target) in self.target() {
             let ([then, otherwise], mut result) = (read(&columns, index), [0; CHUNK]);

@@ -75,6 +75,8 @@ pub(super) struct Builder {
     /// The samples that reach the code being built.
     pub active: Reg,
     constants: HashMap<(u64, bool), Reg>,
+    /// For each mask that is the opposite of another, that other.
+    complements: HashMap<Reg, Reg>,
     /// The routine up to the outermost open region.
     code: Vec<Instruction<Reg>>,
     /// That region so far. It is kept apart so that a cell can still be set up before it.
@@ -106,6 +108,7 @@ impl Builder {
             emitted: 0,
             active: ALL,
             constants: HashMap::default(),
+            complements: HashMap::default(),
             code: Vec::new(),
             region: Vec::new(),
             depth: 0,
@@ -242,7 +245,10 @@ impl Builder {
         match (truth(a), truth(b)) {
             (Some(false), _) | (_, Some(true)) => a,
             (Some(true), _) | (_, Some(false)) => b,
-            _ => self.shared(Action::And, Bounds::Mask, &[a, b]),
+            _ => match self.complements.get(&b) {
+                Some(&opposite) => self.and_not(a, opposite),
+                None => self.shared(Action::And, Bounds::Mask, &[a, b]),
+            },
         }
     }
 
@@ -258,7 +264,11 @@ impl Builder {
         match (truth(a), truth(b)) {
             (Some(false), _) | (_, Some(true)) => NONE,
             (_, Some(false)) => a,
-            _ => self.shared(Action::AndNot, Bounds::Mask, &[a, b]),
+            _ => {
+                let difference = self.shared(Action::AndNot, Bounds::Mask, &[a, b]);
+                self.complements.extend((a == ALL).then_some((difference, b)));
+                difference
+            }
         }
     }
 

@@ -103,7 +103,8 @@ pub(super) struct Compiler<'a> {
     /// Where a routine leaves a column of results. It is read at once, so all of them can share it.
     computed_output: Reg,
     costs: IdVec<FunctionIr, Cost>,
-    tables: HashMap<TableId, (Id<Table>, Bounds)>,
+    /// The tables so far, each by its first value.
+    tables: HashMap<ExprRef, (Id<Table>, Bounds)>,
     linkages: HashMap<FunctionId, Linkage>,
     uncompiled: Vec<FunctionId>,
     /// The nodes that were compiled. It bounds the time even where all of them fold away.
@@ -377,7 +378,11 @@ impl<'a> Compiler<'a> {
                 let options = self.ir.list(options);
                 let [zero, count] = [0, options.len()].map(|int| self.builder.constant(Value::Real(int as f64)));
                 let drawn = self.builder.draw(Kernel::Uniform, self.place.site(site), zero, count);
-                self.choose(drawn, 0, options)
+                if options.len() < 3 || !options.iter().all(|&option| self.constants.knows(option)) {
+                    return self.choose(drawn, 0, options);
+                }
+                let index = self.builder.apply(Kernel::Op(Op::Truncate), &[drawn]);
+                self.look_up(options, index)
             }
             ExprNode::Invalid => unreachable!("a checked program has no mistakes"),
         })
@@ -398,17 +403,23 @@ impl<'a> Compiler<'a> {
         if let Some(&value) = self.builder.constant_bits(index).and_then(|index| table.values.get(index as usize)) {
             return self.builder.constant(constants.value(value));
         }
+        self.look_up(&table.values, index)
+    }
+
+    /// The value of the one at `index` of `values`, all of which are constants.
+    fn look_up(&mut self, values: &[ExprRef], index: Reg) -> Reg {
+        let (ty, constants) = (self.ir.expr_types[values[0]], self.constants);
         // A column cannot hold bools, so those are looked up as ints.
-        let values = table.values.iter().map(|&value| match constants.value(value) {
+        let words = values.iter().map(|&value| match constants.value(value) {
             Value::Bool(truth) => Value::Int(truth.into()),
             value => value,
         });
-        let stored = *self.tables.entry(id).or_insert_with(|| {
-            let bounds = values.clone().map(Bounds::of_constant).reduce(Bounds::union).expect("a table has a value");
-            (self.builder.tables.push(Table(values.map(Value::to_bits).collect())), bounds)
+        let table = *self.tables.entry(values[0]).or_insert_with(|| {
+            let bounds = words.clone().map(Bounds::of_constant).reduce(Bounds::union).expect("there is a value");
+            (self.builder.tables.push(Table(words.map(Value::to_bits).collect())), bounds)
         });
-        let value = self.builder.look_up(stored, index);
-        if table.ty != Type::Bool {
+        let value = self.builder.look_up(table, index);
+        if ty != Type::Bool {
             return value;
         }
         let zero = self.builder.constant(Value::Int(0));

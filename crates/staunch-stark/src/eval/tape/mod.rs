@@ -5,7 +5,7 @@
 //!
 //! There are no branches within a sample. Both sides of an `if` are computed, and [`Action::Select`] keeps what each
 //! sample chose. Errors are raised only under the mask of the samples that really got there. A stretch of code that no
-//! sample of the block needs is jumped over.
+//! sample of the block needs is jumped over, and one that only a [`few`] need is run for them one at a time.
 //!
 //! [`compile`] and [`threads`] turn the IR into instructions, through a [`builder`] that folds, shares and drops what it
 //! can with the help of [`bounds`]. Then [`optimise`] tidies them, [`assemble`] gives them registers, and a [`Worker`]
@@ -16,6 +16,7 @@ mod block;
 mod bounds;
 mod builder;
 mod compile;
+mod few;
 mod optimise;
 mod threads;
 mod worker;

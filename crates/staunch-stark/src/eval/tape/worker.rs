@@ -6,9 +6,10 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch};
 
-use super::block::Block;
+use super::block::{All, Columns, Way};
+use super::few::{Few, SPARSENESS, for_each_sample};
 use super::{Action, CHUNK, FIXED_MASKS, MAX_WIDTH, Mask, Output, Routine, Table, Tape, Trap};
 use crate::arena::Id;
 use crate::eval::kernel::Lanes;
@@ -79,22 +80,50 @@ impl<'a> Worker<'a> {
 
     /// Runs `routine` on the state of step `time`.
     pub fn run(&mut self, routine: Id<Routine>, place: Place, time: u64) {
-        dispatch!(self.level, simd => self.interpret(simd, routine, place, time));
+        let Self { tape, len, failure, callers, .. } = self;
+        let (chunks, _) = self.words[self.aligned..].as_chunks_mut::<CHUNK>();
+        let columns = Columns { chunks: Cell::from_mut(chunks).as_slice_of_cells(), constants: tape.constants.len() };
+        let (mut machine, masks) = (Machine { tape, columns, len: *len, time, failure, callers }, &mut self.masks[..]);
+        let (code, len) = (tape.routines[routine].0.clone(), *len);
+        dispatch!(self.level, simd => machine.interpret(All { simd, len }, masks, code, place));
+    }
+}
+
+/// A [`Worker`] while it runs a routine.
+struct Machine<'a> {
+    tape: &'a Tape,
+    columns: Columns<'a>,
+    len: usize,
+    time: u64,
+    failure: &'a mut Option<(usize, Id<Trap>)>,
+    callers: &'a mut Vec<(Range<usize>, Place)>,
+}
+
+impl Machine<'_> {
+    /// Runs `code`, which may be jumped over, for only the samples of `mask`.
+    #[inline(never)]
+    fn sparsely(&mut self, mask: Mask, masks: &mut [Mask], code: Range<usize>, place: Place) {
+        let (mut positions, mut count) = ([0; Mask::BITS as usize / SPARSENESS], 0);
+        for_each_sample(mask, |position| {
+            positions[count] = position as u8;
+            count += 1;
+        });
+        self.interpret(Few(&positions[..count]), masks, code, place);
     }
 
     #[inline(always)]
-    fn interpret<S: Simd>(&mut self, simd: S, routine: Id<Routine>, mut place: Place, time: u64) {
-        let tape = self.tape;
-        let (chunks, _) = self.words[self.aligned..].as_chunks_mut::<CHUNK>();
-        let (chunks, masks) = (Cell::from_mut(chunks).as_slice_of_cells(), self.masks.as_mut_slice());
-        let (constants, len, width) = (tape.constants.len(), self.len, self.len.div_ceil(CHUNK));
+    fn interpret<W: Way>(&mut self, way: W, masks: &mut [Mask], code: Range<usize>, mut place: Place) {
+        let Self { tape, columns, len, time, .. } = *self;
+        let outer_calls = self.callers.len();
         let instructions = tape.instructions.as_slice();
-        let Range { start: mut next, mut end } = tape.routines[routine].0;
+        let Range { start: mut next, mut end } = code;
         // Loops are only in controllers and do not nest, so each starts from the routine's own place.
         let first_round = place;
         loop {
             if next == end {
-                let Some(caller) = self.callers.pop() else { return };
+                let Some(caller) = (self.callers.len() > outer_calls).then(|| self.callers.pop()).flatten() else {
+                    return;
+                };
                 (Range { start: next, end }, place) = caller;
                 continue;
             }
@@ -102,11 +131,11 @@ impl<'a> Worker<'a> {
             let (target, a, b) =
                 (instruction.target as usize, instruction.operands[0] as usize, instruction.operands[1] as usize);
             next += 1;
-            let block = |masks| Block { simd, chunks, masks, constants, len, width, instruction };
+            let block = |masks| way.lanes(columns, masks, instruction);
             match instruction.action {
                 Action::Apply(kernel) => kernel.run(block(masks)),
                 Action::Copy => block(masks).map(|[word]: [i64; 1]| word),
-                Action::Select => block(masks).select(),
+                Action::Select => way.select(columns, masks, instruction),
                 Action::Draw(site) => {
                     let place = place.join(site);
                     block(masks).map(|[counter]: [i64; 1]| place.bits(Trajectory(counter as u64)) as i64);
@@ -124,7 +153,7 @@ impl<'a> Worker<'a> {
                     let failing = masks[a] & masks[b];
                     let lowest = failing.trailing_zeros() as usize;
                     if failing != 0 && self.failure.is_none_or(|(earlier, _)| lowest < earlier) {
-                        self.failure = Some((lowest, trap));
+                        *self.failure = Some((lowest, trap));
                     }
                 }
                 Action::Call(function, site) if masks[a] != 0 => {
@@ -133,6 +162,10 @@ impl<'a> Worker<'a> {
                     (next, end, place) = (code.start, code.end, place.join(site));
                 }
                 Action::Skip(landing) if masks[a] == 0 => next = landing as usize,
+                Action::Skip(landing) if !W::IS_SPARSE && masks[a].count_ones() as usize * SPARSENESS <= len => {
+                    self.sparsely(masks[a], masks, next..landing as usize, place);
+                    next = landing as usize;
+                }
                 Action::Repeat(landing) if masks[a] != 0 => (next, place) = (landing as usize, place.next_round()),
                 Action::Repeat(_) => place = first_round,
                 Action::Call(..) | Action::Skip(_) | Action::EndSkip | Action::Loop | Action::Nothing => {}
