@@ -262,6 +262,9 @@ impl Generator {
             (8, _) if self.is_wild && self.one_in(4) => format!("T{}[{}]", ty.name(), self.expr(Ty::Int, depth)),
             (8, _) => format!("T{}[abs({} % 3)]", ty.name(), self.expr(Ty::Int, depth)),
             (0, _) => format!("({} ? {} : {})", self.expr(Ty::Bool, depth), self.expr(ty, depth), self.expr(ty, depth)),
+            (1, _) if self.rights.draws && self.one_in(3) => {
+                format!("U[{}]", self.several(6, ", ", |this| this.literal(ty)))
+            }
             (1, _) if self.rights.draws => format!("U[{}]", self.several(4, ", ", |this| this.expr(ty, depth))),
             (2 | 3, _) if !callable.is_empty() => {
                 let index = self.pick(&callable);
@@ -311,7 +314,9 @@ impl Generator {
     }
 
     fn condition(&mut self, depth: usize) -> String {
-        match self.below(7) {
+        match self.below(8) {
+            // A rare branch is run for its few samples one at a time.
+            7 if self.rights.draws => format!("(R < 0.05 && {})", self.expr(Ty::Bool, depth)),
             0 => format!("(!{})", self.expr(Ty::Bool, depth)),
             1 | 2 => {
                 format!("({} {} {})", self.expr(Ty::Bool, depth), self.pick(&["&&", "||"]), self.expr(Ty::Bool, depth))

@@ -10,7 +10,6 @@ use std::cell::Cell;
 use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
-use super::few::{SPARSENESS, for_each_sample};
 use super::{CHUNK, Instruction, MAX_WIDTH, Mask};
 use crate::eval::kernel::{Lanes, Word};
 
@@ -60,11 +59,8 @@ impl<S: Simd> Way for All<S> {
 
     #[inline(always)]
     fn select(self, columns: Columns<'_>, masks: &mut [Mask], instruction: &Instruction<u32>) {
-        let Instruction { target, operands: [condition, then, otherwise], .. } = *instruction;
-        let mask = masks[condition as usize];
-        if target == otherwise && mask.count_ones() as usize * SPARSENESS <= self.len + SPARSENESS {
-            for_each_sample(mask, |position| columns.word(target, position).set(columns.word(then, position).get()));
-        } else {
+        let Instruction { target, operands: [condition, _, otherwise], .. } = *instruction;
+        if masks[condition as usize] != 0 || target != otherwise {
             self.block(columns, masks, instruction).select();
         }
     }

@@ -11,20 +11,30 @@ use super::{CHUNK, Instruction, Mask};
 use crate::eval::kernel::{Lanes, Word};
 
 /// A column is as quick to pass over as one in so many of its samples are to take singly.
-pub(super) const SPARSENESS: usize = 10;
+const SPARSENESS: usize = 10;
+
+/// Fewer instructions than this are not worth the change of pace.
+const SHORTEST: usize = 5;
 
 /// The positions of some samples.
 #[derive(Clone, Copy)]
-pub(super) struct Few<'a>(pub &'a [u8]);
+pub(super) struct Few<'a>(&'a [u8]);
 
-/// Calls `visit` with the position of each sample of `mask`.
-#[inline(always)]
-pub(super) fn for_each_sample(mask: Mask, mut visit: impl FnMut(usize)) {
-    for (mut half, first) in [(mask as u64, 0), ((mask >> 64) as u64, 64)] {
-        while half != 0 {
-            visit(first + half.trailing_zeros() as usize);
-            half &= half - 1;
+impl Few<'_> {
+    /// Whether to run so many `instructions` in this way, for the samples of `mask` in a block of `len`.
+    #[inline(always)]
+    pub fn suits(instructions: usize, mask: Mask, len: usize) -> bool {
+        instructions >= SHORTEST && mask.count_ones() as usize * SPARSENESS <= len
+    }
+
+    /// Calls `run` with the samples of a `mask` that [`Self::suits`].
+    #[inline(always)]
+    pub fn with(mut mask: Mask, run: impl FnOnce(Few<'_>)) {
+        let (mut positions, mut count) = ([0; Mask::BITS as usize / SPARSENESS], 0);
+        while mask != 0 {
+            (positions[count], mask, count) = (mask.trailing_zeros() as u8, mask & (mask - 1), count + 1);
         }
+        run(Few(&positions[..count]));
     }
 }
 
@@ -49,7 +59,7 @@ impl Way for Few<'_> {
 impl<'a> Columns<'a> {
     /// The word of the sample at `position`, in the column or the constant that starts at `chunk`.
     #[inline(always)]
-    pub fn word(self, chunk: u32, position: usize) -> &'a Cell<u64> {
+    fn word(self, chunk: u32, position: usize) -> &'a Cell<u64> {
         let offset = if (chunk as usize) < self.constants { 0 } else { position / CHUNK };
         &self.chunks[chunk as usize + offset].as_array_of_cells()[position % CHUNK]
     }

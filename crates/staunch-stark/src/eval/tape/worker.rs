@@ -9,7 +9,7 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 
 use super::block::{All, Columns, Way};
-use super::few::{Few, SPARSENESS, for_each_sample};
+use super::few::Few;
 use super::{Action, CHUNK, FIXED_MASKS, MAX_WIDTH, Mask, Output, Routine, Table, Tape, Trap};
 use crate::arena::Id;
 use crate::eval::kernel::Lanes;
@@ -103,12 +103,7 @@ impl Machine<'_> {
     /// Runs `code`, which may be jumped over, for only the samples of `mask`.
     #[inline(never)]
     fn sparsely(&mut self, mask: Mask, masks: &mut [Mask], code: Range<usize>, place: Place) {
-        let (mut positions, mut count) = ([0; Mask::BITS as usize / SPARSENESS], 0);
-        for_each_sample(mask, |position| {
-            positions[count] = position as u8;
-            count += 1;
-        });
-        self.interpret(Few(&positions[..count]), masks, code, place);
+        Few::with(mask, |few| self.interpret(few, masks, code, place));
     }
 
     #[inline(always)]
@@ -162,7 +157,7 @@ impl Machine<'_> {
                     (next, end, place) = (code.start, code.end, place.join(site));
                 }
                 Action::Skip(landing) if masks[a] == 0 => next = landing as usize,
-                Action::Skip(landing) if !W::IS_SPARSE && masks[a].count_ones() as usize * SPARSENESS <= len => {
+                Action::Skip(landing) if !W::IS_SPARSE && Few::suits(landing as usize - next, masks[a], len) => {
                     self.sparsely(masks[a], masks, next..landing as usize, place);
                     next = landing as usize;
                 }
