@@ -308,7 +308,7 @@ def cycles_beside_a_live_heap(size: int) -> Job:
 
 
 def library(index: int) -> str:
-    """Some 600 bytes of what build files hold."""
+    """What build files hold: a macro, and a call of it."""
     return f'''
 def rule_{index}(name, sources = [], **attributes):
     """Describes a target."""
