@@ -3,6 +3,7 @@
 pub mod arena;
 pub mod data;
 mod diagnostic;
+pub mod editor;
 pub mod layout;
 pub mod limits;
 pub mod loader;

@@ -36,6 +36,11 @@ impl Span {
         Self { end: last.end, ..self }
     }
 
+    /// Whether `inner` lies within it. An empty span at either end does.
+    pub fn covers(self, inner: Self) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
+
     /// The offsets, for slicing the text.
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize

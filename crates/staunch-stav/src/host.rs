@@ -118,7 +118,7 @@ impl<'a> Compiler<'a> {
 
     /// Checks the program whose entry files merge in this order. Each sees the declarations of those before it.
     pub fn compile(&self, entries: &[impl AsRef<Path>]) -> Result<Program, Failure> {
-        check::program(self, load::program(self, &Vec::from_iter(entries.iter().map(AsRef::as_ref)))?)
+        check::program(self, load::program(self, &Vec::from_iter(entries.iter().map(AsRef::as_ref)))?, None)
     }
 }
 

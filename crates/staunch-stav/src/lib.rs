@@ -18,6 +18,7 @@ mod check;
 mod code;
 mod configuration;
 mod deserialize;
+pub mod editor;
 mod eval;
 mod evaluation;
 mod format;

@@ -59,12 +59,23 @@ struct Walk<'a> {
     known: HashMap<Place, FileId>,
     graph: Graph,
     size: Bytes,
+    is_salvaging: bool,
     errors: Vec<Diagnostic>,
 }
 
 pub fn program(compiler: &Compiler<'_>, entries: &[&Path]) -> Result<Loaded, Failure> {
+    let (loaded, errors) = walk(compiler, entries, false);
+    if errors.is_empty() { Ok(loaded) } else { Err(Failure::new(&loaded.sources, errors)) }
+}
+
+/// All that can be loaded, and the errors. Some paths may then have no link, and some trees are salvaged.
+pub fn salvage(compiler: &Compiler<'_>, entries: &[&Path]) -> (Loaded, Vec<Diagnostic>) {
+    walk(compiler, entries, true)
+}
+
+fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Loaded, Vec<Diagnostic>) {
     let (loaded, known, graph) = Default::default();
-    let mut walk = Walk { compiler, loaded, known, graph, size: Bytes(0), errors: Vec::new() };
+    let mut walk = Walk { compiler, loaded, known, graph, size: Bytes(0), is_salvaging, errors: Vec::new() };
     walk.start(entries);
     let mut next = 0;
     while next < walk.loaded.files.len() {
@@ -73,7 +84,7 @@ pub fn program(compiler: &Compiler<'_>, entries: &[&Path]) -> Result<Loaded, Fai
     }
     walk.check_roles();
     walk.order();
-    if walk.errors.is_empty() { Ok(walk.loaded) } else { Err(Failure::new(&walk.loaded.sources, walk.errors)) }
+    (walk.loaded, walk.errors)
 }
 
 impl Walk<'_> {
@@ -162,6 +173,7 @@ impl Walk<'_> {
         let text = self.loaded.sources[id].text();
         let (tree, errors) =
             if place == Place::Setting { syntax::parse_setting(id, text) } else { syntax::parse(id, text) };
+        let tree = if self.is_salvaging && !errors.is_empty() { syntax::salvage(id, text) } else { tree };
         self.errors.extend(errors);
         self.loaded.files.push(File { id, place, tree, is_library: false, is_part: false });
         id

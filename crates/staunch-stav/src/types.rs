@@ -238,7 +238,12 @@ impl Types {
 
     /// How `ty` is written, in backquotes.
     pub fn name(&self, ty: Ty) -> String {
-        format!("`{}`", self.spelling(ty, 0))
+        format!("`{}`", self.written(ty))
+    }
+
+    /// How `ty` is written.
+    pub fn written(&self, ty: Ty) -> String {
+        self.spelling(ty, 0)
     }
 
     fn spelling(&self, ty: Ty, depth: usize) -> String {

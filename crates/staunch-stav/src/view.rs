@@ -38,6 +38,11 @@ impl<'a> View<'a> {
         Self { is_payload: false, ..self }
     }
 
+    /// Its value as Stav writes it, shortened if it is long.
+    pub(crate) fn brief(self) -> String {
+        self.program.brief(self.value)
+    }
+
     /// The name of its variant, if that stands above its fields.
     #[inline]
     fn variant(self) -> Option<&'a str> {

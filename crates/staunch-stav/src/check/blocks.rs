@@ -2,7 +2,7 @@
 
 use staunch_core::Span;
 
-use super::Checker;
+use super::{Checker, Subject};
 use crate::code::Code;
 use crate::program::{Label, Statement};
 use crate::syntax::tree::{self, Key, Name};
@@ -21,6 +21,11 @@ impl<'a> Checker<'a> {
     ) -> Option<Statement> {
         let (field, ty, has_clause) = self.block_field(kind, outer)?;
         let name = self.text(kind);
+        self.note_use(kind, |checker| {
+            let Type::Struct(shape) = checker.types[outer] else { return None };
+            let span = checker.types.shapes[shape].fields[field as usize].span;
+            Some(if has_clause { Subject::Block(span) } else { Subject::Field(span) })
+        });
         let (label, inner) = match (self.types[self.types.content(ty)], label) {
             (Type::Sum(sum), Some(label)) => {
                 let text = self.constant_label(label)?;
@@ -31,6 +36,7 @@ impl<'a> Checker<'a> {
                 if matches!(self.types[keys], Type::Sum(_)) {
                     self.constant_label(label)?;
                 }
+                self.note_key(label, (keys, value), true);
                 let key = self.banning(Some("a label"), |checker| checker.key(label, keys, Code::LabelNotVariant));
                 (Label::Key(key.into()), value)
             }

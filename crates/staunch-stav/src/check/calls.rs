@@ -3,10 +3,11 @@
 use foldhash::HashSet;
 use staunch_core::Span;
 use staunch_core::arena::Id;
+use staunch_core::editor::Kind;
 
 use super::declare::Declaration;
 use super::names::Meaning;
-use super::{Checker, Typed, broken};
+use super::{Checker, Subject, Typed, Wanted, broken};
 use crate::code::Code;
 use crate::program::{Expr, Function, Op, Site};
 use crate::syntax::tree;
@@ -14,7 +15,7 @@ use crate::types::{BROKEN, Fields, STR, Shape, Ty};
 
 /// What takes named arguments.
 #[derive(Clone, Copy)]
-enum Callee {
+pub enum Callee {
     Function(Id<Function>),
     Variant(Id<Shape>),
 }
@@ -22,6 +23,7 @@ enum Callee {
 impl<'a> Checker<'a> {
     pub(super) fn call(&mut self, call: &'a tree::Call, span: Span, expected: Option<Ty>) -> Typed {
         let nesting = self.scope.frame().nesting;
+        self.note_call(call, span);
         match self.meaning(&call.callee, expected, true) {
             Meaning::Builtin(builtin) => self.builtin(builtin, call, span, expected),
             Meaning::Declared(Declaration::Function(function)) => {
@@ -91,7 +93,7 @@ impl<'a> Checker<'a> {
         self.report(Code::WrongArguments, span, format!("this takes {count} argument{plural}, found {found}"));
     }
 
-    fn parameters(&self, callee: Callee) -> &Fields {
+    pub(super) fn parameters(&self, callee: Callee) -> &Fields {
         match callee {
             Callee::Function(function) => &self.signatures[&function].parameters,
             Callee::Variant(variant) => &self.types.shapes[variant].fields,
@@ -119,6 +121,16 @@ impl<'a> Checker<'a> {
                 (Some(_), name) => {
                     self.report(Code::ArgumentTwice, name.unwrap_or(span), "this argument is given twice")
                 }
+            }
+            match *name {
+                Some(name) => {
+                    self.note_use(name, |checker| Some(Subject::At(checker.parameters(callee)[index? as usize].span)));
+                    self.offer(name, Wanted::Parameter(callee, ""));
+                }
+                None if matches!(value.kind, tree::ExprKind::Name) => {
+                    self.offer(value.span, Wanted::Parameter(callee, " = "))
+                }
+                None => {}
             }
             let value = self.check(value, ty);
             given.extend(index.map(|index| (index, value)));
@@ -165,7 +177,7 @@ impl<'a> Checker<'a> {
     ) -> Typed {
         for (parameter, &ty) in lambda.parameters.iter().zip(parameters) {
             let (slot, refinement) =
-                (self.scope.bind_input(self.text(parameter.name), ty), self.refinement(&parameter.ty, ty));
+                (self.bind_input(Kind::Parameter, parameter.name, ty), self.refinement(&parameter.ty, ty));
             self.scope.frame().parameter_checks.extend(refinement.map(|refinement| (slot, refinement)));
         }
         let body = self.branch(&lambda.body, &mut result);

@@ -6,6 +6,7 @@ use staunch_core::arena::Id;
 use staunch_core::{FileId, Span};
 
 use super::late::Surroundings;
+use super::notes::Subject;
 use super::written_types::BUILT_IN;
 use super::{Checker, broken};
 use crate::code::Code;
@@ -16,7 +17,7 @@ use crate::syntax::tree::{self, Item, Name, StatementKind};
 use crate::types::{BROKEN, Field, Fields, Shape, Sum, Ty, Type};
 
 /// What a top-level name stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Declaration {
     Type(Ty),
     Function(Id<Function>),
@@ -102,7 +103,11 @@ impl<'a> Checker<'a> {
         definitions: &mut Vec<Definition<'a>>,
     ) {
         match item {
-            Item::Import(import) => self.name(import.alias, Declaration::Module(self.loaded.links[&import.path.span])),
+            Item::Import(import) => {
+                if let Some(&file) = self.loaded.links.get(&import.path.span) {
+                    self.name(import.alias, Declaration::Module(file));
+                }
+            }
             Item::Struct(declared) => {
                 let shape = self.shape(declared.name, None, false);
                 definitions.push(Definition::Shape(shape, &declared.fields));
@@ -141,12 +146,14 @@ impl<'a> Checker<'a> {
         let shape = Id::new(self.types.shapes.len());
         let (ty, whole) =
             (self.types.intern(Type::Struct(shape)), self.code.sites.push(Site { shape: Some(shape), given: None }));
+        self.note_origin(Subject::Variant(shape), name);
         let (name, fields, blocks) = (self.text(name).into(), Fields::default(), HashMap::default());
         self.types.shapes.push(Shape { name, ty, sum, is_bare, fields, blocks, whole })
     }
 
     fn name(&mut self, span: Name, declaration: Declaration) {
         let name = self.text(span);
+        self.note_origin(Subject::declared(declaration, span.file, name), span);
         let key = (if let Declaration::Type(_) = declaration { Space::Types } else { Space::Values }, name);
         if key.0 == Space::Types && BUILT_IN.contains(&name) {
             self.report(Code::BuiltInTypeName, span, format!("`{name}` is a built-in type"));

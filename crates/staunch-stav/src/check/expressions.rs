@@ -1,6 +1,7 @@
 //! Bidirectional checking: an expression is checked against the type that is expected of it, or gives its own.
 
 use staunch_core::Span;
+use staunch_core::editor::Kind;
 use staunch_core::limits::deeper;
 
 use super::late::Surroundings;
@@ -61,7 +62,10 @@ impl<'a> Checker<'a> {
             &ExprKind::Int(int) => return constant(Value::Int(int), INT),
             &ExprKind::Float(real) => return constant(Value::Float(real), FLOAT),
             &ExprKind::Bool(truth) => return constant(Value::Bool(truth), BOOL),
-            ExprKind::Path => return constant(Value::Path(self.loaded.paths[&span].as_str().into()), PATH),
+            ExprKind::Path => {
+                let path = self.loaded.paths.get(&span);
+                return path.map_or(broken(span), |path| constant(Value::Path(path.as_str().into()), PATH));
+            }
             ExprKind::None => return self.none(span, expected),
             ExprKind::SelfValue => {
                 return self.refuse(Code::NoSelfField, span, "`self` needs a field, as in `self.name`");
@@ -97,7 +101,7 @@ impl<'a> Checker<'a> {
             ExprKind::Let(bound) => self.scoped(|checker| {
                 let bindings = (0..bound.bindings.len()).map(|index| {
                     let (value, ty) = checker.bound_value(&bound.bindings[index..]);
-                    (checker.scope.bind(checker.text(bound.bindings[index].name), ty, None), value)
+                    (checker.bind_local(bound.bindings[index].name, ty, None), value)
                 });
                 Op::Let(bindings.collect(), checker.branch(&bound.body, &mut expected).into())
             }),
@@ -175,8 +179,8 @@ impl<'a> Checker<'a> {
             (_, None) => (self.needs(span, "a loop with one variable needs a list or a set", ty).1, BROKEN),
             (_, Some(_)) => (self.needs(span, "a loop with two variables needs a map", ty).1, BROKEN),
         };
-        let slot = self.scope.bind_input(self.text(head.first), first);
-        head.second.map(|name| self.scope.bind_input(self.text(name), second));
+        let slot = self.bind_input(Kind::Variable, head.first, first);
+        head.second.map(|name| self.bind_input(Kind::Variable, name, second));
         Box::new(Loop { slot, source, filter: head.filter.as_ref().map(|filter| self.check(filter, BOOL)) })
     }
 
@@ -186,6 +190,7 @@ impl<'a> Checker<'a> {
                 let error = Code::PartOfUnknownStruct.at(span, "nothing says which struct this is a part of");
                 self.diagnostics.push(error.with_help("use it where a `Part<…>` is expected"));
             }
+            self.only_for_notes(|checker| _ = checker.body(&body.kind, BROKEN));
             return broken(span);
         };
         let statements = self

@@ -8,7 +8,7 @@ use staunch_core::Span;
 use staunch_core::arena::Id;
 
 use super::names::read;
-use super::{Checker, Typed, broken};
+use super::{Checker, Typed, Wanted, broken};
 use crate::code::{Code, self_cycle};
 use crate::graph::Graph;
 use crate::program::{Capture, Op, Variable};
@@ -35,7 +35,7 @@ pub struct Surroundings {
 }
 
 pub struct Block {
-    shape: Id<Shape>,
+    pub shape: Id<Shape>,
     depth: u32,
     /// What reads what, among its fields and late bindings.
     reads: Vec<(Reader, Reader, Span)>,
@@ -173,6 +173,7 @@ impl<'a> Checker<'a> {
         if let Some(ban) = self.around.ban {
             return self.misplaced_self(keyword, "`self`", ban);
         }
+        self.offer(span, Wanted::SelfField);
         let (name, shapes) = (self.text(span), &self.types.shapes);
         let mut blocks = self.around.blocks.iter().rev();
         let found = blocks.find_map(|block| Some((block, shapes[block.shape].fields.find(name)?)));
@@ -184,7 +185,8 @@ impl<'a> Checker<'a> {
             return broken(span);
         };
         let variable = self.scope.frame().capture(Capture::Field { up: self.around.depth - depth, shape, field });
-        (read(variable).at(keyword.to(span)), shapes[shape].fields[field as usize].ty)
+        self.note_use(span, |checker| Some(checker.field_subject(shape, field)));
+        (read(variable).at(keyword.to(span)), self.types.shapes[shape].fields[field as usize].ty)
     }
 
     pub(super) fn late_binding(&mut self, span: Name, binding: Variable, lateness: Lateness, ty: Ty) -> Typed {

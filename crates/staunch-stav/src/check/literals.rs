@@ -32,7 +32,9 @@ impl<'a> Checker<'a> {
             Type::Symbol(symbol) => self.types.symbols[symbol].accepts_strings,
             other => matches!(other, Type::Ref(_)),
         };
-        if let Some(ty) = wanted.filter(is_label) { self.label(string, ty) } else { (string, STR) }
+        let Some(ty) = wanted.filter(is_label) else { return (string, STR) };
+        self.note_use(expr.span, |checker| checker.label_subject(ty, checker.key_text(expr)?));
+        self.label(string, ty)
     }
 
     /// An expression that has a text. `span` takes the blame if it has none.
@@ -143,6 +145,7 @@ impl<'a> Checker<'a> {
     fn record(&mut self, shape: Id<Shape>, entries: &'a [(Key, tree::Expr)], span: Span, is_draft: bool) -> Typed {
         let (mut given, mut values, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
         for (key, value) in entries {
+            self.note_setting(key.span, key.span.to(value.span));
             let field = match self.key_text(key) {
                 Some(name) => self.field(shape, name, key.span),
                 None => {
@@ -201,6 +204,7 @@ impl<'a> Checker<'a> {
             if let Some(text) = self.key_text(key).filter(|&text| entries.len() > 1 && !seen.insert(text)) {
                 self.report(Code::Duplicate, key.span, format!("the key {text:?} is given twice"));
             }
+            self.note_key(key, (keys, item.unwrap_or(BROKEN)), is_draft);
             values.push(self.key(key, keys, Code::Unknown));
             values.push(match item {
                 Some(ty) if is_draft => self.contribution(value, ty),

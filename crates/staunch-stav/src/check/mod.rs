@@ -9,10 +9,13 @@ mod coverage;
 mod cycles;
 mod declare;
 mod expressions;
+mod indexing;
 mod last_use;
 mod late;
 mod literals;
 mod names;
+mod notes;
+mod offers;
 mod operators;
 mod patterns;
 mod refinements;
@@ -22,11 +25,14 @@ mod written_types;
 
 use foldhash::{HashMap, HashSet};
 use staunch_core::arena::Id;
+use staunch_core::editor::Index;
 use staunch_core::{Diagnostic, Diagnostics, FileId, Span, suggest};
 
 use self::cycles::Uses;
 use self::declare::{Declarations, Signature};
 use self::late::Surroundings;
+use self::notes::{Notes, Subject};
+use self::offers::Wanted;
 use self::scope::Scope;
 use crate::code::Code;
 use crate::host::{Compiler, Failure};
@@ -61,9 +67,20 @@ struct Checker<'a> {
     regex_bytes: usize,
     /// What the analysis of matches may still spend.
     coverage_budget: usize,
+    /// Only for an editor.
+    notes: Option<Box<Notes<'a>>>,
 }
 
-pub fn program(compiler: &Compiler<'_>, loaded: Loaded) -> Result<Program, Failure> {
+/// What an editor learns from a check.
+#[derive(Default)]
+pub struct Indexed {
+    pub index: Index,
+    /// For each name that sets a field, all of its statement or entry.
+    pub settings: HashMap<Span, Span>,
+}
+
+/// Checks a program, and fills `indexed` if it is given.
+pub fn program(compiler: &Compiler<'_>, loaded: Loaded, mut indexed: Option<&mut Indexed>) -> Result<Program, Failure> {
     let mut checker = Checker {
         loaded: &loaded,
         types: Types::new(&compiler.symbols),
@@ -82,6 +99,7 @@ pub fn program(compiler: &Compiler<'_>, loaded: Loaded) -> Result<Program, Failu
         regexes: HashMap::default(),
         regex_bytes: 0,
         coverage_budget: coverage::BUDGET,
+        notes: indexed.as_mut().map(|indexed| Notes::new(std::mem::take(&mut indexed.index)).into()),
     };
     let definitions = checker.declare(&compiler.symbols);
     let root = checker.root(&compiler.root_struct);
@@ -91,6 +109,9 @@ pub fn program(compiler: &Compiler<'_>, loaded: Loaded) -> Result<Program, Failu
     checker.refuse_recursive_types_and_find_targets(root);
     checker.refuse_recursion();
     checker.mention_inputs();
+    if let Some((indexed, notes)) = indexed.zip(checker.notes.take()) {
+        *indexed = checker.index_notes(*notes);
+    }
 
     let Checker { types, code, mut diagnostics, .. } = checker;
     // A part file is checked once for each struct.
@@ -161,6 +182,8 @@ impl<'a> Checker<'a> {
             let message = format!("`{owner}` has no field `{name}`");
             self.diagnostics.push(self.unknown(Code::Unknown, (name, span), message, (fields.len(), fields.names())));
         }
+        self.note_use(span, |checker| Some(checker.field_subject(shape, found?)));
+        self.offer(span, Wanted::Field(shape));
         found
     }
 }

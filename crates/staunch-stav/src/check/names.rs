@@ -5,7 +5,7 @@ use staunch_core::{FileId, Span};
 
 use super::declare::{Declaration, Space};
 use super::late::Lateness;
-use super::{Checker, Typed, broken};
+use super::{Checker, Subject, Typed, Wanted, broken};
 use crate::builtin::Builtin;
 use crate::code::Code;
 use crate::program::{Op, Variable};
@@ -62,6 +62,8 @@ impl<'a> Checker<'a> {
                 (members.len(), members.keys().map(|key| key.1)),
             ));
         }
+        self.note_use(span, |_| found.map(Subject::Declared));
+        self.offer(span, Wanted::Member(file, space));
         found
     }
 
@@ -69,7 +71,10 @@ impl<'a> Checker<'a> {
     pub(super) fn qualified(&mut self, qualified: Qualified, space: Space, built_in: &[&str]) -> Option<Declaration> {
         let first = qualified.module.unwrap_or(qualified.name);
         let name = (qualified.module.map_or(space, |_| Space::Values), self.text(first));
-        match (self.declared(first.file, name), qualified.module) {
+        let found = self.declared(first.file, name);
+        self.note_use(first, |_| Some(Subject::declared(found?, first.file, name.1)));
+        self.offer(first, if space == Space::Types { Wanted::Type } else { Wanted::Predicate });
+        match (found, qualified.module) {
             (Some(Declaration::Module(file)), Some(_)) => return self.reported_member(file, space, qualified.name),
             (Some(found), None) => return Some(found),
             (_, Some(_)) => self.unknown_name(first, "module", &[], None),
@@ -108,6 +113,8 @@ impl<'a> Checker<'a> {
             let (message, candidates) = (format!("`{owner}` has no variant `{name}`"), by_name.keys().map(|it| &**it));
             self.diagnostics.push(self.unknown(code, (name, span), message, (by_name.len(), candidates)));
         }
+        self.note_use(span, |_| found.map(Subject::Variant));
+        self.offer(span, Wanted::Variant(sum));
         found
     }
 
@@ -165,13 +172,21 @@ impl<'a> Checker<'a> {
             self.diagnostics
                 .push(Code::HiddenVariant.at(span, message).with_help("rename the binding, or qualify the variant"));
         }
+        self.offer(span, Wanted::Value(wanted));
         if let Some(meaning) = bound.or(variant.map(Meaning::Variant)) {
+            self.note_use(span, |checker| match meaning {
+                Meaning::Declared(declaration) => Some(Subject::declared(declaration, span.file, name)),
+                Meaning::Variant(variant) => Some(Subject::Variant(variant)),
+                _ => Some(Subject::At(checker.scope.locals[local?].span)),
+            });
             return meaning;
         }
         if let Some(ty) = label {
+            self.note_use(span, |checker| checker.label_subject(ty, name));
             return Meaning::Value(self.label(Op::Constant(Value::Str(name.into())).at(span), ty));
         }
         if let Some(builtin) = Builtin::named(name).filter(|_| is_called) {
+            self.note_use(span, |_| Some(Subject::Builtin(name)));
             return Meaning::Builtin(builtin);
         }
         if self

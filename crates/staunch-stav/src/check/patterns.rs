@@ -3,10 +3,10 @@
 use foldhash::{HashMap, HashSet};
 use staunch_core::Span;
 use staunch_core::arena::Id;
+use staunch_core::editor::Kind;
 use staunch_core::limits::deeper;
 
-use super::Checker;
-
+use super::{Checker, Subject, Wanted};
 use crate::code::Code;
 use crate::program::{Arm, Op, Pattern, Slot};
 use crate::syntax::tree::{self, Name, PatternKind, Payload, Qualified};
@@ -16,8 +16,8 @@ use crate::value::Value;
 /// What the pattern of one arm binds.
 #[derive(Default)]
 struct Bindings<'a> {
-    /// All alternatives put a name in the same slot.
-    slots: HashMap<&'a str, Slot>,
+    /// All alternatives put a name in the same slot. The first of them declares it.
+    slots: HashMap<&'a str, (Slot, Name)>,
     /// Those of the alternative that is being checked.
     bound: Vec<(&'a str, Ty)>,
     /// Bindings that stand where a variant could, with the name of a variant that is spelled much like them.
@@ -43,7 +43,10 @@ impl<'a> Checker<'a> {
         let pattern = self.pattern(&arm.pattern, ty, &mut bindings);
         *is_sound &= self.diagnostics.len() == reported;
         self.scoped(|checker| {
-            bindings.bound.iter().for_each(|&(name, ty)| checker.scope.bind_to(name, ty, bindings.slots[name], None));
+            for &(name, ty) in &bindings.bound {
+                let (slot, span) = bindings.slots[name];
+                checker.scope.bind_to((name, span), ty, slot, None);
+            }
             let guard = arm.guard.as_ref().map(|guard| checker.check(guard, BOOL));
             let value = checker.branch(&arm.value, result);
             for (name, variant) in bindings.suspects {
@@ -108,7 +111,13 @@ impl<'a> Checker<'a> {
 
     fn bind(&mut self, name: Name, ty: Ty, bindings: &mut Bindings<'a>) -> Pattern {
         bindings.bound.push((self.text(name), ty));
-        Pattern::Bind(*bindings.slots.entry(self.text(name)).or_insert_with(|| self.scope.new_slot()))
+        let (slot, first) = *bindings.slots.entry(self.text(name)).or_insert_with(|| (self.scope.new_slot(), name));
+        if first == name {
+            self.note_binding(name, Kind::Variable, ty);
+        } else {
+            self.note_use(name, |_| Some(Subject::At(first)));
+        }
+        Pattern::Bind(slot)
     }
 
     fn named_pattern(
@@ -128,6 +137,9 @@ impl<'a> Checker<'a> {
             let is_near = |other: &str| other.len().abs_diff(name.len()) <= 2 && strsim::osa_distance(name, other) <= 2;
             let mut variants = sum.into_iter().flat_map(|sum| &sum.variants);
             bindings.suspects.extend(variants.find(|&&it| is_near(&self.types.shapes[it].name)).map(|&it| (last, it)));
+            if let Type::Sum(sum) = self.types[ty] {
+                self.offer(last, Wanted::Variant(sum));
+            }
             return self.bind(last, ty, bindings);
         }
         let variant = self.pattern_variant(path, span, ty);
@@ -141,7 +153,10 @@ impl<'a> Checker<'a> {
             }
             let pattern = match pattern {
                 Some(pattern) => self.pattern(pattern, ty, bindings),
-                None => self.bind(*name, ty, bindings),
+                None => {
+                    self.note_shorthand(*name);
+                    self.bind(*name, ty, bindings)
+                }
             };
             fields.extend(field.map(|field| (field.1, pattern)));
         }

@@ -6,9 +6,9 @@ use staunch_core::arena::Id;
 use staunch_core::limits::deeper;
 use staunch_core::{Node, Span};
 
-use super::Checker;
 use super::declare::{Declaration, Space};
 use super::late::Surroundings;
+use super::{Checker, Subject};
 use crate::code::Code;
 use crate::pattern::{MAX_COMPILED, Regex};
 use crate::program::{Expr, Op, Predicate, Refinement};
@@ -90,6 +90,7 @@ impl<'a> Checker<'a> {
     fn predicate(&mut self, name: Qualified, arguments: &'a [tree::Expr], ty: Ty, span: Span) -> Option<Predicate> {
         let is_built_in =
             name.module.is_none() && self.declared(span.file, (Space::Values, self.text(name.name))).is_none();
+        self.note_use(name.name, |checker| is_built_in.then(|| Subject::Builtin(checker.text(name.name))));
         let need = match (if is_built_in { self.text(name.name) } else { "" }, arguments) {
             ("nonEmpty", []) if self.types.has_length(ty) => return Some(Predicate::NonEmpty),
             ("nonEmpty", _) => "`nonEmpty` refines a string or a collection, and has no arguments",

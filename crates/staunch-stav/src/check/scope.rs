@@ -2,10 +2,12 @@
 
 use foldhash::HashMap;
 use staunch_core::arena::Id;
+use staunch_core::editor::Kind;
 
 use super::late::{Lateness, Surroundings};
 use super::{Checker, Typed, last_use};
 use crate::program::{Capture, Function, Nesting, Refinement, Slot, Variable};
+use crate::syntax::tree::Name;
 use crate::types::Ty;
 
 #[derive(Default)]
@@ -22,6 +24,7 @@ pub struct Scope<'a> {
 
 pub struct Local<'a> {
     pub name: &'a str,
+    pub span: Name,
     pub ty: Ty,
     pub lateness: Option<Lateness>,
     pub is_used: bool,
@@ -63,21 +66,10 @@ impl<'a> Scope<'a> {
         self.frame().slots - 1
     }
 
-    pub fn bind_to(&mut self, name: &'a str, ty: Ty, slot: Slot, lateness: Option<Lateness>) {
+    pub fn bind_to(&mut self, (name, span): (&'a str, Name), ty: Ty, slot: Slot, lateness: Option<Lateness>) {
         let hidden = self.innermost.insert(name, self.locals.len());
-        self.locals.push(Local { name, ty, lateness, is_used: false, frame: self.frames.len() - 1, slot, hidden });
-    }
-
-    pub fn bind(&mut self, name: &'a str, ty: Ty, lateness: Option<Lateness>) -> Slot {
-        let slot = self.new_slot();
-        self.bind_to(name, ty, slot, lateness);
-        slot
-    }
-
-    /// Binds a parameter or a loop variable.
-    pub fn bind_input(&mut self, name: &'a str, ty: Ty) -> Slot {
-        self.inputs.push(self.locals.len());
-        self.bind(name, ty, None)
+        let frame = self.frames.len() - 1;
+        self.locals.push(Local { name, span, ty, lateness, is_used: false, frame, slot, hidden });
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
@@ -113,6 +105,24 @@ impl<'a> Scope<'a> {
 }
 
 impl<'a> Checker<'a> {
+    /// Binds the name of a `let`.
+    pub(super) fn bind_local(&mut self, name: Name, ty: Ty, lateness: Option<Lateness>) -> Slot {
+        self.bind_as(Kind::Variable, name, ty, lateness)
+    }
+
+    /// Binds a parameter or a loop variable.
+    pub(super) fn bind_input(&mut self, kind: Kind, name: Name, ty: Ty) -> Slot {
+        self.scope.inputs.push(self.scope.locals.len());
+        self.bind_as(kind, name, ty, None)
+    }
+
+    fn bind_as(&mut self, kind: Kind, name: Name, ty: Ty, lateness: Option<Lateness>) -> Slot {
+        self.note_binding(name, kind, ty);
+        let slot = self.scope.new_slot();
+        self.scope.bind_to((self.text(name), name), ty, slot, lateness);
+        slot
+    }
+
     /// Ends the bindings that `inner` makes.
     pub(super) fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
         let count = self.scope.locals.len();

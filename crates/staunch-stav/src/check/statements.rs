@@ -1,13 +1,14 @@
 //! Bodies: the statements of entries, part files, parts and blocks.
 
 use staunch_core::arena::Id;
+use staunch_core::editor::Kind;
 use staunch_core::limits::deeper;
 use staunch_core::{FileId, Span};
 
-use super::Checker;
 use super::declare::top_level_binding;
 use super::late::{Reader, Surroundings};
 use super::scope::Scope;
+use super::{Checker, Subject, Wanted};
 use crate::code::Code;
 use crate::load::Place;
 use crate::program::{Body, Capture, Global, Op, Priority, Statement, Variable};
@@ -89,6 +90,7 @@ impl<'a> Checker<'a> {
         let id = Id::new(self.typed_globals);
         let function = self.code.globals[id].function;
         let ty = self.top_function(function, around, |checker| checker.bound_value(std::slice::from_ref(binding)));
+        self.note_binding(binding.name, Kind::Constant, ty);
         let compiled = &self.code.functions[function];
         let refinement = if let Op::Refined(refinement, _) = compiled.body.op { Some(refinement) } else { None };
         let is_late = compiled.captures.iter().any(|capture| !matches!(capture, Capture::Variable(_)));
@@ -125,17 +127,31 @@ impl<'a> Checker<'a> {
 
     /// None once it is reported.
     fn statement(&mut self, statement: &'a tree::Statement, target: &mut Target) -> Option<Statement> {
+        self.note_statement(statement, target.ty);
+        if target.ty == BROKEN {
+            // What the statement sets is unknown, so it could only give errors that follow from that.
+            self.only_for_notes(|checker| _ = checker.known_statement(statement, target));
+            return None;
+        }
+        self.known_statement(statement, target)
+    }
+
+    fn known_statement(&mut self, statement: &'a tree::Statement, target: &mut Target) -> Option<Statement> {
         let span = statement.span;
         match &statement.kind {
-            // What the statements set is unknown, so they could only give errors that follow from that.
-            _ if target.ty == BROKEN => None,
             StatementKind::Attribute(keys, value) => Some(self.attribute(keys, value, target.ty)),
-            StatementKind::Block(kind, label, body) => self.block(*kind, label.as_deref(), body, span, target.ty),
+            StatementKind::Block(kind, label, body) => {
+                let block = self.block(*kind, label.as_deref(), body, span, target.ty);
+                if block.is_none() {
+                    self.only_for_notes(|checker| _ = checker.body(&body.kind, BROKEN));
+                }
+                block
+            }
             StatementKind::Let(binding) => {
                 let bindings = std::slice::from_ref(&**binding);
                 let ((value, ty), is_late) =
                     self.perhaps_late(binding.value.span, 0, |checker| checker.bound_value(bindings));
-                let slot = self.scope.bind(self.text(binding.name), ty, is_late.then(|| self.around.lateness()));
+                let slot = self.bind_local(binding.name, ty, is_late.then(|| self.around.lateness()));
                 if let (true, Op::Closure(closure)) = (is_late, &value.op) {
                     self.around.has_late_bindings = true;
                     self.note_reads(Reader::Binding(Variable::Local(slot)), *closure, 0, value.span);
@@ -184,6 +200,7 @@ impl<'a> Checker<'a> {
             }),
             Type::Map(keys, value) => {
                 *ty = value;
+                self.note_key(key, (keys, value), false);
                 self.key(key, keys, Code::Unknown).constant().cloned().unwrap_or_default()
             }
             Type::Broken => Value::None,
@@ -203,6 +220,9 @@ impl<'a> Checker<'a> {
             "force" if !self.is_bound(call.callee.span) => Priority::Force,
             _ => return (Priority::Plain, value),
         };
+        self.note_use(call.callee.span, |checker| Some(Subject::Builtin(checker.text(call.callee.span))));
+        self.offer(call.callee.span, Wanted::Value(None));
+        self.note_call(call, value.span);
         if !matches!(call.arguments[..], [(None, _)]) {
             self.report(Code::WrongArguments, value.span, "a marker takes one argument, by position");
         }
@@ -214,6 +234,7 @@ impl<'a> Checker<'a> {
             Type::Struct(shape) if self.types.shapes[shape].sum.is_none() => shape,
             _ => {
                 self.report(Code::WrongPart, span, "a part can only be included into a struct");
+                self.only_for_notes(|checker| _ = checker.check(value, BROKEN));
                 return None;
             }
         };

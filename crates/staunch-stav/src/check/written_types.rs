@@ -2,8 +2,8 @@
 
 use staunch_core::limits::deeper;
 
-use super::Checker;
 use super::declare::{Declaration, Space};
+use super::{Checker, Subject};
 use crate::code::Code;
 use crate::syntax::tree::{self, Qualified, TypeKind};
 use crate::types::{BOOL, BROKEN, DATA, FLOAT, INT, PATH, STR, Ty, Type};
@@ -26,6 +26,9 @@ impl<'a> Checker<'a> {
     fn applied(&mut self, written: &tree::Type, qualified: Qualified, arguments: &'a [tree::Type]) -> Ty {
         let types = Vec::from_iter(arguments.iter().map(|argument| self.ty(argument)));
         let name = self.text(qualified.name);
+        self.note_use(qualified.name, |_| {
+            (qualified.module.is_none() && BUILT_IN.contains(&name)).then_some(Subject::Builtin(name))
+        });
         let refuse = |checker: &mut Self, code, span, message: String| {
             checker.report(code, span, message);
             BROKEN

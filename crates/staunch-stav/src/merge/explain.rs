@@ -57,6 +57,20 @@ impl Program {
         }
     }
 
+    /// How many keys of `path` lead to the field that is declared at `span`, if it passes through that.
+    pub(crate) fn depth_of_field(&self, path: &Path, span: Span) -> Option<usize> {
+        let mut ty = self.types.shapes[self.root].ty;
+        for (name, depth) in path.keys().iter().zip(1..) {
+            let key = self.key(ty, name)?;
+            let (_, inner, field) = self.step(ty, &key);
+            if field.is_some_and(|field| field.span == span) {
+                return Some(depth);
+            }
+            ty = inner;
+        }
+        None
+    }
+
     /// The key that `name` is in a `ty`, if the tree goes on there.
     fn key(&self, ty: Ty, name: &str) -> Option<Value> {
         match self.types[self.types.content(ty)] {

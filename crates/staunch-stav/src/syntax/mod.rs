@@ -26,6 +26,12 @@ pub fn parse(file: FileId, text: &str) -> (tree::File, Vec<Diagnostic>) {
     (parsed.tree, parsed.errors)
 }
 
+/// The tree of a file that has errors, in which a list keeps those of its items that have none, even if it is not
+/// closed. It need not mean what its author meant, so it is only for an editor.
+pub(crate) fn salvage(file: FileId, text: &str) -> tree::File {
+    Parser::new(file, text, lexer::lex(file, text)).salvaging().file().tree
+}
+
 /// Parses a text that holds one attribute, `a.b = value`, and nothing else.
 pub fn parse_setting(file: FileId, text: &str) -> (tree::File, Vec<Diagnostic>) {
     let parsed = Parser::new(file, text, lexer::lex(file, text)).setting();

@@ -36,7 +36,7 @@ impl Parser<'_> {
         let mut has_failed = false;
         while !self.eat(closer) {
             if self.is_at_ending() {
-                return Err(self.unclosed(opening));
+                return self.give_up(items, self.unclosed(opening));
             }
             let start = self.position;
             let failure = match item(self) {
@@ -55,11 +55,16 @@ impl Parser<'_> {
             has_failed = true;
             self.recover(*failure, start);
             if !self.separator() && !self.at(closer) {
-                return Err(already_reported());
+                return self.give_up(items, already_reported());
             }
         }
         items.shrink_to_fit();
-        if has_failed { Err(already_reported()) } else { Ok(items) }
+        if has_failed { self.give_up(items, already_reported()) } else { Ok(items) }
+    }
+
+    #[cold]
+    fn give_up<T>(&self, items: Vec<T>, failure: Box<Diagnostic>) -> Parse<Vec<T>> {
+        if self.is_salvaging { Ok(items) } else { Err(failure) }
     }
 
     /// Takes line breaks with at most one comma among them, and says whether there was either.

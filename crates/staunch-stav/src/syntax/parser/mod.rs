@@ -32,6 +32,8 @@ pub struct Parser<'a> {
     is_in_head: bool,
     /// The brackets that would close those that are open, innermost last.
     closers: Vec<TokenKind>,
+    /// Whether a list with an error gives its other items, and does not fail.
+    is_salvaging: bool,
     tree: File,
     errors: Vec<Diagnostic>,
 }
@@ -55,8 +57,13 @@ fn already_reported() -> Box<Diagnostic> {
 impl<'a> Parser<'a> {
     pub fn new(file: FileId, text: &'a str, Lexed { lexemes, comments, errors }: Lexed) -> Self {
         let tree = File { comments, ..File::default() };
-        let depth = Depth::default();
-        Self { file, text, lexemes, position: 0, depth, is_in_head: false, closers: Vec::new(), tree, errors }
+        let (depth, closers) = (Depth::default(), Vec::new());
+        Self { file, text, lexemes, position: 0, depth, is_in_head: false, closers, is_salvaging: false, tree, errors }
+    }
+
+    /// Keeps what it can of a list with an error.
+    pub fn salvaging(self) -> Self {
+        Self { is_salvaging: true, ..self }
     }
 
     /// Parses all the text as a file.
