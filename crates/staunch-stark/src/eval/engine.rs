@@ -10,12 +10,13 @@ use rayon::prelude::*;
 
 use super::constants::Constants;
 use super::ensemble::{Ensemble, Stage, Stretch, trajectories};
+use super::family::Kin;
 use super::random::{Place, Stream};
 use super::tape::{self, Output, Routine, Tape, Trap, Worker};
 use super::timeline::{self, Timelines};
 use super::{EvalError, Moment, Options, Replica};
 use crate::arena::Id;
-use crate::ir::{Column, PerturbationId};
+use crate::ir::{Column, IrProgram, PerturbationId};
 
 /// The most steps of a pass.
 const PASS_STEPS: u64 = 1024;
@@ -33,18 +34,34 @@ pub(super) struct Probe {
 
 /// One thing that every block does in a pass.
 enum Task {
-    Run(Id<Routine>, Place),
-    Record(Output),
+    /// This and the next hold the step whose state they read.
+    Run(Id<Routine>, Place, u64),
+    Record(Output, u64),
     EndStep(u64),
 }
 
 /// The step, the trajectory and the cause of an error.
 type Failure = (u64, usize, Trap);
 
+/// All that a run is given.
+#[derive(Clone)]
+pub(super) struct Context {
+    pub constants: Arc<Constants>,
+    pub options: Options,
+    pub kin: Kin,
+}
+
+impl Context {
+    pub fn new(program: &IrProgram, options: Options, kin: Kin) -> Result<Self, EvalError> {
+        Ok(Self { constants: Arc::new(Constants::evaluate(program)?), options, kin })
+    }
+}
+
 /// A model, compiled for some columns and perturbations.
 pub(super) struct Engine {
     pub constants: Arc<Constants>,
     pub options: Options,
+    pub kin: Kin,
     pub tape: Tape,
     timelines: Timelines,
 }
@@ -52,8 +69,7 @@ pub(super) struct Engine {
 impl Engine {
     /// `trajectories` is the size of the largest ensemble that it will run.
     pub fn new(
-        constants: Arc<Constants>,
-        options: Options,
+        Context { constants, options, kin }: Context,
         columns: &[Column],
         perturbations: impl Iterator<Item = PerturbationId>,
         trajectories: u64,
@@ -61,11 +77,17 @@ impl Engine {
         let ir = &constants.program;
         let atomics = timeline::atomics(ir, perturbations.map(|perturbation| ir.perturbations[perturbation].root));
         let tape = tape::compile(&constants, columns, &atomics, options.tuning.width(trajectories))?;
-        Ok(Self { timelines: Timelines::new(&constants), constants, options, tape })
+        Ok(Self { timelines: Timelines::new(&constants), constants, options, kin, tape })
     }
 
     pub fn nominal(&self) -> Ensemble {
         Ensemble::new(&self.tape, self.options.samples as usize)
+    }
+
+    /// The nominal ensemble at `step`, from the family or else from an `earlier` one.
+    pub fn origin(&self, mut earlier: Ensemble, step: u64) -> Result<Ensemble, EvalError> {
+        let simulate = || self.advance(&mut earlier, step, &[], &mut []).and(Ok(earlier));
+        self.kin.origin((&self.tape, &self.options), step, simulate)
     }
 
     /// Takes `ensemble` to step `last`, and fills `values` with one column for each of `probes`.
@@ -101,23 +123,24 @@ impl Engine {
             (ir.perturbations[id].root, start, Stream::perturbed(seed, &ir.perturbations[id].name, start))
         });
         for step in ensemble.step..=end {
-            let run =
-                |routine, stream: Stream| (self.tape.length(routine) > 0).then(|| Task::Run(routine, stream.at(step)));
+            let run = |routine, stream: Stream, time| {
+                (self.tape.length(routine) > 0).then(|| Task::Run(routine, stream.at(step), time))
+            };
             if step > ensemble.step {
                 let stream = perturbation.filter(|&(_, start, _)| start < step).map_or(nominal, |(.., stream)| stream);
-                tasks.extend(entries.step.iter().filter_map(|&routine| run(routine, stream)));
+                tasks.extend(entries.step.iter().filter_map(|&routine| run(routine, stream, step - 1)));
             } else if ensemble.stage == Stage::Empty {
-                tasks.extend(run(entries.initial, nominal));
+                tasks.extend(run(entries.initial, nominal, step));
             }
             if let Some((root, start, stream)) = perturbation
                 && start <= step
                 && (step > ensemble.step || ensemble.stage != Stage::Complete)
                 && let Some(atomic) = self.timelines.at(ir, root, step - start)
             {
-                tasks.extend(run(entries.perturbations[&atomic], stream));
+                tasks.extend(run(entries.perturbations[&atomic], stream, step));
             }
             while let Some(probe) = probes.next_if(|probe| probe.step == step) {
-                tasks.push(Task::Record(entries.outputs[probe.column]));
+                tasks.push(Task::Record(entries.outputs[probe.column], step));
             }
             tasks.push(Task::EndStep(step));
         }
@@ -131,7 +154,7 @@ impl Engine {
         steps: u64,
         records: impl Iterator<Item = &'a mut [u64]>,
     ) -> Option<Failure> {
-        let work = |task: &Task| if let Task::Run(routine, _) = task { self.tape.length(*routine) } else { 1 };
+        let work = |task: &Task| if let Task::Run(routine, ..) = task { self.tape.length(*routine) } else { 1 };
         let blocks = ensemble.len.div_ceil(self.tape.block_size());
         let shared = match rayon::current_num_threads() {
             1 => blocks,
@@ -182,10 +205,10 @@ impl Pass<'_> {
             let mut records = records.iter_mut();
             for task in self.tasks {
                 match *task {
-                    Task::Run(routine, place) => worker.run(routine, place),
-                    Task::Record(output) => {
+                    Task::Run(routine, place, time) => worker.run(routine, place, time),
+                    Task::Record(output, time) => {
                         let record = records.next().expect("each probe has a column");
-                        record[indices.start - first..indices.end - first].copy_from_slice(worker.output(output));
+                        record[indices.start - first..indices.end - first].copy_from_slice(worker.output(output, time));
                     }
                     Task::EndStep(_) if options.monitor.cancellation.is_cancelled() => return None,
                     Task::EndStep(step) => {
