@@ -101,6 +101,11 @@ impl Sources {
         FileId(self.0.len() as u32 - 1)
     }
 
+    /// The number of every file, in order.
+    pub fn ids(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.0.len() as u32).map(FileId)
+    }
+
     /// Every file, in the order in which they were added.
     pub fn iter(&self) -> impl Iterator<Item = &Source> {
         self.0.iter().map(|source| &**source)

@@ -32,6 +32,7 @@
 
 pub mod check;
 mod diagnostics;
+pub mod editor;
 pub mod eval;
 mod format;
 pub mod ir;

@@ -35,6 +35,7 @@ mod builtins;
 mod code;
 mod compile;
 mod diagnostics;
+pub mod editor;
 mod environment;
 mod failure;
 mod format;

@@ -27,8 +27,8 @@ pub struct Grammar {
     pub tokens: fn(&str) -> Vec<Token>,
     /// The number of syntax errors.
     pub syntax_errors: fn(&str) -> usize,
-    /// What a half-typed construct may lack after a name, the likeliest first. With one of these put in, it parses.
-    pub endings: &'static [&'static str],
+    /// What a half-typed construct may lack, the likeliest first: right after a name, and after the brackets around that.
+    pub endings: &'static [(&'static str, &'static str)],
     /// The builtins.
     pub builtins: fn() -> &'static Catalogue,
 }

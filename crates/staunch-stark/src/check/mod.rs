@@ -6,9 +6,10 @@ mod resolve;
 mod symbols;
 mod typecheck;
 
-use staunch_core::Diagnostics;
+use staunch_core::{Diagnostic, Diagnostics};
 
 pub use builtins::Builtin;
+pub(crate) use resolve::Probe;
 pub use symbols::{DefId, DefKind, Definition, Symbol, SymbolTable};
 pub use typecheck::TypeTable;
 
@@ -33,19 +34,27 @@ impl UntypedStarkSpecification {
     /// Each pass skips what an earlier one found wrong and goes on, so one call reports every mistake, each once. The
     /// error holds the warnings too.
     pub fn check(self) -> Result<StarkSpecification, Diagnostics> {
-        let Self { tree, errors: mut diagnostics } = self;
-        let symbols = resolve::resolve(&tree, &mut diagnostics);
-        let types = typecheck::typecheck(&tree, &symbols, &mut diagnostics);
-        flow::check_states(&tree, &mut diagnostics);
-        // Constants are evaluated on the IR, as they are for a run, so that there is one evaluator for them.
-        diagnostics.extend(constants::diagnose(&lower::draft(&tree, &symbols, &types)));
-
-        let diagnostics = Diagnostics::from(diagnostics);
+        let Self { tree, errors } = self;
+        let (symbols, types, diagnostics) = passes(&tree, errors, None);
         if diagnostics.has_errors() {
             return Err(diagnostics);
         }
         Ok(StarkSpecification { tree, symbols, types, warnings: diagnostics })
     }
+}
+
+/// Runs every pass over a tree that has these syntax errors.
+pub(crate) fn passes(
+    tree: &Tree,
+    mut diagnostics: Vec<Diagnostic>,
+    probe: Option<&mut Probe>,
+) -> (SymbolTable, TypeTable, Diagnostics) {
+    let symbols = resolve::resolve(tree, &mut diagnostics, probe);
+    let types = typecheck::typecheck(tree, &symbols, &mut diagnostics);
+    flow::check_states(tree, &mut diagnostics);
+    // Constants are evaluated on the IR, as they are for a run, so that there is one evaluator for them.
+    diagnostics.extend(constants::diagnose(&lower::draft(tree, &symbols, &types)));
+    (symbols, types, diagnostics.into())
 }
 
 impl StarkSpecification {

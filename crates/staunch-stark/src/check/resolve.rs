@@ -16,7 +16,16 @@ use crate::syntax::ast::{
     Variable,
 };
 
-pub(super) fn resolve(tree: &Tree, diagnostics: &mut Vec<Diagnostic>) -> SymbolTable {
+/// An editor's question: what could stand in place of one name.
+pub(crate) struct Probe {
+    pub name: NameId,
+    /// `Const` if any value fits there, or else `Variable`, `Function` or `Type` if such a thing does.
+    pub wanted: Option<DefKind>,
+    /// What is visible there and fits, the innermost first.
+    pub candidates: Vec<DefId>,
+}
+
+pub(super) fn resolve(tree: &Tree, diagnostics: &mut Vec<Diagnostic>, probe: Option<&mut Probe>) -> SymbolTable {
     let mut resolver = Resolver {
         tree,
         diagnostics,
@@ -28,6 +37,7 @@ pub(super) fn resolve(tree: &Tree, diagnostics: &mut Vec<Diagnostic>) -> SymbolT
         environment: None,
         in_environment: false,
         declaration: None,
+        probe,
     };
     resolver.declare_globals();
     for declaration in &tree.declarations {
@@ -79,6 +89,7 @@ struct Resolver<'a> {
     in_environment: bool,
     /// The declaration that is being resolved. Only what was declared before it is visible, variables aside.
     declaration: Option<Span>,
+    probe: Option<&'a mut Probe>,
 }
 
 impl<'a> Resolver<'a> {
@@ -167,6 +178,7 @@ impl<'a> Resolver<'a> {
 
     /// Resolves `name` to a top-level declaration that `fits`, which is described as `noun`.
     fn refer(&mut self, name: NameId, noun: &str, fits: impl Fn(DefKind) -> bool) {
+        self.answer_probe(name, &fits);
         let text = self.text(name);
         let error = match self.visible_global(text) {
             Some((_, None)) => return,
@@ -184,6 +196,20 @@ impl<'a> Resolver<'a> {
             },
         };
         self.diagnostics.push(error);
+    }
+
+    fn answer_probe(&mut self, name: NameId, fits: impl Fn(DefKind) -> bool) {
+        let Some(probe) = self.probe.take_if(|probe| probe.name == name) else { return };
+        let kinds = [DefKind::Const, DefKind::Variable, DefKind::Function, DefKind::Type(Id::new(0))];
+        probe.wanted = kinds.into_iter().find(|&kind| fits(kind));
+        let locals = [&self.locals, &self.earlier_lets].into_iter();
+        let locals = locals.flat_map(|scopes| scopes.order.iter().rev().filter_map(|name| scopes.find(name)));
+        let globals = self.globals.values().map(|global| global.0).filter(|&global| self.is_visible(global));
+        // An expression may also start with a call or an index.
+        let starts_value = |kind| fits(DefKind::Const) && matches!(kind, DefKind::Function | DefKind::Table);
+        let visible = locals.chain(self.states.values().map(|state| state.0)).chain(globals);
+        let kind = |definition: DefId| self.table.definitions[definition].kind;
+        probe.candidates.extend(visible.filter(|&it| fits(kind(it)) || starts_value(kind(it))));
     }
 
     fn wrong_kind(&self, name: NameId, definition: DefId, noun: &str) -> Diagnostic {
@@ -255,6 +281,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn state(&mut self, name: NameId) {
+        self.answer_probe(name, |kind| kind == DefKind::State);
         match self.states.get(self.text(name)) {
             Some(&(definition, _)) => self.table.symbols[name] = Some(Symbol::Defined(definition)),
             None => {

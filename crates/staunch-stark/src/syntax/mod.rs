@@ -8,15 +8,41 @@ mod lexer;
 mod parser;
 mod temporal;
 
+use staunch_core::editor::{Class, Token};
 use staunch_core::limits::oversized;
-use staunch_core::{Diagnostic, Diagnostics, FileId, Span};
+use staunch_core::{Diagnostic, Diagnostics, FileId, Source, Span};
 
 use crate::DiagnosticKind;
+use lexer::Kind;
 
 /// The first token at or after `offset`, which is empty at the end of `source`. A `//` is one here, even if it starts a
 /// comment.
 pub(crate) fn span_of_token_at(source: &str, offset: usize) -> Span {
     lexer::token_at(source, offset).span
+}
+
+/// The tokens and comments of `source`, for an editor. It takes a parse to know which `//` starts a comment.
+pub(crate) fn classified(source: &str) -> Vec<Token> {
+    let comments = UntypedStarkSpecification::parse_recovering(source).tree.comments;
+    let (mut comments, mut offset) = (comments.into_iter().peekable(), Source::content_start(source));
+    let tokens = std::iter::from_fn(|| {
+        let lexer::Token { kind, span } = lexer::token_at(source, offset);
+        let comment = comments.next_if(|comment| comment.start == span.start);
+        let class = match kind {
+            Kind::End => return None,
+            _ if comment.is_some() => Class::Comment,
+            Kind::UnclosedComment => Class::Comment,
+            Kind::Name => Class::Name,
+            Kind::IntLiteral | Kind::RealLiteral => Class::Number,
+            Kind::Always | Kind::Eventually | Kind::Until | Kind::Robustness => Class::Keyword,
+            _ if kind.is_reserved_word() => Class::Keyword,
+            _ => Class::Punctuation,
+        };
+        let span = comment.unwrap_or(span);
+        offset = span.end as usize;
+        Some(Token { kind: class, span })
+    });
+    if oversized(source).is_none() { tokens.collect() } else { Vec::new() }
 }
 
 /// A parsed specification. Its names are not resolved, and its expressions have no types yet.

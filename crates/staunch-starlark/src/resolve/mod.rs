@@ -8,7 +8,7 @@ mod scopes;
 mod walk;
 
 use staunch_core::arena::{Arena, Id, IdVec};
-use staunch_core::{Diagnostics, Source};
+use staunch_core::{Diagnostic, Diagnostics, Source};
 
 use crate::ast::{Function, FunctionId, Name, NameId, Tree};
 use crate::{Callee, FileOptions, ParsedFile, Predeclared};
@@ -74,12 +74,23 @@ impl ParsedFile {
         options: FileOptions,
         predeclared: &Predeclared,
     ) -> Result<ResolvedFile, Diagnostics> {
+        let (file, errors) = self.resolve_anyway(source, options, predeclared);
+        if errors.is_empty() { Ok(file) } else { Err(errors.into()) }
+    }
+
+    /// If there are errors, some names have no variable, and the file is only for an editor.
+    pub(crate) fn resolve_anyway(
+        self,
+        source: &Source,
+        options: FileOptions,
+        predeclared: &Predeclared,
+    ) -> (ResolvedFile, Vec<Diagnostic>) {
         let Self { tree, errors } = self;
         let mut walker = walk::Walker::new(scopes::Scopes::new(&tree, source, options, errors));
         walker.suite(&tree.statements);
         let (bindings, mut errors) = walker.scopes.finish(predeclared);
         errors.extend(walker.calls.iter().filter_map(|call| call.check(&tree, &bindings)));
-        if errors.is_empty() { Ok(ResolvedFile { tree, bindings }) } else { Err(errors.into()) }
+        (ResolvedFile { tree, bindings }, errors)
     }
 }
 

@@ -10,6 +10,7 @@ mod token;
 
 use std::ops::Range;
 
+use staunch_core::editor::{self, Class};
 use staunch_core::limits::oversized;
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
@@ -38,6 +39,23 @@ pub fn is_unfinished(text: &str) -> bool {
         || last.is_some_and(is_in_string)
         || text[end.span.end as usize..].trim() == "\\"
         || has_block && text.lines().next_back().is_some_and(|line| !line.trim().is_empty())
+}
+
+/// The tokens and comments of `text`, for an editor.
+pub(crate) fn classified(text: &str) -> Vec<editor::Token> {
+    let (tokens, comments) = if oversized(text).is_none() { scanner::scan(FileId::ENTRY, text) } else { Default::default() };
+    let class = |token: &Token| match token.kind {
+        Kind::Identifier => Class::Name,
+        Kind::Int | Kind::Float => Class::Number,
+        Kind::String | Kind::Bytes | Kind::Invalid(Fault::UnclosedString) => Class::String,
+        _ if text[token.span.range()].starts_with(char::is_alphabetic) => Class::Keyword,
+        _ => Class::Punctuation,
+    };
+    let written = tokens.iter().filter(|token| token.span.start < token.span.end);
+    let mut all = Vec::from_iter(written.map(|token| editor::Token { kind: class(token), span: token.span }));
+    all.extend(comments.into_iter().map(|span| editor::Token { kind: Class::Comment, span }));
+    all.sort_by_key(|token| token.span.start);
+    all
 }
 
 /// The tokens that a file was parsed from.

@@ -21,7 +21,7 @@ use crate::{Compiler, Failure, load};
 pub static GRAMMAR: Grammar = Grammar {
     tokens,
     syntax_errors: |text| syntax::parse(FileId::ENTRY, text).1.len(),
-    endings: &[" = x", " {}", " => x", " { x } else { x }", " -> x", " -> X = x", "}\""],
+    endings: &[(" = x", ""), ("", " {}"), ("", " => x"), (" => x", ""), ("", " { x } else { x }"), (" -> x", ""), ("", " = x"), ("", " -> X = x"), ("}\"", "")],
     builtins,
 };
 
