@@ -71,7 +71,8 @@ impl<'a> Indexer<'a> {
         let comments = &self.tree.comments;
         let mut found = comments_above(self.text, comments, extent.start as usize);
         let next = comments.get(comments.partition_point(|comment| comment.start < extent.end));
-        let is_beside = |it: &&Span| self.text[extent.end as usize..it.start as usize].bytes().all(|byte| b"; \t".contains(&byte));
+        let is_beside =
+            |it: &&Span| self.text[extent.end as usize..it.start as usize].bytes().all(|byte| b"; \t".contains(&byte));
         if found.is_empty() {
             found.extend(next.filter(is_beside).map(|comment| &self.text[comment.range()]));
         }
@@ -116,7 +117,12 @@ impl<'a> Indexer<'a> {
                 (it.name, self.definition(it.name, Kind::Module, format!("component {}", self.name(it.name))))
             }
             &Declaration::Environment { keyword: span, .. } => {
-                return self.index.headings.push(Heading { title: "environment".into(), kind: Kind::Block, span, extent });
+                return self.index.headings.push(Heading {
+                    title: "environment".into(),
+                    kind: Kind::Block,
+                    span,
+                    extent,
+                });
             }
             &(Declaration::Penalty(Binding { name, .. })
             | Declaration::Perturbation { name, .. }
@@ -129,12 +135,17 @@ impl<'a> Indexer<'a> {
     fn variables(&mut self, variables: &[Variable]) {
         for variable in variables {
             let extent = self.extent(variable.name, self.tree.exprs[variable.initial].span);
-            self.define(variable.name, self.definition(variable.name, Kind::Variable, self.excerpt(extent)), Some(extent));
+            self.define(
+                variable.name,
+                self.definition(variable.name, Kind::Variable, self.excerpt(extent)),
+                Some(extent),
+            );
         }
     }
 
     fn function(&mut self, name: NameId, parameters: &[(TypeName, NameId)], enums: &[&'a str]) -> Definition {
-        let written = Vec::from_iter(parameters.iter().map(|&(ty, it)| format!("{} {}", self.written(ty), self.name(it))));
+        let written =
+            Vec::from_iter(parameters.iter().map(|&(ty, it)| format!("{} {}", self.written(ty), self.name(it))));
         for (&(_, parameter), detail) in parameters.iter().zip(&written) {
             self.define(parameter, self.definition(parameter, Kind::Parameter, detail.clone()), None);
         }

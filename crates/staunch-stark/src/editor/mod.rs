@@ -17,7 +17,20 @@ use crate::{SymbolTable, TypeTable, UntypedStarkSpecification};
 pub static GRAMMAR: Grammar = Grammar {
     tokens: crate::syntax::classified,
     syntax_errors: |text| UntypedStarkSpecification::parse_recovering(text).errors.len(),
-    endings: &[("", ";"), ("' = 0;", ""), ("", " {}"), (" <- 0", ""), ("", "@0;"), (" <- 0", "@0;"), ("", " < 0;"), (", x", ""), (", x", " < 0;"), (" x = 0;", ""), (" x", ""), ("", " x' = 0;")],
+    endings: &[
+        ("", ";"),
+        ("' = 0;", ""),
+        ("", " {}"),
+        (" <- 0", ""),
+        ("", "@0;"),
+        (" <- 0", "@0;"),
+        ("", " < 0;"),
+        (", x", ""),
+        (", x", " < 0;"),
+        (" x = 0;", ""),
+        (" x", ""),
+        ("", " x' = 0;"),
+    ],
     builtins,
 };
 
@@ -32,7 +45,8 @@ pub fn analyse(source: Source, cursor: Option<usize>) -> Analysis {
     let (symbols, types, diagnostics) = check::passes(&tree, errors, probe.as_mut());
 
     let definitions = symbols.definitions().parallel(None);
-    let mut indexer = Indexer { text: source.text(), tree: &tree, symbols: &symbols, types: &types, definitions, index };
+    let mut indexer =
+        Indexer { text: source.text(), tree: &tree, symbols: &symbols, types: &types, definitions, index };
     indexer.declare();
     indexer.references();
     indexer.calls();

@@ -9,7 +9,16 @@ use crate::check::{DefKind, Probe};
 use crate::syntax::classified;
 
 const DECLARATION_KEYWORDS: &[&str] = &[
-    "const", "param", "type", "variables", "function", "component", "environment", "penalty", "perturbation", "distance",
+    "const",
+    "param",
+    "type",
+    "variables",
+    "function",
+    "component",
+    "environment",
+    "penalty",
+    "perturbation",
+    "distance",
     "formula",
 ];
 /// What starts a part of a declaration, where no name can.
@@ -21,7 +30,8 @@ impl Indexer<'_> {
         let Some(Probe { name, wanted, candidates }) = probe.filter(is_answered) else { return self.offer_openers() };
         let span = self.span(name);
         self.index.offer(span, candidates.into_iter().filter_map(|candidate| self.definitions[candidate]));
-        let is_offered = |kind| wanted == Some(DefKind::Const) || wanted == Some(DefKind::Function) && kind == Kind::Function;
+        let is_offered =
+            |kind| wanted == Some(DefKind::Const) || wanted == Some(DefKind::Function) && kind == Kind::Function;
         for entry in builtins().members("").filter(|entry| is_offered(entry.definition.kind)) {
             let builtin = self.index.builtin(entry);
             self.index.offer(span, [builtin]);
@@ -51,7 +61,9 @@ impl Indexer<'_> {
         let (mut depth, mut previous) = (0_usize, ";");
         for token in classified(self.text).into_iter().filter(|token| token.kind != Class::Comment) {
             if token.kind == Class::Name && self.index.has_cursor(token.span) && matches!(previous, ";" | "{" | "}") {
-                return self.index.offer_keywords(token.span, if depth == 0 { DECLARATION_KEYWORDS } else { INNER_KEYWORDS });
+                return self
+                    .index
+                    .offer_keywords(token.span, if depth == 0 { DECLARATION_KEYWORDS } else { INNER_KEYWORDS });
             }
             previous = &self.text[token.span.range()];
             match previous {

@@ -47,9 +47,16 @@ impl<'a> Indexer<'a> {
         }
     }
 
-    fn describe_variable(&mut self, file: &File, variable: VariableId, span: Span, binder: Option<Binder>) -> Definition {
+    fn describe_variable(
+        &mut self,
+        file: &File,
+        variable: VariableId,
+        span: Span,
+        binder: Option<Binder>,
+    ) -> Definition {
         let (declared, guess) = (file.resolved.variables()[variable], self.guess_variable(file, variable));
-        let is_fixed = !declared.is_rebound && !declared.is_in_comprehension && !matches!(declared.home, Home::Local(_));
+        let is_fixed =
+            !declared.is_rebound && !declared.is_in_comprehension && !matches!(declared.home, Home::Local(_));
         let kind = match binder {
             Some(Binder::Parameter(..)) => Kind::Parameter,
             _ if is_fixed => Kind::Constant,
@@ -128,7 +135,8 @@ impl<'a> Indexer<'a> {
 
 /// An error tag, which is called to make an error.
 pub fn tag(name: &str) -> Definition {
-    Definition::new(name, Kind::Variant, None, name).taking(["message = …", "cause = None", "extra = None"], " -> error")
+    Definition::new(name, Kind::Variant, None, name)
+        .taking(["message = …", "cause = None", "extra = None"], " -> error")
 }
 
 fn is_loaded(file: &File, variable: VariableId) -> bool {

@@ -79,7 +79,10 @@ fn binders(tree: &Tree) -> IdVec<Name, Option<Binder>> {
             Stmt::Assign { target, .. } | Stmt::For { target, .. } => targets.push(target),
             Stmt::Def(name, function) => binders[name] = Some(Binder::Def(function)),
             Stmt::Load { ref imports, .. } => {
-                imports.iter().enumerate().for_each(|(position, it)| binders[it.local] = Some(Binder::Load(id, position)));
+                imports
+                    .iter()
+                    .enumerate()
+                    .for_each(|(position, it)| binders[it.local] = Some(Binder::Load(id, position)));
             }
             _ => {}
         }

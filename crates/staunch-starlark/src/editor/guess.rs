@@ -150,7 +150,9 @@ impl<'a> Indexer<'a> {
 
     fn guess_form(&mut self, file: &File, expr: &Expr) -> Guess<'a> {
         match *expr {
-            Expr::Name(name) => file.resolved.variable(name).map(|it| self.guess_variable(file, it)).unwrap_or_default(),
+            Expr::Name(name) => {
+                file.resolved.variable(name).map(|it| self.guess_variable(file, it)).unwrap_or_default()
+            }
             Expr::Int(_) | Expr::BigInt { .. } => Guess::Of("int"),
             Expr::Float(_) => Guess::Of("float"),
             Expr::String(_) => Guess::Of("string"),
@@ -198,9 +200,10 @@ impl<'a> Indexer<'a> {
             Argument::Named(name, value) if !are_tags => {
                 Some((tree.text(name).into(), Member { span: tree.names[name].span, value: Some(value) }))
             }
-            Argument::Positional(value) if are_tags && let Expr::String(name) = &tree.exprs[value].kind => {
-                Some((name.clone(), Member { span: unquoted(self.sources[file.id].text(), argument.span), value: None }))
-            }
+            Argument::Positional(value) if are_tags && let Expr::String(name) = &tree.exprs[value].kind => Some((
+                name.clone(),
+                Member { span: unquoted(self.sources[file.id].text(), argument.span), value: None },
+            )),
             _ => None,
         };
         arguments.iter().filter_map(member).collect()
@@ -235,7 +238,9 @@ fn operation<'a>(operator: BinaryOperator, left: Guess<'a>, right: Guess<'a>) ->
     use BinaryOperator::{Add, And, BitOr, Divide, Or};
     match (operator, &left, &right) {
         (And | Or, ..) => left.or(right),
-        (Add | BitOr, Guess::Record(ty, first), Guess::Record(_, second)) if first.len() + second.len() <= LARGEST_SUM => {
+        (Add | BitOr, Guess::Record(ty, first), Guess::Record(_, second))
+            if first.len() + second.len() <= LARGEST_SUM =>
+        {
             let [loser, winner] = if *ty == "error_tags" { [second, first] } else { [first, second] };
             let members = loser.iter().chain(winner.iter()).map(|(name, member)| (name.clone(), *member));
             Guess::Record(ty, Rc::new(members.collect()))

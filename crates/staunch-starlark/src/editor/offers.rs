@@ -69,7 +69,9 @@ impl Indexer<'_> {
 
     fn members_of(&mut self, file: &File, owner: ExprId) -> Vec<DefinitionId> {
         let entries = match self.guess(file, owner) {
-            Guess::Record(_, members) => return members.iter().map(|(name, &member)| self.member(name, member)).collect(),
+            Guess::Record(_, members) => {
+                return members.iter().map(|(name, &member)| self.member(name, member)).collect();
+            }
             Guess::Of(owner) => self.builtin_members(owner),
             Guess::Unknown => COMMON_TYPES.into_iter().flat_map(|owner| self.builtin_members(owner)).collect(),
             Guess::Builtin(_) | Guess::Function(..) => Vec::new(),
@@ -81,7 +83,9 @@ impl Indexer<'_> {
         let tree = file.tree();
         let (span, suffix) = match argument {
             Argument::Named(name, _) => (tree.names[name].span, ""),
-            Argument::Positional(value) if let Expr::Name(name) = tree.exprs[value].kind => (tree.names[name].span, " = "),
+            Argument::Positional(value) if let Expr::Name(name) = tree.exprs[value].kind => {
+                (tree.names[name].span, " = ")
+            }
             _ => return,
         };
         if !self.index.has_cursor(span) {
@@ -102,7 +106,8 @@ impl Indexer<'_> {
     /// Those parameters of a builtin that show a default can be named.
     fn keywords_of(&mut self, builtin: &Definition) -> Vec<DefinitionId> {
         let parameters = builtin.parameters.iter().flatten().map(|range| &builtin.detail[range.clone()]);
-        let named = parameters.filter_map(|it| Some(Definition::new(it.split_once(" = ")?.0, Kind::Parameter, None, it)));
+        let named =
+            parameters.filter_map(|it| Some(Definition::new(it.split_once(" = ")?.0, Kind::Parameter, None, it)));
         named.map(|parameter| self.index.definitions.push(parameter)).collect()
     }
 }

@@ -60,11 +60,13 @@ impl Indexer<'_> {
             }
         };
         self.index.link(module.span, loaded.id, self.sources[loaded.id].name());
-        let is_unparsed = |name: &str| loaded.tree().unparsed_symbols.iter().any(|&it| *loaded.tree().symbols[it] == *name);
+        let is_unparsed =
+            |name: &str| loaded.tree().unparsed_symbols.iter().any(|&it| *loaded.tree().symbols[it] == *name);
         for Import { exported, .. } in imports {
             let (name, span) = (&*exported.kind, unquoted(self.sources[file.id].text(), exported.span));
             if self.index.has_cursor(span) {
-                let candidates = Vec::from_iter(loaded.exports.values().map(|&variable| self.variable(&loaded, variable)));
+                let candidates =
+                    Vec::from_iter(loaded.exports.values().map(|&variable| self.variable(&loaded, variable)));
                 self.index.offer(span, candidates);
             } else if let Some(&variable) = loaded.exports.get(name) {
                 let definition = self.variable(&loaded, variable);
@@ -94,7 +96,8 @@ impl Indexer<'_> {
 
     fn call(&mut self, file: &File, call: ExprId, callee: ExprId, arguments: &[Node<Argument>]) {
         let tree = file.tree();
-        let keyword = |argument: &Node<Argument>| if let Argument::Named(name, _) = argument.kind { Some(name) } else { None };
+        let keyword =
+            |argument: &Node<Argument>| if let Argument::Named(name, _) = argument.kind { Some(name) } else { None };
         if let Expr::Name(name) | Expr::Attribute(_, name) = tree.exprs[callee].kind {
             let written = arguments.iter().map(|it| (keyword(it).map(|name| tree.names[name].span), it.span));
             self.index.note_call(tree.names[name].span, tree.exprs[call].span.end, written);
@@ -103,7 +106,8 @@ impl Indexer<'_> {
             Guess::Function(home, function) => {
                 let home = self.file(home);
                 for name in arguments.iter().filter_map(keyword) {
-                    let parameter = named_parameters(&home, function).find(|&it| home.tree().text(it) == tree.text(name));
+                    let parameter =
+                        named_parameters(&home, function).find(|&it| home.tree().text(it) == tree.text(name));
                     if let Some(definition) = parameter.and_then(|parameter| self.parameter(&home, parameter)) {
                         self.index.refer(tree.names[name].span, definition, Role::Write);
                     }

@@ -43,7 +43,8 @@ pub fn is_unfinished(text: &str) -> bool {
 
 /// The tokens and comments of `text`, for an editor.
 pub(crate) fn classified(text: &str) -> Vec<editor::Token> {
-    let (tokens, comments) = if oversized(text).is_none() { scanner::scan(FileId::ENTRY, text) } else { Default::default() };
+    let (tokens, comments) =
+        if oversized(text).is_none() { scanner::scan(FileId::ENTRY, text) } else { Default::default() };
     let class = |token: &Token| match token.kind {
         Kind::Identifier => Class::Name,
         Kind::Int | Kind::Float => Class::Number,

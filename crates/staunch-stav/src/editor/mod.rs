@@ -21,7 +21,17 @@ use crate::{Compiler, Failure, load};
 pub static GRAMMAR: Grammar = Grammar {
     tokens,
     syntax_errors: |text| syntax::parse(FileId::ENTRY, text).1.len(),
-    endings: &[(" = x", ""), ("", " {}"), ("", " => x"), (" => x", ""), ("", " { x } else { x }"), (" -> x", ""), ("", " = x"), ("", " -> X = x"), ("}\"", "")],
+    endings: &[
+        (" = x", ""),
+        ("", " {}"),
+        ("", " => x"),
+        (" => x", ""),
+        ("", " { x } else { x }"),
+        (" -> x", ""),
+        ("", " = x"),
+        ("", " -> X = x"),
+        ("}\"", ""),
+    ],
     builtins,
 };
 
@@ -67,7 +77,7 @@ impl Compiler<'_> {
         let is_whole = load_errors.is_empty();
         let checked = checked.iter().filter(|diagnostic| match usage {
             Usage::Entry => is_whole,
-            Usage::Library => is_whole && diagnostic.code != Some(Code::NoRoot.as_str()),
+            Usage::Library => is_whole && diagnostic.code != Some(Code::NoRoot.code()),
             Usage::Fragment => false,
         });
         let diagnostics = Vec::from_iter(load_errors.into_iter().chain(checked.cloned())).into();

@@ -1,0 +1,147 @@
+//! One analysis of one program, by the crate of its language.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use gen_lsp_types as lsp;
+use staunch_core::editor::{Analysis, Catalogue, Definition, Index, Reference};
+use staunch_core::loader::Loader;
+use staunch_core::{Diagnostics, FileId, Sources, Span};
+use staunch_starlark::editor::Host;
+use staunch_starlark::{Callee, Environment, Predeclared};
+use staunch_stav::Compiler;
+use staunch_stav::editor::{Usage, Values};
+
+use crate::Settings;
+use crate::files::{Files, real_path};
+use crate::language::Language;
+use crate::lines::Lines;
+use crate::loader::{Drafts, Overlay};
+
+/// The modules that the command gives every script.
+static STUDY: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::parse(include_str!("study.txt")));
+
+static PREDECLARED: LazyLock<Predeclared> = LazyLock::new(|| {
+    let mut predeclared = Environment::with_libraries(Default::default()).predeclared();
+    STUDY.members("").for_each(|module| predeclared.insert(module.path, Callee::Plain));
+    predeclared
+});
+
+/// What to analyse.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Program {
+    pub language: Language,
+    pub entry: PathBuf,
+    /// In Stav, how the entry is used, and a file that merges after it.
+    pub usage: Usage,
+    pub overlay: Option<PathBuf>,
+}
+
+pub struct Checked {
+    pub program: Program,
+    pub sources: Sources,
+    pub diagnostics: Diagnostics,
+    pub index: Index,
+    pub values: Option<Values>,
+    /// The files on which it depends, the missing ones too.
+    pub inputs: BTreeSet<PathBuf>,
+    /// By the numbers of the sources.
+    paths: Vec<PathBuf>,
+    lines: Vec<OnceCell<Lines>>,
+}
+
+impl Program {
+    pub fn of_file(language: Language, entry: &Path) -> Self {
+        Self { language, entry: entry.into(), usage: Usage::Entry, overlay: None }
+    }
+
+    /// `cursor` is a file and an offset in it.
+    pub fn check(
+        &self,
+        files: &Files,
+        settings: &Settings,
+        drafts: &Drafts,
+        cursor: Option<(&Path, usize)>,
+    ) -> Checked {
+        let loader = Overlay::new(files, drafts, files.root(&self.entry));
+        let standard = settings.standard_modules.as_deref().map(|root| Overlay::new(files, drafts, real_path(root)));
+        let (entry, offset) = (loader.inside(&self.entry), cursor.map(|cursor| cursor.1));
+        let (analysis, values) = match self.language {
+            Language::Stav => {
+                let mut compiler = Compiler::new("", &loader).root_struct(&settings.root_struct);
+                if let Some(standard) = &standard {
+                    compiler = compiler.standard_modules("", standard);
+                }
+                let entries =
+                    Vec::from_iter([entry].into_iter().chain(self.overlay.iter().map(|it| loader.inside(it))));
+                let name = cursor.and_then(|cursor| loader.inside(cursor.0).to_str());
+                compiler.analyse(&entries, self.usage, name.zip(offset))
+            }
+            language => {
+                let host =
+                    Host { options: settings.dialect, predeclared: &PREDECLARED, catalogue: &STUDY, loader: &loader };
+                let analysis = loader.load(entry).map(|source| match language {
+                    Language::Stark => staunch_stark::editor::analyse(source, offset),
+                    _ => staunch_starlark::editor::analyse(source, &host, offset),
+                });
+                (analysis.unwrap_or_default(), None)
+            }
+        };
+        let Analysis { sources, diagnostics, index } = analysis;
+        let path = |name: &str| match (name.strip_prefix("std/"), &standard) {
+            (Some(module), Some(standard)) if self.language == Language::Stav && !name.ends_with(".stav") => {
+                standard.locate(Path::new(&format!("{module}.stav")))
+            }
+            _ => loader.locate(Path::new(name)),
+        };
+        let paths = Vec::from_iter(sources.iter().map(|source| path(source.name()).unwrap_or_else(|error| error.path)));
+        let inputs = standard.into_iter().chain([loader]).flat_map(Overlay::into_asked).collect();
+        let lines = paths.iter().map(|_| OnceCell::new()).collect();
+        Checked { program: self.clone(), sources, diagnostics, index, values, inputs, paths, lines }
+    }
+}
+
+impl Checked {
+    pub fn file(&self, path: &Path) -> Option<FileId> {
+        self.sources.ids().find(|&file| self.path(file) == path)
+    }
+
+    pub fn path(&self, file: FileId) -> &Path {
+        &self.paths[file.index()]
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self.sources[span.file].text()[span.range()]
+    }
+
+    pub fn lines(&self, file: FileId) -> &Lines {
+        self.lines[file.index()].get_or_init(|| Lines::new(self.sources[file].text()))
+    }
+
+    pub fn range(&self, span: Span) -> lsp::Range {
+        self.lines(span.file).range(span.range())
+    }
+
+    pub fn location(&self, files: &Files, span: Span) -> lsp::Location {
+        lsp::Location { uri: files.uri(self.path(span.file)), range: self.range(span) }
+    }
+
+    pub fn definition(&self, reference: &Reference) -> &Definition {
+        &self.index.definitions[reference.definition]
+    }
+
+    /// The file and the offset at which a definition gets its name. They stand for it in every analysis.
+    pub fn origin(&self, definition: &Definition) -> Option<(&Path, u32)> {
+        definition.origin.map(|origin| (self.path(origin.file), origin.start))
+    }
+
+    /// Every occurrence of the definition that has this origin.
+    pub fn references_to(&self, origin: (&Path, u32)) -> impl Iterator<Item = &Reference> {
+        self.index.references.iter().filter(move |reference| {
+            let span = self.definition(reference).origin;
+            span.is_some_and(|span| span.start == origin.1 && self.path(span.file) == origin.0)
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! A name's declaration and documentation, and for a Stav field its merged values.
+
+use std::rc::Rc;
+
+use gen_lsp_types as lsp;
+use staunch_core::Span;
+use staunch_core::editor::Kind;
+use staunch_core::limits::Bytes;
+use staunch_stav::editor::{Merged, Usage};
+use staunch_stav::{Contribution, Limits};
+
+use super::markdown;
+use crate::checked::Checked;
+use crate::files::Files;
+use crate::language::Language;
+use crate::workspace::{Cursor, Workspace};
+
+/// The places of a field that are shown, and the contributions to each.
+const MOST_SHOWN: usize = 5;
+
+/// Small enough that no program keeps the server for more than a moment.
+const FUEL: u64 = 1_000_000;
+const SIZE: Bytes = Bytes(16 << 20);
+
+pub fn hover(workspace: &mut Workspace, params: &lsp::TextDocumentPositionParams) -> Option<lsp::Hover> {
+    let cursor = workspace.cursor(params)?;
+    let (checked, reference) = (&cursor.checked, cursor.reference()?);
+    let (language, definition) = (checked.program.language, checked.definition(reference));
+    let fence = backquotes_for(&definition.detail, 3);
+    let mut sections = vec![format!("{fence}{}\n{}\n{fence}", language.id(), definition.detail)];
+    sections.extend(Some(definition.documentation.clone()).filter(|text| !text.is_empty()));
+    if let (Language::Stav, Kind::Field, Some(field)) = (language, definition.kind, definition.origin) {
+        sections.extend(merged_values(workspace, &cursor, field, reference.span));
+    }
+    Some(lsp::Hover { contents: markdown(sections.join("\n\n")).into(), range: Some(checked.range(reference.span)) })
+}
+
+fn merged_values(workspace: &mut Workspace, cursor: &Cursor, field: Span, name: Span) -> Option<String> {
+    let here = &cursor.checked;
+    // A library has values only in a program that imports it.
+    let whole = match here.program.usage {
+        Usage::Entry => Rc::clone(here),
+        Usage::Library | Usage::Fragment => workspace.outermost(here.path(name.file))?,
+    };
+    let moved = |span: Span| Some(Span { file: whole.file(here.path(span.file))?, ..span });
+    let limits = Limits { fuel: FUEL, size: SIZE, ..Limits::default() };
+    match whole.values.as_ref()?.of_field(moved(field)?, moved(name)?, MOST_SHOWN + 1, limits) {
+        Ok(places) if places.is_empty() => None,
+        Ok(places) => Some(shown(&places, "\n- …", |place| format!("\n- {}", item(&workspace.files, &whole, place)))),
+        Err(failure) => Some(format!("No merged value: {}", failure.diagnostics.first()?.message)),
+    }
+    .map(|text| format!("---\n{text}"))
+}
+
+fn item(files: &Files, checked: &Checked, Merged { path, value, winners }: &Merged) -> String {
+    let link = |span: Span| {
+        let lsp::Location { uri, range } = checked.location(files, span);
+        format!("[{}:{line}](<{uri}#L{line}>)", checked.sources[span.file].name(), line = range.start.line + 1)
+    };
+    let origin = |winner: &Contribution| {
+        let via = winner.included_at.map(|include| format!(", included at {}", link(include))).unwrap_or_default();
+        format!("\n  - {} at {}{via}", winner.priority, link(winner.span))
+    };
+    let mut origins = Vec::from_iter(winners.iter().take(MOST_SHOWN * MOST_SHOWN).map(origin));
+    origins.dedup();
+    let setting = format!("{path} = {value}");
+    let quotes = backquotes_for(&setting, 1);
+    format!("{quotes}{setting}{quotes}{}", shown(&origins, "\n  - …", String::clone))
+}
+
+/// The first few `items`, and `more` if there are others.
+fn shown<T>(items: &[T], more: &str, line: impl Fn(&T) -> String) -> String {
+    items.iter().take(MOST_SHOWN).map(line).chain((items.len() > MOST_SHOWN).then(|| more.into())).collect()
+}
+
+/// At `least` so many backquotes, and more than `code` has in a row.
+fn backquotes_for(code: &str, least: usize) -> String {
+    "`".repeat(code.split(|character| character != '`').map(|run| run.len() + 1).fold(least, usize::max))
+}

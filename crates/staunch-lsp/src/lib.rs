@@ -1,0 +1,50 @@
+//! The language server for STARK, Stav and Starlark.
+//!
+//! It knows no grammar. Each language crate turns a program into a [`staunch_core::editor::Analysis`], and each feature
+//! here is written once, against that.
+
+mod capabilities;
+mod checked;
+mod features;
+mod files;
+mod language;
+mod lines;
+mod loader;
+mod programs;
+mod repair;
+mod server;
+mod transport;
+mod uri;
+mod workspace;
+
+use std::io::{self, BufRead, Write};
+use std::path::PathBuf;
+
+use staunch_starlark::FileOptions;
+
+/// What `staunch check` takes as flags.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The directory that imports and loads cannot leave, in place of the editor's folders.
+    pub root_dir: Option<PathBuf>,
+    /// The name of Stav's root struct.
+    pub root_struct: String,
+    /// The directory of Stav's `std/` modules.
+    pub standard_modules: Option<PathBuf>,
+    /// The features that Starlark files may use.
+    pub dialect: FileOptions,
+}
+
+/// How a session ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The client asked for a shutdown first.
+    Orderly,
+    /// It did not, for which the protocol wants the exit status 1.
+    Abrupt,
+}
+
+/// Serves one client, until it sends `exit` or closes `input`. It fails only if `output` does.
+pub fn serve(input: impl BufRead + Send + 'static, mut output: impl Write, settings: Settings) -> io::Result<Ending> {
+    server::Server::new(settings, &mut output).run(transport::Inbox::reading(input))
+}

@@ -1,0 +1,210 @@
+//! The main loop, on one thread: messages in order, and diagnostics whenever none is waiting.
+//!
+//! An edit only changes the text. So a burst of edits costs one analysis, and a lone edit waits for no timer.
+
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use gen_lsp_types::{self as lsp, LspNotificationMethod as Note, LspRequestMethod as Method};
+use lsp_server::{ErrorCode, Message, Notification, Request, Response, ResponseError};
+use serde_json::Value;
+
+use crate::features::{self, Published};
+use crate::transport::{self, Inbox};
+use crate::workspace::Workspace;
+use crate::{Ending, Settings, capabilities};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Starting,
+    Serving,
+    ShutDown,
+}
+
+pub struct Server<'a> {
+    output: &'a mut dyn Write,
+    phase: Phase,
+    workspace: Workspace,
+    published: Published,
+    /// Whether something has changed since diagnostics were last published.
+    is_stale: bool,
+    can_watch_files: bool,
+}
+
+type Answer = Result<Value, ResponseError>;
+
+impl<'a> Server<'a> {
+    pub fn new(settings: Settings, output: &'a mut dyn Write) -> Self {
+        let (workspace, published) = (Workspace::new(settings), Published::default());
+        Self { output, phase: Phase::Starting, workspace, published, is_stale: false, can_watch_files: false }
+    }
+
+    pub fn run(mut self, mut inbox: Inbox) -> io::Result<Ending> {
+        while let Some(incoming) = inbox.next() {
+            match incoming {
+                Err(reason) => transport::refuse(self.output, &reason)?,
+                Ok(Message::Request(Request { id, method, params })) => {
+                    let response_result = if inbox.is_cancelled(&id) {
+                        Err(error(ErrorCode::RequestCanceled, "cancelled"))
+                    } else {
+                        guarded(|| self.request(&method, params)).and_then(|answer| answer)
+                    };
+                    self.send(Response { id, response_result })?;
+                }
+                Ok(Message::Notification(it)) if Note::from(&*it.method) == Note::Exit => break,
+                Ok(Message::Notification(it)) if self.phase == Phase::Serving => self.notification(it)?,
+                Ok(Message::Notification(_) | Message::Response(_)) => {}
+            }
+            if self.is_stale && self.phase == Phase::Serving {
+                self.publish(&mut inbox)?;
+            }
+        }
+        Ok(if self.phase == Phase::ShutDown { Ending::Orderly } else { Ending::Abrupt })
+    }
+
+    fn send(&mut self, message: impl Into<Message>) -> io::Result<()> {
+        message.into().write(&mut self.output)
+    }
+
+    /// Gives way to any message that arrives. What it has analysed by then stays in the workspace.
+    fn publish(&mut self, inbox: &mut Inbox) -> io::Result<()> {
+        let mut homes = Vec::new();
+        for path in self.workspace.files.open_paths() {
+            if !inbox.is_empty() {
+                return Ok(());
+            }
+            homes.extend(guarded(|| self.workspace.home(&path)).ok().flatten());
+        }
+        self.is_stale = false;
+        self.workspace.keep_only(&homes);
+        for params in guarded(|| self.published.update(&self.workspace.files, &homes)).unwrap_or_default() {
+            self.send(Notification::new(Note::TextDocumentPublishDiagnostics.into(), params))?;
+        }
+        Ok(())
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Answer {
+        let workspace = &mut self.workspace;
+        match (self.phase, Method::from(method)) {
+            (Phase::Starting, Method::Initialize) => answer::<lsp::InitializeRequest>(params, |params| {
+                self.can_watch_files = capabilities::can_watch_files(&params);
+                capabilities::folders(params).iter().for_each(|folder| workspace.add_folder(folder));
+                self.phase = Phase::Serving;
+                Ok(capabilities::of_server())
+            }),
+            (Phase::Starting, _) => Err(error(ErrorCode::ServerNotInitialized, "`initialize` must come first")),
+            (Phase::ShutDown, _) => Err(error(ErrorCode::InvalidRequest, "the server has shut down")),
+            (_, Method::Initialize) => Err(error(ErrorCode::InvalidRequest, "the server is initialized already")),
+            (_, Method::Shutdown) => {
+                self.phase = Phase::ShutDown;
+                Ok(Value::Null)
+            }
+            (_, method) => feature(workspace, method, params),
+        }
+    }
+
+    fn notification(&mut self, Notification { method, params }: Notification) -> io::Result<()> {
+        if Note::from(&*method) == Note::Initialized && std::mem::take(&mut self.can_watch_files) {
+            return self.send(Request::new(
+                0.into(),
+                Method::ClientRegisterCapability.into(),
+                capabilities::watchers(),
+            ));
+        }
+        self.is_stale = true;
+        // A notification has no answer, so only the log can tell of a bad one.
+        if let Ok(Err(error)) = guarded(|| change(&mut self.workspace, Note::from(&*method), params)) {
+            log::warn!("ignored a malformed `{method}`: {error}");
+        }
+        Ok(())
+    }
+}
+
+fn feature(workspace: &mut Workspace, method: Method<'_>, params: Value) -> Answer {
+    match method {
+        Method::TextDocumentHover => {
+            answer::<lsp::HoverRequest>(params, |it| Ok(features::hover(workspace, &it.text_document_position_params)))
+        }
+        Method::TextDocumentDefinition => answer::<lsp::DefinitionRequest>(params, |it| {
+            Ok(features::definition(workspace, &it.text_document_position_params))
+        }),
+        Method::TextDocumentReferences => answer::<lsp::ReferencesRequest>(params, |it| {
+            Ok(features::references(workspace, &it.text_document_position_params, it.context.include_declaration))
+        }),
+        Method::TextDocumentDocumentHighlight => answer::<lsp::DocumentHighlightRequest>(params, |it| {
+            Ok(features::highlights(workspace, &it.text_document_position_params))
+        }),
+        Method::TextDocumentPrepareRename => answer::<lsp::PrepareRenameRequest>(params, |it| {
+            features::prepare_rename(workspace, &it.text_document_position_params).map(Some)
+        }),
+        Method::TextDocumentRename => answer::<lsp::RenameRequest>(params, |it| {
+            features::rename(workspace, &it.text_document_position_params, &it.new_name).map(Some)
+        }),
+        Method::TextDocumentCompletion => answer::<lsp::CompletionRequest>(params, |it| {
+            Ok(features::completion(workspace, &it.text_document_position_params))
+        }),
+        Method::TextDocumentSignatureHelp => answer::<lsp::SignatureHelpRequest>(params, |it| {
+            Ok(features::signature_help(workspace, &it.text_document_position_params))
+        }),
+        Method::TextDocumentDocumentSymbol => {
+            answer::<lsp::DocumentSymbolRequest>(params, |it| Ok(features::symbols(workspace, &it.text_document.uri)))
+        }
+        Method::TextDocumentSemanticTokensFull => {
+            answer::<lsp::SemanticTokensRequest>(params, |it| Ok(features::tokens(workspace, &it.text_document.uri)))
+        }
+        Method::TextDocumentFormatting => answer::<lsp::DocumentFormattingRequest>(params, |it| {
+            Ok(features::formatting(&workspace.files, &it.text_document.uri))
+        }),
+        other => Err(error(ErrorCode::MethodNotFound, format!("unknown method `{other}`"))),
+    }
+}
+
+fn change(workspace: &mut Workspace, method: Note<'_>, params: Value) -> serde_json::Result<()> {
+    use serde_json::from_value;
+    match method {
+        Note::TextDocumentDidOpen => {
+            workspace.open(from_value::<lsp::DidOpenTextDocumentParams>(params)?.text_document)
+        }
+        Note::TextDocumentDidChange => workspace.edit(from_value(params)?),
+        Note::TextDocumentDidClose => {
+            workspace.close(&from_value::<lsp::DidCloseTextDocumentParams>(params)?.text_document.uri);
+        }
+        Note::TextDocumentDidSave | Note::WorkspaceDidChangeWatchedFiles => workspace.forget_disk(),
+        Note::WorkspaceDidChangeWorkspaceFolders => {
+            let lsp::DidChangeWorkspaceFoldersParams { event } = from_value(params)?;
+            event.removed.iter().for_each(|folder| workspace.remove_folder(&folder.uri));
+            event.added.iter().for_each(|folder| workspace.add_folder(&folder.uri));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The error of `handle` is its reason to refuse, for the user to read.
+fn answer<R: lsp::Request>(params: Value, handle: impl FnOnce(R::Params) -> Result<R::Result, String>) -> Answer {
+    let params = serde_json::from_value(params).map_err(|reason| error(ErrorCode::InvalidParams, reason))?;
+    let result = handle(params).map_err(|reason| error(ErrorCode::RequestFailed, reason))?;
+    serde_json::to_value(result).map_err(|reason| error(ErrorCode::InternalError, reason))
+}
+
+/// Contains a panic, which the hook has by then written to stderr. An analysis enters the workspace only once it is
+/// whole, so none is left half done.
+fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, ResponseError> {
+    catch_unwind(AssertUnwindSafe(work))
+        .map_err(|_| error(ErrorCode::InternalError, "a bug in staunch; see its stderr"))
+}
+
+fn error(code: ErrorCode, message: impl ToString) -> ResponseError {
+    ResponseError { code: code as i32, message: message.to_string(), data: None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_error() {
+        let answer = guarded(|| answer::<lsp::ShutdownRequest>(Value::Null, |()| panic!("in a handler")));
+        assert_eq!(answer.unwrap_err().code, ErrorCode::InternalError as i32);
+    }
+}

@@ -1,0 +1,160 @@
+//! The files, and the analyses of them that are still true.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::rc::Rc;
+
+use gen_lsp_types::{self as lsp, Uri};
+use staunch_core::editor::{Kind, Reference};
+use staunch_core::{FileId, Span};
+
+use crate::checked::{Checked, Program};
+use crate::files::Files;
+use crate::language::Language;
+use crate::loader::{self, Drafts};
+use crate::programs::Survey;
+use crate::{Settings, lines};
+
+pub struct Workspace {
+    pub files: Files,
+    settings: Settings,
+    survey: Survey,
+    checked: BTreeMap<Program, Rc<Checked>>,
+}
+
+/// A place in an analysed file.
+pub struct Cursor {
+    pub checked: Rc<Checked>,
+    pub place: Span,
+}
+
+/// The programs that may have to do with a name.
+pub struct Related {
+    pub programs: BTreeSet<Program>,
+    /// Whether every file was looked at.
+    pub is_complete: bool,
+}
+
+impl Cursor {
+    pub fn references(&self) -> &[Reference] {
+        self.checked.index.references_at(self.place)
+    }
+
+    /// The name there. In a shorthand that is the binding, and not the field.
+    pub fn reference(&self) -> Option<&Reference> {
+        self.references().last()
+    }
+}
+
+impl Workspace {
+    pub fn new(settings: Settings) -> Self {
+        let (files, survey) = (Files::new(settings.root_dir.as_deref()), Survey::new(&settings.root_struct));
+        Self { files, settings, survey, checked: BTreeMap::new() }
+    }
+
+    pub fn add_folder(&mut self, folder: &Uri) {
+        self.files.add_folder(folder);
+        self.forget_disk();
+    }
+
+    pub fn remove_folder(&mut self, folder: &Uri) {
+        self.files.remove_folder(folder);
+        self.forget_disk();
+    }
+
+    pub fn open(&mut self, document: lsp::TextDocumentItem) {
+        self.files.open(document);
+        self.forget_disk();
+    }
+
+    pub fn close(&mut self, uri: &Uri) {
+        self.files.close(uri);
+        self.forget_disk();
+    }
+
+    pub fn edit(&mut self, params: lsp::DidChangeTextDocumentParams) {
+        let path = self.files.path(&params.text_document.text_document_identifier.uri);
+        self.checked.retain(|_, checked| !checked.inputs.contains(&path));
+        self.survey.forget(&path);
+        if let Some(document) = self.files.document_mut(&path) {
+            document.version = params.text_document.version;
+            params.content_changes.into_iter().for_each(|change| document.apply(change));
+        }
+    }
+
+    /// Not every editor tells of changes to the disk, so this is also done whenever a file is opened, saved or closed.
+    pub fn forget_disk(&mut self) {
+        self.checked.clear();
+        self.survey = Survey::new(&self.settings.root_struct);
+    }
+
+    pub fn keep_only(&mut self, kept: &[Rc<Checked>]) {
+        self.checked.retain(|program, _| kept.iter().any(|checked| checked.program == *program));
+    }
+
+    /// The program in which a file is checked.
+    pub fn program(&mut self, path: &Path) -> Option<Program> {
+        Some(match self.files.language(path)? {
+            Language::Stav => self.survey.meanings(&self.files, path).into_iter().next()?,
+            language => Program::of_file(language, path),
+        })
+    }
+
+    /// The analysis of that.
+    pub fn home(&mut self, path: &Path) -> Option<Rc<Checked>> {
+        self.program(path).map(|program| self.checked(program))
+    }
+
+    /// The analysis of the nearest outermost program that holds a Stav file.
+    pub fn outermost(&mut self, path: &Path) -> Option<Rc<Checked>> {
+        self.survey.programs(&self.files, path).into_iter().next().map(|program| self.checked(program))
+    }
+
+    fn checked(&mut self, program: Program) -> Rc<Checked> {
+        let check = |program: &Program| program.check(&self.files, &self.settings, &Drafts::new(), None).into();
+        Rc::clone(self.checked.entry(program).or_insert_with_key(check))
+    }
+
+    /// An analysis that is not kept.
+    pub fn check(&self, program: &Program, drafts: &Drafts, cursor: Option<(&Path, usize)>) -> Checked {
+        program.check(&self.files, &self.settings, drafts, cursor)
+    }
+
+    /// None unless the document is open.
+    pub fn analysed(&mut self, uri: &Uri) -> Option<(Rc<Checked>, FileId)> {
+        let path = self.files.path(uri);
+        self.files.document(&path)?;
+        let checked = self.home(&path)?;
+        checked.file(&path).map(|file| (checked, file))
+    }
+
+    pub fn cursor(&mut self, params: &lsp::TextDocumentPositionParams) -> Option<Cursor> {
+        let (checked, file) = self.analysed(&params.text_document.uri)?;
+        let offset = lines::offset(checked.sources[file].text(), params.position);
+        Some(Cursor { checked, place: Span::new(file, offset..offset) })
+    }
+
+    /// The program at the cursor, and those of all files, open or not, that could see a definition of this `kind` there
+    /// and that hold one of the `words`.
+    pub fn related(&mut self, cursor: &Cursor, kind: Kind, words: &[&str]) -> Related {
+        let home = &cursor.checked.program;
+        let mut programs = BTreeSet::from([home.clone()]);
+        // A Starlark global is a variable, and not a constant, only if it may be bound again.
+        let is_local = kind == Kind::Variable && !self.settings.dialect.global_reassign;
+        if is_local || home.language == Language::Stark {
+            return Related { programs, is_complete: true };
+        }
+        let listing = self.files.list(&self.files.root(&home.entry));
+        for path in listing.paths.iter().filter(|path| self.files.language(path) == Some(home.language)) {
+            if !loader::read(&self.files, path).is_some_and(|it| words.iter().any(|word| it.text().contains(word))) {
+                continue;
+            }
+            if home.language == Language::Stav {
+                programs.extend(self.survey.meanings(&self.files, path));
+            } else {
+                programs.insert(Program::of_file(home.language, path));
+            }
+        }
+        Related { programs, is_complete: listing.is_complete }
+    }
+}
