@@ -54,6 +54,8 @@ pub enum Command {
     Check(commands::Check),
     /// Format source files in place
     Fmt(commands::Fmt),
+    /// Serve an editor over stdin and stdout, by the Language Server Protocol
+    Lsp(commands::Lsp),
     /// Say what the code of a diagnostic means, with examples
     Explain(commands::Explain),
     /// Print a script that completes this command in a shell

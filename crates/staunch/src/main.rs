@@ -37,6 +37,7 @@ fn main() -> ExitCode {
     let outcome = match &arguments.command {
         Command::Check(check) => commands::check(&console, check, arguments.threads),
         Command::Fmt(fmt) => commands::fmt(&console, fmt, arguments.threads),
+        Command::Lsp(arguments) => commands::lsp(&console, arguments),
         Command::Explain(arguments) => commands::explain(&console, arguments),
         Command::Completions(arguments) => commands::completions(&console, arguments),
         Command::Simulate(arguments) => commands::simulate(&console, arguments),

@@ -53,10 +53,9 @@ pub fn rename(
     if !related.is_complete {
         return Err("the folder has too many files to search for every use".into());
     }
-    let programs = related.programs.iter().map(|program| workspace.check(program, &Drafts::new(), None));
-    let programs = Vec::from_iter(programs.filter(|checked| checked.inputs.contains(origin.0)));
+    let programs = Vec::from_iter(related.programs.iter().map(|it| workspace.check(it, &Drafts::new(), None)));
     let mut files = BTreeMap::<PathBuf, Edits>::new();
-    for checked in &programs {
+    for checked in programs.iter().filter(|checked| checked.inputs.contains(origin.0)) {
         check_that_all_uses_are_known(checked, definition)?;
         for reference in checked.references_to(origin) {
             let edits = files.entry(checked.path(reference.span.file).into());
@@ -66,7 +65,7 @@ pub fn rename(
     }
 
     let drafts = Drafts::from_iter(files.iter().map(|(path, edits)| (path.clone(), edits.applied())));
-    for before in &programs {
+    for before in programs.iter().filter(|checked| checked.inputs.iter().any(|input| drafts.contains_key(input))) {
         check_same_meaning(before, &workspace.check(&before.program, &drafts, None), new_name)?;
     }
     let changes = files.iter().map(|(path, edits)| (workspace.files.uri(path), edits.converted()));

@@ -8,6 +8,19 @@ use crate::Type;
 use crate::ast::{Binding, Declaration, NameId, Node, TypeName, Variable};
 use crate::check::DefKind;
 
+/// `R[…]`, `N[…]` and `U[…]`.
+pub fn draws() -> [Definition; 3] {
+    let draws: [(_, &[_], _); 3] = [
+        ("R", &["low", "high"], "A fresh draw, uniform between the two."),
+        ("N", &["mean", "variance"], "A fresh Gaussian draw. The second operand is the **variance**."),
+        ("U", &["*options"], "Evaluates one of its operands, each as likely."),
+    ];
+    draws.map(|(letter, parameters, documentation)| {
+        let call = Definition::new(letter, Kind::Function, None, letter).taking(parameters, "");
+        Definition { detail: call.detail.replace('(', "[").replace(')', "]"), ..call }.documented(documentation)
+    })
+}
+
 impl<'a> Indexer<'a> {
     pub(super) fn declare(&mut self) {
         let enums = self.tree.declarations.iter().filter_map(|declaration| match declaration.kind {

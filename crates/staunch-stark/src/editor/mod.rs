@@ -71,10 +71,6 @@ impl Indexer<'_> {
         self.tree.names[name].span
     }
 
-    fn builtin(&mut self, name: &str) -> Option<DefinitionId> {
-        builtins().get(name).map(|entry| self.index.builtin(entry))
-    }
-
     fn references(&mut self) {
         let mut roles = self.tree.names.parallel(Role::Read);
         for command in self.tree.commands.values() {
@@ -92,7 +88,7 @@ impl Indexer<'_> {
                 None => None,
                 Some(Symbol::Defined(it)) if self.symbols.definitions()[it].name == id => None,
                 Some(Symbol::Defined(it)) => self.definitions[it],
-                Some(_) => self.builtin(&name.text),
+                Some(_) => builtins().get(&name.text).map(|entry| self.index.builtin(entry)),
             };
             definition.into_iter().for_each(|definition| self.index.refer(name.span, definition, roles[id]));
         }
@@ -100,18 +96,17 @@ impl Indexer<'_> {
 
     /// The draws are no names in the tree, but an editor treats them as calls.
     fn calls(&mut self) {
+        let [uniform, gaussian, choice] = definitions::draws().map(|draw| self.index.definitions.push(draw));
         for expr in self.tree.exprs.values() {
             let letter = Span { end: expr.span.start + 1, ..expr.span };
             let (callee, draw, arguments) = match &expr.kind {
                 Expr::Call(name, arguments) => (self.span(*name), None, &arguments[..]),
-                &Expr::Uniform(low, high) => (letter, Some("draw.R"), &[low, high][..]),
-                &Expr::Gaussian(mean, variance) => (letter, Some("draw.N"), &[mean, variance][..]),
-                Expr::Choice(options) => (letter, Some("draw.U"), &options[..]),
+                &Expr::Uniform(low, high) => (letter, Some(uniform), &[low, high][..]),
+                &Expr::Gaussian(mean, variance) => (letter, Some(gaussian), &[mean, variance][..]),
+                Expr::Choice(options) => (letter, Some(choice), &options[..]),
                 _ => continue,
             };
-            if let Some(draw) = draw.and_then(|path| self.builtin(path)) {
-                self.index.refer(callee, draw, Role::Read);
-            }
+            draw.into_iter().for_each(|draw| self.index.refer(callee, draw, Role::Read));
             self.index.note_call(callee, expr.span.end, arguments.iter().map(|&it| (None, self.tree.exprs[it].span)));
         }
     }

@@ -1,0 +1,44 @@
+use std::io::{self, BufReader, BufWriter};
+use std::path::PathBuf;
+
+use clap::Args;
+use staunch_core::loader::DiskLoader;
+use staunch_lsp::{Ending, Settings};
+use staunch_stav::Compiler;
+
+use crate::configuration::Schema;
+use crate::console::{Console, Outcome, Status};
+use crate::script::arguments::Dialect;
+
+/// The doc comments are the text of `--help`.
+#[derive(Args)]
+pub struct Lsp {
+    /// The directory that imports and loads cannot leave [default: the editor's folder, or that of the file]
+    #[arg(long, value_name = "DIR")]
+    root_dir: Option<PathBuf>,
+    /// Some clients pass this. There is no other transport.
+    #[arg(long = "stdio", hide = true)]
+    _stdio: bool,
+    #[command(flatten)]
+    schema: Schema,
+    #[command(flatten)]
+    dialect: Dialect,
+}
+
+/// Serves the editor that has started it.
+pub fn lsp(console: &Console, arguments: &Lsp) -> Outcome {
+    for directory in arguments.root_dir.iter().chain(&arguments.schema.std) {
+        DiskLoader::new(directory).map_err(|error| console.fail(Status::Io, error))?;
+    }
+    let settings = Settings {
+        root_dir: arguments.root_dir.clone(),
+        root_struct: arguments.schema.root.as_deref().unwrap_or(Compiler::DEFAULT_ROOT).into(),
+        standard_modules: arguments.schema.std.clone(),
+        dialect: arguments.dialect.options(),
+    };
+    match staunch_lsp::serve(BufReader::new(io::stdin()), BufWriter::new(io::stdout().lock()), settings) {
+        Ok(Ending::Orderly) => Ok(Status::Success),
+        Ok(Ending::Abrupt) => Ok(Status::Error),
+        Err(error) => console.written(Err(error), Status::Error),
+    }
+}
