@@ -5,6 +5,7 @@ mod codes;
 pub mod data;
 mod diagnostic;
 pub mod editor;
+mod language;
 pub mod layout;
 pub mod limits;
 pub mod loader;
@@ -17,6 +18,7 @@ mod span;
 pub mod suggest;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};
+pub use language::Language;
 pub use render::Format;
 pub use source::{Position, Source, Sources};
 pub use span::{FileId, Node, Span};

@@ -1,9 +1,9 @@
 //! What the client and the server tell each other at the start.
 
 use gen_lsp_types as lsp;
+use staunch_core::Language;
 
 use crate::features;
-use crate::language::EXTENSIONS;
 
 pub fn of_server() -> lsp::InitializeResult {
     let characters = |all: &str| Some(all.chars().map(String::from).collect());
@@ -57,7 +57,7 @@ pub fn can_watch_files(params: &lsp::InitializeParams) -> bool {
 
 /// Asks the client to tell of changes to source files on the disk.
 pub fn watchers() -> lsp::RegistrationParams {
-    let pattern = format!("**/*.{{{}}}", EXTENSIONS.map(|(extension, _)| extension).join(","));
+    let pattern = format!("**/*.{{{}}}", Language::ALL.map(Language::extensions).concat().join(","));
     let registration = lsp::Registration {
         id: "sources".into(),
         method: lsp::LspNotificationMethod::WorkspaceDidChangeWatchedFiles.into(),

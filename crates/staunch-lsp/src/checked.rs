@@ -8,26 +8,22 @@ use std::sync::LazyLock;
 use gen_lsp_types as lsp;
 use staunch_core::editor::{Analysis, Catalogue, Definition, Index, Reference};
 use staunch_core::loader::Loader;
-use staunch_core::{Diagnostics, FileId, Sources, Span};
+use staunch_core::{Diagnostics, FileId, Language, Sources, Span};
+use staunch_starlark::Predeclared;
 use staunch_starlark::editor::Host;
-use staunch_starlark::{Callee, Environment, Predeclared};
 use staunch_stav::Compiler;
 use staunch_stav::editor::{Usage, Values};
 
 use crate::Settings;
 use crate::files::{Files, real_path};
-use crate::language::Language;
 use crate::lines::Lines;
 use crate::loader::{Drafts, Overlay};
 
 /// The modules that the command gives every script.
 static STUDY: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::parse(include_str!("study.txt")));
 
-static PREDECLARED: LazyLock<Predeclared> = LazyLock::new(|| {
-    let mut predeclared = Environment::with_libraries(Default::default()).predeclared();
-    STUDY.members("").for_each(|module| predeclared.insert(module.path, Callee::Plain));
-    predeclared
-});
+static PREDECLARED: LazyLock<Predeclared> =
+    LazyLock::new(|| staunch_study::script::environment(Default::default()).predeclared());
 
 /// What to analyse.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,5 +139,21 @@ impl Checked {
             let span = self.definition(reference).origin;
             span.is_some_and(|span| span.start == origin.1 && self.path(span.file) == origin.0)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use staunch_study::Method::{Distance, Margin, Simulate, Verify};
+
+    use super::STUDY;
+
+    #[test]
+    fn the_methods_of_a_model_are_listed_with_their_parameters() {
+        for (entry, method) in STUDY.members("stark.model").zip([Distance, Margin, Simulate, Verify]) {
+            let written = entry.definition.parameters.iter().flatten().map(|it| &entry.definition.detail[it.clone()]);
+            let real = method.parameters().iter().copied().chain(["*"]).chain(method.options());
+            assert_eq!(Vec::from_iter(written.filter_map(|it| it.split(' ').next())), Vec::from_iter(real));
+        }
     }
 }

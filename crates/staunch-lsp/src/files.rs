@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{self as lsp, TextDocumentContentChangeEvent as Change, Uri};
+use staunch_core::Language;
 use staunch_core::loader::{DiskLoader, Loader, normalised};
 
-use crate::language::Language;
 use crate::{lines, uri};
 
 /// The entries that one search of a folder looks at.
@@ -82,7 +82,7 @@ impl Files {
     /// A document in none of the languages is ignored.
     pub fn open(&mut self, lsp::TextDocumentItem { uri, language_id, version, text }: lsp::TextDocumentItem) {
         let path = self.path(&uri);
-        if let Some(language) = Language::of(&path).or(Language::with_id(language_id.as_str())) {
+        if let Some(language) = Language::of(&path).or(Language::named(language_id.as_str())) {
             self.documents.insert(path, Document { uri, language, version, text });
         }
     }

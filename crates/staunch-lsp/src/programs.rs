@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use staunch_core::Language;
 use staunch_core::loader::normalised;
 use staunch_stav::editor::{Outline, Usage};
 
 use crate::checked::Program;
 use crate::files::Files;
-use crate::language::Language;
 use crate::loader;
 
 /// What is known of the files that have been looked at.

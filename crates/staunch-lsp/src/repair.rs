@@ -9,6 +9,7 @@ use std::path::Path;
 use staunch_core::editor::{Class, Grammar};
 
 use crate::checked::Checked;
+use crate::language::grammar;
 use crate::loader::Drafts;
 use crate::workspace::Workspace;
 
@@ -30,7 +31,7 @@ impl Workspace {
         mut ask: impl FnMut(&Checked) -> Option<T>,
     ) -> Option<T> {
         let (program, text) = (self.program(path)?, &self.files.document(path)?.text);
-        repairs(program.language.grammar(), text, cursor, fillers)
+        repairs(grammar(program.language), text, cursor, fillers)
             .into_iter()
             .find_map(|repair| ask(&self.check(&program, &Drafts::from([(path.into(), repair)]), Some((path, cursor)))))
     }

@@ -6,11 +6,10 @@ use std::rc::Rc;
 
 use gen_lsp_types::{self as lsp, Uri};
 use staunch_core::editor::{Kind, Reference};
-use staunch_core::{FileId, Span};
+use staunch_core::{FileId, Language, Span};
 
 use crate::checked::{Checked, Program};
 use crate::files::Files;
-use crate::language::Language;
 use crate::loader::{self, Drafts};
 use crate::programs::Survey;
 use crate::{Settings, lines};

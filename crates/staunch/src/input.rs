@@ -2,29 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+pub use staunch_core::Language;
 use staunch_core::loader::{DiskLoader, LoadError, Loader};
 use staunch_core::{Diagnostic, Source};
 
 use crate::console::{Console, Outcome, Status};
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Language {
-    Stark,
-    Starlark,
-    Stav,
-}
-
-impl Language {
-    /// The one that the extension names.
-    pub fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "stark" | "jspec" => Some(Self::Stark),
-            "star" | "bzl" | "sky" => Some(Self::Starlark),
-            "stav" => Some(Self::Stav),
-            _ => None,
-        }
-    }
-}
 
 pub fn read(path: &Path) -> Result<Source, LoadError> {
     DiskLoader::around(path)?.load(path)

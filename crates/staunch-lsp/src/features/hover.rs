@@ -3,16 +3,15 @@
 use std::rc::Rc;
 
 use gen_lsp_types as lsp;
-use staunch_core::Span;
 use staunch_core::editor::Kind;
 use staunch_core::limits::Bytes;
+use staunch_core::{Language, Span};
 use staunch_stav::editor::{Merged, Usage};
 use staunch_stav::{Contribution, Limits};
 
 use super::markdown;
 use crate::checked::Checked;
 use crate::files::Files;
-use crate::language::Language;
 use crate::workspace::{Cursor, Workspace};
 
 /// The places of a field that are shown, and the contributions to each.
@@ -27,7 +26,7 @@ pub fn hover(workspace: &mut Workspace, params: &lsp::TextDocumentPositionParams
     let (checked, reference) = (&cursor.checked, cursor.reference()?);
     let (language, definition) = (checked.program.language, checked.definition(reference));
     let fence = backquotes_for(&definition.detail, 3);
-    let mut sections = vec![format!("{fence}{}\n{}\n{fence}", language.id(), definition.detail)];
+    let mut sections = vec![format!("{fence}{}\n{}\n{fence}", language.name(), definition.detail)];
     sections.extend(Some(definition.documentation.clone()).filter(|text| !text.is_empty()));
     if let (Language::Stav, Kind::Field, Some(field)) = (language, definition.kind, definition.origin) {
         sections.extend(merged_values(workspace, &cursor, field, reference.span));

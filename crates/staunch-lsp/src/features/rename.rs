@@ -11,6 +11,7 @@ use staunch_core::editor::{Class, Definition, Kind, Reference, Spelling};
 use staunch_core::{Diagnostic, Severity};
 
 use crate::checked::Checked;
+use crate::language::grammar;
 use crate::lines::Lines;
 use crate::loader::Drafts;
 use crate::workspace::{Cursor, Workspace};
@@ -88,7 +89,7 @@ fn target<'a>(workspace: &Workspace, cursor: &'a Cursor) -> Result<(&'a Referenc
 }
 
 fn check_new_name(checked: &Checked, kind: Kind, name: &str) -> Result<(), String> {
-    let grammar = checked.program.language.grammar();
+    let grammar = grammar(checked.program.language);
     let is_member = matches!(kind, Kind::Field | Kind::Method | Kind::Variant | Kind::Block | Kind::State);
     match (grammar.tokens)(name).first().filter(|token| token.span.range() == (0..name.len())).map(|token| token.kind) {
         Some(Class::Keyword) => Err(format!("`{name}` is a keyword")),
@@ -101,7 +102,7 @@ fn check_new_name(checked: &Checked, kind: Kind, name: &str) -> Result<(), Strin
 }
 
 fn check_that_all_uses_are_known(checked: &Checked, Definition { name, kind, .. }: &Definition) -> Result<(), String> {
-    let syntax_errors = checked.program.language.grammar().syntax_errors;
+    let syntax_errors = grammar(checked.program.language).syntax_errors;
     if let Some(source) = checked.sources.iter().find(|it| it.text().contains(name) && syntax_errors(it.text()) > 0) {
         return Err(format!("{} has a syntax error, which may hide a use of `{name}`", source.name()));
     }

@@ -5,6 +5,7 @@ use staunch_core::Span;
 use staunch_core::editor::{Class, Kind, Role, Token};
 
 use crate::checked::Checked;
+use crate::language::grammar;
 use crate::workspace::Workspace;
 
 const TYPES: [&str; 16] = [
@@ -40,7 +41,7 @@ pub fn tokens(workspace: &mut Workspace, uri: &lsp::Uri) -> Option<lsp::Semantic
     let (checked, file) = workspace.analysed(uri)?;
     let (text, lines) = (checked.sources[file].text(), checked.lines(file));
     let (mut data, mut previous) = (Vec::new(), lsp::Position::default());
-    for token in (checked.program.language.grammar().tokens)(text) {
+    for token in (grammar(checked.program.language).tokens)(text) {
         let token = Token { span: Span { file, ..token.span }, ..token };
         let Some((name, token_modifiers_bitset)) = style(&checked, &token) else { continue };
         let token_type = TYPES.iter().position(|known| *known == name)? as u32;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use staunch_core::arena::IdVec;
-use staunch_core::loader::{LoadError, normalised};
+use staunch_core::loader::{LoadError, Located, locate};
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
 use super::Indexer;
@@ -143,12 +143,16 @@ impl Indexer<'_> {
 
     /// The file that `from` loads as `module`.
     pub(super) fn load(&mut self, from: FileId, module: &str) -> Result<Rc<File>, LoadError> {
-        let path = normalised(&Path::new(self.sources[from].name()).with_file_name("").join(module));
-        let identity = self.host.loader.identify(&path)?;
-        match self.identities.get(&identity) {
-            Some(&known) => Ok(self.file(known)),
-            None => Ok(self.add(self.host.loader.load(&identity)?).0),
+        if let Some(&known) = self.loads.get(&(from, module.into())) {
+            return Ok(self.file(known));
         }
+        let Located { path, identity } = locate(self.host.loader, Path::new(self.sources[from].name()), module)?;
+        let file = match self.identities.get(&identity) {
+            Some(&known) => self.file(known),
+            None => self.add(self.host.loader.load(&path)?).0,
+        };
+        self.loads.insert((from, module.into()), file.id);
+        Ok(file)
     }
 }
 

@@ -49,6 +49,7 @@ pub fn analyse(source: Source, host: &Host<'_>, cursor: Option<usize>) -> Analys
         sources: Sources::default(),
         files: Vec::new(),
         identities: HashMap::default(),
+        loads: HashMap::default(),
         guesses: Guesses::default(),
         definitions: HashMap::default(),
         index: Index::new(cursor.map(|offset| Span::new(FileId::ENTRY, offset..offset))),
@@ -69,6 +70,8 @@ struct Indexer<'a> {
     /// By the numbers of the sources.
     files: Vec<Rc<File>>,
     identities: HashMap<PathBuf, FileId>,
+    /// What each file has loaded under each name, so that the loader is asked once.
+    loads: HashMap<(FileId, Box<str>), FileId>,
     guesses: Guesses<'a>,
     /// By the name that first binds it.
     definitions: HashMap<Span, DefinitionId>,

@@ -71,7 +71,7 @@ impl Compiler<'_> {
         let mut indexed = Indexed { index: Index::new(cursor), ..Indexed::default() };
         let (sources, checked, program) = match check::program(self, loaded, Some(&mut indexed)) {
             Ok(program) => (program.sources.clone(), program.warnings.clone(), Some(program)),
-            Err(Failure { sources, diagnostics }) => (sources, diagnostics, None),
+            Err(Failure { sources, diagnostics, .. }) => (sources, diagnostics, None),
         };
         // What the checker says of a salvaged tree may only follow from what is missing there.
         let is_whole = load_errors.is_empty();

@@ -3,6 +3,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use staunch_core::limits::MAX_SOURCE;
 use staunch_core::{Diagnostic, FileId, Source, loader};
 
@@ -20,8 +21,12 @@ pub struct Fmt {
     #[arg(long)]
     check: bool,
     /// The language of stdin and of named files, and the only one that is taken from a directory
-    #[arg(long)]
+    #[arg(long, value_parser = PossibleValuesParser::new(Language::ALL.map(Language::name)).try_map(language))]
     language: Option<Language>,
+}
+
+fn language(name: String) -> Result<Language, &'static str> {
+    Language::named(&name).ok_or("no such language")
 }
 
 /// Formats every file that it can, and gives the gravest status of any.
