@@ -19,7 +19,7 @@ use crate::view::View;
 pub struct Configuration<'p> {
     program: &'p Program,
     root: Value,
-    tree: Tree,
+    pub(crate) tree: Tree,
     steps: u64,
     /// Last, so that it is dropped last.
     _anchors: Anchors,

@@ -5,6 +5,10 @@ use std::ops::Range;
 use crate::Span;
 use crate::arena::Id;
 
+/// The parameters that a definition keeps, and the bytes of its documentation. Each alias of a function copies them.
+const MOST_PARAMETERS: usize = 100;
+const LONGEST_DOCUMENTATION: usize = 8 << 10;
+
 /// Names a [`Definition`] of an [`Index`](super::Index).
 pub type DefinitionId = Id<Definition>;
 
@@ -72,7 +76,7 @@ impl Definition {
     pub fn taking(mut self, parameters: impl IntoIterator<Item = impl AsRef<str>>, suffix: &str) -> Self {
         let mut ranges = Vec::new();
         self.detail.push('(');
-        for parameter in parameters {
+        for parameter in parameters.into_iter().take(MOST_PARAMETERS) {
             self.detail.push_str(if ranges.is_empty() { "" } else { ", " });
             ranges.push(self.detail.len()..self.detail.len() + parameter.as_ref().len());
             self.detail.push_str(parameter.as_ref());
@@ -82,7 +86,12 @@ impl Definition {
     }
 
     /// Sets the documentation.
-    pub fn documented(self, documentation: impl Into<String>) -> Self {
-        Self { documentation: documentation.into(), ..self }
+    pub fn documented(self, documentation: &str) -> Self {
+        Self { documentation: Self::clipped(documentation).into(), ..self }
+    }
+
+    /// As much of some documentation as is kept.
+    pub fn clipped(documentation: &str) -> &str {
+        &documentation[..documentation.floor_char_boundary(LONGEST_DOCUMENTATION)]
     }
 }

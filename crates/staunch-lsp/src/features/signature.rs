@@ -7,9 +7,6 @@ use crate::lines;
 use crate::repair::PLACEHOLDER;
 use crate::workspace::Workspace;
 
-/// The parameters that can be highlighted. Finding the columns of each takes time in the length of them all.
-const MOST_SHOWN: usize = 255;
-
 pub fn signature_help(
     workspace: &mut Workspace,
     params: &lsp::TextDocumentPositionParams,
@@ -27,7 +24,7 @@ pub fn signature_help(
             None => by_position(&written, call.position),
         };
         let units = |offset: usize| label[..offset].encode_utf16().count() as u32;
-        let parameters = ranges.iter().take(MOST_SHOWN).map(|range| lsp::ParameterInformation {
+        let parameters = ranges.iter().map(|range| lsp::ParameterInformation {
             label: (units(range.start), units(range.end)).into(),
             documentation: None,
         });

@@ -75,7 +75,7 @@ impl<'a> Indexer<'a> {
     /// With an `extent`, it is in the outline, and the comments there document it.
     fn define(&mut self, name: NameId, definition: Definition, extent: Option<Span>) {
         let documentation = extent.filter(|&it| it != self.span(name)).map(|extent| self.documentation(extent));
-        let declared = self.index.declare(definition.documented(documentation.unwrap_or_default()), extent);
+        let declared = self.index.declare(definition.documented(&documentation.unwrap_or_default()), extent);
         self.symbols.definition(name).into_iter().for_each(|id| self.definitions[id] = Some(declared));
     }
 

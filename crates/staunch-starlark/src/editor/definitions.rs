@@ -82,7 +82,7 @@ impl<'a> Indexer<'a> {
         let guess = self.guess_member(member);
         let mut definition = self.describe(name, Kind::Field, member.span, &guess);
         if member.value.is_none() {
-            definition = Definition { origin: definition.origin, ..tag(name) }.documented(definition.documentation);
+            definition = Definition { origin: definition.origin, ..tag(name) }.documented(&definition.documentation);
         } else if definition.kind == Kind::Function {
             definition.kind = Kind::Method;
         }
@@ -96,7 +96,7 @@ impl<'a> Indexer<'a> {
             Guess::Builtin(entry) => Definition { name: name.into(), origin: Some(span), ..entry.definition.clone() },
             _ => {
                 let detail = guess.type_name().map_or_else(|| name.into(), |ty| format!("{name}: {ty}"));
-                Definition::new(name, kind, Some(span), detail).documented(self.comments(span))
+                Definition::new(name, kind, Some(span), detail).documented(&self.comments(span))
             }
         }
     }
@@ -109,7 +109,7 @@ impl<'a> Indexer<'a> {
                     && let Stmt::Expr(expr) = tree.stmts[first].kind
                     && let Expr::String(docstring) = &tree.exprs[expr].kind =>
             {
-                markdown(docstring)
+                markdown(Definition::clipped(docstring))
             }
             Body::Def(_) => self.comments(home.extents[function].unwrap_or(span)),
             Body::Lambda(_) => self.comments(span),
@@ -117,7 +117,7 @@ impl<'a> Indexer<'a> {
         let parameters = declared.parameters.iter().map(|parameter| self.excerpt(parameter.span));
         Definition::new(name, Kind::Function, Some(span), format!("def {name}"))
             .taking(parameters, if declared.returns_errors { "!" } else { "" })
-            .documented(documentation)
+            .documented(&documentation)
     }
 
     fn excerpt(&self, span: Span) -> String {

@@ -19,8 +19,8 @@ use crate::resolve::{Home, VariableId};
 /// How many expressions one guess may lead through.
 const DEEPEST: u32 = 64;
 
-/// The members of the largest record that `+` is followed into. Each sum copies them.
-const LARGEST_SUM: usize = 1000;
+/// The members that all the sums of records may copy.
+const MOST_COPIED: usize = 100_000;
 
 #[derive(Clone, Default)]
 pub enum Guess<'a> {
@@ -55,6 +55,7 @@ pub struct Guesses<'a> {
     /// One that is still being made is unknown, which ends any cycle.
     known: HashMap<(FileId, Question), Guess<'a>>,
     depth: u32,
+    copied: usize,
 }
 
 impl<'a> Guess<'a> {
@@ -170,7 +171,10 @@ impl<'a> Indexer<'a> {
                 self.guess(file, then).or(self.guess(file, otherwise))
             }
             Expr::Binary(operator, ..) if operator.is_comparison() => Guess::Of("bool"),
-            Expr::Binary(operator, left, right) => operation(operator, self.guess(file, left), self.guess(file, right)),
+            Expr::Binary(operator, left, right) => {
+                let (left, right) = (self.guess(file, left), self.guess(file, right));
+                operation(operator, left, right, &mut self.guesses.copied)
+            }
             Expr::Index(..) => Guess::Unknown,
             Expr::Attribute(owner, name) => match (self.guess(file, owner), file.tree().text(name)) {
                 (Guess::Of(owner), name) => self.builtin(&format!("{owner}.{name}")).map(Guess::of_builtin),
@@ -234,13 +238,12 @@ impl<'a> Indexer<'a> {
     }
 }
 
-fn operation<'a>(operator: BinaryOperator, left: Guess<'a>, right: Guess<'a>) -> Guess<'a> {
+fn operation<'a>(operator: BinaryOperator, left: Guess<'a>, right: Guess<'a>, copied: &mut usize) -> Guess<'a> {
     use BinaryOperator::{Add, And, BitOr, Divide, Or};
     match (operator, &left, &right) {
         (And | Or, ..) => left.or(right),
-        (Add | BitOr, Guess::Record(ty, first), Guess::Record(_, second))
-            if first.len() + second.len() <= LARGEST_SUM =>
-        {
+        (Add | BitOr, Guess::Record(ty, first), Guess::Record(_, second)) if *copied < MOST_COPIED => {
+            *copied += first.len() + second.len();
             let [loser, winner] = if *ty == "error_tags" { [second, first] } else { [first, second] };
             let members = loser.iter().chain(winner.iter()).map(|(name, member)| (name.clone(), *member));
             Guess::Record(ty, Rc::new(members.collect()))

@@ -1,15 +1,16 @@
 //! From the notes of a finished check to an editor's index.
 
 use foldhash::HashMap;
-use staunch_core::Span;
 use staunch_core::editor::{
     Candidate, Definition, DefinitionId, Kind, Reference, Role, Spelling, comments_above, excerpt, unquoted,
 };
+use staunch_core::{FileId, Span};
 
 use super::notes::{Notes, Subject};
 use super::{Checker, Indexed};
 use crate::editor::builtins;
 use crate::syntax::tree::{self, Item, Name, StatementKind};
+use crate::syntax::{self, TokenKind};
 use crate::types::Ty;
 
 const ITEM_KEYWORDS: &[&str] = &["let", "struct", "type", "fn", "import"];
@@ -58,7 +59,7 @@ impl<'a> Indexer<'_, 'a> {
         let above = comments_above(text, comments, start);
         let run = above.rsplit(|comment| !comment.starts_with("##")).next().unwrap_or_default();
         let lines = Vec::from_iter(run.iter().map(|line| line[2..].strip_prefix(' ').unwrap_or(&line[2..])));
-        Definition::new(self.checker.text(name), kind, Some(name), detail).documented(lines.join("\n"))
+        Definition::new(self.checker.text(name), kind, Some(name), detail).documented(&lines.join("\n"))
     }
 
     fn declare(&mut self, name: Name, definition: Definition, extent: Option<Span>) {
@@ -161,11 +162,12 @@ impl<'a> Indexer<'_, 'a> {
 
     fn binding(&self, name: Name, kind: Kind, ty: Ty, extent: Span) -> Definition {
         let (types, text) = (&self.checker.types, self.checker.text(name));
+        let written = |ty| excerpt(&types.written(ty));
         match types.signature(ty) {
             Some((parameters, result)) => self
                 .definition(name, kind, format!("{text}: Fn"), extent)
-                .taking(parameters.iter().map(|&ty| types.written(ty)), &format!(" -> {}", types.written(result))),
-            None => self.definition(name, kind, format!("{text}: {}", types.written(ty)), extent),
+                .taking(parameters.iter().map(|&ty| written(ty)), &format!(" -> {}", written(result))),
+            None => self.definition(name, kind, format!("{text}: {}", written(ty)), extent),
         }
     }
 
@@ -198,6 +200,10 @@ impl<'a> Indexer<'_, 'a> {
             wanted_label.filter(|wanted| wanted.1 == shape).map(|(name, _)| (name, Subject::Label(shape, text), ""))
         });
         for (name, subject, suffix) in Vec::from_iter(labels.chain(offers.drain(..))) {
+            let is_quoted = unquoted(self.source(name), name) != name;
+            if matches!(subject, Subject::Label(_, text) if !is_quoted && !is_name(text)) {
+                continue;
+            }
             let candidate = self.find(subject).map(|definition| Candidate { definition, suffix });
             self.notes.index.offer(unquoted(self.source(name), name), candidate);
         }
@@ -205,4 +211,8 @@ impl<'a> Indexer<'_, 'a> {
             self.notes.index.offer_keywords(unquoted(self.source(name), name), words);
         }
     }
+}
+
+fn is_name(text: &str) -> bool {
+    matches!(&syntax::tokens(FileId::ENTRY, text)[..], [only] if only.kind == TokenKind::Name && only.span.range() == (0..text.len()))
 }

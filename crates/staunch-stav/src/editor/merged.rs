@@ -1,10 +1,13 @@
 //! The merged values of a field, and where each was set.
 
 use foldhash::HashMap;
-use staunch_core::Span;
 use staunch_core::data::Path;
+use staunch_core::limits::Bytes;
+use staunch_core::{Diagnostic, Span};
 
 use crate::{Contribution, Failure, Limits, Program};
+
+const LARGEST_LISTING: Bytes = Bytes(256 << 20);
 
 /// A program with no error, to ask for values.
 #[derive(Debug)]
@@ -30,6 +33,10 @@ impl Values {
     /// value. If the `name` that mentions it sets it, gives only the places where that does.
     pub fn of_field(&self, field: Span, name: Span, most: usize, limits: Limits) -> Result<Vec<Merged>, Failure> {
         let configuration = self.program.evaluation().limits(limits).run()?;
+        // Each contribution took a step, and is listed with a copy of its path.
+        if configuration.steps().saturating_mul(configuration.tree.longest_path() as u64) > LARGEST_LISTING.0 {
+            return Err(Failure::new(&self.program.sources, vec![Diagnostic::error("its paths are too long to list")]));
+        }
         let place = |it: &Contribution| {
             self.program.depth_of_field(&it.path, field).map(|depth| Path::from_iter(&it.path.keys()[..depth]))
         };

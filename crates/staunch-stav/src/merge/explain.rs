@@ -96,6 +96,18 @@ impl Tree {
         names.collect()
     }
 
+    /// About how many bytes its longest path takes as a [`Path`].
+    pub fn longest_path(&self) -> usize {
+        let (mut longest, mut pending) = (0, vec![(ROOT, 0)]);
+        while let Some((node, above)) = pending.pop() {
+            let text = if let Value::Str(text) = &self.nodes[node].key { text.len() } else { 0 };
+            let bytes = above + size_of::<String>() + text;
+            longest = longest.max(bytes);
+            pending.extend(self.children(node).map(|child| (child, bytes)));
+        }
+        longest
+    }
+
     /// Follows `path` as far as the tree goes.
     fn locate<'p>(&self, program: &'p Program, path: &Path) -> Place<'p> {
         let mut place =

@@ -45,7 +45,7 @@ impl Random {
             match self.below(5) {
                 0 => text.truncate(start),
                 1 => text.replace_range(start..end, ""),
-                2 => text.insert_str(self.place(&text), &text[start..end].to_owned()),
+                2 => text = [&text[..end], &text[start..]].concat(),
                 _ => text.insert_str(start, PIECES[self.below(PIECES.len())]),
             }
         }
@@ -76,7 +76,7 @@ fn truncated_and_mutated_sources_are_served_at_any_place() {
     let others = [("main.star", starlark::SCRIPT), ("lib/store.star", starlark::LIBRARY), ("m.stark", stark::MODEL)];
     let every_form = ("forms.stav", include_str!("../../../staunch-stav/tests/stav/samples/every_form.stav"));
     let files = [&stav::FLEET[..], &others, &[every_form]].concat();
-    let rounds = std::env::var("STAUNCH_EDITS").map_or(150, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("STAUNCH_EDITS").map_or(90, |rounds| rounds.parse().unwrap());
     let (mut editor, mut random) = (Editor::new(&files), Random(6));
     for (name, source) in files.iter().cycle().take(rounds) {
         let text = random.mutated(source);

@@ -129,6 +129,13 @@ fn hover_gives_up_on_a_program_that_takes_long() {
 }
 
 #[test]
+fn hover_does_not_copy_a_huge_key_for_each_entry_below_it() {
+    let (key, entries) = ("k".repeat(1 << 20), "{for n in range(0, 9000) -> \"#{n}\" = n}");
+    let text = format!("struct Root {{ m: Map<Str, Map<Str, Int>> }}\nm.\"{key}\" = {entries}");
+    assert!(Editor::new(&[("main.stav", &text)]).hover("main.stav", "‸m:").ends_with("its paths are too long to list"));
+}
+
+#[test]
 fn definitions_cross_files() {
     let mut editor = Editor::new(&FLEET);
     let places = [
@@ -246,7 +253,8 @@ fn completion_knows_the_place_in_half_typed_code() {
     assert_offers(&after("service x { probe = http(‸) }"), &["path =", "seconds ="], &[], &[]);
     assert_offers(&after("service x { needs = [‸] }"), &["db", "api", "x"], &[], &["small"]);
     assert_offers(&after("service x { image = \"#{self.‸\n}"), &["image"], &["registry"], &["len"]);
-    assert_eq!(after("services.‸"), ["db", "api"]);
+    assert_eq!(after("service \"a b\" { }\nservices.‸"), ["db", "api"]);
+    assert_eq!(after("service \"a b\" { }\nservices.\"‸\".port = 1"), ["db", "api", "a b"]);
     assert_offers(&after("services.db.‸\n"), &["image", "port"], &[], &["if"]);
     assert_eq!(after("let a = schema.‸"), ["Probe", "Service", "Size", "mebibytes", "web"]);
     assert_eq!(after("let a = schema.Size.‸"), ["small", "medium", "large"]);
