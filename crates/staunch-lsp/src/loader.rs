@@ -22,12 +22,14 @@ pub struct Overlay<'a> {
     disk: Option<DiskLoader>,
     /// The real path of each file that was asked for, found or not.
     asked: RefCell<BTreeSet<PathBuf>>,
+    /// The real path of each that was found. Links are slow to resolve.
+    found: RefCell<BTreeMap<PathBuf, PathBuf>>,
 }
 
 impl<'a> Overlay<'a> {
     pub fn new(files: &'a Files, drafts: &'a Drafts, root: PathBuf) -> Self {
         let disk = DiskLoader::new(&root).ok().map(DiskLoader::regular_only);
-        Self { files, drafts, root, disk, asked: RefCell::default() }
+        Self { files, drafts, root, disk, asked: RefCell::default(), found: RefCell::default() }
     }
 
     /// The path inside the root of a file that is there.
@@ -37,6 +39,13 @@ impl<'a> Overlay<'a> {
 
     /// The real path of the file at `path`.
     pub fn locate(&self, path: &Path) -> Result<PathBuf, LoadError> {
+        if let Some(real) = self.found.borrow().get(path) {
+            return Ok(real.clone());
+        }
+        self.search(path).inspect(|real| _ = self.found.borrow_mut().insert(path.into(), real.clone()))
+    }
+
+    fn search(&self, path: &Path) -> Result<PathBuf, LoadError> {
         let whole = self.root.join(path);
         let found = match &self.disk {
             Some(disk) => disk.identify(&whole).map_err(|error| error.kind),

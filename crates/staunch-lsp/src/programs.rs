@@ -16,11 +16,21 @@ use crate::files::Files;
 use crate::loader;
 
 /// What is known of the files that have been looked at.
+#[derive(Default)]
 pub struct Survey {
     root_struct: String,
-    /// The Stav files below each root.
+    /// The source files below each root.
     listings: BTreeMap<PathBuf, Rc<[PathBuf]>>,
     summaries: BTreeMap<PathBuf, Rc<Summary>>,
+    graphs: BTreeMap<PathBuf, Rc<Graph>>,
+}
+
+/// How the files below one root lead to each other.
+#[derive(Default)]
+struct Graph {
+    /// For each file, those that import or include it.
+    users: BTreeMap<PathBuf, Vec<PathBuf>>,
+    entries: Vec<(PathBuf, Rc<Summary>)>,
 }
 
 struct Summary {
@@ -31,11 +41,13 @@ struct Summary {
 
 impl Survey {
     pub fn new(root_struct: &str) -> Self {
-        Self { root_struct: root_struct.into(), listings: BTreeMap::new(), summaries: BTreeMap::new() }
+        Self { root_struct: root_struct.into(), ..Self::default() }
     }
 
     pub fn forget(&mut self, path: &Path) {
-        self.summaries.remove(path);
+        if self.summaries.remove(path).is_some() {
+            self.graphs.clear();
+        }
     }
 
     /// The programs that give the names of `path` their meanings, of which there is at least one. An entry or a library
@@ -49,25 +61,33 @@ impl Survey {
 
     /// Every outermost program that holds `path`: first those that have an entry, and of those the nearest.
     pub fn programs(&mut self, files: &Files, path: &Path) -> Vec<Program> {
-        let root = files.root(path);
-        let list =
-            || files.list(&root).paths.into_iter().filter(|it| files.language(it) == Some(Language::Stav)).collect();
-        let paths = Rc::clone(self.listings.entry(root.clone()).or_insert_with(list));
-        let all = Vec::from_iter(paths.iter().map(|path| (path.as_path(), self.summary(files, path))));
-
-        let (mut programs, mut seen) = (Vec::new(), BTreeSet::from([path]));
-        let mut pending = VecDeque::from([(path, self.summary(files, path))]);
-        while let Some((path, summary)) = pending.pop_front() {
-            let users = Vec::from_iter(all.iter().filter(|(_, user)| user.links.iter().any(|link| link == path)));
-            if summary.outline.root.is_some() || users.is_empty() {
-                programs
-                    .push(as_overlay(path, &summary.outline, &all).unwrap_or_else(|| alone(path, &summary.outline)));
-            } else {
-                pending.extend(users.into_iter().filter(|user| seen.insert(user.0)).cloned());
+        let graph = self.graph(files, &files.root(path));
+        let (mut programs, mut seen, mut pending) = (Vec::new(), BTreeSet::from([path]), VecDeque::from([path]));
+        while let Some(path) = pending.pop_front() {
+            let outline = &self.summary(files, path).outline;
+            match graph.users.get(path).filter(|_| outline.root.is_none()) {
+                Some(users) => pending.extend(users.iter().map(PathBuf::as_path).filter(|user| seen.insert(user))),
+                None => {
+                    programs.push(as_overlay(path, outline, &graph.entries).unwrap_or_else(|| alone(path, outline)))
+                }
             }
         }
         programs.sort_by_key(|program| program.usage);
         programs
+    }
+
+    fn graph(&mut self, files: &Files, root: &Path) -> Rc<Graph> {
+        if let Some(known) = self.graphs.get(root) {
+            return Rc::clone(known);
+        }
+        let paths = Rc::clone(self.listings.entry(root.into()).or_insert_with(|| files.list(root).paths.into()));
+        let mut graph = Graph::default();
+        for path in paths.iter().filter(|path| files.language(path) == Some(Language::Stav)) {
+            let summary = self.summary(files, path);
+            summary.links.iter().for_each(|link| graph.users.entry(link.clone()).or_default().push(path.clone()));
+            graph.entries.extend(summary.outline.root.is_some().then(|| (path.clone(), summary)));
+        }
+        Rc::clone(self.graphs.entry(root.into()).or_insert(graph.into()))
     }
 
     fn summary(&mut self, files: &Files, path: &Path) -> Rc<Summary> {
@@ -93,11 +113,11 @@ fn alone(path: &Path, outline: &Outline) -> Program {
 
 /// A file that nothing names may be meant to merge after an entry. It is taken to, if the root struct of an entry beside
 /// or above it has at least half of what it sets.
-fn as_overlay(path: &Path, outline: &Outline, all: &[(&Path, Rc<Summary>)]) -> Option<Program> {
+fn as_overlay(path: &Path, outline: &Outline, entries: &[(PathBuf, Rc<Summary>)]) -> Option<Program> {
     if outline.root.is_some() || outline.sets.is_empty() {
         return None;
     }
-    let entries = all.iter().rev().filter_map(|(entry, summary)| {
+    let entries = entries.iter().rev().filter_map(|(entry, summary)| {
         let folder = entry.parent().filter(|folder| path.starts_with(folder))?;
         let names = BTreeSet::from_iter(summary.outline.root.as_ref()?);
         let known = outline.sets.iter().filter(|name| names.contains(name)).count();
