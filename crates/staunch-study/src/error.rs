@@ -13,6 +13,8 @@ pub struct Error {
     pub sources: Sources,
     /// At least one error. Those of a check come with its warnings.
     pub diagnostics: Diagnostics,
+    /// The point of the sweep that failed, counted from 0, if it is the error of one.
+    pub point: Option<usize>,
 }
 
 /// The classes of [`Error`].
@@ -50,6 +52,10 @@ impl Spelling {
 }
 
 impl Error {
+    pub(crate) fn new(kind: ErrorKind, sources: &Sources, diagnostics: impl Into<Diagnostics>) -> Self {
+        Self { kind, sources: sources.clone(), diagnostics: diagnostics.into(), point: None }
+    }
+
     /// An option that is wrong.
     pub fn usage(message: impl Into<String>) -> Self {
         Diagnostic::error(message).with_code("K0503").into()
@@ -73,7 +79,7 @@ impl Error {
             EvalErrorKind::EmptySampleSet | EvalErrorKind::InvalidConfidence => ErrorKind::Usage,
             _ => ErrorKind::Runtime,
         };
-        Self { kind, sources: sources.clone(), diagnostics: vec![diagnostic].into() }
+        Self::new(kind, sources, vec![diagnostic])
     }
 
     /// Adds `note` to each diagnostic.
@@ -86,7 +92,7 @@ impl Error {
 /// A usage error that has no place in a file.
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { kind: ErrorKind::Usage, sources: Sources::default(), diagnostics: vec![diagnostic].into() }
+        Self::new(ErrorKind::Usage, &Sources::default(), vec![diagnostic])
     }
 }
 

@@ -48,5 +48,6 @@ pub use model::Model;
 pub use progress::Progress;
 pub use request::{Question, Request};
 pub use rows::{Cell, Heading, Kind, Rows};
+pub use run::Batch;
 pub use setting::Setting;
 pub use study::Study;

@@ -16,7 +16,7 @@ impl Model {
     /// Checks and lowers `source`.
     pub fn compile(source: Source) -> Result<Self, Error> {
         let sources = Sources::from(source);
-        let invalid = |diagnostics| Error { kind: ErrorKind::Invalid, sources: sources.clone(), diagnostics };
+        let invalid = |diagnostics: Diagnostics| Error::new(ErrorKind::Invalid, &sources, diagnostics);
         let parsed = UntypedStarkSpecification::parse_recovering(sources[FileId::ENTRY].text());
         let specification = parsed.check().map_err(invalid)?;
         let warnings = specification.warnings().clone();

@@ -123,6 +123,19 @@ impl Study<'_> {
         self.grid.len
     }
 
+    /// The rows that each point gives.
+    pub fn rows_for_a_point(&self) -> u64 {
+        let Request { at, options, .. } = self.request;
+        match &self.task {
+            Task::Simulate(Simulate { last, summary, columns, .. }) => {
+                last.saturating_add(1).saturating_mul(if *summary { columns.len() as u64 } else { options.samples })
+            }
+            Task::Distance(..) => at.len() as u64,
+            Task::Verify(formulas) => (formulas.len() * at.len()) as u64,
+            Task::Margin(_) => 1,
+        }
+    }
+
     pub(crate) fn semantics(&self) -> Semantics {
         if self.request.boolean { Semantics::Boolean } else { Semantics::ThreeValued }
     }
@@ -161,9 +174,11 @@ impl Study<'_> {
     }
 
     pub(crate) fn bad_constants(&self, diagnostics: Diagnostics, point: usize) -> Error {
-        self.at(
-            Error { kind: ErrorKind::Runtime, sources: self.model.sources().clone(), diagnostics },
-            self.swept(point),
-        )
+        let error = Error::new(ErrorKind::Runtime, self.model.sources(), diagnostics);
+        self.of_point(self.at(error, self.swept(point)), point)
+    }
+
+    pub(crate) fn of_point(&self, error: Error, point: usize) -> Error {
+        Error { point: (!self.grid.params.is_empty()).then_some(point), ..error }
     }
 }

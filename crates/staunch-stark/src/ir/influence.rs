@@ -15,6 +15,9 @@ use crate::arena::IdVec;
 pub struct ParamSet(u64);
 
 impl ParamSet {
+    /// Every param.
+    pub const ALL: Self = Self(u64::MAX);
+
     fn of(position: usize) -> Self {
         Self(1 << position.min(63))
     }

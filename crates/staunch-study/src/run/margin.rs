@@ -12,9 +12,8 @@ impl Run<'_> {
     /// The true and the false value that are nearest the turn.
     pub(super) fn margin(&self, search: &Search, point: usize, job: &Job<'_>) -> Result<[Option<Value>; 2], Error> {
         let study = self.study;
-        let halvings = libm::log2(width(search.range) / search.tolerance).max(0.0);
         bisect(search, |value| {
-            let verdicts = job.track(1.0 / (2.0 + 1.5 * halvings), |options| {
+            let verdicts = job.track(1.0 / search.expected_tries(), |options| {
                 let analysis = self.member(point, Some(value)).analysis(options)?;
                 analysis.verify(&[search.formula], &study.request.at, study.semantics())
             });
@@ -22,6 +21,13 @@ impl Run<'_> {
                 verdicts.map_err(|error| study.failed(&error, study.swept(point).chain([(search.param, value)])))?;
             Ok(verdicts.iter().map(|verdict| verdict.truth).min().unwrap_or(TruthValue::True))
         })
+    }
+}
+
+impl Search {
+    /// About how many values it tries: both ends, and two bisections that start as one.
+    pub(super) fn expected_tries(&self) -> f64 {
+        2.0 + 1.5 * libm::log2(width(self.range) / self.tolerance).max(0.0)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs a study.
 
+mod batch;
 mod margin;
 mod schedule;
 mod simulate;
@@ -15,6 +16,7 @@ use staunch_stark::ir::Influence;
 use crate::rows::Body;
 use crate::study::Task;
 use crate::{Error, Progress, Rows, Study};
+pub use batch::Batch;
 use schedule::Job;
 
 /// The most that the points of a sweep keep for each other.
@@ -136,6 +138,8 @@ impl<'a> Run<'a> {
         points.sort_unstable();
         let groups = points.chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|&(_, point)| point).collect());
         let options = Options { max_memory: Bytes(left), ..self.options.clone() };
-        schedule::run(&groups.collect::<Vec<_>>(), (&options, self.progress, 1.0), work)
+        schedule::run(&groups.collect::<Vec<_>>(), (&options, self.progress, 1.0), |point, job| {
+            work(point, job).map_err(|error| self.study.of_point(error, point))
+        })
     }
 }

@@ -68,7 +68,7 @@ impl Run<'_> {
             }
             Ok(ControlFlow::Continue(()))
         };
-        run().map_err(|error| self.study.failed(&error, self.study.swept(point)))
+        run().map_err(|error| self.study.of_point(self.study.failed(&error, self.study.swept(point)), point))
     }
 
     /// The params that can change the nominal values of the columns.
@@ -78,7 +78,7 @@ impl Run<'_> {
     }
 
     /// The steps before the perturbation and those from there on, each with the params that can change them.
-    fn stretches(&self, task: &Simulate) -> Vec<(RangeInclusive<u64>, ParamSet)> {
+    pub(super) fn stretches(&self, task: &Simulate) -> Vec<(RangeInclusive<u64>, ParamSet)> {
         let (influence, nominal) = (self.influence(), self.influence_on(task));
         match task.perturbation {
             Some((perturbation, start)) if start <= task.last => {

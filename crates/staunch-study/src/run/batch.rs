@@ -1,0 +1,217 @@
+//! Divides a sweep into smaller ones, for other processes to run.
+
+use std::num::NonZeroUsize;
+use std::ops::{ControlFlow, Range};
+
+use staunch_stark::eval::Fuel;
+use staunch_stark::ir::ParamSet;
+
+use super::Run;
+use crate::study::Task;
+use crate::{Cell, Error, Progress, Study};
+
+/// The work that is worth sending away, in units of [`Fuel`]: about a fifth of a second of one core.
+const BATCH_WORK: f64 = 5e7;
+
+/// What it takes to start a run, however small, in the same units.
+const START_WORK: f64 = 2e4;
+
+/// Past this many batches, each grows instead, since one scheduler has to hand out them all.
+const MOST_BATCHES: usize = 2048;
+
+/// A batch whose result has more cells than this is divided, even if its parts then repeat some work.
+const MOST_CELLS: f64 = (1 << 23) as f64;
+
+/// Some points of a sweep that make a sweep themselves. With that in its place, the request gives exactly their rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Batch {
+    /// Each swept param, with its values as [`Axis::from_text`](crate::Axis::from_text) reads them.
+    pub sweep: Vec<(String, String)>,
+    /// The number that each of its points has in the whole sweep. They ascend.
+    pub points: Vec<usize>,
+}
+
+impl Study<'_> {
+    /// Its points in batches: as many as the work is worth, or else the `most` that are asked for, or up to half fewer.
+    ///
+    /// Points that need the same simulations are in one batch, and those with the same nominal ensemble in as few as may
+    /// be. Only a result that is too large to send makes for more.
+    ///
+    /// If this succeeds, the error of the study is that of the lowest [point](Error::point) at which a batch fails.
+    pub fn batches(&self, most: Option<NonZeroUsize>) -> Result<Vec<Batch>, Error> {
+        let progress = Progress::default();
+        let run = Run::new(self, &progress);
+        run.check_constants()?;
+
+        let (values, dynamics, costly) = (&self.grid.values, run.influence().dynamics, run.costly_params());
+        let mut axes = Vec::from_iter(0..values.len());
+        axes.sort_by_key(|&axis| (!dynamics.contains(axis), !costly.contains(axis)));
+        let groups: usize =
+            axes.iter().filter(|&&axis| costly.contains(axis)).map(|&axis| values[axis].len()).product();
+        let worthwhile = || {
+            let work = self.work(0).max(self.work(self.points() - 1));
+            ((groups as f64 * work / BATCH_WORK) as usize).clamp(1, MOST_BATCHES)
+        };
+        let cells = self.points() as f64 * self.rows_for_a_point() as f64 * self.headings().len() as f64;
+        let mut count = most.map_or_else(worthwhile, NonZeroUsize::get).min(groups).max((cells / MOST_CELLS) as usize);
+
+        // The axes along which the least is shared are cut first.
+        let mut boxes = vec![Vec::from_iter(values.iter().map(|values| 0..values.len()))];
+        for axis in axes {
+            let (len, pieces) = (values[axis].len(), count.min(values[axis].len()));
+            count /= pieces;
+            let cut = |whole: Vec<Range<usize>>| {
+                (0..pieces).map(move |piece| {
+                    let mut part = whole.clone();
+                    part[axis] = piece * len / pieces..(piece + 1) * len / pieces;
+                    part
+                })
+            };
+            boxes = boxes.into_iter().flat_map(cut).collect();
+        }
+        Ok(boxes.into_iter().map(|ranges| self.batch(ranges)).collect())
+    }
+
+    /// The points at which each param has one of its values in `ranges`.
+    fn batch(&self, ranges: Vec<Range<usize>>) -> Batch {
+        let mut batch = Batch { sweep: Vec::new(), points: vec![0] };
+        for ((&slot, values), range) in self.grid.params.iter().zip(&self.grid.values).zip(ranges) {
+            let texts = values[range.clone()].iter().map(|&value| Cell::of(value, &self.program).to_string());
+            batch.sweep.push((self.program.slots[slot].name.to_string(), Vec::from_iter(texts).join(",")));
+            let inner = |outer: usize| range.clone().map(move |position| outer * values.len() + position);
+            batch.points = batch.points.into_iter().flat_map(inner).collect();
+        }
+        batch
+    }
+
+    /// The most that `point` can cost. A run pays before it starts, so one with no fuel tells its price and does nothing.
+    fn work(&self, point: usize) -> f64 {
+        let progress = Progress::default();
+        let run = Run::new(self, &progress);
+        let (fuel, mut options) = (Fuel::new(0), run.options.clone());
+        options.monitor.fuel = fuel.clone();
+        let (at, semantics, mut runs) = (&self.request.at, self.semantics(), 1.0);
+        match &self.task {
+            Task::Simulate(task) => _ = run.steps(task, point, 0..=task.last, options, |_| ControlFlow::Break(())),
+            &Task::Distance(distance, perturbation) => {
+                let analysis = run.member(point, None).analysis(options);
+                _ = analysis.and_then(|it| it.distance(distance, perturbation, self.request.applied_at, at));
+            }
+            Task::Verify(formulas) => {
+                _ = run.member(point, None).analysis(options).and_then(|it| it.verify(formulas, at, semantics));
+            }
+            Task::Margin(search) => {
+                let analysis = run.member(point, Some(search.range[1])).analysis(options);
+                _ = analysis.and_then(|it| it.verify(&[search.formula], at, semantics));
+                runs = search.expected_tries();
+            }
+        }
+        runs * (fuel.used() as f64 + START_WORK)
+    }
+}
+
+impl Run<'_> {
+    /// The params with a new value of which there is more to simulate.
+    fn costly_params(&self) -> ParamSet {
+        let (influence, searched) = (self.influence(), self.study.grid.params.len());
+        match &self.study.task {
+            Task::Simulate(task) => self.stretches(task).iter().fold(influence.dynamics, |all, part| all | part.1),
+            // Whatever moves the turn makes the search try other values.
+            Task::Margin(_) if influence.on_runs().contains(searched) => ParamSet::ALL,
+            Task::Distance(..) | Task::Verify(_) | Task::Margin(_) => influence.on_runs(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use staunch_core::Source;
+
+    use super::*;
+    use crate::{Axis, Model, Question, Request, Setting};
+
+    const MODEL: &str = r"
+        param LIMIT = 1.0; param PUSH = 0.5; param DRIFT = 0.0;
+        variables { real x = N[0, 1]; }
+        environment { x' = x + DRIFT; }
+        penalty level = x;
+        perturbation shove = [x <- x + PUSH]@0;
+        distance rise = < level;
+        formula calm = \D[rise, shove] <= LIMIT;
+    ";
+
+    fn request(question: Question, sweep: &str) -> Request {
+        Request { sweep: sweep.split(' ').map(|axis| axis.parse().unwrap()).collect(), ..Request::new(question) }
+    }
+
+    fn verify(sweep: &str) -> Request {
+        request(Question::Verify { formulas: Vec::new() }, sweep)
+    }
+
+    fn model() -> Model {
+        Model::compile(Source::new("m.stark", MODEL)).unwrap()
+    }
+
+    fn batches(request: &Request, most: usize) -> Vec<Batch> {
+        model().study(request).unwrap().batches(NonZeroUsize::new(most)).unwrap()
+    }
+
+    fn points(request: &Request, most: usize) -> Vec<Vec<usize>> {
+        batches(request, most).into_iter().map(|batch| batch.points).collect()
+    }
+
+    fn rows(request: &Request) -> Vec<String> {
+        let mut lines = Vec::new();
+        let outcome = model().study(request).unwrap().run(&Progress::default(), |rows| {
+            for index in 0..rows.len() {
+                let mut line = String::new();
+                rows.row(index, |cell| line += &format!("{cell},"));
+                lines.push(line);
+            }
+            ControlFlow::Continue(())
+        });
+        outcome.map(|()| lines).unwrap()
+    }
+
+    #[test]
+    fn the_batches_give_each_row_once() {
+        let whole = verify("PUSH=0.1,-0,0.30000000000000004 LIMIT=0.2,1e300 DRIFT=0..=4");
+        for most in [1, 2, 7, 100] {
+            let mut gathered = Vec::new();
+            for Batch { sweep, points } in batches(&whole, most) {
+                let sweep = sweep.iter().map(|(param, text)| Axis::from_text(param, text).unwrap()).collect();
+                gathered.extend(points.into_iter().zip(rows(&Request { sweep, ..whole.clone() })));
+            }
+            gathered.sort();
+            assert_eq!(gathered, Vec::from_iter(rows(&whole).into_iter().enumerate()));
+        }
+    }
+
+    #[test]
+    fn points_that_share_work_stay_together() {
+        assert_eq!(points(&verify("LIMIT=1..=3"), 100), [[0, 1, 2]]);
+        assert_eq!(points(&verify("LIMIT=1..=3 PUSH=1,2"), 100), [[0, 2, 4], [1, 3, 5]]);
+        assert_eq!(points(&verify("PUSH=1..=3 DRIFT=1,2"), 3), [[0, 2, 4], [1, 3, 5]]);
+
+        let simulate = |perturbation| Question::Simulate { steps: 1, summary: false, columns: vec![], perturbation };
+        assert_eq!(points(&request(simulate(None), "PUSH=1,2"), 100), [[0, 1]]);
+        assert_eq!(points(&request(simulate(Some("shove".into())), "PUSH=1,2"), 100), [[0], [1]]);
+
+        let [low, high] = ["0", "1"].map(|end| Setting::Text(end.into()));
+        let margin = Question::Margin { formula: "calm".into(), param: "PUSH".into(), low, high, tolerance: None };
+        assert_eq!(points(&request(margin, "LIMIT=1,2"), 100), [[0], [1]]);
+    }
+
+    #[test]
+    fn their_number_follows_the_work_and_the_size_of_the_result() {
+        let count = |samples| {
+            let mut request = verify("PUSH=1..=5000");
+            request.options.samples = samples;
+            batches(&request, 0).len()
+        };
+        assert_eq!([count(1), count(1000), count(1_000_000)], [2, 10, MOST_BATCHES]);
+
+        let long = Question::Simulate { steps: 1 << 21, summary: false, columns: vec![], perturbation: None };
+        assert_eq!(points(&request(long, "LIMIT=1..=3"), 1), [[0], [1], [2]]);
+    }
+}
