@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use staunch_core::FileId;
-use staunch_core::loader::DiskLoader;
+use staunch_host::configuration::Setup;
 use staunch_stav::syntax::{self, tree::Item};
 use staunch_stav::{Compiler, Failure, Program};
 
@@ -30,20 +30,9 @@ pub fn compile(
     (schema, root_dir): (&Schema, Option<&Path>),
     settings: &[String],
 ) -> Outcome<Program> {
-    let open = |directory: &Path| {
-        let loader = DiskLoader::new(if directory == Path::new("") { Path::new(".") } else { directory });
-        loader.map(DiskLoader::regular_only).map_err(|error| console.fail(Status::Io, error))
-    };
-    let directory = root_dir.or(entries[0].parent()).unwrap_or(Path::new(""));
-    let (loader, standard) = (open(directory)?, schema.std.as_deref().map(open).transpose()?);
-    let mut compiler = settings.iter().fold(Compiler::new(directory, &loader), Compiler::set);
-    if let Some((directory, loader)) = schema.std.as_ref().zip(standard.as_ref()) {
-        compiler = compiler.standard_modules(directory, loader);
-    }
-    if let Some(root) = &schema.root {
-        compiler = compiler.root_struct(root);
-    }
-    let program = compiler.compile(entries).map_err(|failure| report(console, &failure))?;
+    let setup = Setup { root_dir, root_struct: schema.root.as_deref(), std: schema.std.as_deref(), settings };
+    let compiled = setup.compile(entries).map_err(|error| console.fail(Status::Io, error))?;
+    let program = compiled.map_err(|failure| report(console, &failure))?;
     console.report(program.sources(), program.warnings());
     Ok(program)
 }

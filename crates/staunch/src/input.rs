@@ -4,27 +4,9 @@ use std::path::{Path, PathBuf};
 
 use staunch_core::loader::{DiskLoader, LoadError, Loader};
 use staunch_core::{Diagnostic, Source};
+pub use staunch_host::Language;
 
 use crate::console::{Console, Outcome, Status};
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Language {
-    Stark,
-    Starlark,
-    Stav,
-}
-
-impl Language {
-    /// The one that the extension names.
-    pub fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "stark" | "jspec" => Some(Self::Stark),
-            "star" | "bzl" | "sky" => Some(Self::Starlark),
-            "stav" => Some(Self::Stav),
-            _ => None,
-        }
-    }
-}
 
 pub fn read(path: &Path) -> Result<Source, LoadError> {
     DiskLoader::around(path)?.load(path)
@@ -33,22 +15,13 @@ pub fn read(path: &Path) -> Result<Source, LoadError> {
 /// A program, and the language that its extension names.
 pub fn open(console: &Console, path: &Path) -> Outcome<(Language, Source)> {
     let source = read(path).map_err(|error| console.fail(Status::Io, error))?;
-    Language::of(path).map(|language| (language, source)).ok_or_else(|| {
-        let error = Diagnostic::error(format!("cannot tell the language of `{}`", path.display()));
-        let help = "STARK is `.stark` or `.jspec`; Stav is `.stav`; Starlark is `.star`, `.bzl` or `.sky`";
-        console.fail(Status::Usage, error.with_help(help))
-    })
+    Ok((Language::of_program(path).map_err(|error| console.fail(Status::Usage, error))?, source))
 }
 
-/// A Starlark file. Its name may be any but that of another language's, as `BUILD` is.
+/// A Starlark file.
 pub fn open_script(console: &Console, path: &Path) -> Outcome<Source> {
-    let (kind, help) = match Language::of(path) {
-        Some(Language::Stark) => ("a STARK model", "use `simulate`, `distance` or `verify`"),
-        Some(Language::Stav) => ("a Stav program", "use `eval`"),
-        _ => return read(path).map_err(|error| console.fail(Status::Io, error)),
-    };
-    let error = Diagnostic::error(format!("`{}` is {kind}, and not a Starlark script", path.display()));
-    Err(console.fail(Status::Usage, error.with_help(help)))
+    Language::expect_script(path).map_err(|error| console.fail(Status::Usage, error))?;
+    read(path).map_err(|error| console.fail(Status::Io, error))
 }
 
 /// `path` if it is no directory, and otherwise the files of `language` below it, in order. Links to directories are

@@ -1,13 +1,9 @@
-//! What this machine can give a run: threads and memory.
+//! The process's one pool of threads.
 
 use std::num::NonZeroUsize;
 use std::sync::{Once, OnceLock};
 
-use staunch_core::limits::Bytes;
-use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
-
-/// More threads than this many for each core only cost memory.
-const MOST_THREADS_FOR_A_CORE: usize = 8;
+pub use staunch_host::machine::available_memory;
 
 static ASKED_THREADS: OnceLock<NonZeroUsize> = OnceLock::new();
 
@@ -20,41 +16,8 @@ pub fn ask_for_threads(asked: Option<NonZeroUsize>) {
 pub fn start_threads() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let threads = ASKED_THREADS.get().map_or(cores, |asked| asked.get().min(cores * MOST_THREADS_FOR_A_CORE));
+        let threads = staunch_host::machine::threads(ASKED_THREADS.get().copied());
         // This thread works too. It can only fail if the system has no threads to give, which rayon then reports.
         _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
     });
-}
-
-/// The least of the free memory, the container's share and the process's limits, less a tenth for all else.
-pub fn available_memory() -> Bytes {
-    let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let mut system = System::new_with_specifics(memory).ok();
-    let free = system.as_ref().map(System::available_memory).filter(|&known| known > 0);
-    let container = system.as_mut().and_then(container_memory);
-    let least = free.into_iter().chain(container).chain(process_limits()).min().unwrap_or(u64::MAX);
-    Bytes(least - least / 10)
-}
-
-/// What is left to this process's control group, as a container or a cluster's scheduler sets it.
-fn container_memory(system: &mut System) -> Option<u64> {
-    let pid = sysinfo::get_current_pid().ok()?;
-    _ = system.refresh_processes_specifics(
-        ProcessesToUpdate::Some(&[pid]),
-        false,
-        ProcessRefreshKind::nothing().without_tasks(),
-    );
-    let limits = system.process(pid)?.cgroup_limits().or_else(|| system.cgroup_limits())?;
-    Some(limits.total_memory.saturating_sub(limits.rss))
-}
-
-#[cfg(unix)]
-fn process_limits() -> impl Iterator<Item = u64> {
-    [rlimit::Resource::DATA, rlimit::Resource::AS].into_iter().filter_map(|resource| resource.get_soft().ok())
-}
-
-#[cfg(not(unix))]
-fn process_limits() -> impl Iterator<Item = u64> {
-    std::iter::empty()
 }

@@ -2,18 +2,15 @@
 
 use std::path::Path;
 
-use staunch_core::{Diagnostic, Source};
+use staunch_core::Source;
 use staunch_study::{Error, ErrorKind, Model};
 
 use crate::console::{Console, Outcome, Status};
 use crate::input::{self, Language};
 
 pub fn open(console: &Console, path: &Path) -> Outcome<Model> {
-    let (Language::Stark, source) = input::open(console, path)? else {
-        return Err(
-            console.fail(Status::Usage, Diagnostic::error(format!("`{}` is not a STARK model", path.display())))
-        );
-    };
+    let source = input::read(path).map_err(|error| console.fail(Status::Io, error))?;
+    Language::expect_model(path).map_err(|error| console.fail(Status::Usage, error))?;
     compile(console, source)
 }
 

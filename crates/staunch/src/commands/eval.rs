@@ -3,8 +3,7 @@ use std::mem::ManuallyDrop;
 
 use staunch_core::data::{self, Data};
 use staunch_core::{Diagnostic, Sources};
-use staunch_starlark::{DiagnosticKind, Module};
-use staunch_stav::Limits;
+use staunch_starlark::DiagnosticKind;
 
 use super::why;
 use crate::arguments::{Eval, Notation};
@@ -43,12 +42,7 @@ fn configuration(console: &Console, arguments: &Eval, notation: data::Notation) 
     // The command is about to end, which frees these faster than dropping them would.
     let program =
         ManuallyDrop::new(configuration::compile(console, files, (schema, setting.root_dir.as_deref()), set)?);
-    let defaults = Limits::default();
-    let limits = Limits {
-        fuel: setting.fuel.unwrap_or(defaults.fuel),
-        size: setting.max_memory.unwrap_or(defaults.size),
-        ..defaults
-    };
+    let limits = staunch_host::configuration::limits(setting.fuel, setting.max_memory);
     let failed = |failure| configuration::report(console, &failure);
     let value = ManuallyDrop::new(program.evaluation().limits(limits).run().map_err(failed)?);
     if let Some(path) = &arguments.why {
@@ -70,26 +64,12 @@ fn script(console: &Console, arguments: &Eval, notation: data::Notation) -> Outc
     let (mut thread, environment) =
         host.thread(host.files(Some(&arguments.files[0]))?, arguments.setting.dialect.options(), []);
     let module = host.judge(thread.run(source, &environment))?;
-    let (data, left_out) = host.judge(thread.bounded(|_| module.to_data()))?;
-    warn_of_mixtures(console, &module, &left_out);
+    let (data, warnings) = host.judge(staunch_host::script::data(&mut thread, &module))?;
+    console.report(&Sources::default(), &warnings);
 
     let not_data = |error: Diagnostic| console.fail(Status::Error, error.with_code(DiagnosticKind::NotData.code()));
     let part: &Data =
         arguments.path.as_ref().map_or(Ok(&data), |path| path.select(&data)).map_err(|error| not_data(*error))?;
     let document = part.document(notation).map_err(|error| not_data(Diagnostic::error(error.to_string())))?;
     print(console, |out| write!(out, "{document}"))
-}
-
-/// Nobody expects a function to be printed, but a list or a dict may hold one by mistake.
-fn warn_of_mixtures(console: &Console, module: &Module, left_out: &[String]) {
-    let is_mixture =
-        |name: &&String| module.get(name).is_some_and(|value| value.is_iterable() || value.type_name() == "struct");
-    let warning = |name| {
-        Diagnostic::warning(format!(
-            "`{name}` is left out, since it holds a function or something else that is not data"
-        ))
-        .with_code(DiagnosticKind::NotData.code())
-        .with_help(format!("if that is meant, call it `_{name}`"))
-    };
-    console.report(&Sources::default(), &Vec::from_iter(left_out.iter().filter(is_mixture).map(warning)));
 }

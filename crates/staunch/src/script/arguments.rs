@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use staunch_core::limits::Bytes;
+use staunch_host::script;
 use staunch_starlark::FileOptions;
 
 #[derive(Args)]
@@ -73,16 +74,16 @@ pub struct Setting {
 
 impl Dialect {
     pub fn options(&self) -> FileOptions {
-        self.widen(FileOptions { set: true, ..FileOptions::default() })
+        self.flags().options()
     }
 
     /// `options`, and what the flags allow.
-    pub fn widen(&self, mut options: FileOptions) -> FileOptions {
-        options.recursion |= self.recursion;
-        options.while_loops |= self.recursion || self.globalreassign;
-        options.top_level_control |= self.globalreassign;
-        options.global_reassign |= self.globalreassign;
-        options
+    pub fn widen(&self, options: FileOptions) -> FileOptions {
+        self.flags().widen(options)
+    }
+
+    fn flags(&self) -> script::Dialect {
+        script::Dialect { recursion: self.recursion, global_reassign: self.globalreassign }
     }
 }
 

@@ -10,13 +10,12 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock, OnceLock};
-use std::time::SystemTime;
 
 use signal_hook::consts::SIGINT;
 use staunch_core::limits::Bytes;
 use staunch_core::loader::DiskLoader;
-use staunch_starlark::{Environment, Failure, FileLoader, FileOptions, Limits, Module, Thread};
-use staunch_study::script::{self, Access};
+use staunch_host::script;
+use staunch_starlark::{Environment, Failure, FileOptions, Limits, Module, Thread};
 
 use crate::console::{Console, Outcome, Status};
 use crate::machine;
@@ -27,10 +26,9 @@ const SURE_MEMORY: Bytes = Bytes(16 << 20);
 
 static ASKED_MEMORY: OnceLock<Bytes> = OnceLock::new();
 
-/// The allocator and the collector need room beside the values. More than the machine has cannot be asked for.
 fn memory_limit() -> Bytes {
     static AVAILABLE: LazyLock<Bytes> = LazyLock::new(machine::available_memory);
-    ASKED_MEMORY.get().map_or(Bytes(AVAILABLE.0 / 2), |&asked| asked.min(Bytes(AVAILABLE.0 / 3 * 2)))
+    script::memory_limit(ASKED_MEMORY.get().copied(), *AVAILABLE)
 }
 
 pub struct Host<'a> {
@@ -88,11 +86,7 @@ impl<'a> Host<'a> {
 
     /// The files that `entry` may load.
     pub fn files(&self, entry: Option<&Path>) -> Outcome<DiskLoader> {
-        let files = match (&self.setting.root_dir, entry) {
-            (None, Some(entry)) => DiskLoader::around(entry),
-            (root, _) => DiskLoader::new(root.as_deref().unwrap_or(Path::new("."))),
-        };
-        files.map_err(|error| self.console.fail(Status::Io, error))
+        script::files(self.setting.root_dir.as_deref(), entry).map_err(|error| self.console.fail(Status::Io, error))
     }
 
     /// A thread that loads the `provided` modules, and runs the `files` with `options`.
@@ -102,19 +96,9 @@ impl<'a> Host<'a> {
         options: FileOptions,
         provided: impl IntoIterator<Item = (&'static str, Module)>,
     ) -> (Thread, Environment) {
-        let environment = script::environment(options);
-        // Messages name the files by short paths where they can.
-        let here = Path::new(".").canonicalize().unwrap_or_default();
-        let root = files.root().strip_prefix(here).unwrap_or(files.root());
-        let access = Access::new(root, files.clone().regular_only()).before_run(machine::start_threads);
-        let mut loader = FileLoader::new(files, environment.clone());
-        provided.into_iter().for_each(|(name, module)| loader.provide(name, module));
-        let mut thread = Thread::new(self.limits);
+        let (mut thread, environment) = script::thread(files, options, self.limits, provided, machine::start_threads);
         thread.set_higher_memory_limit(memory_limit);
-        thread.set_loader(Rc::new(loader));
-        access.grant(&mut thread);
         thread.set_output(self.output.clone());
-        thread.set_clock(SystemTime::now);
         thread.set_cancellation(Arc::clone(&self.is_interrupted).into());
         thread.set_always_collects(self.setting.always_collect);
         (thread, environment)

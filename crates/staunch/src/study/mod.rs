@@ -8,7 +8,7 @@ use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use staunch_core::{Diagnostic, Sources};
+use staunch_core::Sources;
 use staunch_study::plot::Record;
 use staunch_study::{Error, Model, Progress, Question, Request, Setting, Spelling};
 
@@ -34,10 +34,7 @@ pub fn run(console: &Console, command: &impl Ask) -> Outcome {
     let model = model::open(console, &command.run().model)?;
     let request = request(console, &model, command)?;
     let study = model.study(&request).map_err(|error| model::report(console, &error))?;
-    if matches!(request.question, Question::Verify { .. }) && model.program().formulas.is_empty() {
-        let warning = Diagnostic::warning("the model has no formula, so nothing is verified").with_code("K0805");
-        console.report(&Sources::default(), &[warning]);
-    }
+    console.report(&Sources::default(), staunch_host::warning_of(&model, &request).as_slice());
     // A long run should not be lost to a mistyped folder.
     files.iter().try_for_each(|(path, _)| console.saved(path, output::probe(path)))?;
 

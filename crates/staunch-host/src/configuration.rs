@@ -1,0 +1,46 @@
+//! Stav programs on the disk.
+
+use std::path::{Path, PathBuf};
+
+use staunch_core::limits::Bytes;
+use staunch_core::loader::{DiskLoader, LoadError};
+use staunch_stav::{Compiler, Failure, Limits, Program};
+
+/// What a user may say of a program, beside its entries.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Setup<'a> {
+    /// The directory that its files cannot leave; that of the first entry by default.
+    pub root_dir: Option<&'a Path>,
+    /// The root struct, in place of `Root`.
+    pub root_struct: Option<&'a str>,
+    /// The directory that serves `std/NAME`.
+    pub std: Option<&'a Path>,
+    /// Contributions that beat every priority, each as `ATTR=EXPR`.
+    pub settings: &'a [String],
+}
+
+impl Setup<'_> {
+    /// Checks the program that has these `entries`. The outer error is that of a directory that cannot be opened.
+    pub fn compile(self, entries: &[PathBuf]) -> Result<Result<Program, Failure>, LoadError> {
+        let open = |directory: &Path| {
+            let loader = DiskLoader::new(if directory == Path::new("") { Path::new(".") } else { directory });
+            loader.map(DiskLoader::regular_only)
+        };
+        let directory = self.root_dir.or_else(|| entries.first()?.parent()).unwrap_or(Path::new(""));
+        let (loader, standard) = (open(directory)?, self.std.map(open).transpose()?);
+        let mut compiler = self.settings.iter().fold(Compiler::new(directory, &loader), Compiler::set);
+        if let Some((directory, loader)) = self.std.zip(standard.as_ref()) {
+            compiler = compiler.standard_modules(directory, loader);
+        }
+        if let Some(name) = self.root_struct {
+            compiler = compiler.root_struct(name);
+        }
+        Ok(compiler.compile(entries))
+    }
+}
+
+/// The default limits, but for those that the user gives.
+pub fn limits(fuel: Option<u64>, max_memory: Option<Bytes>) -> Limits {
+    let defaults = Limits::default();
+    Limits { fuel: fuel.unwrap_or(defaults.fuel), size: max_memory.unwrap_or(defaults.size), ..defaults }
+}

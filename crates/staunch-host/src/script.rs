@@ -1,0 +1,90 @@
+//! Starlark files on the disk: what one may use, and the data that it defines.
+
+use std::path::Path;
+use std::rc::Rc;
+use std::time::SystemTime;
+
+use staunch_core::Diagnostic;
+use staunch_core::data::Data;
+use staunch_core::limits::Bytes;
+use staunch_core::loader::{DiskLoader, LoadError};
+use staunch_starlark::{DiagnosticKind, Environment, Failure, FileLoader, FileOptions, Limits, Module, Thread};
+use staunch_study::script::{self, Access};
+
+/// What a user may allow beyond standard Starlark.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Dialect {
+    /// Recursion and `while`.
+    pub recursion: bool,
+    /// Rebinding globals, `while`, and `if` and `for` at the top level.
+    pub global_reassign: bool,
+}
+
+impl Dialect {
+    /// The options of a file. Sets are always on.
+    pub fn options(self) -> FileOptions {
+        self.widen(FileOptions { set: true, ..FileOptions::default() })
+    }
+
+    /// `options`, and what this allows.
+    pub fn widen(self, mut options: FileOptions) -> FileOptions {
+        options.recursion |= self.recursion;
+        options.while_loops |= self.recursion || self.global_reassign;
+        options.top_level_control |= self.global_reassign;
+        options.global_reassign |= self.global_reassign;
+        options
+    }
+}
+
+/// What the values of a script may take of the `available` memory. The allocator and the collector need room beside them,
+/// so not all of it can be `asked` for.
+pub fn memory_limit(asked: Option<Bytes>, available: Bytes) -> Bytes {
+    asked.map_or(Bytes(available.0 / 2), |asked| asked.min(Bytes(available.0 / 3 * 2)))
+}
+
+/// The files that a script may load: those below `root_dir`, or else beside its `entry`, or else in this directory.
+pub fn files(root_dir: Option<&Path>, entry: Option<&Path>) -> Result<DiskLoader, LoadError> {
+    match (root_dir, entry) {
+        (None, Some(entry)) => DiskLoader::around(entry),
+        _ => DiskLoader::new(root_dir.unwrap_or(Path::new("."))),
+    }
+}
+
+/// A thread that has the real time and every predeclared module, loads the `provided` modules, and runs the `files` with
+/// `options`. It calls `before_run` before each run of a model.
+pub fn thread(
+    files: DiskLoader,
+    options: FileOptions,
+    limits: Limits,
+    provided: impl IntoIterator<Item = (&'static str, Module)>,
+    before_run: fn(),
+) -> (Thread, Environment) {
+    let environment = script::environment(options);
+    // Messages name the files by short paths where they can.
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    let root = files.root().strip_prefix(here).unwrap_or(files.root());
+    let access = Access::new(root, files.clone().regular_only()).before_run(before_run);
+    let mut loader = FileLoader::new(files, environment.clone());
+    provided.into_iter().for_each(|(name, module)| loader.provide(name, module));
+    let mut thread = Thread::new(limits);
+    thread.set_loader(Rc::new(loader));
+    access.grant(&mut thread);
+    thread.set_clock(SystemTime::now);
+    (thread, environment)
+}
+
+/// The public globals of `module` that are data, and warnings of some that are not: nobody expects a function to be among
+/// them, but a list or a dict may hold one by mistake.
+pub fn data(thread: &mut Thread, module: &Module) -> Result<(Data, Vec<Diagnostic>), Failure> {
+    let (data, left_out) = thread.bounded(|_| module.to_data())?;
+    let is_mixture =
+        |name: &&String| module.get(name).is_some_and(|value| value.is_iterable() || value.type_name() == "struct");
+    let warning = |name| {
+        Diagnostic::warning(format!(
+            "`{name}` is left out, since it holds a function or something else that is not data"
+        ))
+        .with_code(DiagnosticKind::NotData.code())
+        .with_help(format!("if that is meant, call it `_{name}`"))
+    };
+    Ok((data, left_out.iter().filter(is_mixture).map(warning).collect()))
+}
