@@ -1,0 +1,36 @@
+"""Stav and Starlark files, as plain values."""
+
+from typing import Any
+
+from staunch import _native
+from staunch._types import Path, Whole
+
+
+def eval(
+    path: Path,
+    *,
+    root_dir: Path | None = None,
+    recursion: bool = False,
+    globalreassign: bool = False,
+    fuel: Whole | None = None,
+    max_memory: Whole | None = None,
+    threads: Whole | None = None,
+) -> dict[str, Any]:
+    """Give the value of a Stav program, or the public globals of a Starlark file that are data.
+
+    It is what `staunch eval` prints, as dicts, lists, strings, numbers, bools and None. A script's `print` writes to
+    `sys.stderr`. Each option is the command's flag of that name, and has its default.
+
+    Args:
+        path: A `.stav` file, or else a Starlark one.
+        root_dir: The directory that the program's files cannot leave, in place of that of `path`.
+        recursion: Whether Starlark may recurse, and use `while`.
+        globalreassign: Whether Starlark may rebind globals, use `while`, and use `if` and `for` at the top level.
+        fuel: The most steps.
+        max_memory: The most bytes that the program's values may take.
+        threads: The threads for the models that a script runs.
+
+    Raises:
+        Error: If the file cannot be read, has a mistake, fails, or passes a limit.
+    """
+    return _native.eval(path, root_dir, (bool(recursion), bool(globalreassign)), fuel, max_memory, threads)

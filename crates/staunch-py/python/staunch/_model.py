@@ -1,0 +1,134 @@
+"""A model, and what can be asked of it."""
+
+import os
+from concurrent.futures import Executor
+from typing import Any, Self, SupportsFloat, Unpack
+
+from staunch import _native
+from staunch._eval import eval
+from staunch._spread import lowered, spread
+from staunch._types import DistanceOptions, MarginOptions, Names, Path, SimulateOptions, Table, VerifyOptions, Whole
+
+
+class Model:
+    """A STARK model. Make one with `Model.open` or `Model.from_source`. It pickles with its source.
+
+    Each method gives the table that the command of its name prints, as a dict of NumPy arrays: int64, float64, bool, or
+    object for words, which are `str`. Its options are that command's flags, with their defaults; None is the same as
+    leaving one out. It releases the GIL, stops on Ctrl-C, and raises `Error` if anything is wrong.
+
+    Every method takes:
+        samples: The trajectories of the nominal ensemble.
+        seed: The seed of every draw.
+        params: Values for some params: a dict, a pandas Series, or the `pathlib.Path` of a Stav program.
+        sweep: A dict of values for some params: any iterable, or text such as "0..=1:0.25". Every combination runs,
+            the last varying fastest, and each of these params is a leading column.
+        threads: The threads to use; by default every core, or one for each task of an executor.
+        max_memory: The most bytes for the run and its result, or for each task's; by default what is free.
+        executor: A `concurrent.futures.Executor` to spread the sweep over. The result is the same.
+        tasks: The most tasks to give it; by default as many as the work is worth.
+    """
+
+    __module__ = "staunch"
+
+    def __init__(self, program: _native.Program) -> None:
+        if not isinstance(program, _native.Program):
+            raise TypeError("make a model with `Model.open(path)` or `Model.from_source(text)`")
+        self._program = program
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """Read and check the model in a `.stark` or `.jspec` file, and issue its warnings."""
+        program = _native.Program.open(path)
+        program.warn(frames=2)
+        return cls(program)
+
+    @classmethod
+    def from_source(cls, text: str, name: str = "<model>") -> Self:
+        """Check the model that is `text`, and issue its warnings. Messages call it `name`."""
+        program = _native.Program(name, text)
+        program.warn(frames=2)
+        return cls(program)
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return self._program.name
+
+    @property
+    def source(self) -> str:
+        """Its text."""
+        return self._program.text
+
+    def __repr__(self) -> str:
+        return f"<staunch.Model {self.name!r}>"
+
+    def __getstate__(self) -> tuple[str, str]:
+        return self.name, self.source
+
+    def __setstate__(self, state: tuple[str, str]) -> None:
+        self._program = lowered(*state)
+
+    def simulate(self, steps: Whole, **options: Unpack[SimulateOptions]) -> Table:
+        """Give trajectories from step 0 to `steps`, with a row for each step and sample.
+
+        Beside the options of every method (see `Model`), it takes:
+            summary: Whether to give the statistics of each column at each step, in place of its samples.
+            columns: The variables and penalties to give, in place of every variable.
+            perturbation: The name of a perturbation to apply.
+            applied_at: The step at which that starts.
+        """
+        return self._ask("simulate", steps=steps, **options)
+
+    def distance(self, name: str, perturbation: str, **options: Unpack[DistanceOptions]) -> Table:
+        """Measure how far `perturbation` pushes the model, by the distance called `name`, with a row for each step.
+
+        Beside the options of every method (see `Model`), it takes:
+            at: The steps at which to measure: one, any iterable of some, or text such as "0..=300:10".
+            applied_at: The step at which the perturbation starts.
+            scale: The perturbed replicas of each nominal sample.
+            bootstrap: The resamples behind the confidence interval.
+            z: Its half-width, in standard errors.
+        """
+        return self._ask("distance", name=name, perturbation=perturbation, **options)
+
+    def verify(self, formula: Names | None = None, **options: Unpack[VerifyOptions]) -> Table:
+        """Decide a formula, some, or all, with a row for each and each step. A verdict is "true", "false" or "unknown".
+
+        Beside the options of every method (see `Model`), it takes `at`, `scale`, `bootstrap` and `z` as `distance`
+        does, and:
+            boolean: Whether to compare values and not their intervals, so that no verdict is unknown.
+        """
+        return self._ask("verify", formula=formula, **options)
+
+    def margin(
+        self, formula: str, param: str, low: SupportsFloat, high: SupportsFloat, **options: Unpack[MarginOptions]
+    ) -> Table:
+        """Find where the verdict of `formula` turns as `param` goes from `low` to `high`, taking it to turn once.
+
+        The row has the true and the false value that are nearest the turn. Both are float64, even for an int param,
+        and NaN if the range has no such value.
+
+        It takes the options of `verify`, and:
+            tolerance: How near the search must come.
+        """
+        return self._ask("margin", formula=formula, param=param, low=low, high=high, **options)
+
+    def _ask(
+        self,
+        method: str,
+        /,
+        *,
+        threads: Whole | None = None,
+        max_memory: Whole | None = None,
+        executor: Executor | None = None,
+        tasks: Whole | None = None,
+        **arguments: Any,  # noqa: ANN401
+    ) -> Table:
+        if isinstance(arguments.get("params"), os.PathLike):
+            arguments["params"] = eval(arguments["params"])
+        call = _native.Call(self._program, method, arguments, threads, max_memory)
+        call.warn(frames=3)
+        if executor is None:
+            return call.run(_native.Stop())
+        return spread(executor, tasks, self._program, method, call)

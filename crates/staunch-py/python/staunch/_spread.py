@@ -1,0 +1,113 @@
+"""Runs a sweep on an executor: each batch of its points is a smaller sweep, and one task."""
+
+import contextlib
+import functools
+import queue
+import uuid
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from staunch import _native
+from staunch._diagnostics import Error
+from staunch._types import Table, Whole
+
+T = TypeVar("T")
+Points: TypeAlias = NDArray[np.uintp]
+Running: TypeAlias = dict[Future[Table | Error], Points]
+
+TICK = 0.05
+"""The seconds between looks for Ctrl-C, which does not end a wait on every system."""
+
+lowered = functools.lru_cache(maxsize=16)(_native.Program)
+"""The model of a name and a text. A process that is sent one many times lowers it once."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a worker needs for a batch. The model is text, so that a scheduler that unpickles it lowers nothing."""
+
+    name: str
+    text: str
+    method: str
+    arguments: dict[str, Any]
+    threads: int
+    max_memory: int | None
+    stop: _native.Stop
+    # Dask takes equal tasks for one, so to cancel a sweep would otherwise also cancel its twin, or its next run.
+    identity: uuid.UUID = field(default_factory=uuid.uuid4)
+
+
+def run_batch(task: Task) -> Table | Error:
+    """Give the rows of a batch. Its error is a result too, and not a fault for the executor to log or to retry."""
+    try:
+        program = lowered(task.name, task.text)
+        return _native.Call(program, task.method, task.arguments, task.threads, task.max_memory).run(task.stop)
+    except Error as error:
+        return error
+
+
+def spread(executor: Executor, tasks: Whole | None, program: _native.Program, method: str, call: _native.Call) -> Table:
+    """Give what `call.run` would, from tasks on `executor`. However it ends, it leaves none of them pending."""
+    if not callable(getattr(executor, "submit", None)):
+        raise TypeError(f"`executor` takes a concurrent.futures.Executor, not {type(executor).__name__}")
+    if hasattr(executor, "get_executor"):
+        raise TypeError("`executor` takes `client.get_executor()`, not the Dask client itself")
+    batches, arguments, stop = call.batches(tasks), call.arguments, _native.Stop()
+    task = functools.partial(
+        Task, program.name, program.text, method, threads=call.threads or 1, max_memory=call.max_memory, stop=stop
+    )
+    running: Running = {}
+    try:
+        for sweep, points in batches:
+            running[executor.submit(run_batch, task(arguments | {"sweep": dict(sweep)}))] = points
+        return gather(running, call.rows)
+    finally:
+        stop.set()
+        cancel(running, after=-1)
+
+
+def gather(running: Running, rows: int) -> Table:
+    """Put the `rows` of the batches in order, or raise the error of the lowest point. Each leaves `running` in turn."""
+    # `as_completed` would wait for ever for a future that `Executor.shutdown` has cancelled.
+    done: queue.SimpleQueue[Future[Table | Error]] = queue.SimpleQueue()
+    for future in running:
+        future.add_done_callback(done.put)
+    count = sum(map(len, running.values()))
+    table: Table = {}
+    failures: dict[int, Error] = {}
+    while running:
+        future = take(done)
+        if (points := running.pop(future, None)) is None:
+            continue
+        if isinstance(result := future.result(), Error):
+            point = int(points[result.point or 0])
+            failures[point] = Error(
+                str(result), result.kind, result.diagnostics, None if result.point is None else point
+            )
+            cancel(running, after=point)
+            continue
+        for name, cells in result.items():
+            if name not in table:
+                table[name] = np.empty(rows, cells.dtype)
+            table[name].reshape(count, rows // count)[points] = cells.reshape(len(points), rows // count)
+    if failures:
+        raise failures[min(failures)]
+    return table
+
+
+def cancel(running: Running, after: int) -> None:
+    """Give up the batches whose points all come `after` one."""
+    for future in [future for future, points in running.items() if int(points[0]) > after]:
+        future.cancel()
+        del running[future]
+
+
+def take(items: "queue.SimpleQueue[T]") -> T:
+    """Wait for the next item."""
+    while True:
+        with contextlib.suppress(queue.Empty):
+            return items.get(timeout=TICK)

@@ -1,0 +1,73 @@
+"""The types of arguments and results. They serve type checkers and editors: the engine checks the values."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from concurrent.futures import Executor
+from os import PathLike
+from typing import Any, Protocol, SupportsFloat, SupportsIndex, TypeAlias, TypedDict
+
+from numpy.typing import NDArray
+
+Table: TypeAlias = dict[str, NDArray[Any]]
+"""A result: an array for each column of the command's CSV, in the same order."""
+
+Path: TypeAlias = str | PathLike[str]
+Whole: TypeAlias = SupportsIndex | float
+Value: TypeAlias = SupportsFloat | str
+Names: TypeAlias = str | Iterable[str]
+Steps: TypeAlias = Whole | Iterable[Whole] | str
+
+
+class Params(Protocol):
+    """A dict or a pandas Series."""
+
+    def items(self) -> Iterable[tuple[Hashable, Any]]:
+        """Each name, with its value."""
+
+
+class Options(TypedDict, total=False):
+    """What every method takes."""
+
+    samples: Whole | None
+    seed: Whole | None
+    params: Params | PathLike[str] | None
+    sweep: Mapping[str, Iterable[Value] | str] | None
+    threads: Whole | None
+    max_memory: Whole | None
+    executor: Executor | None
+    tasks: Whole | None
+
+
+class SimulateOptions(Options, total=False):
+    """What `Model.simulate` takes."""
+
+    summary: bool | None
+    columns: Names | None
+    perturbation: str | None
+    applied_at: Whole | None
+
+
+class AnalysisOptions(Options, total=False):
+    """What every method takes that measures distances."""
+
+    at: Steps | None
+    scale: Whole | None
+    bootstrap: Whole | None
+    z: SupportsFloat | None
+
+
+class DistanceOptions(AnalysisOptions, total=False):
+    """What `Model.distance` takes."""
+
+    applied_at: Whole | None
+
+
+class VerifyOptions(AnalysisOptions, total=False):
+    """What `Model.verify` takes."""
+
+    boolean: bool | None
+
+
+class MarginOptions(VerifyOptions, total=False):
+    """What `Model.margin` takes."""
+
+    tolerance: SupportsFloat | None

@@ -1,0 +1,141 @@
+//! One call of a method of a model.
+
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use staunch_core::Sources;
+use staunch_core::data::Data;
+use staunch_core::limits::{Bytes, Cancellation};
+use staunch_host::machine;
+use staunch_study::{Method, Model, Progress, Request};
+
+use crate::program::Program;
+use crate::report::{self, Error};
+use crate::run::{Stop, interruptibly};
+use crate::table::{Shape, Table};
+use crate::{arguments, values};
+
+/// The sweep of a batch, as pairs of a param and the text of its values; and the numbers of its points.
+type Batch<'py> = (Vec<(String, String)>, Bound<'py, PyArray1<usize>>);
+
+fn method(name: &str) -> Result<Method, Error> {
+    match name {
+        "simulate" => Ok(Method::Simulate),
+        "distance" => Ok(Method::Distance),
+        "verify" => Ok(Method::Verify),
+        "margin" => Ok(Method::Margin),
+        _ => Err(Error::argument(format!("a model has no method `{name}`"))),
+    }
+}
+
+/// The parameters and the options of the method called `name`.
+#[pyfunction]
+pub fn signature(name: &str) -> Result<(&'static [&'static str], Vec<&'static str>), Error> {
+    method(name).map(|method| (method.parameters(), method.options().collect()))
+}
+
+/// A request that a model has accepted.
+#[pyclass(frozen, module = "staunch._native")]
+pub struct Call {
+    program: Py<Program>,
+    /// All but the sweep.
+    arguments: Data,
+    request: Request,
+    shape: Shape,
+    /// The threads that were asked for.
+    #[pyo3(get)]
+    threads: Option<NonZeroUsize>,
+    max_memory: Option<Bytes>,
+}
+
+#[pymethods]
+impl Call {
+    #[new]
+    fn new(
+        program: Py<Program>,
+        method: &str,
+        arguments: &Bound<'_, PyDict>,
+        threads: Option<&Bound<'_, PyAny>>,
+        max_memory: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Self> {
+        let read = |(name, value): (Bound<'_, PyAny>, Bound<'_, PyAny>)| {
+            let name: String = name.extract()?;
+            arguments::data(&name, &value).map(|value| (name, value))
+        };
+        let named = arguments.iter().map(read).collect::<PyResult<Vec<_>>>()?;
+        let unswept = named.iter().filter(|(name, _)| name != "sweep");
+        let unswept = Data::Map(unswept.map(|(name, value)| (name[..].into(), value.clone())).collect());
+        let request = self::method(method)?.request(Vec::new(), named).map_err(Error::from)?;
+        let shape = Shape::of(&program.get().0.study(&request).map_err(Error::from)?, &request);
+        let (threads, max_memory) = (arguments::size("threads", threads)?, arguments::max_memory(max_memory)?);
+        Ok(Self { program, arguments: unswept, request, shape, threads, max_memory })
+    }
+
+    /// The arguments but for the sweep, as plain values.
+    #[getter]
+    fn arguments<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        values::to_python(py, self.arguments.clone())
+    }
+
+    /// The bytes that were allowed.
+    #[getter]
+    fn max_memory(&self) -> Option<u64> {
+        self.max_memory.map(|Bytes(bytes)| bytes)
+    }
+
+    /// The length of the result.
+    #[getter]
+    fn rows(&self) -> u64 {
+        self.shape.rows
+    }
+
+    /// Issues its warnings, at the line that is so many `frames` up.
+    fn warn(&self, py: Python<'_>, frames: u32) -> PyResult<()> {
+        report::warn(py, &Sources::default(), staunch_host::warning_of(self.model(), &self.request).as_slice(), frames)
+    }
+
+    /// The result, computed in this process.
+    fn run<'py>(&self, py: Python<'py>, stop: &Stop) -> PyResult<Bound<'py, PyDict>> {
+        interruptibly(py, self.threads, &stop.0, || self.table(&stop.0))??.into_dict(py)
+    }
+
+    /// The batches for at most so many `tasks`, if there is room here to gather their results.
+    fn batches<'py>(&self, py: Python<'py>, tasks: Option<&Bound<'_, PyAny>>) -> PyResult<Vec<Batch<'py>>> {
+        let (tasks, cancellation) = (arguments::size("tasks", tasks)?, Cancellation::default());
+        let batches = interruptibly(py, None, &cancellation, || -> Result<_, Error> {
+            let left = self.shape.admit(machine::available_memory())?;
+            Ok(self.model().study(&self.within(left, &cancellation))?.batches(tasks)?)
+        })??;
+        Ok(batches.into_iter().map(|batch| (batch.sweep, batch.points.into_pyarray(py))).collect())
+    }
+}
+
+impl Call {
+    fn model(&self) -> &Model {
+        &self.program.get().0
+    }
+
+    /// The request, with these limits.
+    fn within(&self, memory: Bytes, cancellation: &Cancellation) -> Request {
+        let mut request = self.request.clone();
+        (request.options.max_memory, request.options.monitor.cancellation) = (memory, cancellation.clone());
+        request
+    }
+
+    fn table(&self, cancellation: &Cancellation) -> Result<Table<'_>, Error> {
+        let available = machine::available_memory();
+        let left = self.shape.admit(self.max_memory.map_or(available, |asked| asked.min(available)))?;
+        let (mut table, mut filled) = (Table::new(&self.shape)?, Ok(()));
+        self.model().study(&self.within(left, cancellation))?.run(&Progress::default(), |rows| {
+            filled = (0..rows.len()).try_for_each(|index| match cancellation.is_cancelled() {
+                true => Err(Error::cancelled()),
+                false => table.push(rows, index),
+            });
+            if filled.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        filled.and(Ok(table))
+    }
+}

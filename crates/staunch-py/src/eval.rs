@@ -1,0 +1,111 @@
+//! `staunch.eval`
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use pyo3::prelude::*;
+use staunch_core::data::{Data, Tree};
+use staunch_core::limits::{Bytes, Cancellation};
+use staunch_core::{Diagnostic, Sources};
+use staunch_host::configuration::{self, Setup};
+use staunch_host::script::{self, Dialect};
+use staunch_host::{Language, machine};
+
+use crate::report::{self, Error};
+use crate::run::interruptibly;
+use crate::{arguments, program, values};
+
+/// The value of the Stav or Starlark file at `path`. Its warnings are issued at the caller of the caller.
+#[pyfunction]
+pub fn eval<'py>(
+    py: Python<'py>,
+    path: PathBuf,
+    root_dir: Option<PathBuf>,
+    dialect: (bool, bool),
+    fuel: Option<&Bound<'_, PyAny>>,
+    max_memory: Option<&Bound<'_, PyAny>>,
+    threads: Option<&Bound<'_, PyAny>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let evaluation = Evaluation {
+        path: &path,
+        root_dir: root_dir.as_deref(),
+        dialect: Dialect { recursion: dialect.0, global_reassign: dialect.1 },
+        fuel: arguments::size("fuel", fuel)?.map(|fuel| fuel.get() as u64),
+        max_memory: arguments::max_memory(max_memory)?,
+        cancellation: Cancellation::default(),
+    };
+    let mut warnings = Warnings::default();
+    let data =
+        interruptibly(py, arguments::size("threads", threads)?, &evaluation.cancellation, || {
+            match Language::of(&path) {
+                Some(Language::Stav) => evaluation.configuration(&mut warnings),
+                _ => evaluation.script(&mut warnings),
+            }
+        })?;
+    report::warn(py, &warnings.sources, &warnings.diagnostics, 2)?;
+    values::to_python(py, data?)
+}
+
+struct Evaluation<'a> {
+    path: &'a Path,
+    root_dir: Option<&'a Path>,
+    dialect: Dialect,
+    fuel: Option<u64>,
+    max_memory: Option<Bytes>,
+    cancellation: Cancellation,
+}
+
+/// They stand even if the evaluation then fails.
+#[derive(Default)]
+struct Warnings {
+    sources: Sources,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Evaluation<'_> {
+    fn configuration(&self, warnings: &mut Warnings) -> Result<Data, Error> {
+        let program = Setup { root_dir: self.root_dir, ..Setup::default() }.compile(&[self.path.into()])??;
+        *warnings = Warnings { sources: program.sources().clone(), diagnostics: program.warnings().to_vec() };
+        let mut limits = configuration::limits(self.fuel, self.max_memory);
+        limits.cancellation = self.cancellation.clone();
+        Ok(program.evaluation().limits(limits).run()?.root().to_data())
+    }
+
+    fn script(&self, warnings: &mut Warnings) -> Result<Data, Error> {
+        Language::expect_script(self.path).map_err(Error::usage)?;
+        let (source, files) = (program::read(self.path)?, script::files(self.root_dir, Some(self.path))?);
+        let limits = staunch_starlark::Limits {
+            fuel: self.fuel.unwrap_or(u64::MAX),
+            memory: script::memory_limit(self.max_memory, machine::available_memory()),
+            ..Default::default()
+        };
+        let (mut thread, environment) = script::thread(files.regular_only(), self.dialect.options(), limits, [], || {});
+        thread.set_output(PythonStderr);
+        thread.set_cancellation(self.cancellation.clone());
+        let module = thread.run(source, &environment)?;
+        let (data, diagnostics) = script::data(&mut thread, &module)?;
+        warnings.diagnostics = diagnostics;
+        Ok(data)
+    }
+}
+
+/// `sys.stderr`, which a notebook shows, as it may not the process's own.
+struct PythonStderr;
+
+impl Write for PythonStderr {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        let write = |py: Python<'_>| {
+            let stderr = py.import("sys")?.getattr("stderr")?;
+            if !stderr.is_none() {
+                stderr.call_method1("write", (String::from_utf8_lossy(line),))?;
+            }
+            PyResult::Ok(())
+        };
+        Python::try_attach(|py| write(py).map_err(|error| io::Error::other(error.to_string()))).transpose()?;
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
