@@ -24,7 +24,7 @@ const CONVENTIONS: Conventions = Conventions { indent: 4, comment_gap: "  ", lif
 /// Formats a file, or gives its syntax errors. A byte order mark stays, and lines end as the first one does.
 ///
 /// A [test file](crate::testing) is formatted chunk by chunk. A line that is expected to fail stays as it is, and so does
-/// a chunk that is expected not to parse.
+/// a chunk that is expected not to parse, and a whole file in which an expectation has a line number.
 ///
 /// ```
 /// use staunch_core::FileId;
@@ -33,11 +33,14 @@ const CONVENTIONS: Conventions = Conventions { indent: 4, comment_gap: "  ", lif
 /// assert_eq!(formatted, "def f(x = 1):\n    return \"a\", x\n");
 /// ```
 pub fn format(file: FileId, text: &str) -> Result<String, Diagnostics> {
+    if text.lines().any(cites_a_line) {
+        return Ok(text.into());
+    }
     let line_end = line_end_of(text);
     let (parsed, tokens) = ParsedFile::parse_with_tokens(file, text);
     let chunks = if parsed.errors.is_empty() { Vec::new() } else { markup::chunks(text) };
-    // A `---` that is no error is in a string, as in a YAML document, and separates nothing.
-    if !chunks.windows(2).any(|pair| has_error_in(&parsed.errors, pair[0].end..pair[1].start)) {
+    // A `---` in a string, as of a YAML document, separates nothing.
+    if !chunks.windows(2).any(|pair| tokens.has_one_at(pair[0].end)) {
         return Ok(format_chunk(text, parsed, &tokens, line_end)?);
     }
     let (mut formatted, mut errors) = (Vec::new(), Vec::new());
@@ -58,12 +61,12 @@ pub fn format(file: FileId, text: &str) -> Result<String, Diagnostics> {
 fn format_chunk(text: &str, parsed: ParsedFile, tokens: &Tokens, line_end: &str) -> Result<String, Vec<Diagnostic>> {
     let ParsedFile { tree, errors } = parsed;
     if let Some(first) = errors.first() {
-        let is_expected = first.span().is_some_and(|span| expects_failure(text, Span { end: span.start, ..span }));
-        return if is_expected { Ok(text.into()) } else { Err(errors) };
+        let start = first.span().map_or(0, |span| span.start as usize).min(markup::without_line_end(text).len());
+        return if expects_failure(text, start..start) { Ok(text.into()) } else { Err(errors) };
     }
     let lines = outline::lines(&tree).map_err(|error| vec![*error])?;
     // A failure is expected of a line, so what is on that line must stay on it.
-    let pinned = tokens.lines().filter(|&line| expects_failure(text, line));
+    let pinned = tokens.lines().filter(|line| expects_failure(text, line.range()));
     let tokens = tokens.written();
     let transcript = Transcript::new(text, &tokens, &tree.comments, CONVENTIONS);
     let mut printer = Printer { transcript, tree: &tree, all_tokens: &tokens, room: Room::Statement };
@@ -71,18 +74,18 @@ fn format_chunk(text: &str, parsed: ParsedFile, tokens: &Tokens, line_end: &str)
     Ok(printer.document.render(WIDTH, line_end))
 }
 
-fn has_error_in(errors: &[Diagnostic], range: Range<usize>) -> bool {
-    let start = |error: &Diagnostic| error.span().map_or(0, |span| span.start as usize);
-    let first = errors.partition_point(|error| start(error) < range.start);
-    errors.get(first).is_some_and(|error| range.contains(&start(error)))
-}
-
-/// Whether one of the lines that `span` touches has an expectation.
-fn expects_failure(text: &str, span: Span) -> bool {
-    let Range { start, end } = span.range();
+/// Whether one of the lines from `start` to `end` has an expectation.
+fn expects_failure(text: &str, Range { start, end }: Range<usize>) -> bool {
     let start = text[..start].rfind('\n').map_or(0, |line_end| line_end + 1);
     let end = text[end..].find('\n').map_or(text.len(), |length| end + length);
-    text[start..end].lines().any(|line| line.contains('#') && markup::expectation(line).is_some())
+    text[start..end].lines().any(|line| markup::expectation(line).is_some())
+}
+
+/// Whether `line` expects a message with a place, such as `m.star:3`, which any change above it would move.
+fn cites_a_line(line: &str) -> bool {
+    let has_place =
+        |pattern: &str| pattern.split(':').skip(1).any(|rest| rest.starts_with(|it: char| it.is_ascii_digit()));
+    markup::expectation(line).is_some_and(|(_, pattern)| has_place(&pattern))
 }
 
 fn shifted(mut error: Diagnostic, offset: u32) -> Diagnostic {

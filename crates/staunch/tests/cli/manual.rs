@@ -1,5 +1,6 @@
 //! What the manual shows is what the command prints.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,7 @@ pub fn root() -> &'static Path {
 }
 
 fn files(folder: &str) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path())
+    fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file())
 }
 
 fn read(path: &Path) -> String {
@@ -37,11 +38,33 @@ fn every_transcript_is_true() {
 }
 
 #[test]
+fn every_plot_is_what_its_command_draws() {
+    let (folder, pages) =
+        (Folder::new(), String::from_iter(files("docs").chain([root().join("README.md")]).map(|path| read(&path))));
+    let commands = pages.lines().filter_map(|line| line.strip_prefix("staunch ")?.split_once(" --plot docs/"));
+    let commands = BTreeSet::from_iter(commands);
+    assert_eq!(commands.len(), files("docs/images").count());
+    for (arguments, image) in commands {
+        staunch(root(), arguments).arg("--plot").arg(folder.path().join("plot.svg")).output().unwrap();
+        assert!(folder.read("plot.svg") == read(&root().join("docs").join(image)), "{image} is out of date");
+    }
+}
+
+#[test]
 fn the_tutorial_quotes_its_model() {
     let (model, tutorial) = (read(&root().join("examples/fridge.stark")), read(&root().join("docs/tutorial.md")));
     let quotes: Vec<_> = blocks(&tutorial, "stark").collect();
     assert!(quotes.len() >= 4);
     quotes.iter().for_each(|quote| assert!(model.contains(quote), "{quote}"));
+}
+
+#[test]
+fn the_study_quotes_its_files() {
+    let page = read(&root().join("docs/study.md"));
+    let quotes = ["stark", "stav", "starlark"].map(|language| Vec::from_iter(blocks(&page, language)));
+    let files = String::from_iter(files("examples/tower").map(|path| read(&path)));
+    assert!(quotes.iter().all(|quotes| !quotes.is_empty()));
+    quotes.concat().iter().for_each(|quote| assert!(files.contains(quote), "{quote}"));
 }
 
 #[test]
@@ -84,5 +107,14 @@ fn every_example_runs_without_a_warning() {
     for path in files("examples").filter(|path| path.extension().is_some_and(|it| it == "stark")) {
         let ran = Ran::from(staunch(root(), "verify --samples 20 -o csv").arg(&path).output().unwrap());
         assert!(ran.stderr.is_empty() && ran.stdout.lines().count() > 2, "{}: {ran:?}", path.display());
+    }
+}
+
+#[test]
+fn what_the_manual_shows_as_formatted_is() {
+    let (folder, page) = (Folder::new(), read(&root().join("docs/formatting.md")));
+    for (language, name) in [("python formatted", "page.star"), ("stark formatted", "page.stark")] {
+        folder.write(name, blocks(&page, language).next().unwrap());
+        assert_eq!(folder.run(&format!("fmt --check {name}")).status, 0, "{name}");
     }
 }
