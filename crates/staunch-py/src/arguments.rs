@@ -97,7 +97,8 @@ impl Reader<'_> {
 
     /// One of NumPy's, a `Decimal` or a `Fraction`.
     fn other_scalar(&self, value: &Bound<'_, PyAny>) -> PyResult<Data> {
-        let item = value.getattr_opt(intern!(value.py(), "item"))?.map_or(Ok(value.clone()), |item| item.call0())?;
+        // Unlike `item`, this does not take a masked value for 0.
+        let item = value.getattr_opt(intern!(value.py(), "tolist"))?.map_or(Ok(value.clone()), |it| it.call0())?;
         match plain_scalar(&item)?.or_else(|| item.extract().ok().map(number)) {
             Some(scalar) => Ok(scalar),
             None => Err(self.refusal(format_args!("got {}, which is not data", value.get_type().name()?))),

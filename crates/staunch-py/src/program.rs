@@ -1,6 +1,6 @@
 //! A lowered model.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
 use staunch_core::Source;
@@ -29,7 +29,7 @@ impl Program {
 
     /// The model in a file.
     #[staticmethod]
-    fn open(path: std::path::PathBuf) -> Result<Self, Error> {
+    fn open(path: PathBuf) -> Result<Self, Error> {
         let source = read(&path)?;
         Language::expect_model(&path).map_err(Error::usage)?;
         Ok(Self(Model::compile(source)?))

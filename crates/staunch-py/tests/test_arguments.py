@@ -103,6 +103,7 @@ CYCLE.append(CYCLE)
         ({"params": pd.Series([1.0])}, "the key 0 is not a name"),
         ({"sweep": {"PUSH": 1}}, "`sweep` takes a dict of a list"),
         ({"sweep": {"PUSH": []}}, "swept over no value"),
+        ({"sweep": {"PUSH": np.ma.masked_less([1, 2], 2)}}, "None"),
         ({"sweep": pd.DataFrame({"PUSH": [1]})}, "`sweep` takes a dict"),
         ({"threads": 0}, "`threads` takes a whole number, at least 1, not 0"),
         ({"max_memory": "1G"}, "`max_memory` takes a whole number"),

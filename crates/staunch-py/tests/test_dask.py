@@ -111,7 +111,7 @@ def test_ctrl_c_empties_the_cluster_for_the_next_sweep(client: Client, tower: st
     executor = Watched(client.get_executor())
     with interrupted(lambda: len(executor.futures) == 200):
         tower.verify(sweep={"PUMP_ON": np.linspace(6, 8, 200)}, samples=2000, executor=executor, tasks=200)
-    assert all(future.done() for future in executor.futures)
+    wait_until(lambda: all(future.done() for future in executor.futures))
     assert executor.futures[-1].cancelled()
     wait_until(lambda: not any(client.processing().values()))
     again: dict[str, Any] = {"sweep": {"PUMP_ON": [8]}, "samples": 2000}

@@ -1,5 +1,6 @@
 """A sweep on one of the standard library's executors gives the local result, or the local error."""
 
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import pytest
 
 import staunch
-from support import Watched, assert_same, failure
+from support import Watched, assert_same, failure, wait_until
 
 SWEEP = {"LIMIT": [0.4, 1], "PUSH": [-0.0, 0.1 + 0.2, 2], "MODE": ["Slow", "Fast"], "NOISY": [True, False]}
 
@@ -122,6 +123,22 @@ def test_a_failure_cancels_the_points_after_it(kinds: staunch.Model) -> None:
     executor = Scripted(runs_first=True)
     assert failure(lambda: kinds.verify(sweep={"FAIL_AT": [2, 50, 60]}, executor=executor, tasks=3)).point == 0
     assert [future.cancelled() for future in executor.futures] == [False, True, True]
+
+
+def test_an_executor_that_is_slow_to_cancel_holds_nothing_up(kinds: staunch.Model) -> None:
+    may_cancel = threading.Event()
+
+    class Slow(Scripted):
+        def submit(self, function: Callable[..., Any], /, *arguments: object, **named: object) -> Future[Any]:
+            future = super().submit(function, *arguments, **named)
+            future.add_done_callback(lambda _: future.cancelled() and may_cancel.wait())
+            return future
+
+    executor = Slow(runs_first=True)
+    failure(lambda: kinds.verify(sweep={"FAIL_AT": [2, 50, 60]}, executor=executor, tasks=3))
+    assert not executor.futures[-1].cancelled()
+    may_cancel.set()
+    wait_until(executor.futures[-1].cancelled)
 
 
 def test_a_task_that_the_executor_cancels_ends_the_sweep(kinds: staunch.Model) -> None:

@@ -53,7 +53,7 @@ def test_ctrl_c_cancels_the_pending_tasks_and_stops_those_in_this_process(tower:
     with ThreadPoolExecutor(1) as pool:
         executor = Watched(pool)
         with interrupted(lambda: len(executor.futures) == 3):
-            tower.simulate(**ENDLESS | {"steps": 200_000}, sweep={"PUMP_ON": [4, 5, 6]}, executor=executor)
+            tower.simulate(**ENDLESS, sweep={"PUMP_ON": [4, 5, 6]}, executor=executor)
     assert [future.cancelled() for future in executor.futures] == [False, True, True]
     assert "cancelled" in str(executor.futures[0].result())
 

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import queue
+import threading
 import uuid
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
@@ -21,6 +22,9 @@ Running: TypeAlias = dict[Future[Table | Error], Points]
 
 TICK = 0.05
 """The seconds between looks for Ctrl-C, which does not end a wait on every system."""
+
+PATIENCE = 0.5
+"""The seconds to wait for futures to be cancelled."""
 
 lowered = functools.lru_cache(maxsize=16)(_native.Program)
 """The model of a name and a text. A process that is sent one many times lowers it once."""
@@ -51,7 +55,7 @@ def run_batch(task: Task) -> Table | Error:
 
 
 def spread(executor: Executor, tasks: Whole | None, program: _native.Program, method: str, call: _native.Call) -> Table:
-    """Give what `call.run` would, from tasks on `executor`. However it ends, it leaves none of them pending."""
+    """Give what `call.run` would, from tasks on `executor`. However it ends, those that are left are cancelled."""
     if not callable(getattr(executor, "submit", None)):
         raise TypeError(f"`executor` takes a concurrent.futures.Executor, not {type(executor).__name__}")
     if hasattr(executor, "get_executor"):
@@ -66,8 +70,11 @@ def spread(executor: Executor, tasks: Whole | None, program: _native.Program, me
             running[executor.submit(run_batch, task(arguments | {"sweep": dict(sweep)}))] = points
         return gather(running, call.rows)
     finally:
-        stop.set()
-        cancel(running, after=-1)
+        # In this order, a thread that is stopped finds no other task to start.
+        try:
+            cancel(running, after=-1)
+        finally:
+            stop.set()
 
 
 def gather(running: Running, rows: int) -> Table:
@@ -101,9 +108,15 @@ def gather(running: Running, rows: int) -> Table:
 
 def cancel(running: Running, after: int) -> None:
     """Give up the batches whose points all come `after` one."""
-    for future in [future for future, points in running.items() if int(points[0]) > after]:
-        future.cancel()
+    futures = [future for future, points in running.items() if int(points[0]) > after]
+    if not futures:
+        return
+    for future in futures:
         del running[future]
+    # Dask takes milliseconds over each, and thousands must not hold up Ctrl-C.
+    canceller = threading.Thread(target=lambda: [future.cancel() for future in futures], daemon=True)
+    canceller.start()
+    canceller.join(PATIENCE)
 
 
 def take(items: "queue.SimpleQueue[T]") -> T:
