@@ -16,6 +16,9 @@ const BATCH_WORK: f64 = 5e7;
 /// What it takes to start a run, however small, in the same units.
 const START_WORK: f64 = 2e4;
 
+/// What it takes to sort a simulated value for a summary, or to put it in a row.
+const VALUE_WORK: f64 = 3.0;
+
 /// Past this many batches, each grows instead, since one scheduler has to hand out them all.
 const MOST_BATCHES: usize = 2048;
 
@@ -90,9 +93,12 @@ impl Study<'_> {
         let run = Run::new(self, &progress);
         let (fuel, mut options) = (Fuel::new(0), run.options.clone());
         options.monitor.fuel = fuel.clone();
-        let (at, semantics, mut runs) = (&self.request.at, self.semantics(), 1.0);
+        let (at, semantics, mut runs, mut values) = (&self.request.at, self.semantics(), 1.0, 0.0);
         match &self.task {
-            Task::Simulate(task) => _ = run.steps(task, point, 0..=task.last, options, |_| ControlFlow::Break(())),
+            Task::Simulate(task) => {
+                values = (task.last as f64 + 1.0) * options.samples as f64 * task.columns.len() as f64;
+                _ = run.steps(task, point, 0..=task.last, options, |_| ControlFlow::Break(()));
+            }
             &Task::Distance(distance, perturbation) => {
                 let analysis = run.member(point, None).analysis(options);
                 _ = analysis.and_then(|it| it.distance(distance, perturbation, self.request.applied_at, at));
@@ -106,7 +112,7 @@ impl Study<'_> {
                 runs = search.expected_tries();
             }
         }
-        runs * (fuel.used() as f64 + START_WORK)
+        runs * (START_WORK + fuel.used() as f64 + values * VALUE_WORK)
     }
 }
 
