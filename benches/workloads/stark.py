@@ -1,4 +1,4 @@
-"""STARK, through the command."""
+"""STARK, through the command, a script and the Rust API."""
 
 from pathlib import Path
 
@@ -234,3 +234,13 @@ def script_rows(size: int) -> Job:
 def script_tiny_calls(size: int) -> Job:
     call = 'try model.verify(samples = 8, scale = 2, params = {"LAST": 10, "INLET": n})'
     return script(f"print(len([{call} for n in range({500 * size})]))")
+
+
+@WORKLOADS.add
+def host_follows_a_trajectory(size: int) -> Job:
+    return Job({}, f"examples/stark_host follow {300_000 * size}")
+
+
+@WORKLOADS.add
+def host_asks_small_questions(size: int) -> Job:
+    return Job({}, f"examples/stark_host ask {500 * size}")

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use staunch_core::Sources;
+use staunch_core::{Diagnostic, Sources};
 use staunch_study::plot::Record;
 use staunch_study::{Error, Model, Progress, Question, Request, Setting, Spelling};
 
@@ -89,7 +89,8 @@ fn from_stav(console: &Console, model: &Model, path: &Path) -> Outcome<Vec<(Stri
     let (params, mut status) = (Setting::of_fields(value.root()), Ok(()));
     for (name, setting) in &params {
         if let Err(error) = setting.resolve(model.program(), name) {
-            configuration::report(console, &value.failure_at(&[name].into_iter().collect(), error.into()));
+            let error = Diagnostic::from(error).with_note(format!("each field of `{}` sets a param", path.display()));
+            configuration::report(console, &value.failure_at(&[name].into_iter().collect(), error));
             status = Err(Status::Usage);
         }
     }
