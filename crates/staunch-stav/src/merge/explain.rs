@@ -57,6 +57,20 @@ impl Program {
         }
     }
 
+    /// How many keys of `path` lead to the field that is declared at `span`, if it passes through that.
+    pub(crate) fn depth_of_field(&self, path: &Path, span: Span) -> Option<usize> {
+        let mut ty = self.types.shapes[self.root].ty;
+        for (name, depth) in path.keys().iter().zip(1..) {
+            let key = self.key(ty, name)?;
+            let (_, inner, field) = self.step(ty, &key);
+            if field.is_some_and(|field| field.span == span) {
+                return Some(depth);
+            }
+            ty = inner;
+        }
+        None
+    }
+
     /// The key that `name` is in a `ty`, if the tree goes on there.
     fn key(&self, ty: Ty, name: &str) -> Option<Value> {
         match self.types[self.types.content(ty)] {
@@ -80,6 +94,18 @@ impl Tree {
             Some(crate::brief::shortened(name))
         });
         names.collect()
+    }
+
+    /// About how many bytes its longest path takes as a [`Path`].
+    pub fn longest_path(&self) -> usize {
+        let (mut longest, mut pending) = (0, vec![(ROOT, 0)]);
+        while let Some((node, above)) = pending.pop() {
+            let text = if let Value::Str(text) = &self.nodes[node].key { text.len() } else { 0 };
+            let bytes = above + size_of::<String>() + text;
+            longest = longest.max(bytes);
+            pending.extend(self.children(node).map(|child| (child, bytes)));
+        }
+        longest
     }
 
     /// Follows `path` as far as the tree goes.

@@ -1,0 +1,72 @@
+use std::path::Path;
+
+use crate::Diagnostic;
+
+/// One of the three languages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Language {
+    Stark,
+    Starlark,
+    Stav,
+}
+
+impl Language {
+    /// All of them.
+    pub const ALL: [Self; 3] = [Self::Stark, Self::Starlark, Self::Stav];
+
+    /// The one that the extension of `path` names, in any case.
+    pub fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        Self::ALL.into_iter().find(|language| language.extensions().iter().any(|it| extension.eq_ignore_ascii_case(it)))
+    }
+
+    /// The same, where it must name one.
+    pub fn of_program(path: &Path) -> Result<Self, Diagnostic> {
+        Self::of(path).ok_or_else(|| {
+            Diagnostic::error(format!("cannot tell the language of `{}`", path.display()))
+                .with_help("STARK is `.stark` or `.jspec`; Stav is `.stav`; Starlark is `.star`, `.bzl` or `.sky`")
+        })
+    }
+
+    /// Refuses any name but that of a STARK model.
+    pub fn expect_model(path: &Path) -> Result<(), Diagnostic> {
+        match Self::of_program(path)? {
+            Self::Stark => Ok(()),
+            Self::Starlark | Self::Stav => Err(Diagnostic::error(format!("`{}` is not a STARK model", path.display()))),
+        }
+    }
+
+    /// Refuses the name of another language's file. A Starlark file may have any other, such as `BUILD`.
+    pub fn expect_script(path: &Path) -> Result<(), Diagnostic> {
+        let (kind, help) = match Self::of(path) {
+            Some(Self::Stark) => ("a STARK model", "use `simulate`, `distance` or `verify`"),
+            Some(Self::Stav) => ("a Stav program", "use `eval`"),
+            Some(Self::Starlark) | None => return Ok(()),
+        };
+        Err(Diagnostic::error(format!("`{}` is {kind}, and not a Starlark script", path.display())).with_help(help))
+    }
+
+    /// The one that has this [name](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|language| language.name() == name)
+    }
+
+    /// What a flag or an editor calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stark => "stark",
+            Self::Starlark => "starlark",
+            Self::Stav => "stav",
+        }
+    }
+
+    /// Those of its files, without the dot.
+    pub fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Stark => &["stark", "jspec"],
+            Self::Starlark => &["star", "bzl", "sky"],
+            Self::Stav => &["stav"],
+        }
+    }
+}

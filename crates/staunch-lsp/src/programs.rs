@@ -1,0 +1,128 @@
+//! Which programs a Stav file belongs to.
+//!
+//! Statements mean something only against a struct, and a part file or an overlay does not say which. So the server
+//! looks through the folder for the entries that lead to it.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use staunch_core::Language;
+use staunch_core::loader::normalised;
+use staunch_stav::editor::{Outline, Usage};
+
+use crate::checked::Program;
+use crate::files::Files;
+use crate::loader;
+
+/// What is known of the files that have been looked at.
+#[derive(Default)]
+pub struct Survey {
+    root_struct: String,
+    /// The source files below each root.
+    listings: BTreeMap<PathBuf, Rc<[PathBuf]>>,
+    summaries: BTreeMap<PathBuf, Rc<Summary>>,
+    graphs: BTreeMap<PathBuf, Rc<Graph>>,
+}
+
+/// How the files below one root lead to each other.
+#[derive(Default)]
+struct Graph {
+    /// For each file, those that import or include it.
+    users: BTreeMap<PathBuf, Vec<PathBuf>>,
+    entries: Vec<(PathBuf, Rc<Summary>)>,
+}
+
+struct Summary {
+    outline: Outline,
+    /// The files that it imports or includes.
+    links: Vec<PathBuf>,
+}
+
+impl Survey {
+    pub fn new(root_struct: &str) -> Self {
+        Self { root_struct: root_struct.into(), ..Self::default() }
+    }
+
+    pub fn forget(&mut self, path: &Path) {
+        if self.summaries.remove(path).is_some() {
+            self.graphs.clear();
+        }
+    }
+
+    /// The programs that give the names of `path` their meanings, of which there is at least one. An entry or a library
+    /// needs no other file to, but a part file may be included into several structs.
+    pub fn meanings(&mut self, files: &Files, path: &Path) -> Vec<Program> {
+        let outline = &self.summary(files, path).outline;
+        let stands_alone = outline.root.is_some() || outline.has_declarations && !outline.has_statements;
+        let around = if stands_alone { Vec::new() } else { self.programs(files, path) };
+        if around.is_empty() { vec![alone(path, outline)] } else { around }
+    }
+
+    /// Every outermost program that holds `path`: first those that have an entry, and of those the nearest.
+    pub fn programs(&mut self, files: &Files, path: &Path) -> Vec<Program> {
+        let graph = self.graph(files, &files.root(path));
+        let (mut programs, mut seen, mut pending) = (Vec::new(), BTreeSet::from([path]), VecDeque::from([path]));
+        while let Some(path) = pending.pop_front() {
+            let outline = &self.summary(files, path).outline;
+            match graph.users.get(path).filter(|_| outline.root.is_none()) {
+                Some(users) => pending.extend(users.iter().map(PathBuf::as_path).filter(|user| seen.insert(user))),
+                None => {
+                    programs.push(as_overlay(path, outline, &graph.entries).unwrap_or_else(|| alone(path, outline)))
+                }
+            }
+        }
+        programs.sort_by_key(|program| program.usage);
+        programs
+    }
+
+    fn graph(&mut self, files: &Files, root: &Path) -> Rc<Graph> {
+        if let Some(known) = self.graphs.get(root) {
+            return Rc::clone(known);
+        }
+        let paths = Rc::clone(self.listings.entry(root.into()).or_insert_with(|| files.list(root).paths.into()));
+        let mut graph = Graph::default();
+        for path in paths.iter().filter(|path| files.language(path) == Some(Language::Stav)) {
+            let summary = self.summary(files, path);
+            summary.links.iter().for_each(|link| graph.users.entry(link.clone()).or_default().push(path.clone()));
+            graph.entries.extend(summary.outline.root.is_some().then(|| (path.clone(), summary)));
+        }
+        Rc::clone(self.graphs.entry(root.into()).or_insert(graph.into()))
+    }
+
+    fn summary(&mut self, files: &Files, path: &Path) -> Rc<Summary> {
+        let summary = self.summaries.entry(path.into()).or_insert_with(|| {
+            let outline =
+                loader::read(files, path).map(|it| Outline::of(it.text(), &self.root_struct)).unwrap_or_default();
+            let links = outline.links.iter().map(|link| normalised(&path.with_file_name("").join(link))).collect();
+            Summary { outline, links }.into()
+        });
+        Rc::clone(summary)
+    }
+}
+
+fn alone(path: &Path, outline: &Outline) -> Program {
+    let usage = match (outline.has_declarations, outline.has_statements) {
+        _ if outline.root.is_some() => Usage::Entry,
+        (true, true) => Usage::Entry,
+        (false, true) => Usage::Fragment,
+        (_, false) => Usage::Library,
+    };
+    Program { usage, ..Program::of_file(Language::Stav, path) }
+}
+
+/// A file that nothing names may be meant to merge after an entry. It is taken to, if the root struct of an entry beside
+/// or above it has at least half of what it sets.
+fn as_overlay(path: &Path, outline: &Outline, entries: &[(PathBuf, Rc<Summary>)]) -> Option<Program> {
+    if outline.root.is_some() || outline.sets.is_empty() {
+        return None;
+    }
+    let entries = entries.iter().rev().filter_map(|(entry, summary)| {
+        let folder = entry.parent().filter(|folder| path.starts_with(folder))?;
+        let names = BTreeSet::from_iter(summary.outline.root.as_ref()?);
+        let known = outline.sets.iter().filter(|name| names.contains(name)).count();
+        (2 * known >= outline.sets.len()).then_some((entry, (known, folder.components().count())))
+    });
+    let (entry, _) = entries.max_by_key(|entry| entry.1)?;
+    Some(Program { overlay: Some(path.into()), ..Program::of_file(Language::Stav, entry) })
+}
