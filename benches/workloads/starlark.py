@@ -165,6 +165,14 @@ OPERATIONS = {
         hasattr(record, "none"); record == record; dir(record); dict(a = i, b = n); {"a": i, "b": n}; a, b = pair""",
         40_000,
     ),
+    "ords": Operations(
+        TEXT,
+        "list(text.elem_ords()); list(accented.codepoint_ords()); list(bytes(text).elems())",
+        5000,
+        6,
+        "starlark-go",
+    ),
+    "printing": Operations(ITEMS, "print(i, words[0]); print(ints)", 20_000, 60),
     "libraries": Operations(
         "when, real = time.time(year = 2020, month = n, day = 3), n / 3\n",
         """math.sqrt(real); math.pow(real, i); math.floor(real); math.sin(i); math.log(real); math.hypot(real, i)
