@@ -34,6 +34,7 @@ fn main() -> ExitCode {
     let outcome = match &arguments.command {
         Command::Check(arguments) => commands::check(&console, arguments),
         Command::Fmt(arguments) => commands::fmt(&console, arguments),
+        Command::Lsp(arguments) => commands::lsp(&console, arguments),
         Command::Explain(arguments) => commands::explain(&console, arguments),
         Command::Completions(arguments) => commands::completions(&console, arguments),
         Command::Simulate(arguments) => study::run(&console, arguments),
