@@ -149,8 +149,13 @@ fn real_path(path: &Path) -> Result<PathBuf, LoadError> {
 
 /// The source that `reader` holds, named as `path` is written.
 pub fn read(path: &Path, reader: impl Read) -> Result<Source, LoadError> {
+    read_expecting(path, reader, 4 << 10)
+}
+
+/// With the right `size`, the text is read straight into its place.
+fn read_expecting(path: &Path, reader: impl Read, size: u64) -> Result<Source, LoadError> {
     let fail = |kind| LoadError { path: path.into(), kind };
-    let mut bytes = Vec::with_capacity(4 << 10);
+    let mut bytes = Vec::with_capacity(size.min(MAX_SOURCE.0) as usize);
     reader.take(MAX_SOURCE.0 + 1).read_to_end(&mut bytes).map_err(|error| fail(LoadErrorKind::Io(error)))?;
     if bytes.len() as u64 > MAX_SOURCE.0 {
         return Err(fail(LoadErrorKind::TooLarge));
@@ -167,10 +172,12 @@ impl Loader for DiskLoader {
     fn load(&self, path: &Path) -> Result<Source, LoadError> {
         let fail = |kind| LoadError { path: path.into(), kind };
         let real = self.identify(path)?;
-        if self.is_regular_only && !real.is_file() {
+        let size = fs::metadata(&real).ok().filter(fs::Metadata::is_file).map(|metadata| metadata.len());
+        if self.is_regular_only && size.is_none() {
             return Err(fail(LoadErrorKind::NotRegular));
         }
-        read(path, fs::File::open(real).map_err(|error| fail(LoadErrorKind::Io(error)))?)
+        let file = fs::File::open(real).map_err(|error| fail(LoadErrorKind::Io(error)))?;
+        read_expecting(path, file, size.unwrap_or(0))
     }
 
     fn identify(&self, path: &Path) -> Result<PathBuf, LoadError> {

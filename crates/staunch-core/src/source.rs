@@ -1,5 +1,5 @@
 use std::ops::{Index, Range};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::FileId;
 
@@ -21,21 +21,32 @@ pub struct Source {
     name: String,
     text: String,
     first_line: usize,
+    /// Made on first use, since only a message needs a position.
+    landmarks: OnceLock<Landmarks>,
+}
+
+#[derive(Clone, Debug)]
+struct Landmarks {
     line_starts: Vec<usize>,
     characters_before: Vec<usize>,
 }
 
-impl Source {
-    /// Indexes `text`. A leading byte order mark stays in the text, and belongs to no line.
-    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        let text = text.into();
-        let mut line_starts = vec![Self::content_start(&text)];
+impl Landmarks {
+    fn of(text: &str) -> Self {
+        let mut line_starts = vec![Source::content_start(text)];
         line_starts.extend(text.match_indices('\n').map(|(offset, _)| offset + 1));
         let mut characters_before = vec![0];
         for stretch in text.as_bytes().chunks(STRIDE) {
             characters_before.push(characters_before[characters_before.len() - 1] + count_characters(stretch));
         }
-        Self { name: name.into(), text, first_line: 1, line_starts, characters_before }
+        Self { line_starts, characters_before }
+    }
+}
+
+impl Source {
+    /// A leading byte order mark stays in the text, and belongs to no line.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into(), first_line: 1, landmarks: OnceLock::new() }
     }
 
     /// For a piece of a longer input: numbers its lines from `first_line`.
@@ -61,7 +72,7 @@ impl Source {
     /// Where the byte at `offset` is.
     pub fn position(&self, offset: usize) -> Position {
         let line = self.line_index(offset);
-        let column = self.character_index(offset).saturating_sub(self.character_index(self.line_starts[line]));
+        let column = self.character_index(offset).saturating_sub(self.character_index(self.line_range(line).start));
         Position { line: self.line_number(line), column: column + 1 }
     }
 
@@ -70,19 +81,23 @@ impl Source {
     }
 
     pub(crate) fn line_index(&self, offset: usize) -> usize {
-        self.line_starts.partition_point(|&start| start <= offset).saturating_sub(1)
+        self.landmarks().line_starts.partition_point(|&start| start <= offset).saturating_sub(1)
     }
 
     /// The bytes of a line, with its line end.
     pub(crate) fn line_range(&self, index: usize) -> Range<usize> {
-        let start = |index| self.line_starts.get(index).copied().unwrap_or(self.text.len());
+        let start = |index| self.landmarks().line_starts.get(index).copied().unwrap_or(self.text.len());
         start(index)..start(index + 1)
+    }
+
+    fn landmarks(&self) -> &Landmarks {
+        self.landmarks.get_or_init(|| Landmarks::of(&self.text))
     }
 
     fn character_index(&self, offset: usize) -> usize {
         let offset = offset.min(self.text.len());
         let stretch = offset / STRIDE;
-        self.characters_before[stretch] + count_characters(&self.text.as_bytes()[stretch * STRIDE..offset])
+        self.landmarks().characters_before[stretch] + count_characters(&self.text.as_bytes()[stretch * STRIDE..offset])
     }
 }
 
