@@ -1,13 +1,15 @@
 //! The result of an evaluation.
 
 use std::convert::Infallible;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 use staunch_core::data::{Document, Notation, Path};
+use staunch_core::limits::{Cancellation, deeper};
 use staunch_core::{Diagnostic, Span};
 
 use crate::code::Code;
-use crate::eval::{Anchors, Machine};
+use crate::eval::{Anchors, Inputs, Limits, Machine};
 use crate::host::Failure;
 use crate::merge::{Contribution, Tree};
 use crate::program::Program;
@@ -19,10 +21,23 @@ use crate::view::View;
 pub struct Configuration<'p> {
     program: &'p Program,
     root: Value,
-    pub(crate) tree: Tree,
     steps: u64,
+    limits: Limits,
+    inputs: Inputs,
+    origins: OnceLock<Origins>,
+}
+
+struct Origins {
+    tree: Tree,
     /// Last, so that it is dropped last.
     _anchors: Anchors,
+}
+
+impl Origins {
+    fn of(mut machine: Machine<'_>) -> Self {
+        let tree = std::mem::replace(&mut machine.merge.tree, Tree::new());
+        Self { tree, _anchors: std::mem::take(&mut machine.anchors) }
+    }
 }
 
 /// One symbol in a [`Configuration`].
@@ -39,10 +54,24 @@ pub struct Symbol<'a> {
 }
 
 impl<'p> Configuration<'p> {
-    pub(crate) fn new(root: Value, mut machine: Machine<'p>) -> Self {
-        let (tree, _anchors) =
-            (std::mem::replace(&mut machine.merge.tree, Tree::new()), std::mem::take(&mut machine.anchors));
-        Self { program: machine.program, root, tree, steps: machine.meter.steps(), _anchors }
+    pub(crate) fn new(root: Value, machine: Machine<'p>, inputs: Inputs) -> Self {
+        let (program, steps) = (machine.program, machine.meter.steps());
+        // What is known to end must not be cut short when it is run again.
+        let limits = Limits { cancellation: Cancellation::default(), ..machine.meter.limits };
+        let origins = if machine.merge.keeps_origins { Origins::of(machine).into() } else { OnceLock::new() };
+        Self { program, root, steps, limits, inputs, origins }
+    }
+
+    /// The whole tree of claims. Evaluation is deterministic, so one that was not kept can be made again.
+    pub(crate) fn tree(&self) -> &Tree {
+        let origins = self.origins.get_or_init(|| {
+            let mut machine = Machine::new(self.program, &self.limits, self.inputs.clone());
+            machine.merge.keeps_origins = true;
+            // It can fail only if a host's callback changes its mind, and then some origins are unknown.
+            _ = deeper(|| machine.run().and_then(|()| machine.resolve_root()));
+            Origins::of(machine)
+        });
+        &origins.tree
     }
 
     /// All of it.
@@ -80,13 +109,13 @@ impl<'p> Configuration<'p> {
 
     /// All that the program says about `path` and about what is inside it, the losers too.
     pub fn contributions(&self, path: &Path) -> Result<Vec<Contribution>, Failure> {
-        self.get(path).map(|_| self.tree.contributions(self.program, path))
+        self.get(path).map(|_| self.tree().contributions(self.program, path))
     }
 
     /// The contribution that put the attribute, entry, element or payload field at `path` there. An option that nothing
     /// sets has none, and neither has a path that names nothing.
     pub fn origin(&self, path: &Path) -> Option<Contribution> {
-        path.select(self.root()).ok().and_then(|_| self.tree.winner(self.program, path))
+        path.select(self.root()).ok().and_then(|_| self.tree().winner(self.program, path))
     }
 
     /// Every symbol in it, in the order of the output.

@@ -1,13 +1,14 @@
 //! One evaluation of a checked program.
 
-use foldhash::HashMap;
+use std::sync::Arc;
+
 use staunch_core::Diagnostic;
 use staunch_core::data::Data;
 use staunch_core::limits::deeper;
 
 use crate::code::Code;
 use crate::configuration::Configuration;
-use crate::eval::{Limits, Machine, Run};
+use crate::eval::{Inputs, Limits, Machine, Run};
 use crate::host::Failure;
 use crate::merge::Labels;
 use crate::program::Program;
@@ -18,7 +19,8 @@ use crate::view::View;
 pub struct Evaluation<'p, 'h> {
     program: &'p Program,
     limits: Limits,
-    inputs: Vec<(String, String, Data)>,
+    inputs: Vec<(String, String, Arc<Data>)>,
+    keeps_origins: bool,
     labels: Option<&'h ExtraLabels<'h>>,
 }
 
@@ -32,7 +34,7 @@ impl Program {
 
     /// An evaluation, to set up and then run.
     pub fn evaluation<'h>(&self) -> Evaluation<'_, 'h> {
-        Evaluation { program: self, limits: Limits::default(), inputs: Vec::new(), labels: None }
+        Evaluation { program: self, limits: Limits::default(), inputs: Vec::new(), keeps_origins: false, labels: None }
     }
 }
 
@@ -45,7 +47,7 @@ impl<'p, 'h> Evaluation<'p, 'h> {
     /// Gives a value to the annotated binding `name` of a [host module](crate::Compiler::module). It is written as the
     /// output would be, but may leave out the fields that have defaults. If nothing imports the module, it is ignored.
     pub fn input(mut self, module: impl Into<String>, name: impl Into<String>, value: Data) -> Self {
-        self.inputs.push((module.into(), name.into(), value));
+        self.inputs.push((module.into(), name.into(), value.into()));
         self
     }
 
@@ -55,13 +57,20 @@ impl<'p, 'h> Evaluation<'p, 'h> {
         Self { labels: Some(labels), ..self }
     }
 
+    /// Keeps what [`origin`](Configuration::origin) and [`contributions`](Configuration::contributions) need. Otherwise
+    /// that memory is saved, and the first call of either merges the program a second time.
+    pub fn keep_origins(self) -> Self {
+        Self { keeps_origins: true, ..self }
+    }
+
     /// Evaluates and merges the program, and checks the result.
     pub fn run(&self) -> Result<Configuration<'p>, Failure> {
         let failure = |errors: Vec<Diagnostic>| Failure::new(&self.program.sources, errors);
-        let mut machine =
-            Machine::new(self.program, &self.limits, self.inputs().map_err(|error| failure(vec![*error]))?);
+        let inputs = self.inputs().map_err(|error| failure(vec![*error]))?;
+        let mut machine = Machine::new(self.program, &self.limits, inputs.clone());
+        machine.merge.keeps_origins = self.keeps_origins;
         match (deeper(|| self.stages(&mut machine)), machine.merge.take_errors()) {
-            (Ok(Some(root)), errors) if errors.is_empty() => Ok(Configuration::new(root, machine)),
+            (Ok(Some(root)), errors) if errors.is_empty() => Ok(Configuration::new(root, machine, inputs)),
             (outcome, errors) => {
                 let errors = outcome.map_or_else(|error| vec![*error], |_| errors);
                 Err(Failure { steps: machine.meter.steps(), ..failure(errors) })
@@ -69,13 +78,12 @@ impl<'p, 'h> Evaluation<'p, 'h> {
         }
     }
 
-    fn inputs(&self) -> Run<HashMap<staunch_core::arena::Id<crate::program::Global>, Data>> {
-        let is_imported = |module: &str| self.program.sources.iter().any(|source| source.name() == module);
-        let given = self.inputs.iter().filter(|input| is_imported(&input.0)).map(|(module, name, value)| {
-            let global = self.program.code.inputs.get(&(module.as_str().into(), name.as_str().into()));
+    fn inputs(&self) -> Run<Inputs> {
+        let given = self.inputs.iter().filter_map(|(module, name, value)| {
+            let global = self.program.code.inputs.get(module.as_str())?.get(name.as_str());
             let unknown =
                 || Code::BadHostValue.unplaced(format!("`{module}` has no annotated binding `{name}`")).into();
-            global.map(|&global| (global, value.clone())).ok_or_else(unknown)
+            Some(global.map(|&global| (global, Arc::clone(value))).ok_or_else(unknown))
         });
         given.collect()
     }

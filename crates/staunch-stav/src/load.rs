@@ -23,6 +23,9 @@ pub struct Loaded {
     pub sources: Sources,
     /// By the numbers of the sources.
     pub files: Vec<File>,
+    /// For each file, its top-level statements other than `let`. They are the bulk of a large program and nothing refers
+    /// to them, so they are kept out of its tree, for the checker to drop one by one.
+    pub statements: Vec<Vec<tree::Statement>>,
     /// Every file, after those that it names.
     pub order: Vec<FileId>,
     pub prelude: Vec<FileId>,
@@ -173,8 +176,9 @@ impl Walk<'_> {
         let text = self.loaded.sources[id].text();
         let (tree, errors) =
             if place == Place::Setting { syntax::parse_setting(id, text) } else { syntax::parse(id, text) };
-        let tree = if self.is_salvaging && !errors.is_empty() { syntax::salvage(id, text) } else { tree };
+        let mut tree = if self.is_salvaging && !errors.is_empty() { syntax::salvage(id, text) } else { tree };
         self.errors.extend(errors);
+        self.loaded.statements.push(take_statements(&mut tree.items));
         self.loaded.files.push(File { id, place, tree, is_library: false, is_part: false });
         id
     }
@@ -247,22 +251,24 @@ impl Walk<'_> {
     }
 
     fn check_roles(&mut self) {
-        for file in self.loaded.files.iter().filter(|file| file.is_library || file.is_part) {
-            self.errors.extend(file.tree.items.iter().filter_map(|item| {
-                let declaration = match item {
-                    Item::Import(_) | Item::Statement(Node { kind: StatementKind::Let(_), .. }) => return None,
-                    Item::Statement(statement) => {
-                        let message = "a library holds only imports, declarations and `let`";
-                        return file.is_library.then(|| Code::StatementInLibrary.at(statement.span, message));
-                    }
-                    Item::Struct(declaration) => declaration.span,
-                    Item::Sum(declaration) => declaration.span,
-                    Item::Function(declaration) => declaration.span,
-                };
-                let error =
-                    || Code::DeclarationInPartFile.at(declaration, "a part file declares no types or functions");
-                file.is_part.then(|| error().with_help("move this to a library, and import that"))
-            }));
+        for (file, statements) in self.loaded.files.iter().zip(&self.loaded.statements) {
+            if file.is_library {
+                let message = "a library holds only imports, declarations and `let`";
+                self.errors.extend(statements.iter().map(|it| Code::StatementInLibrary.at(it.span, message)));
+            }
+            if file.is_part {
+                self.errors.extend(file.tree.items.iter().filter_map(|item| {
+                    let declaration = match item {
+                        Item::Import(_) | Item::Statement(_) => return None,
+                        Item::Struct(declaration) => declaration.span,
+                        Item::Sum(declaration) => declaration.span,
+                        Item::Function(declaration) => declaration.span,
+                    };
+                    let error =
+                        Code::DeclarationInPartFile.at(declaration, "a part file declares no types or functions");
+                    Some(error.with_help("move this to a library, and import that"))
+                }));
+            }
         }
     }
 
@@ -277,6 +283,19 @@ impl Walk<'_> {
         let unlinked = analysis.order.len()..files.len();
         self.loaded.order = analysis.order.into_iter().chain(unlinked).map(|index| files[index].id).collect();
     }
+}
+
+fn take_statements(items: &mut Vec<Item>) -> Vec<tree::Statement> {
+    let statements = std::mem::take(items).into_iter().filter_map(|item| match item {
+        Item::Statement(statement) if !matches!(statement.kind, StatementKind::Let(_)) => Some(statement),
+        _ => {
+            items.push(item);
+            None
+        }
+    });
+    let mut statements = Vec::from_iter(statements);
+    statements.shrink_to_fit();
+    statements
 }
 
 fn stays_inside(path: &Path) -> bool {

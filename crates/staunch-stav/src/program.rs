@@ -30,14 +30,16 @@ pub struct Compiled {
     pub bodies: Arena<Body>,
     /// The bodies that run in the root, in order.
     pub main: Vec<Id<Body>>,
+    /// The paths of attributes, which many statements share.
+    pub paths: Arena<Keys>,
     pub sites: Arena<Site>,
     pub mentions: Arena<Mention>,
     pub refinements: Arena<Refinement>,
     pub regexes: Arena<Regex>,
     /// For each struct that a reference may name, the fields that lead from the root to its map.
     pub targets: HashMap<Id<Shape>, Vec<u32>>,
-    /// The annotated bindings of the host's modules, by module and name.
-    pub inputs: HashMap<(EcoString, EcoString), Id<Global>>,
+    /// For each of the host's modules that is imported, its annotated bindings.
+    pub inputs: HashMap<EcoString, HashMap<EcoString, Id<Global>>>,
     /// For each type of reference or symbol and the value of each input, the mention of those that the host gives.
     pub input_mentions: HashMap<(Ty, Span), Id<Mention>>,
 }
@@ -246,10 +248,12 @@ pub enum Priority {
     Set,
 }
 
-/// The keys in these are those of the merge tree: a field's position, a map's key, or a variant.
+/// A way down the merge tree. Each key is a field's position, a map's key, or a variant.
+pub type Keys = Box<[Value]>;
+
 pub enum Statement {
-    Attribute { path: Box<[Value]>, value: Expr, priority: Priority, is_late: bool },
-    Block { key: Value, label: Label, span: Span, body: Box<[Statement]> },
+    Attribute { path: Id<Keys>, value: Expr, priority: Priority, is_late: bool },
+    Block { field: u32, label: Label, span: Span, body: Box<[Statement]> },
     Let(Slot, Expr),
     Global(Id<Global>),
     Include(Expr),
@@ -257,6 +261,9 @@ pub enum Statement {
     If(Box<[(Expr, Box<[Statement]>)]>, Box<[Statement]>),
     For(Box<Loop>, Box<[Statement]>),
 }
+
+// A large program is mostly statements.
+const _: () = assert!(size_of::<Statement>() <= 56);
 
 pub enum Label {
     None,

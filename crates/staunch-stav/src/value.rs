@@ -175,6 +175,14 @@ impl Value {
     }
 }
 
+/// The scalars in order. Of equal ones, the first stays.
+pub fn distinct(items: &[Value]) -> Vec<&Value> {
+    let mut sorted = Vec::from_iter(items);
+    sorted.sort_by(|left, right| left.order(right));
+    sorted.dedup_by(|later, earlier| later.order(earlier).is_eq());
+    sorted
+}
+
 /// The height of a value that holds `items`.
 #[inline]
 pub fn height_above(items: &[Value]) -> Height {

@@ -7,15 +7,14 @@ use crate::code::Code;
 use crate::program::{Label, Statement};
 use crate::syntax::tree::{self, Key, Name};
 use crate::types::{BROKEN, Shape, Ty, Type};
-use crate::value::Value;
 
 impl<'a> Checker<'a> {
     /// None once it is reported.
     pub(super) fn block(
         &mut self,
         kind: Name,
-        label: Option<&'a Key>,
-        body: &'a tree::Body,
+        label: Option<&Key>,
+        body: &tree::Body,
         span: Span,
         outer: Ty,
     ) -> Option<Statement> {
@@ -61,7 +60,7 @@ impl<'a> Checker<'a> {
         self.around.depth += levels;
         let body = self.body(&body.kind, inner);
         self.around.depth -= levels;
-        Some(Statement::Block { key: Value::Int(field.into()), label, span, body })
+        Some(Statement::Block { field, label, span, body })
     }
 
     /// The field that a kind of block sets, its type, and whether a `block` clause names it.
@@ -82,7 +81,10 @@ impl<'a> Checker<'a> {
         Some((field, fields[field as usize].ty, blocks.contains_key(name)))
     }
 
-    fn constant_label(&mut self, label: &'a Key) -> Option<&'a str> {
+    fn constant_label<'k>(&mut self, label: &'k Key) -> Option<&'k str>
+    where
+        'a: 'k,
+    {
         let text = self.key_text(label);
         if text.is_none() {
             self.report(Code::LabelNotVariant, label.span, "this label names a variant, so it cannot interpolate");

@@ -10,13 +10,7 @@ use crate::syntax::tree::{self, ExprKind};
 use crate::types::{BOOL, BROKEN, DATA, FLOAT, INT, STR, Ty, Type};
 
 impl<'a> Checker<'a> {
-    pub(super) fn builtin(
-        &mut self,
-        builtin: Builtin,
-        call: &'a tree::Call,
-        span: Span,
-        expected: Option<Ty>,
-    ) -> Typed {
+    pub(super) fn builtin(&mut self, builtin: Builtin, call: &tree::Call, span: Span, expected: Option<Ty>) -> Typed {
         if matches!(builtin, Default | Force) {
             self.skip_arguments(call);
             let message = format!("`{}` can only be the whole right side of an attribute", builtin.name());
@@ -56,7 +50,7 @@ impl<'a> Checker<'a> {
         (Op::Builtin(builtin, 0, arguments.into()).at(span), result)
     }
 
-    fn generic(&mut self, builtin: Builtin, call: &'a tree::Call, span: Span, expected: Option<Ty>) -> Typed {
+    fn generic(&mut self, builtin: Builtin, call: &tree::Call, span: Span, expected: Option<Ty>) -> Typed {
         let (first, subject) = self.infer(&call.arguments[0].1);
         let mut arguments = vec![first];
         let result = self.rest_of_generic(builtin, subject, call, expected, &mut arguments).unwrap_or_else(|| {
@@ -83,7 +77,7 @@ impl<'a> Checker<'a> {
         &mut self,
         builtin: Builtin,
         subject: Ty,
-        call: &'a tree::Call,
+        call: &tree::Call,
         expected: Option<Ty>,
         arguments: &mut Vec<Expr>,
     ) -> Option<Ty> {
@@ -143,7 +137,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The accumulator has the expected type. An option or `Data` also takes others, so then the function decides.
-    fn fold(&mut self, call: &'a tree::Call, element: Ty, expected: Option<Ty>, arguments: &mut Vec<Expr>) -> Ty {
+    fn fold(&mut self, call: &tree::Call, element: Ty, expected: Option<Ty>, arguments: &mut Vec<Expr>) -> Ty {
         let (start, written) = (&call.arguments[1].1, &call.arguments[2].1);
         let mut lambda = written;
         while let ExprKind::Parenthesised(inner) = &lambda.kind {

@@ -21,7 +21,7 @@ pub enum Callee {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn call(&mut self, call: &'a tree::Call, span: Span, expected: Option<Ty>) -> Typed {
+    pub(super) fn call(&mut self, call: &tree::Call, span: Span, expected: Option<Ty>) -> Typed {
         let nesting = self.scope.frame().nesting;
         self.note_call(call, span);
         match self.meaning(&call.callee, expected, true) {
@@ -71,12 +71,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Looks for the mistakes inside the arguments of a call that has been reported.
-    pub(super) fn skip_arguments(&mut self, call: &'a tree::Call) {
+    pub(super) fn skip_arguments(&mut self, call: &tree::Call) {
         call.arguments.iter().for_each(|(_, value)| _ = self.check(value, BROKEN));
     }
 
     /// Whether `call` has just `count` arguments, and none by name. If not, it is reported.
-    pub(super) fn is_positional(&mut self, call: &'a tree::Call, count: usize, span: Span) -> bool {
+    pub(super) fn is_positional(&mut self, call: &tree::Call, count: usize, span: Span) -> bool {
         match call.arguments.iter().find_map(|argument| argument.0) {
             Some(name) => {
                 self.report(Code::WrongArguments, name, "only a named function or a variant takes arguments by name")
@@ -101,7 +101,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The arguments that are given, with the positions of their parameters, and in that order.
-    fn arguments(&mut self, callee: Callee, call: &'a tree::Call, span: Span) -> Vec<(u32, Expr)> {
+    fn arguments(&mut self, callee: Callee, call: &tree::Call, span: Span) -> Vec<(u32, Expr)> {
         let (count, mut given, mut seen) = (self.parameters(callee).len(), Vec::new(), HashSet::default());
         for ((name, value), position) in call.arguments.iter().zip(0..) {
             let parameters = self.parameters(callee);
@@ -150,7 +150,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `result` is what its body should give, unless it says so itself.
-    pub(super) fn lambda(&mut self, lambda: &'a tree::Lambda, span: Span, result: Option<Ty>) -> Typed {
+    pub(super) fn lambda(&mut self, lambda: &tree::Lambda, span: Span, result: Option<Ty>) -> Typed {
         let mut names = HashSet::default();
         for parameter in &lambda.parameters {
             if parameter.default.is_some() {
@@ -169,12 +169,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Fills the present frame.
-    pub(super) fn function_body(
-        &mut self,
-        lambda: &'a tree::Lambda,
-        parameters: &[Ty],
-        mut result: Option<Ty>,
-    ) -> Typed {
+    pub(super) fn function_body(&mut self, lambda: &tree::Lambda, parameters: &[Ty], mut result: Option<Ty>) -> Typed {
         for (parameter, &ty) in lambda.parameters.iter().zip(parameters) {
             let (slot, refinement) =
                 (self.bind_input(Kind::Parameter, parameter.name, ty), self.refinement(&parameter.ty, ty));

@@ -74,7 +74,13 @@ impl<'a> Checker<'a> {
                 Global { function, ty: BROKEN, refinement: None, is_late: false, is_in_library: file.is_library };
             let global = self.code.globals.push(global);
             if let (Place::Host(module), Some(_)) = (&file.place, &binding.ty) {
-                self.code.inputs.insert((module.as_str().into(), self.text(binding.name).into()), global);
+                let name = self.text(binding.name).into();
+                self.code.inputs.entry(module.as_str().into()).or_default().insert(name, global);
+            }
+        }
+        for file in &self.loaded.files {
+            if let Place::Host(module) = &file.place {
+                self.code.inputs.entry(module.as_str().into()).or_default();
             }
         }
         let (mut definitions, mut globals) = (Vec::new(), (0..).map(Id::new));

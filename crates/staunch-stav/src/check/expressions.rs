@@ -13,11 +13,11 @@ use crate::types::{BOOL, BROKEN, DATA, FLOAT, INT, PATH, Ty, Type};
 use crate::value::Value;
 
 impl<'a> Checker<'a> {
-    pub(super) fn infer(&mut self, expr: &'a tree::Expr) -> Typed {
+    pub(super) fn infer(&mut self, expr: &tree::Expr) -> Typed {
         self.expr(expr, None)
     }
 
-    pub(super) fn check(&mut self, expr: &'a tree::Expr, expected: Ty) -> Expr {
+    pub(super) fn check(&mut self, expr: &tree::Expr, expected: Ty) -> Expr {
         let typed = self.expr(expr, Some(expected));
         self.fit(typed, expected, expr.span)
     }
@@ -30,7 +30,7 @@ impl<'a> Checker<'a> {
     }
 
     /// One of several expressions that have one type. If none is expected, the first sets it.
-    pub(super) fn branch(&mut self, expr: &'a tree::Expr, shared: &mut Option<Ty>) -> Expr {
+    pub(super) fn branch(&mut self, expr: &tree::Expr, shared: &mut Option<Ty>) -> Expr {
         match *shared {
             Some(ty) => self.check(expr, ty),
             None => {
@@ -50,11 +50,11 @@ impl<'a> Checker<'a> {
     }
 
     /// `expected` guides it. The caller tests whether the result fits.
-    pub(super) fn expr(&mut self, expr: &'a tree::Expr, expected: Option<Ty>) -> Typed {
+    pub(super) fn expr(&mut self, expr: &tree::Expr, expected: Option<Ty>) -> Typed {
         self.nested(|checker| checker.form(expr, expected))
     }
 
-    fn form(&mut self, expr: &'a tree::Expr, mut expected: Option<Ty>) -> Typed {
+    fn form(&mut self, expr: &tree::Expr, mut expected: Option<Ty>) -> Typed {
         let (span, wanted) = (expr.span, expected.map(|ty| self.types.content(ty)));
         let constant = |value, ty| (Op::Constant(value).at(span), ty);
         let op = match &expr.kind {
@@ -99,9 +99,12 @@ impl<'a> Checker<'a> {
             }
             ExprKind::Match(choice) => self.matching(choice, span, &mut expected),
             ExprKind::Let(bound) => self.scoped(|checker| {
-                let bindings = (0..bound.bindings.len()).map(|index| {
-                    let (value, ty) = checker.bound_value(&bound.bindings[index..]);
-                    (checker.bind_local(bound.bindings[index].name, ty, None), value)
+                let names = Vec::from_iter(bound.bindings.iter().rev().map(|binding| checker.text(binding.name)));
+                checker.scope.upcoming.extend(names);
+                let bindings = bound.bindings.iter().map(|binding| {
+                    checker.scope.upcoming.pop();
+                    let (value, ty) = checker.bound_value(binding);
+                    (checker.bind_local(binding.name, ty, None), value)
                 });
                 Op::Let(bindings.collect(), checker.branch(&bound.body, &mut expected).into())
             }),
@@ -125,11 +128,10 @@ impl<'a> Checker<'a> {
         broken(span)
     }
 
-    /// The value of the first of `bindings`. None of them is in scope yet.
-    pub(super) fn bound_value(&mut self, bindings: &'a [tree::Binding]) -> Typed {
-        let tree::Binding { ty: written, value, .. } = &bindings[0];
+    /// The value of a binding, which is not in scope yet.
+    pub(super) fn bound_value(&mut self, tree::Binding { name, ty: written, value }: &tree::Binding) -> Typed {
         let mut ty = written.as_ref().map(|written| self.ty(written));
-        self.scope.upcoming.push(bindings);
+        self.scope.upcoming.push(self.text(*name));
         let value = self.branch(value, &mut ty);
         self.scope.upcoming.pop();
         let ty = ty.unwrap_or(BROKEN);
@@ -148,7 +150,7 @@ impl<'a> Checker<'a> {
         (op.at(span), self.types.shapes[shape].fields[field as usize].ty)
     }
 
-    fn optional_field(&mut self, owner: &'a tree::Expr, name: Name, span: Span) -> Typed {
+    fn optional_field(&mut self, owner: &tree::Expr, name: Name, span: Span) -> Typed {
         let (owner, ty) = self.infer(owner);
         let (Type::Option(_), Type::Struct(shape)) = (self.types[ty], self.types[self.types.content(ty)]) else {
             return self.needs(name, "`?.` needs an option of a struct", ty);
@@ -160,7 +162,7 @@ impl<'a> Checker<'a> {
         )
     }
 
-    fn index(&mut self, collection: &'a tree::Expr, index: &'a tree::Expr, span: Span) -> Typed {
+    fn index(&mut self, collection: &tree::Expr, index: &tree::Expr, span: Span) -> Typed {
         let (collection, ty) = self.infer(collection);
         let (key, item) = match self.types[ty] {
             Type::List(element) => (INT, element),
@@ -171,7 +173,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Binds the variables of a loop, in the caller's scope. `span` is the whole loop.
-    pub(super) fn loop_head(&mut self, head: &'a tree::Loop, span: Span) -> Box<Loop> {
+    pub(super) fn loop_head(&mut self, head: &tree::Loop, span: Span) -> Box<Loop> {
         let (source, ty) = self.infer(&head.source);
         let (first, second) = match (self.types[ty], head.second) {
             (Type::List(element) | Type::Set(element), None) => (element, BROKEN),
@@ -184,7 +186,7 @@ impl<'a> Checker<'a> {
         Box::new(Loop { slot, source, filter: head.filter.as_ref().map(|filter| self.check(filter, BOOL)) })
     }
 
-    fn part(&mut self, body: &'a tree::Body, span: Span, wanted: Option<Ty>) -> Typed {
+    fn part(&mut self, body: &tree::Body, span: Span, wanted: Option<Ty>) -> Typed {
         let Some((ty, Type::Part(shape))) = wanted.map(|ty| (ty, self.types[ty])) else {
             if wanted != Some(BROKEN) {
                 let error = Code::PartOfUnknownStruct.at(span, "nothing says which struct this is a part of");

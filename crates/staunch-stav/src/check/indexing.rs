@@ -6,14 +6,13 @@ use staunch_core::editor::{
 };
 use staunch_core::{FileId, Span};
 
+use super::declare::top_level_binding;
 use super::notes::{Notes, Subject};
 use super::{Checker, Indexed};
 use crate::editor::builtins;
-use crate::syntax::tree::{self, Item, Name, StatementKind};
+use crate::syntax::tree::{self, Item, Name};
 use crate::syntax::{self, TokenKind};
 use crate::types::Ty;
-
-const ITEM_KEYWORDS: &[&str] = &["let", "struct", "type", "fn", "import"];
 
 /// The members that the detail of a type lists.
 const SHOWN_MEMBERS: usize = 20;
@@ -99,19 +98,11 @@ impl<'a> Indexer<'_, 'a> {
                 parameters.iter().for_each(|parameter| self.field(parameter, Kind::Parameter));
                 (it.name, it.span, function.taking(parameters.iter().map(|it| self.excerpt(it.span)), &result))
             }
-            Item::Statement(statement) => return self.top_level_statement(statement),
+            Item::Statement(statement) => {
+                return self.globals.extend(top_level_binding(item).map(|binding| (binding.name, statement.span)));
+            }
         };
         self.declare(name, definition, Some(extent));
-    }
-
-    fn top_level_statement(&mut self, statement: &tree::Statement) {
-        match &statement.kind {
-            StatementKind::Let(binding) => _ = self.globals.insert(binding.name, statement.span),
-            StatementKind::Attribute(keys, _) if self.notes.index.has_cursor(keys[0].span) => {
-                self.notes.keywords.push((keys[0].span, ITEM_KEYWORDS));
-            }
-            _ => {}
-        }
     }
 
     /// The first few `members`, each on a new line.
@@ -152,7 +143,7 @@ impl<'a> Indexer<'_, 'a> {
         }
         for (shape, text, key) in self.notes.labels.clone() {
             let detail = format!("{text}: {}", self.checker.types.shapes[shape].name);
-            self.declare(key, Definition::new(text, Kind::Label, Some(unquoted(self.source(key), key)), detail), None);
+            self.declare(key, Definition::new(&text, Kind::Label, Some(unquoted(self.source(key), key)), detail), None);
         }
         let Notes { index, shorthands, .. } = &mut self.notes;
         for reference in index.references.iter_mut().filter(|reference| shorthands.contains(&reference.span)) {
@@ -171,18 +162,18 @@ impl<'a> Indexer<'_, 'a> {
         }
     }
 
-    fn find(&mut self, subject: Subject<'a>) -> Option<DefinitionId> {
-        let origin = match subject {
+    fn find(&mut self, subject: &Subject<'a>) -> Option<DefinitionId> {
+        let origin = match *subject {
             Subject::Builtin(name) => return Some(self.notes.index.builtin(builtins().get(name)?)),
             Subject::At(origin) | Subject::Field(origin) => origin,
-            _ => *self.notes.origins.get(&subject)?,
+            _ => *self.notes.origins.get(subject)?,
         };
         self.definitions.get(&origin).copied()
     }
 
     fn uses(&mut self) {
         for (span, subject) in std::mem::take(&mut self.notes.uses) {
-            let Some(definition) = self.find(subject) else { continue };
+            let Some(definition) = self.find(&subject) else { continue };
             let spelling = match subject {
                 _ if !self.notes.shorthands.contains(&span) => Spelling::Plain,
                 Subject::Field(_) => Spelling::Key,
@@ -196,15 +187,17 @@ impl<'a> Indexer<'_, 'a> {
 
     fn offers(&mut self) {
         let Notes { offers, labels, wanted_label, .. } = &mut self.notes;
-        let labels = labels.iter().filter_map(|&(shape, text, _)| {
-            wanted_label.filter(|wanted| wanted.1 == shape).map(|(name, _)| (name, Subject::Label(shape, text), ""))
+        let labels = labels.iter().filter_map(|&(shape, ref text, _)| {
+            wanted_label
+                .filter(|wanted| wanted.1 == shape)
+                .map(|(name, _)| (name, Subject::Label(shape, text.clone()), ""))
         });
         for (name, subject, suffix) in Vec::from_iter(labels.chain(offers.drain(..))) {
             let is_quoted = unquoted(self.source(name), name) != name;
-            if matches!(subject, Subject::Label(_, text) if !is_quoted && !is_name(text)) {
+            if matches!(&subject, Subject::Label(_, text) if !is_quoted && !is_name(text)) {
                 continue;
             }
-            let candidate = self.find(subject).map(|definition| Candidate { definition, suffix });
+            let candidate = self.find(&subject).map(|definition| Candidate { definition, suffix });
             self.notes.index.offer(unquoted(self.source(name), name), candidate);
         }
         for (name, words) in std::mem::take(&mut self.notes.keywords) {

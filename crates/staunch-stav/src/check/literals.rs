@@ -10,13 +10,13 @@ use crate::code::Code;
 use crate::program::{Expr, Mention, Op, Site};
 use crate::syntax::tree::{self, ExprKind, Key, Piece};
 use crate::types::{BROKEN, DATA, STR, Shape, Ty, Type};
-use crate::value::{Items, Value, height_above};
+use crate::value::{Items, Value, distinct, height_above};
 
 /// A constant may be this high, which keeps it far from the limit on values.
 const HIGHEST_CONSTANT: u8 = 8;
 
 impl<'a> Checker<'a> {
-    pub(super) fn string(&mut self, expr: &'a tree::Expr, wanted: Option<Ty>) -> Typed {
+    pub(super) fn string(&mut self, expr: &tree::Expr, wanted: Option<Ty>) -> Typed {
         let text = |text: &str| Op::Constant(Value::Str(text.into())).at(expr.span);
         let string = match &expr.kind {
             ExprKind::Template(pieces) => {
@@ -38,7 +38,7 @@ impl<'a> Checker<'a> {
     }
 
     /// An expression that has a text. `span` takes the blame if it has none.
-    pub(super) fn printable(&mut self, expr: &'a tree::Expr, span: Span) -> Expr {
+    pub(super) fn printable(&mut self, expr: &tree::Expr, span: Span) -> Expr {
         let (value, ty) = self.infer(expr);
         if !self.types.has_text(ty) {
             self.report(Code::NoText, span, format!("{} has no text", self.types.name(ty)));
@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A list literal or comprehension, which may be a set.
-    pub(super) fn list(&mut self, expr: &'a tree::Expr, wanted: Option<Ty>) -> Typed {
+    pub(super) fn list(&mut self, expr: &tree::Expr, wanted: Option<Ty>) -> Typed {
         let (span, form) = (expr.span, wanted.map(|ty| self.types[ty]));
         let mut element = match form {
             Some(Type::List(element) | Type::Set(element)) => Some(element),
@@ -100,13 +100,13 @@ impl<'a> Checker<'a> {
                 self.refuse(Code::Mismatch, span, format!("expected {}, found a list", self.types.name(ty)))
             }
             (None, ..) => self.cannot_infer(span, "[]"),
-            (_, Some(Type::Set(_)), Some(ty)) => (Op::Builtin(Builtin::ToSet, 0, Box::new([op.at(span)])).at(span), ty),
+            (_, Some(Type::Set(_)), Some(ty)) => (set(op.at(span)).at(span), ty),
             (Some(element), ..) => (op.at(span), self.types.intern(Type::List(element))),
         }
     }
 
     /// The right side of an attribute or a field's default. A literal there is a draft.
-    pub(super) fn contribution(&mut self, expr: &'a tree::Expr, expected: Ty) -> Expr {
+    pub(super) fn contribution(&mut self, expr: &tree::Expr, expected: Ty) -> Expr {
         let wanted = self.types.content(expected);
         match &expr.kind {
             ExprKind::Parenthesised(inner) => {
@@ -121,7 +121,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn braces(&mut self, braces: &'a tree::Braces, span: Span, wanted: Option<Ty>, is_draft: bool) -> Typed {
+    pub(super) fn braces(&mut self, braces: &tree::Braces, span: Span, wanted: Option<Ty>, is_draft: bool) -> Typed {
         let named = braces.ty.map(|name| self.named_type(name));
         match (named.or(wanted).map(|ty| self.types[ty]), named) {
             (Some(Type::Struct(shape)), _) => self.record(shape, &braces.entries, span, is_draft),
@@ -134,7 +134,10 @@ impl<'a> Checker<'a> {
     }
 
     /// The text of a key that does not interpolate.
-    pub(super) fn key_text(&self, key: &'a Key) -> Option<&'a str> {
+    pub(super) fn key_text<'k>(&self, key: &'k Key) -> Option<&'k str>
+    where
+        'a: 'k,
+    {
         match &key.kind {
             ExprKind::Str(text) => Some(text),
             ExprKind::Name => Some(self.text(key.span)),
@@ -142,7 +145,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn record(&mut self, shape: Id<Shape>, entries: &'a [(Key, tree::Expr)], span: Span, is_draft: bool) -> Typed {
+    fn record(&mut self, shape: Id<Shape>, entries: &[(Key, tree::Expr)], span: Span, is_draft: bool) -> Typed {
         let (mut given, mut values, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
         for (key, value) in entries {
             self.note_setting(key.span, key.span.to(value.span));
@@ -187,7 +190,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A key of a literal, a path or a block. `code` is for a name that is no variant.
-    pub(super) fn key(&mut self, key: &'a Key, ty: Ty, code: Code) -> Expr {
+    pub(super) fn key(&mut self, key: &Key, ty: Ty, code: Code) -> Expr {
         match (self.types[ty], self.key_text(key)) {
             (Type::Sum(sum), Some(name)) => {
                 Op::Constant(self.variant(sum, name, key.span, code).map_or(Value::None, Value::Tag)).at(key.span)
@@ -197,7 +200,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn map(&mut self, entries: &'a [(Key, tree::Expr)], span: Span, wanted: Option<Ty>, is_draft: bool) -> Typed {
+    fn map(&mut self, entries: &[(Key, tree::Expr)], span: Span, wanted: Option<Ty>, is_draft: bool) -> Typed {
         let (keys, mut item) = self.entry_types(wanted);
         let (keys, mut seen, mut values) = (keys.unwrap_or(STR), HashSet::default(), Vec::new());
         for (key, value) in entries {
@@ -228,8 +231,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn map_of(
         &mut self,
-        head: &'a tree::Loop,
-        entry: &'a (Key, tree::Expr),
+        head: &tree::Loop,
+        entry: &(Key, tree::Expr),
         span: Span,
         wanted: Option<Ty>,
     ) -> Typed {
@@ -252,6 +255,13 @@ fn constants(values: &[Expr]) -> Option<Items> {
         items.extend(values.iter().filter_map(Expr::constant).cloned());
         items
     })
+}
+
+fn set(list: Expr) -> Op {
+    match list.constant() {
+        Some(list) => Op::Constant(Value::Set(distinct(list.items()).into_iter().cloned().collect())),
+        None => Op::Builtin(Builtin::ToSet, 0, Box::new([list])),
+    }
 }
 
 fn draft(site: Id<Site>, values: Vec<Expr>) -> Op {

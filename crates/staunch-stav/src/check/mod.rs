@@ -23,6 +23,9 @@ mod scope;
 mod statements;
 mod written_types;
 
+use std::collections::BinaryHeap;
+
+use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
 use staunch_core::arena::Id;
 use staunch_core::editor::Index;
@@ -38,7 +41,8 @@ use crate::code::Code;
 use crate::host::{Compiler, Failure};
 use crate::load::{Loaded, Place};
 use crate::pattern::Regex;
-use crate::program::{Body, Compiled, Expr, Function, Mention, Op, Program};
+use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program};
+use crate::syntax::tree;
 use crate::types::{BROKEN, Shape, Ty, Types};
 use crate::value::Value;
 
@@ -46,6 +50,8 @@ type Typed = (Expr, Ty);
 
 struct Checker<'a> {
     loaded: &'a Loaded,
+    /// Those of each file that are still to check.
+    statements: Vec<Vec<tree::Statement>>,
     types: Types,
     code: Compiled,
     diagnostics: Vec<Diagnostic>,
@@ -62,8 +68,13 @@ struct Checker<'a> {
     /// Each `Ref` that is written.
     references: Vec<(Id<Shape>, Span)>,
     part_files: HashMap<(FileId, Id<Shape>), Id<Body>>,
-    unchecked_part_files: Vec<(FileId, Id<Shape>, Id<Body>)>,
-    regexes: HashMap<&'a str, Result<Id<Regex>, String>>,
+    /// By rank, so that a file comes up only when all that include it have been checked.
+    unchecked_part_files: BinaryHeap<(usize, Id<Body>, Id<Shape>)>,
+    /// The place of each file in the loader's order.
+    ranks: Vec<usize>,
+    /// The keys that each written path stands for in a type.
+    paths: HashMap<(Ty, &'a str), Id<Keys>>,
+    regexes: HashMap<EcoString, Result<Id<Regex>, String>>,
     regex_bytes: usize,
     /// What the analysis of matches may still spend.
     coverage_budget: usize,
@@ -80,8 +91,15 @@ pub struct Indexed {
 }
 
 /// Checks a program, and fills `indexed` if it is given.
-pub fn program(compiler: &Compiler<'_>, loaded: Loaded, mut indexed: Option<&mut Indexed>) -> Result<Program, Failure> {
+pub fn program(
+    compiler: &Compiler<'_>,
+    mut loaded: Loaded,
+    mut indexed: Option<&mut Indexed>,
+) -> Result<Program, Failure> {
+    let mut ranks = vec![0; loaded.files.len()];
+    loaded.order.iter().enumerate().for_each(|(rank, file)| ranks[file.index()] = rank);
     let mut checker = Checker {
+        statements: std::mem::take(&mut loaded.statements),
         loaded: &loaded,
         types: Types::new(&compiler.symbols),
         code: Compiled::default(),
@@ -95,7 +113,9 @@ pub fn program(compiler: &Compiler<'_>, loaded: Loaded, mut indexed: Option<&mut
         uses: Uses::default(),
         references: Vec::new(),
         part_files: HashMap::default(),
-        unchecked_part_files: Vec::new(),
+        unchecked_part_files: BinaryHeap::new(),
+        ranks,
+        paths: HashMap::default(),
         regexes: HashMap::default(),
         regex_bytes: 0,
         coverage_budget: coverage::BUDGET,

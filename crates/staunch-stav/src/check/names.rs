@@ -119,7 +119,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `expected` is what the value, or the result of the call, should be.
-    pub(super) fn meaning(&mut self, expr: &'a tree::Expr, expected: Option<Ty>, is_called: bool) -> Meaning {
+    pub(super) fn meaning(&mut self, expr: &tree::Expr, expected: Option<Ty>, is_called: bool) -> Meaning {
         match &expr.kind {
             ExprKind::Name => self.name_meaning(expr.span, expected, is_called),
             ExprKind::Member(owner, name) if matches!(owner.kind, ExprKind::SelfValue) => {
@@ -189,13 +189,7 @@ impl<'a> Checker<'a> {
             self.note_use(span, |_| Some(Subject::Builtin(name)));
             return Meaning::Builtin(builtin);
         }
-        if self
-            .scope
-            .upcoming
-            .iter()
-            .flat_map(|bindings| bindings.iter().take(100))
-            .any(|it| self.text(it.name) == name)
-        {
+        if self.scope.upcoming.iter().rev().take(1000).any(|&upcoming| upcoming == name) {
             self.too_early(span);
         } else if expected != Some(BROKEN) {
             let (kind, built_in) = if is_called { ("function", Builtin::NAMES) } else { ("name", &[][..]) };

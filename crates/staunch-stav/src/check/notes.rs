@@ -1,5 +1,6 @@
 //! What the checker writes down for an editor. Without one, each of these calls is one test of an option.
 
+use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
 use staunch_core::arena::Id;
 use staunch_core::editor::{Heading, Index, Kind, excerpt};
@@ -10,8 +11,10 @@ use super::{Checker, Wanted};
 use crate::syntax::tree::{self, ExprKind, Key, Name, StatementKind};
 use crate::types::{STR, Shape, Ty, Type};
 
+const ITEM_KEYWORDS: &[&str] = &["let", "struct", "type", "fn", "import"];
+
 /// What a name stands for, as the checker knows it. Its declaration may not have been met yet.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Subject<'a> {
     /// The local or the parameter that is declared there.
     At(Span),
@@ -24,7 +27,7 @@ pub enum Subject<'a> {
     Alias(FileId, &'a str),
     Variant(Id<Shape>),
     /// A key of a map of these structs.
-    Label(Id<Shape>, &'a str),
+    Label(Id<Shape>, EcoString),
     Builtin(&'a str),
 }
 
@@ -42,7 +45,7 @@ pub struct Notes<'a> {
     pub uses: Vec<(Span, Subject<'a>)>,
     pub bindings: Vec<(Name, Kind, Ty)>,
     /// Each label where it is first declared.
-    pub labels: Vec<(Id<Shape>, &'a str, Span)>,
+    pub labels: Vec<(Id<Shape>, EcoString, Span)>,
     /// The fields of patterns that bind their own names.
     pub shorthands: HashSet<Span>,
     pub settings: HashMap<Span, Span>,
@@ -107,6 +110,17 @@ impl<'a> Checker<'a> {
         });
     }
 
+    /// A lone name at the top level may be the start of an item.
+    #[inline]
+    pub(super) fn note_top_level(&mut self, statement: &tree::Statement) {
+        self.note(|notes| match &statement.kind {
+            StatementKind::Attribute(keys, _) if notes.index.has_cursor(keys[0].span) => {
+                notes.keywords.push((keys[0].span, ITEM_KEYWORDS));
+            }
+            _ => {}
+        });
+    }
+
     /// A statement in the body of a `ty`.
     #[inline]
     pub(super) fn note_statement(&mut self, statement: &tree::Statement, ty: Ty) {
@@ -132,16 +146,16 @@ impl<'a> Checker<'a> {
 
     /// A key of a map with these types. If the values are structs, it is a label, which it may declare.
     #[inline]
-    pub(super) fn note_key(&mut self, key: &'a Key, (keys, values): (Ty, Ty), declares: bool) {
+    pub(super) fn note_key(&mut self, key: &Key, (keys, values): (Ty, Ty), declares: bool) {
         if self.notes.is_none() {
             return;
         }
         let (STR, Type::Struct(shape), Some(text)) = (keys, self.types[values], self.key_text(key)) else { return };
         self.offer(key.span, Wanted::Label(shape));
         self.note(|notes| {
-            let label = Subject::Label(shape, text);
-            if declares && *notes.origins.entry(label).or_insert(key.span) == key.span {
-                notes.labels.push((shape, text, key.span));
+            let label = Subject::Label(shape, text.into());
+            if declares && *notes.origins.entry(label.clone()).or_insert(key.span) == key.span {
+                notes.labels.push((shape, text.into(), key.span));
             } else {
                 notes.uses.push((key.span, label));
             }
@@ -153,7 +167,7 @@ impl<'a> Checker<'a> {
     }
 
     /// What `text` names as a `ty`, if that is a reference.
-    pub(super) fn label_subject(&self, ty: Ty, text: &'a str) -> Option<Subject<'a>> {
-        if let Type::Ref(shape) = self.types[ty] { Some(Subject::Label(shape, text)) } else { None }
+    pub(super) fn label_subject(&self, ty: Ty, text: &str) -> Option<Subject<'a>> {
+        if let Type::Ref(shape) = self.types[ty] { Some(Subject::Label(shape, text.into())) } else { None }
     }
 }

@@ -10,7 +10,7 @@ use crate::types::{BOOL, BROKEN, FLOAT, INT, STR, Ty, Type};
 use crate::value::Value;
 
 impl<'a> Checker<'a> {
-    pub(super) fn negate(&mut self, operand: &'a tree::Expr, span: Span, wanted: Option<Ty>) -> Typed {
+    pub(super) fn negate(&mut self, operand: &tree::Expr, span: Span, wanted: Option<Ty>) -> Typed {
         let (value, ty) = match wanted {
             Some(FLOAT) if is_integer_literal(operand) => (self.check(operand, FLOAT), FLOAT),
             _ => self.infer(operand),
@@ -24,7 +24,7 @@ impl<'a> Checker<'a> {
         (op.at(span), ty)
     }
 
-    pub(super) fn binary(&mut self, binary: &'a tree::Binary, span: Span) -> Typed {
+    pub(super) fn binary(&mut self, binary: &tree::Binary, span: Span) -> Typed {
         let tree::Binary { left, operator, right } = binary;
         let orders = match operator.kind {
             Operator::And | Operator::Or => {
@@ -68,7 +68,7 @@ impl<'a> Checker<'a> {
         (op.at(span), ty)
     }
 
-    fn arithmetic(&mut self, tree::Binary { left, operator, right }: &'a tree::Binary, span: Span) -> Typed {
+    fn arithmetic(&mut self, tree::Binary { left, operator, right }: &tree::Binary, span: Span) -> Typed {
         let ((left, first), (right, second)) = (self.infer(left), self.infer(right));
         let (symbol, takes_floats) = (self.text(operator.span), operator.kind != Operator::Remainder);
         let (code, help) = match (first, second) {

@@ -25,7 +25,7 @@ struct Bindings<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn matching(&mut self, choice: &'a tree::Match, span: Span, result: &mut Option<Ty>) -> Op {
+    pub(super) fn matching(&mut self, choice: &tree::Match, span: Span, result: &mut Option<Ty>) -> Op {
         let (subject, mut ty) = self.infer(&choice.subject);
         if ty == DATA {
             ty = self.refuse(Code::Mismatch, choice.subject.span, "`Data` cannot be matched").1;
@@ -38,7 +38,7 @@ impl<'a> Checker<'a> {
         Op::Match(subject.into(), arms)
     }
 
-    fn arm(&mut self, arm: &'a tree::Arm, ty: Ty, result: &mut Option<Ty>, is_sound: &mut bool) -> Arm {
+    fn arm(&mut self, arm: &tree::Arm, ty: Ty, result: &mut Option<Ty>, is_sound: &mut bool) -> Arm {
         let (mut bindings, reported) = (Bindings::default(), self.diagnostics.len());
         let pattern = self.pattern(&arm.pattern, ty, &mut bindings);
         *is_sound &= self.diagnostics.len() == reported;
@@ -64,7 +64,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn pattern(&mut self, pattern: &'a tree::Pattern, ty: Ty, bindings: &mut Bindings<'a>) -> Pattern {
+    fn pattern(&mut self, pattern: &tree::Pattern, ty: Ty, bindings: &mut Bindings<'a>) -> Pattern {
         let (value, found) = match (&pattern.kind, self.types[ty]) {
             (PatternKind::Wildcard, _) => return Pattern::Any,
             (PatternKind::Alternatives(alternatives), _) => {
@@ -89,7 +89,7 @@ impl<'a> Checker<'a> {
         Pattern::Equal(value)
     }
 
-    fn alternatives(&mut self, alternatives: &'a [tree::Pattern], ty: Ty, bindings: &mut Bindings<'a>) -> Pattern {
+    fn alternatives(&mut self, alternatives: &[tree::Pattern], ty: Ty, bindings: &mut Bindings<'a>) -> Pattern {
         let (before, mut first) = (bindings.bound.len(), None);
         let compiled = alternatives.iter().map(|alternative| {
             let pattern = self.pattern(alternative, ty, bindings);
@@ -123,7 +123,7 @@ impl<'a> Checker<'a> {
     fn named_pattern(
         &mut self,
         path: &[Name],
-        payload: Option<&'a Payload>,
+        payload: Option<&Payload>,
         span: Span,
         ty: Ty,
         bindings: &mut Bindings<'a>,

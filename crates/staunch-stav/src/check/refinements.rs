@@ -20,7 +20,7 @@ const MAX_REGEX_BYTES: usize = 256 << 20;
 
 impl<'a> Checker<'a> {
     /// `value`, tested against the refinements of its annotation.
-    pub(super) fn refined(&mut self, value: Expr, written: Option<&'a tree::Type>, ty: Ty) -> Expr {
+    pub(super) fn refined(&mut self, value: Expr, written: Option<&tree::Type>, ty: Ty) -> Expr {
         let span = value.span;
         match written.and_then(|written| self.refinement(written, ty)) {
             Some(refinement) => Op::Refined(refinement, value.into()).at(span),
@@ -29,7 +29,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The tests of `written`, whose type is `ty`, if it has any.
-    pub(super) fn refinement(&mut self, written: &'a tree::Type, ty: Ty) -> Option<Id<Refinement>> {
+    pub(super) fn refinement(&mut self, written: &tree::Type, ty: Ty) -> Option<Id<Refinement>> {
         let (mut refinement, form) = (Refinement::default(), self.types[ty]);
         let mut inner = |written, ty| deeper(|| self.refinement(written, ty));
         if let TypeKind::Named(_, arguments) = &written.kind {
@@ -87,7 +87,7 @@ impl<'a> Checker<'a> {
         None
     }
 
-    fn predicate(&mut self, name: Qualified, arguments: &'a [tree::Expr], ty: Ty, span: Span) -> Option<Predicate> {
+    fn predicate(&mut self, name: Qualified, arguments: &[tree::Expr], ty: Ty, span: Span) -> Option<Predicate> {
         let is_built_in =
             name.module.is_none() && self.declared(span.file, (Space::Values, self.text(name.name))).is_none();
         self.note_use(name.name, |checker| is_built_in.then(|| Subject::Builtin(checker.text(name.name))));
@@ -122,10 +122,10 @@ impl<'a> Checker<'a> {
     }
 
     /// A function of the value alone that calls `function`.
-    fn test(
+    fn test<'t>(
         &mut self,
         function: Id<crate::program::Function>,
-        arguments: impl Iterator<Item = (&'a tree::Expr, Ty)>,
+        arguments: impl Iterator<Item = (&'t tree::Expr, Ty)>,
         name: tree::Name,
         span: Span,
     ) -> Predicate {
@@ -140,8 +140,8 @@ impl<'a> Checker<'a> {
         Predicate::Holds(test)
     }
 
-    pub(super) fn regex(&mut self, pattern: &'a str, span: Span) -> Option<Id<Regex>> {
-        let compiled = self.regexes.entry(pattern).or_insert_with(|| {
+    pub(super) fn regex(&mut self, pattern: &str, span: Span) -> Option<Id<Regex>> {
+        let compiled = self.regexes.entry(pattern.into()).or_insert_with(|| {
             if self.regex_bytes > MAX_REGEX_BYTES {
                 return Err("the patterns of the program compile to more than 256 MiB together".into());
             }

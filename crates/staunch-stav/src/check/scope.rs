@@ -18,8 +18,8 @@ pub struct Scope<'a> {
     frames: Vec<Frame>,
     /// The parameters and loop variables among the locals. They determine all the others.
     inputs: Vec<usize>,
-    /// The bindings of each `let` that is being checked, which are not in scope yet.
-    pub upcoming: Vec<&'a [crate::syntax::tree::Binding]>,
+    /// The names of each `let` that is being checked, which are not in scope yet. The next to be bound is last.
+    pub upcoming: Vec<&'a str>,
 }
 
 pub struct Local<'a> {

@@ -1,5 +1,7 @@
 //! Bodies: the statements of entries, part files, parts and blocks.
 
+use std::borrow::Borrow;
+
 use staunch_core::arena::Id;
 use staunch_core::editor::Kind;
 use staunch_core::limits::deeper;
@@ -11,7 +13,7 @@ use super::scope::Scope;
 use super::{Checker, Subject, Wanted};
 use crate::code::Code;
 use crate::load::Place;
-use crate::program::{Body, Capture, Global, Op, Priority, Statement, Variable};
+use crate::program::{Body, Capture, Global, Keys, Op, Priority, Statement, Variable};
 use crate::syntax::tree::{self, ExprKind, Item, Key, StatementKind};
 use crate::types::{BOOL, BROKEN, Shape, Ty, Type};
 use crate::value::Value;
@@ -22,6 +24,13 @@ struct Target {
     ty: Ty,
     /// The part files that it has named so far.
     included: foldhash::HashSet<FileId>,
+}
+
+/// How a file is used. The top-level bindings of an entry are globals.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Entry,
+    Part,
 }
 
 impl Target {
@@ -47,7 +56,7 @@ impl<'a> Checker<'a> {
                 let bindings = file.tree.items.iter().filter_map(top_level_binding);
                 bindings.for_each(|binding| _ = self.global(binding, Surroundings::forbidding("a library")));
             } else {
-                let body = self.file_body(file.id, root, true);
+                let body = self.file_body(file.id, root, Role::Entry, !file.is_part);
                 self.code.main.push(self.code.bodies.push(body));
             }
         }
@@ -56,40 +65,71 @@ impl<'a> Checker<'a> {
     fn part_file(&mut self, file: FileId, shape: Id<Shape>) -> Id<Body> {
         *self.part_files.entry((file, shape)).or_insert_with(|| {
             let body = self.code.bodies.push(Body { file, slots: 0, statements: Box::new([]) });
-            self.unchecked_part_files.push((file, shape, body));
+            self.unchecked_part_files.push((self.ranks[file.index()], body, shape));
             body
         })
     }
 
     /// Checks each part file against each struct that it is included into.
     pub(super) fn part_files(&mut self) {
-        while let Some((file, shape, body)) = self.unchecked_part_files.pop() {
+        while let Some((rank, body, shape)) = self.unchecked_part_files.pop() {
+            let file = self.code.bodies[body].file;
+            let is_last_use = self.unchecked_part_files.peek().is_none_or(|next| next.0 != rank);
             self.around = Surroundings::of_body(Span::new(file, 0..0));
-            self.code.bodies[body] = self.file_body(file, self.types.shapes[shape].ty, false);
+            self.code.bodies[body] = self.file_body(file, self.types.shapes[shape].ty, Role::Part, is_last_use);
         }
     }
 
-    fn file_body(&mut self, file: FileId, ty: Ty, is_entry: bool) -> Body {
+    /// In the last use of a file, each statement's syntax is dropped at once, and makes room for the code of the next.
+    fn file_body(&mut self, file: FileId, ty: Ty, role: Role, is_last_use: bool) -> Body {
         self.scope = Scope::fresh();
-        let (items, mut target) = (&self.loaded.files[file.index()].tree.items, Target::new(ty));
+        let written = std::mem::take(&mut self.statements[file.index()]);
         let statements = self.in_target(ty, |checker| {
-            let statements = items.iter().filter_map(|item| match (item, top_level_binding(item)) {
-                (_, Some(binding)) if is_entry => {
-                    Some(Statement::Global(checker.global(binding, checker.around.of_global())))
-                }
-                (Item::Statement(statement), _) => checker.statement(statement, &mut target),
-                _ => None,
-            });
-            statements.collect()
+            if is_last_use {
+                return checker.top_level_statements(file, ty, role, written.into_iter());
+            }
+            let statements = checker.top_level_statements(file, ty, role, written.iter());
+            checker.statements[file.index()] = written;
+            statements
         });
         Body { file, slots: self.scope.frame().slots, statements }
     }
 
+    /// The `written` statements of a file, with the bindings of its tree in their places between them.
+    fn top_level_statements(
+        &mut self,
+        file: FileId,
+        ty: Ty,
+        role: Role,
+        written: impl ExactSizeIterator<Item: Borrow<tree::Statement>>,
+    ) -> Box<[Statement]> {
+        let (mut compiled, mut target) = (Vec::with_capacity(written.len()), Target::new(ty));
+        let items = self.loaded.files[file.index()].tree.items.iter();
+        let mut bindings =
+            items.filter_map(|item| if let Item::Statement(it) = item { Some(it) } else { None }).peekable();
+        let mut compile = |statement: &tree::Statement| {
+            self.note_top_level(statement);
+            compiled.extend(match &statement.kind {
+                StatementKind::Let(binding) if role == Role::Entry => {
+                    Some(Statement::Global(self.global(binding, self.around.of_global())))
+                }
+                _ => self.statement(statement, &mut target),
+            });
+        };
+        for statement in written {
+            let statement = statement.borrow();
+            std::iter::from_fn(|| bindings.next_if(|binding| binding.span < statement.span)).for_each(&mut compile);
+            compile(statement);
+        }
+        bindings.for_each(compile);
+        compiled.into()
+    }
+
     /// Gives the next global its value and its type.
-    fn global(&mut self, binding: &'a tree::Binding, around: Surroundings) -> Id<Global> {
+    fn global(&mut self, binding: &tree::Binding, around: Surroundings) -> Id<Global> {
         let id = Id::new(self.typed_globals);
         let function = self.code.globals[id].function;
-        let ty = self.top_function(function, around, |checker| checker.bound_value(std::slice::from_ref(binding)));
+        let ty = self.top_function(function, around, |checker| checker.bound_value(binding));
         self.note_binding(binding.name, Kind::Constant, ty);
         let compiled = &self.code.functions[function];
         let refinement = if let Op::Refined(refinement, _) = compiled.body.op { Some(refinement) } else { None };
@@ -113,11 +153,11 @@ impl<'a> Checker<'a> {
     }
 
     /// The statements of a part or a block.
-    pub(super) fn body(&mut self, statements: &'a [tree::Statement], ty: Ty) -> Box<[Statement]> {
+    pub(super) fn body(&mut self, statements: &[tree::Statement], ty: Ty) -> Box<[Statement]> {
         self.in_target(ty, |checker| checker.statements(statements, &mut Target::new(ty)))
     }
 
-    fn statements(&mut self, statements: &'a [tree::Statement], target: &mut Target) -> Box<[Statement]> {
+    fn statements(&mut self, statements: &[tree::Statement], target: &mut Target) -> Box<[Statement]> {
         self.scoped(|checker| {
             let mut compiled = Vec::with_capacity(statements.len());
             deeper(|| compiled.extend(statements.iter().filter_map(|statement| checker.statement(statement, target))));
@@ -126,7 +166,7 @@ impl<'a> Checker<'a> {
     }
 
     /// None once it is reported.
-    fn statement(&mut self, statement: &'a tree::Statement, target: &mut Target) -> Option<Statement> {
+    fn statement(&mut self, statement: &tree::Statement, target: &mut Target) -> Option<Statement> {
         self.note_statement(statement, target.ty);
         if target.ty == BROKEN {
             // What the statement sets is unknown, so it could only give errors that follow from that.
@@ -136,7 +176,7 @@ impl<'a> Checker<'a> {
         self.known_statement(statement, target)
     }
 
-    fn known_statement(&mut self, statement: &'a tree::Statement, target: &mut Target) -> Option<Statement> {
+    fn known_statement(&mut self, statement: &tree::Statement, target: &mut Target) -> Option<Statement> {
         let span = statement.span;
         match &statement.kind {
             StatementKind::Attribute(keys, value) => Some(self.attribute(keys, value, target.ty)),
@@ -148,9 +188,8 @@ impl<'a> Checker<'a> {
                 block
             }
             StatementKind::Let(binding) => {
-                let bindings = std::slice::from_ref(&**binding);
                 let ((value, ty), is_late) =
-                    self.perhaps_late(binding.value.span, 0, |checker| checker.bound_value(bindings));
+                    self.perhaps_late(binding.value.span, 0, |checker| checker.bound_value(binding));
                 let slot = self.bind_local(binding.name, ty, is_late.then(|| self.around.lateness()));
                 if let (true, Op::Closure(closure)) = (is_late, &value.op) {
                     self.around.has_late_bindings = true;
@@ -175,8 +214,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn attribute(&mut self, keys: &'a [Key], value: &'a tree::Expr, mut ty: Ty) -> Statement {
-        let path: Box<[Value]> = keys.iter().map(|key| self.step(key, &mut ty)).collect();
+    fn attribute(&mut self, keys: &[Key], value: &tree::Expr, outer: Ty) -> Statement {
+        let (mut ty, written) = (outer, self.text(keys[0].span.to(keys[keys.len() - 1].span)));
+        let path: Keys = keys.iter().map(|key| self.step(key, &mut ty)).collect();
         let (mut priority, value) = self.marker(value);
         if self.loaded.files[value.span.file.index()].place == Place::Setting {
             priority = Priority::Set;
@@ -187,11 +227,12 @@ impl<'a> Checker<'a> {
         if let (true, Op::Closure(closure), &Value::Int(field)) = (is_late, &value.op, &path[0]) {
             self.note_reads(Reader::Field(field as u32), *closure, below, value.span);
         }
+        let path = *self.paths.entry((outer, written)).or_insert_with(|| self.code.paths.push(path));
         Statement::Attribute { path, value, priority, is_late }
     }
 
     /// Moves `ty` along one key of a path, and gives the key as the merge tree has it.
-    fn step(&mut self, key: &'a Key, ty: &mut Ty) -> Value {
+    fn step(&mut self, key: &Key, ty: &mut Ty) -> Value {
         let (name, outer) = (self.key_text(key).unwrap_or_default(), std::mem::replace(ty, BROKEN));
         match self.types[self.types.content(outer)] {
             Type::Struct(shape) => self.field(shape, name, key.span).map_or(Value::None, |field| {
@@ -213,7 +254,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The priority of an attribute, and its value without the marker.
-    fn marker(&mut self, value: &'a tree::Expr) -> (Priority, &'a tree::Expr) {
+    fn marker<'t>(&mut self, value: &'t tree::Expr) -> (Priority, &'t tree::Expr) {
         let ExprKind::Call(call) = &value.kind else { return (Priority::Plain, value) };
         let priority = match self.text(call.callee.span) {
             "default" if !self.is_bound(call.callee.span) => Priority::Default,
@@ -229,7 +270,7 @@ impl<'a> Checker<'a> {
         (priority, call.arguments.first().map_or(&call.callee, |argument| &argument.1))
     }
 
-    fn include(&mut self, value: &'a tree::Expr, span: Span, target: &mut Target) -> Option<Statement> {
+    fn include(&mut self, value: &tree::Expr, span: Span, target: &mut Target) -> Option<Statement> {
         let shape = match self.types[target.ty] {
             Type::Struct(shape) if self.types.shapes[shape].sum.is_none() => shape,
             _ => {

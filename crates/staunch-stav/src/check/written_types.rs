@@ -13,7 +13,7 @@ pub const BUILT_IN: [&str; 13] =
 
 impl<'a> Checker<'a> {
     /// Refinements play no part in it.
-    pub(super) fn ty(&mut self, written: &'a tree::Type) -> Ty {
+    pub(super) fn ty(&mut self, written: &tree::Type) -> Ty {
         deeper(|| match &written.kind {
             TypeKind::Function(parameters, result) => {
                 let (parameters, result) = (parameters.iter().map(|it| self.ty(it)).collect(), self.ty(result));
@@ -23,7 +23,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn applied(&mut self, written: &tree::Type, qualified: Qualified, arguments: &'a [tree::Type]) -> Ty {
+    fn applied(&mut self, written: &tree::Type, qualified: Qualified, arguments: &[tree::Type]) -> Ty {
         let types = Vec::from_iter(arguments.iter().map(|argument| self.ty(argument)));
         let name = self.text(qualified.name);
         self.note_use(qualified.name, |_| {

@@ -32,9 +32,9 @@ impl Values {
     /// Evaluates the program, and gives the field that is declared at `field` in the first `most` places where it has a
     /// value. If the `name` that mentions it sets it, gives only the places where that does.
     pub fn of_field(&self, field: Span, name: Span, most: usize, limits: Limits) -> Result<Vec<Merged>, Failure> {
-        let configuration = self.program.evaluation().limits(limits).run()?;
+        let configuration = self.program.evaluation().limits(limits).keep_origins().run()?;
         // Each contribution took a step, and is listed with a copy of its path.
-        if configuration.steps().saturating_mul(configuration.tree.longest_path() as u64) > LARGEST_LISTING.0 {
+        if configuration.steps().saturating_mul(configuration.tree().longest_path() as u64) > LARGEST_LISTING.0 {
             return Err(Failure::new(&self.program.sources, vec![Diagnostic::error("its paths are too long to list")]));
         }
         let place = |it: &Contribution| {

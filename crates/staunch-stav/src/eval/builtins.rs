@@ -4,6 +4,7 @@ use staunch_core::Span;
 
 use super::calls::Callee;
 use super::expressions::overflow;
+use super::union::only_unites;
 use super::{Machine, Run};
 use crate::builtin::Builtin::{self, *};
 use crate::program::{Expr, Nesting, Op};
@@ -45,7 +46,10 @@ impl<'p> Machine<'p> {
                 return self.list_items(builtin, first, second, span).and_then(|items| self.list(items, span));
             }
             ToSet => self.set(items, span)?,
-            Union => self.union(first, second, span)?,
+            Union => {
+                let [first, second, _] = arguments;
+                self.union(first, second, span)?
+            }
             _ => self.on_string(builtin, &arguments, written, span)?,
         })
     }
@@ -64,6 +68,9 @@ impl<'p> Machine<'p> {
         let (start, function) = (self.eval(&written[1])?, self.eval(&written[2])?);
         self.with_callee(&function, nesting, span, |machine, function| {
             let mut items = list.items().iter().cloned().chain(range.map(Value::Int));
+            if only_unites(function.function) {
+                return machine.fold_unions(&start, items, function, span);
+            }
             items.try_fold(start, |so_far, item| machine.call_with(function, [so_far, item]))
         })
     }
@@ -160,18 +167,5 @@ impl<'p> Machine<'p> {
             }
             _ => self.gather(items.len(), items.iter().cloned(), span),
         }
-    }
-
-    #[inline(never)]
-    fn union(&mut self, first: &Value, second: &Value, span: Span) -> Run {
-        let mut pairs = Vec::from_iter(second.pairs().iter().chain(first.pairs()));
-        self.meter.read(pairs.iter().map(|pair| pair[0].bytes() + 8).sum(), span)?;
-        // The sort is stable, and takes two runs that are in order in linear time.
-        pairs.sort_by(|left, right| left[0].order(&right[0]));
-        pairs.dedup_by(|later, earlier| later[0].order(&earlier[0]).is_eq());
-        self.meter.map(pairs.len(), span)?;
-        let mut items = Items::with_capacity(pairs.len() * 2);
-        items.extend(pairs.into_iter().flatten().cloned());
-        Ok(Value::Map(self.meter.height(&items, span)?, items))
     }
 }

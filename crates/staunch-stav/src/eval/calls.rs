@@ -38,7 +38,7 @@ impl Drop for Anchors {
 /// A function whose captures are on the stack, ready to be called again and again.
 #[derive(Clone, Copy)]
 pub struct Callee<'p> {
-    function: &'p Function,
+    pub function: &'p Function,
     base: usize,
     nesting: Nesting,
     span: Span,
@@ -60,6 +60,9 @@ impl<'p> Machine<'p> {
             return Ok(Value::Function(0, function, Items::new()));
         }
         self.meter.collection(wanted.len(), span)?;
+        if wanted.iter().all(|capture| matches!(capture, Capture::Field { .. })) {
+            return Ok(Value::Function(0, function, Items::new()));
+        }
         let mut captures = Items::with_capacity(wanted.len());
         for capture in wanted {
             captures.push(match *capture {

@@ -7,7 +7,7 @@ use super::{Machine, Run};
 use crate::code::Code;
 use crate::program::{Expr, Loop};
 use crate::types::Sum;
-use crate::value::{ELEMENT, Items, Value};
+use crate::value::{ELEMENT, Items, Value, distinct};
 
 impl<'p> Machine<'p> {
     pub(super) fn eval_all(&mut self, exprs: &'p [Expr], span: Span) -> Run<Items> {
@@ -32,12 +32,10 @@ impl<'p> Machine<'p> {
         Ok(Value::List(self.meter.height(&items, span)?, items))
     }
 
-    /// The set of items that have been charged for. Of equal ones, the first stays.
+    /// The set of items that have been charged for.
     pub fn set(&mut self, items: &[Value], span: Span) -> Run {
         self.meter.sort(items.iter(), span)?;
-        let mut sorted = Vec::from_iter(items);
-        sorted.sort_by(|left, right| left.order(right));
-        sorted.dedup_by(|later, earlier| later.order(earlier).is_eq());
+        let sorted = distinct(items);
         Ok(Value::Set(self.gather(sorted.len(), sorted.into_iter().cloned(), span)?))
     }
 

@@ -11,6 +11,9 @@ mod records;
 mod refinements;
 mod statements;
 mod strings;
+mod union;
+
+use std::sync::Arc;
 
 use ecow::EcoString;
 use foldhash::HashMap;
@@ -30,6 +33,9 @@ use crate::value::{Height, Value};
 /// A value, or the error that ends the evaluation.
 pub type Run<T = Value> = Result<T, Box<Diagnostic>>;
 
+/// What the host gives in place of some globals' own values.
+pub type Inputs = HashMap<Id<Global>, Arc<Data>>;
+
 /// The state of one evaluation.
 pub struct Machine<'p> {
     pub program: &'p Program,
@@ -39,8 +45,7 @@ pub struct Machine<'p> {
     /// Where the present frame starts.
     base: usize,
     globals: IdVec<Global, Option<Value>>,
-    /// What the host gives in place of some globals' own values.
-    inputs: HashMap<Id<Global>, Data>,
+    inputs: Inputs,
     /// How many of the program's ordered globals have run.
     finished_globals: usize,
     /// The strings that are being interpolated, one after another.
@@ -50,14 +55,14 @@ pub struct Machine<'p> {
     /// What the part that is being evaluated has said so far. Outside one, statements go straight to the merge.
     recording: Option<Vec<Action>>,
     /// The part files that have run. One that is included again is recorded, so that it runs at most twice.
-    part_files: HashMap<Id<Body>, Option<(Height, std::sync::Arc<Part>)>>,
+    part_files: HashMap<Id<Body>, Option<(Height, Arc<Part>)>>,
     pub merge: Merge,
     /// Last, so that it is dropped last.
     pub anchors: Anchors,
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p Program, limits: &Limits, inputs: HashMap<Id<Global>, Data>) -> Self {
+    pub fn new(program: &'p Program, limits: &Limits, inputs: Inputs) -> Self {
         Self {
             program,
             meter: Meter::new(limits),

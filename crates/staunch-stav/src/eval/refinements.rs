@@ -55,16 +55,18 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Whether `value` passes, if that shows at a glance.
-    pub fn plainly_passes(&mut self, value: &Value, id: Id<Refinement>) -> bool {
-        let Refinement { predicates, keys, items, .. } = &self.program.code.refinements[id];
-        self.meter.fuel -= predicates.len() as i64;
-        keys.or(*items).is_none()
-            && predicates.iter().all(|predicate| match (&predicate.0, value) {
-                (Predicate::Within(range), Value::Int(int)) => range.contains(int),
-                (Predicate::NonEmpty, _) => !value.is_empty(),
-                _ => false,
-            })
+    /// Whether `value` passes, if that shows without running any function or looking inside it.
+    pub fn plainly_passes(&mut self, value: &Value, id: Id<Refinement>, span: Span) -> Run<bool> {
+        let Refinement { is_optional, predicates, keys, items } = &self.program.code.refinements[id];
+        if *is_optional && value.is_none() {
+            return Ok(true);
+        }
+        for (predicate, _) in predicates {
+            if matches!(predicate, Predicate::Holds(_)) || !self.holds(predicate, value, span)? {
+                return Ok(false);
+            }
+        }
+        Ok(keys.or(*items).is_none())
     }
 
     fn holds(&mut self, predicate: &Predicate, value: &Value, span: Span) -> Run<bool> {

@@ -28,20 +28,20 @@ impl<'p> Machine<'p> {
         self.meter.fuel -= 1;
         match statement {
             Statement::Attribute { path, value, priority, is_late } => {
-                let (span, value) = (value.span, self.eval(value)?);
+                let (path, span, value) = (&self.program.code.paths[*path], value.span, self.eval(value)?);
                 path.iter().try_for_each(|key| self.emit(Action::Enter(key.clone(), span), span))?;
                 let kind = if *is_late { Kind::Late } else { Kind::Value };
                 self.emit(Action::Claim { value, span, priority: *priority, kind }, span)?;
                 self.emit(Action::Leave(path.len()), span)
             }
-            &Statement::Block { ref key, ref label, span, ref body } => {
+            &Statement::Block { field, ref label, span, ref body } => {
                 let claim = |value, kind| Action::Claim { value, span, priority: Priority::Plain, kind };
                 let inner = match label {
                     Label::None => None,
                     Label::Key(key) => Some(self.eval(key)?),
                     Label::Variant(variant) => Some(Value::Tag(*variant)),
                 };
-                self.emit(Action::Enter(key.clone(), span), span)?;
+                self.emit(Action::Enter(Value::Int(field.into()), span), span)?;
                 if let Label::Variant(variant) = label {
                     self.emit(claim(Value::Tag(*variant), Kind::Selection), span)?;
                 }

@@ -11,21 +11,32 @@ use super::{Machine, Meter, Run};
 use crate::builtin::Builtin;
 use crate::code::Code;
 use crate::pattern::{Cache, Regex};
-use crate::program::{Expr, Mention};
+use crate::program::{Expr, Mention, Op};
 use crate::value::{Items, Value};
 
+/// A string of this many bytes is better extended than copied.
+const LONG: usize = 1 << 10;
+
 impl<'p> Machine<'p> {
+    /// A long string that stands first and is not used again grows in place, as it does with `++`.
     pub(super) fn interpolate(&mut self, pieces: &'p [Expr], span: Span) -> Run {
-        let start = self.scratch.len();
-        for piece in pieces {
+        let (start, mut head) = (self.scratch.len(), None);
+        for (index, piece) in pieces.iter().enumerate() {
+            let is_movable = index == 0 && matches!(piece.op, Op::Take(_) | Op::TakeField(..));
             match piece.constant() {
-                Some(value) => self.write(value, start, span),
-                None => self.eval(piece).and_then(|value| self.write(&value, start, span)),
-            }?;
+                Some(value) => self.write(value, start, span)?,
+                None => match self.eval(piece)? {
+                    Value::Str(text) if is_movable && text.len() >= LONG => head = Some(text),
+                    value => self.write(&value, start, span)?,
+                },
+            }
         }
-        let text = self.scratch[start..].into();
+        let text = EcoString::from(&self.scratch[start..]);
         self.scratch.truncate(start);
-        Ok(Value::Str(text))
+        match head {
+            Some(head) => self.append_text(head, &text, span),
+            None => Ok(Value::Str(text)),
+        }
     }
 
     /// Adds the text of `value` to the string that begins at `start`.

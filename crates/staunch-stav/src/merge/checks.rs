@@ -36,10 +36,11 @@ pub type Labels = HashSet<(String, String)>;
 impl Machine<'_> {
     /// Most values pass a test that is cheaper than keeping them for later.
     pub(super) fn defer(&mut self, pending: Pending) -> Run<()> {
-        if self.plainly_passes(&pending.value, pending.refinement) {
+        let span = pending.default.map_or_else(|| self.merge.tree.nearest_span(pending.node), |default| default.1);
+        if self.plainly_passes(&pending.value, pending.refinement, span)? {
             return Ok(());
         }
-        self.meter.allocate(size_of::<Pending>(), self.merge.tree.nearest_span(pending.node))?;
+        self.meter.allocate(size_of::<Pending>(), span)?;
         self.merge.pending.push(pending);
         Ok(())
     }
@@ -93,7 +94,7 @@ impl Machine<'_> {
             };
             error = error.with_label(claim.span, format!("{said}, at {} priority", claim.priority));
             if let Some(include) =
-                claim.via.map(|via| tree.includes[via]).filter(|&it| error.labels.iter().all(|label| label.span != it))
+                tree.includes[claim.via].filter(|&it| error.labels.iter().all(|label| label.span != it))
             {
                 error = error.with_label(include, "included here");
             }

@@ -87,8 +87,8 @@ impl Tree {
     pub fn path(&self, program: &Program, node: Id<Node>, more: &[Value]) -> Path {
         let upward =
             std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent)).take_while(|&node| node != ROOT);
-        let keys = Vec::from_iter(upward.map(|node| &self.nodes[node].key));
-        let names = keys.into_iter().rev().chain(more).scan(program.types.shapes[program.root].ty, |ty, key| {
+        let keys = Vec::from_iter(upward.map(|node| self.key(node)));
+        let names = keys.iter().rev().chain(more).scan(program.types.shapes[program.root].ty, |ty, key| {
             let (name, inner, _) = program.step(*ty, key);
             *ty = inner;
             Some(crate::brief::shortened(name))
@@ -100,8 +100,7 @@ impl Tree {
     pub fn longest_path(&self) -> usize {
         let (mut longest, mut pending) = (0, vec![(ROOT, 0)]);
         while let Some((node, above)) = pending.pop() {
-            let text = if let Value::Str(text) = &self.nodes[node].key { text.len() } else { 0 };
-            let bytes = above + size_of::<String>() + text;
+            let bytes = above + size_of::<String>() + self.key(node).bytes();
             longest = longest.max(bytes);
             pending.extend(self.children(node).map(|child| (child, bytes)));
         }
@@ -144,7 +143,7 @@ impl Tree {
                 (Type::Struct(shape), _) => {
                     Vec::from_iter((0..program.types.shapes[shape].fields.len() as i64).map(Value::Int))
                 }
-                (_, Some(node)) => Vec::from_iter(self.children(node).map(|child| self.nodes[child].key.clone())),
+                (_, Some(node)) => Vec::from_iter(self.children(node).map(|child| self.key(child))),
             };
             keys.sort_unstable_by(|left, right| right.order(left));
             pending.extend(keys.iter().filter_map(|key| self.descend(program, &place, key)));
@@ -190,7 +189,7 @@ impl Tree {
             } else {
                 program.brief(value)
             };
-            let included_at = via.map(|via| self.includes[via]);
+            let included_at = self.includes[via];
             (Contribution { path: path.clone(), span, priority, value: text, has_won, included_at }, value)
         });
         default.into_iter().chain(claims).collect()

@@ -18,7 +18,7 @@ use staunch_core::{Diagnostic, Span};
 pub use self::checks::Labels;
 pub use self::explain::Contribution;
 pub use self::parts::{Action, Part};
-use self::tree::{Claim, Node, ROOT};
+use self::tree::{Claim, DIRECT, Node, ROOT};
 pub use self::tree::{Kind, Tree};
 
 use crate::value::Value;
@@ -28,10 +28,12 @@ type Merged = crate::eval::Run<Option<Value>>;
 
 pub struct Merge {
     pub tree: Tree,
+    /// Whether the tree is to stay whole, to tell where each part of the result came from.
+    pub keeps_origins: bool,
     /// The node that the running statements are in.
     cursor: Id<Node>,
     /// The `include` that they came through.
-    via: Option<Id<Span>>,
+    via: Id<Option<Span>>,
     /// The parts that have entered a node, by the node and a hash of the part.
     included: HashMap<(Id<Node>, u64), Vec<parts::Identity>>,
     /// The fields of the structs that are being resolved.
@@ -55,8 +57,9 @@ impl Merge {
     pub fn new() -> Self {
         Self {
             tree: Tree::new(),
+            keeps_origins: false,
             cursor: ROOT,
-            via: None,
+            via: DIRECT,
             included: HashMap::default(),
             cells: Vec::new(),
             waiting: Vec::new(),

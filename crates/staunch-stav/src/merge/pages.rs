@@ -25,12 +25,19 @@ impl<T> Pages<T> {
     #[inline]
     pub fn push(&mut self, value: T) -> Id<T> {
         let id = self.next_id();
-        if self.length.is_multiple_of(PAGE) {
+        if self.length == self.pages.len() * PAGE {
             self.pages.push(Vec::with_capacity(PAGE));
         }
         self.pages[self.length / PAGE].push(value);
         self.length += 1;
         id
+    }
+
+    /// Takes out the newest, unless it is older than `first`. Its page stays.
+    #[inline]
+    pub fn pop_since(&mut self, first: Id<T>) -> Option<T> {
+        self.length = self.length.checked_sub(1).filter(|&newest| newest >= first.index())?;
+        self.pages[self.length / PAGE].pop()
     }
 }
 

@@ -90,7 +90,7 @@ impl Machine<'_> {
         self.merge.included.insert(key, alike);
         if is_new {
             self.meter.allocate(128 + size_of_val(&part.inputs[..]), span)?;
-            let outer = self.merge.via.replace(self.merge.tree.includes.push(span));
+            let outer = std::mem::replace(&mut self.merge.via, self.merge.tree.includes.push(Some(span)));
             deeper(|| contribute(self))?;
             self.merge.via = outer;
         }

@@ -125,7 +125,7 @@ impl Machine<'_> {
         self.meter.collection(shape.fields.len(), span)?;
         let super::Merge { tree, cells, .. } = &mut self.merge;
         cells.resize_with(start + shape.fields.len(), || Cell { child: None, state: State::Waiting });
-        tree.children(node).for_each(|child| cells[start + tree.nodes[child].key.int() as usize].child = Some(child));
+        tree.children(node).for_each(|child| cells[start + tree.key(child).int() as usize].child = Some(child));
         tree.nodes[node].cells = NonZeroU32::new(start as u32);
 
         for (index, field) in shape.fields.iter().enumerate() {
@@ -196,7 +196,7 @@ impl Machine<'_> {
         self.split(node)?;
         let (tree, refinement) = (&self.merge.tree, refinement.map(|id| &self.program.code.refinements[id]));
         let span = tree.nearest_span(node);
-        let mut children = Vec::from_iter(tree.children(node).map(|child| (tree.nodes[child].key.clone(), child)));
+        let mut children = Vec::from_iter(tree.children(node).map(|child| (tree.key(child), child)));
         self.meter.map(children.len(), span)?;
         self.meter.sort(children.iter().map(|child| &child.0), span)?;
         children.sort_unstable_by(|left, right| left.0.order(&right.0));
@@ -206,7 +206,7 @@ impl Machine<'_> {
         for (key, child) in children {
             let is_left_out_if_none =
                 self.program.types.is_option(values) && (has_children || !self.merge.tree.is_late(child));
-            match self.resolve(child, values, refinement.and_then(|it| it.items))? {
+            match self.resolve_entry(child, values, refinement.and_then(|it| it.items))? {
                 Some(Value::None) if is_left_out_if_none => {}
                 Some(value) => {
                     if let Some(refinement) = refinement.and_then(|it| it.keys) {
@@ -226,6 +226,18 @@ impl Machine<'_> {
         }
         let height = self.meter.height(&items, span)?;
         Ok(is_sound.then_some(Value::Map(height, items)))
+    }
+
+    /// Resolving splits each value into a node and a claim for every leaf, several times its own size. Nothing reads
+    /// those again, unless an error or a pending test points at one, so they are taken back after each entry.
+    fn resolve_entry(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
+        let pointers = |merge: &super::Merge| merge.errors.len() + merge.pending.len();
+        let (mark, before) = (self.merge.tree.mark(), pointers(&self.merge));
+        let value = self.resolve(node, ty, refinement)?;
+        if !self.merge.keeps_origins && pointers(&self.merge) == before {
+            self.merge.tree.rewind(mark);
+        }
+        Ok(value)
     }
 
     /// A sum type that some block sets.

@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hasher};
 
+use ecow::EcoString;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use staunch_core::Span;
@@ -10,17 +11,30 @@ use staunch_core::arena::{Arena, Id};
 use super::pages::Pages;
 use crate::eval::{Meter, Run};
 use crate::program::Priority;
+use crate::types::Shape;
 use crate::value::Value;
 
 pub const ROOT: Id<Node> = Id::new(0);
+/// What a claim came through if no `include` was running.
+pub const DIRECT: Id<Option<Span>> = Id::new(0);
 /// Ends a list of claims or of children. The root is no child, and the first claim is on no node.
 const END: usize = 0;
 /// A node with more children than this finds them by hash.
 const FEW: u8 = 12;
 
+// A large program has a node and a claim for each of its statements.
+const _: () = assert!(size_of::<Node>() <= 32 && size_of::<Claim>() <= 56);
+
+/// What a node is called in its parent, in a third of the size of a [`Value`].
+#[derive(Clone, Copy)]
+enum Key {
+    Field(u32),
+    Variant(Id<Shape>),
+    Text(Id<EcoString>),
+}
+
 pub struct Node {
-    /// The position of a field, the key of a map, or a variant.
-    pub key: Value,
+    key: Key,
     pub parent: Id<Node>,
     newest_child: Id<Node>,
     older_sibling: Id<Node>,
@@ -39,11 +53,10 @@ pub struct Claim {
     pub node: Id<Node>,
     /// The claim that a statement made, which this is or was split from. It gives the order.
     pub order: Id<Claim>,
-    pub via: Option<Id<Span>>,
+    pub via: Id<Option<Span>>,
     pub priority: Priority,
     pub kind: Kind,
     pub has_won: bool,
-
     older: Id<Claim>,
 }
 
@@ -63,12 +76,18 @@ pub enum Kind {
 pub struct Tree {
     pub nodes: Pages<Node>,
     pub claims: Pages<Claim>,
+    /// The keys of the nodes that are called by a string.
+    texts: Pages<EcoString>,
     /// The `include` statements that claims came through.
-    pub includes: Arena<Span>,
+    pub includes: Arena<Option<Span>>,
     /// The children of the nodes that have many, each with its hash.
     index: HashTable<(Id<Node>, u64)>,
     hasher: RandomState,
 }
+
+/// The size that a tree had.
+#[derive(Clone, Copy)]
+pub struct Mark(Id<Node>, Id<Claim>);
 
 impl Claim {
     pub fn new(value: Value, span: Span, priority: Priority, kind: Kind) -> Self {
@@ -77,11 +96,10 @@ impl Claim {
             span,
             node: ROOT,
             order: Id::new(END),
-            via: None,
+            via: DIRECT,
             priority,
             kind,
             has_won: false,
-
             older: Id::new(END),
         }
     }
@@ -93,7 +111,7 @@ impl Claim {
 }
 
 impl Node {
-    fn new(key: Value, parent: Id<Self>, older_sibling: Id<Self>, depth: u8) -> Self {
+    fn new(key: Key, parent: Id<Self>, older_sibling: Id<Self>, depth: u8) -> Self {
         Self {
             key,
             parent,
@@ -111,11 +129,32 @@ impl Tree {
     pub fn new() -> Self {
         let nowhere = Span::new(staunch_core::FileId::ENTRY, 0..0);
         Self {
-            nodes: Pages::starting_with(Node::new(Value::None, ROOT, ROOT, 0)),
+            nodes: Pages::starting_with(Node::new(Key::Field(0), ROOT, ROOT, 0)),
             claims: Pages::starting_with(Claim::new(Value::None, nowhere, Priority::Declared, Kind::Split)),
-            includes: Arena::default(),
+            texts: Pages::starting_with(EcoString::new()),
+            includes: Arena::from_iter([None]),
             index: HashTable::new(),
             hasher: RandomState::default(),
+        }
+    }
+
+    /// The position of a field, the key of a map, or a variant.
+    #[inline]
+    pub fn key(&self, node: Id<Node>) -> Value {
+        match self.nodes[node].key {
+            Key::Field(field) => Value::Int(field.into()),
+            Key::Variant(variant) => Value::Tag(variant),
+            Key::Text(text) => Value::Str(self.texts[text].clone()),
+        }
+    }
+
+    #[inline]
+    fn has_key(&self, node: Id<Node>, key: &Value) -> bool {
+        match (self.nodes[node].key, key) {
+            (Key::Field(field), &Value::Int(other)) => i64::from(field) == other,
+            (Key::Variant(variant), &Value::Tag(other)) => variant == other,
+            (Key::Text(text), Value::Str(other)) => self.texts[text] == *other,
+            _ => false,
         }
     }
 
@@ -175,13 +214,12 @@ impl Tree {
 
     #[inline]
     pub fn find(&self, parent: Id<Node>, key: &Value) -> Option<Id<Node>> {
-        let is_wanted =
-            |&child: &Id<Node>| self.nodes[child].parent == parent && self.nodes[child].key.order(key).is_eq();
         if self.nodes[parent].children <= FEW {
-            return self.children(parent).find(is_wanted);
+            return self.children(parent).find(|&child| self.has_key(child, key));
         }
         let hash = self.hash(parent, key);
-        self.index.find(hash, |entry| entry.1 == hash && is_wanted(&entry.0)).map(|entry| entry.0)
+        let is_wanted = |child| self.nodes[child].parent == parent && self.has_key(child, key);
+        self.index.find(hash, |entry| entry.1 == hash && is_wanted(entry.0)).map(|entry| entry.0)
     }
 
     /// The child under `key`, which is made if there is none.
@@ -195,7 +233,12 @@ impl Tree {
         if depth >= meter.limits.depth {
             return meter.too_deep(span);
         }
-        meter.allocate(size_of::<Node>(), span)?;
+        meter.allocate(size_of::<Node>() + size_of::<EcoString>(), span)?;
+        let key = match key {
+            Value::Tag(variant) => Key::Variant(variant),
+            Value::Str(text) => Key::Text(self.texts.push(text)),
+            _ => Key::Field(key.int() as u32),
+        };
         let child = self.nodes.push(Node::new(key, parent, newest_child, depth + 1));
         (self.nodes[parent].newest_child, self.nodes[parent].children) = (child, children.min(FEW) + 1);
         if children == FEW {
@@ -207,7 +250,7 @@ impl Tree {
     }
 
     fn add_to_index(&mut self, child: Id<Node>) {
-        let hash = self.hash(self.nodes[child].parent, &self.nodes[child].key);
+        let hash = self.hash(self.nodes[child].parent, &self.key(child));
         self.index.insert_unique(hash, (child, hash), |entry| entry.1);
     }
 
@@ -223,5 +266,29 @@ impl Tree {
             ..claim
         });
         Ok(())
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark(self.nodes.next_id(), self.claims.next_id())
+    }
+
+    /// Takes back the nodes and the claims that were added since `mark`. Each is first in its list when its turn comes.
+    pub fn rewind(&mut self, Mark(first_node, first_claim): Mark) {
+        while let Some(Claim { node, older, .. }) = self.claims.pop_since(first_claim) {
+            self.nodes[node].newest_claim = older;
+        }
+        for child in (first_node.index()..self.nodes.next_id().index()).rev().map(Id::new) {
+            let Node { key, parent, older_sibling, .. } = self.nodes[child];
+            self.nodes[parent].newest_child = older_sibling;
+            if self.nodes[parent].children <= FEW {
+                self.nodes[parent].children -= 1;
+            } else if let Ok(entry) = self.index.find_entry(self.hash(parent, &self.key(child)), |it| it.0 == child) {
+                entry.remove();
+            }
+            if let Key::Text(text) = key {
+                self.texts.pop_since(text);
+            }
+            self.nodes.pop_since(child);
+        }
     }
 }

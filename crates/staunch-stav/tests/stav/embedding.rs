@@ -137,6 +137,17 @@ fn each_part_of_the_value_has_an_origin() {
 }
 
 #[test]
+fn origins_are_found_with_the_inputs_and_after_a_cancellation() {
+    let files = loader([("main.stav", "import \"h/i\" as h\nstruct Root { n: Int = 0 }\nif h.on { n = 1 }")]);
+    let program = Compiler::new("", &files).module("h/i", "let on: Bool = false").compile(&["main.stav"]).unwrap();
+    let limits = Limits::default();
+    let evaluation = program.evaluation().limits(limits.clone()).input("not/imported", "x", Data::Null);
+    let value = evaluation.input("h/i", "on", Data::Bool(true)).run().unwrap();
+    limits.cancellation.cancel();
+    assert_eq!(value.origin(&path("n")).unwrap().priority, Priority::Plain);
+}
+
+#[test]
 fn serde_reads_any_path_and_blames_the_source() {
     #[derive(Debug, PartialEq, serde::Deserialize)]
     #[serde(rename_all = "lowercase")]

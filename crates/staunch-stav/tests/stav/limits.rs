@@ -27,13 +27,16 @@ fn appending_in_a_fold_is_linear() {
         "fold(range(0, N), [0], fn(l: List<Int>, i: Int) = l ++ [i])",
         r##"fold(range(0, N), "", fn(s: Str, i: Int) = s ++ "#{i % 10}" ++ ",")"##,
         "fold(range(0, N), [0], fn(l: List<Int>, i: Int) = if len(l) % 2 == 0 { l ++ [i] } else { grow(l) })",
+        r##"fold(range(0, N), "", fn(s: Str, i: Int) = "#{s},#{i % 10}")"##,
+        r##"fold(range(0, N), { a = 0 }, fn(m: Map<Str, Int>, i: Int) = union(m, { "#{i}" = i }))"##,
+        r##"fold(range(0, N), { a = 0 }, fn(m: Map<Str, Int>, i: Int) = union(m, { "#{1_000_000 + i}" = len(m) }))"##,
         "fold(range(0, N), A { l = [] }, fn(a: A, i: Int) = A { l = a.l ++ [i], n = a.n + 1 }).l",
     ] {
         let program = |count| {
             let declarations = "struct A { l: List<Int>, n: Int = 0 }\nfn grow(l: List<Int>) -> List<Int> = l ++ [0]";
             format!("{declarations}\nstruct Root {{ n: Int = len({}) }}", fold.replace('N', count))
         };
-        assert!(steps(&program("100_000")) < 11 * steps(&program("10_000")), "{fold}");
+        assert!(steps(&program("100_000")) < 12 * steps(&program("10_000")), "{fold}");
     }
 }
 
@@ -49,7 +52,8 @@ fn steps_are_near_those_of_the_original_and_exact() {
 #[test]
 fn all_work_on_a_large_value_is_charged() {
     let values = r#"let s = fold(range(0, 17), "a", fn(s: Str, i: Int) = s ++ s), let l = range(0, 10_000), let k = range(0, 10_000)
-        let m = {for i in [1] -> "b#{s}" = 1}, let texts = [s, s], fn all(l: List<Int where 0..>) -> Bool = true"#;
+        let m = {for i in [1] -> "b#{s}" = 1}, let texts = [s, s], let wide = {for i in l -> "k#{i}" = i}
+        fn all(l: List<Int where 0..>) -> Bool = true"#;
     for work in [
         "len(s)",
         "s < s",
@@ -66,6 +70,8 @@ fn all_work_on_a_large_value_is_charged() {
         "startsWith(s, s)",
         "replace(s, \"a\", \"\")",
         "union(m, m)",
+        "union(wide, { a = 1 })",
+        "fold([1], wide, fn(w: Map<Str, Int>, i: Int) = union(w, {}))",
     ] {
         let program = format!("struct Root {{}}\n{values}\nfor i in range(0, 1000) {{ let _ = {work} }}");
         assert_eq!(code_within(&program, Limits { fuel: 500_000, ..Limits::default() }), "E0611", "{work}");

@@ -4,6 +4,7 @@ mod checking;
 mod embedding;
 mod format;
 mod generator;
+mod growing;
 mod limits;
 mod merging;
 mod random;

@@ -1,6 +1,8 @@
 //! Priorities, defaults, `self` and parts.
 
-use crate::expect;
+use staunch_stav::{Compiler, Limits};
+
+use crate::{expect, loader, outcome};
 
 #[test]
 fn an_outer_default_takes_the_place_of_an_inner_one() {
@@ -86,4 +88,42 @@ fn parts_differ_by_all_that_is_in_scope() {
             r#"{"l":[1,2]}"#,
         ),
     ]);
+}
+
+#[test]
+fn an_entry_of_a_map_leaves_no_trace_in_the_next() {
+    // So many fields are found by hash.
+    let fields = String::from_iter(('a'..='n').map(|name| format!("{name}: Int = 0 + 0, ")));
+    let wide = format!(
+        "struct W {{ {fields} }}; struct Root {{ ws: Map<Str, W>, sums: List<Int> = [for k, w in self.ws -> w.a + w.n] }}"
+    );
+    let output =
+        crate::eval(&format!("{wide}; ws = {{ x = {{ a = 1 }}, y = {{ n = 2 }} }}; ws.z.n = 3").replace("; ", "\n"));
+    assert!(output.starts_with(r#"{"sums":[1,2,3],"#), "{output}");
+
+    let types = "struct P { n: Int where odd = 1 }; fn odd(n: Int) -> Bool = n % 2 == 1";
+    let root = format!("{types}; struct Root {{ ps: Map<Str, P>, z: Map<Str, Int> = {{ k = 3 }} }}");
+    expect(&[
+        (&format!("{root}; ps = {{ a = {{ n = self.z[\"k\"] }} }}"), r#"{"ps":{"a":{"n":3}},"z":{"k":3}}"#),
+        (&format!("{root}; ps = {{ a = {{}}, b = {{ n = 2 }}, c = {{}} }}"), "E0803@4:22"),
+        (
+            "struct P { n: Int = 0 }; struct Q { ps: Map<Str, P>, r: Int }; struct Root { q: Q }; q.ps.a = { n = 1 }",
+            "E0801@4:10",
+        ),
+    ]);
+}
+
+#[test]
+fn a_part_file_serves_each_struct_that_it_reaches_by_any_way() {
+    let files = loader([
+        (
+            "main.stav",
+            "struct A { l: List<Int> }\nstruct B { n: Int = 0, l: List<Float> }\nstruct Root { a: A, b: B }
+            b { include \"./outer.stav\" }\na { include \"./inner.stav\" }",
+        ),
+        ("outer.stav", "include \"./inner.stav\""),
+        ("inner.stav", "let x = 1\nif x == 1 { l = [1] }\nlet y = 2\nlet z = y\nif z == 2 { l = [2] }\nlet last = z"),
+    ]);
+    let program = Compiler::new("", &files).compile(&["main.stav"]);
+    assert_eq!(outcome(program, Limits::default()), r#"{"a":{"l":[1,2]},"b":{"l":[1,2],"n":0}}"#);
 }

@@ -4,7 +4,7 @@ use saphyr::{LoadableYamlNode, Scalar, Yaml};
 use serde_json::Value as Json;
 use staunch_core::FileId;
 use staunch_stav::syntax::parse;
-use staunch_stav::{Compiler, Failure, Notation, Path, Program, format};
+use staunch_stav::{Compiler, Failure, Notation, Path, Program, Tree, format};
 
 use crate::{generator, loader};
 
@@ -86,5 +86,18 @@ fn formatting_is_idempotent_and_keeps_the_value_and_the_comments() {
             assert_eq!(comments(before), comments(after), "{seed}");
         }
         assert_eq!(outcome(&files), outcome(&formatted), "{seed}");
+    }
+}
+
+#[test]
+fn keeping_origins_changes_no_result_and_no_origin() {
+    for (seed, files) in programs() {
+        let program = compile(&files).unwrap();
+        let [lean, whole] = [program.evaluation(), program.evaluation().keep_origins()].map(|evaluation| {
+            let value = evaluation.run().map_err(|failure| failure.to_string())?;
+            let contributions = value.contributions(&Path::default()).unwrap();
+            Ok::<_, String>((value.root().to_data(), value.steps(), contributions))
+        });
+        assert_eq!(lean, whole, "{seed}");
     }
 }

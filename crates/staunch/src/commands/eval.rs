@@ -50,7 +50,9 @@ fn configuration(console: &Console, arguments: &Eval, notation: data::Notation) 
         ..defaults
     };
     let failed = |failure| configuration::report(console, &failure);
-    let value = ManuallyDrop::new(program.evaluation().limits(limits).run().map_err(failed)?);
+    let evaluation = program.evaluation().limits(limits);
+    let evaluation = if arguments.why.is_some() { evaluation.keep_origins() } else { evaluation };
+    let value = ManuallyDrop::new(evaluation.run().map_err(failed)?);
     if let Some(path) = &arguments.why {
         let contributions = value.contributions(path).map_err(failed)?;
         return print(console, |out| why::write(out, program.sources(), &contributions));

@@ -1,0 +1,112 @@
+//! `union`, which is the only way to change a map, and so is often called once for each entry.
+
+use staunch_core::Span;
+
+use super::calls::Callee;
+use super::{Machine, Run};
+use crate::builtin::Builtin;
+use crate::program::{Function, Op};
+use crate::value::{ELEMENT, Items, Value};
+
+/// The entries that one step moves aside.
+const MOVES_IN_A_STEP: usize = 8;
+
+/// Whether `function` is `union(first_parameter, …)`, and looks at that parameter nowhere else.
+pub fn only_unites(function: &Function) -> bool {
+    let Op::Builtin(Builtin::Union, _, arguments) = &function.body.op else { return false };
+    matches!(arguments[0].op, Op::Take(0)) && function.parameter_checks.is_empty()
+}
+
+impl<'p> Machine<'p> {
+    /// Puts the entries of the smaller map into the larger, in place if nothing else holds that.
+    #[inline(never)]
+    pub(super) fn union(&mut self, first: Value, second: Value, span: Span) -> Run {
+        let does_smaller_win = second.length() <= first.length();
+        let (larger, smaller) = if does_smaller_win { (first, second) } else { (second, first) };
+        let (old, mut place) = (larger.pairs(), 0);
+        let (mut added, mut replaced) = (Vec::new(), Vec::new());
+        for pair @ [key, _] in smaller.pairs() {
+            self.meter.spend(1, span)?;
+            self.charge_search(&larger, key, span)?;
+            let found = old[place..].binary_search_by(|[other, _]| other.order(key));
+            place += found.unwrap_or_else(|before| before);
+            match found {
+                Ok(_) if does_smaller_win => replaced.push((place, pair)),
+                Ok(_) => {}
+                Err(_) => added.push((place, pair)),
+            }
+        }
+        let Some(highest) = added.iter().chain(&replaced).map(|(_, [_, value])| value.height() + 1).max() else {
+            return Ok(larger);
+        };
+        let may_be_lower = highest < larger.height()
+            && replaced.iter().any(|&(place, _)| old[place][1].height() + 1 == larger.height());
+        let (height, moved) = (highest.max(larger.height()), added.first().map_or(0, |first| old.len() - first.0));
+
+        self.meter.spend(if may_be_lower { old.len() } else { moved } / MOVES_IN_A_STEP, span)?;
+        let mut items = self.with_room(larger, added.len(), span)?;
+        let pairs = items.make_mut().as_chunks_mut().0;
+        replaced.into_iter().for_each(|(place, pair)| pairs[place].clone_from(pair));
+        insert(pairs, &added);
+        Ok(Value::Map(if may_be_lower { self.meter.height(&items, span)? } else { height }, items))
+    }
+
+    /// The items of `map`, unshared, and after them blanks for `added` entries.
+    fn with_room(&mut self, map: Value, added: usize, span: Span) -> Run<Items> {
+        let length = map.length() + added;
+        let Value::Map(_, mut items) = map else { unreachable!("the checker let `union` through on no map") };
+        if items.is_unique() {
+            self.meter.grow_collection(2 * added, length, span)?;
+        } else {
+            self.meter.map(length, span)?;
+            let shared = std::mem::replace(&mut items, Items::with_capacity(2 * length));
+            items.extend_from_slice(&shared);
+        }
+        items.extend(std::iter::repeat_n(Value::None, 2 * added));
+        Ok(items)
+    }
+
+    /// Folds with a function that [`only_unites`]. Given an empty map, it tells what it would add, and all of that is
+    /// sorted once.
+    #[inline(never)]
+    pub(super) fn fold_unions(
+        &mut self,
+        start: &Value,
+        items: impl Iterator<Item = Value>,
+        function: Callee<'p>,
+        span: Span,
+    ) -> Run {
+        self.meter.allocate(size_of_val(start.items()), span)?;
+        let mut pairs = start.pairs().to_vec();
+        for item in items {
+            let more = self.call_with(function, [Value::Map(1, Items::new()), item])?;
+            self.meter.allocate(more.items().len() * ELEMENT, span)?;
+            pairs.extend_from_slice(more.pairs());
+        }
+        self.meter.sort(pairs.iter().map(|pair| &pair[0]), span)?;
+        // Of equal keys the last must stay, and the sort is stable.
+        pairs.reverse();
+        pairs.sort_by(|left, right| left[0].order(&right[0]));
+        pairs.dedup_by(|later, earlier| later[0].order(&earlier[0]).is_eq());
+        self.meter.map(pairs.len(), span)?;
+        let items = Items::from(pairs.into_flattened());
+        Ok(Value::Map(self.meter.height(&items, span)?, items))
+    }
+}
+
+/// Puts each of `added` before the entry that is now at its place. `pairs` ends in a blank for each.
+fn insert(pairs: &mut [[Value; 2]], added: &[(usize, &[Value; 2])]) {
+    let mut end = pairs.len() - added.len();
+    for (earlier, &(place, pair)) in added.iter().enumerate().rev() {
+        let blanks = earlier + 1;
+        // A rotation is a plain copy, but also moves every blank.
+        if blanks <= end - place {
+            pairs[place..end + blanks].rotate_right(blanks);
+        } else {
+            let (entries, rest) = pairs[place..].split_at_mut(blanks);
+            entries[..end - place].swap_with_slice(&mut rest[..end - place]);
+        }
+        pairs[place + earlier].clone_from(pair);
+        end = place;
+    }
+}
