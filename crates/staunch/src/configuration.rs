@@ -9,7 +9,7 @@ use staunch_stav::syntax::{self, tree::Item};
 use staunch_stav::{Compiler, Failure, Program};
 
 use crate::console::{Console, Outcome, Status};
-use crate::input;
+use crate::input::Input;
 
 /// What `check` and `eval` both take. The doc comments are the text of `--help`.
 #[derive(Args, Default)]
@@ -48,10 +48,10 @@ pub fn compile(
     Ok(program)
 }
 
-/// Whether the file at `path` declares the root struct, and so is a program. Any other file has a meaning only in the
+/// Whether a file declares the root struct, and so is a program. Any other file has a meaning only in the
 /// programs that use it, so all that is wrong with it alone is its syntax, which this reports.
-pub fn is_entry(console: &Console, path: &Path, schema: &Schema) -> Outcome<bool> {
-    let source = input::read(path).map_err(|error| console.fail(Status::Io, error))?;
+pub fn is_entry(console: &Console, input: &Input, schema: &Schema) -> Outcome<bool> {
+    let source = input.read().map_err(|error| console.fail(Status::Io, error))?;
     let (file, errors) = syntax::parse(FileId::ENTRY, source.text());
     if !errors.is_empty() {
         console.report(&source.into(), &errors);

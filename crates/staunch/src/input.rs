@@ -1,9 +1,10 @@
 //! The files that the user names.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 pub use staunch_core::Language;
-use staunch_core::loader::{DiskLoader, LoadError, Loader};
+use staunch_core::loader::{self, DiskLoader, LoadError, LoadErrorKind, Loader};
 use staunch_core::{Diagnostic, Source};
 
 use crate::console::{Console, Outcome, Status};
@@ -46,6 +47,17 @@ pub struct Input {
     pub is_named: bool,
 }
 
+impl Input {
+    /// A file that the walk found is known to be regular and no link, so finding its real path would only cost time.
+    pub fn read(&self) -> Result<Source, LoadError> {
+        if self.is_named {
+            return read(&self.path);
+        }
+        let unreadable = |error| LoadError { path: self.path.clone(), kind: LoadErrorKind::Io(error) };
+        loader::read(&self.path, File::open(&self.path).map_err(unreadable)?)
+    }
+}
+
 /// Each of `paths` that is no directory, and the source files below the others, of one language or of all; and the status
 /// after any that cannot be read. Links and hidden entries below a directory are not the user's own, and are left out.
 pub fn sources(console: &Console, paths: &[PathBuf], language: Option<Language>) -> (Vec<Input>, Status) {
@@ -76,9 +88,14 @@ fn walk(
 ) -> Outcome<Vec<PathBuf>> {
     let is_asked_for = |found| language.is_none_or(|language| language == found);
     let is_wanted = |entry: &walkdir::DirEntry| {
-        !entry.path().is_dir() && (entry.depth() == 0 || Language::of(entry.path()).is_some_and(is_asked_for))
+        (entry.file_type().is_file() || !entry.path().is_dir())
+            && (entry.depth() == 0 || Language::of(entry.path()).is_some_and(is_asked_for))
     };
-    let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_entered);
+    // The entries of one directory sort alike by path and by name, and a name must first be parsed out of its path.
+    let entries = walkdir::WalkDir::new(path)
+        .sort_by(|left, right| left.path().as_os_str().cmp(right.path().as_os_str()))
+        .into_iter()
+        .filter_entry(is_entered);
     let files = entries.filter(|entry| entry.as_ref().map_or(true, is_wanted)).map(|entry| Ok(entry?.into_path()));
     files.collect::<walkdir::Result<_>>().map_err(|error| {
         let (path, reason) = (error.path().unwrap_or(path).display(), error.io_error().map(ToString::to_string));

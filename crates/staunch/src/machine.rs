@@ -27,6 +27,19 @@ pub fn start_threads() {
     });
 }
 
+/// Runs `work` with the allocator giving freed memory back to the system at once.
+///
+/// Otherwise it waits for seconds, and meanwhile takes fresh pages in preference. So a stage that frees much of what it
+/// allocates would count in full against the peak of the next.
+pub fn returning_memory<T>(work: impl FnOnce() -> T) -> T {
+    use mimalloc::sys::mi_option_purge_delay as PURGE_DELAY;
+    let usual = mimalloc::option_get(PURGE_DELAY);
+    mimalloc::option_set(PURGE_DELAY, 0);
+    let result = work();
+    mimalloc::option_set(PURGE_DELAY, usual);
+    result
+}
+
 /// The least of the free memory, the container's share and the process's limits, less a tenth for all else.
 pub fn available_memory() -> Bytes {
     let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());

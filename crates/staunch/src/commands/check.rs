@@ -47,7 +47,7 @@ pub fn check(console: &Console, arguments: &Check) -> Outcome {
 /// Gives the model, if the file is one.
 fn file(console: &Console, input: &Input, arguments: &Check) -> Outcome<Option<Model>> {
     if Language::of(&input.path) == Some(Language::Stav) {
-        if input.is_named || configuration::is_entry(console, &input.path, &arguments.schema)? {
+        if input.is_named || configuration::is_entry(console, input, &arguments.schema)? {
             let place = (&arguments.schema, arguments.root_dir.as_deref());
             configuration::compile(console, slice::from_ref(&input.path), place, &[])?;
         }

@@ -11,6 +11,7 @@ use crate::arguments::{Eval, Notation};
 use crate::configuration;
 use crate::console::{Console, Outcome, Status};
 use crate::input::{self, Language};
+use crate::machine;
 use crate::script::{Host, Output};
 
 pub fn eval(console: &Console, arguments: &Eval) -> Outcome {
@@ -40,9 +41,9 @@ pub fn eval(console: &Console, arguments: &Eval) -> Outcome {
 
 fn configuration(console: &Console, arguments: &Eval, notation: data::Notation) -> Outcome {
     let Eval { files, schema, set, setting, .. } = arguments;
+    let compile = || configuration::compile(console, files, (schema, setting.root_dir.as_deref()), set);
     // The command is about to end, which frees these faster than dropping them would.
-    let program =
-        ManuallyDrop::new(configuration::compile(console, files, (schema, setting.root_dir.as_deref()), set)?);
+    let program = ManuallyDrop::new(machine::returning_memory(compile)?);
     let defaults = Limits::default();
     let limits = Limits {
         fuel: setting.fuel.unwrap_or(defaults.fuel),

@@ -37,8 +37,7 @@ pub fn fmt(console: &Console, arguments: &Fmt) -> Outcome {
 
 fn file(console: &Console, input: &Input, arguments: &Fmt, results: &mut String) -> Outcome {
     let is_stdin = input.path == Path::new("-");
-    let source =
-        if is_stdin { loader::read(Path::new("<stdin>"), io::stdin().lock()) } else { input::read(&input.path) };
+    let source = if is_stdin { loader::read(Path::new("<stdin>"), io::stdin().lock()) } else { input.read() };
     let source = source.map_err(|error| console.fail(Status::Io, error))?;
     // `stav fmt` takes a file of any name.
     let language = arguments.language.or(Language::of(&input.path)).unwrap_or(Language::Stav);
