@@ -1,5 +1,6 @@
 //! The values of a running program. They never change once they are shared, so copying one only counts a reference.
 
+use std::borrow::Borrow;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
@@ -175,10 +176,22 @@ impl Value {
     }
 }
 
+/// Puts scalars in order. Equal ones keep theirs.
+pub fn sort(items: &mut [impl Borrow<Value>]) {
+    // These two compare without a dispatch, and equal ones cannot be told apart.
+    if items.iter().all(|item| matches!(item.borrow(), Value::Int(_))) {
+        items.sort_unstable_by_key(|item| item.borrow().int());
+    } else if items.iter().all(|item| matches!(item.borrow(), Value::Str(_))) {
+        items.sort_unstable_by(|left, right| left.borrow().text().cmp(right.borrow().text()));
+    } else {
+        items.sort_by(|left, right| left.borrow().order(right.borrow()));
+    }
+}
+
 /// The scalars in order. Of equal ones, the first stays.
 pub fn distinct(items: &[Value]) -> Vec<&Value> {
     let mut sorted = Vec::from_iter(items);
-    sorted.sort_by(|left, right| left.order(right));
+    sort(&mut sorted);
     sorted.dedup_by(|later, earlier| later.order(earlier).is_eq());
     sorted
 }

@@ -1,5 +1,9 @@
 //! The builtins on numbers and collections.
 
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::RandomState;
+use hashbrown::hash_table::{Entry, HashTable};
 use staunch_core::Span;
 
 use super::calls::Callee;
@@ -8,7 +12,7 @@ use super::union::only_unites;
 use super::{Machine, Run};
 use crate::builtin::Builtin::{self, *};
 use crate::program::{Expr, Nesting, Op};
-use crate::value::{Items, Value};
+use crate::value::{ELEMENT, Items, Value, sort};
 
 impl<'p> Machine<'p> {
     #[inline(never)]
@@ -42,8 +46,12 @@ impl<'p> Machine<'p> {
                     machine.each(builtin, first, function, span)
                 });
             }
-            Range | Flatten | Reverse | Sort | Unique | ToList | Keys | Values => {
+            Range | Flatten | Reverse | Sort | Unique | Keys | Values => {
                 return self.list_items(builtin, first, second, span).and_then(|items| self.list(items, span));
+            }
+            ToList => {
+                let Value::Set(items) = first else { unreachable!("the checker let `toList` through on no set") };
+                Value::List(1, items.clone())
             }
             ToSet => self.set(items, span)?,
             Union => {
@@ -154,18 +162,32 @@ impl<'p> Machine<'p> {
             Sort => {
                 self.meter.sort(items.iter(), span)?;
                 let mut sorted = self.gather(items.len(), items.iter().cloned(), span)?;
-                sorted.make_mut().sort_by(Value::order);
+                sort(sorted.make_mut());
                 Ok(sorted)
             }
-            Unique => {
-                self.meter.sort(items.iter(), span)?;
-                let mut places = Vec::from_iter(0..items.len());
-                places.sort_by(|&left, &right| items[left].order(&items[right]));
-                places.dedup_by(|later, earlier| items[*later].order(&items[*earlier]).is_eq());
-                places.sort_unstable();
-                self.gather(places.len(), places.into_iter().map(|place| items[place].clone()), span)
+            _ => {
+                self.meter.read(items.iter().map(|item| item.bytes() + ELEMENT).sum(), span)?;
+                let kept = first_occurrences(items);
+                self.gather(kept.len(), kept.into_iter().cloned(), span)
             }
-            _ => self.gather(items.len(), items.iter().cloned(), span),
         }
     }
+}
+
+/// Each scalar that no earlier one equals.
+fn first_occurrences(items: &[Value]) -> Vec<&Value> {
+    let (state, mut seen) = (RandomState::default(), HashTable::<&Value>::with_capacity(items.len()));
+    let hash = |item: &&Value| {
+        let mut hasher = state.build_hasher();
+        Value::hash(item, &mut hasher);
+        hasher.finish()
+    };
+    let mut kept = Vec::with_capacity(items.len());
+    for item in items {
+        if let Entry::Vacant(place) = seen.entry(hash(&item), |other| other.order(item).is_eq(), hash) {
+            place.insert(item);
+            kept.push(item);
+        }
+    }
+    kept
 }

@@ -27,7 +27,7 @@ pub use self::meter::{Limits, Meter, too_large};
 use crate::code::Code;
 use crate::merge::{Action, Merge, Part};
 use crate::pattern::{Cache, Regex};
-use crate::program::{Body, Global, Program};
+use crate::program::{Body, Global, Program, Statement};
 use crate::value::{Height, Value};
 
 /// A value, or the error that ends the evaluation.
@@ -56,6 +56,8 @@ pub struct Machine<'p> {
     recording: Option<Vec<Action>>,
     /// The part files that have run. One that is included again is recorded, so that it runs at most twice.
     part_files: HashMap<Id<Body>, Option<(Height, Arc<Part>)>>,
+    /// The bodies of the blocks that wait for their entries to be resolved.
+    pub postponed: Vec<&'p [Statement]>,
     pub merge: Merge,
     /// Last, so that it is dropped last.
     pub anchors: Anchors,
@@ -76,6 +78,7 @@ impl<'p> Machine<'p> {
             computed_patterns: HashMap::default(),
             recording: None,
             part_files: HashMap::default(),
+            postponed: Vec::new(),
             merge: Merge::new(),
             anchors: Anchors::default(),
         }

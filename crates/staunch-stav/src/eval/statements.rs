@@ -20,7 +20,7 @@ impl<'p> Machine<'p> {
         self.in_frame(self.stack.len(), body.slots, |machine| machine.statements(&body.statements))
     }
 
-    fn statements(&mut self, statements: &'p [Statement]) -> Run<()> {
+    pub fn statements(&mut self, statements: &'p [Statement]) -> Run<()> {
         deeper(|| statements.iter().try_for_each(|statement| self.statement(statement)))
     }
 
@@ -47,6 +47,9 @@ impl<'p> Machine<'p> {
                 }
                 let levels = 1 + usize::from(inner.is_some());
                 inner.map_or(Ok(()), |key| self.emit(Action::Enter(key, span), span))?;
+                if matches!(label, Label::Key(_)) && self.recording.is_none() && self.postpone(body, span)? {
+                    return self.act(Action::Leave(levels));
+                }
                 if !matches!(label, Label::Variant(_)) {
                     self.emit(claim(Value::Bool(true), Kind::Block), span)?;
                 }

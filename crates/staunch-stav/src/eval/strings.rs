@@ -188,15 +188,9 @@ fn charged_match(meter: &mut Meter, regex: &Regex, cache: &mut Cache, text: &str
 
 /// The pieces of `text` between the places where `separator` stands. It is not empty.
 fn split<'t>(text: &'t str, separator: &'t str) -> impl Iterator<Item = &'t str> + Clone {
-    let mut rest = Some(text);
-    std::iter::from_fn(move || {
-        let text = rest?;
-        let found = if let &[byte] = separator.as_bytes() {
-            text.split_once(char::from(byte))
-        } else {
-            text.split_once(separator)
-        };
-        rest = found.map(|pieces| pieces.1);
-        Some(found.map_or(text, |pieces| pieces.0))
-    })
+    let (mut by_byte, mut by_text) = match separator.as_bytes() {
+        &[byte] => (Some(text.split(char::from(byte))), None),
+        _ => (None, Some(text.split(separator))),
+    };
+    std::iter::from_fn(move || by_byte.as_mut().map_or_else(|| by_text.as_mut()?.next(), Iterator::next))
 }

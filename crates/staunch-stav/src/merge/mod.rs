@@ -8,6 +8,7 @@ mod late;
 mod leaves;
 mod pages;
 mod parts;
+mod postponed;
 mod resolve;
 mod tree;
 
@@ -30,6 +31,8 @@ pub struct Merge {
     pub tree: Tree,
     /// Whether the tree is to stay whole, to tell where each part of the result came from.
     pub keeps_origins: bool,
+    /// Whether the statements have all been reached, so that no more are postponed.
+    is_resolving: bool,
     /// The node that the running statements are in.
     cursor: Id<Node>,
     /// The `include` that they came through.
@@ -58,6 +61,7 @@ impl Merge {
         Self {
             tree: Tree::new(),
             keeps_origins: false,
+            is_resolving: false,
             cursor: ROOT,
             via: DIRECT,
             included: HashMap::default(),

@@ -26,6 +26,7 @@ impl Program {
 impl Machine<'_> {
     /// The root's value, unless something has been reported.
     pub fn resolve_root(&mut self) -> Merged {
+        self.merge.is_resolving = true;
         self.merge.cells.push(Cell { child: None, state: State::Failed });
         self.structure(ROOT, self.program.root)
     }
@@ -69,6 +70,8 @@ impl Machine<'_> {
         let is_none = |claim: &Claim| claim.node == node && claim.value.is_none();
         let nones = tree.claims_on(node).map(|claim| &tree.claims[claim]).filter(|claim| is_none(claim));
         let Some(&Claim { priority, span, .. }) = nones.max_by_key(|claim| claim.priority) else { return Ok(None) };
+        self.catch_up_within(node)?;
+        let tree = &self.merge.tree;
         let mut rivals = Vec::from_iter(tree.claims_within(node));
         self.meter.spend(rivals.len(), span)?;
         rivals.retain(|&claim| tree.claims[claim].priority >= priority);
@@ -233,6 +236,7 @@ impl Machine<'_> {
     fn resolve_entry(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         let pointers = |merge: &super::Merge| merge.errors.len() + merge.pending.len();
         let (mark, before) = (self.merge.tree.mark(), pointers(&self.merge));
+        self.catch_up(node)?;
         let value = self.resolve(node, ty, refinement)?;
         if !self.merge.keeps_origins && pointers(&self.merge) == before {
             self.merge.tree.rewind(mark);

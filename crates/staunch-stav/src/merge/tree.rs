@@ -51,8 +51,8 @@ pub struct Claim {
     pub value: Value,
     pub span: Span,
     pub node: Id<Node>,
-    /// The claim that a statement made, which this is or was split from. It gives the order.
-    pub order: Id<Claim>,
+    /// When a statement made this claim, or the one that it was split from; 0 until it is in the tree.
+    pub order: u32,
     pub via: Id<Option<Span>>,
     pub priority: Priority,
     pub kind: Kind,
@@ -67,6 +67,8 @@ pub enum Kind {
     Late,
     /// A block, which makes its target exist.
     Block,
+    /// A block whose statements have not run. The value is their place in the machine's list.
+    Postponed,
     /// A tagged block. The value is its variant.
     Selection,
     /// A value whose parts have become claims of their own.
@@ -76,6 +78,8 @@ pub enum Kind {
 pub struct Tree {
     pub nodes: Pages<Node>,
     pub claims: Pages<Claim>,
+    /// The order of the last claim that a statement made.
+    pub clock: u32,
     /// The keys of the nodes that are called by a string.
     texts: Pages<EcoString>,
     /// The `include` statements that claims came through.
@@ -91,17 +95,7 @@ pub struct Mark(Id<Node>, Id<Claim>);
 
 impl Claim {
     pub fn new(value: Value, span: Span, priority: Priority, kind: Kind) -> Self {
-        Self {
-            value,
-            span,
-            node: ROOT,
-            order: Id::new(END),
-            via: DIRECT,
-            priority,
-            kind,
-            has_won: false,
-            older: Id::new(END),
-        }
+        Self { value, span, node: ROOT, order: 0, via: DIRECT, priority, kind, has_won: false, older: Id::new(END) }
     }
 
     /// The claim that a part of this one's value makes.
@@ -131,6 +125,7 @@ impl Tree {
         Self {
             nodes: Pages::starting_with(Node::new(Key::Field(0), ROOT, ROOT, 0)),
             claims: Pages::starting_with(Claim::new(Value::None, nowhere, Priority::Declared, Kind::Split)),
+            clock: 0,
             texts: Pages::starting_with(EcoString::new()),
             includes: Arena::from_iter([None]),
             index: HashTable::new(),
@@ -185,11 +180,15 @@ impl Tree {
         claims.map(|claim| (claim.priority, claim.kind == Kind::Late)).max().is_some_and(|strongest| strongest.1)
     }
 
+    /// `node` and all below it, each before its children.
+    pub fn nodes_within(&self, node: Id<Node>) -> impl Iterator<Item = Id<Node>> {
+        let mut pending = vec![node];
+        std::iter::from_fn(move || pending.pop().inspect(|&node| pending.extend(self.children(node))))
+    }
+
     /// The claims on `node` and on all below it.
     pub fn claims_within(&self, node: Id<Node>) -> impl Iterator<Item = Id<Claim>> {
-        let mut pending = vec![node];
-        let nodes = std::iter::from_fn(move || pending.pop().inspect(|&node| pending.extend(self.children(node))));
-        nodes.flat_map(|node| self.claims_on(node))
+        self.nodes_within(node).flat_map(|node| self.claims_on(node))
     }
 
     pub fn older(&self, claim: Id<Claim>) -> Option<Id<Claim>> {
@@ -255,16 +254,15 @@ impl Tree {
     }
 
     #[inline]
-    pub fn claim(&mut self, node: Id<Node>, claim: Claim, meter: &mut Meter) -> Run<()> {
+    pub fn claim(&mut self, node: Id<Node>, mut claim: Claim, meter: &mut Meter) -> Run<()> {
         meter.allocate(size_of::<Claim>(), claim.span)?;
         let id = self.claims.next_id();
         let older = std::mem::replace(&mut self.nodes[node].newest_claim, id);
-        self.claims.push(Claim {
-            node,
-            older,
-            order: if claim.order.index() == END { id } else { claim.order },
-            ..claim
-        });
+        if claim.order == 0 {
+            self.clock = self.clock.saturating_add(1);
+            claim.order = self.clock;
+        }
+        self.claims.push(Claim { node, older, ..claim });
         Ok(())
     }
 

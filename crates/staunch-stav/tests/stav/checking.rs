@@ -112,3 +112,17 @@ fn equal_zeros_and_an_empty_table_print_as_the_original_does() {
     );
     assert_eq!(toml("struct Root { o: Option<Int> }"), "");
 }
+
+#[test]
+fn sorting_and_removing_duplicates_keep_the_first_of_equals() {
+    let root = "struct Root { d: Data }; d = ";
+    expect(&[
+        (
+            &format!("{root}[sort([3, -1, 3, 2]), unique([3, -1, 3, 2]), toList(toSet([3, -1, 3]))]"),
+            r#"{"d":[[-1,2,3,3],[3,-1,2],[-1,3]]}"#,
+        ),
+        (&format!(r#"{root}[sort(["b", "", "ab"]), unique(["b", "", "b"])]"#), r#"{"d":[["","ab","b"],["b",""]]}"#),
+        (&format!("{root}[for x in sort([1.0, 0.0, -0.0]) -> toStr(x)]"), r#"{"d":["0.0","-0.0","1.0"]}"#),
+        ("let s: Set<Int> = [2, 1, 2]; struct Root { d: Data = [toList(s) ++ [0], s] }", r#"{"d":[[1,2,0],[1,2]]}"#),
+    ]);
+}

@@ -127,3 +127,27 @@ fn a_part_file_serves_each_struct_that_it_reaches_by_any_way() {
     let program = Compiler::new("", &files).compile(&["main.stav"]);
     assert_eq!(outcome(program, Limits::default()), r#"{"a":{"l":[1,2]},"b":{"l":[1,2],"n":0}}"#);
 }
+
+#[test]
+fn a_block_of_constants_counts_where_it_stands() {
+    let types = "struct H { l: List<Int> = [], m: Map<Str, List<Int>> = {} }; struct G { hs: Map<Str, H> block h }";
+    let root = format!("{types}; struct Root {{ g: Option<G> }}");
+    expect(&[
+        (
+            &format!(
+                "{root}; g {{ h a {{ l = [1], l = [2] }}, hs.a.l = [3], h a {{ l = [2 + 2] }}, h a {{ l = [5] }} }}"
+            ),
+            r#"{"g":{"hs":{"a":{"l":[1,2,3,4,5],"m":{}}}}}"#,
+        ),
+        (
+            &format!("{root}; g {{ h a {{ m = {{ k = [1] }}, m.k = [2], m {{ k = [3] }} }} }}; g.hs.a.m.k = [4]"),
+            r#"{"g":{"hs":{"a":{"l":[],"m":{"k":[1,2,3,4]}}}}}"#,
+        ),
+        (&format!("{root}; g = force(none); g {{ h a {{ l = [1] }} }}"), r#"{"g":null}"#),
+        (&format!("{root}; g = force(none); g {{ h a {{ l = force([1]) }} }}"), "E0501@4:11"),
+    ]);
+    let too_deep = crate::compile(
+        &format!("{root}; g = force(none); g {{ h a {{ m.k = [] }} }}; let _ = 1 / 0").replace("; ", "\n"),
+    );
+    assert_eq!(outcome(too_deep, Limits { depth: 4, ..Limits::default() }), "E0612@5:17");
+}

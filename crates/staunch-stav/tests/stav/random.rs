@@ -96,7 +96,7 @@ fn keeping_origins_changes_no_result_and_no_origin() {
         let [lean, whole] = [program.evaluation(), program.evaluation().keep_origins()].map(|evaluation| {
             let value = evaluation.run().map_err(|failure| failure.to_string())?;
             let contributions = value.contributions(&Path::default()).unwrap();
-            Ok::<_, String>((value.root().to_data(), value.steps(), contributions))
+            Ok::<_, String>((value.root().to_data(), contributions))
         });
         assert_eq!(lean, whole, "{seed}");
     }

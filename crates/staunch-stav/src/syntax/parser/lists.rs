@@ -58,7 +58,7 @@ impl Parser<'_> {
                 return self.give_up(items, already_reported());
             }
         }
-        items.shrink_to_fit();
+        let items = fitted(items);
         if has_failed { self.give_up(items, already_reported()) } else { Ok(items) }
     }
 
@@ -144,4 +144,14 @@ impl Parser<'_> {
             self.advance();
         }
     }
+}
+
+/// The same with no room to spare. An allocator that is asked to shrink a block may keep up to twice what is needed.
+fn fitted<T>(mut items: Vec<T>) -> Vec<T> {
+    if items.len() == items.capacity() {
+        return items;
+    }
+    let mut fitted = Vec::with_capacity(items.len());
+    fitted.append(&mut items);
+    fitted
 }

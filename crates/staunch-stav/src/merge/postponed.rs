@@ -1,0 +1,74 @@
+//! A labelled block of nothing but constants runs only when its entry is resolved.
+//!
+//! Large programs are mostly such blocks. One can neither fail nor read anything, so the moment makes no difference as long
+//! as its claims get their places in the order. They are then taken back with the rest of the entry, and the tree holds one
+//! claim for each block in place of a node and a claim for each statement.
+
+use staunch_core::Span;
+use staunch_core::arena::Id;
+use staunch_core::limits::deeper;
+
+use super::tree::{Claim, Kind, Node};
+use crate::eval::{Machine, Run};
+use crate::program::{Label, Priority, Program, Statement};
+use crate::value::Value;
+
+impl Program {
+    /// How many claims `body` makes, if all in it is constant and it goes at most `room` levels down.
+    fn constant_claims(&self, body: &[Statement], room: usize) -> Option<u32> {
+        let claims = body.iter().map(|statement| match statement {
+            Statement::Attribute { path, value, .. } => {
+                (value.constant().is_some() && self.code.paths[*path].len() <= room).then_some(1)
+            }
+            Statement::Block { label: Label::Key(key), .. } if key.constant().is_none() => None,
+            Statement::Block { label, body, .. } => {
+                let room = room.checked_sub(if let Label::None = label { 1 } else { 2 })?;
+                Some(1 + deeper(|| self.constant_claims(body, room))?)
+            }
+            _ => None,
+        });
+        claims.sum()
+    }
+}
+
+impl<'p> Machine<'p> {
+    /// Stands in for the block that has just been entered, if it can.
+    pub fn postpone(&mut self, body: &'p [Statement], span: Span) -> Run<bool> {
+        let merge = &mut self.merge;
+        if merge.keeps_origins || merge.is_resolving {
+            return Ok(false);
+        }
+        let room = self.meter.limits.depth - merge.tree.nodes[merge.cursor].depth;
+        let Some(claims) = self.program.constant_claims(body, room.into()) else { return Ok(false) };
+        self.meter.spend(claims as usize, span)?;
+        let mut claim = Claim::new(Value::Int(self.postponed.len() as i64), span, Priority::Plain, Kind::Postponed);
+        claim.via = merge.via;
+        merge.tree.claim(merge.cursor, claim, &mut self.meter)?;
+        merge.tree.clock = merge.tree.clock.saturating_add(claims);
+        self.postponed.push(body);
+        Ok(true)
+    }
+
+    /// Runs the blocks that were postponed on `node`, each as of its own time.
+    pub(super) fn catch_up(&mut self, node: Id<Node>) -> Run<()> {
+        let mut next = self.merge.tree.claims_on(node).next();
+        while let Some(id) = next {
+            next = self.merge.tree.older(id);
+            let claim = &mut self.merge.tree.claims[id];
+            if claim.kind == Kind::Postponed {
+                claim.kind = Kind::Block;
+                let (body, order) = (self.postponed[claim.value.int() as usize], claim.order);
+                (self.merge.cursor, self.merge.via) = (node, claim.via);
+                let now = std::mem::replace(&mut self.merge.tree.clock, order);
+                self.statements(body)?;
+                self.merge.tree.clock = now;
+            }
+        }
+        Ok(())
+    }
+
+    /// The same for all that is below `node`.
+    pub(super) fn catch_up_within(&mut self, node: Id<Node>) -> Run<()> {
+        Vec::from_iter(self.merge.tree.nodes_within(node)).into_iter().try_for_each(|node| self.catch_up(node))
+    }
+}
