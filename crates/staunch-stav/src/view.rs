@@ -99,6 +99,22 @@ impl<'a> Tree<'a> for View<'a> {
             _ => ("", Self::new(program, &items[index])),
         }
     }
+
+    fn under(self, key: &str) -> Option<Self> {
+        let Self { program, value, .. } = self;
+        let inner = match (value, program.shape_of(value), self.variant()) {
+            (Value::Map(_, items), ..) => match program.shape_of(items.first()?).map(|it| &program.types.shapes[it]) {
+                Some(variant) => value.get(&Value::Tag(*program.types.sums[variant.sum?].by_name.get(key)?)),
+                None => value.get(&Value::Str(key.into())),
+            },
+            (Value::Record(..), _, Some(name)) => return (name == key).then_some(Self { is_payload: true, ..self }),
+            (Value::Record(_, _, fields), Some(shape), _) => {
+                Some(&fields[program.types.shapes[shape].fields.find(key)? as usize])
+            }
+            _ => None,
+        };
+        inner.map(|inner| Self::new(program, inner))
+    }
 }
 
 impl fmt::Debug for View<'_> {

@@ -29,10 +29,12 @@ impl Path {
     pub fn select<'a, T: Tree<'a>>(&self, data: T) -> Result<T, Box<Diagnostic>> {
         self.0.iter().enumerate().try_fold(data, |outer, (depth, key)| {
             let inner = match outer.form() {
-                Form::List(length) => key.parse().ok().filter(|&index| index < length).map(|index| outer.entry(index)),
-                _ => outer.entries().find(|entry| entry.0 == key),
+                Form::List(length) => {
+                    key.parse().ok().filter(|&index| index < length).map(|index| outer.entry(index).1)
+                }
+                _ => outer.under(key),
             };
-            inner.map(|entry| entry.1).ok_or_else(|| {
+            inner.ok_or_else(|| {
                 let help = match outer.form() {
                     Form::List(length) => Some(format!("that is a list of {length}, counted from 0")),
                     _ => did_you_mean(key, outer.entries().map(|entry| entry.0)),

@@ -42,6 +42,11 @@ pub trait Tree<'a>: Copy {
         self.entries().map(|(_, item)| item)
     }
 
+    /// The value of a map under `key`. A tree that can do better than look at each entry should.
+    fn under(self, key: &str) -> Option<Self> {
+        self.entries().find(|entry| entry.0 == key).map(|entry| entry.1)
+    }
+
     /// A copy that owns its parts.
     fn to_data(self) -> Data {
         let copy = |inner: Self| crate::limits::deeper(|| inner.to_data());

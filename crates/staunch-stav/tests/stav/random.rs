@@ -4,7 +4,7 @@ use saphyr::{LoadableYamlNode, Scalar, Yaml};
 use serde_json::Value as Json;
 use staunch_core::FileId;
 use staunch_stav::syntax::parse;
-use staunch_stav::{Compiler, Failure, Notation, Path, Program, Tree, format};
+use staunch_stav::{Compiler, Failure, Form, Notation, Path, Program, Tree, View, format};
 
 use crate::{generator, loader};
 
@@ -99,5 +99,21 @@ fn keeping_origins_changes_no_result_and_no_origin() {
             Ok::<_, String>((value.root().to_data(), contributions))
         });
         assert_eq!(lean, whole, "{seed}");
+    }
+}
+
+#[test]
+fn each_key_of_a_result_leads_to_its_entry() {
+    fn visit(view: View<'_>) {
+        assert!(view.under("no such key").is_none());
+        for (key, inner) in view.entries() {
+            if let Form::Map(_) = view.form() {
+                assert_eq!(view.under(key).map(View::to_data), Some(inner.to_data()), "{key}");
+            }
+            visit(inner);
+        }
+    }
+    for (_, files) in programs() {
+        compile(&files).unwrap().evaluate().iter().for_each(|value| visit(value.root()));
     }
 }
