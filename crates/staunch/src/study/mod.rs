@@ -34,10 +34,7 @@ pub fn run(console: &Console, command: &impl Ask) -> Outcome {
     let model = model::open(console, &command.run().model)?;
     let request = request(console, &model, command)?;
     let study = model.study(&request).map_err(|error| model::report(console, &error))?;
-    if matches!(request.question, Question::Verify { .. }) && model.program().formulas.is_empty() {
-        let warning = Diagnostic::warning("the model has no formula, so nothing is verified").with_code("K0805");
-        console.report(&Sources::default(), &[warning]);
-    }
+    console.report(&Sources::default(), staunch_host::warning_of(&model, &request).as_slice());
     // A long run should not be lost to a mistyped folder.
     files.iter().try_for_each(|(path, _)| console.saved(path, output::probe(path)))?;
 
@@ -92,7 +89,8 @@ fn from_stav(console: &Console, model: &Model, path: &Path) -> Outcome<Vec<(Stri
     let (params, mut status) = (Setting::of_fields(value.root()), Ok(()));
     for (name, setting) in &params {
         if let Err(error) = setting.resolve(model.program(), name) {
-            configuration::report(console, &value.failure_at(&[name].into_iter().collect(), error.into()));
+            let error = Diagnostic::from(error).with_note(format!("each field of `{}` sets a param", path.display()));
+            configuration::report(console, &value.failure_at(&[name].into_iter().collect(), error));
             status = Err(Status::Usage);
         }
     }
