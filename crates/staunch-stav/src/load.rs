@@ -23,9 +23,7 @@ pub struct Loaded {
     pub sources: Sources,
     /// By the numbers of the sources.
     pub files: Vec<File>,
-    /// For each file, its top-level statements other than `let`. They are the bulk of a large program and nothing refers
-    /// to them, so they are kept out of its tree, for the checker to drop one by one.
-    pub statements: Vec<Vec<tree::Statement>>,
+    pub statements: Statements,
     /// Every file, after those that it names.
     pub order: Vec<FileId>,
     pub prelude: Vec<FileId>,
@@ -36,6 +34,20 @@ pub struct Loaded {
     pub links: HashMap<Span, FileId>,
     /// The value of each path literal.
     pub paths: HashMap<Span, String>,
+}
+
+/// The top-level statements of each file, other than `let`. They are the bulk of a large program and nothing refers to them,
+/// so they are kept out of its tree, and only for as long as that is cheap.
+#[derive(Default)]
+pub struct Statements(Vec<Option<Vec<tree::Statement>>>);
+
+impl Statements {
+    /// Hands over those of `file`, which is parsed again if they are gone.
+    pub fn take(&mut self, sources: &Sources, file: FileId) -> Vec<tree::Statement> {
+        // Without errors, the salvaged tree is the ordinary one.
+        let parse = || take_statements(&mut syntax::salvage(file, sources[file].text()).items);
+        self.0[file.index()].take().unwrap_or_else(parse)
+    }
 }
 
 pub struct File {
@@ -62,6 +74,8 @@ struct Walk<'a> {
     known: HashMap<Place, FileId>,
     graph: Graph,
     size: Bytes,
+    /// The one part file whose statements are kept.
+    largest_part: Option<FileId>,
     is_salvaging: bool,
     errors: Vec<Diagnostic>,
 }
@@ -78,7 +92,8 @@ pub fn salvage(compiler: &Compiler<'_>, entries: &[&Path]) -> (Loaded, Vec<Diagn
 
 fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Loaded, Vec<Diagnostic>) {
     let (loaded, known, graph) = Default::default();
-    let mut walk = Walk { compiler, loaded, known, graph, size: Bytes(0), is_salvaging, errors: Vec::new() };
+    let mut walk =
+        Walk { compiler, loaded, known, graph, size: Bytes(0), largest_part: None, is_salvaging, errors: Vec::new() };
     walk.start(entries);
     let mut next = 0;
     while next < walk.loaded.files.len() {
@@ -178,7 +193,7 @@ impl Walk<'_> {
             if place == Place::Setting { syntax::parse_setting(id, text) } else { syntax::parse(id, text) };
         let mut tree = if self.is_salvaging && !errors.is_empty() { syntax::salvage(id, text) } else { tree };
         self.errors.extend(errors);
-        self.loaded.statements.push(take_statements(&mut tree.items));
+        self.loaded.statements.0.push(Some(take_statements(&mut tree.items)));
         self.loaded.files.push(File { id, place, tree, is_library: false, is_part: false });
         id
     }
@@ -194,6 +209,9 @@ impl Walk<'_> {
                 Ok(id) => {
                     let file = &mut self.loaded.files[id.index()];
                     *(if is_import { &mut file.is_library } else { &mut file.is_part }) = true;
+                    if !is_import {
+                        self.forget_a_part(id);
+                    }
                     self.loaded.links.insert(path.span, id);
                     self.graph.link(index, id.index(), span);
                 }
@@ -210,6 +228,15 @@ impl Walk<'_> {
             }
         }
         self.loaded.files[index].tree = tree;
+    }
+
+    /// Syntax takes ten times the memory of its text, so part files are parsed again in their turns. The largest must fit
+    /// anyway, and is spared that.
+    fn forget_a_part(&mut self, new: FileId) {
+        let Some(old) = self.largest_part.replace(new).filter(|&old| old != new) else { return };
+        let mut both = [new, old];
+        both.sort_by_key(|&file| self.loaded.sources[file].text().len());
+        (self.loaded.statements.0[both[0].index()], self.largest_part) = (None, Some(both[1]));
     }
 
     fn locate(&self, from: usize, path: &Node<Box<str>>, is_import: bool) -> Result<Place, Box<Diagnostic>> {
@@ -251,8 +278,9 @@ impl Walk<'_> {
     }
 
     fn check_roles(&mut self) {
-        for (file, statements) in self.loaded.files.iter().zip(&self.loaded.statements) {
+        for file in &self.loaded.files {
             if file.is_library {
+                let statements = self.loaded.statements.take(&self.loaded.sources, file.id);
                 let message = "a library holds only imports, declarations and `let`";
                 self.errors.extend(statements.iter().map(|it| Code::StatementInLibrary.at(it.span, message)));
             }

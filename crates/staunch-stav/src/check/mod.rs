@@ -23,8 +23,6 @@ mod scope;
 mod statements;
 mod written_types;
 
-use std::collections::BinaryHeap;
-
 use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
 use staunch_core::arena::Id;
@@ -39,10 +37,9 @@ use self::offers::Wanted;
 use self::scope::Scope;
 use crate::code::Code;
 use crate::host::{Compiler, Failure};
-use crate::load::{Loaded, Place};
+use crate::load::{Loaded, Place, Statements};
 use crate::pattern::Regex;
 use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program};
-use crate::syntax::tree;
 use crate::types::{BROKEN, Shape, Ty, Types};
 use crate::value::Value;
 
@@ -50,8 +47,7 @@ type Typed = (Expr, Ty);
 
 struct Checker<'a> {
     loaded: &'a Loaded,
-    /// Those of each file that are still to check.
-    statements: Vec<Vec<tree::Statement>>,
+    statements: Statements,
     types: Types,
     code: Compiled,
     diagnostics: Vec<Diagnostic>,
@@ -68,10 +64,7 @@ struct Checker<'a> {
     /// Each `Ref` that is written.
     references: Vec<(Id<Shape>, Span)>,
     part_files: HashMap<(FileId, Id<Shape>), Id<Body>>,
-    /// By rank, so that a file comes up only when all that include it have been checked.
-    unchecked_part_files: BinaryHeap<(usize, Id<Body>, Id<Shape>)>,
-    /// The place of each file in the loader's order.
-    ranks: Vec<usize>,
+    unchecked_part_files: Vec<(FileId, Id<Shape>, Id<Body>)>,
     /// The keys that each written path stands for in a type.
     paths: HashMap<(Ty, &'a str), Id<Keys>>,
     regexes: HashMap<EcoString, Result<Id<Regex>, String>>,
@@ -96,8 +89,6 @@ pub fn program(
     mut loaded: Loaded,
     mut indexed: Option<&mut Indexed>,
 ) -> Result<Program, Failure> {
-    let mut ranks = vec![0; loaded.files.len()];
-    loaded.order.iter().enumerate().for_each(|(rank, file)| ranks[file.index()] = rank);
     let mut checker = Checker {
         statements: std::mem::take(&mut loaded.statements),
         loaded: &loaded,
@@ -113,8 +104,7 @@ pub fn program(
         uses: Uses::default(),
         references: Vec::new(),
         part_files: HashMap::default(),
-        unchecked_part_files: BinaryHeap::new(),
-        ranks,
+        unchecked_part_files: Vec::new(),
         paths: HashMap::default(),
         regexes: HashMap::default(),
         regex_bytes: 0,

@@ -1,7 +1,5 @@
 //! Bodies: the statements of entries, part files, parts and blocks.
 
-use std::borrow::Borrow;
-
 use staunch_core::arena::Id;
 use staunch_core::editor::Kind;
 use staunch_core::limits::deeper;
@@ -24,13 +22,6 @@ struct Target {
     ty: Ty,
     /// The part files that it has named so far.
     included: foldhash::HashSet<FileId>,
-}
-
-/// How a file is used. The top-level bindings of an entry are globals.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Entry,
-    Part,
 }
 
 impl Target {
@@ -56,7 +47,7 @@ impl<'a> Checker<'a> {
                 let bindings = file.tree.items.iter().filter_map(top_level_binding);
                 bindings.for_each(|binding| _ = self.global(binding, Surroundings::forbidding("a library")));
             } else {
-                let body = self.file_body(file.id, root, Role::Entry, !file.is_part);
+                let body = self.file_body(file.id, root, true);
                 self.code.main.push(self.code.bodies.push(body));
             }
         }
@@ -65,44 +56,29 @@ impl<'a> Checker<'a> {
     fn part_file(&mut self, file: FileId, shape: Id<Shape>) -> Id<Body> {
         *self.part_files.entry((file, shape)).or_insert_with(|| {
             let body = self.code.bodies.push(Body { file, slots: 0, statements: Box::new([]) });
-            self.unchecked_part_files.push((self.ranks[file.index()], body, shape));
+            self.unchecked_part_files.push((file, shape, body));
             body
         })
     }
 
     /// Checks each part file against each struct that it is included into.
     pub(super) fn part_files(&mut self) {
-        while let Some((rank, body, shape)) = self.unchecked_part_files.pop() {
-            let file = self.code.bodies[body].file;
-            let is_last_use = self.unchecked_part_files.peek().is_none_or(|next| next.0 != rank);
+        while let Some((file, shape, body)) = self.unchecked_part_files.pop() {
             self.around = Surroundings::of_body(Span::new(file, 0..0));
-            self.code.bodies[body] = self.file_body(file, self.types.shapes[shape].ty, Role::Part, is_last_use);
+            self.code.bodies[body] = self.file_body(file, self.types.shapes[shape].ty, false);
         }
     }
 
-    /// In the last use of a file, each statement's syntax is dropped at once, and makes room for the code of the next.
-    fn file_body(&mut self, file: FileId, ty: Ty, role: Role, is_last_use: bool) -> Body {
+    fn file_body(&mut self, file: FileId, ty: Ty, is_entry: bool) -> Body {
         self.scope = Scope::fresh();
-        let written = std::mem::take(&mut self.statements[file.index()]);
-        let statements = self.in_target(ty, |checker| {
-            if is_last_use {
-                return checker.top_level_statements(file, ty, role, written.into_iter());
-            }
-            let statements = checker.top_level_statements(file, ty, role, written.iter());
-            checker.statements[file.index()] = written;
-            statements
-        });
+        let statements = self.in_target(ty, |checker| checker.top_level_statements(file, ty, is_entry));
         Body { file, slots: self.scope.frame().slots, statements }
     }
 
-    /// The `written` statements of a file, with the bindings of its tree in their places between them.
-    fn top_level_statements(
-        &mut self,
-        file: FileId,
-        ty: Ty,
-        role: Role,
-        written: impl ExactSizeIterator<Item: Borrow<tree::Statement>>,
-    ) -> Box<[Statement]> {
+    /// The statements of a file, with the bindings of its tree in their places between them. The syntax of each is dropped
+    /// at once, and makes room for the code of the next.
+    fn top_level_statements(&mut self, file: FileId, ty: Ty, is_entry: bool) -> Box<[Statement]> {
+        let written = self.statements.take(&self.loaded.sources, file);
         let (mut compiled, mut target) = (Vec::with_capacity(written.len()), Target::new(ty));
         let items = self.loaded.files[file.index()].tree.items.iter();
         let mut bindings =
@@ -110,16 +86,15 @@ impl<'a> Checker<'a> {
         let mut compile = |statement: &tree::Statement| {
             self.note_top_level(statement);
             compiled.extend(match &statement.kind {
-                StatementKind::Let(binding) if role == Role::Entry => {
+                StatementKind::Let(binding) if is_entry => {
                     Some(Statement::Global(self.global(binding, self.around.of_global())))
                 }
                 _ => self.statement(statement, &mut target),
             });
         };
         for statement in written {
-            let statement = statement.borrow();
             std::iter::from_fn(|| bindings.next_if(|binding| binding.span < statement.span)).for_each(&mut compile);
-            compile(statement);
+            compile(&statement);
         }
         bindings.for_each(compile);
         compiled.into()
