@@ -23,6 +23,7 @@ pub struct Loaded {
     pub sources: Sources,
     /// By the numbers of the sources.
     pub files: Vec<File>,
+    pub statements: Statements,
     /// Every file, after those that it names.
     pub order: Vec<FileId>,
     pub prelude: Vec<FileId>,
@@ -33,6 +34,20 @@ pub struct Loaded {
     pub links: HashMap<Span, FileId>,
     /// The value of each path literal.
     pub paths: HashMap<Span, String>,
+}
+
+/// The top-level statements of each file, other than `let`. They are the bulk of a large program and nothing refers to them,
+/// so they are kept out of its tree, and only for as long as that is cheap.
+#[derive(Default)]
+pub struct Statements(Vec<Option<Vec<tree::Statement>>>);
+
+impl Statements {
+    /// Hands over those of `file`, which is parsed again if they are gone.
+    pub fn take(&mut self, sources: &Sources, file: FileId) -> Vec<tree::Statement> {
+        // Without errors, the salvaged tree is the ordinary one.
+        let parse = || take_statements(&mut syntax::salvage(file, sources[file].text()).items);
+        self.0[file.index()].take().unwrap_or_else(parse)
+    }
 }
 
 pub struct File {
@@ -59,6 +74,8 @@ struct Walk<'a> {
     known: HashMap<Place, FileId>,
     graph: Graph,
     size: Bytes,
+    /// The one part file whose statements are kept.
+    largest_part: Option<FileId>,
     is_salvaging: bool,
     errors: Vec<Diagnostic>,
 }
@@ -75,7 +92,8 @@ pub fn salvage(compiler: &Compiler<'_>, entries: &[&Path]) -> (Loaded, Vec<Diagn
 
 fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Loaded, Vec<Diagnostic>) {
     let (loaded, known, graph) = Default::default();
-    let mut walk = Walk { compiler, loaded, known, graph, size: Bytes(0), is_salvaging, errors: Vec::new() };
+    let mut walk =
+        Walk { compiler, loaded, known, graph, size: Bytes(0), largest_part: None, is_salvaging, errors: Vec::new() };
     walk.start(entries);
     let mut next = 0;
     while next < walk.loaded.files.len() {
@@ -173,8 +191,9 @@ impl Walk<'_> {
         let text = self.loaded.sources[id].text();
         let (tree, errors) =
             if place == Place::Setting { syntax::parse_setting(id, text) } else { syntax::parse(id, text) };
-        let tree = if self.is_salvaging && !errors.is_empty() { syntax::salvage(id, text) } else { tree };
+        let mut tree = if self.is_salvaging && !errors.is_empty() { syntax::salvage(id, text) } else { tree };
         self.errors.extend(errors);
+        self.loaded.statements.0.push(Some(take_statements(&mut tree.items)));
         self.loaded.files.push(File { id, place, tree, is_library: false, is_part: false });
         id
     }
@@ -190,6 +209,9 @@ impl Walk<'_> {
                 Ok(id) => {
                     let file = &mut self.loaded.files[id.index()];
                     *(if is_import { &mut file.is_library } else { &mut file.is_part }) = true;
+                    if !is_import {
+                        self.forget_a_part(id);
+                    }
                     self.loaded.links.insert(path.span, id);
                     self.graph.link(index, id.index(), span);
                 }
@@ -206,6 +228,15 @@ impl Walk<'_> {
             }
         }
         self.loaded.files[index].tree = tree;
+    }
+
+    /// Syntax takes ten times the memory of its text, so part files are parsed again in their turns. The largest must fit
+    /// anyway, and is spared that.
+    fn forget_a_part(&mut self, new: FileId) {
+        let Some(old) = self.largest_part.replace(new).filter(|&old| old != new) else { return };
+        let mut both = [new, old];
+        both.sort_by_key(|&file| self.loaded.sources[file].text().len());
+        (self.loaded.statements.0[both[0].index()], self.largest_part) = (None, Some(both[1]));
     }
 
     fn locate(&self, from: usize, path: &Node<Box<str>>, is_import: bool) -> Result<Place, Box<Diagnostic>> {
@@ -247,22 +278,25 @@ impl Walk<'_> {
     }
 
     fn check_roles(&mut self) {
-        for file in self.loaded.files.iter().filter(|file| file.is_library || file.is_part) {
-            self.errors.extend(file.tree.items.iter().filter_map(|item| {
-                let declaration = match item {
-                    Item::Import(_) | Item::Statement(Node { kind: StatementKind::Let(_), .. }) => return None,
-                    Item::Statement(statement) => {
-                        let message = "a library holds only imports, declarations and `let`";
-                        return file.is_library.then(|| Code::StatementInLibrary.at(statement.span, message));
-                    }
-                    Item::Struct(declaration) => declaration.span,
-                    Item::Sum(declaration) => declaration.span,
-                    Item::Function(declaration) => declaration.span,
-                };
-                let error =
-                    || Code::DeclarationInPartFile.at(declaration, "a part file declares no types or functions");
-                file.is_part.then(|| error().with_help("move this to a library, and import that"))
-            }));
+        for file in &self.loaded.files {
+            if file.is_library {
+                let statements = self.loaded.statements.take(&self.loaded.sources, file.id);
+                let message = "a library holds only imports, declarations and `let`";
+                self.errors.extend(statements.iter().map(|it| Code::StatementInLibrary.at(it.span, message)));
+            }
+            if file.is_part {
+                self.errors.extend(file.tree.items.iter().filter_map(|item| {
+                    let declaration = match item {
+                        Item::Import(_) | Item::Statement(_) => return None,
+                        Item::Struct(declaration) => declaration.span,
+                        Item::Sum(declaration) => declaration.span,
+                        Item::Function(declaration) => declaration.span,
+                    };
+                    let error =
+                        Code::DeclarationInPartFile.at(declaration, "a part file declares no types or functions");
+                    Some(error.with_help("move this to a library, and import that"))
+                }));
+            }
         }
     }
 
@@ -277,6 +311,19 @@ impl Walk<'_> {
         let unlinked = analysis.order.len()..files.len();
         self.loaded.order = analysis.order.into_iter().chain(unlinked).map(|index| files[index].id).collect();
     }
+}
+
+fn take_statements(items: &mut Vec<Item>) -> Vec<tree::Statement> {
+    let statements = std::mem::take(items).into_iter().filter_map(|item| match item {
+        Item::Statement(statement) if !matches!(statement.kind, StatementKind::Let(_)) => Some(statement),
+        _ => {
+            items.push(item);
+            None
+        }
+    });
+    let mut statements = Vec::from_iter(statements);
+    statements.shrink_to_fit();
+    statements
 }
 
 fn stays_inside(path: &Path) -> bool {

@@ -1,4 +1,4 @@
-//! The process's one pool of threads.
+//! The process's one pool of threads, and its allocator.
 
 use std::num::NonZeroUsize;
 use std::sync::{Once, OnceLock};
@@ -20,4 +20,17 @@ pub fn start_threads() {
         // This thread works too. It can only fail if the system has no threads to give, which rayon then reports.
         _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
     });
+}
+
+/// Runs `work` with the allocator giving freed memory back to the system at once.
+///
+/// Otherwise it waits for seconds, and meanwhile takes fresh pages in preference. So a stage that frees much of what it
+/// allocates would count in full against the peak of the next.
+pub fn returning_memory<T>(work: impl FnOnce() -> T) -> T {
+    use mimalloc::sys::mi_option_purge_delay as PURGE_DELAY;
+    let usual = mimalloc::option_get(PURGE_DELAY);
+    mimalloc::option_set(PURGE_DELAY, 0);
+    let result = work();
+    mimalloc::option_set(PURGE_DELAY, usual);
+    result
 }

@@ -23,6 +23,7 @@ mod scope;
 mod statements;
 mod written_types;
 
+use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
 use staunch_core::arena::Id;
 use staunch_core::editor::Index;
@@ -36,9 +37,9 @@ use self::offers::Wanted;
 use self::scope::Scope;
 use crate::code::Code;
 use crate::host::{Compiler, Failure};
-use crate::load::{Loaded, Place};
+use crate::load::{Loaded, Place, Statements};
 use crate::pattern::Regex;
-use crate::program::{Body, Compiled, Expr, Function, Mention, Op, Program};
+use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program};
 use crate::types::{BROKEN, Shape, Ty, Types};
 use crate::value::Value;
 
@@ -46,6 +47,7 @@ type Typed = (Expr, Ty);
 
 struct Checker<'a> {
     loaded: &'a Loaded,
+    statements: Statements,
     types: Types,
     code: Compiled,
     diagnostics: Vec<Diagnostic>,
@@ -63,7 +65,9 @@ struct Checker<'a> {
     references: Vec<(Id<Shape>, Span)>,
     part_files: HashMap<(FileId, Id<Shape>), Id<Body>>,
     unchecked_part_files: Vec<(FileId, Id<Shape>, Id<Body>)>,
-    regexes: HashMap<&'a str, Result<Id<Regex>, String>>,
+    /// The keys that each written path stands for in a type.
+    paths: HashMap<(Ty, &'a str), Id<Keys>>,
+    regexes: HashMap<EcoString, Result<Id<Regex>, String>>,
     regex_bytes: usize,
     /// What the analysis of matches may still spend.
     coverage_budget: usize,
@@ -80,8 +84,13 @@ pub struct Indexed {
 }
 
 /// Checks a program, and fills `indexed` if it is given.
-pub fn program(compiler: &Compiler<'_>, loaded: Loaded, mut indexed: Option<&mut Indexed>) -> Result<Program, Failure> {
+pub fn program(
+    compiler: &Compiler<'_>,
+    mut loaded: Loaded,
+    mut indexed: Option<&mut Indexed>,
+) -> Result<Program, Failure> {
     let mut checker = Checker {
+        statements: std::mem::take(&mut loaded.statements),
         loaded: &loaded,
         types: Types::new(&compiler.symbols),
         code: Compiled::default(),
@@ -96,6 +105,7 @@ pub fn program(compiler: &Compiler<'_>, loaded: Loaded, mut indexed: Option<&mut
         references: Vec::new(),
         part_files: HashMap::default(),
         unchecked_part_files: Vec::new(),
+        paths: HashMap::default(),
         regexes: HashMap::default(),
         regex_bytes: 0,
         coverage_budget: coverage::BUDGET,

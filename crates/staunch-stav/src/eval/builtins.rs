@@ -1,13 +1,18 @@
 //! The builtins on numbers and collections.
 
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::RandomState;
+use hashbrown::hash_table::{Entry, HashTable};
 use staunch_core::Span;
 
 use super::calls::Callee;
 use super::expressions::overflow;
+use super::union::only_unites;
 use super::{Machine, Run};
 use crate::builtin::Builtin::{self, *};
 use crate::program::{Expr, Nesting, Op};
-use crate::value::{Items, Value};
+use crate::value::{ELEMENT, Items, Value, sort};
 
 impl<'p> Machine<'p> {
     #[inline(never)]
@@ -41,11 +46,18 @@ impl<'p> Machine<'p> {
                     machine.each(builtin, first, function, span)
                 });
             }
-            Range | Flatten | Reverse | Sort | Unique | ToList | Keys | Values => {
+            Range | Flatten | Reverse | Sort | Unique | Keys | Values => {
                 return self.list_items(builtin, first, second, span).and_then(|items| self.list(items, span));
             }
+            ToList => {
+                let Value::Set(items) = first else { unreachable!("the checker let `toList` through on no set") };
+                Value::List(1, items.clone())
+            }
             ToSet => self.set(items, span)?,
-            Union => self.union(first, second, span)?,
+            Union => {
+                let [first, second, _] = arguments;
+                self.union(first, second, span)?
+            }
             _ => self.on_string(builtin, &arguments, written, span)?,
         })
     }
@@ -64,6 +76,9 @@ impl<'p> Machine<'p> {
         let (start, function) = (self.eval(&written[1])?, self.eval(&written[2])?);
         self.with_callee(&function, nesting, span, |machine, function| {
             let mut items = list.items().iter().cloned().chain(range.map(Value::Int));
+            if only_unites(function.function) {
+                return machine.fold_unions(&start, items, function, span);
+            }
             items.try_fold(start, |so_far, item| machine.call_with(function, [so_far, item]))
         })
     }
@@ -147,31 +162,32 @@ impl<'p> Machine<'p> {
             Sort => {
                 self.meter.sort(items.iter(), span)?;
                 let mut sorted = self.gather(items.len(), items.iter().cloned(), span)?;
-                sorted.make_mut().sort_by(Value::order);
+                sort(sorted.make_mut());
                 Ok(sorted)
             }
-            Unique => {
-                self.meter.sort(items.iter(), span)?;
-                let mut places = Vec::from_iter(0..items.len());
-                places.sort_by(|&left, &right| items[left].order(&items[right]));
-                places.dedup_by(|later, earlier| items[*later].order(&items[*earlier]).is_eq());
-                places.sort_unstable();
-                self.gather(places.len(), places.into_iter().map(|place| items[place].clone()), span)
+            _ => {
+                self.meter.read(items.iter().map(|item| item.bytes() + ELEMENT).sum(), span)?;
+                let kept = first_occurrences(items);
+                self.gather(kept.len(), kept.into_iter().cloned(), span)
             }
-            _ => self.gather(items.len(), items.iter().cloned(), span),
         }
     }
+}
 
-    #[inline(never)]
-    fn union(&mut self, first: &Value, second: &Value, span: Span) -> Run {
-        let mut pairs = Vec::from_iter(second.pairs().iter().chain(first.pairs()));
-        self.meter.read(pairs.iter().map(|pair| pair[0].bytes() + 8).sum(), span)?;
-        // The sort is stable, and takes two runs that are in order in linear time.
-        pairs.sort_by(|left, right| left[0].order(&right[0]));
-        pairs.dedup_by(|later, earlier| later[0].order(&earlier[0]).is_eq());
-        self.meter.map(pairs.len(), span)?;
-        let mut items = Items::with_capacity(pairs.len() * 2);
-        items.extend(pairs.into_iter().flatten().cloned());
-        Ok(Value::Map(self.meter.height(&items, span)?, items))
+/// Each scalar that no earlier one equals.
+fn first_occurrences(items: &[Value]) -> Vec<&Value> {
+    let (state, mut seen) = (RandomState::default(), HashTable::<&Value>::with_capacity(items.len()));
+    let hash = |item: &&Value| {
+        let mut hasher = state.build_hasher();
+        Value::hash(item, &mut hasher);
+        hasher.finish()
+    };
+    let mut kept = Vec::with_capacity(items.len());
+    for item in items {
+        if let Entry::Vacant(place) = seen.entry(hash(&item), |other| other.order(item).is_eq(), hash) {
+            place.insert(item);
+            kept.push(item);
+        }
     }
+    kept
 }

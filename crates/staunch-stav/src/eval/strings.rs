@@ -11,21 +11,32 @@ use super::{Machine, Meter, Run};
 use crate::builtin::Builtin;
 use crate::code::Code;
 use crate::pattern::{Cache, Regex};
-use crate::program::{Expr, Mention};
+use crate::program::{Expr, Mention, Op};
 use crate::value::{Items, Value};
 
+/// A string of this many bytes is better extended than copied.
+const LONG: usize = 1 << 10;
+
 impl<'p> Machine<'p> {
+    /// A long string that stands first and is not used again grows in place, as it does with `++`.
     pub(super) fn interpolate(&mut self, pieces: &'p [Expr], span: Span) -> Run {
-        let start = self.scratch.len();
-        for piece in pieces {
+        let (start, mut head) = (self.scratch.len(), None);
+        for (index, piece) in pieces.iter().enumerate() {
+            let is_movable = index == 0 && matches!(piece.op, Op::Take(_) | Op::TakeField(..));
             match piece.constant() {
-                Some(value) => self.write(value, start, span),
-                None => self.eval(piece).and_then(|value| self.write(&value, start, span)),
-            }?;
+                Some(value) => self.write(value, start, span)?,
+                None => match self.eval(piece)? {
+                    Value::Str(text) if is_movable && text.len() >= LONG => head = Some(text),
+                    value => self.write(&value, start, span)?,
+                },
+            }
         }
-        let text = self.scratch[start..].into();
+        let text = EcoString::from(&self.scratch[start..]);
         self.scratch.truncate(start);
-        Ok(Value::Str(text))
+        match head {
+            Some(head) => self.append_text(head, &text, span),
+            None => Ok(Value::Str(text)),
+        }
     }
 
     /// Adds the text of `value` to the string that begins at `start`.
@@ -177,15 +188,9 @@ fn charged_match(meter: &mut Meter, regex: &Regex, cache: &mut Cache, text: &str
 
 /// The pieces of `text` between the places where `separator` stands. It is not empty.
 fn split<'t>(text: &'t str, separator: &'t str) -> impl Iterator<Item = &'t str> + Clone {
-    let mut rest = Some(text);
-    std::iter::from_fn(move || {
-        let text = rest?;
-        let found = if let &[byte] = separator.as_bytes() {
-            text.split_once(char::from(byte))
-        } else {
-            text.split_once(separator)
-        };
-        rest = found.map(|pieces| pieces.1);
-        Some(found.map_or(text, |pieces| pieces.0))
-    })
+    let (mut by_byte, mut by_text) = match separator.as_bytes() {
+        &[byte] => (Some(text.split(char::from(byte))), None),
+        _ => (None, Some(text.split(separator))),
+    };
+    std::iter::from_fn(move || by_byte.as_mut().map_or_else(|| by_text.as_mut()?.next(), Iterator::next))
 }

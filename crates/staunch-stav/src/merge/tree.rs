@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hasher};
 
+use ecow::EcoString;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use staunch_core::Span;
@@ -10,17 +11,30 @@ use staunch_core::arena::{Arena, Id};
 use super::pages::Pages;
 use crate::eval::{Meter, Run};
 use crate::program::Priority;
+use crate::types::Shape;
 use crate::value::Value;
 
 pub const ROOT: Id<Node> = Id::new(0);
+/// What a claim came through if no `include` was running.
+pub const DIRECT: Id<Option<Span>> = Id::new(0);
 /// Ends a list of claims or of children. The root is no child, and the first claim is on no node.
 const END: usize = 0;
 /// A node with more children than this finds them by hash.
 const FEW: u8 = 12;
 
+// A large program has a node and a claim for each of its statements.
+const _: () = assert!(size_of::<Node>() <= 32 && size_of::<Claim>() <= 56);
+
+/// What a node is called in its parent, in a third of the size of a [`Value`].
+#[derive(Clone, Copy)]
+enum Key {
+    Field(u32),
+    Variant(Id<Shape>),
+    Text(Id<EcoString>),
+}
+
 pub struct Node {
-    /// The position of a field, the key of a map, or a variant.
-    pub key: Value,
+    key: Key,
     pub parent: Id<Node>,
     newest_child: Id<Node>,
     older_sibling: Id<Node>,
@@ -37,13 +51,12 @@ pub struct Claim {
     pub value: Value,
     pub span: Span,
     pub node: Id<Node>,
-    /// The claim that a statement made, which this is or was split from. It gives the order.
-    pub order: Id<Claim>,
-    pub via: Option<Id<Span>>,
+    /// When a statement made this claim, or the one that it was split from; 0 until it is in the tree.
+    pub order: u32,
+    pub via: Id<Option<Span>>,
     pub priority: Priority,
     pub kind: Kind,
     pub has_won: bool,
-
     older: Id<Claim>,
 }
 
@@ -54,6 +67,8 @@ pub enum Kind {
     Late,
     /// A block, which makes its target exist.
     Block,
+    /// A block whose statements have not run. The value is their place in the machine's list.
+    Postponed,
     /// A tagged block. The value is its variant.
     Selection,
     /// A value whose parts have become claims of their own.
@@ -63,27 +78,24 @@ pub enum Kind {
 pub struct Tree {
     pub nodes: Pages<Node>,
     pub claims: Pages<Claim>,
+    /// The order of the last claim that a statement made.
+    pub clock: u32,
+    /// The keys of the nodes that are called by a string.
+    texts: Pages<EcoString>,
     /// The `include` statements that claims came through.
-    pub includes: Arena<Span>,
+    pub includes: Arena<Option<Span>>,
     /// The children of the nodes that have many, each with its hash.
     index: HashTable<(Id<Node>, u64)>,
     hasher: RandomState,
 }
 
+/// The size that a tree had.
+#[derive(Clone, Copy)]
+pub struct Mark(Id<Node>, Id<Claim>);
+
 impl Claim {
     pub fn new(value: Value, span: Span, priority: Priority, kind: Kind) -> Self {
-        Self {
-            value,
-            span,
-            node: ROOT,
-            order: Id::new(END),
-            via: None,
-            priority,
-            kind,
-            has_won: false,
-
-            older: Id::new(END),
-        }
+        Self { value, span, node: ROOT, order: 0, via: DIRECT, priority, kind, has_won: false, older: Id::new(END) }
     }
 
     /// The claim that a part of this one's value makes.
@@ -93,7 +105,7 @@ impl Claim {
 }
 
 impl Node {
-    fn new(key: Value, parent: Id<Self>, older_sibling: Id<Self>, depth: u8) -> Self {
+    fn new(key: Key, parent: Id<Self>, older_sibling: Id<Self>, depth: u8) -> Self {
         Self {
             key,
             parent,
@@ -111,11 +123,33 @@ impl Tree {
     pub fn new() -> Self {
         let nowhere = Span::new(staunch_core::FileId::ENTRY, 0..0);
         Self {
-            nodes: Pages::starting_with(Node::new(Value::None, ROOT, ROOT, 0)),
+            nodes: Pages::starting_with(Node::new(Key::Field(0), ROOT, ROOT, 0)),
             claims: Pages::starting_with(Claim::new(Value::None, nowhere, Priority::Declared, Kind::Split)),
-            includes: Arena::default(),
+            clock: 0,
+            texts: Pages::starting_with(EcoString::new()),
+            includes: Arena::from_iter([None]),
             index: HashTable::new(),
             hasher: RandomState::default(),
+        }
+    }
+
+    /// The position of a field, the key of a map, or a variant.
+    #[inline]
+    pub fn key(&self, node: Id<Node>) -> Value {
+        match self.nodes[node].key {
+            Key::Field(field) => Value::Int(field.into()),
+            Key::Variant(variant) => Value::Tag(variant),
+            Key::Text(text) => Value::Str(self.texts[text].clone()),
+        }
+    }
+
+    #[inline]
+    fn has_key(&self, node: Id<Node>, key: &Value) -> bool {
+        match (self.nodes[node].key, key) {
+            (Key::Field(field), &Value::Int(other)) => i64::from(field) == other,
+            (Key::Variant(variant), &Value::Tag(other)) => variant == other,
+            (Key::Text(text), Value::Str(other)) => self.texts[text] == *other,
+            _ => false,
         }
     }
 
@@ -146,11 +180,15 @@ impl Tree {
         claims.map(|claim| (claim.priority, claim.kind == Kind::Late)).max().is_some_and(|strongest| strongest.1)
     }
 
+    /// `node` and all below it, each before its children.
+    pub fn nodes_within(&self, node: Id<Node>) -> impl Iterator<Item = Id<Node>> {
+        let mut pending = vec![node];
+        std::iter::from_fn(move || pending.pop().inspect(|&node| pending.extend(self.children(node))))
+    }
+
     /// The claims on `node` and on all below it.
     pub fn claims_within(&self, node: Id<Node>) -> impl Iterator<Item = Id<Claim>> {
-        let mut pending = vec![node];
-        let nodes = std::iter::from_fn(move || pending.pop().inspect(|&node| pending.extend(self.children(node))));
-        nodes.flat_map(|node| self.claims_on(node))
+        self.nodes_within(node).flat_map(|node| self.claims_on(node))
     }
 
     pub fn older(&self, claim: Id<Claim>) -> Option<Id<Claim>> {
@@ -175,13 +213,12 @@ impl Tree {
 
     #[inline]
     pub fn find(&self, parent: Id<Node>, key: &Value) -> Option<Id<Node>> {
-        let is_wanted =
-            |&child: &Id<Node>| self.nodes[child].parent == parent && self.nodes[child].key.order(key).is_eq();
         if self.nodes[parent].children <= FEW {
-            return self.children(parent).find(is_wanted);
+            return self.children(parent).find(|&child| self.has_key(child, key));
         }
         let hash = self.hash(parent, key);
-        self.index.find(hash, |entry| entry.1 == hash && is_wanted(&entry.0)).map(|entry| entry.0)
+        let is_wanted = |child| self.nodes[child].parent == parent && self.has_key(child, key);
+        self.index.find(hash, |entry| entry.1 == hash && is_wanted(entry.0)).map(|entry| entry.0)
     }
 
     /// The child under `key`, which is made if there is none.
@@ -195,7 +232,12 @@ impl Tree {
         if depth >= meter.limits.depth {
             return meter.too_deep(span);
         }
-        meter.allocate(size_of::<Node>(), span)?;
+        meter.allocate(size_of::<Node>() + size_of::<EcoString>(), span)?;
+        let key = match key {
+            Value::Tag(variant) => Key::Variant(variant),
+            Value::Str(text) => Key::Text(self.texts.push(text)),
+            _ => Key::Field(key.int() as u32),
+        };
         let child = self.nodes.push(Node::new(key, parent, newest_child, depth + 1));
         (self.nodes[parent].newest_child, self.nodes[parent].children) = (child, children.min(FEW) + 1);
         if children == FEW {
@@ -207,21 +249,44 @@ impl Tree {
     }
 
     fn add_to_index(&mut self, child: Id<Node>) {
-        let hash = self.hash(self.nodes[child].parent, &self.nodes[child].key);
+        let hash = self.hash(self.nodes[child].parent, &self.key(child));
         self.index.insert_unique(hash, (child, hash), |entry| entry.1);
     }
 
     #[inline]
-    pub fn claim(&mut self, node: Id<Node>, claim: Claim, meter: &mut Meter) -> Run<()> {
+    pub fn claim(&mut self, node: Id<Node>, mut claim: Claim, meter: &mut Meter) -> Run<()> {
         meter.allocate(size_of::<Claim>(), claim.span)?;
         let id = self.claims.next_id();
         let older = std::mem::replace(&mut self.nodes[node].newest_claim, id);
-        self.claims.push(Claim {
-            node,
-            older,
-            order: if claim.order.index() == END { id } else { claim.order },
-            ..claim
-        });
+        if claim.order == 0 {
+            self.clock = self.clock.saturating_add(1);
+            claim.order = self.clock;
+        }
+        self.claims.push(Claim { node, older, ..claim });
         Ok(())
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark(self.nodes.next_id(), self.claims.next_id())
+    }
+
+    /// Takes back the nodes and the claims that were added since `mark`. Each is first in its list when its turn comes.
+    pub fn rewind(&mut self, Mark(first_node, first_claim): Mark) {
+        while let Some(Claim { node, older, .. }) = self.claims.pop_since(first_claim) {
+            self.nodes[node].newest_claim = older;
+        }
+        for child in (first_node.index()..self.nodes.next_id().index()).rev().map(Id::new) {
+            let Node { key, parent, older_sibling, .. } = self.nodes[child];
+            self.nodes[parent].newest_child = older_sibling;
+            if self.nodes[parent].children <= FEW {
+                self.nodes[parent].children -= 1;
+            } else if let Ok(entry) = self.index.find_entry(self.hash(parent, &self.key(child)), |it| it.0 == child) {
+                entry.remove();
+            }
+            if let Key::Text(text) = key {
+                self.texts.pop_since(text);
+            }
+            self.nodes.pop_since(child);
+        }
     }
 }

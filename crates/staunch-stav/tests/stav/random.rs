@@ -4,7 +4,7 @@ use saphyr::{LoadableYamlNode, Scalar, Yaml};
 use serde_json::Value as Json;
 use staunch_core::FileId;
 use staunch_stav::syntax::parse;
-use staunch_stav::{Compiler, Failure, Notation, Path, Program, format};
+use staunch_stav::{Compiler, Failure, Form, Notation, Path, Program, Tree, View, format};
 
 use crate::{generator, loader};
 
@@ -86,5 +86,34 @@ fn formatting_is_idempotent_and_keeps_the_value_and_the_comments() {
             assert_eq!(comments(before), comments(after), "{seed}");
         }
         assert_eq!(outcome(&files), outcome(&formatted), "{seed}");
+    }
+}
+
+#[test]
+fn keeping_origins_changes_no_result_and_no_origin() {
+    for (seed, files) in programs() {
+        let program = compile(&files).unwrap();
+        let [lean, whole] = [program.evaluation(), program.evaluation().keep_origins()].map(|evaluation| {
+            let value = evaluation.run().map_err(|failure| failure.to_string())?;
+            let contributions = value.contributions(&Path::default()).unwrap();
+            Ok::<_, String>((value.root().to_data(), contributions))
+        });
+        assert_eq!(lean, whole, "{seed}");
+    }
+}
+
+#[test]
+fn each_key_of_a_result_leads_to_its_entry() {
+    fn visit(view: View<'_>) {
+        assert!(view.under("no such key").is_none());
+        for (key, inner) in view.entries() {
+            if let Form::Map(_) = view.form() {
+                assert_eq!(view.under(key).map(View::to_data), Some(inner.to_data()), "{key}");
+            }
+            visit(inner);
+        }
+    }
+    for (_, files) in programs() {
+        compile(&files).unwrap().evaluate().iter().for_each(|value| visit(value.root()));
     }
 }

@@ -10,6 +10,7 @@ use crate::arguments::{Eval, Notation};
 use crate::configuration;
 use crate::console::{Console, Outcome, Status};
 use crate::input::{self, Language};
+use crate::machine;
 use crate::script::{Host, Output};
 
 pub fn eval(console: &Console, arguments: &Eval) -> Outcome {
@@ -39,12 +40,14 @@ pub fn eval(console: &Console, arguments: &Eval) -> Outcome {
 
 fn configuration(console: &Console, arguments: &Eval, notation: data::Notation) -> Outcome {
     let Eval { files, schema, set, setting, .. } = arguments;
+    let compile = || configuration::compile(console, files, (schema, setting.root_dir.as_deref()), set);
     // The command is about to end, which frees these faster than dropping them would.
-    let program =
-        ManuallyDrop::new(configuration::compile(console, files, (schema, setting.root_dir.as_deref()), set)?);
+    let program = ManuallyDrop::new(machine::returning_memory(compile)?);
     let limits = staunch_host::configuration::limits(setting.fuel, setting.max_memory);
     let failed = |failure| configuration::report(console, &failure);
-    let value = ManuallyDrop::new(program.evaluation().limits(limits).run().map_err(failed)?);
+    let evaluation = program.evaluation().limits(limits);
+    let evaluation = if arguments.why.is_some() { evaluation.keep_origins() } else { evaluation };
+    let value = ManuallyDrop::new(evaluation.run().map_err(failed)?);
     if let Some(path) = &arguments.why {
         let contributions = value.contributions(path).map_err(failed)?;
         return print(console, |out| why::write(out, program.sources(), &contributions));
