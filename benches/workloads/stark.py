@@ -22,10 +22,8 @@ def command(model: str, arguments: str) -> Job:
 
 def stepping(model: str, samples: int, steps: int) -> Job:
     """Almost all of its time goes into steps: it measures once, after the last."""
-    job = command(
-        model + QUESTIONS,
-        f"distance rise --perturbation shove --applied-at {steps} --at {steps} --samples {samples} --scale 1 --bootstrap 0",
-    )
+    flags = f"--applied-at {steps} --at {steps} --samples {samples} --scale 1 --bootstrap 0"
+    job = command(model + QUESTIONS, f"distance rise --perturbation shove {flags}")
     job.files["m.script"] = (
         f'load "m.stark"\nset size = {samples}\nset scale = 1\ncompute rise after shove at {steps} at {steps}\n'
     )
@@ -125,7 +123,9 @@ def more_variables(size: int) -> Job:
 
 @WORKLOADS.add
 def exp_log_pow(size: int) -> Job:
-    return stepping(environment("exp(0.0 - abs(x)) + log(1.0 + abs(x)) * 0.5 + pow(abs(x) + R, 0.3)"), 10_000 * size, 200)
+    return stepping(
+        environment("exp(0.0 - abs(x)) + log(1.0 + abs(x)) * 0.5 + pow(abs(x) + R, 0.3)"), 10_000 * size, 200
+    )
 
 
 @WORKLOADS.add
@@ -135,7 +135,9 @@ def gaussians(size: int) -> Job:
 
 @WORKLOADS.add
 def angles(size: int) -> Job:
-    return stepping(environment("atan2(sin(x) + R, cos(x)) + tan(x * 0.1) + atan(x) + hypot(x, 1.0) * 0.1"), 2000 * size, 200)
+    return stepping(
+        environment("atan2(sin(x) + R, cos(x)) + tan(x * 0.1) + atan(x) + hypot(x, 1.0) * 0.1"), 2000 * size, 200
+    )
 
 
 @WORKLOADS.add
@@ -145,7 +147,9 @@ def real_remainder(size: int) -> Job:
 
 @WORKLOADS.add
 def wide_choice(size: int) -> Job:
-    return stepping(environment(f"x * 0.5 + U[{', '.join(f'{index}.5' for index in range(100))}] * 0.1"), 5000 * size, 200)
+    return stepping(
+        environment(f"x * 0.5 + U[{', '.join(f'{index}.5' for index in range(100))}] * 0.1"), 5000 * size, 200
+    )
 
 
 @WORKLOADS.add
@@ -162,7 +166,8 @@ def nested(formula: str, flags: str) -> Job:
 
 @WORKLOADS.add
 def nested_always(size: int) -> Job:
-    formula = rf"distance d = \G[0, 100] \F[0, 100] rise; formula f = \G[0, {20 * size}] \G[0, {10 * size}] \D[d, shove] <= 9;"
+    formula = rf"""distance d = \G[0, 100] \F[0, 100] rise;
+formula f = \G[0, {20 * size}] \G[0, {10 * size}] \D[d, shove] <= 9;"""
     return nested(formula, "--samples 100")
 
 
@@ -216,7 +221,9 @@ def report(size: int) -> Job:
 
 @WORKLOADS.add
 def check_a_long_model(size: int) -> Job:
-    functions = "\n".join(f"const C{n} = {n}.5;\nfunction f{n}(real a) {{ return a * C{n} + 1.0; }}" for n in range(10_000 * size))
+    functions = "\n".join(
+        f"const C{n} = {n}.5;\nfunction f{n}(real a) {{ return a * C{n} + 1.0; }}" for n in range(10_000 * size)
+    )
     return Job({"m.stark": functions}, "staunch check m.stark")
 
 
