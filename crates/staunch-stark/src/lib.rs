@@ -49,6 +49,6 @@ pub use staunch_core::{Diagnostic, Diagnostics, Source, Sources, Span, arena};
 pub use syntax::{UntypedStarkSpecification, ast};
 pub use value::{Type, Value};
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/stark-codes.md")]
-struct Codes;
+/// The manual's page of diagnostic codes, in Markdown: for each, what it means, and a wrong and a right example.
+#[cfg_attr(doctest, doc = include_str!("../CODES.md"))]
+pub const CODES: &str = include_str!("../CODES.md");

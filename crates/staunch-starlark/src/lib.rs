@@ -73,6 +73,6 @@ pub use value::{Callable, ErrorValue, FromValue, Iter, Iterable, NoneOr, Object,
 #[doc = include_str!("../../../docs/starlark-embedding.md")]
 struct Manual;
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/starlark-codes.md")]
-struct Codes;
+/// The manual's page of diagnostic codes, in Markdown: for each, what it means, and a wrong and a right example.
+#[cfg_attr(doctest, doc = include_str!("../CODES.md"))]
+pub const CODES: &str = include_str!("../CODES.md");

@@ -49,6 +49,6 @@ pub use view::View;
 #[doc = include_str!("../../../docs/stav-embedding.md")]
 struct Manual;
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/stav-codes.md")]
-struct Codes;
+/// The manual's page of diagnostic codes, in Markdown: for each, what it means, and a wrong and a right example.
+#[cfg_attr(doctest, doc = include_str!("../CODES.md"))]
+pub const CODES: &str = include_str!("../CODES.md");

@@ -9,11 +9,8 @@ use staunch_core::suggest::did_you_mean;
 use crate::console::{Console, Outcome, Status};
 
 /// Each page, and the file that its examples are about.
-const PAGES: [(&str, &str); 3] = [
-    (include_str!("../../../../docs/stark-codes.md"), "main.stark"),
-    (include_str!("../../../../docs/starlark-codes.md"), "main.star"),
-    (include_str!("../../../../docs/stav-codes.md"), "main.stav"),
-];
+const PAGES: [(&str, &str); 3] =
+    [(staunch_stark::CODES, "main.stark"), (staunch_starlark::CODES, "main.star"), (staunch_stav::CODES, "main.stav")];
 
 const NOTATION: &str = "\n⟨text×N⟩ stands for the text N times, and ⟨U+00A0⟩ for that character.\n";
 

@@ -28,7 +28,7 @@ fn the_codes_with_an_entry_are_those_in_the_sources() {
     }
     let listed = listed();
     let explained = BTreeSet::from_iter(listed.iter().cloned());
-    assert_eq!(Vec::from_iter(used.symmetric_difference(&explained)), [""; 0], "see docs/*-codes.md");
+    assert_eq!(Vec::from_iter(used.symmetric_difference(&explained)), [""; 0], "see crates/*/CODES.md");
     assert_eq!(listed.len(), explained.len());
 }
 
