@@ -1,20 +1,28 @@
 //! What the Staunch languages share: sources and spans, diagnostics, limits, the loader, and data with its writers.
+//!
+//! The modules that are hidden from this documentation serve the other Staunch crates, and may change in any version.
 
 pub mod arena;
 mod codes;
 pub mod data;
 mod diagnostic;
+#[doc(hidden)]
 pub mod editor;
 mod language;
+#[doc(hidden)]
 pub mod layout;
 pub mod limits;
 pub mod loader;
+#[doc(hidden)]
 pub mod number;
+#[doc(hidden)]
 pub mod parsing;
+#[doc(hidden)]
 pub mod printing;
 mod render;
 mod source;
 mod span;
+#[doc(hidden)]
 pub mod suggest;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};

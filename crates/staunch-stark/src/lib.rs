@@ -32,6 +32,7 @@
 
 pub mod check;
 mod diagnostics;
+#[doc(hidden)]
 pub mod editor;
 pub mod eval;
 mod format;

@@ -3,6 +3,9 @@
 /// The depth of the syntax tree. Each bracket, block and `else if` is a level, and so is each operator of a chain.
 pub const MAX_DEPTH: u32 = 10_000;
 
+/// The bytes of a name. A message may quote one far from where it is written, and any number of messages may.
+pub const MAX_NAME: usize = 1_000;
+
 /// The operations that all constant expressions of a model may take together.
 pub const MAX_CONSTANT_OPERATIONS: u64 = 50_000_000;
 

@@ -1,50 +1,8 @@
-//! The `staunch` command: arguments, files and the terminal. The languages are in the library crates.
-
-mod arguments;
-mod batch;
-mod commands;
-mod configuration;
-mod console;
-mod input;
-mod machine;
-mod model;
-mod output;
-mod progress;
-mod script;
-mod shell;
-mod study;
-mod table;
-
-use std::process::ExitCode;
-
-use arguments::{Arguments, Command};
-use console::Console;
+//! The `staunch` command. Its code is in the library, where the fuzzer can reach it.
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() -> ExitCode {
-    let arguments = match Arguments::from_command_line() {
-        Ok(arguments) => arguments,
-        Err(status) => return status.into(),
-    };
-    env_logger::init();
-    let console = Console::new(arguments.message_format, arguments.color);
-    machine::ask_for_threads(arguments.threads);
-    let outcome = match &arguments.command {
-        Command::Check(arguments) => commands::check(&console, arguments),
-        Command::Fmt(arguments) => commands::fmt(&console, arguments),
-        Command::Lsp(arguments) => commands::lsp(&console, arguments),
-        Command::Explain(arguments) => commands::explain(&console, arguments),
-        Command::Completions(arguments) => commands::completions(&console, arguments),
-        Command::Simulate(arguments) => study::run(&console, arguments),
-        Command::Distance(arguments) => study::run(&console, arguments),
-        Command::Verify(arguments) => study::run(&console, arguments),
-        Command::Margin(arguments) => study::run(&console, arguments),
-        Command::Run(arguments) => commands::run(&console, arguments),
-        Command::Eval(arguments) => commands::eval(&console, arguments),
-        Command::Test(arguments) => commands::test(&console, arguments),
-        Command::Shell(arguments) => shell::run(&console, &arguments.scripts),
-    };
-    outcome.unwrap_or_else(|status| status).into()
+fn main() -> std::process::ExitCode {
+    staunch::main()
 }

@@ -14,9 +14,11 @@ mod error;
 mod family;
 mod formula;
 mod kernel;
+#[doc(hidden)]
 pub mod math;
 mod nominal;
 mod options;
+#[doc(hidden)]
 pub mod random;
 mod scalar;
 mod sequence;

@@ -7,7 +7,7 @@ use staunch_core::{Diagnostic, FileId, Source, Span};
 use super::ast::{Name, NameId, Node, Tree};
 use super::lexer::{Kind, Token, line_end, token_at};
 use crate::DiagnosticKind;
-use crate::limits::MAX_DEPTH;
+use crate::limits::{MAX_DEPTH, MAX_NAME};
 
 pub(super) struct Parser<'a> {
     source: &'a str,
@@ -153,6 +153,11 @@ impl<'a> Parser<'a> {
             return Err(self.unexpected_name("a name"));
         }
         let span = self.take().span;
+        if span.range().len() > MAX_NAME {
+            return Err(DiagnosticKind::SourceLimit
+                .at(span, format!("this name is longer than {MAX_NAME} bytes"))
+                .into());
+        }
         Ok(self.tree.names.push(Name { text: self.text(span).into(), span }))
     }
 

@@ -1,8 +1,12 @@
-//! Each limit, from just inside and just past it. A test's thread has a stack of only 2 MiB.
+//! Each limit, from just inside and just past it.
 
-use staunch_stark::eval::{Analysis, EvalErrorKind, Options, Simulation};
-use staunch_stark::limits::{MAX_DEPTH, MAX_EXECS, MAX_STEP};
-use staunch_stark::{UntypedStarkSpecification, Value};
+use staunch_core::limits::{Bytes, MAX_SOURCE};
+use staunch_stark::eval::{Analysis, EvalErrorKind, EvolutionSequence, Family, Fuel, Options, Simulation, Tuning};
+use staunch_stark::limits::{
+    MAX_CONSTANT_OPERATIONS, MAX_DEPTH, MAX_EXECS, MAX_INSTRUCTIONS, MAX_NAME, MAX_STEP, MAX_STEP_OPERATIONS,
+    MAX_TRAJECTORIES,
+};
+use staunch_stark::{Source, UntypedStarkSpecification, Value, editor, format};
 
 use crate::generator::Generator;
 use crate::{compile, try_compile};
@@ -22,8 +26,13 @@ fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
 }
 
 #[test]
-fn every_kind_of_nesting_works_up_to_the_limit_and_is_refused_past_it() {
-    let properties = r"penalty r = n; perturbation p = [n <- 1]@0; distance d = < r;";
+fn every_kind_of_nesting_works_on_a_small_stack_up_to_the_limit_and_is_refused_past_it() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).stack_size(2 << 20).build().unwrap();
+    pool.install(nest_each_way);
+}
+
+fn nest_each_way() {
+    let properties = r"param P = 1; penalty r = n; perturbation p = [n <- P]@0; distance d = < r;";
     let shapes = [
         ("environment { n' = ", "(", "n", ")", "; }"),
         ("environment { n' = ", "", "n", " + 1", "; }"),
@@ -43,8 +52,13 @@ fn every_kind_of_nesting_works_up_to_the_limit_and_is_refused_past_it() {
             let [open, close] = [open, close].map(|text| text.repeat(depth as usize));
             format!("variables {{ int n = 0; }} {properties} {before}{open}{middle}{close}{after}")
         };
-        let program = compile(&source(MAX_DEPTH - 5));
+        let deepest = source(MAX_DEPTH - 5);
+        assert!(format(&deepest).unwrap().len() > properties.len());
+        assert!(!editor::analyse(Source::new("m", &deepest), Some(deepest.len() / 2)).diagnostics.has_errors());
+        let program = compile(&deepest);
         assert!(program.to_string().len() > properties.len());
+        let family = Family::new(&program, &[program.param("P").unwrap()], Bytes(1 << 20));
+        let program = family.member(&[Value::Int(2)]).unwrap().program().clone();
         Simulation::new(&program, 0).unwrap().step().unwrap();
         let analysis = Analysis::new(&program, Options { samples: 1, ..Options::default() }).unwrap();
         program.formulas.iter().for_each(|(formula, _)| _ = analysis.check(formula, 0).unwrap());
@@ -81,6 +95,55 @@ fn calls_that_double_are_run_while_they_are_few_and_refused_beyond() {
 }
 
 #[test]
+fn the_operations_of_a_step_and_of_the_constants_are_counted_to_the_call() {
+    const CALL: u64 = (6 << 14) - 3;
+    let functions = lines(14, |i| format!("function g{}(int v) {{ return g{i}(v) + g{i}(v); }}", i + 1));
+    let model = |calls: u64, line: fn(usize) -> String| {
+        codes(&format!("function g0(int v) {{ return v; }} {functions} {}", lines(calls as usize, line)))
+    };
+    let penalty = |i| format!("variables {{ int n{i} = 0; }} penalty r{i} = g14(n{i});");
+    assert_eq!(model(MAX_STEP_OPERATIONS / CALL, penalty), [""; 0]);
+    assert_eq!(model(MAX_STEP_OPERATIONS / CALL + 1, penalty), ["K0205"]);
+    let constant = |i| format!("const C{i} = g14(1);");
+    assert_eq!(model(MAX_CONSTANT_OPERATIONS / CALL, constant), [""; 0]);
+    assert_eq!(model(MAX_CONSTANT_OPERATIONS / CALL + 1, constant), ["K0401"]);
+}
+
+#[test]
+fn a_source_may_be_as_large_as_the_limit_and_no_larger() {
+    let largest = " ".repeat(MAX_SOURCE.0 as usize);
+    assert_eq!((codes(&largest), codes(&(largest.clone() + " "))), (vec![], vec!["K0003"]));
+}
+
+#[test]
+fn a_name_may_be_as_long_as_the_limit_and_no_longer() {
+    let model = |length| codes(&format!("type {} = A | B;", "T".repeat(length)));
+    assert_eq!((model(MAX_NAME), model(MAX_NAME + 1)), (vec![], vec!["K0003"]));
+}
+
+#[test]
+fn an_ensemble_is_admitted_up_to_the_last_trajectory_byte_and_unit_of_fuel() {
+    let program = compile("variables { real x = R; }");
+    let admit = |samples, max_memory, fuel: &Fuel| {
+        let mut options =
+            Options { samples, max_memory, tuning: Tuning { batch: 1, ..Tuning::default() }, ..Options::default() };
+        options.monitor.fuel = fuel.clone();
+        let sequence = EvolutionSequence::new(&program, &[program.column("x").unwrap()], options);
+        sequence.and_then(|sequence| sequence.expect(10)).map_err(|error| error.kind)
+    };
+    let (ample, unlimited) = (Bytes(u64::MAX), Fuel::default);
+    assert_eq!(admit(MAX_TRAJECTORIES, ample, &unlimited()), Ok(()));
+    assert_eq!(admit(MAX_TRAJECTORIES + 1, ample, &unlimited()), Err(EvalErrorKind::TooManyTrajectories));
+
+    let Err(EvalErrorKind::OutOfMemory { needed, .. }) = admit(1000, Bytes(0), &unlimited()) else { panic!() };
+    let fuel = unlimited();
+    assert_eq!(admit(1000, needed, &fuel), Ok(()));
+    assert!(matches!(admit(1000, Bytes(needed.0 - 1), &unlimited()), Err(EvalErrorKind::OutOfMemory { .. })));
+    assert_eq!(admit(1000, ample, &Fuel::new(fuel.used())), Ok(()));
+    assert_eq!(admit(1000, ample, &Fuel::new(fuel.used() - 1)), Err(EvalErrorKind::OutOfFuel));
+}
+
+#[test]
 fn a_thread_may_make_a_thousand_execs_and_no_more() {
     let chain = |execs: u32| {
         let states = lines(execs as usize, |i| format!("state S{i} {{ exec S{}; }}", i + 1));
@@ -101,7 +164,10 @@ fn a_model_that_multiplies_out_too_far_is_refused() {
             " || S0".repeat(threads)
         )
     };
-    assert_eq!(first_step(&source(10)), Ok(Value::Int(0)));
+    // A state takes seven instructions in each thread.
+    let most = MAX_INSTRUCTIONS / 7000;
+    assert_eq!(first_step(&source(most - 10)), Ok(Value::Int(0)));
+    assert_eq!(first_step(&source(most + 10)), Err(EvalErrorKind::ModelTooLarge));
     assert_eq!(first_step(&source(100_000)), Err(EvalErrorKind::ModelTooLarge));
 }
 

@@ -12,8 +12,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustyline::error::ReadlineError;
 use signal_hook::consts::SIGINT;
 use staunch_core::{Diagnostic, Source};
-use staunch_stark::eval::Monitor;
+use staunch_stark::eval::{Fuel, Monitor};
 
+use crate::arguments::MessageFormat;
 use crate::console::{Console, Outcome, Status};
 use crate::input;
 use session::Session;
@@ -66,4 +67,13 @@ fn converse(console: &Console) -> Result<Status, ReadlineError> {
         }
     }
     Ok(Status::Success)
+}
+
+/// For the fuzzer: runs `script` in `directory`, with so much `fuel` for its queries. Gives its diagnostics as JSON.
+pub fn rehearse(script: Source, directory: &Path, fuel: u64) -> Vec<String> {
+    let console = Console::new(MessageFormat::Json, clap::ColorChoice::Never).holding();
+    let mut session = Session::new(&console, false);
+    (session.directory, session.settings.monitor.fuel) = (directory.into(), Fuel::new(fuel));
+    session.run(script);
+    console.into_held()
 }

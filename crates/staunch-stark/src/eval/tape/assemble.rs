@@ -78,6 +78,7 @@ pub(super) fn assemble(
         columns: end[COLUMNS],
         state_masks: after_state[MASKS] - fixed[MASKS],
         masks: end[MASKS],
+        spare_words: Default::default(),
     }
 }
 

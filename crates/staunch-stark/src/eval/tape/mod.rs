@@ -22,6 +22,7 @@ mod threads;
 mod worker;
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use foldhash::HashMap;
 use staunch_core::Span;
@@ -149,6 +150,9 @@ pub(super) struct Tape {
     /// The state's masks follow the fixed ones.
     pub state_masks: usize,
     masks: usize,
+    /// The register files of the workers that have ended. A short pass may use a sliver of a large tape, and must not
+    /// pay for setting all of it up.
+    spare_words: Mutex<Vec<Vec<u64>>>,
 }
 
 impl Tape {

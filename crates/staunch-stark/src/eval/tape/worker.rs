@@ -18,6 +18,9 @@ use crate::eval::random::{Place, Trajectory};
 /// The words of a cache line. A vector that straddles two lines takes twice as long to load.
 const LINE: usize = 8;
 
+/// A block of so few samples takes less time than the chunk that they would leave mostly empty.
+const MOST_TAKEN_SINGLY: usize = 1;
+
 pub(in crate::eval) struct Worker<'a> {
     tape: &'a Tape,
     level: Level,
@@ -35,9 +38,15 @@ pub(in crate::eval) struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(tape: &'a Tape, level: Level) -> Self {
-        let mut words = vec![0; tape.words() + LINE + MAX_WIDTH * CHUNK];
-        let aligned = words.as_ptr().align_offset(LINE * size_of::<u64>()).min(LINE);
-        words[aligned..].chunks_mut(CHUNK).zip(&tape.constants).for_each(|(chunk, &constant)| chunk.fill(constant));
+        let aligned = |words: &[u64]| words.as_ptr().align_offset(LINE * size_of::<u64>()).min(LINE);
+        let spare = tape.spare_words.lock().ok().and_then(|mut spare| spare.pop());
+        let words = spare.unwrap_or_else(|| {
+            let mut words = vec![0; tape.words() + LINE + MAX_WIDTH * CHUNK];
+            let start = aligned(&words);
+            words[start..].chunks_mut(CHUNK).zip(&tape.constants).for_each(|(chunk, &constant)| chunk.fill(constant));
+            words
+        });
+        let aligned = aligned(&words);
         Self { tape, level, words, aligned, masks: vec![0; tape.masks], len: 0, failure: None, callers: Vec::new() }
     }
 
@@ -85,7 +94,16 @@ impl<'a> Worker<'a> {
         let columns = Columns { chunks: Cell::from_mut(chunks).as_slice_of_cells(), constants: tape.constants.len() };
         let (mut machine, masks) = (Machine { tape, columns, len: *len, time, failure, callers }, &mut self.masks[..]);
         let (code, len) = (tape.routines[routine].0.clone(), *len);
+        if len <= MOST_TAKEN_SINGLY {
+            return machine.sparsely(masks[1], masks, code, place);
+        }
         dispatch!(self.level, simd => machine.interpret(All { simd, len }, masks, code, place));
+    }
+}
+
+impl Drop for Worker<'_> {
+    fn drop(&mut self) {
+        _ = self.tape.spare_words.lock().map(|mut spare| spare.push(std::mem::take(&mut self.words)));
     }
 }
 

@@ -1,0 +1,94 @@
+//! What all three formatters promise: the tree and the comments stay, and a second pass changes nothing.
+
+use std::fmt::{self, Write};
+use std::hash::{DefaultHasher, Hasher};
+
+use staunch_core::{Diagnostics, FileId, Language, Source, Span};
+use staunch_stark::UntypedStarkSpecification;
+use staunch_starlark::ParsedFile;
+
+/// What formatting must not change.
+#[derive(Debug, PartialEq)]
+struct Meaning<'a> {
+    tree: u64,
+    comments: Vec<&'a str>,
+}
+
+impl<'a> Meaning<'a> {
+    fn new(text: &'a str, tree: impl fmt::Debug, comments: &[Span]) -> Self {
+        let mut digest = Digest::default();
+        write!(digest, "{tree:?}").unwrap();
+        Self { tree: digest.hasher.finish(), comments: comments.iter().map(|it| text[it.range()].trim_end()).collect() }
+    }
+}
+
+/// Hashes the `Debug` form of a tree, but for its spans.
+#[derive(Default)]
+struct Digest {
+    hasher: DefaultHasher,
+    is_in_span: bool,
+}
+
+impl Write for Digest {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        self.is_in_span = piece == "Span" || self.is_in_span && piece != " }";
+        if !self.is_in_span {
+            self.hasher.write(piece.as_bytes());
+        }
+        Ok(())
+    }
+}
+
+pub fn format(language: Language, text: &str) -> Result<String, Diagnostics> {
+    match language {
+        Language::Stark => staunch_stark::format(text),
+        Language::Starlark => staunch_starlark::format(FileId::ENTRY, text),
+        Language::Stav => staunch_stav::format(FileId::ENTRY, text),
+    }
+}
+
+/// None if `text` does not parse.
+fn meaning(language: Language, text: &str) -> Option<Meaning<'_>> {
+    match language {
+        Language::Stark => {
+            let mut tree = UntypedStarkSpecification::parse(text).ok()?.tree().clone();
+            // There is one for each line that has any.
+            tree.floor_divisions.clear();
+            Some(Meaning::new(text, &tree, &tree.comments))
+        }
+        Language::Starlark => {
+            let file = ParsedFile::parse(FileId::ENTRY, &Source::new("", text));
+            file.syntax_errors().is_empty().then(|| Meaning::new(text, file.tree(), &file.tree().comments))
+        }
+        Language::Stav => {
+            let (file, errors) = staunch_stav::syntax::parse(FileId::ENTRY, text);
+            errors.is_empty().then(|| Meaning::new(text, &file, &file.comments))
+        }
+    }
+}
+
+/// Whether `text` parses; or the promise that its formatting breaks, and the result.
+pub fn judge(language: Language, text: &str) -> Result<bool, (&'static str, String)> {
+    let Some(old) = meaning(language, text) else { return Ok(false) };
+    let formatted = format(language, text).unwrap();
+    let broken = match meaning(language, &formatted) {
+        None => "it no longer parses",
+        Some(new) if new.tree != old.tree => "its tree has changed",
+        Some(new) if new.comments != old.comments => "its comments have changed",
+        Some(_) if format(language, &formatted).unwrap() != formatted => "a second pass changes it",
+        Some(_) => return Ok(true),
+    };
+    Err((broken, formatted))
+}
+
+#[test]
+fn the_meaning_of_a_text_is_its_tree_and_comments_without_their_places() {
+    for (language, text, moved, changed) in [
+        (Language::Stark, "const A = 1 + 2;", " const A=1+2;", ["const A = 1 + 3;", "const A = 1 + 2; //"]),
+        (Language::Starlark, "a = 'b'", "\na=\"b\"", ["a = ('b')", "a = 'b' #"]),
+        (Language::Stav, "a = 1", "\na=1", ["a = 2", "a = 1 #"]),
+    ] {
+        assert_eq!(meaning(language, text).unwrap(), meaning(language, moved).unwrap());
+        changed.iter().for_each(|it| assert_ne!(meaning(language, text).unwrap(), meaning(language, it).unwrap()));
+    }
+}

@@ -1,0 +1,100 @@
+#[path = "../../../../staunch-stark/tests/stark/naive.rs"]
+mod naive;
+
+use std::ops::ControlFlow;
+
+use staunch_core::limits::Bytes;
+use staunch_core::{Language, Source};
+use staunch_stark::editor::{GRAMMAR, analyse};
+use staunch_stark::eval::{EvalError, EvolutionSequence, Fuel, Options};
+use staunch_stark::ir::{Column, IrProgram, PerturbationId};
+use staunch_study::plot::Record;
+use staunch_study::{Model, Progress, Question, Request};
+
+use super::{judge_diagnostics, judge_source};
+
+const STEPS: u64 = 4;
+
+fn compile(text: &str) -> Option<Model> {
+    let model = Model::compile(Source::new("m.stark", text));
+    let model = model.inspect_err(|error| judge_diagnostics(&error.sources, &error.diagnostics)).ok()?;
+    assert_eq!(model.program().validate(), Ok(()));
+    Some(model)
+}
+
+pub fn source(text: &str) {
+    judge_source(Language::Stark, &GRAMMAR, text, |cursor| analyse(Source::new("m.stark", text), Some(cursor)));
+    compile(text).inspect(|model| drop(model.program().to_string()));
+}
+
+fn options(samples: u64) -> Options {
+    let mut options = Options { samples, scale: 2, bootstrap: 3, max_memory: Bytes(64 << 20), ..Options::default() };
+    options.monitor.fuel = Fuel::new(20_000);
+    options
+}
+
+/// The engine agrees with the definition of the language, and every question has an answer or a diagnostic.
+pub fn run(text: &str) {
+    let Some(model) = compile(text) else { return };
+    let (program, choice) = (model.program(), text.len());
+    let perturbation = program.perturbations.iter().nth(choice % (program.perturbations.len() + 1));
+    let penalties = program.penalties.iter().map(|(id, _)| Column::Penalty(id));
+    // With few columns the engine has code to drop.
+    let columns = Vec::from_iter(program.variable_columns().chain(penalties).step_by(1 + choice % 3));
+    compare(program, &columns, perturbation.map(|(id, _)| id), [1, 3, 19][choice / 3 % 3]);
+
+    let perturbation = perturbation.map(|(_, declared)| declared.name.clone());
+    let distance = program.distances.values().nth(choice % program.distances.len().max(1));
+    let questions = [
+        Some(Question::Verify { formulas: Vec::new() }),
+        Some(Question::Simulate {
+            steps: STEPS,
+            summary: true,
+            columns: Vec::new(),
+            perturbation: perturbation.clone(),
+        }),
+        distance
+            .zip(perturbation)
+            .map(|(it, perturbation)| Question::Distance { distance: it.name.clone(), perturbation }),
+    ];
+    for question in questions.into_iter().flatten() {
+        let answer = answer(&model, &Request { options: options(3), ..Request::new(question) });
+        answer.unwrap_or_else(|error| judge_diagnostics(&error.sources, &error.diagnostics));
+    }
+}
+
+fn answer(model: &Model, request: &Request) -> Result<(), staunch_study::Error> {
+    let study = model.study(request)?;
+    let mut record = Record::new(&study);
+    study.run(&Progress::default(), |rows| {
+        record.add(rows);
+        ControlFlow::Continue(())
+    })?;
+    let plot = record.plot(&Progress::default())?;
+    let drawing = roxmltree::Document::parse(&plot).unwrap();
+    let mut attributes = drawing.descendants().flat_map(|node| node.attributes());
+    assert!(!attributes.any(|it| it.name() != "aria-label" && it.value().contains("NaN")), "{plot}");
+    Ok(())
+}
+
+fn compare(program: &IrProgram, columns: &[Column], perturbation: Option<PerturbationId>, samples: u64) {
+    let sequence = EvolutionSequence::perturbed(program, columns, perturbation.map(|id| (id, 1)), options(samples));
+    let Ok(mut sequence) = sequence.and_then(|sequence| sequence.expect(STEPS).map(|_| sequence)) else { return };
+    let mut samples = Vec::from_iter((0..samples).map(|index| naive::Sample::new(program, 0, index)));
+    for step in 0..=STEPS {
+        let mut expected = vec![Vec::new(); columns.len()];
+        let mut advance = |sample: &mut naive::Sample<'_>| {
+            if step == 0 { sample.initialise() } else { sample.advance() }?;
+            perturbation.filter(|_| step == 1).map_or(Ok(()), |id| sample.perturb(id, 0))?;
+            expected.iter_mut().zip(columns).try_for_each(|(values, &it)| sample.column(it).map(|it| values.push(it)))
+        };
+        let fault = samples.iter_mut().try_for_each(&mut advance).err();
+        match sequence.sample(step..=step) {
+            Ok(sets) => {
+                let values = Vec::from_iter((0..columns.len()).map(|it| Vec::from_iter(sets.set(step, it).values())));
+                assert_eq!((fault, format!("{values:?}")), (None, format!("{expected:?}")), "at step {step}");
+            }
+            Err(EvalError { kind, span, .. }) => return assert_eq!(span.map(|span| (kind, span)), fault),
+        }
+    }
+}
