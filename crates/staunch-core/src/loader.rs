@@ -80,7 +80,9 @@ pub enum LoadErrorKind {
     NotRegular,
     /// It is larger than [`MAX_SOURCE`].
     TooLarge,
-    /// It is not UTF-8.
+    /// It is UTF-16, with a byte order mark or without.
+    Utf16,
+    /// It is in some other encoding than UTF-8.
     NotUtf8 {
         /// The line, from 1, of the first byte that is wrong.
         line: usize,
@@ -95,6 +97,7 @@ impl fmt::Display for LoadError {
             LoadErrorKind::OutsideRoot => write!(f, "it is outside the root directory"),
             LoadErrorKind::NotRegular => write!(f, "it is not a regular file"),
             LoadErrorKind::TooLarge => write!(f, "it is larger than {MAX_SOURCE}"),
+            LoadErrorKind::Utf16 => write!(f, "it looks like UTF-16"),
             LoadErrorKind::NotUtf8 { line } => write!(f, "line {line} is not UTF-8"),
         }
     }
@@ -106,7 +109,8 @@ impl From<LoadError> for Diagnostic {
     fn from(error: LoadError) -> Self {
         let diagnostic = Self::error(error.to_string());
         match error.kind {
-            LoadErrorKind::NotUtf8 { .. } => diagnostic.with_help("save the file as UTF-8, not as UTF-16 or Latin-1"),
+            LoadErrorKind::Utf16 => diagnostic.with_help("save it as UTF-8"),
+            LoadErrorKind::NotUtf8 { .. } => diagnostic.with_help("save it as UTF-8, not as Latin-1 or a code page"),
             _ => diagnostic,
         }
     }
@@ -147,7 +151,14 @@ fn real_path(path: &Path) -> Result<PathBuf, LoadError> {
     fs::canonicalize(path).map_err(|error| LoadError { path: path.into(), kind: LoadErrorKind::Io(error) })
 }
 
-/// The source that `reader` holds, named as `path` is written.
+/// The source in the file or the pipe at `path`, wherever that is. It is for a path that the user gives, and not for one
+/// that a program does.
+pub fn open(path: &Path) -> Result<Source, LoadError> {
+    let file = fs::File::open(path).map_err(|error| LoadError { path: path.into(), kind: LoadErrorKind::Io(error) })?;
+    read_expecting(path, &file, file.metadata().map_or(0, |metadata| metadata.len()))
+}
+
+/// The source that `reader` holds, named as `path` is written. If its lines all end in CR alone, they get LF instead.
 pub fn read(path: &Path, reader: impl Read) -> Result<Source, LoadError> {
     read_expecting(path, reader, 4 << 10)
 }
@@ -160,12 +171,19 @@ fn read_expecting(path: &Path, reader: impl Read, size: u64) -> Result<Source, L
     if bytes.len() as u64 > MAX_SOURCE.0 {
         return Err(fail(LoadErrorKind::TooLarge));
     }
+    // Without its mark, the UTF-16 of plain letters is also valid UTF-8, in which every other character is NUL.
+    if matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 1..=0xFF, ..] | [1..=0xFF, 0, ..]) {
+        return Err(fail(LoadErrorKind::Utf16));
+    }
+    if !bytes.contains(&b'\n') {
+        bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    }
     bytes.shrink_to_fit();
     let text = String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         fail(LoadErrorKind::NotUtf8 { line: valid.split(|&byte| byte == b'\n').count() })
     })?;
-    Ok(Source::new(path.display().to_string(), text))
+    Ok(Source::of_file(path, text))
 }
 
 impl Loader for DiskLoader {
@@ -208,7 +226,7 @@ impl MemoryLoader {
 impl Loader for MemoryLoader {
     fn load(&self, path: &Path) -> Result<Source, LoadError> {
         let missing = || LoadError { path: path.into(), kind: LoadErrorKind::Io(io::ErrorKind::NotFound.into()) };
-        Ok(Source::new(path.display().to_string(), self.files.get(path).ok_or_else(missing)?))
+        Ok(Source::of_file(path, self.files.get(path).ok_or_else(missing)?))
     }
 }
 
@@ -229,6 +247,15 @@ mod tests {
         assert_eq!(load(&largest).unwrap().text().len(), largest.len());
         assert!(matches!(load(&[&largest[..], b" "].concat()), Err(LoadErrorKind::TooLarge)));
         assert!(matches!(load(b"a\nb\ncaf\xe9"), Err(LoadErrorKind::NotUtf8 { line: 3 })));
+        for utf16 in [b"\xff\xfea\0", b"\xfe\xff\0a", b"a\0b\0", b"\0a\0b"] {
+            assert!(matches!(load(utf16), Err(LoadErrorKind::Utf16)));
+        }
+    }
+
+    #[test]
+    fn a_carriage_return_ends_a_line_only_in_a_file_with_no_line_feed() {
+        assert_eq!(load(b"a\rb\r").unwrap().text(), "a\nb\n");
+        assert_eq!(load(b"a\rb\r\n").unwrap().text(), "a\rb\r\n");
     }
 
     #[test]

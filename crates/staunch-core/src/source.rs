@@ -1,4 +1,5 @@
 use std::ops::{Index, Range};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::FileId;
@@ -19,6 +20,8 @@ pub struct Position {
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
+    /// Only if the name does not spell it, since it is not UTF-8.
+    path: Option<PathBuf>,
     text: String,
     first_line: usize,
     /// Made on first use, since only a message needs a position.
@@ -46,7 +49,12 @@ impl Landmarks {
 impl Source {
     /// A leading byte order mark stays in the text, and belongs to no line.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), first_line: 1, landmarks: OnceLock::new() }
+        Self { name: name.into(), path: None, text: text.into(), first_line: 1, landmarks: OnceLock::new() }
+    }
+
+    /// The text of the file at `path`, which is also its name.
+    pub fn of_file(path: &Path, text: impl Into<String>) -> Self {
+        Self { path: path.to_str().is_none().then(|| path.into()), ..Self::new(path.display().to_string(), text) }
     }
 
     /// For a piece of a longer input: numbers its lines from `first_line`.
@@ -62,6 +70,11 @@ impl Source {
     /// The name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The name as a path, with any bytes that are not UTF-8 as they were.
+    pub fn path(&self) -> &Path {
+        self.path.as_deref().unwrap_or(Path::new(&self.name))
     }
 
     /// The text, as given.

@@ -62,17 +62,13 @@ impl UntypedStarkSpecification {
     /// Parses what it can: the declarations that have a syntax error are left out of the tree. [`Self::check`] then
     /// reports those errors together with the mistakes in the rest.
     pub fn parse_recovering(source: &str) -> Self {
-        let start = Span::new(FileId::ENTRY, 0..0);
-        let refusal = if let Some(message) = oversized(source) {
-            DiagnosticKind::SourceLimit.at(start, message)
-        } else if source.bytes().take(2).any(|byte| byte == 0) {
-            DiagnosticKind::Lexical.at(start, "the source looks like UTF-16").with_help("save the file as UTF-8")
-        } else {
-            let (tree, errors) = parser::Parser::new(source).specification();
-            log::debug!("parsed {} declarations, with {} errors", tree.declarations.len(), errors.len());
-            return Self { tree, errors };
-        };
-        Self { tree: ast::Tree::default(), errors: vec![refusal] }
+        if let Some(message) = oversized(source) {
+            let refusal = DiagnosticKind::SourceLimit.at(Span::new(FileId::ENTRY, 0..0), message);
+            return Self { tree: ast::Tree::default(), errors: vec![refusal] };
+        }
+        let (tree, errors) = parser::Parser::new(source).specification();
+        log::debug!("parsed {} declarations, with {} errors", tree.declarations.len(), errors.len());
+        Self { tree, errors }
     }
 
     /// The syntax errors, in source order.

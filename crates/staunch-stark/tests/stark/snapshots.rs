@@ -32,7 +32,6 @@ fn lowered() {
 }
 
 #[test]
-fn a_wrong_encoding_or_line_end_is_named() {
+fn a_wrong_line_end_is_named() {
     assert!(diagnostics("// only CR\rconst A = 1;\r").contains("not in CR alone"));
-    assert!(diagnostics("c\0o\0n\0s\0t\0").contains("UTF-16"));
 }

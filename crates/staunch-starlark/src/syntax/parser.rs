@@ -196,7 +196,6 @@ impl<'a> Parser<'a> {
                     error(&format!("unexpected input character {character:?} (U+{:04X})", u32::from(character)));
                 match character {
                     '\r' => error.with_help(LONE_CR_HELP),
-                    '\0' => error.with_help("save the file as UTF-8, not as UTF-16"),
                     '\u{a0}' => error.with_help("this is a no-break space; replace it with a plain one"),
                     '‘' | '’' | '“' | '”' => error.with_help("a string is quoted with `\"` or `'`"),
                     _ => error,

@@ -17,9 +17,8 @@ fn reported() {
 }
 
 #[test]
-fn a_wrong_encoding_or_line_end_is_named() {
+fn a_wrong_line_end_is_named() {
     assert!(rendered("# only CR\rx = 1\r").contains("not in CR alone"));
-    assert!(rendered("x\0=\x001\0").contains("UTF-16"));
 }
 
 #[test]
