@@ -217,7 +217,12 @@ impl<'a> Resolver<'a> {
         let mut error = DiagnosticKind::WrongKind
             .at(self.span(name), format!("`{text}` is {}, not {noun}", kind.noun()))
             .with_label(self.declared_at(definition), "declared here");
-        error.help = (kind == DefKind::Table).then(|| format!("its values are `{text}[0]` and so on"));
+        error.help = match (kind, noun) {
+            (DefKind::Table, _) => Some(format!("its values are `{text}[0]` and so on")),
+            (DefKind::Penalty, "a distance") => Some(format!("`< {text}` is the distance that measures its rise")),
+            (DefKind::Distance, "a perturbation") => Some("an atom is `\\D[distance, perturbation]`".into()),
+            _ => None,
+        };
         error
     }
 
@@ -242,7 +247,13 @@ impl<'a> Resolver<'a> {
         let (text, span) = (self.text(name), self.span(name));
         let mut error = DiagnosticKind::UnknownName.at(span, format!("`{text}` is not declared as {noun}"));
         error.notes.extend(self.tree.floor_division_note(span).map(String::from));
-        if is_affordable(self.diagnostics.len(), self.table.definitions.len()) {
+        error.help = match (text, noun) {
+            ("float" | "double", "a type") => Some("write `real`".into()),
+            ("True" | "False", "a value") => Some(format!("write `{}`", text.to_lowercase())),
+            ("R" | "N" | "U", "a function") => Some(format!("a draw has square brackets: `{text}[a, b]`")),
+            _ => None,
+        };
+        if error.help.is_none() && is_affordable(self.diagnostics.len(), self.table.definitions.len()) {
             error.help = did_you_mean(text, candidates);
         }
         error

@@ -37,52 +37,65 @@ impl From<NameError> for Diagnostic {
     }
 }
 
-/// The one of `candidates` that is called `name`.
-pub(super) fn find<'a, T>(
-    noun: &str,
-    name: &str,
-    candidates: impl Iterator<Item = (&'a str, T)> + Clone,
-) -> Result<T, NameError> {
-    if let Some((_, found)) = candidates.clone().find(|&(candidate, _)| candidate == name) {
-        return Ok(found);
-    }
-    let names: Vec<_> = candidates.map(|(candidate, _)| candidate).collect();
-    let mut error = Diagnostic::error(format!("the model has no {noun} named `{name}`")).with_code("K0501");
-    if (1..=MOST_LISTED).contains(&names.len()) {
-        error = error.with_note(format!("it has `{}`", names.join("`, `")));
-    }
-    Err(NameError(Diagnostic { help: did_you_mean(name, names), ..error }.into()))
-}
-
 fn named<Root>(arena: &Arena<Declared<Root>>) -> impl Iterator<Item = (&str, Id<Declared<Root>>)> + Clone {
     arena.iter().map(|(id, declared)| (declared.name.as_str(), id))
 }
 
 impl Arenas {
+    /// The one of `candidates` that is called `name`.
+    pub(super) fn find<'a, T>(
+        &self,
+        noun: &str,
+        name: &str,
+        candidates: impl Iterator<Item = (&'a str, T)> + Clone,
+    ) -> Result<T, NameError> {
+        if let Some((_, found)) = candidates.clone().find(|&(candidate, _)| candidate == name) {
+            return Ok(found);
+        }
+        let names: Vec<_> = candidates.map(|(candidate, _)| candidate).collect();
+        let mut error = Diagnostic::error(format!("the model has no {noun} named `{name}`")).with_code("K0501");
+        if (1..=MOST_LISTED).contains(&names.len()) {
+            error = error.with_note(format!("it has `{}`", names.join("`, `")));
+        }
+        error.notes.extend(self.noun_of(name).map(|other| format!("`{name}` is a {other}")));
+        Err(NameError(Diagnostic { help: did_you_mean(name, names), ..error }.into()))
+    }
+
+    fn noun_of(&self, name: &str) -> Option<&'static str> {
+        let nouns = [
+            ("variable", self.variable_columns().any(|column| self.column_name(column) == name)),
+            ("penalty", named(&self.penalties).any(|it| it.0 == name)),
+            ("perturbation", named(&self.perturbations).any(|it| it.0 == name)),
+            ("distance", named(&self.distances).any(|it| it.0 == name)),
+            ("formula", named(&self.formulas).any(|it| it.0 == name)),
+        ];
+        nouns.into_iter().find_map(|(noun, has_it)| has_it.then_some(noun))
+    }
+
     /// The penalty called `name`.
     pub fn penalty(&self, name: &str) -> Result<PenaltyId, NameError> {
-        find("penalty", name, named(&self.penalties))
+        self.find("penalty", name, named(&self.penalties))
     }
 
     /// The perturbation called `name`.
     pub fn perturbation(&self, name: &str) -> Result<PerturbationId, NameError> {
-        find("perturbation", name, named(&self.perturbations))
+        self.find("perturbation", name, named(&self.perturbations))
     }
 
     /// The distance called `name`.
     pub fn distance(&self, name: &str) -> Result<DistanceId, NameError> {
-        find("distance", name, named(&self.distances))
+        self.find("distance", name, named(&self.distances))
     }
 
     /// The formula called `name`.
     pub fn formula(&self, name: &str) -> Result<FormulaId, NameError> {
-        find("formula", name, named(&self.formulas))
+        self.find("formula", name, named(&self.formulas))
     }
 
     /// The variable or penalty called `name`.
     pub fn column(&self, name: &str) -> Result<Column, NameError> {
         let columns = self.variable_columns().chain(self.penalties.iter().map(|(id, _)| Column::Penalty(id)));
-        find("variable or penalty", name, columns.map(|column| (self.column_name(column), column)))
+        self.find("variable or penalty", name, columns.map(|column| (self.column_name(column), column)))
     }
 
     /// Every variable, in source order.

@@ -2,7 +2,6 @@
 
 use staunch_core::{Diagnostic, Diagnostics};
 
-use super::names::find;
 use super::{IrProgram, NameError, SlotId, SlotKind};
 use crate::eval::EvalError;
 use crate::eval::constants::Constants;
@@ -89,18 +88,24 @@ impl IrProgram {
             let error = Diagnostic::error(format!("`{name}` is a constant, so it cannot be overridden"));
             return Err(NameError(error.with_code("K0502").with_help("declare it with `param`").into()));
         }
-        find("param", name, of_kind(SlotKind::Param))
+        self.find("param", name, of_kind(SlotKind::Param))
     }
 
     /// The error for a `value`, as its author wrote it, that the param in `slot` cannot take.
     pub fn wrong_value(&self, slot: SlotId, value: &str) -> NameError {
-        let expected = match self.slots[slot].ty {
+        let (ty, real) = (self.slots[slot].ty, value.parse::<f64>().ok());
+        let expected = match ty {
             Type::Int => "an int".into(),
+            Type::Real if real.is_some() => "a finite number".into(),
             Type::Real => "a number".into(),
             Type::Bool => "`true` or `false`".into(),
             Type::Enum(id) => format!("one of `{}`", self.enums[id].values.join("`, `")),
         };
         let error = Diagnostic::error(format!("the param `{}` takes {expected}, not `{value}`", self.slots[slot].name));
-        NameError(error.with_code("K0502").with_note("a param keeps the type of its initial value").into())
+        let mut error = error.with_code("K0502").with_note("a param keeps the type of its initial value");
+        if ty == Type::Int && real.is_some() && value.contains('.') {
+            error = error.with_help("for a real param, write that value with a point, as in `1.0`");
+        }
+        NameError(error.into())
     }
 }

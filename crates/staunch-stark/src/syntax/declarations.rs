@@ -178,7 +178,11 @@ impl Parser<'_> {
     }
 
     fn variable(&mut self) -> Parse<Variable> {
-        let (ty, name) = (self.type_name()?, self.name()?);
+        let (ty, has_no_name) = (self.type_name()?, self.peek() == Kind::Equals);
+        let name = self.name().map_err(|error| match has_no_name {
+            true => error.with_help("a variable has a type and a name, as in `real x = 0;`").into(),
+            false => error,
+        })?;
         let range = self.eat(Kind::Range).then(|| self.interval()).transpose()?;
         self.expect(Kind::Equals)?;
         let initial = self.expr()?;

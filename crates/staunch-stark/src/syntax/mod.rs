@@ -4,6 +4,7 @@ pub mod ast;
 mod commands;
 mod declarations;
 mod expressions;
+mod habits;
 mod lexer;
 mod parser;
 mod temporal;

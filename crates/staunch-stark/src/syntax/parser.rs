@@ -5,6 +5,7 @@ use staunch_core::parsing::{Depth, Descent, LONE_CR_HELP, Parse};
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
 use super::ast::{Name, NameId, Node, Tree};
+use super::habits;
 use super::lexer::{Kind, Token, line_end, token_at};
 use crate::DiagnosticKind;
 use crate::limits::MAX_DEPTH;
@@ -224,20 +225,31 @@ impl<'a> Parser<'a> {
     /// The error for the next token, which is not what was `expected`.
     pub fn unexpected(&mut self, expected: &str) -> Box<Diagnostic> {
         let Token { kind, span } = self.token();
+        let previous = self.cursor.previous;
+        let division = self.tree.floor_division_note(previous.span).filter(|_| previous.kind != Kind::Semicolon);
         let error = match kind {
             Kind::UnclosedComment => {
                 DiagnosticKind::Lexical.at(Span { end: span.start + 2, ..span }, "this comment has no closing `*/`")
             }
             Kind::StrayCharacter => stray_character(self.text(span), span),
             Kind::End => {
-                let end = self.cursor.previous.span.end;
+                let end = previous.span.end;
                 let message = format!("expected {expected}, found the end of the file");
                 DiagnosticKind::Syntax.at(Span { start: end, end, ..span }, message)
             }
-            _ => DiagnosticKind::Syntax.at(span, format!("expected {expected}, found `{}`", self.text(span))),
+            _ => {
+                let error =
+                    DiagnosticKind::Syntax.at(span, format!("expected {expected}, found `{}`", self.text(span)));
+                match habits::help(self.text(previous.span), self.text(span), expected).filter(|_| division.is_none()) {
+                    Some(help) => error.with_help(help),
+                    None if expected == "`;`" && self.text(previous.span.to(span)).contains('\n') => {
+                        error.with_label(previous.span, "a `;` may be missing after this")
+                    }
+                    None => error,
+                }
+            }
         };
-        let previous = self.cursor.previous;
-        match self.tree.floor_division_note(previous.span).filter(|_| previous.kind != Kind::Semicolon) {
+        match division {
             Some(note) => error.with_note(note).into(),
             None => error.into(),
         }
@@ -266,12 +278,14 @@ fn ends_operand(kind: Kind) -> bool {
 
 fn stray_character(text: &str, span: Span) -> Diagnostic {
     let character = text.chars().next().unwrap_or_default();
-    let message = format!("unexpected character `{}` (U+{:04X})", character.escape_debug(), u32::from(character));
+    let shown = if character == '"' { text.into() } else { character.escape_debug().to_string() };
+    let message = format!("unexpected character `{shown}` (U+{:04X})", u32::from(character));
     let error = DiagnosticKind::Lexical.at(span, message);
     match character {
         '\r' => error.with_help(LONE_CR_HELP),
         '\\' => error.with_help("the operators with a backslash are `\\D`, `\\F`, `\\G` and `\\U`"),
         '‘' | '’' | '′' | '´' | '`' => error.with_help("a prime is written `'`"),
+        '"' => error.with_help("there are no strings; `type Mode = Off | On;` declares values with names"),
         '−' | '–' | '—' => error.with_help("a minus is written `-`"),
         _ => error,
     }

@@ -205,7 +205,10 @@ impl Parser<'_> {
             _ if self.eat(Kind::Robustness) => {
                 let (distance, perturbation) = self.bracketed(|parser| parser.pair(Self::name))?;
                 let relation = relation(self.peek()).filter(|&relation| relation != Relation::NotEqual);
-                let relation = relation.ok_or_else(|| self.unexpected("`<`, `<=`, `==`, `>=` or `>`"))?;
+                let relation = relation.ok_or_else(|| {
+                    let error = self.unexpected("`<`, `<=`, `==`, `>=` or `>`");
+                    error.with_help("an atom compares the distance with a threshold, as in `\\D[d, p] <= 0.1`")
+                })?;
                 self.take();
                 Ok(RobtlFormula::Atom { distance, perturbation, relation, threshold: self.sum()? })
             }

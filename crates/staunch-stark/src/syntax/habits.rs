@@ -1,0 +1,32 @@
+//! Help for the syntax errors that a habit from another language causes.
+
+/// What to write instead, when the token `found` follows `previous` in place of what was `expected`.
+pub(super) fn help(previous: &str, found: &str, expected: &str) -> Option<&'static str> {
+    let ends_expression = matches!(expected, "`)`" | "`]`" | "`:`" | "`;`" | "`;` or a declaration");
+    Some(match (previous, found, expected) {
+        (_, "#", _) => "a comment starts with `//`",
+        ("D" | "F" | "G", "[", _) | (_, "U", "`;`") => "the operators have a backslash: `\\D`, `\\F`, `\\G` and `\\U`",
+        (_, "=", _) if ends_expression => "a comparison is written `==`",
+        (_, "and" | "or", _) | ("not", ..) if ends_expression => "the logical operators are `&&`, `||` and `!`",
+        (_, "if", "`)`") => "a choice between two values is written `condition ? a : b`",
+        (_, "'", _) if ends_expression => "a next value cannot be read; name it with `let next = … in`, and use that",
+        ("'", "+" | "-" | "*" | "/", "`=`") => "write the whole value, as in `x' = x + 1;`",
+        ("*", "*", _) => "a power is written `^`",
+        ("%", ";", _) => "`%` gives a remainder; write 10% as `0.1`",
+        ("if", _, "`(`") => "the condition is in parentheses",
+        ("\\F" | "\\G" | "\\U", _, "`[`") => "it takes the first and the last step, as in `\\G[0, 30]`",
+        ("const" | "param", "int" | "real" | "bool", _) => "leave out the type, which is that of the value",
+        ("[" | ",", "<" | ">" | "\\F" | "\\G" | "[", "a name") => {
+            "`\\D` takes names; declare the `distance` and the `perturbation` first"
+        }
+        (_, _, "`<-`") => "a perturbation assigns with an arrow, as in `[x <- x + 1]@0`",
+        (_, _, "`init`") => "a component ends with its first state, as in `init Idle`",
+        (_, "penalty" | "perturbation" | "distance" | "formula" | "component" | "environment", _)
+            if expected.ends_with("`}`") =>
+        {
+            "a `}` is missing before this declaration"
+        }
+        (_, ";", "`}`" | "a declaration") => "remove this `;`",
+        _ => return None,
+    })
+}
