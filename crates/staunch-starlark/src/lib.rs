@@ -39,6 +39,7 @@ pub mod editor;
 mod environment;
 mod failure;
 mod format;
+mod habits;
 mod heap;
 pub mod libraries;
 pub mod limits;

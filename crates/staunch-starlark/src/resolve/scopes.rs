@@ -239,7 +239,9 @@ impl Matcher<'_> {
                 }
                 None => {
                     let hint = self.suggestion(text).map(|near| format!(" (did you mean {near}?)")).unwrap_or_default();
-                    DiagnosticKind::Undefined.at(span, format!("undefined: {text}{hint}"))
+                    let mut error = DiagnosticKind::Undefined.at(span, format!("undefined: {text}{hint}"));
+                    error.help = crate::habits::for_name(text).map(String::from);
+                    error
                 }
             };
             return self.scopes.errors.push(error);

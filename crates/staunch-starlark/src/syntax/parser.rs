@@ -8,8 +8,8 @@ use super::ast::{Expr, ExprId, Name, NameId, Node, Symbol, Tree};
 use super::literals::Malformed;
 use super::scanner::scan;
 use super::token::{Fault, Kind, Token};
-use crate::DiagnosticKind;
 use crate::limits::{MAX_DEPTH, MAX_NESTING};
+use crate::{DiagnosticKind, habits};
 
 /// What the place of an expression allows.
 #[derive(Clone, Copy, PartialEq)]
@@ -166,7 +166,10 @@ impl<'a> Parser<'a> {
 
     /// The error for the next token, which is not what the grammar wants.
     pub fn unexpected(&self, want: impl std::fmt::Display) -> Box<Diagnostic> {
-        self.unexpected_because(|got| format!("got {got}, want {want}"))
+        let mut error = self.unexpected_because(|got| format!("got {got}, want {want}"));
+        let habit = habits::for_syntax(self.text(self.previous), self.text(self.token().span), &want.to_string());
+        error.help = error.help.or(habit.map(String::from));
+        error
     }
 
     pub fn unexpected_because(&self, message: impl FnOnce(&str) -> String) -> Box<Diagnostic> {
@@ -174,9 +177,11 @@ impl<'a> Parser<'a> {
         let text = self.text(span);
         Box::new(match kind {
             Kind::Invalid(fault) => self.invalid_token(fault, span),
-            Kind::Reserved => DiagnosticKind::Syntax
-                .at(span, message(text))
-                .with_note(format!("`{text}` is reserved, and not part of Starlark")),
+            Kind::Reserved => {
+                let error = DiagnosticKind::Syntax.at(span, message(text));
+                Diagnostic { help: habits::for_reserved_word(text).map(String::from), ..error }
+                    .with_note(format!("`{text}` is reserved, and not part of Starlark"))
+            }
             _ => DiagnosticKind::Syntax.at(span, message(&kind.to_string())),
         })
     }

@@ -129,14 +129,17 @@ impl Value {
         let (name, names) = (name.name(), self.attribute_names());
         let near = nearest(&name, names.iter().take(1000).filter_map(Self::as_str));
         let hint = near.map(|near| format!(" (did you mean .{near}?)")).unwrap_or_default();
-        Failure::new(match self.cast::<Record>().map(|record| (record, record.flavour, record.brand.is_none())) {
-            Some((_, Flavour::Struct, true)) => format!("struct has no .{name} attribute{hint}"),
-            Some((record, Flavour::Struct, _)) => {
-                format!("{} struct has no .{name} attribute{hint}", record.constructor())
-            }
-            Some((_, Flavour::Tags, _)) => format!("error_tags has no attribute {name}{hint}"),
-            _ => format!("{} has no .{name} field or method{hint}", self.type_name()),
-        })
+        let habit = crate::habits::for_attribute(self.type_name(), &name).filter(|_| near.is_none());
+        let failure =
+            Failure::new(match self.cast::<Record>().map(|record| (record, record.flavour, record.brand.is_none())) {
+                Some((_, Flavour::Struct, true)) => format!("struct has no .{name} attribute{hint}"),
+                Some((record, Flavour::Struct, _)) => {
+                    format!("{} struct has no .{name} attribute{hint}", record.constructor())
+                }
+                Some((_, Flavour::Tags, _)) => format!("error_tags has no attribute {name}{hint}"),
+                _ => format!("{} has no .{name} field or method{hint}", self.type_name()),
+            });
+        habit.into_iter().fold(failure, Failure::with_help)
     }
 }
 
