@@ -23,6 +23,7 @@ mod eval;
 mod evaluation;
 mod format;
 mod graph;
+mod habits;
 mod host;
 mod load;
 mod merge;

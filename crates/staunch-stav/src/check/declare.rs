@@ -238,6 +238,7 @@ impl<'a> Checker<'a> {
             return Some(shape);
         }
         let error = Code::NoRoot.at(Span::new(entry, 0..0), format!("there is no root struct `{name}`"));
+        let error = error.with_note("the first entry declares it, and one that only sets fields comes after that");
         self.diagnostics
             .push(error.with_help(format!("declare `struct {name} {{ … }}`, or name another with `--root`")));
         None

@@ -8,6 +8,7 @@ use super::late::Lateness;
 use super::{Checker, Subject, Typed, Wanted, broken};
 use crate::builtin::Builtin;
 use crate::code::Code;
+use crate::habits;
 use crate::program::{Op, Variable};
 use crate::syntax::tree::{self, ExprKind, Name, Qualified};
 use crate::types::{BROKEN, Shape, Sum, Ty, Type};
@@ -101,6 +102,8 @@ impl<'a> Checker<'a> {
             .is_some_and(|(first, _)| self.is_bound(Span { end: span.start + first.len() as u32, ..span }))
         {
             error.help = Some("a `-` needs a space before it to subtract".into());
+        } else if error.help.is_none() && sum.is_none() {
+            error.help = habits::for_name(kind, name).map(String::from).or_else(|| habits::for_any_name(kind, name));
         }
         self.diagnostics.push(error);
     }

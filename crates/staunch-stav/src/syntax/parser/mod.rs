@@ -187,7 +187,8 @@ impl<'a> Parser<'a> {
             kind if kind.is_keyword() => format!("the keyword {}", quoted(kind)),
             _ => format!("`{}`", self.source(self.span())),
         };
-        error(code, self.span(), format!("expected {wanted}, found {found}")).into()
+        let help = crate::habits::for_syntax(self.source(self.span()), wanted).map(String::from);
+        Diagnostic { help, ..error(code, self.span(), format!("expected {wanted}, found {found}")) }.into()
     }
 
     #[cold]
