@@ -35,7 +35,9 @@ impl Axis {
         for item in text.split(',').map(str::trim) {
             match item.split_once("..=") {
                 Some((first, rest)) => extend(&mut values, first, rest)?,
-                None if item.is_empty() || item.contains("..") => return Err(format!("expected {EXAMPLES}")),
+                None if item.is_empty() || item.contains("..") || item.contains(':') => {
+                    return Err(format!("expected {EXAMPLES}"));
+                }
                 None => values.push(Setting::Text(item.into())),
             }
         }

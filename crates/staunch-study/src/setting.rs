@@ -28,8 +28,12 @@ impl Setting {
 
     /// What it means for the param in `slot`.
     pub(crate) fn value(&self, program: &IrProgram, slot: SlotId) -> Result<Value, NameError> {
+        let read = |text| match program.read_value(slot, text)? {
+            Value::Real(real) if !real.is_finite() => Err(program.wrong_value(slot, text)),
+            value => Ok(value),
+        };
         let data = match self {
-            Self::Text(text) => return program.read_value(slot, text),
+            Self::Text(text) => return read(text.as_str()),
             Self::Data(data) => data,
         };
         match (data.form(), program.slots[slot].ty) {
@@ -37,7 +41,7 @@ impl Setting {
             (Form::Int(int), Type::Real) => Ok(Value::Real(int as f64)),
             (Form::Float(real), Type::Real) if real.is_finite() => Ok(Value::Real(real)),
             (Form::Bool(truth), Type::Bool) => Ok(Value::Bool(truth)),
-            (Form::BigInt(text), _) | (Form::String(text), Type::Enum(_)) => program.read_value(slot, text),
+            (Form::BigInt(text), _) | (Form::String(text), Type::Enum(_)) => read(text),
             _ => Err(program.wrong_value(slot, &described(data))),
         }
     }

@@ -81,7 +81,7 @@ fn a_wrong_name_or_option_is_a_failure() {
         ("verify('calm', formula = 'calm')", "given twice"),
         ("verify(params = {'WAIT': 1.0})", "takes an int, not `1.0`"),
         ("verify(params = {'PUSH': '1'})", "takes a number, not `\"1\"`"),
-        ("verify(params = {'PUSH': float('nan')})", "takes a number"),
+        ("verify(params = {'PUSH': float('nan')})", "takes a finite number"),
         ("verify(sweep = {'PUSH': []})", "over no value"),
         ("verify(params = len)", "not data"),
         ("distance('rise')", "missing argument for `perturbation`"),
