@@ -151,8 +151,8 @@ fn real_path(path: &Path) -> Result<PathBuf, LoadError> {
     fs::canonicalize(path).map_err(|error| LoadError { path: path.into(), kind: LoadErrorKind::Io(error) })
 }
 
-/// The source in the file or the pipe at `path`, wherever that is. It is for a path that the user gives, and not for one
-/// that a program does.
+/// The source in the file or the pipe at `path`, wherever that is. It is for a path that the user gives, and not for
+/// one that a program does.
 pub fn open(path: &Path) -> Result<Source, LoadError> {
     let file = fs::File::open(path).map_err(|error| LoadError { path: path.into(), kind: LoadErrorKind::Io(error) })?;
     read_expecting(path, &file, file.metadata().map_or(0, |metadata| metadata.len()))

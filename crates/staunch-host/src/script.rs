@@ -43,9 +43,10 @@ pub fn memory_limit(asked: Option<Bytes>, available: Bytes) -> Bytes {
 }
 
 /// The files that a script may load: those below `root_dir`, or else beside its `entry`, or else in this directory.
+/// Nothing is beside a pipe.
 pub fn files(root_dir: Option<&Path>, entry: Option<&Path>) -> Result<DiskLoader, LoadError> {
     match (root_dir, entry) {
-        (None, Some(entry)) => DiskLoader::around(entry),
+        (None, Some(entry)) if entry.is_file() || !entry.exists() => DiskLoader::around(entry),
         _ => DiskLoader::new(root_dir.unwrap_or(Path::new("."))),
     }
 }

@@ -1,7 +1,6 @@
 //! Does the same to many files at once, and reports as if it had taken them in turn.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
 
 use rayon::prelude::*;
 
@@ -39,8 +38,7 @@ pub fn run<T: Sync>(
             console.write(&messages);
             reported.extend(messages);
             // The status must count every input, whether or not anyone still reads the results.
-            if is_stdout_open && let Err(failed) = console.written(io::stdout().write_all(results.as_bytes()), gravest)
-            {
+            if is_stdout_open && let Err(failed) = console.print(results, gravest) {
                 (gravest, is_stdout_open) = (failed, false);
             }
         }

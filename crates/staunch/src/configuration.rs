@@ -9,9 +9,9 @@ use staunch_stav::syntax::{self, tree::Item};
 use staunch_stav::{Compiler, Failure, Program};
 
 use crate::console::{Console, Outcome, Status};
-use crate::input::Input;
+use crate::input;
 
-/// What `check` and `eval` both take. The doc comments are the text of `--help`.
+// What `check`, `eval` and `lsp` take.
 #[derive(Args, Default)]
 #[command(next_help_heading = "Stav")]
 pub struct Schema {
@@ -32,15 +32,22 @@ pub fn compile(
 ) -> Outcome<Program> {
     let setup = Setup { root_dir, root_struct: schema.root.as_deref(), std: schema.std.as_deref(), settings };
     let compiled = setup.compile(entries).map_err(|error| console.fail(Status::Io, error))?;
-    let program = compiled.map_err(|failure| report(console, &failure))?;
+    let program = compiled.map_err(|mut failure| {
+        if let ([error], Some(path)) = (&*failure.diagnostics, entries.iter().find(|path| !path.is_file()))
+            && failure.is_unreadable_entry()
+        {
+            failure.diagnostics = vec![input::with_advice(error.clone(), path)].into();
+        }
+        report(console, &failure)
+    })?;
     console.report(program.sources(), program.warnings());
     Ok(program)
 }
 
 /// Whether a file declares the root struct, and so is a program. Any other file has a meaning only in the
 /// programs that use it, so all that is wrong with it alone is its syntax, which this reports.
-pub fn is_entry(console: &Console, input: &Input, schema: &Schema) -> Outcome<bool> {
-    let source = input.read().map_err(|error| console.fail(Status::Io, error))?;
+pub fn is_entry(console: &Console, path: &Path, schema: &Schema) -> Outcome<bool> {
+    let source = input::read(console, path)?;
     let (file, errors) = syntax::parse(FileId::ENTRY, source.text());
     if !errors.is_empty() {
         console.report(&source.into(), &errors);

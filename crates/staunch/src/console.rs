@@ -1,15 +1,21 @@
 //! Messages on stderr, and the exit status.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use anstream::AutoStream;
-use clap::ColorChoice;
+use clap::{ColorChoice, ValueEnum};
 use staunch_core::{Diagnostic, Format, Sources};
 
-use crate::arguments::MessageFormat;
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum MessageFormat {
+    Human,
+    Json,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
@@ -29,6 +35,29 @@ impl From<Status> for ExitCode {
 
 /// An `Err` has been reported already, and holds the status to exit with.
 pub type Outcome<T = Status> = Result<T, Status>;
+
+static HAS_LOST_A_MESSAGE: AtomicBool = AtomicBool::new(false);
+
+/// Whether stderr could not be written, though someone was there to read it.
+pub fn has_lost_a_message() -> bool {
+    HAS_LOST_A_MESSAGE.load(Ordering::Relaxed)
+}
+
+/// A stderr that never fails, since no result should be lost with a message. Only the exit status tells of it.
+pub struct Stderr;
+
+impl Write for Stderr {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if io::stderr().write_all(bytes).is_err_and(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            HAS_LOST_A_MESSAGE.store(true, Ordering::Relaxed);
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
 
 pub struct Console {
     format: Format,
@@ -77,8 +106,7 @@ impl Console {
 
     /// Writes diagnostics that are text already.
     pub fn write(&self, messages: impl IntoIterator<Item: AsRef<str>>) {
-        let mut stderr = io::BufWriter::new(io::stderr().lock());
-        // With stderr gone there is nowhere left to say so.
+        let mut stderr = io::BufWriter::new(Stderr);
         _ = messages.into_iter().try_for_each(|message| stderr.write_all(message.as_ref().as_bytes()));
     }
 
@@ -91,7 +119,7 @@ impl Console {
     /// A remark for a person, which is neither a result nor a diagnostic.
     pub fn remark(&self, text: &str) {
         if self.is_human() {
-            _ = writeln!(io::stderr(), "{text}");
+            _ = writeln!(Stderr, "{text}");
         }
     }
 
@@ -100,6 +128,12 @@ impl Console {
         result.map_err(|error| {
             self.fail(Status::Io, Diagnostic::error(format!("cannot write `{}`: {error}", path.display())))
         })
+    }
+
+    /// Writes results to stdout.
+    pub fn print(&self, text: impl Display, status: Status) -> Outcome {
+        let mut stdout = io::BufWriter::new(io::stdout().lock());
+        self.written(write!(stdout, "{text}").and_then(|()| stdout.flush()), status)
     }
 
     /// Judges a write to stdout. A reader that has had enough is no error: the command ends quietly, with `status`.

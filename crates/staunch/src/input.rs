@@ -1,95 +1,98 @@
-//! The files that the user names.
+//! Reads the files that the user names, and standard input.
 
-use std::fs::File;
+use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, iter};
 
-pub use staunch_core::Language;
-use staunch_core::loader::{self, DiskLoader, LoadError, LoadErrorKind, Loader};
-use staunch_core::{Diagnostic, Source};
+use staunch_core::limits::MAX_SOURCE;
+use staunch_core::loader::{self, LoadError, LoadErrorKind};
+use staunch_core::suggest::nearest;
+use staunch_core::{Diagnostic, Language, Source};
 
 use crate::console::{Console, Outcome, Status};
 
-pub fn read(path: &Path) -> Result<Source, LoadError> {
-    DiskLoader::around(path)?.load(path)
-}
+/// What messages call standard input.
+pub const STDIN: &str = "<stdin>";
 
-/// A program, and the language that its extension names.
-pub fn open(console: &Console, path: &Path) -> Outcome<(Language, Source)> {
-    let source = read(path).map_err(|error| console.fail(Status::Io, error))?;
-    Ok((Language::of_program(path).map_err(|error| console.fail(Status::Usage, error))?, source))
+pub fn read(console: &Console, path: &Path) -> Outcome<Source> {
+    loader::open(path).map_err(|error| console.fail(Status::Io, with_advice(error.into(), path)))
 }
 
 /// A Starlark file.
-pub fn open_script(console: &Console, path: &Path) -> Outcome<Source> {
+pub fn read_script(console: &Console, path: &Path) -> Outcome<Source> {
     Language::expect_script(path).map_err(|error| console.fail(Status::Usage, error))?;
-    read(path).map_err(|error| console.fail(Status::Io, error))
+    read(console, path)
 }
 
-/// `path` if it is no directory, and otherwise the files of `language` below it, in order. Links to directories are
-/// not followed.
-pub fn files(console: &Console, path: &Path, language: Language) -> Outcome<Vec<PathBuf>> {
-    walk(console, path, Some(language), |_| true)
+/// Refuses a file whose extension names another language than the one `wanted`, which is `what` the command takes.
+pub fn expect(console: &Console, path: &Path, wanted: Language, what: &str) -> Outcome<()> {
+    let Some(language) = Language::of(path).filter(|&language| language != wanted) else { return Ok(()) };
+    let error = Diagnostic::error(format!("`{}` is not {what}", path.display()));
+    Err(console.fail(Status::Usage, error.with_help(commands_for(language))))
 }
 
-/// A file for `fmt` or `check`.
-pub struct Input {
-    pub path: PathBuf,
-    /// Whether the user named it, and not just a directory above it.
-    pub is_named: bool,
-}
-
-impl Input {
-    /// A file that the walk found is known to be regular and no link, so finding its real path would only cost time.
-    pub fn read(&self) -> Result<Source, LoadError> {
-        if self.is_named {
-            return read(&self.path);
-        }
-        let unreadable = |error| LoadError { path: self.path.clone(), kind: LoadErrorKind::Io(error) };
-        loader::read(&self.path, File::open(&self.path).map_err(unreadable)?)
+pub fn commands_for(language: Language) -> &'static str {
+    match language {
+        Language::Stark => "a STARK model is for `simulate`, `distance`, `verify` or `margin`",
+        Language::Starlark => "a Starlark script is for `run`, `eval` or `test`",
+        Language::Stav => "a Stav program is for `eval`",
     }
 }
 
-/// Each of `paths` that is no directory, and the source files below the others, of one language or of all; and the status
-/// after any that cannot be read. Links and hidden entries below a directory are not the user's own, and are left out.
-pub fn sources(console: &Console, paths: &[PathBuf], language: Option<Language>) -> (Vec<Input>, Status) {
-    let is_own = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0
-            || !entry.file_name().as_encoded_bytes().starts_with(b".")
-                && (entry.file_type().is_dir() || entry.file_type().is_file())
+/// Adds what may have been meant, if there is no file at `path`.
+pub fn with_advice(error: Diagnostic, path: &Path) -> Diagnostic {
+    let advice = if path == Path::new("-") {
+        Some("`-` is standard input only for `fmt`; `run` and `shell` read it when they have no file".into())
+    } else if path.is_dir() {
+        let example = sources_in(path).first().map(|file| format!(", such as `{}`", file.display()));
+        Some(format!("name a file{}", example.unwrap_or_default()))
+    } else {
+        near_file(path).filter(|_| !path.exists()).map(|near| format!("did you mean `{}`?", near.display()))
     };
-    let (mut inputs, mut status) = (Vec::new(), Status::Success);
-    for path in paths {
-        if path == Path::new("-") || !path.is_dir() {
-            inputs.push(Input { path: path.clone(), is_named: true });
-            continue;
-        }
-        match walk(console, path, language, is_own) {
-            Ok(found) => inputs.extend(found.into_iter().map(|path| Input { path, is_named: false })),
-            Err(failed) => status = failed,
-        }
-    }
-    (inputs, status)
+    Diagnostic { help: error.help.or(advice), ..error }
 }
 
-fn walk(
-    console: &Console,
-    path: &Path,
-    language: Option<Language>,
-    is_entered: fn(&walkdir::DirEntry) -> bool,
-) -> Outcome<Vec<PathBuf>> {
-    let is_asked_for = |found| language.is_none_or(|language| language == found);
-    let is_wanted = |entry: &walkdir::DirEntry| {
-        (entry.file_type().is_file() || !entry.path().is_dir())
-            && (entry.depth() == 0 || Language::of(entry.path()).is_some_and(is_asked_for))
-    };
-    // The entries of one directory sort alike by path and by name, and a name must first be parsed out of its path.
-    let entries = walkdir::WalkDir::new(path)
-        .sort_by(|left, right| left.path().as_os_str().cmp(right.path().as_os_str()))
-        .into_iter()
-        .filter_entry(is_entered);
-    let files = entries.filter(|entry| entry.as_ref().map_or(true, is_wanted)).map(|entry| Ok(entry?.into_path()));
-    files.collect::<walkdir::Result<_>>().map_err(|error| {
-        let (path, reason) = (error.path().unwrap_or(path).display(), error.io_error().map(ToString::to_string));
-        console.fail(Status::Io, Diagnostic::error(format!("cannot read `{path}`: {}", reason.unwrap_or_default())))
+fn sources_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+    let mut files = Vec::from_iter(entries.map(|entry| folder.join(entry.file_name())));
+    files.retain(|file| Language::of(file).is_some());
+    files.sort();
+    files
+}
+
+/// The source file beside `path` that has its name, or nearly, whatever the extension.
+fn near_file(path: &Path) -> Option<PathBuf> {
+    fn stem(path: &Path) -> Option<&str> {
+        path.file_stem()?.to_str()
+    }
+    let (name, files) = (stem(path)?, sources_in(path.parent()?));
+    let stems = || files.iter().filter_map(|file| stem(file));
+    let near = stems().find(|&other| other == name).or_else(|| nearest(name, stems()))?;
+    files.iter().find(|file| stem(file) == Some(near) && *file != path).cloned()
+}
+
+/// The lines of standard input, each as soon as it has come, so that another program can wait for its answer.
+pub fn stdin_lines(console: &Console) -> impl Iterator<Item = Outcome<String>> {
+    let (mut waiting, mut lines_before) = (Vec::new().into_iter(), 0);
+    iter::from_fn(move || {
+        if waiting.len() == 0 {
+            match read_to_line_feed(lines_before) {
+                Ok(source) => waiting = Vec::from_iter(source.text().lines().map(String::from)).into_iter(),
+                Err(error) => return Some(Err(console.fail(Status::Io, error))),
+            }
+            lines_before += waiting.len();
+        }
+        waiting.next().map(Ok)
+    })
+}
+
+/// One line, or all of them if they end in CR.
+fn read_to_line_feed(lines_before: usize) -> Result<Source, LoadError> {
+    let (mut bytes, fail) = (Vec::new(), |kind| LoadError { path: STDIN.into(), kind });
+    let mut stdin = io::stdin().lock().take(MAX_SOURCE.0 + 1);
+    stdin.read_until(b'\n', &mut bytes).map_err(|error| fail(LoadErrorKind::Io(error)))?;
+    loader::read(Path::new(STDIN), &*bytes).map_err(|error| match error.kind {
+        LoadErrorKind::NotUtf8 { line } => fail(LoadErrorKind::NotUtf8 { line: lines_before + line }),
+        _ => error,
     })
 }

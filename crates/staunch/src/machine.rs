@@ -3,8 +3,6 @@
 use std::num::NonZeroUsize;
 use std::sync::{Once, OnceLock};
 
-pub use staunch_host::machine::available_memory;
-
 static ASKED_THREADS: OnceLock<NonZeroUsize> = OnceLock::new();
 
 /// Notes how many threads to start, if any are ever needed.

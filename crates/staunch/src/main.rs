@@ -12,26 +12,33 @@ mod output;
 mod progress;
 mod script;
 mod shell;
+mod signals;
 mod study;
 mod table;
+mod usage;
+mod walk;
 
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
-use console::Console;
+use console::{Console, Outcome, Status};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let arguments = match Arguments::from_command_line() {
-        Ok(arguments) => arguments,
-        Err(status) => return status.into(),
-    };
+    signals::survive_file_size_limit();
+    match usage::read().and_then(|arguments| run(&arguments)).unwrap_or_else(|status| status) {
+        Status::Success if console::has_lost_a_message() => Status::Io.into(),
+        status => status.into(),
+    }
+}
+
+fn run(arguments: &Arguments) -> Outcome {
     env_logger::init();
     let console = Console::new(arguments.message_format, arguments.color);
     machine::ask_for_threads(arguments.threads);
-    let outcome = match &arguments.command {
+    match &arguments.command {
         Command::Check(arguments) => commands::check(&console, arguments),
         Command::Fmt(arguments) => commands::fmt(&console, arguments),
         Command::Lsp(arguments) => commands::lsp(&console, arguments),
@@ -44,7 +51,6 @@ fn main() -> ExitCode {
         Command::Run(arguments) => commands::run(&console, arguments),
         Command::Eval(arguments) => commands::eval(&console, arguments),
         Command::Test(arguments) => commands::test(&console, arguments),
-        Command::Shell(arguments) => shell::run(&console, &arguments.scripts),
-    };
-    outcome.unwrap_or_else(|status| status).into()
+        Command::Shell(arguments) => shell::run(&console, arguments),
+    }
 }

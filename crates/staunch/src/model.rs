@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use staunch_core::Source;
+use staunch_core::{Language, Source};
 use staunch_study::{Error, ErrorKind, Model};
 
 use crate::console::{Console, Outcome, Status};
-use crate::input::{self, Language};
+use crate::input;
 
 pub fn open(console: &Console, path: &Path) -> Outcome<Model> {
-    let source = input::read(path).map_err(|error| console.fail(Status::Io, error))?;
-    Language::expect_model(path).map_err(|error| console.fail(Status::Usage, error))?;
+    let source = input::read(console, path)?;
+    input::expect(console, path, Language::Stark, "a STARK model")?;
+    Language::of_program(path).map_err(|error| console.fail(Status::Usage, error))?;
     compile(console, source)
 }
 

@@ -1,36 +1,135 @@
 //! The files that a command writes.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use staunch_core::{Diagnostic, Language};
 use tempfile::NamedTempFile;
 
-/// Replaces a file whole or not at all. One that exists keeps its permissions, and a link to it stays a link. A device
-/// or a pipe is just written to.
-pub fn replace(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
-    let Some((file, path)) = stand_in(path)? else { return write(&File::options().write(true).open(path)?) };
-    write(file.as_file())?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
-}
+use crate::console::{Console, Outcome, Status};
+use crate::signals;
 
-/// Fails where [`replace`] would before it wrote anything, and changes nothing.
-pub fn probe(path: &Path) -> io::Result<()> {
-    stand_in(path).map(drop)
-}
-
-/// A new file beside the one at `path`, and the real path of that. A device or a pipe has none.
-fn stand_in(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
-    let permissions = match fs::metadata(path) {
-        Ok(metadata) if metadata.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
-        Ok(metadata) if !metadata.is_file() => return Ok(None),
-        Ok(metadata) if metadata.permissions().readonly() => return Err(io::ErrorKind::PermissionDenied.into()),
-        metadata => metadata.ok().map(|metadata| metadata.permissions()),
+/// Makes sure, before a run that may be long, that its result can go to `path`, and would replace neither a program nor
+/// one of the command's `other` files.
+pub fn prepare(console: &Console, path: &Path, others: &[&Path]) -> Outcome<()> {
+    if is_stream(path) {
+        return Ok(());
+    }
+    let real = real_path(path);
+    let reason = match Language::of(&real) {
+        _ if others.iter().any(|other| real_path(other) == real) => "the command also uses it for something else",
+        Some(_) => "it is the name of a source file, or a link to one",
+        None => return console.saved(path, StandIn::new(path).map(drop)),
     };
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let file =
-        tempfile::Builder::new().make_in(path.parent().unwrap_or(Path::new("")), |path| File::create_new(path))?;
-    permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
-    Ok(Some((file, path)))
+    Err(console.fail(Status::Usage, Diagnostic::error(format!("will not write `{}`: {reason}", path.display()))))
+}
+
+/// Replaces a file whole or not at all. One that exists keeps its permissions and if possible its owner, and a symbolic
+/// link to it stays a link. A device or a pipe is just written to.
+pub fn replace(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+    if is_stream(path) {
+        return write(&File::options().append(true).open(path)?);
+    }
+    through_stand_in(path, |file| write(file.as_file()))
+}
+
+/// The same, for code that must have a path: `change` gets that of a copy.
+pub fn amend(path: &Path, change: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    if is_stream(path) {
+        return change(path);
+    }
+    through_stand_in(path, |copy| {
+        if path.exists() {
+            fs::copy(path, copy.path())?;
+        }
+        change(copy.path())
+    })
+}
+
+/// Whether `path` is only added to: a device, a pipe, or the log that a shell has made of `/dev/stderr` or its kin.
+fn is_stream(path: &Path) -> bool {
+    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
+    fs::metadata(path).is_ok_and(|it| if it.is_file() { is_descriptor && it.len() > 0 } else { !it.is_dir() })
+}
+
+/// Where the file at `path` is or would be, past every link.
+fn real_path(path: &Path) -> PathBuf {
+    /// As many as Linux follows.
+    const MOST_LINKS: usize = 40;
+    let target = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let path = std::iter::successors(Some(Path::new(".").join(path)), target).take(MOST_LINKS + 1).last();
+    let path = path.expect("the first is there");
+    let folder = path.parent().and_then(|folder| fs::canonicalize(folder).ok());
+    folder.zip(path.file_name()).map_or_else(|| path.clone(), |(folder, name)| folder.join(name))
+}
+
+fn through_stand_in(path: &Path, write: impl FnOnce(&NamedTempFile) -> io::Result<()>) -> io::Result<()> {
+    signals::uninterrupted(|| {
+        let StandIn { file, destination } = StandIn::new(path)?;
+        write(&file)?;
+        file.as_file().sync_all()?;
+        file.persist(destination).map(drop).map_err(|failure| failure.error)
+    })
+}
+
+/// A new, empty file beside the one that it is to replace.
+struct StandIn {
+    file: NamedTempFile,
+    destination: PathBuf,
+}
+
+impl StandIn {
+    fn new(path: &Path) -> io::Result<Self> {
+        // Only opening a file tells whether this user may change it. To replace it would ask that of its folder alone.
+        let old = match File::options().write(true).open(path) {
+            Ok(file) => Some(file.metadata()?),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !names_a_folder(path) => None,
+            Err(error) => return Err(error),
+        };
+        // The system lets root write to it all the same.
+        if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        let destination = real_path(path);
+        let folder = destination.parent().unwrap_or(Path::new("."));
+        let made = tempfile::Builder::new().prefix(".staunch-").make_in(folder, |path| File::create_new(path));
+        let file = made.map_err(|error| match old {
+            Some(_) => io::Error::new(error.kind(), format!("its folder takes no new file to replace it: {error}")),
+            None => error,
+        })?;
+        old.map_or(Ok(()), |old| inherit(file.as_file(), &old))?;
+        Ok(Self { file, destination })
+    }
+}
+
+fn names_a_folder(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
+fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root can give a file away, but any member of the group can keep that.
+        _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
+    }
+    file.set_permissions(old.permissions())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_amendment_sees_the_old_text_and_counts_only_if_it_succeeds() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("history");
+        let add = |copy: &Path| fs::write(copy, fs::read_to_string(copy)? + "line ");
+        amend(&path, add).unwrap();
+        amend(&path, add).unwrap();
+        amend(&path, |copy| add(copy).and(Err(io::ErrorKind::StorageFull.into()))).unwrap_err();
+        assert_eq!(fs::read_to_string(&path).unwrap(), "line line ");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
 }

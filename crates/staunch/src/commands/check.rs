@@ -2,18 +2,16 @@ use std::path::PathBuf;
 use std::slice;
 
 use clap::Args;
-use staunch_core::{FileId, Source};
+use staunch_core::{Diagnostic, FileId, Language, Source, Sources};
 use staunch_starlark::ParsedFile;
 use staunch_study::Model;
 
-use crate::batch;
 use crate::configuration::{self, Schema};
 use crate::console::{Console, Outcome, Status};
-use crate::input::{self, Input, Language};
-use crate::model;
 use crate::script::arguments::Dialect;
+use crate::walk::{self, Input};
+use crate::{batch, input, model};
 
-/// The doc comments are the text of `--help`.
 #[derive(Args)]
 pub struct Check {
     /// STARK (`.stark`, `.jspec`), Stav entries (`.stav`) or Starlark (`.star`, `.bzl`, `.sky`); a directory means
@@ -34,7 +32,10 @@ pub struct Check {
 
 /// Checks every file, and gives the gravest status of any.
 pub fn check(console: &Console, arguments: &Check) -> Outcome {
-    let (inputs, status) = input::sources(console, &arguments.paths, None);
+    let (inputs, status) = walk::sources(console, &arguments.paths, None);
+    if inputs.is_empty() && status == Status::Success {
+        console.report(&Sources::default(), &[Diagnostic::warning("there is no source file to check")]);
+    }
     Ok(status.max(batch::run(console, &inputs, |console, input, results| {
         if let Some(model) = file(console, input, arguments)?.filter(|_| arguments.ir) {
             let heading = if inputs.len() > 1 { format!("// {}\n", input.path.display()) } else { String::new() };
@@ -47,15 +48,16 @@ pub fn check(console: &Console, arguments: &Check) -> Outcome {
 /// Gives the model, if the file is one.
 fn file(console: &Console, input: &Input, arguments: &Check) -> Outcome<Option<Model>> {
     if Language::of(&input.path) == Some(Language::Stav) {
-        if input.is_named || configuration::is_entry(console, input, &arguments.schema)? {
+        if input.is_named || configuration::is_entry(console, &input.path, &arguments.schema)? {
             let place = (&arguments.schema, arguments.root_dir.as_deref());
             configuration::compile(console, slice::from_ref(&input.path), place, &[])?;
         }
         return Ok(None);
     }
-    match input::open(console, &input.path)? {
-        (Language::Stark, source) => model::compile(console, source).map(Some),
-        (_, source) => script(console, source, &arguments.dialect).and(Ok(None)),
+    let source = input::read(console, &input.path)?;
+    match Language::of_program(&input.path).map_err(|error| console.fail(Status::Usage, error))? {
+        Language::Stark => model::compile(console, source).map(Some),
+        _ => script(console, source, &arguments.dialect).and(Ok(None)),
     }
 }
 

@@ -1,12 +1,9 @@
-use std::io::{self, Write};
-
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
 use crate::arguments::Arguments;
 use crate::console::{Console, Outcome, Status};
 
-/// The doc comments are the text of `--help`.
 #[derive(Args)]
 pub struct Completions {
     /// The shell that is to read it
@@ -17,5 +14,5 @@ pub fn completions(console: &Console, arguments: &Completions) -> Outcome {
     // The generator panics if it cannot write, so it does not get stdout.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut Arguments::command(), "staunch", &mut script);
-    console.written(io::stdout().write_all(&script), Status::Success)
+    console.print(String::from_utf8_lossy(&script), Status::Success)
 }

@@ -1,17 +1,50 @@
-use std::io::{self, BufWriter, Write};
 use std::mem::ManuallyDrop;
+use std::path::PathBuf;
 
+use clap::{Args, ValueEnum};
 use staunch_core::data::{self, Data};
-use staunch_core::{Diagnostic, Sources};
+use staunch_core::{Diagnostic, Language, Sources};
 use staunch_starlark::DiagnosticKind;
 
-use super::why;
-use crate::arguments::{Eval, Notation};
-use crate::configuration;
-use crate::console::{Console, Outcome, Status};
-use crate::input::{self, Language};
-use crate::machine;
+use super::why::Why;
+use crate::configuration::{self, Schema};
+use crate::console::{Console, Outcome, Status, Stderr};
+use crate::script::arguments::Setting;
 use crate::script::{Host, Output};
+use crate::{input, machine};
+
+#[derive(Args)]
+pub struct Eval {
+    /// Stav entries, which merge in order; or one Starlark file, whose public globals are printed if they are data
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The notation
+    #[arg(short, long, value_name = "FORMAT", default_value = "json")]
+    output: Notation,
+    /// Write the JSON of RFC 8785: sorted, and with no blanks
+    #[arg(long)]
+    canonical: bool,
+    /// Print only this part, such as `servers."eu.west".0`
+    #[arg(long, value_name = "ATTR")]
+    path: Option<data::Path>,
+    #[command(flatten)]
+    schema: Schema,
+    /// Add a contribution that beats every priority; repeatable
+    #[arg(long, value_name = "ATTR=EXPR", help_heading = "Stav")]
+    set: Vec<String>,
+    /// In place of the value, list every contribution to this attribute; `*` marks the winners
+    #[arg(long, value_name = "ATTR", help_heading = "Stav", conflicts_with_all = ["path", "output", "canonical"])]
+    why: Option<data::Path>,
+    #[command(flatten)]
+    setting: Setting,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Notation {
+    Json,
+    Toml,
+    Yaml,
+}
 
 pub fn eval(console: &Console, arguments: &Eval) -> Outcome {
     let notation = match (arguments.output, arguments.canonical) {
@@ -29,11 +62,9 @@ pub fn eval(console: &Console, arguments: &Eval) -> Outcome {
         None => configuration(console, arguments, notation),
         Some(_) if !is_for_stav => script(console, arguments, notation),
         Some(path) => {
-            let error = Diagnostic::error(format!("`{}` is not Stav", path.display()));
-            Err(console.fail(
-                Status::Usage,
-                error.with_note("only Stav takes several files, `--root`, `--std`, `--set` and `--why`"),
-            ))
+            let error = Diagnostic::error(format!("`{}` is not Stav", path.display()))
+                .with_note("only Stav takes several files, `--root`, `--std`, `--set` and `--why`");
+            Err(console.fail(Status::Usage, error))
         }
     }
 }
@@ -50,20 +81,15 @@ fn configuration(console: &Console, arguments: &Eval, notation: data::Notation) 
     let value = ManuallyDrop::new(evaluation.run().map_err(failed)?);
     if let Some(path) = &arguments.why {
         let contributions = value.contributions(path).map_err(failed)?;
-        return print(console, |out| why::write(out, program.sources(), &contributions));
+        return console.print(Why { sources: program.sources(), contributions: &contributions }, Status::Success);
     }
     let document = value.document(&arguments.path.clone().unwrap_or_default(), notation).map_err(failed)?;
-    print(console, |out| write!(out, "{document}"))
-}
-
-fn print(console: &Console, write: impl FnOnce(&mut BufWriter<io::StdoutLock<'_>>) -> io::Result<()>) -> Outcome {
-    let mut out = BufWriter::new(io::stdout().lock());
-    console.written(write(&mut out).and_then(|()| out.flush()), Status::Success)
+    console.print(document, Status::Success)
 }
 
 fn script(console: &Console, arguments: &Eval, notation: data::Notation) -> Outcome {
-    let source = input::open_script(console, &arguments.files[0])?;
-    let host = Host::new(console, &arguments.setting, Output::new(io::stderr()));
+    let source = input::read_script(console, &arguments.files[0])?;
+    let host = Host::new(console, &arguments.setting, Output::new(Stderr));
     let (mut thread, environment) =
         host.thread(host.files(Some(&arguments.files[0]))?, arguments.setting.dialect.options(), []);
     let module = host.judge(thread.run(source, &environment))?;
@@ -74,5 +100,5 @@ fn script(console: &Console, arguments: &Eval, notation: data::Notation) -> Outc
     let part: &Data =
         arguments.path.as_ref().map_or(Ok(&data), |path| path.select(&data)).map_err(|error| not_data(*error))?;
     let document = part.document(notation).map_err(|error| not_data(Diagnostic::error(error.to_string())))?;
-    print(console, |out| write!(out, "{document}"))
+    console.print(document, Status::Success)
 }

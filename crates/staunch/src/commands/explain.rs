@@ -1,7 +1,5 @@
 //! The manual's pages of codes are the one source of the explanations.
 
-use std::io::{self, Write};
-
 use clap::Args;
 use staunch_core::Diagnostic;
 use staunch_core::suggest::did_you_mean;
@@ -14,7 +12,6 @@ const PAGES: [(&str, &str); 3] =
 
 const NOTATION: &str = "\n⟨text×N⟩ stands for the text N times, and ⟨U+00A0⟩ for that character.\n";
 
-/// The doc comments are the text of `--help`.
 #[derive(Args)]
 pub struct Explain {
     /// Such as K0101, S0201 or E0501 [default: list them all]
@@ -26,7 +23,7 @@ pub fn explain(console: &Console, arguments: &Explain) -> Outcome {
         None => entries().map(|entry| format!("{}  {}\n", entry.code, entry.title)).collect(),
         Some(code) => find(code).map_err(|error| console.fail(Status::Usage, *error))?.text(),
     };
-    console.written(io::stdout().write_all(text.as_bytes()), Status::Success)
+    console.print(text, Status::Success)
 }
 
 fn find(code: &str) -> Result<Entry, Box<Diagnostic>> {

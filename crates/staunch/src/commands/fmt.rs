@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use staunch_core::limits::MAX_SOURCE;
-use staunch_core::{Diagnostic, FileId, Source, loader};
+use staunch_core::{Diagnostic, FileId, Language, Source, loader};
 
 use crate::console::{Console, Outcome, Status};
-use crate::input::{self, Input, Language};
-use crate::{batch, output};
+use crate::{batch, input, output, walk};
 
-/// The doc comments are the text of `--help`.
 #[derive(Args)]
 pub struct Fmt {
     /// Files; a directory means the source files below it, but no link or hidden entry; `-` is stdin
@@ -31,17 +29,18 @@ fn language(name: String) -> Result<Language, &'static str> {
 
 /// Formats every file that it can, and gives the gravest status of any.
 pub fn fmt(console: &Console, arguments: &Fmt) -> Outcome {
-    let (inputs, status) = input::sources(console, &arguments.paths, arguments.language);
-    Ok(status.max(batch::run(console, &inputs, |console, input, results| file(console, input, arguments, results))?))
+    let (inputs, status) = walk::sources(console, &arguments.paths, arguments.language);
+    Ok(status
+        .max(batch::run(console, &inputs, |console, input, results| file(console, &input.path, arguments, results))?))
 }
 
-fn file(console: &Console, input: &Input, arguments: &Fmt, results: &mut String) -> Outcome {
-    let is_stdin = input.path == Path::new("-");
-    let source = if is_stdin { loader::read(Path::new("<stdin>"), io::stdin().lock()) } else { input.read() };
-    let source = source.map_err(|error| console.fail(Status::Io, error))?;
-    // `stav fmt` takes a file of any name.
-    let language = arguments.language.or(Language::of(&input.path)).unwrap_or(Language::Stav);
-    let text = formatted(console, &source, language)?;
+fn file(console: &Console, path: &Path, arguments: &Fmt, results: &mut String) -> Outcome {
+    let is_stdin = path == Path::new("-");
+    let source = match is_stdin {
+        true => loader::read(input::STDIN.as_ref(), io::stdin()).map_err(|error| console.fail(Status::Io, error))?,
+        false => input::read(console, path)?,
+    };
+    let text = formatted(console, &source, arguments.language.or(Language::of(path)))?;
     let is_changed = text != source.text();
     if arguments.check && is_changed {
         _ = writeln!(results, "{}", source.name());
@@ -50,13 +49,14 @@ fn file(console: &Console, input: &Input, arguments: &Fmt, results: &mut String)
     if is_stdin && !arguments.check {
         *results = text;
     } else if is_changed {
-        console.saved(&input.path, output::replace(&input.path, |mut file| file.write_all(text.as_bytes())))?;
+        console.saved(path, output::replace(path, |mut file| file.write_all(text.as_bytes())))?;
     }
     Ok(Status::Success)
 }
 
-fn formatted(console: &Console, source: &Source, language: Language) -> Outcome<String> {
-    let (formatted, largest) = match language {
+fn formatted(console: &Console, source: &Source, language: Option<Language>) -> Outcome<String> {
+    // `stav fmt` takes a file of any name.
+    let (formatted, largest) = match language.unwrap_or(Language::Stav) {
         Language::Stark => (staunch_stark::format(source.text()), MAX_SOURCE),
         Language::Starlark => (staunch_starlark::format(FileId::ENTRY, source.text()), MAX_SOURCE),
         Language::Stav => (staunch_stav::format(FileId::ENTRY, source.text()), staunch_stav::syntax::MAX_FILE),
@@ -68,6 +68,10 @@ fn formatted(console: &Console, source: &Source, language: Language) -> Outcome<
             Err(console.fail(Status::Error, Diagnostic::error(message).with_note("it could then not be read")))
         }
         Err(errors) => {
+            let mut errors = errors.to_vec();
+            if let (None, Some(last)) = (language, errors.last_mut()) {
+                last.notes.push("this was read as Stav; `--language` names another language".into());
+            }
             console.report(&source.clone().into(), &errors);
             Err(Status::Error)
         }

@@ -10,7 +10,6 @@ use crate::configuration::Schema;
 use crate::console::{Console, Outcome, Status};
 use crate::script::arguments::Dialect;
 
-/// The doc comments are the text of `--help`.
 #[derive(Args)]
 pub struct Lsp {
     /// The directory that imports and loads cannot leave [default: the editor's folder, or that of the file]

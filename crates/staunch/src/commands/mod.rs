@@ -12,9 +12,9 @@ mod why;
 
 pub use check::{Check, check};
 pub use completions::{Completions, completions};
-pub use eval::eval;
+pub use eval::{Eval, eval};
 pub use explain::{Explain, explain};
 pub use fmt::{Fmt, fmt};
 pub use lsp::{Lsp, lsp};
-pub use run::run;
-pub use test::test;
+pub use run::{Run, run};
+pub use test::{Test, test};

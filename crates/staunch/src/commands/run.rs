@@ -1,18 +1,46 @@
 use std::io::Write;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use clap::Args;
 use staunch_core::Source;
 use staunch_starlark::{Environment, Module, Thread};
 
 use crate::console::{Console, Outcome, Status};
-use crate::script::arguments::Run;
+use crate::script::arguments::Setting;
 use crate::script::profile::Profile;
 use crate::script::{Host, Output, repl};
 use crate::{input, output};
 
+#[derive(Args)]
+pub struct Run {
+    /// The script [default: a REPL]
+    file: Option<PathBuf>,
+    /// Run this text in place of a file
+    #[arg(short = 'c', value_name = "TEXT", conflicts_with = "file", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Afterwards, print the public globals, sorted by name
+    #[arg(long)]
+    showenv: bool,
+    /// First list the script's instructions on stderr
+    #[arg(long)]
+    disassemble: bool,
+    /// Write where the time went as folded stacks, which flame-graph tools open
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+    /// Sets are always on.
+    #[arg(long = "set", hide = true)]
+    _set: bool,
+    #[command(flatten)]
+    setting: Setting,
+}
+
 pub fn run(console: &Console, arguments: &Run) -> Outcome {
-    let file = arguments.file.as_deref().map(|path| input::open_script(console, path)).transpose()?;
+    let file = arguments.file.as_deref().map(|path| input::read_script(console, path)).transpose()?;
     let source = file.or_else(|| arguments.text.as_deref().map(|text| Source::new("<command line>", text)));
+    if let Some(path) = &arguments.profile {
+        output::prepare(console, path, arguments.file.as_deref().as_slice())?;
+    }
     let host = Host::new(console, &arguments.setting, Output::stdout());
     let (mut thread, environment) =
         host.thread(host.files(arguments.file.as_deref())?, arguments.setting.dialect.options(), []);

@@ -1,12 +1,22 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use staunch_core::Diagnostic;
+use clap::Args;
+use staunch_core::{Diagnostic, Language};
 use staunch_starlark::{DiagnosticKind, FileOptions, testing};
 
 use crate::console::{Console, Outcome, Status};
-use crate::input::{self, Language};
-use crate::script::arguments::Test;
+use crate::script::arguments::Setting;
 use crate::script::{Host, Output};
+use crate::{input, walk};
+
+#[derive(Args)]
+pub struct Test {
+    /// Test files; a directory means every Starlark file below it
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    setting: Setting,
+}
 
 #[derive(Default)]
 struct Totals {
@@ -18,7 +28,7 @@ struct Totals {
 
 /// Runs every file, and gives the gravest status of any.
 pub fn test(console: &Console, arguments: &Test) -> Outcome {
-    let paths = arguments.paths.iter().map(|path| input::files(console, path, Language::Starlark));
+    let paths = arguments.paths.iter().map(|path| walk::files(console, path, Language::Starlark));
     let paths = paths.collect::<Outcome<Vec<_>>>()?.concat();
     if paths.is_empty() {
         return Err(console.fail(Status::Usage, Diagnostic::error("there is no Starlark file to test")));
@@ -48,14 +58,18 @@ pub fn test(console: &Console, arguments: &Test) -> Outcome {
     let status = host.flush(status)?;
     let Totals { files, chunks, functions, failures } = totals;
     let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let verdict = if status == Status::Success { "ok".into() } else { counted(failures, "failure") };
+    let verdict = match (status, failures) {
+        (Status::Success, _) => "ok".into(),
+        (_, 0) => "incomplete".into(),
+        _ => counted(failures, "failure"),
+    };
     let parts = [counted(files, "file"), counted(chunks, "chunk"), counted(functions, "test function")];
     console.remark(&format!("{verdict}: {}", parts.join(", ")));
     Ok(status)
 }
 
 fn run_file(host: &Host<'_>, path: &Path) -> Outcome<testing::Report> {
-    let (source, files) = (input::open_script(host.console, path)?, host.files(Some(path))?);
+    let (source, files) = (input::read_script(host.console, path)?, host.files(Some(path))?);
     Ok(testing::run(&source, |options| {
         let options = host.setting.dialect.widen(options);
         // The code under test has sets, as it does under `run`, whether or not the chunk asks for them.

@@ -1,29 +1,34 @@
 //! `eval --why`: every contribution to an attribute.
 
-use std::io::{self, Write};
+use std::fmt;
 
 use staunch_core::{Sources, Span};
 use staunch_stav::Contribution;
 
 /// Under the name of each leaf, one line for each contribution. A `*` marks the winners.
-pub fn write(out: &mut impl Write, sources: &Sources, contributions: &[Contribution]) -> io::Result<()> {
-    let place =
-        |span: Span| format!("{}:{}", sources[span.file].name(), sources[span.file].position(span.start as usize).line);
-    if contributions.is_empty() {
-        return writeln!(out, "nothing sets it");
-    }
-    for leaf in contributions.chunk_by(|left, right| left.path == right.path) {
-        writeln!(out, "{}", leaf[0].path)?;
-        let width = leaf.iter().map(|it| place(it.span).chars().count()).max().unwrap_or(0);
-        for Contribution { span, priority, value, has_won, included_at, .. } in leaf {
-            let via = included_at.map(|include| format!("  (included at {})", place(include))).unwrap_or_default();
-            writeln!(
-                out,
-                "  {} {:width$}  {priority:8}  {value}{via}",
-                if *has_won { '*' } else { ' ' },
-                place(*span)
-            )?;
+pub struct Why<'a> {
+    pub sources: &'a Sources,
+    pub contributions: &'a [Contribution],
+}
+
+impl fmt::Display for Why<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { sources, contributions } = *self;
+        let place = |span: Span| {
+            format!("{}:{}", sources[span.file].name(), sources[span.file].position(span.start as usize).line)
+        };
+        if contributions.is_empty() {
+            return writeln!(out, "nothing sets it");
         }
+        for leaf in contributions.chunk_by(|left, right| left.path == right.path) {
+            writeln!(out, "{}", leaf[0].path)?;
+            let width = leaf.iter().map(|it| place(it.span).chars().count()).max().unwrap_or(0);
+            for Contribution { span, priority, value, has_won, included_at, .. } in leaf {
+                let via = included_at.map(|include| format!("  (included at {})", place(include))).unwrap_or_default();
+                let mark = if *has_won { '*' } else { ' ' };
+                writeln!(out, "  {mark} {:width$}  {priority:8}  {value}{via}", place(*span))?;
+            }
+        }
+        Ok(())
     }
-    Ok(())
 }

@@ -1,44 +1,11 @@
-//! The command line of `run` and `test`. The doc comments here are the text of `--help`.
+//! The flags that the commands for scripts share.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
 use staunch_core::limits::Bytes;
 use staunch_host::script;
 use staunch_starlark::FileOptions;
-
-#[derive(Args)]
-pub struct Run {
-    /// The script [default: a REPL]
-    pub file: Option<PathBuf>,
-    /// Run this text in place of a file
-    #[arg(short = 'c', value_name = "TEXT", conflicts_with = "file", allow_hyphen_values = true)]
-    pub text: Option<String>,
-    /// Afterwards, print the public globals, sorted by name
-    #[arg(long)]
-    pub showenv: bool,
-    /// First list the script's instructions on stderr
-    #[arg(long)]
-    pub disassemble: bool,
-    /// Write where the time went as folded stacks, which flame-graph tools open
-    #[arg(long, value_name = "FILE")]
-    pub profile: Option<PathBuf>,
-    /// Sets are always on.
-    #[arg(long = "set", hide = true)]
-    _set: bool,
-    #[command(flatten)]
-    pub setting: Setting,
-}
-
-#[derive(Args)]
-pub struct Test {
-    /// Test files; a directory means every Starlark file below it
-    #[arg(required = true, value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
-    #[command(flatten)]
-    pub setting: Setting,
-}
 
 #[derive(Args)]
 #[command(next_help_heading = "Starlark")]
@@ -51,7 +18,7 @@ pub struct Dialect {
     globalreassign: bool,
 }
 
-/// What every command that runs a script takes.
+// What every command that runs a script takes.
 #[derive(Args)]
 #[command(next_help_heading = "Starlark")]
 pub struct Setting {
@@ -92,23 +59,4 @@ fn size(text: &str) -> Result<Bytes, &'static str> {
     let power = ["", "K", "M", "G"].iter().position(|other| other.eq_ignore_ascii_case(unit));
     let bytes = number.parse::<u64>().ok().zip(power).and_then(|(number, power)| number.checked_mul(1 << (10 * power)));
     bytes.map(Bytes).ok_or("expected a whole number of bytes, with K, M or G after it or not")
-}
-
-/// Respells the flags that starlark-go writes with one dash. Those that it has for what is always on are dropped.
-pub fn with_two_dashes(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    const SWITCHES: [&str; 4] = ["recursion", "globalreassign", "showenv", "disassemble"];
-    let (mut respelled, mut are_flags_over) = (Vec::<OsString>::new(), false);
-    for word in words {
-        are_flags_over |= word == "--";
-        let is_flag = !are_flags_over && respelled.last().is_some_and(|last| last != "-c");
-        let flag = word.to_str().and_then(|word| word.strip_prefix('-')).filter(|_| is_flag).unwrap_or_default();
-        match flag.split_once('=').unwrap_or((flag, "true")) {
-            ("set" | "float" | "lambda" | "nesteddef" | "bitwise", "true") => {}
-            (name, "false") if SWITCHES.contains(&name) => {}
-            (name, "true") if SWITCHES.contains(&name) => respelled.push(format!("--{name}").into()),
-            ("profile", _) => respelled.push(format!("--{flag}").into()),
-            _ => respelled.push(word),
-        }
-    }
-    respelled
 }

@@ -1,25 +1,24 @@
 //! What a Starlark script runs in: its limits, its files, its output and Ctrl-C.
 
 pub mod arguments;
+mod printed;
 pub mod profile;
 pub mod repl;
 
-use std::cell::RefCell;
-use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
-use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use signal_hook::consts::SIGINT;
 use staunch_core::limits::Bytes;
 use staunch_core::loader::DiskLoader;
+use staunch_host::machine::available_memory;
 use staunch_host::script;
 use staunch_starlark::{Environment, Failure, FileOptions, Limits, Module, Thread};
 
 use crate::console::{Console, Outcome, Status};
-use crate::machine;
+use crate::{machine, signals};
 use arguments::Setting;
+pub use printed::Output;
 
 /// What a script may take before the machine is asked what it has. Asking takes longer than many a script.
 const SURE_MEMORY: Bytes = Bytes(16 << 20);
@@ -27,7 +26,7 @@ const SURE_MEMORY: Bytes = Bytes(16 << 20);
 static ASKED_MEMORY: OnceLock<Bytes> = OnceLock::new();
 
 fn memory_limit() -> Bytes {
-    static AVAILABLE: LazyLock<Bytes> = LazyLock::new(machine::available_memory);
+    static AVAILABLE: LazyLock<Bytes> = LazyLock::new(available_memory);
     script::memory_limit(ASKED_MEMORY.get().copied(), *AVAILABLE)
 }
 
@@ -39,49 +38,13 @@ pub struct Host<'a> {
     is_interrupted: Arc<AtomicBool>,
 }
 
-/// Where `print` writes. It keeps the first error, so that a closed pipe is not taken for the script's fault.
-#[derive(Clone)]
-pub struct Output {
-    writer: Rc<RefCell<dyn Write>>,
-    error: Rc<RefCell<Option<io::Error>>>,
-}
-
-impl Output {
-    /// A terminal sees each line at once.
-    pub fn stdout() -> Self {
-        if io::stdout().is_terminal() { Self::new(io::stdout()) } else { Self::new(BufWriter::new(io::stdout())) }
-    }
-
-    pub fn new(writer: impl Write + 'static) -> Self {
-        Self { writer: Rc::new(RefCell::new(writer)), error: Rc::default() }
-    }
-
-    fn keeping_error<T>(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
-        write(&mut *self.writer.borrow_mut())
-            .map_err(|error| self.error.borrow_mut().get_or_insert(error).kind().into())
-    }
-}
-
-impl Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.keeping_error(|writer| writer.write_all(bytes)).and(Ok(bytes.len()))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.keeping_error(|writer| writer.flush())
-    }
-}
-
 impl<'a> Host<'a> {
     pub fn new(console: &'a Console, setting: &'a Setting, output: Output) -> Self {
         let memory =
             setting.max_memory.map_or(SURE_MEMORY, |asked| SURE_MEMORY.min(*ASKED_MEMORY.get_or_init(|| asked)));
         let limits = Limits { fuel: setting.fuel.unwrap_or(u64::MAX), memory, ..Limits::default() };
         // The first Ctrl-C stops the script with a backtrace, and keeps what it has printed. A second ends the process.
-        let is_interrupted = Arc::new(AtomicBool::new(false));
-        _ = signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&is_interrupted));
-        _ = signal_hook::flag::register(SIGINT, Arc::clone(&is_interrupted));
-        Self { console, setting, output, limits, is_interrupted }
+        Self { console, setting, output, limits, is_interrupted: signals::catch_first_interrupt() }
     }
 
     /// The files that `entry` may load.
@@ -106,14 +69,13 @@ impl<'a> Host<'a> {
 
     /// Writes out what the script has printed. An `Err` means that this has failed, now or during the run.
     pub fn flush(&self, status: Status) -> Outcome {
-        _ = self.output.clone().flush();
-        self.console.written(self.output.error.take().map_or(Ok(()), Err), status)
+        self.console.written(self.output.settle(), status)
     }
 
     /// Reports a failure after all that was printed before it.
     pub fn report(&self, failure: &Failure) -> Outcome {
-        let has_stopped_the_script = self.output.error.borrow().is_some();
-        if has_stopped_the_script {
+        // Then that is what stopped the script.
+        if self.output.has_failed() {
             return self.flush(Status::Success);
         }
         let flushed = self.flush(Status::Error);

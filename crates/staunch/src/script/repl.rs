@@ -2,8 +2,8 @@
 
 use std::env;
 use std::fs;
-use std::io::{self, BufRead, IsTerminal, Write};
-use std::path::PathBuf;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 
 use rustyline::error::ReadlineError;
@@ -12,8 +12,9 @@ use staunch_starlark::{Environment, Module, Thread, is_unfinished};
 
 use super::Host;
 use crate::console::{Outcome, Status};
+use crate::{input, output};
 
-pub struct Repl<'a> {
+struct Repl<'a> {
     host: &'a Host<'a>,
     thread: &'a mut Thread,
     environment: Environment,
@@ -30,14 +31,12 @@ pub fn run(host: &Host<'_>, thread: &mut Thread, mut environment: Environment, m
     (options.global_reassign, options.top_level_control, options.load_binds_globally) = (true, true, true);
     let mut repl =
         Repl { host, thread, environment, module, input: String::new(), lines_before: 0, status: Status::Success };
-    let unreadable = |error: &dyn std::error::Error| {
-        host.console.fail(Status::Io, Diagnostic::error(format!("cannot read the input: {error}")))
-    };
     if io::stdin().is_terminal() {
-        return repl.converse().map_err(|error| unreadable(&error))?;
+        let unreadable = |error| Diagnostic::error(format!("cannot read the input: {error}"));
+        return repl.converse().map_err(|error| host.console.fail(Status::Io, unreadable(error)))?;
     }
-    for line in io::stdin().lock().lines() {
-        if repl.add(&line.map_err(|error| unreadable(&error))?) {
+    for line in input::stdin_lines(host.console) {
+        if repl.add(&line?) {
             repl.run()?;
         }
         if host.is_interrupted.load(Ordering::Relaxed) {
@@ -64,7 +63,9 @@ impl Repl<'_> {
             match editor.readline(if self.input.is_empty() { ">>> " } else { "... " }) {
                 Ok(line) if self.add(&line) => {
                     editor.add_history_entry(self.input.trim_end())?;
-                    _ = history.as_ref().map(|history| editor.append_history(history));
+                    // The editor would rewrite the file in place, and lose it on a full disk.
+                    let append = |copy: &Path| editor.append_history(copy).map_err(io::Error::other);
+                    _ = history.as_ref().map(|history| output::amend(history, append));
                     self.host.is_interrupted.store(false, Ordering::Relaxed);
                     if let Err(status) = self.run() {
                         return Ok(Err(status));
@@ -91,7 +92,7 @@ impl Repl<'_> {
     }
 
     fn run(&mut self) -> Outcome {
-        let source = Source::new("<stdin>", std::mem::take(&mut self.input)).starting_at_line(self.lines_before + 1);
+        let source = Source::new(input::STDIN, std::mem::take(&mut self.input)).starting_at_line(self.lines_before + 1);
         self.lines_before += source.text().lines().count();
         self.thread.refuel(self.host.limits.fuel);
         let program = self.thread.compile(source, &self.environment, self.module);

@@ -2,11 +2,11 @@
 
 use staunch_core::parsing::Parse;
 use staunch_core::suggest::{did_you_mean, nearest};
-use staunch_core::{Diagnostic, FileId, Span};
+use staunch_core::{Diagnostic, FileId, Source, Span};
 use staunch_stark::eval::{Options, Semantics};
 use staunch_study::steps;
 
-use crate::study::arguments::{at_least_one, confidence};
+use crate::study::arguments::{at_least_one, confidence, whole};
 
 pub const HELP: &str = "\
 load \"FILE\"                                         open a model
@@ -86,6 +86,12 @@ pub enum Query<'a> {
 pub fn is_query(source: &str, offset: usize) -> bool {
     let (first, queries) = (Parser { source, offset }.peek().text, ["eval", "compute", "check"]);
     queries.contains(&first) || nearest(first, queries).is_some()
+}
+
+/// Whether the first line of `source` has a `/*` that nothing closes.
+pub fn ends_in_comment(source: &str) -> bool {
+    let mut parser = Parser { source, offset: Source::content_start(source) };
+    std::iter::repeat_with(|| parser.take().text).find(|word| word.is_empty() || word.starts_with("/*")) != Some("")
 }
 
 /// The command on the line of `source` that starts at `offset`, with its span; `None` if the line is blank. Moves
@@ -183,7 +189,7 @@ impl<'a> Parser<'a> {
     }
 
     fn number(&mut self) -> Parse<u64> {
-        self.value(|text| text.parse().map_err(|_| "expected a whole number that is not negative"))
+        self.value(whole)
     }
 
     fn command(&mut self, settings: &Options) -> Parse<Command<'a>> {

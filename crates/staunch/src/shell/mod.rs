@@ -1,47 +1,76 @@
 //! `staunch shell`: the command language of the Java tool, from scripts or from a terminal.
 
 mod command;
+mod query;
 mod results;
 mod session;
 
-use std::io::{self, BufRead, IsTerminal};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
+use clap::Args;
 use rustyline::error::ReadlineError;
-use signal_hook::consts::SIGINT;
-use staunch_core::{Diagnostic, Source};
+use staunch_core::{Diagnostic, Language, Source};
+use staunch_stark::UntypedStarkSpecification;
 use staunch_stark::eval::Monitor;
 
 use crate::console::{Console, Outcome, Status};
-use crate::input;
+use crate::{input, signals};
 use session::Session;
 
-pub fn run(console: &Console, scripts: &[PathBuf]) -> Outcome {
-    let unreadable = |error: &dyn std::error::Error| {
-        console.fail(Status::Io, Diagnostic::error(format!("cannot read a command: {error}")))
-    };
+#[derive(Args)]
+pub struct Shell {
+    /// Files of commands [default: standard input]
+    #[arg(value_name = "SCRIPT")]
+    scripts: Vec<PathBuf>,
+}
+
+pub fn run(console: &Console, Shell { scripts }: &Shell) -> Outcome {
     if scripts.is_empty() && io::stdin().is_terminal() {
-        return converse(console).map_err(|error| unreadable(&error));
+        let unreadable = |error| Diagnostic::error(format!("cannot read a command: {error}"));
+        return converse(console).map_err(|error| console.fail(Status::Io, unreadable(error)));
     }
     let mut session = Session::new(console, false);
     if scripts.is_empty() {
-        // A line at a time, so that another program can wait for each answer.
-
-        for (index, line) in io::stdin().lock().lines().enumerate() {
-            session.run(Source::new("<stdin>", line.map_err(|error| unreadable(&error))?).starting_at_line(index + 1));
-            if session.has_quit {
-                break;
-            }
-        }
+        run_stdin(console, &mut session)?;
     }
-    let sources = scripts.iter().map(|path| input::read(path).map_err(|error| console.fail(Status::Io, error)));
-    for (source, path) in sources.collect::<Outcome<Vec<_>>>()?.into_iter().zip(scripts) {
-        session.directory = path.parent().unwrap_or(Path::new("")).into();
+    for source in scripts.iter().map(|path| read_script(console, path)).collect::<Outcome<Vec<_>>>()? {
+        session.directory = source.path().parent().unwrap_or(Path::new("")).into();
         session.run(source);
     }
     Ok(session.status)
+}
+
+/// The Java tool's scripts end in `.stark` too, so only the text tells one from a model.
+fn read_script(console: &Console, path: &Path) -> Outcome<Source> {
+    input::expect(console, path, Language::Stark, "a script for the shell")?;
+    let source = input::read(console, path)?;
+    if UntypedStarkSpecification::parse(source.text()).is_ok_and(|model| !model.tree().declarations.is_empty()) {
+        let error = Diagnostic::error(format!("`{}` is a model, and not a script for the shell", path.display()));
+        return Err(console.fail(Status::Usage, error.with_help("use `verify`, or `load` it in the shell")));
+    }
+    Ok(source)
+}
+
+/// Runs each line as it comes, unless it ends inside a comment.
+fn run_stdin(console: &Console, session: &mut Session<'_>) -> Outcome<()> {
+    let (mut text, mut first_line) = (String::new(), 1);
+    for (index, line) in input::stdin_lines(console).enumerate() {
+        let (line, was_in_comment) = (line?, !text.is_empty());
+        text.extend([&line, "\n"]);
+        if was_in_comment && !line.contains("*/") || command::ends_in_comment(&text) {
+            continue;
+        }
+        session.run(Source::new(input::STDIN, std::mem::take(&mut text)).starting_at_line(first_line));
+        first_line = index + 2;
+        if session.has_quit {
+            break;
+        }
+    }
+    session.run(Source::new(input::STDIN, text).starting_at_line(first_line));
+    Ok(())
 }
 
 /// At a terminal a mistake is seen and put right, so it does not colour the exit status.
@@ -49,9 +78,8 @@ fn converse(console: &Console) -> Result<Status, ReadlineError> {
     let mut editor =
         rustyline::DefaultEditor::with_config(rustyline::Config::builder().auto_add_history(true).build())?;
     let mut session = Session::new(console, true);
-    // Ctrl-C stops the query and not the shell. Anywhere else it ends the process, as it always does.
-    let is_interrupted = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register(SIGINT, Arc::clone(&is_interrupted))?;
+    // Ctrl-C stops the query and not the shell.
+    let is_interrupted = signals::catch_interrupts();
     session.settings.monitor = Monitor::new(Arc::clone(&is_interrupted).into());
     console.remark("Type `help` for the commands, and `quit` or Ctrl-D to leave.");
     while !session.has_quit {

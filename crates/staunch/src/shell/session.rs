@@ -4,24 +4,20 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use staunch_core::limits::Bytes;
-use staunch_core::{Diagnostic, FileId, Source, Sources, Span};
-use staunch_stark::Value;
+use staunch_core::{Diagnostic, FileId, Source, Sources, Span, loader};
 use staunch_stark::arena::Arena;
-use staunch_stark::eval::{Analysis, EvalError, EvalErrorKind, EvolutionSequence, MemoryCause, Options, TruthValue};
-use staunch_stark::ir::{Arenas, Column, Declared, IrProgram, NameError, PenaltyId};
-use staunch_study::{Error, Model, Spelling};
+use staunch_stark::eval::Options;
+use staunch_stark::ir::Declared;
+use staunch_study::Model;
 
-use super::command::{self, Command, HELP, Listing, Query, Word};
+use super::command::{self, Command, HELP, Listing};
+use super::query;
 use super::results::Results;
 use crate::console::{Console, Status};
-use crate::progress::watch;
-use crate::{input, machine, model, output};
-
-const SPELLING: Spelling = Spelling { samples: "size", scale: "scale", bootstrap: "m", at: "every" };
+use crate::{input, model, output};
 
 /// Why a command failed; `None` if that has been reported.
-type Failure = Option<Box<Diagnostic>>;
+pub type Failure = Option<Box<Diagnostic>>;
 
 fn failure(span: Span, message: impl Into<String>) -> Failure {
     Some(Diagnostic::error(message).with_code("K0602").at(span).into())
@@ -78,8 +74,9 @@ impl<'a> Session<'a> {
             Command::Load(path) => {
                 // If it fails, the queries that follow must not answer from the model before.
                 self.model = None;
-                let source = input::read(&self.directory.join(path.text))
-                    .map_err(|error| Box::new(Diagnostic::from(error).at(path.span)))?;
+                let file = self.directory.join(path.text);
+                let source = loader::open(&file)
+                    .map_err(|error| Box::new(input::with_advice(error.into(), &file).at(path.span)))?;
                 self.model = Some(model::compile(self.console, source).map_err(|_| None)?);
             }
             Command::ChangeDirectory(path) => {
@@ -92,12 +89,15 @@ impl<'a> Session<'a> {
                 let suffix = if name.text.ends_with(".csv") { "" } else { ".csv" };
                 let path = self.directory.join(format!("{}{suffix}", name.text));
                 let results = self.results(span)?;
-                let saved = output::replace(&path, |file| results.write(file));
-                saved.map_err(|error| failure(name.span, format!("cannot write `{}`: {error}", path.display())))?;
+                if let Err(error) = output::replace(&path, |file| results.write(file)) {
+                    self.status = Status::Io;
+                    return Err(failure(name.span, format!("cannot write `{}`: {error}", path.display())));
+                }
             }
             Command::Set(settings) => self.settings = settings,
             Command::Query(query, steps) => {
-                self.results = Some(Results { values: self.query(query, &steps, span)?, steps });
+                let values = query::answer(self.console, self.model(span)?, &self.settings, query, &steps)?;
+                self.results = Some(Results { values, steps });
                 if self.is_interactive {
                     self.console.remark("Done: `print` shows the result.");
                 }
@@ -155,90 +155,4 @@ impl<'a> Session<'a> {
             Listing::Perturbations => names(&self.model(span)?.program().perturbations),
         })
     }
-
-    fn query(&self, query: Query<'_>, steps: &[u64], span: Span) -> Result<Vec<f64>, Failure> {
-        fn find<T>(
-            program: &Arenas,
-            name: Word<'_>,
-            find: fn(&Arenas, &str) -> Result<T, NameError>,
-        ) -> Result<T, Failure> {
-            find(program, name.text).map_err(|error| Some(Diagnostic::from(error).at(name.span).into()))
-        }
-        let model = self.model(span)?;
-        let program = model.program();
-        let run = |run: &dyn Fn(Options) -> Result<Vec<f64>, EvalError>| {
-            machine::start_threads();
-            let options = Options { max_memory: machine::available_memory(), ..self.settings.clone() };
-            let with = |monitor| run(Options { monitor, ..options.clone() });
-            watch(self.console, false, |bar| bar.progress().track(&options.monitor, 1.0, with))
-        };
-        let values = match query {
-            Query::Eval(penalty) => {
-                let penalty = find(program, penalty, Arenas::penalty)?;
-                run(&|options| sorted_penalties(program, penalty, steps, options))
-            }
-            Query::Compute { distance, perturbation, applied_at } => {
-                let (distance, perturbation) =
-                    (find(program, distance, Arenas::distance)?, find(program, perturbation, Arenas::perturbation)?);
-                run(&|options| {
-                    let analysis = Analysis::new(program, Options { bootstrap: 0, ..options })?;
-                    Ok(analysis
-                        .distance(distance, perturbation, applied_at, steps)?
-                        .iter()
-                        .map(|measured| measured.ci.value)
-                        .collect())
-                })
-            }
-            Query::Check(semantics, formula) => {
-                let formula = find(program, formula, Arenas::formula)?;
-                run(&|options| {
-                    Ok(Analysis::new(program, options)?
-                        .verify(&[formula], steps, semantics)?
-                        .iter()
-                        .map(|verdict| number(verdict.truth))
-                        .collect())
-                })
-            }
-        };
-        values
-            .inspect_err(|error| _ = model::report(self.console, &Error::of_run(error, model.sources(), SPELLING)))
-            .map_err(|_| None)
-    }
-}
-
-fn number(truth: TruthValue) -> f64 {
-    match truth {
-        TruthValue::True => 1.0,
-        TruthValue::Unknown => 0.0,
-        TruthValue::False => -1.0,
-    }
-}
-
-/// The sorted values of `penalty` at each of `steps`, which may be in any order.
-fn sorted_penalties(
-    program: &IrProgram,
-    penalty: PenaltyId,
-    steps: &[u64],
-    options: Options,
-) -> Result<Vec<f64>, EvalError> {
-    let needed = Bytes(size_of::<f64>() as u64) * options.samples * steps.len() as u64;
-    let Some(rest) = options.max_memory.0.checked_sub(needed.0) else {
-        return Err(
-            EvalErrorKind::OutOfMemory { cause: MemoryCause::Samples, needed, limit: options.max_memory }.into()
-        );
-    };
-    let samples = options.samples as usize;
-    let mut sequence =
-        EvolutionSequence::new(program, &[Column::Penalty(penalty)], Options { max_memory: Bytes(rest), ..options })?;
-    sequence.expect(steps.iter().copied().max().unwrap_or(0))?;
-
-    let mut values = vec![0.0; samples * steps.len()];
-    let mut rows: Vec<_> = steps.iter().copied().zip(values.chunks_mut(samples)).collect();
-    rows.sort_by_key(|&(step, _)| step);
-    for (step, row) in rows {
-        let sets = sequence.sample(step..=step)?;
-        row.iter_mut().zip(sets.set(step, 0).values().map(Value::to_real)).for_each(|(cell, value)| *cell = value);
-        row.sort_unstable_by(f64::total_cmp);
-    }
-    Ok(values)
 }

@@ -1,8 +1,9 @@
-//! The command line of the commands that run a model. The doc comments here are the text of `--help`.
+//! The command line of the commands that run a model.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use staunch_stark::eval::Options;
 use staunch_study::steps::Steps;
 use staunch_study::{Axis, Question, Request, Setting};
@@ -30,7 +31,7 @@ pub struct Simulate {
     #[command(flatten)]
     pub run: Run,
     /// The last step; the first is 0
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole)]
     pub steps: u64,
     /// Trajectories
     #[arg(long, value_name = "K", default_value_t = 1, value_parser = at_least_one)]
@@ -48,7 +49,7 @@ pub struct Simulate {
     #[arg(long, value_name = "T", default_value_t = 0, requires = "perturbation")]
     pub applied_at: u64,
     /// Also draw the mean and the band of each column, nominal against perturbed
-    #[arg(long, value_name = "FILE.svg", value_parser = svg)]
+    #[arg(long, value_name = "FILE.svg", value_parser = svg())]
     pub plot: Option<PathBuf>,
 }
 
@@ -89,7 +90,7 @@ pub struct Distance {
     #[command(flatten)]
     pub estimate: Estimate,
     /// Also draw the distance with its interval
-    #[arg(long, value_name = "FILE.svg", value_parser = svg)]
+    #[arg(long, value_name = "FILE.svg", value_parser = svg())]
     pub plot: Option<PathBuf>,
 }
 
@@ -121,10 +122,10 @@ pub struct Verify {
     #[command(flatten)]
     pub estimate: Estimate,
     /// Also draw the verdicts, over the steps and the swept params
-    #[arg(long, value_name = "FILE.svg", value_parser = svg)]
+    #[arg(long, value_name = "FILE.svg", value_parser = svg())]
     pub plot: Option<PathBuf>,
     /// Also write one page with the verdicts, their evidence, and all that is needed to repeat the run
-    #[arg(long, value_name = "FILE.html", value_parser = html)]
+    #[arg(long, value_name = "FILE.html", value_parser = html())]
     pub report: Option<PathBuf>,
 }
 
@@ -178,7 +179,7 @@ impl Ask for Margin {
     }
 }
 
-/// What every command that runs a model takes.
+// What every command that runs a model takes.
 #[derive(Args)]
 pub struct Run {
     /// The model: `.stark` or `.jspec`
@@ -200,7 +201,7 @@ pub struct Run {
     pub output: Format,
 }
 
-/// What `distance`, `verify` and `margin` take.
+// What `distance`, `verify` and `margin` take.
 #[derive(Args)]
 pub struct Estimate {
     /// Steps: `7`, `0,10,50`, or `0..=300:10` (inclusive, with a stride)
@@ -231,6 +232,10 @@ impl Estimate {
     }
 }
 
+pub fn whole(text: &str) -> Result<u64, &'static str> {
+    text.parse().map_err(|_| "expected a whole number that is not negative")
+}
+
 pub fn at_least_one(text: &str) -> Result<u64, &'static str> {
     text.parse().ok().filter(|&count| count > 0).ok_or("expected a whole number, at least 1")
 }
@@ -252,15 +257,17 @@ fn range(text: &str) -> Result<(String, String, String), &'static str> {
 }
 
 /// A file with another extension is never written over: it may be the model, named by mistake.
-fn output(text: &str, extensions: &[&str]) -> Option<PathBuf> {
-    let fits = |own: &std::ffi::OsStr| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension));
-    Path::new(text).extension().is_none_or(fits).then(|| text.into())
+fn output(extensions: &'static [&str], error: &'static str) -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(move |path| {
+        let fits = path.extension().is_none_or(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)));
+        if fits { Ok(path) } else { Err(error) }
+    })
 }
 
-fn svg(text: &str) -> Result<PathBuf, &'static str> {
-    output(text, &["svg"]).ok_or("a plot is SVG, so its name ends in `.svg`")
+fn svg() -> impl TypedValueParser<Value = PathBuf> {
+    output(&["svg"], "a plot is SVG, so its name ends in `.svg`")
 }
 
-fn html(text: &str) -> Result<PathBuf, &'static str> {
-    output(text, &["html", "htm"]).ok_or("a report is HTML, so its name ends in `.html`")
+fn html() -> impl TypedValueParser<Value = PathBuf> {
+    output(&["html", "htm"], "a report is HTML, so its name ends in `.html`")
 }

@@ -7,15 +7,17 @@ mod printer;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::slice;
 
-use staunch_core::{Diagnostic, Sources};
+use staunch_core::{Diagnostic, Language, Sources};
+use staunch_host::machine::available_memory;
 use staunch_study::plot::Record;
 use staunch_study::{Error, Model, Progress, Question, Request, Setting, Spelling};
 
 use crate::configuration::{self, Schema};
 use crate::console::{Console, Outcome, Status};
 use crate::progress::watch;
-use crate::{machine, model, output};
+use crate::{input, machine, model, output};
 use arguments::{Ask, Run};
 use printer::Printer;
 
@@ -31,12 +33,17 @@ pub fn run(console: &Console, command: &impl Ask) -> Outcome {
         .into_iter()
         .chain(command.report().map(|path| (path, report)))
         .collect();
-    let model = model::open(console, &command.run().model)?;
-    let request = request(console, &model, command)?;
+    let (Run { model: path, params, .. }, request) = (command.run(), command.request());
+    expect_model_first(console, path, &request.question)?;
+    let model = model::open(console, path)?;
+    let request = complete(console, &model, command.run(), request)?;
     let study = model.study(&request).map_err(|error| model::report(console, &error))?;
     console.report(&Sources::default(), staunch_host::warning_of(&model, &request).as_slice());
-    // A long run should not be lost to a mistyped folder.
-    files.iter().try_for_each(|(path, _)| console.saved(path, output::probe(path)))?;
+    let mut taken = Vec::from_iter(params.as_deref().into_iter().chain([path.as_path()]));
+    for (path, _) in &files {
+        output::prepare(console, path, &taken)?;
+        taken.push(path);
+    }
 
     machine::start_threads();
     let mut printer = Printer::new(console, &model, &request, &study, command.run().output);
@@ -68,22 +75,51 @@ pub fn run(console: &Console, command: &impl Ask) -> Outcome {
     printer.finish(true)
 }
 
-fn request(console: &Console, model: &Model, command: &impl Ask) -> Outcome<Request> {
-    let (Run { seed, set, params, sweep, .. }, mut request) = (command.run(), command.request());
+/// Refuses a command line in which the model and a name have changed places.
+fn expect_model_first(console: &Console, model: &Path, question: &Question) -> Outcome<()> {
+    let names = match question {
+        Question::Simulate { .. } => &[],
+        Question::Distance { distance: name, .. } | Question::Margin { formula: name, .. } => slice::from_ref(name),
+        Question::Verify { formulas } => &formulas[..],
+    };
+    let Some(file) = names.iter().find(|name| Language::of(name.as_ref()).is_some()) else { return Ok(()) };
+    let error = Diagnostic::error(format!("`{file}` stands where a name should"));
+    let help = match Language::of(file.as_ref()) {
+        Some(Language::Stav) => format!("a Stav program sets params with `--params {file}`"),
+        _ if model.exists() => "the command takes one model".into(),
+        _ => format!("the model comes first: `{file} {}`", model.display()),
+    };
+    Err(console.fail(Status::Usage, error.with_help(help)))
+}
+
+/// Adds to `request` what every command's flags say.
+fn complete(console: &Console, model: &Model, run: &Run, mut request: Request) -> Outcome<Request> {
+    let Run { seed, set, params, sweep, .. } = run;
     if let Some((name, _)) = set.iter().find(|(name, _)| sweep.iter().any(|axis| axis.param == *name)) {
         return Err(model::report(console, &Error::usage(format!("`{name}` is both set and swept"))));
+    }
+    for (name, text) in set.iter().filter(|(_, text)| text.contains(',') || text.contains("..")) {
+        if let Err(error) = Setting::Text(text.clone()).resolve(model.program(), name) {
+            let error = Diagnostic::from(error).with_help("a decimal has a point, and `--sweep` takes several values");
+            return Err(console.fail(Status::Usage, error));
+        }
     }
     if let Some(path) = params {
         request.params = from_stav(console, model, path)?;
     }
     request.params.extend(set.iter().map(|(name, text)| (name.clone(), Setting::Text(text.clone()))));
     (request.sweep, request.spelling) = (sweep.clone(), Spelling::FLAGS);
-    (request.options.seed, request.options.max_memory) = (*seed, machine::available_memory());
+    (request.options.seed, request.options.max_memory) = (*seed, available_memory());
     Ok(request)
 }
 
 /// The params that the Stav program at `path` sets. A field that the model cannot take is shown where it is set.
 fn from_stav(console: &Console, model: &Model, path: &Path) -> Outcome<Vec<(String, Setting)>> {
+    if !path.exists() && path.to_string_lossy().contains('=') {
+        let error = Diagnostic::error(format!("`--params` takes a Stav file, and there is no `{}`", path.display()));
+        return Err(console.fail(Status::Usage, error.with_help("`--set NAME=VALUE` overrides one param")));
+    }
+    input::expect(console, path, Language::Stav, "a Stav program")?;
     let program = configuration::compile(console, &[path.into()], (&Schema::default(), None), &[])?;
     let value = program.evaluate().map_err(|failure| configuration::report(console, &failure))?;
     let (params, mut status) = (Setting::of_fields(value.root()), Ok(()));

@@ -1,0 +1,106 @@
+//! Answers `eval`, `compute` and `check`.
+
+use staunch_core::Diagnostic;
+use staunch_core::limits::Bytes;
+use staunch_host::machine::available_memory;
+use staunch_stark::Value;
+use staunch_stark::eval::{Analysis, EvalError, EvalErrorKind, EvolutionSequence, MemoryCause, Options, TruthValue};
+use staunch_stark::ir::{Arenas, Column, IrProgram, NameError, PenaltyId};
+use staunch_study::{Error, Model, Spelling};
+
+use super::command::{Query, Word};
+use super::session::Failure;
+use crate::console::Console;
+use crate::progress::watch;
+use crate::{machine, model};
+
+const SPELLING: Spelling = Spelling { samples: "size", scale: "scale", bootstrap: "m", at: "every" };
+
+/// The values at each of `steps` in turn.
+pub fn answer(
+    console: &Console,
+    model: &Model,
+    settings: &Options,
+    query: Query<'_>,
+    steps: &[u64],
+) -> Result<Vec<f64>, Failure> {
+    let program = model.program();
+    let run = |run: &dyn Fn(Options) -> Result<Vec<f64>, EvalError>| {
+        machine::start_threads();
+        let options = Options { max_memory: available_memory(), ..settings.clone() };
+        let with = |monitor| run(Options { monitor, ..options.clone() });
+        watch(console, false, |bar| bar.progress().track(&options.monitor, 1.0, with))
+    };
+    let values = match query {
+        Query::Eval(penalty) => {
+            let penalty = find(program, penalty, Arenas::penalty)?;
+            run(&|options| sorted_penalties(program, penalty, steps, options))
+        }
+        Query::Compute { distance, perturbation, applied_at } => {
+            let (distance, perturbation) =
+                (find(program, distance, Arenas::distance)?, find(program, perturbation, Arenas::perturbation)?);
+            run(&|options| {
+                let analysis = Analysis::new(program, Options { bootstrap: 0, ..options })?;
+                Ok(analysis
+                    .distance(distance, perturbation, applied_at, steps)?
+                    .iter()
+                    .map(|measured| measured.ci.value)
+                    .collect())
+            })
+        }
+        Query::Check(semantics, formula) => {
+            let formula = find(program, formula, Arenas::formula)?;
+            run(&|options| {
+                Ok(Analysis::new(program, options)?
+                    .verify(&[formula], steps, semantics)?
+                    .iter()
+                    .map(|verdict| number(verdict.truth))
+                    .collect())
+            })
+        }
+    };
+    values
+        .inspect_err(|error| _ = model::report(console, &Error::of_run(error, model.sources(), SPELLING)))
+        .map_err(|_| None)
+}
+
+fn find<T>(program: &Arenas, name: Word<'_>, find: fn(&Arenas, &str) -> Result<T, NameError>) -> Result<T, Failure> {
+    find(program, name.text).map_err(|error| Some(Diagnostic::from(error).at(name.span).into()))
+}
+
+fn number(truth: TruthValue) -> f64 {
+    match truth {
+        TruthValue::True => 1.0,
+        TruthValue::Unknown => 0.0,
+        TruthValue::False => -1.0,
+    }
+}
+
+/// The sorted values of `penalty` at each of `steps`, which may be in any order.
+fn sorted_penalties(
+    program: &IrProgram,
+    penalty: PenaltyId,
+    steps: &[u64],
+    options: Options,
+) -> Result<Vec<f64>, EvalError> {
+    let needed = Bytes(size_of::<f64>() as u64) * options.samples * steps.len() as u64;
+    let Some(rest) = options.max_memory.0.checked_sub(needed.0) else {
+        return Err(
+            EvalErrorKind::OutOfMemory { cause: MemoryCause::Samples, needed, limit: options.max_memory }.into()
+        );
+    };
+    let samples = options.samples as usize;
+    let mut sequence =
+        EvolutionSequence::new(program, &[Column::Penalty(penalty)], Options { max_memory: Bytes(rest), ..options })?;
+    sequence.expect(steps.iter().copied().max().unwrap_or(0))?;
+
+    let mut values = vec![0.0; samples * steps.len()];
+    let mut rows: Vec<_> = steps.iter().copied().zip(values.chunks_mut(samples)).collect();
+    rows.sort_by_key(|&(step, _)| step);
+    for (step, row) in rows {
+        let sets = sequence.sample(step..=step)?;
+        row.iter_mut().zip(sets.set(step, 0).values().map(Value::to_real)).for_each(|(cell, value)| *cell = value);
+        row.sort_unstable_by(f64::total_cmp);
+    }
+    Ok(values)
+}
