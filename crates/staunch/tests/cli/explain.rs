@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use crate::Folder;
-use crate::manual::root;
+use crate::markdown::root;
 
 fn listed() -> Vec<String> {
     Folder::new().run("explain").stdout.lines().map(|line| line[..5].into()).collect()

@@ -4,16 +4,23 @@ mod commands;
 mod configuration;
 mod explain;
 mod manual;
+mod markdown;
+mod mistakes;
+mod reading;
 mod scripts;
 mod shell;
 mod studies;
 mod trees;
+mod writing;
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 use tempfile::TempDir;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_staunch");
 
 const MODEL: &str = r"
 type Light = Red | Green;
@@ -40,10 +47,17 @@ struct Ran {
 }
 
 fn staunch(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_staunch"));
+    let mut command = Command::new(BINARY);
     command.current_dir(folder).args(arguments.split_whitespace());
     command.env_remove("RUST_LOG").env_remove("CLICOLOR_FORCE");
     command
+}
+
+impl Ran {
+    /// A run that printed nothing.
+    fn quiet(status: i32) -> Self {
+        Self { status, stdout: String::new(), stderr: String::new() }
+    }
 }
 
 impl From<Output> for Ran {
@@ -76,5 +90,13 @@ impl Folder {
 
     fn run(&self, arguments: &str) -> Ran {
         staunch(self.path(), arguments).output().unwrap().into()
+    }
+
+    /// Runs with `input` in a pipe on stdin.
+    fn feed(&self, arguments: &str, input: impl AsRef<[u8]>) -> Ran {
+        let mut command = staunch(self.path(), arguments);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input.as_ref()).unwrap();
+        child.wait_with_output().unwrap().into()
     }
 }

@@ -1,31 +1,20 @@
 //! `run`, `eval` and `test`.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use crate::{Folder, Ran, staunch};
 
 fn folder(files: &[(&str, &str)]) -> Folder {
     let folder = Folder::new();
-    for (name, text) in files {
-        std::fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
-        folder.write(name, text);
-    }
+    files.iter().for_each(|(name, text)| folder.write(name, text));
     folder
-}
-
-fn repl(input: &str) -> Ran {
-    let folder = Folder::new();
-    let mut command = staunch(folder.path(), "run --fuel 5000");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-    child.wait_with_output().unwrap().into()
 }
 
 #[test]
 fn the_repl_takes_several_lines_and_goes_on_after_a_failure() {
     let input = "x = [1,\n  2,\n]\ndef f():\n  return x\n\nx = '''a\n\nb'''\nf()\n_ + '!'\nmax(range(9999))\nNone\nfor n in range(2): n\n\nlen(_)";
-    let ran = repl(input);
+    let ran = Folder::new().feed("run --fuel 5000", input);
     assert_eq!((ran.status, &*ran.stdout), (1, "\"a\\n\\nb\"\n\"a\\n\\nb!\"\n5\n"));
     assert!(ran.stderr.contains("out of fuel") && ran.stderr.contains("<stdin>:12:1"), "{}", ran.stderr);
 }
@@ -119,8 +108,5 @@ fn a_reader_that_leaves_ends_the_script_quietly() {
     let mut child =
         staunch(folder.path(), "run a.star --recursion").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "line");
-    assert_eq!(
-        Ran::from(child.wait_with_output().unwrap()),
-        Ran { status: 0, stdout: String::new(), stderr: String::new() }
-    );
+    assert_eq!(Ran::from(child.wait_with_output().unwrap()), Ran::quiet(0));
 }

@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::{Folder, Ran, staunch};
+use crate::{Folder, Ran};
 
 fn run_script(folder: &Folder, script: &str) -> Ran {
     folder.write("run.stark", script);
@@ -44,10 +44,7 @@ fn a_result_outlasts_a_failure_of_anything_but_a_query() {
 
 #[test]
 fn standard_input_is_a_script_whose_errors_have_their_lines() {
-    let folder = Folder::new();
-    folder.write("input", "load \"m.stark\"\npenalties\nset size = 0\n");
-    let input = fs::File::open(folder.path().join("input")).unwrap();
-    let ran = Ran::from(staunch(folder.path(), "shell").stdin(input).output().unwrap());
+    let ran = Folder::new().feed("shell", "load \"m.stark\"\npenalties\nset size = 0\n");
     assert!(
         ran.status == 1 && ran.stdout == "level\ncount\nfragile\n" && ran.stderr.contains("<stdin>:3:12"),
         "{ran:?}"

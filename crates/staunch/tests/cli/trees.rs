@@ -1,10 +1,8 @@
 //! `fmt` and `check` on directories of mixed languages.
 
 use std::fs;
-use std::io::Write;
-use std::process::Stdio;
 
-use crate::{Folder, Ran, staunch};
+use crate::{Folder, Ran};
 
 fn untidy() -> Folder {
     let folder = Folder::new();
@@ -27,7 +25,7 @@ fn fmt_takes_every_language_or_one() {
     assert_eq!((ran.status, lines(&ran.stdout)), (1, lines("tree/a.stark\ntree/b/c.bzl\ntree/d.stav")));
     assert_eq!(folder.run("fmt --language starlark tree").status, 0);
     assert_eq!(lines(&folder.run("fmt --check tree").stdout), ["tree/a.stark", "tree/d.stav"]);
-    assert_eq!(folder.run("fmt tree"), Ran { status: 0, stdout: String::new(), stderr: String::new() });
+    assert_eq!(folder.run("fmt tree"), Ran::quiet(0));
     let texts =
         ["a.stark", "b/c.bzl", "d.stav", ".hidden/e.star", "notes.txt"].map(|it| folder.read(&format!("tree/{it}")));
     assert_eq!(texts, ["const A = 1;\n", "x = \"c\"\n", "struct Root {}\n", "x=1", "x=1"]);
@@ -63,10 +61,7 @@ fn fmt_reads_stdin_in_any_language() {
         ("fmt - --language starlark --check", "a;b", 1, "<stdin>\n"),
         ("fmt - --language starlark", "a b", 1, ""),
     ] {
-        let mut command = staunch(folder.path(), arguments);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        let ran = Ran::from(child.wait_with_output().unwrap());
+        let ran = folder.feed(arguments, input);
         assert_eq!((ran.status, &*ran.stdout), (status, output), "{arguments}");
     }
 }
@@ -104,7 +99,7 @@ fn only_check_warns_about_starlark_and_only_if_there_is_no_error() {
     folder.write("a.star", "def f():\n    unused = 1\nf()");
     let ran = folder.run("check a.star");
     assert!(ran.status == 0 && ran.stderr.starts_with("warning[S0802]"), "{ran:?}");
-    assert_eq!(folder.run("run a.star"), Ran { status: 0, stdout: String::new(), stderr: String::new() });
+    assert_eq!(folder.run("run a.star"), Ran::quiet(0));
     folder.write("a.star", "def f():\n    unused = 1\ng()");
     assert!(!folder.run("check a.star").stderr.contains("warning"));
 }
