@@ -7,7 +7,7 @@ use codespan_reporting::files::{Error, Files};
 use codespan_reporting::term::{self, Config, DisplayStyle, termcolor};
 use serde_json::{Value, json};
 
-use crate::{Diagnostic, FileId, Label, Severity, Sources};
+use crate::{Diagnostic, FileId, Label, Severity, Source, Sources};
 
 /// A diagnostic on a line of more bytes than this gives its position and no excerpt.
 const LONGEST_EXCERPT: usize = 1000;
@@ -65,7 +65,10 @@ impl Diagnostic {
     fn to_text(&self, sources: &Sources, mut buffer: termcolor::Buffer) -> String {
         let label = |label: &Label| {
             let style = if label.primary { codespan::LabelStyle::Primary } else { codespan::LabelStyle::Secondary };
-            codespan::Label::new(style, label.span.file, label.span.range()).with_message(&label.message)
+            // A byte order mark is on no line.
+            let first = Source::content_start(sources[label.span.file].text());
+            let [start, end] = [label.span.start, label.span.end].map(|offset| first.max(offset as usize));
+            codespan::Label::new(style, label.span.file, start..end).with_message(harmless(&label.message))
         };
         let notes = self.notes.iter().map(|note| format!("note: {note}"));
         let diagnostic = codespan::Diagnostic {
@@ -74,9 +77,12 @@ impl Diagnostic {
                 Severity::Warning => codespan::Severity::Warning,
             },
             code: self.code.map(String::from),
-            message: self.message.clone(),
+            message: harmless(&self.message),
             labels: self.labels.iter().map(label).collect(),
-            notes: notes.chain(self.help.iter().map(|help| format!("help: {help}"))).collect(),
+            notes: notes
+                .chain(self.help.iter().map(|help| format!("help: {help}")))
+                .map(|note| harmless(&note))
+                .collect(),
         };
         let has_excerpt = !self.labels.is_empty() && self.labels.iter().all(|label| is_printable(sources, label));
         let display_style = if has_excerpt { DisplayStyle::Rich } else { DisplayStyle::Medium };
@@ -84,6 +90,11 @@ impl Diagnostic {
             .expect("the labels are in `sources`, and a buffer takes any text");
         String::from_utf8_lossy(buffer.as_slice()).into_owned()
     }
+}
+
+/// `text`, which may quote a program's strings, with no control code for a terminal to obey.
+fn harmless(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && !matches!(character, '\t' | '\n'), "\u{fffd}")
 }
 
 /// Whether the lines around `label` can go to a terminal: not endless, and with no control code for it to obey.
@@ -130,7 +141,7 @@ impl<'a> Files<'a> for Sources {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Source, Span};
+    use crate::Span;
 
     fn rendered(text: &str, format: Format) -> String {
         let start = text.find("nope").unwrap();
@@ -176,5 +187,19 @@ mod tests {
         let long = rendered(&format!("{}nope", " ".repeat(5000)), Format::Plain);
         assert!(long.starts_with("m.stark:1:5001: error[K0101]") && long.len() < 200, "{long}");
         assert!(!rendered("/* \x1b[2J */ nope", Format::Plain).contains('\x1b'));
+    }
+
+    #[test]
+    fn the_start_of_a_file_is_shown_alike_with_a_byte_order_mark() {
+        let error = Diagnostic::error("no").at(Span::new(FileId::ENTRY, 0..0));
+        let [plain, marked] =
+            ["a", "\u{feff}a"].map(|text| error.render(&Source::new("m", text).into(), Format::Plain));
+        assert_eq!(marked, plain);
+    }
+
+    #[test]
+    fn a_message_cannot_steer_a_terminal() {
+        let text = Diagnostic::error("a\x1b[2J").with_note("b\r").render(&Sources::default(), Format::Plain);
+        assert_eq!(text.trim_end(), "error: a\u{fffd}[2J\n = note: b\u{fffd}");
     }
 }

@@ -125,18 +125,19 @@ impl<'a> Sample<'a> {
         Ok(())
     }
 
+    /// Its first slots, which reach past the present step.
     fn timeline(&mut self, node: PerturbationRef) -> Vec<Option<CommandRef>> {
+        let most = self.step as usize + 1;
         match &self.ir.perturbation_nodes[node] {
             PerturbationIr::Atomic { action, delay } => {
-                (0..self.count(*delay)).map(|_| None).chain([Some(*action)]).collect()
+                (0..self.count(*delay)).map(|_| None).chain([Some(*action)]).take(most).collect()
             }
-            PerturbationIr::Idle(slots) => vec![None; self.count(*slots) as usize],
-            PerturbationIr::Repeat(inner, Some(count)) => self.timeline(*inner).repeat(self.count(*count) as usize),
-            // As good as endless: it reaches past the present step.
-            PerturbationIr::Repeat(inner, None) => {
-                self.timeline(*inner).into_iter().cycle().take(self.step as usize + 1).collect()
+            PerturbationIr::Idle(slots) => vec![None; most.min(self.count(*slots) as usize)],
+            PerturbationIr::Repeat(inner, count) => {
+                let count = count.map_or(most, |count| most.min(self.count(count) as usize));
+                self.timeline(*inner).repeat(count).into_iter().take(most).collect()
             }
-            PerturbationIr::Sequence(parts) => parts.iter().flat_map(|&part| self.timeline(part)).collect(),
+            PerturbationIr::Sequence(parts) => parts.iter().flat_map(|&part| self.timeline(part)).take(most).collect(),
         }
     }
 
@@ -145,7 +146,7 @@ impl<'a> Sample<'a> {
         loop {
             match self.command(self.ir.states[state].body, place)? {
                 Exit::FellOff => return Ok(None),
-                Exit::Step(target, delay) => return Ok(Some((target, self.step + delay))),
+                Exit::Step(target, delay) => return Ok(Some((target, self.step.saturating_add(delay)))),
                 Exit::Exec(_, span) if execs == 1000 => return Err((Kind::TooManyExecs, span)),
                 Exit::Exec(target, _) => {
                     if self.ir.states[target].rank <= self.ir.states[state].rank {

@@ -25,9 +25,12 @@ pub fn decode(text: &str) {
             Err(failure) => panic!("{failure}"),
         }
     });
-    // It is the stricter about numbers, depth and text that is not Unicode.
-    let is_stricter =
-        |error: &str| ["range", "recursion", "unicode", "surrogate", "hex escape"].iter().any(|it| error.contains(it));
+    // It is the stricter about numbers, depth and the characters of a string.
+    let is_stricter = |error: &str| {
+        ["range", "recursion", "unicode", "surrogate", "hex escape", "control character"]
+            .iter()
+            .any(|it| error.contains(it))
+    };
     match serde_json::from_str::<serde_json::Value>(text).map_err(|error| error.to_string()) {
         Ok(_) => assert_ne!(is_accepted, Some(false)),
         Err(error) => assert!(is_accepted != Some(true) || is_stricter(&error), "{error}"),

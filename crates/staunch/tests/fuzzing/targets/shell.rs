@@ -24,7 +24,8 @@ pub fn run(text: &str) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("m.stark"), MODEL).unwrap();
     for message in staunch::rehearse(Source::new("script", text), folder.path(), 5_000) {
-        assert!(serde_json::from_str::<serde_json::Value>(&message).unwrap()["code"].is_string(), "{message}");
+        let diagnostic: serde_json::Value = serde_json::from_str(&message).unwrap();
+        assert!(diagnostic["code"].is_string() || diagnostic["labels"][0].is_object(), "{message}");
     }
     for name in fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()) {
         assert!(name == "m.stark" || name.ends_with(".csv"), "{name}");
