@@ -16,7 +16,7 @@ use staunch_core::{Diagnostic, Language, Source};
 use staunch_stark::UntypedStarkSpecification;
 use staunch_stark::eval::{Fuel, Monitor};
 
-use crate::arguments::MessageFormat;
+use crate::console::MessageFormat;
 use crate::console::{Console, Outcome, Status};
 use crate::{input, signals};
 use session::Session;
