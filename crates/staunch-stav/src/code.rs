@@ -1,12 +1,37 @@
-//! The codes of the diagnostics that come after parsing.
+//! The codes of the diagnostics, and the wording that several stages share.
 
 use staunch_core::{Diagnostic, Span};
 
 staunch_core::codes! {
     pub enum Code {
         errors {
+            StrayByteOrderMark = E0101,
+            StrangeBlank = E0102,
+            MalformedNumber = E0103,
+            NameTooLong = E0104,
+            StrayAt = E0105,
+            LeadingZero = E0106,
+            NumberOutOfRange = E0107,
+            UnclosedString = E0108,
+            BadEscape = E0109,
+            TextAfterQuotes = E0110,
+            TextBeforeQuotes = E0111,
+            NoMargin = E0112,
+            StrayCharacter = E0113,
+            LoneCarriageReturn = E0114,
+            BadStatement = E0201,
+            BlockInLiteral = E0202,
+            PositionalAfterNamed = E0203,
             ArgumentTwice = E0204,
+            LowerCaseType = E0205,
+            GluedColon = E0206,
+            ChainedComparison = E0207,
+            DeclarationInBody = E0208,
             StatementInLibrary = E0209,
+            Syntax = E0210,
+            TooDeep = E0211,
+            Interpolated = E0212,
+            LateImport = E0213,
             DeclarationInPartFile = E0214,
             BuiltInTypeName = E0301,
             Unknown = E0302,

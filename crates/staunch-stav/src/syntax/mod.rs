@@ -61,7 +61,3 @@ pub(crate) struct Parsed {
 pub(crate) fn parse_with_lexemes(file: FileId, text: &str) -> Parsed {
     Parser::new(file, text, lexer::lex(file, text)).file()
 }
-
-fn error(code: &'static str, span: Span, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(message).with_code(code).at(span)
-}

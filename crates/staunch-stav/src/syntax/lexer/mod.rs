@@ -9,7 +9,8 @@ use staunch_core::parsing::LONE_CR_HELP;
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
 use super::literal::is_blank;
-use super::{Lexeme, MAX_FILE, TokenKind, error};
+use super::{Lexeme, MAX_FILE, TokenKind};
+use crate::code::Code;
 
 /// All that the lexer finds.
 #[derive(Default)]
@@ -24,7 +25,7 @@ pub struct Lexed {
 /// Splits `text` into tokens.
 pub fn lex(file: FileId, text: &str) -> Lexed {
     if text.len() as u64 > MAX_FILE.0 {
-        let too_large = error("E0706", Span::new(file, 0..0), format!("the file is larger than {MAX_FILE}"));
+        let too_large = Code::FileTooLarge.at(Span::new(file, 0..0), format!("the file is larger than {MAX_FILE}"));
         let end = Lexeme { kind: TokenKind::End, start: 0, end: 0 };
         return Lexed { lexemes: vec![end], comments: Vec::new(), errors: vec![too_large] };
     }
@@ -106,8 +107,8 @@ impl Lexer<'_> {
         self.found.lexemes.push(Lexeme { kind, start: start as u32, end: self.position as u32 });
     }
 
-    fn error(&self, code: &'static str, range: Range<usize>, message: impl Into<String>) -> Diagnostic {
-        error(code, Span::new(self.file, range), message)
+    fn error(&self, code: Code, range: Range<usize>, message: impl Into<String>) -> Diagnostic {
+        code.at(Span::new(self.file, range), message)
     }
 
     fn report(&mut self, error: Diagnostic) {
@@ -220,20 +221,26 @@ impl Lexer<'_> {
         self.position = range.end;
         let code_point = format!("U+{:04X}", u32::from(character));
         let error = match character {
-            '\u{feff}' => self.error("E0101", range, "a byte order mark may only start a file"),
-            '\r' => self.error("E0114", range, "a carriage return has no line feed after it").with_help(LONE_CR_HELP),
+            '\u{feff}' => self.error(Code::StrayByteOrderMark, range, "a byte order mark may only start a file"),
+            '\r' => self
+                .error(Code::LoneCarriageReturn, range, "a carriage return has no line feed after it")
+                .with_help(LONE_CR_HELP),
             '@' => self
-                .error("E0105", range, "`@` is allowed only inside a symbol word")
+                .error(Code::StrayAt, range, "`@` is allowed only inside a symbol word")
                 .with_help("write a symbol with no blanks, as in `python@3.12`"),
-            ';' => self.error("E0113", range, "unexpected `;`").with_help("end an item with a line break or a comma"),
-            '\'' => self.error("E0113", range, "unexpected `'`").with_help("write a string in double quotes"),
-            _ if character.is_whitespace() => {
-                self.error("E0102", range, format!("{code_point} is not a blank")).with_help("use a space or a tab")
+            ';' => self
+                .error(Code::StrayCharacter, range, "unexpected `;`")
+                .with_help("end an item with a line break or a comma"),
+            '\'' => {
+                self.error(Code::StrayCharacter, range, "unexpected `'`").with_help("write a string in double quotes")
             }
+            _ if character.is_whitespace() => self
+                .error(Code::StrangeBlank, range, format!("{code_point} is not a blank"))
+                .with_help("use a space or a tab"),
             _ if character.is_ascii_graphic() || character.is_alphanumeric() => {
-                self.error("E0113", range, format!("unexpected `{character}`"))
+                self.error(Code::StrayCharacter, range, format!("unexpected `{character}`"))
             }
-            _ => self.error("E0113", range, format!("unexpected character {code_point}")),
+            _ => self.error(Code::StrayCharacter, range, format!("unexpected character {code_point}")),
         };
         self.report(error);
     }

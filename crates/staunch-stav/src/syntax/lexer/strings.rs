@@ -1,6 +1,7 @@
 //! Strings. They nest through interpolation, so the open ones are kept on a stack and nothing here recurses.
 
 use super::{Bracket, Lexer};
+use crate::code::Code;
 use crate::syntax::TokenKind;
 use crate::syntax::literal::{Quotes, TRIPLE_QUOTE, escape, is_blank};
 
@@ -58,7 +59,7 @@ impl Lexer<'_> {
         self.position += quotes.opening_length();
         if quotes.is_triple && !self.is_at_line_end() {
             let message = "the text of a multi-line string starts on the line after its quotes";
-            self.report(self.error("E0110", start..self.position, message));
+            self.report(self.error(Code::TextAfterQuotes, start..self.position, message));
         }
         self.stretch(string, start, [TokenKind::Str, TokenKind::StrHead]);
     }
@@ -122,7 +123,7 @@ impl Lexer<'_> {
         if character.is_none() && length > 0 {
             let message = format!("`{}` is not an escape", &self.text[start..self.position]);
             let help = r#"the escapes are \\ \" \n \t \r \0 \# and \u{…} with a scalar value; r"…" has none"#;
-            self.report(self.error("E0109", start..self.position, message).with_help(help));
+            self.report(self.error(Code::BadEscape, start..self.position, message).with_help(help));
         }
     }
 
@@ -135,7 +136,11 @@ impl Lexer<'_> {
         if !margin.bytes().all(is_blank) {
             // After E0110, these are likely the opening quotes of the next string.
             if self.text[string.start + string.quotes.opening_length()..].starts_with(['\n', '\r']) {
-                self.report(self.error("E0111", quotes, "the closing quotes must come first on their line"));
+                self.report(self.error(
+                    Code::TextBeforeQuotes,
+                    quotes,
+                    "the closing quotes must come first on their line",
+                ));
             }
             return;
         }
@@ -144,7 +149,7 @@ impl Lexer<'_> {
             let blanks = line.bytes().take_while(|&byte| is_blank(byte)).count();
             if !line[..blanks].starts_with(margin) && !line[blanks..].starts_with(['\n', '\r']) {
                 let message = "this line does not start with the blanks that stand before the closing quotes";
-                self.report(self.error("E0112", start..start + blanks, message));
+                self.report(self.error(Code::NoMargin, start..start + blanks, message));
             }
         }
     }
@@ -171,7 +176,7 @@ impl Lexer<'_> {
             Some(_) => r#"close it on this line, or write several lines between `"""` and `"""`"#,
             None => r#"close it with `"""` on a line of its own"#,
         };
-        self.report(self.error("E0108", opening, "this string is not closed").with_help(help));
+        self.report(self.error(Code::UnclosedString, opening, "this string is not closed").with_help(help));
         self.found.lexemes.truncate(string.lexemes);
         self.brackets.truncate(string.brackets);
         self.open_braces = string.open_braces;

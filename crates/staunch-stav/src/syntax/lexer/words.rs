@@ -3,6 +3,7 @@
 use staunch_core::Diagnostic;
 
 use super::Lexer;
+use crate::code::Code;
 use crate::syntax::{TokenKind, literal};
 
 /// The bytes in the longest identifier.
@@ -33,7 +34,7 @@ impl Lexer<'_> {
         self.skip_identifier();
         if self.position - start > MAX_IDENTIFIER {
             let message = format!("an identifier may have at most {MAX_IDENTIFIER} bytes");
-            self.report(self.error("E0104", start..self.position, message));
+            self.report(self.error(Code::NameTooLong, start..self.position, message));
         }
         let kind = TokenKind::keyword(&self.text[start..self.position]).unwrap_or_else(|| self.name_or_symbol());
         self.push(kind, start);
@@ -87,7 +88,7 @@ impl Lexer<'_> {
         if !is_well_formed {
             let message = format!("`{}` is not a number", &self.text[start..self.position]);
             let help = "a number has no unit, and `_` stands only between two digits";
-            self.report(self.error("E0103", start..self.position, message).with_help(help));
+            self.report(self.error(Code::MalformedNumber, start..self.position, message).with_help(help));
             return self.push(TokenKind::Invalid, start);
         }
         if let Some(error) = self.wrong_value(kind, start) {
@@ -130,14 +131,14 @@ impl Lexer<'_> {
         let text = &self.text[range.clone()];
         match (kind, text.as_bytes()) {
             (TokenKind::Int, [b'0', b'0'..=b'9' | b'_', ..]) => Some(
-                self.error("E0106", range, "a decimal integer cannot start with a zero")
+                self.error(Code::LeadingZero, range, "a decimal integer cannot start with a zero")
                     .with_help("drop the zero, or write `0o` before an octal number"),
             ),
             (TokenKind::Int, _) if literal::integer(text).is_none() => {
-                Some(self.error("E0107", range, format!("the largest integer is {}", i64::MAX)))
+                Some(self.error(Code::NumberOutOfRange, range, format!("the largest integer is {}", i64::MAX)))
             }
             (TokenKind::Float, _) if literal::float(text).is_none() => {
-                Some(self.error("E0107", range, format!("the largest float is {:e}", f64::MAX)))
+                Some(self.error(Code::NumberOutOfRange, range, format!("the largest float is {:e}", f64::MAX)))
             }
             _ => None,
         }

@@ -4,15 +4,16 @@ use staunch_core::parsing::{Descent, Parse};
 
 use super::statements::constant_text;
 use super::{Parser, already_reported};
+use crate::code::Code;
+use crate::syntax::TokenKind;
 use crate::syntax::tree::{Field, Function, Import, Item, Lambda, Name, Struct, Sum, Type, Variant};
-use crate::syntax::{TokenKind, error};
 
 impl Parser<'_> {
     pub(super) fn items(&mut self) {
         let mut is_past_imports = false;
         while !self.at(TokenKind::End) {
             if is_past_imports && self.at(TokenKind::Import) {
-                self.report(error("E0213", self.span(), "imports must come before all other items"));
+                self.report(Code::LateImport.at(self.span(), "imports must come before all other items"));
             }
             is_past_imports |= !self.at(TokenKind::Import);
             let start = self.position;
@@ -107,7 +108,7 @@ impl Parser<'_> {
     /// A name that a type may follow. With no blank after the colon, the two may have been read as a symbol word.
     pub(super) fn declared_name(&mut self, role: &str) -> Parse<Name> {
         if self.at(TokenKind::Symbol) {
-            return Err(self.unexpected("E0206", role).with_help("write `name: Type`, with a space").into());
+            return Err(self.unexpected(Code::GluedColon, role).with_help("write `name: Type`, with a space").into());
         }
         self.name(role)
     }
@@ -117,7 +118,7 @@ impl Parser<'_> {
         let colon = self.expect(TokenKind::Colon)?;
         if name.end == colon.start && colon.end == self.span().start && self.at(TokenKind::Name) {
             let help = format!("write `{}: {}`", self.source(name), self.source(self.span()));
-            self.report(error("E0206", name.to(self.span()), "the colon needs a space after it").with_help(help));
+            self.report(Code::GluedColon.at(name.to(self.span()), "the colon needs a space after it").with_help(help));
         }
         self.ty()
     }
@@ -125,7 +126,7 @@ impl Parser<'_> {
     fn type_name(&mut self) -> Parse<Name> {
         let name = self.name("a type's name")?;
         if !self.is_capitalised(name) {
-            self.report(error("E0205", name, "the name of a type must start with a capital letter"));
+            self.report(Code::LowerCaseType.at(name, "the name of a type must start with a capital letter"));
         }
         Ok(name)
     }

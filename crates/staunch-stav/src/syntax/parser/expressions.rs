@@ -4,8 +4,9 @@ use staunch_core::Node;
 use staunch_core::parsing::{Descent, Parse};
 
 use super::Parser;
+use crate::code::Code;
+use crate::syntax::TokenKind;
 use crate::syntax::tree::{Arm, Binary, Expr, ExprKind, If, Lambda, Let, Match, Operator};
-use crate::syntax::{TokenKind, error};
 
 /// How tightly an operator holds its operands, loosest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -126,7 +127,7 @@ impl Parser<'_> {
         let mut is_comparison = false;
         while let Some((kind, precedence)) = binary_operator(self.peek()).filter(|found| found.1 >= loosest) {
             if is_comparison && precedence == Precedence::Comparison {
-                let chained = error("E0207", self.span(), "comparisons do not chain");
+                let chained = Code::ChainedComparison.at(self.span(), "comparisons do not chain");
                 self.report(chained.with_help("join them with `&&`, or put one in parentheses"));
             }
             is_comparison = precedence == Precedence::Comparison;

@@ -4,7 +4,8 @@ use staunch_core::parsing::Parse;
 use staunch_core::{Diagnostic, Span};
 
 use super::{Parser, already_reported, quoted};
-use crate::syntax::{TokenKind, error};
+use crate::code::Code;
+use crate::syntax::TokenKind;
 
 impl Parser<'_> {
     /// Parses items between brackets or braces, separated by commas or line breaks.
@@ -88,7 +89,7 @@ impl Parser<'_> {
 
     #[cold]
     fn unclosed(&self, opening: Span) -> Box<Diagnostic> {
-        error("E0210", opening, format!("this `{}` is not closed", self.source(opening))).into()
+        Code::Syntax.at(opening, format!("this `{}` is not closed", self.source(opening))).into()
     }
 
     /// With a comma missing, the rest of the parentheses cannot be told apart, so all of it is skipped.

@@ -16,7 +16,8 @@ use staunch_core::{Diagnostic, FileId, Node, Span};
 
 use super::lexer::Lexed;
 use super::tree::{File, Name, Statement, StatementKind};
-use super::{Lexeme, Parsed, TokenKind, error};
+use super::{Lexeme, Parsed, TokenKind};
+use crate::code::Code;
 
 /// The levels of the deepest tree.
 const MAX_DEPTH: u32 = 256;
@@ -82,7 +83,7 @@ impl<'a> Parser<'a> {
     fn lone_attribute(&mut self) -> Parse<Statement> {
         let statement = self.nested(Self::statement)?;
         if !matches!(statement.kind, StatementKind::Attribute(..)) {
-            return Err(error("E0210", statement.span, "expected an attribute, as in `a.b = 1`").into());
+            return Err(Code::Syntax.at(statement.span, "expected an attribute, as in `a.b = 1`").into());
         }
         self.eat(TokenKind::LineBreak);
         if self.at(TokenKind::End) { Ok(statement) } else { Err(self.expected("the end of the setting")) }
@@ -173,11 +174,11 @@ impl<'a> Parser<'a> {
     }
 
     fn expected(&self, wanted: &str) -> Box<Diagnostic> {
-        self.unexpected("E0210", wanted)
+        self.unexpected(Code::Syntax, wanted)
     }
 
     #[cold]
-    fn unexpected(&self, code: &'static str, wanted: &str) -> Box<Diagnostic> {
+    fn unexpected(&self, code: Code, wanted: &str) -> Box<Diagnostic> {
         let found = match self.peek() {
             TokenKind::Invalid => return already_reported(),
             TokenKind::End => "the end of the file".into(),
@@ -187,12 +188,12 @@ impl<'a> Parser<'a> {
             kind if kind.is_keyword() => format!("the keyword {}", quoted(kind)),
             _ => format!("`{}`", self.source(self.span())),
         };
-        error(code, self.span(), format!("expected {wanted}, found {found}")).into()
+        code.at(self.span(), format!("expected {wanted}, found {found}")).into()
     }
 
     #[cold]
     fn too_deep(&self) -> Box<Diagnostic> {
-        let too_deep = error("E0211", self.span(), format!("the syntax is more than {MAX_DEPTH} levels deep"));
+        let too_deep = Code::TooDeep.at(self.span(), format!("the syntax is more than {MAX_DEPTH} levels deep"));
         too_deep.with_help("give a piece of it a name with `let`").into()
     }
 }

@@ -4,9 +4,10 @@ use staunch_core::parsing::{Descent, Parse};
 use staunch_core::{Node, Span};
 
 use super::Parser;
+use crate::code::Code;
+use crate::syntax::TokenKind;
 use crate::syntax::literal::{self, Decoder};
 use crate::syntax::tree::{Braces, Call, Expr, ExprKind, Key, Loop, Name, Piece, Qualified};
-use crate::syntax::{TokenKind, error};
 
 impl Parser<'_> {
     pub(super) fn postfixed(&mut self) -> Parse<Expr> {
@@ -49,7 +50,9 @@ impl Parser<'_> {
             }
             let value = parser.expression()?;
             if has_named && !is_named && !is_reported {
-                parser.report(error("E0203", value.span, "positional arguments must come before named ones"));
+                parser.report(
+                    Code::PositionalAfterNamed.at(value.span, "positional arguments must come before named ones"),
+                );
                 is_reported = true;
             }
             has_named |= is_named;
@@ -90,7 +93,7 @@ impl Parser<'_> {
             TokenKind::OpenBrace => self.braces(None)?,
             TokenKind::If | TokenKind::Match | TokenKind::Let | TokenKind::Fn | TokenKind::Part => {
                 let message = format!("an operand cannot start with `{}`", self.source(first));
-                return Err(error("E0210", first, message).with_help("put it in parentheses").into());
+                return Err(Code::Syntax.at(first, message).with_help("put it in parentheses").into());
             }
             _ => return Err(self.expected("an expression")),
         };
@@ -129,7 +132,7 @@ impl Parser<'_> {
         let entries = self.list(TokenKind::OpenBrace, |parser| {
             let is_labelled = matches!(parser.peek_ahead(1), TokenKind::Name | TokenKind::Str);
             if parser.at(TokenKind::Name) && parser.peek_ahead(1 + usize::from(is_labelled)) == TokenKind::OpenBrace {
-                let block = error("E0202", parser.span(), "a literal holds entries, not blocks");
+                let block = Code::BlockInLiteral.at(parser.span(), "a literal holds entries, not blocks");
                 return Err(block.with_help("write `key = { … }`").into());
             }
             parser.entry()

@@ -3,8 +3,9 @@
 use staunch_core::parsing::{Descent, Parse};
 
 use super::Parser;
+use crate::code::Code;
+use crate::syntax::TokenKind;
 use crate::syntax::tree::{ExprKind, Pattern, PatternKind, Payload};
-use crate::syntax::{TokenKind, error};
 
 impl Parser<'_> {
     pub(super) fn pattern(&mut self) -> Parse<Pattern> {
@@ -39,7 +40,7 @@ impl Parser<'_> {
             }
             TokenKind::Str | TokenKind::StrHead => match self.string()?.kind {
                 ExprKind::Str(text) => PatternKind::Str(text),
-                _ => return Err(error("E0401", self.since(first), "a pattern cannot interpolate").into()),
+                _ => return Err(Code::Mismatch.at(self.since(first), "a pattern cannot interpolate").into()),
             },
             _ => return Err(self.expected("a pattern")),
         };
@@ -59,7 +60,7 @@ impl Parser<'_> {
         let mut payload = Payload { fields: Vec::new(), has_rest: false };
         self.list(TokenKind::OpenParenthesis, |parser| {
             if payload.has_rest {
-                parser.report(error("E0210", parser.span(), "nothing may follow `..` in a pattern"));
+                parser.report(Code::Syntax.at(parser.span(), "nothing may follow `..` in a pattern"));
             }
             if parser.eat(TokenKind::Range) {
                 payload.has_rest = true;

@@ -4,8 +4,9 @@ use staunch_core::parsing::{Descent, Parse};
 use staunch_core::{Node, Span};
 
 use super::{Parser, already_reported};
+use crate::code::Code;
+use crate::syntax::TokenKind;
 use crate::syntax::tree::{Binding, Body, Expr, ExprKind, Key, Loop, Statement, StatementKind};
-use crate::syntax::{TokenKind, error};
 
 /// The value and the span of a string with no interpolation.
 pub(super) fn constant_text(expression: &Expr) -> Option<Node<Box<str>>> {
@@ -33,7 +34,7 @@ impl Parser<'_> {
             TokenKind::For => StatementKind::For(self.with_head(true, Self::loop_head)?.into(), self.body()?),
             TokenKind::Import | TokenKind::Struct | TokenKind::Type | TokenKind::Fn => {
                 let message = format!("`{}` is allowed only at the top level of a file", self.source(first));
-                self.report(error("E0208", first, message));
+                self.report(Code::DeclarationInBody.at(first, message));
                 return self.item().and_then(|_| Err(already_reported()));
             }
             _ => return Err(self.expected("a statement")),
@@ -58,11 +59,11 @@ impl Parser<'_> {
             TokenKind::Name | TokenKind::Str | TokenKind::StrHead if is_name => {
                 let label = self.key("a label")?;
                 if !self.at(TokenKind::OpenBrace) {
-                    return Err(self.unexpected("E0201", "`{` after the label of a block"));
+                    return Err(self.unexpected(Code::BadStatement, "`{` after the label of a block"));
                 }
                 Ok(StatementKind::Block(first.span, Some(label.into()), self.body()?))
             }
-            _ => Err(self.unexpected("E0201", if is_name { "`=` or `{`" } else { "`=`" })),
+            _ => Err(self.unexpected(Code::BadStatement, if is_name { "`=` or `{`" } else { "`=`" })),
         }
     }
 
@@ -85,7 +86,7 @@ impl Parser<'_> {
 
     /// Reports the `#{` that ends `head`.
     fn refuse_interpolation(&mut self, head: Span, role: &str) {
-        self.report(error("E0212", Span { start: head.end - 2, ..head }, format!("{role} cannot interpolate")));
+        self.report(Code::Interpolated.at(Span { start: head.end - 2, ..head }, format!("{role} cannot interpolate")));
     }
 
     fn include(&mut self) -> Parse<StatementKind> {

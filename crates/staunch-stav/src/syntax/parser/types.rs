@@ -4,8 +4,9 @@ use staunch_core::Node;
 use staunch_core::parsing::{Descent, Parse};
 
 use super::Parser;
+use crate::code::Code;
+use crate::syntax::TokenKind;
 use crate::syntax::tree::{Bound, Name, Predicate, Qualified, Type, TypeKind};
-use crate::syntax::{TokenKind, error};
 
 impl Parser<'_> {
     pub(super) fn ty(&mut self) -> Parse<Type> {
@@ -40,7 +41,7 @@ impl Parser<'_> {
         };
         if !self.is_capitalised(name.name) {
             let message = format!("expected a type, found `{}`", self.source(name.name));
-            self.report(error("E0210", name.name, message).with_help("the name of a type starts with a capital"));
+            self.report(Code::Syntax.at(name.name, message).with_help("the name of a type starts with a capital"));
         }
         Ok(TypeKind::Named(name, self.after(TokenKind::Less, Self::type_arguments)?.unwrap_or_default()))
     }
