@@ -7,38 +7,48 @@ use staunch_core::Span;
 use crate::program::Program;
 use crate::value::Value;
 
+/// The bytes of a value or an excerpt.
 const LONGEST: usize = 120;
 
+/// The bytes of source that an excerpt looks at, most of which may be blanks.
+const LONGEST_SOURCE: usize = 4 << 10;
+
 /// Takes text until it is full, and then fails.
-struct Limited(String);
+pub struct Limited {
+    text: String,
+    most: usize,
+}
 
 impl Write for Limited {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        let kept = text.floor_char_boundary(LONGEST - self.0.len());
-        self.0.push_str(&text[..kept]);
+        let kept = text.floor_char_boundary(self.most - self.text.len());
+        self.text.push_str(&text[..kept]);
         if kept < text.len() { Err(fmt::Error) } else { Ok(()) }
     }
 }
 
-fn limited(write: impl FnOnce(&mut Limited) -> fmt::Result) -> String {
-    let mut out = Limited(String::new());
-    if write(&mut out).is_ok() { out.0 } else { out.0 + "…" }
+/// What `write` writes, cut after `most` bytes.
+pub fn limited(most: usize, write: impl FnOnce(&mut Limited) -> fmt::Result) -> String {
+    let mut out = Limited { text: String::new(), most };
+    if write(&mut out).is_ok() { out.text } else { out.text + "…" }
 }
 
 pub fn shortened(text: &str) -> String {
-    limited(|out| out.write_str(text))
+    limited(LONGEST, |out| out.write_str(text))
 }
 
 impl Program {
     /// `value`, much as Stav would write it.
     pub(crate) fn brief(&self, value: &Value) -> String {
-        limited(|out| self.write_brief(out, value))
+        limited(LONGEST, |out| self.write_brief(out, value))
     }
 
     /// The source text at `span`, on one line.
     pub(crate) fn excerpt(&self, span: Span) -> String {
-        let words = self.sources[span.file].text()[span.range()].split_ascii_whitespace();
-        limited(|out| words.flat_map(|word| [" ", word]).skip(1).try_for_each(|piece| out.write_str(piece)))
+        let whole = &self.sources[span.file].text()[span.range()];
+        let (text, rest) = whole.split_at(whole.floor_char_boundary(LONGEST_SOURCE));
+        let words = text.split_ascii_whitespace().chain((!rest.is_empty()).then_some("…"));
+        limited(LONGEST, |out| words.flat_map(|word| [" ", word]).skip(1).try_for_each(|piece| out.write_str(piece)))
     }
 
     fn write_brief(&self, out: &mut Limited, value: &Value) -> fmt::Result {

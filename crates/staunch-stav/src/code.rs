@@ -1,6 +1,6 @@
 //! The codes of the diagnostics, and the wording that several stages share.
 
-use staunch_core::{Diagnostic, Span};
+use staunch_core::{Diagnostic, Span, suggest};
 
 staunch_core::codes! {
     pub enum Code {
@@ -112,21 +112,31 @@ impl Code {
     }
 }
 
+/// Whether the error that follows `errors` others should look for `name` among `count` candidates. Comparing two names
+/// takes time in the product of their lengths.
+pub fn may_suggest(errors: usize, name: &str, count: usize) -> bool {
+    suggest::is_affordable(errors + 1, count.saturating_mul(1 + name.len().min(256).pow(2) / 256))
+}
+
+/// The members of a cycle that a message names.
+const LONGEST_CYCLE: usize = 20;
+
 /// The note that lists a cycle, back to its first member. A long one loses its middle.
-pub fn cycle_note(names: impl IntoIterator<Item = String>) -> String {
-    let mut names = Vec::from_iter(names);
-    if names.len() > 20 {
-        names.splice(10..names.len() - 9, ["…".into()]);
-    }
+pub fn cycle_note<T>(members: &[T], name: impl Fn(&T) -> String) -> String {
+    let (first, middle, last) = match members.len() {
+        ..=LONGEST_CYCLE => (members, None, &[][..]),
+        length => (&members[..LONGEST_CYCLE / 2], Some("…".into()), &members[length + 1 - LONGEST_CYCLE / 2..]),
+    };
+    let names = Vec::from_iter(first.iter().map(&name).chain(middle).chain(last.iter().map(&name)));
     format!("cycle: {} -> {}", names.join(" -> "), names[0])
 }
 
 /// The error for attributes that each read the next.
-pub fn self_cycle(steps: Vec<(String, Span)>) -> Diagnostic {
+pub fn self_cycle<T>(steps: &[(T, Span)], name: impl Fn(&T) -> String) -> Diagnostic {
     let mut error = Code::SelfCycle.unplaced("`self` dependencies form a cycle");
-    for (index, (name, span)) in steps.iter().enumerate().take(20) {
-        error = error.with_label(*span, format!("`{name}` reads `{}`", steps[(index + 1) % steps.len()].0));
+    for ((reader, span), (read, _)) in steps.iter().zip(steps.iter().cycle().skip(1)).take(LONGEST_CYCLE) {
+        error = error.with_label(*span, format!("`{}` reads `{}`", name(reader), name(read)));
     }
     error.labels[0].primary = true;
-    error.with_note(cycle_note(steps.into_iter().map(|step| step.0)))
+    error.with_note(cycle_note(steps, |step| name(&step.0)))
 }

@@ -123,7 +123,7 @@ impl<'p> Configuration<'p> {
         let (types, mut found) = (&self.program.types, Vec::new());
         let Ok(()) = self.root().each_label::<Infallible>(&mut Vec::new(), &mut |mention, text, path| {
             if let Type::Symbol(symbol) = types[mention.ty] {
-                let path = path.iter().map(ToString::to_string).collect();
+                let path = path.iter().map(|step| step.text()).collect();
                 found.push(Symbol { ty: &types.symbols[symbol].name, text, span: mention.span, path });
             }
             Ok(())

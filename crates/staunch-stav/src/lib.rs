@@ -28,6 +28,7 @@ mod load;
 mod merge;
 mod pattern;
 mod program;
+mod reports;
 pub mod syntax;
 mod types;
 mod value;

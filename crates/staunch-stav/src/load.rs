@@ -10,10 +10,11 @@ use staunch_core::{Diagnostic, FileId, Node, Source, Sources, Span};
 use crate::code::{Code, cycle_note};
 use crate::graph::Graph;
 use crate::host::{Compiler, Failure};
+use crate::reports::Reports;
 use crate::syntax::tree::{self, Item, StatementKind};
 use crate::syntax::{self, MAX_FILE};
 
-/// The size of all files together. Links can give a few files any number of names.
+/// The size of all files and path values together. Links can give a few files any number of names.
 const MAX_PROGRAM: Bytes = Bytes(256 << 20);
 /// What a file counts for at least.
 const SMALLEST_FILE: usize = 2 << 10;
@@ -77,7 +78,7 @@ struct Walk<'a> {
     /// The one part file whose statements are kept.
     largest_part: Option<FileId>,
     is_salvaging: bool,
-    errors: Vec<Diagnostic>,
+    errors: Reports,
 }
 
 pub fn program(compiler: &Compiler<'_>, entries: &[&Path]) -> Result<Loaded, Failure> {
@@ -91,9 +92,8 @@ pub fn salvage(compiler: &Compiler<'_>, entries: &[&Path]) -> (Loaded, Vec<Diagn
 }
 
 fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Loaded, Vec<Diagnostic>) {
-    let (loaded, known, graph) = Default::default();
-    let mut walk =
-        Walk { compiler, loaded, known, graph, size: Bytes(0), largest_part: None, is_salvaging, errors: Vec::new() };
+    let (loaded, known, graph, errors) = Default::default();
+    let mut walk = Walk { compiler, loaded, known, graph, size: Bytes(0), largest_part: None, is_salvaging, errors };
     walk.start(entries);
     let mut next = 0;
     while next < walk.loaded.files.len() {
@@ -102,7 +102,7 @@ fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Load
     }
     walk.check_roles();
     walk.order();
-    (walk.loaded, walk.errors)
+    (walk.loaded, walk.errors.into_vec())
 }
 
 impl Walk<'_> {
@@ -157,11 +157,7 @@ impl Walk<'_> {
         if let Some(&file) = self.known.get(&place) {
             return Ok(file);
         }
-        if self.size > MAX_PROGRAM {
-            return Err(Code::FileTooLarge
-                .unplaced(format!("the files are larger than {MAX_PROGRAM} together"))
-                .into());
-        }
+        self.check_size()?;
         let source = match (&place, &self.compiler.standard) {
             (Place::Rooted(root, inside), _) => {
                 let root = &self.compiler.roots[*root];
@@ -180,13 +176,23 @@ impl Walk<'_> {
         if source.text().len() as u64 > MAX_FILE.0 {
             return Err(Code::FileTooLarge.unplaced(format!("`{}` is larger than {MAX_FILE}", source.name())).into());
         }
+        self.size = self.size + Bytes(source.text().len().max(SMALLEST_FILE) as u64);
+        self.check_size()?;
         let file = self.add(place.clone(), source);
         self.known.insert(place, file);
         Ok(file)
     }
 
+    fn check_size(&self) -> Result<(), Box<Diagnostic>> {
+        if self.size > MAX_PROGRAM {
+            return Err(Code::FileTooLarge
+                .unplaced(format!("the files are larger than {MAX_PROGRAM} together"))
+                .into());
+        }
+        Ok(())
+    }
+
     fn add(&mut self, place: Place, source: Source) -> FileId {
-        self.size = self.size + Bytes(source.text().len().max(SMALLEST_FILE) as u64);
         let id = self.loaded.sources.add(source);
         let text = self.loaded.sources[id].text();
         let (tree, errors) =
@@ -219,9 +225,11 @@ impl Walk<'_> {
             }
         }
         for &span in &tree.paths {
-            match self.relative(index, &self.loaded.sources[span.file].text()[span.range()]) {
+            let text = &self.loaded.sources[span.file].text()[span.range()];
+            match self.check_size().and_then(|()| self.relative(index, text)) {
                 Ok((root, inside)) => {
                     let whole = self.compiler.roots[root].directory.iter().chain(&inside).collect::<PathBuf>();
+                    self.size = self.size + Bytes(whole.as_os_str().len() as u64);
                     self.loaded.paths.insert(span, whole.display().to_string());
                 }
                 Err(error) => self.errors.push(error.at(span)),
@@ -304,9 +312,9 @@ impl Walk<'_> {
         let analysis = self.graph.analyse();
         let files = &self.loaded.files;
         for cycle in analysis.cycles {
-            let names = cycle.iter().map(|step| self.loaded.sources[files[step.0].id].name().to_owned());
+            let note = cycle_note(&cycle, |step| self.loaded.sources[files[step.0].id].name().into());
             let error = Code::FileCycle.at(cycle[cycle.len() - 1].1, "imports and part files form a cycle");
-            self.errors.push(error.with_note(cycle_note(names)));
+            self.errors.push(error.with_note(note));
         }
         let unlinked = analysis.order.len()..files.len();
         self.loaded.order = analysis.order.into_iter().chain(unlinked).map(|index| files[index].id).collect();

@@ -1,13 +1,19 @@
 //! Types, and the declarations that they name.
 
+use std::fmt::{self, Write};
+
 use ecow::EcoString;
 use foldhash::HashMap;
 use staunch_core::arena::{Arena, Id};
 use staunch_core::{Diagnostic, Span};
 
+use crate::brief::{Limited, limited};
 use crate::code::Code;
 use crate::host::SymbolType;
 use crate::program::{Function, Refinement, Site};
+
+/// The bytes of a type in a message.
+const LONGEST_NAME: usize = 300;
 
 /// A type. Equal types have equal numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -241,30 +247,36 @@ impl Types {
         format!("`{}`", self.written(ty))
     }
 
-    /// How `ty` is written.
+    /// How `ty` is written, cut if that is long.
     pub fn written(&self, ty: Ty) -> String {
-        self.spelling(ty, 0)
+        limited(LONGEST_NAME, |out| self.write(out, ty))
     }
 
-    fn spelling(&self, ty: Ty, depth: usize) -> String {
-        let inner = |ty| if depth < 8 { self.spelling(ty, depth + 1) } else { "…".into() };
-        match self[ty] {
-            Type::Broken => "_".into(),
-            Type::List(element) => format!("List<{}>", inner(element)),
-            Type::Set(element) => format!("Set<{}>", inner(element)),
-            Type::Map(key, value) => format!("Map<{}, {}>", inner(key), inner(value)),
-            Type::Option(content) => format!("Option<{}>", inner(content)),
-            Type::Ref(shape) => format!("Ref<{}>", self.shapes[shape].name),
-            Type::Part(shape) => format!("Part<{}>", self.shapes[shape].name),
-            Type::Function(list, result) => {
-                let parameters = Vec::from_iter(self.parameters[list].iter().take(8).map(|&ty| inner(ty))).join(", ");
-                let rest = if self.parameters[list].len() > 8 { ", …" } else { "" };
-                format!("Fn({parameters}{rest}) -> {}", inner(result))
+    fn write(&self, out: &mut Limited, ty: Ty) -> fmt::Result {
+        let mut applied = |opener: &str, arguments: &[Ty], closer: &str| {
+            out.write_str(opener)?;
+            for (index, &argument) in arguments.iter().enumerate() {
+                out.write_str(if index > 0 { ", " } else { "" })?;
+                self.write(out, argument)?;
             }
-            Type::Struct(shape) => self.shapes[shape].name.to_string(),
-            Type::Sum(sum) => self.sums[sum].name.to_string(),
-            Type::Symbol(symbol) => self.symbols[symbol].name.clone(),
-            simple => format!("{simple:?}"),
+            out.write_str(closer)
+        };
+        match self[ty] {
+            Type::Broken => out.write_str("_"),
+            Type::List(element) => applied("List<", &[element], ">"),
+            Type::Set(element) => applied("Set<", &[element], ">"),
+            Type::Map(key, value) => applied("Map<", &[key, value], ">"),
+            Type::Option(content) => applied("Option<", &[content], ">"),
+            Type::Ref(shape) => applied("Ref<", &[self.shapes[shape].ty], ">"),
+            Type::Part(shape) => applied("Part<", &[self.shapes[shape].ty], ">"),
+            Type::Function(list, result) => {
+                applied("Fn(", &self.parameters[list], ") -> ")?;
+                self.write(out, result)
+            }
+            Type::Struct(shape) => out.write_str(&self.shapes[shape].name),
+            Type::Sum(sum) => out.write_str(&self.sums[sum].name),
+            Type::Symbol(symbol) => out.write_str(&self.symbols[symbol].name),
+            simple => write!(out, "{simple:?}"),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A merged value as plain data, without a copy.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use ecow::EcoString;
@@ -123,11 +124,11 @@ impl fmt::Debug for View<'_> {
     }
 }
 
-impl fmt::Display for Step<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl<'a> Step<'a> {
+    pub fn text(self) -> Cow<'a, str> {
         match self {
-            Self::Key(key) => f.write_str(key),
-            Self::Position(position) => position.fmt(f),
+            Self::Key(key) => key.into(),
+            Self::Position(position) => position.to_string().into(),
         }
     }
 }

@@ -8,6 +8,7 @@ use staunch_core::editor::Kind;
 use super::declare::Declaration;
 use super::names::Meaning;
 use super::{Checker, Subject, Typed, Wanted, broken};
+use crate::brief::shortened;
 use crate::code::Code;
 use crate::program::{Expr, Function, Op, Site};
 use crate::syntax::tree;
@@ -112,7 +113,8 @@ impl<'a> Checker<'a> {
                 (None, None) if position == count as u32 => self.wrong_count(call, count, value.span),
                 (None, None) => {}
                 (None, Some(name)) => {
-                    let message = format!("`{}` has no parameter `{}`", self.text(call.callee.span), self.text(name));
+                    let message =
+                        format!("`{}` has no parameter `{}`", shortened(self.text(call.callee.span)), self.text(name));
                     let error =
                         self.unknown(Code::Unknown, (self.text(name), name), message, (count, parameters.names()));
                     self.diagnostics.push(error);

@@ -93,14 +93,16 @@ impl Checker<'_> {
         let names = cycle.iter().map(|step| &self.code.functions[Id::new(step.0)].name).filter(|name| !name.is_empty());
         let (names, (first, span)) = (Vec::from_iter(names.map(|name| format!("`{name}`"))), cycle[0]);
         let error = if is_global(first) {
-            Code::UsedTooEarly.at(span, format!("{} depends on itself", names[0])).with_note(cycle_note(names))
+            Code::UsedTooEarly
+                .at(span, format!("{} depends on itself", names[0]))
+                .with_note(cycle_note(&names, String::clone))
         } else {
             let message = if let [name] = &names[..] {
                 format!("{name} calls itself")
             } else {
                 "functions call each other in a cycle".into()
             };
-            (Code::Recursion.at(span, message).with_note(cycle_note(names)))
+            (Code::Recursion.at(span, message).with_note(cycle_note(&names, String::clone)))
                 .with_note("functions cannot recurse, so that every program ends")
                 .with_help(
                     "repeat with `fold`, as in `fold(range(1, n + 1), 1, fn(product: Int, i: Int) = product * i)`",
@@ -129,7 +131,7 @@ impl Checker<'_> {
                     .map_or_else(|| &self.types.shapes[Id::new(node)].name, |sum| &self.types.sums[Id::new(sum)].name)
             };
             let error = Code::RecursiveType.at(cycle[0].1, format!("`{}` contains itself", name(cycle[0].0)));
-            let error = error.with_note(cycle_note(cycle.iter().map(|step| name(step.0).to_string())));
+            let error = error.with_note(cycle_note(cycle, |step| name(step.0).to_string()));
             self.diagnostics
                 .push(error.with_help("a value is a finite tree; to link values, name them with a `Ref<T>`"));
         }

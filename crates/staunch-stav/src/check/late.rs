@@ -161,10 +161,10 @@ impl<'a> Checker<'a> {
         let Shape { name, fields, .. } = &self.types.shapes[block.shape];
         for cycle in graph.analyse().cycles {
             let steps = cycle.iter().filter_map(|&(node, span)| match readers[node] {
-                Reader::Field(field) => Some((format!("{name}.{}", fields[field as usize].name), span)),
+                Reader::Field(field) => Some((&fields[field as usize].name, span)),
                 Reader::Binding(_) => None,
             });
-            self.diagnostics.push(self_cycle(steps.collect()));
+            self.diagnostics.push(self_cycle(&Vec::from_iter(steps), |field| format!("{name}.{field}")));
         }
     }
 

@@ -35,11 +35,12 @@ use self::late::Surroundings;
 use self::notes::{Notes, Subject};
 use self::offers::Wanted;
 use self::scope::Scope;
-use crate::code::Code;
+use crate::code::{Code, may_suggest};
 use crate::host::{Compiler, Failure};
 use crate::load::{Loaded, Place, Statements};
 use crate::pattern::Regex;
 use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program};
+use crate::reports::Reports;
 use crate::types::{BROKEN, Shape, Ty, Types};
 use crate::value::Value;
 
@@ -50,7 +51,7 @@ struct Checker<'a> {
     statements: Statements,
     types: Types,
     code: Compiled,
-    diagnostics: Vec<Diagnostic>,
+    diagnostics: Reports,
     /// The top-level names of each file.
     declarations: Vec<Declarations<'a>>,
     /// The names that are in scope in every file.
@@ -94,7 +95,7 @@ pub fn program(
         loaded: &loaded,
         types: Types::new(&compiler.symbols),
         code: Compiled::default(),
-        diagnostics: Vec::new(),
+        diagnostics: Reports::default(),
         declarations: vec![HashMap::default(); loaded.files.len()],
         prelude: HashMap::default(),
         signatures: HashMap::default(),
@@ -123,7 +124,8 @@ pub fn program(
         *indexed = checker.index_notes(*notes);
     }
 
-    let Checker { types, code, mut diagnostics, .. } = checker;
+    let Checker { types, code, diagnostics, .. } = checker;
+    let mut diagnostics = diagnostics.into_vec();
     // A part file is checked once for each struct.
     let mut seen = HashSet::default();
     diagnostics.retain(|diagnostic| seen.insert((diagnostic.span(), diagnostic.message.clone())));
@@ -176,7 +178,7 @@ impl<'a> Checker<'a> {
         message: String,
         (count, candidates): (usize, impl Iterator<Item = &'n str>),
     ) -> Diagnostic {
-        let affordable = suggest::is_affordable(self.diagnostics.len(), count);
+        let affordable = may_suggest(self.diagnostics.count(), name, count);
         let mut candidates = if affordable { Vec::from_iter(candidates) } else { Vec::new() };
         candidates.sort_unstable();
         candidates.dedup();

@@ -73,9 +73,9 @@ impl<'a> Checker<'a> {
     /// Walks what a check skips, since an editor still needs its names. It reports nothing.
     pub(super) fn only_for_notes(&mut self, walk: impl FnOnce(&mut Self)) {
         if self.notes.is_some() {
-            let reported = self.diagnostics.len();
+            let was_muted = std::mem::replace(&mut self.diagnostics.is_muted, true);
             walk(self);
-            self.diagnostics.truncate(reported);
+            self.diagnostics.is_muted = was_muted;
         }
     }
 

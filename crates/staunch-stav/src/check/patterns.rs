@@ -39,9 +39,9 @@ impl<'a> Checker<'a> {
     }
 
     fn arm(&mut self, arm: &tree::Arm, ty: Ty, result: &mut Option<Ty>, is_sound: &mut bool) -> Arm {
-        let (mut bindings, reported) = (Bindings::default(), self.diagnostics.len());
+        let (mut bindings, reported) = (Bindings::default(), self.diagnostics.count());
         let pattern = self.pattern(&arm.pattern, ty, &mut bindings);
-        *is_sound &= self.diagnostics.len() == reported;
+        *is_sound &= self.diagnostics.count() == reported;
         self.scoped(|checker| {
             for &(name, ty) in &bindings.bound {
                 let (slot, span) = bindings.slots[name];

@@ -81,11 +81,11 @@ impl<'p> Machine<'p> {
         for capture in &function.captures {
             let &Capture::Field { field: read, .. } = capture else { continue };
             if filling.progress[read as usize] == Progress::Filling {
-                let names = [read as usize, index]
-                    .map(|it| format!("{}.{}", filling.shape.name, filling.shape.fields[it].name));
+                let name = |&field: &usize| format!("{}.{}", filling.shape.name, filling.shape.fields[field].name);
+                let note = cycle_note(&[read as usize, index], name);
                 let error =
                     Code::SelfCycle.at(span, format!("the defaults of `{}` read each other", filling.shape.name));
-                return Err(error.with_label(filling.span, "in this value").with_note(cycle_note(names)).into());
+                return Err(error.with_label(filling.span, "in this value").with_note(note).into());
             }
             self.meter.spend(1, span)?;
             deeper(|| self.fill(filling, read as usize))?;

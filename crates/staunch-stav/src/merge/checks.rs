@@ -4,10 +4,12 @@ use foldhash::HashSet;
 use staunch_core::arena::Id;
 use staunch_core::data::{Path, Tree as _};
 use staunch_core::limits::deeper;
+use staunch_core::suggest::did_you_mean;
 use staunch_core::{Diagnostic, Span};
 
 use super::tree::{Claim, Kind, Node, ROOT};
-use crate::code::Code;
+use crate::brief::shortened;
+use crate::code::{Code, may_suggest};
 use crate::eval::{Machine, Run, too_large};
 use crate::program::Refinement;
 use crate::types::Type;
@@ -160,12 +162,11 @@ impl Machine<'_> {
                 return Ok(());
             }
             let (path, keys) =
-                (Path::from_iter(path.iter().map(ToString::to_string)), View::new(program, map).entries());
+                (Path::from_iter(path.iter().map(|step| shortened(&step.text()))), View::new(program, map).entries());
             let error = Code::Dangling
                 .at(mention.span, format!("`{path}` names {}, but no `{name}` has that label", program.brief(&key)));
-            let is_affordable = staunch_core::suggest::is_affordable(self.merge.errors.len(), keys.len());
-            let help =
-                is_affordable.then(|| staunch_core::suggest::did_you_mean(label, keys.map(|entry| entry.0))).flatten();
+            let is_affordable = may_suggest(self.merge.errors.len(), label, keys.len());
+            let help = is_affordable.then(|| did_you_mean(label, keys.map(|entry| entry.0))).flatten();
             self.report(Diagnostic { help, ..error }, mention.span)
         })
     }

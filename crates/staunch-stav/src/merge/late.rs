@@ -103,14 +103,10 @@ impl Machine<'_> {
     /// The error for the waiting claims from `first` on.
     fn cycle(&self, first: usize) -> staunch_core::Diagnostic {
         let tree = &self.merge.tree;
-        let mut claims = Vec::from_iter(self.merge.waiting[first..].iter().map(|&claim| &tree.claims[claim]));
-        let earliest = (0..claims.len()).min_by_key(|&index| claims[index].span).unwrap_or(0);
-        claims.rotate_left(earliest);
-        self_cycle(
-            claims
-                .into_iter()
-                .map(|claim| (tree.path(self.program, claim.node, &[]).to_string(), claim.span))
-                .collect(),
-        )
+        let claims = self.merge.waiting[first..].iter().map(|&claim| &tree.claims[claim]);
+        let mut steps = Vec::from_iter(claims.map(|claim| (claim.node, claim.span)));
+        let earliest = (0..steps.len()).min_by_key(|&index| steps[index].1).unwrap_or(0);
+        steps.rotate_left(earliest);
+        self_cycle(&steps, |&node| tree.path(self.program, node, &[]).to_string())
     }
 }

@@ -17,7 +17,7 @@ use parser::Parser;
 /// The size of the largest source file.
 pub const MAX_FILE: Bytes = Bytes(4 << 20);
 
-/// Parses a file, and gives all its syntax errors in source order.
+/// Parses a file, and gives its syntax errors in source order.
 ///
 /// If there are errors, the tree holds the items that have none, and [`tree::File::part_files`] each `include` that has
 /// none, so that a loader can go on to find the errors of other files.

@@ -11,6 +11,7 @@ use staunch_core::{Diagnostic, FileId, Source, Span};
 use super::literal::is_blank;
 use super::{Lexeme, MAX_FILE, TokenKind};
 use crate::code::Code;
+use crate::reports::Reports;
 
 /// All that the lexer finds.
 #[derive(Default)]
@@ -19,7 +20,7 @@ pub struct Lexed {
     pub lexemes: Vec<Lexeme>,
     /// The comments outside strings.
     pub comments: Vec<Span>,
-    pub errors: Vec<Diagnostic>,
+    pub errors: Reports,
 }
 
 /// Splits `text` into tokens.
@@ -27,7 +28,9 @@ pub fn lex(file: FileId, text: &str) -> Lexed {
     if text.len() as u64 > MAX_FILE.0 {
         let too_large = Code::FileTooLarge.at(Span::new(file, 0..0), format!("the file is larger than {MAX_FILE}"));
         let end = Lexeme { kind: TokenKind::End, start: 0, end: 0 };
-        return Lexed { lexemes: vec![end], comments: Vec::new(), errors: vec![too_large] };
+        let mut found = Lexed { lexemes: vec![end], ..Lexed::default() };
+        found.errors.push(too_large);
+        return found;
     }
     let mut lexer = Lexer {
         file,

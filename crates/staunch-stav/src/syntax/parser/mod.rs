@@ -18,6 +18,7 @@ use super::lexer::Lexed;
 use super::tree::{File, Name, Statement, StatementKind};
 use super::{Lexeme, Parsed, TokenKind};
 use crate::code::Code;
+use crate::reports::Reports;
 
 /// The levels of the deepest tree.
 const MAX_DEPTH: u32 = 256;
@@ -36,7 +37,7 @@ pub struct Parser<'a> {
     /// Whether a list with an error gives its other items, and does not fail.
     is_salvaging: bool,
     tree: File,
-    errors: Vec<Diagnostic>,
+    errors: Reports,
 }
 
 impl Descent for Parser<'_> {
@@ -89,9 +90,10 @@ impl<'a> Parser<'a> {
         if self.at(TokenKind::End) { Ok(statement) } else { Err(self.expected("the end of the setting")) }
     }
 
-    fn finish(mut self) -> Parsed {
-        self.errors.sort_by_key(Diagnostic::span);
-        Parsed { tree: self.tree, lexemes: self.lexemes, errors: self.errors }
+    fn finish(self) -> Parsed {
+        let mut errors = self.errors.into_vec();
+        errors.sort_by_key(Diagnostic::span);
+        Parsed { tree: self.tree, lexemes: self.lexemes, errors }
     }
 
     fn peek(&self) -> TokenKind {
