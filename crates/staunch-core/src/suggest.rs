@@ -40,6 +40,11 @@ pub fn is_affordable(errors: usize, names: usize) -> bool {
     errors.saturating_mul(names + 100) < 500_000
 }
 
+/// Whether at most `edits` insertions, deletions, replacements and swaps make one ASCII name of the other.
+pub fn is_within_edits(edits: usize, name: &str, other: &str) -> bool {
+    name.len().abs_diff(other.len()) <= edits && strsim::osa_distance(name, other) <= edits
+}
+
 /// The help line that offers the [`nearest`] candidate.
 pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
     nearest(name, candidates).map(|near| format!("did you mean `{near}`?"))

@@ -1,17 +1,40 @@
 //! Regular expressions that match whole strings, and that report their work as they do it.
 
+use std::convert::Infallible;
+
 use regex_automata::hybrid::dfa::{self, DFA};
 use regex_automata::nfa::thompson::pikevm::PikeVM;
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::{Anchored, Input};
+use regex_syntax::ast::{self, Ast, ClassSetItem};
+use regex_syntax::hir::translate::Translator;
 use regex_syntax::hir::{Hir, Look};
+use staunch_core::limits::deeper;
 
 /// The bytes that a pattern may compile to.
-pub const MAX_COMPILED: usize = 1 << 20;
-/// The bytes of a pattern. Its classes are expanded before [`MAX_COMPILED`] can be tested.
+const MAX_COMPILED: usize = 1 << 20;
+/// The bytes of a pattern.
 const MAX_TEXT: usize = 1 << 16;
 
+/// What the classes of a pattern may expand to, which they do before [`MAX_COMPILED`] can be tested.
+const MAX_EXPANDED: usize = 16 << 20;
+
+/// What a Unicode class, such as `\w`, expands to.
+const TABLE: usize = 8 << 10;
+
+/// The number of code points.
+const ALL: usize = char::MAX as usize + 1;
+
 pub struct Regex(DFA);
+
+/// Compiles patterns, and counts the work.
+#[derive(Default)]
+pub struct Patterns {
+    /// Its tables take longer to set up than a small pattern takes to compile.
+    compiler: Option<Box<thompson::Compiler>>,
+    /// What the patterns so far have expanded and compiled to, the refused ones too.
+    pub bytes: usize,
+}
 
 /// The states that one evaluation has found for one pattern.
 pub struct Cache {
@@ -26,31 +49,100 @@ pub struct Work {
     pub bytes: usize,
 }
 
-impl Regex {
+impl Patterns {
     /// The error says what is wrong with `text`.
-    pub fn new(text: &str) -> Result<Self, String> {
+    pub fn compile(&mut self, text: &str) -> Result<Regex, String> {
         if text.len() > MAX_TEXT {
             return Err("it is longer than 64 KiB".into());
         }
-        let parsed = regex_syntax::parse(text).map_err(|error| match error {
-            regex_syntax::Error::Parse(error) => error.kind().to_string(),
-            regex_syntax::Error::Translate(error) => error.kind().to_string(),
-            other => other.to_string(),
-        })?;
+        let syntax = ast::parse::Parser::new().parse(text).map_err(|error| error.kind().to_string())?;
+        let Ok(expanded) = ast::visit(&syntax, Expansion { length: text.len(), ..Expansion::default() });
+        if expanded > MAX_EXPANDED {
+            return Err("its classes expand to more than 16 MiB".into());
+        }
+        self.bytes += expanded;
+        let parsed = Translator::new().translate(text, &syntax).map_err(|error| error.kind().to_string())?;
         let whole = Hir::concat(vec![Hir::look(Look::Start), parsed, Hir::look(Look::End)]);
         let limited =
             thompson::Config::new().nfa_size_limit(Some(MAX_COMPILED)).which_captures(WhichCaptures::Implicit);
-        let nfa =
-            staunch_core::limits::deeper(|| thompson::Compiler::new().configure(limited).build_from_hir(&whole).ok());
+        let compiler = self.compiler.get_or_insert_with(|| thompson::Compiler::new().into()).configure(limited);
+        let nfa = deeper(|| compiler.build_from_hir(&whole).ok());
+        self.bytes += nfa.as_ref().map_or(MAX_COMPILED, |nfa| nfa.memory_usage() + size_of::<Regex>());
         let nfa = nfa.ok_or("it compiles to more than 1 MiB")?;
         let lazy = dfa::Config::new().unicode_word_boundary(true).skip_cache_capacity_check(true);
-        DFA::builder().configure(lazy).build_from_nfa(nfa).map(Self).map_err(|error| error.to_string())
+        DFA::builder().configure(lazy).build_from_nfa(nfa).map(Regex).map_err(|error| error.to_string())
+    }
+}
+
+/// Estimates the bytes that expanding the classes of a pattern takes or visits.
+#[derive(Default)]
+struct Expansion {
+    length: usize,
+    bytes: usize,
+    /// The brackets around this point.
+    depth: usize,
+    /// Whether `(?i)` has been seen. Each pair of brackets then looks up every character that it holds.
+    ignores_case: bool,
+}
+
+impl Expansion {
+    fn class(&mut self, bytes: usize, characters: usize) {
+        let looked_up = if self.ignores_case { characters * self.depth.max(1) } else { 0 };
+        self.bytes = self.bytes.saturating_add(bytes + looked_up);
     }
 
-    pub fn bytes(&self) -> usize {
-        self.0.get_nfa().memory_usage() + size_of::<Self>()
+    /// Brackets may be merged with all the others in the pattern.
+    fn brackets(&mut self, characters: usize) {
+        self.class(self.length / 32, characters);
+    }
+}
+
+impl ast::Visitor for Expansion {
+    type Output = usize;
+    type Err = Infallible;
+
+    fn finish(self) -> Result<usize, Infallible> {
+        Ok(self.bytes)
     }
 
+    fn visit_pre(&mut self, node: &Ast) -> Result<(), Infallible> {
+        let ignores_case = |flags: &ast::Flags| flags.flag_state(ast::Flag::CaseInsensitive) == Some(true);
+        match node {
+            Ast::Flags(set) => self.ignores_case |= ignores_case(&set.flags),
+            Ast::Group(group) => self.ignores_case |= group.flags().is_some_and(ignores_case),
+            Ast::ClassPerl(_) => self.class(TABLE, 0),
+            Ast::ClassUnicode(_) => self.class(TABLE, ALL),
+            Ast::ClassBracketed(_) => self.brackets(0),
+            _ => {}
+        }
+        self.depth = usize::from(matches!(node, Ast::ClassBracketed(_)));
+        Ok(())
+    }
+
+    fn visit_class_set_item_pre(&mut self, item: &ClassSetItem) -> Result<(), Infallible> {
+        match item {
+            ClassSetItem::Range(range) => self.class(0, range.end.c as usize - range.start.c as usize),
+            ClassSetItem::Perl(class) => self.class(TABLE, if class.negated { ALL } else { ALL / 8 }),
+            ClassSetItem::Unicode(_) => self.class(TABLE, ALL),
+            ClassSetItem::Ascii(class) => self.brackets(if class.negated { ALL } else { 0 }),
+            ClassSetItem::Bracketed(class) => {
+                self.brackets(if class.negated { ALL } else { 0 });
+                self.depth += 1;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn visit_class_set_item_post(&mut self, item: &ClassSetItem) -> Result<(), Infallible> {
+        if let ClassSetItem::Bracketed(_) = item {
+            self.depth -= 1;
+        }
+        Ok(())
+    }
+}
+
+impl Regex {
     pub fn cache(&self) -> Cache {
         Cache { states: self.0.create_cache(), charged: 0 }
     }

@@ -36,8 +36,8 @@ pub struct Compiled {
     pub mentions: Arena<Mention>,
     pub refinements: Arena<Refinement>,
     pub regexes: Arena<Regex>,
-    /// For each struct that a reference may name, the fields that lead from the root to its map.
-    pub targets: HashMap<Id<Shape>, Vec<u32>>,
+    /// For each struct that a reference may name, the fields that lead from the root to its map, if a value can be so deep.
+    pub targets: HashMap<Id<Shape>, Option<Vec<u32>>>,
     /// For each of the host's modules that is imported, its annotated bindings.
     pub inputs: HashMap<EcoString, HashMap<EcoString, Id<Global>>>,
     /// For each type of reference or symbol and the value of each input, the mention of those that the host gives.

@@ -128,7 +128,7 @@ pub struct Types {
     numbers: HashMap<Type, Ty>,
     /// For each type, whether it holds a function or a part.
     opaque: Vec<bool>,
-    parameters: Arena<Vec<Ty>>,
+    pub parameters: Arena<Vec<Ty>>,
     parameter_numbers: HashMap<Vec<Ty>, Id<Vec<Ty>>>,
     pub shapes: Arena<Shape>,
     pub sums: Arena<Sum>,

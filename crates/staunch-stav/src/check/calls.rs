@@ -12,7 +12,7 @@ use crate::brief::shortened;
 use crate::code::Code;
 use crate::program::{Expr, Function, Op, Site};
 use crate::syntax::tree;
-use crate::types::{BROKEN, Fields, STR, Shape, Ty};
+use crate::types::{BROKEN, Fields, STR, Shape, Ty, Type};
 
 /// What takes named arguments.
 #[derive(Clone, Copy)]
@@ -31,6 +31,10 @@ impl<'a> Checker<'a> {
                 self.uses.mention(function, call.callee.span);
                 let mut given = self.arguments(Callee::Function(function), call, span).into_iter().peekable();
                 let signature = &self.signatures[&function];
+                let left_out = signature.parameters.len().saturating_sub(given.len());
+                if !self.budget.affords(left_out, span, "give the function fewer parameters") {
+                    return broken(span);
+                }
                 let arguments = signature.parameters.iter().zip(0..).map_while(|(parameter, index)| {
                     let default = || Some(Op::Call(parameter.default?, nesting, Box::new([])).at(span));
                     given.next_if(|argument| argument.0 == index).map(|argument| argument.1).or_else(default)
@@ -58,13 +62,14 @@ impl<'a> Checker<'a> {
             Meaning::Declared(Declaration::Constructor(_)) => broken(span),
             meaning => {
                 let (callee, ty) = self.value(meaning, call.callee.span);
-                let Some((parameters, result)) = self.types.signature(ty).map(|it| (it.0.to_vec(), it.1)) else {
+                let Type::Function(parameters, result) = self.types[ty] else {
                     self.skip_arguments(call);
                     return self.needs(call.callee.span, "only a function can be called", ty);
                 };
-                if !self.is_positional(call, parameters.len(), span) {
+                if !self.is_positional(call, self.types.parameters[parameters].len(), span) {
                     return broken(span);
                 }
+                let parameters = self.types.parameters[parameters].clone();
                 let arguments = call.arguments.iter().zip(parameters).map(|((_, value), ty)| self.check(value, ty));
                 (Op::Apply(nesting, std::iter::once(callee).chain(arguments).collect()).at(span), result)
             }

@@ -16,7 +16,7 @@ use crate::syntax::tree;
 use crate::types::{Shape, Types};
 use crate::value::Value;
 
-/// The cells that the searches of one program may visit, beyond what the size of each match earns it.
+/// The cells that the searches of one program may visit, beyond what the size of its patterns earns it.
 pub const BUDGET: usize = 10_000_000;
 const EARNED_BY_A_BYTE: usize = 20;
 
@@ -52,7 +52,8 @@ struct Search<'p> {
 
 impl Checker<'_> {
     pub(super) fn check_coverage(&mut self, arms: &[Arm], written: &[tree::Arm], span: Span) {
-        self.coverage_budget += span.range().len() * EARNED_BY_A_BYTE;
+        self.coverage_budget +=
+            written.iter().map(|arm| arm.pattern.span.range().len()).sum::<usize>() * EARNED_BY_A_BYTE;
         let rows = arms.iter().enumerate().map(|(arm, it)| Row { arm, cells: vec![&it.pattern] }).collect();
         let mut search =
             Search { types: &self.types, arms, is_reached: vec![false; arms.len()], budget: &mut self.coverage_budget };
@@ -93,7 +94,7 @@ impl<'p> Search<'p> {
         for row in &rows {
             let mut alternatives = vec![row.cells[columns - 1]];
             while let Some(cell) = alternatives.pop() {
-                self.spend(0)?;
+                self.spend(if let Pattern::Equal(value) = cell { value.bytes() / 16 } else { 0 })?;
                 if let Pattern::Either(more) = cell {
                     alternatives.extend(more.iter().rev());
                     continue;

@@ -10,6 +10,9 @@ use crate::graph::{Cycle, Graph};
 use crate::program::{Function, Predicate, Refinement, Site};
 use crate::types::{STR, Shape, Ty, Type};
 
+/// No value has this many levels, so a path of this length ends at nothing.
+const TOO_DEEP: usize = 256;
+
 /// Which function names which. Globals, defaults and predicates are functions too; a lambda is part of its owner.
 #[derive(Default)]
 pub struct Uses {
@@ -64,6 +67,9 @@ impl Checker<'_> {
                 runs.retain(|run| builders.contains(&run.1) || self.uses.graph.leads_anywhere(run.1.index()));
                 runs
             });
+            if !self.budget.affords(runs.len(), span, "give the struct fewer computed defaults and predicates") {
+                return;
+            }
             let given = HashSet::from_iter(given.iter().map(|entry| Some(entry.0)));
             runs.iter()
                 .filter(|run| !given.contains(&run.0))
@@ -169,11 +175,8 @@ impl Checker<'_> {
         for (target, span) in std::mem::take(&mut self.references) {
             if let Some(&(1, last)) = maps.get(&target) {
                 let back = std::iter::successors(last, |step| structs[&step.0].1).map(|step| step.1);
-                // No value is deeper than this, so a longer path could only end at nothing.
-                self.code
-                    .targets
-                    .entry(target)
-                    .or_insert_with(|| Vec::from_iter(back).into_iter().rev().take(256).collect());
+                let fields = || Some(Vec::from_iter(back.take(TOO_DEEP))).filter(|fields| fields.len() < TOO_DEEP);
+                self.code.targets.entry(target).or_insert_with(|| Some(fields()?.into_iter().rev().collect()));
                 continue;
             }
             let (name, count) =

@@ -197,6 +197,13 @@ impl<'a> Checker<'a> {
         };
         let statements = self
             .within(Surroundings::of_body(span), |checker| checker.body(&body.kind, checker.types.shapes[shape].ty));
+        if !self.budget.affords(
+            self.scope.reach_of_inputs(),
+            span,
+            "write the part where fewer parameters are in scope",
+        ) {
+            return broken(span);
+        }
         (Op::Part(Box::new((statements, self.scope.reach_inputs()))).at(span), ty)
     }
 }

@@ -80,13 +80,13 @@ impl<'a> Indexer<'_, 'a> {
                 (import.alias, import.span, self.definition(import.alias, Kind::Module, detail, import.span))
             }
             Item::Struct(it) => {
-                let fields = self.listed(it.fields.iter().map(|field| field.span), "");
+                let fields = self.lines(it.fields.iter().map(|field| field.span), "");
                 let detail = format!("struct {} {{{fields}\n}}", text(it.name));
                 it.fields.iter().for_each(|field| self.field(field, Kind::Field));
                 (it.name, it.span, self.definition(it.name, Kind::Struct, detail, it.span))
             }
             Item::Sum(it) => {
-                let variants = self.listed(it.variants.iter().map(|variant| variant.span), "| ");
+                let variants = self.lines(it.variants.iter().map(|variant| variant.span), "| ");
                 let detail = format!("type {} ={variants}", text(it.name));
                 it.variants.iter().for_each(|variant| self.variant(it.name, variant));
                 (it.name, it.span, self.definition(it.name, Kind::Enum, detail, it.span))
@@ -106,9 +106,8 @@ impl<'a> Indexer<'_, 'a> {
     }
 
     /// The first few `members`, each on a new line.
-    fn listed(&self, members: impl ExactSizeIterator<Item = Span>, bullet: &str) -> String {
-        let rest = (members.len() > SHOWN_MEMBERS).then(|| "…".to_owned());
-        let shown = members.take(SHOWN_MEMBERS).map(|member| self.excerpt(member)).chain(rest);
+    fn lines(&self, members: impl ExactSizeIterator<Item = Span>, bullet: &str) -> String {
+        let shown = listed(members.map(|member| self.excerpt(member)));
         shown.flat_map(|member| ["\n  ".into(), bullet.into(), member]).collect()
     }
 
@@ -157,7 +156,7 @@ impl<'a> Indexer<'_, 'a> {
         match types.signature(ty) {
             Some((parameters, result)) => self
                 .definition(name, kind, format!("{text}: Fn"), extent)
-                .taking(parameters.iter().map(|&ty| written(ty)), &format!(" -> {}", written(result))),
+                .taking(listed(parameters.iter().map(|&ty| written(ty))), &format!(" -> {}", written(result))),
             None => self.definition(name, kind, format!("{text}: {}", written(ty)), extent),
         }
     }
@@ -204,6 +203,12 @@ impl<'a> Indexer<'_, 'a> {
             self.notes.index.offer_keywords(unquoted(self.source(name), name), words);
         }
     }
+}
+
+/// The first few `members`, and a mark if there are more.
+fn listed(members: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = String> {
+    let rest = (members.len() > SHOWN_MEMBERS).then(|| "…".into());
+    members.take(SHOWN_MEMBERS).chain(rest)
 }
 
 fn is_name(text: &str) -> bool {

@@ -3,6 +3,7 @@
 //! An expression that has been reported gets the type [`BROKEN`], which fits everything, so one mistake gives one error.
 
 mod blocks;
+mod budget;
 mod builtins;
 mod calls;
 mod coverage;
@@ -29,6 +30,7 @@ use staunch_core::arena::Id;
 use staunch_core::editor::Index;
 use staunch_core::{Diagnostic, Diagnostics, FileId, Span, suggest};
 
+use self::budget::Budget;
 use self::cycles::Uses;
 use self::declare::{Declarations, Signature};
 use self::late::Surroundings;
@@ -38,7 +40,7 @@ use self::scope::Scope;
 use crate::code::{Code, may_suggest};
 use crate::host::{Compiler, Failure};
 use crate::load::{Loaded, Place, Statements};
-use crate::pattern::Regex;
+use crate::pattern::{Patterns, Regex};
 use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program};
 use crate::reports::Reports;
 use crate::types::{BROKEN, Shape, Ty, Types};
@@ -64,14 +66,15 @@ struct Checker<'a> {
     uses: Uses,
     /// Each `Ref` that is written.
     references: Vec<(Id<Shape>, Span)>,
-    part_files: HashMap<(FileId, Id<Shape>), Id<Body>>,
+    part_files: HashMap<FileId, HashMap<Id<Shape>, Id<Body>>>,
     unchecked_part_files: Vec<(FileId, Id<Shape>, Id<Body>)>,
     /// The keys that each written path stands for in a type.
     paths: HashMap<(Ty, &'a str), Id<Keys>>,
     regexes: HashMap<EcoString, Result<Id<Regex>, String>>,
-    regex_bytes: usize,
+    patterns: Patterns,
     /// What the analysis of matches may still spend.
     coverage_budget: usize,
+    budget: Budget,
     /// Only for an editor.
     notes: Option<Box<Notes<'a>>>,
 }
@@ -108,8 +111,9 @@ pub fn program(
         unchecked_part_files: Vec::new(),
         paths: HashMap::default(),
         regexes: HashMap::default(),
-        regex_bytes: 0,
+        patterns: Patterns::default(),
         coverage_budget: coverage::BUDGET,
+        budget: Budget::new(&loaded.sources),
         notes: indexed.as_mut().map(|indexed| Notes::new(std::mem::take(&mut indexed.index)).into()),
     };
     let definitions = checker.declare(&compiler.symbols);
@@ -124,8 +128,9 @@ pub fn program(
         *indexed = checker.index_notes(*notes);
     }
 
-    let Checker { types, code, diagnostics, .. } = checker;
+    let Checker { types, code, diagnostics, budget, .. } = checker;
     let mut diagnostics = diagnostics.into_vec();
+    diagnostics.extend(budget.error());
     // A part file is checked once for each struct.
     let mut seen = HashSet::default();
     diagnostics.retain(|diagnostic| seen.insert((diagnostic.span(), diagnostic.message.clone())));

@@ -210,7 +210,10 @@ impl<'a> Checker<'a> {
         let (ty, lateness) = (local.ty, local.lateness);
         match lateness {
             Some(lateness) => self.late_binding(span, self.scope.home(index), lateness, ty),
-            None => (read(self.scope.reach(index)).at(span), ty),
+            None if self.budget.affords(self.scope.distance(index), span, "nest fewer lambdas") => {
+                (read(self.scope.reach(index)).at(span), ty)
+            }
+            None => broken(span),
         }
     }
 

@@ -42,6 +42,10 @@ impl<'a> Checker<'a> {
     #[cold]
     fn offer_here(&mut self, name: Span, wanted: Wanted) {
         let subjects = self.candidates(name.file, wanted);
+        // A part file reaches the cursor once for each struct.
+        if !self.budget.affords(subjects.len(), name, "declare fewer names") {
+            return;
+        }
         let Some(notes) = &mut self.notes else { return };
         let suffix = if let Wanted::Parameter(_, suffix) = wanted { suffix } else { "" };
         notes.offers.extend(subjects.into_iter().map(|subject| (name, subject, suffix)));

@@ -5,12 +5,13 @@ use staunch_core::Span;
 use staunch_core::arena::Id;
 use staunch_core::editor::Kind;
 use staunch_core::limits::deeper;
+use staunch_core::suggest::is_within_edits;
 
 use super::{Checker, Subject, Wanted};
 use crate::code::Code;
 use crate::program::{Arm, Op, Pattern, Slot};
 use crate::syntax::tree::{self, Name, PatternKind, Payload, Qualified};
-use crate::types::{BOOL, BROKEN, DATA, INT, STR, Shape, Ty, Type};
+use crate::types::{BOOL, BROKEN, DATA, INT, STR, Shape, Sum, Ty, Type};
 use crate::value::Value;
 
 /// What the pattern of one arm binds.
@@ -20,8 +21,8 @@ struct Bindings<'a> {
     slots: HashMap<&'a str, (Slot, Name)>,
     /// Those of the alternative that is being checked.
     bound: Vec<(&'a str, Ty)>,
-    /// Bindings that stand where a variant could, with the name of a variant that is spelled much like them.
-    suspects: Vec<(Name, Id<Shape>)>,
+    /// Bindings that stand where a variant of this type could.
+    suspects: Vec<(Name, Id<Sum>)>,
 }
 
 impl<'a> Checker<'a> {
@@ -49,9 +50,11 @@ impl<'a> Checker<'a> {
             }
             let guard = arm.guard.as_ref().map(|guard| checker.check(guard, BOOL));
             let value = checker.branch(&arm.value, result);
-            for (name, variant) in bindings.suspects {
+            for (name, sum) in bindings.suspects {
                 let text = checker.text(name);
-                if checker.scope.find(text).is_some_and(|local| !checker.scope.locals[local].is_used) {
+                if checker.scope.find(text).is_some_and(|local| !checker.scope.locals[local].is_used)
+                    && let Some(variant) = checker.misspelled_variant(name, sum)
+                {
                     let error =
                         Code::MisspelledVariant.at(name, format!("`{text}` is no variant, so it would match anything"));
                     let help =
@@ -62,6 +65,16 @@ impl<'a> Checker<'a> {
             }
             Arm { pattern, guard, value }
         })
+    }
+
+    /// The first variant that is at most two edits from `name`.
+    fn misspelled_variant(&mut self, name: Name, sum: Id<Sum>) -> Option<Id<Shape>> {
+        let (text, variants) = (self.text(name), &self.types.sums[sum].variants);
+        let units = variants.len() * (1 + text.len().pow(2) / 64);
+        let is_near = |&variant: &Id<Shape>| is_within_edits(2, text, &self.types.shapes[variant].name);
+        self.budget
+            .affords(units, name, "write `_` for a binding that is not used")
+            .then(|| variants.iter().copied().find(is_near))?
     }
 
     fn pattern(&mut self, pattern: &tree::Pattern, ty: Ty, bindings: &mut Bindings<'a>) -> Pattern {
@@ -134,10 +147,8 @@ impl<'a> Checker<'a> {
         );
         let name = self.text(last);
         if path.len() == 1 && payload.is_none() && sum.is_none_or(|sum| !sum.by_name.contains_key(name)) {
-            let is_near = |other: &str| other.len().abs_diff(name.len()) <= 2 && strsim::osa_distance(name, other) <= 2;
-            let mut variants = sum.into_iter().flat_map(|sum| &sum.variants);
-            bindings.suspects.extend(variants.find(|&&it| is_near(&self.types.shapes[it].name)).map(|&it| (last, it)));
             if let Type::Sum(sum) = self.types[ty] {
+                bindings.suspects.push((last, sum));
                 self.offer(last, Wanted::Variant(sum));
             }
             return self.bind(last, ty, bindings);

@@ -6,11 +6,11 @@ use staunch_core::arena::Id;
 use staunch_core::limits::deeper;
 use staunch_core::{Node, Span};
 
-use super::declare::{Declaration, Space};
+use super::declare::{Declaration, Signature, Space};
 use super::late::Surroundings;
 use super::{Checker, Subject};
 use crate::code::Code;
-use crate::pattern::{MAX_COMPILED, Regex};
+use crate::pattern::Regex;
 use crate::program::{Expr, Op, Predicate, Refinement};
 use crate::syntax::tree::{self, ExprKind, Qualified, TypeKind};
 use crate::types::{BOOL, BROKEN, FLOAT, INT, STR, Ty, Type};
@@ -100,16 +100,11 @@ impl<'a> Checker<'a> {
             ("matches", _) => "`matches` refines a `Str`, and has one string literal",
             _ => match self.qualified(name, Space::Values, &["nonEmpty", "matches"])? {
                 Declaration::Function(function) => {
-                    let signature = &self.signatures[&function];
-                    let parameters = Vec::from_iter(signature.parameters.iter().map(|parameter| parameter.ty));
-                    let is_fit = parameters.len() == arguments.len() + 1 && self.types.fits(ty, parameters[0]);
-                    if is_fit && self.types.fits(signature.result, BOOL) {
-                        return Some(self.test(
-                            function,
-                            arguments.iter().zip(parameters.into_iter().skip(1)),
-                            name.name,
-                            span,
-                        ));
+                    let Signature { parameters, result, .. } = &self.signatures[&function];
+                    let is_fit = parameters.len() == arguments.len() + 1 && self.types.fits(ty, parameters[0].ty);
+                    if is_fit && self.types.fits(*result, BOOL) {
+                        let types = Vec::from_iter(parameters[1..].iter().map(|parameter| parameter.ty));
+                        return Some(self.test(function, arguments.iter().zip(types), name.name, span));
                     }
                     "a predicate takes the value and then its arguments, and gives a `Bool`"
                 }
@@ -142,12 +137,10 @@ impl<'a> Checker<'a> {
 
     pub(super) fn regex(&mut self, pattern: &str, span: Span) -> Option<Id<Regex>> {
         let compiled = self.regexes.entry(pattern.into()).or_insert_with(|| {
-            if self.regex_bytes > MAX_REGEX_BYTES {
+            if self.patterns.bytes > MAX_REGEX_BYTES {
                 return Err("the patterns of the program compile to more than 256 MiB together".into());
             }
-            let regex = Regex::new(pattern);
-            self.regex_bytes += regex.as_ref().map_or(MAX_COMPILED, Regex::bytes);
-            regex.map(|regex| self.code.regexes.push(regex))
+            self.patterns.compile(pattern).map(|regex| self.code.regexes.push(regex))
         });
         compiled.clone().map_err(|reason| self.report(Code::BadPattern, span, format!("bad pattern: {reason}"))).ok()
     }

@@ -89,6 +89,16 @@ impl<'a> Scope<'a> {
         Variable::Local(self.locals[local].slot)
     }
 
+    /// The frames that [`reach`](Self::reach) crosses.
+    pub fn distance(&self, local: usize) -> usize {
+        self.frames.len() - 1 - self.locals[local].frame
+    }
+
+    /// The most work that [`reach_inputs`](Self::reach_inputs) may be.
+    pub fn reach_of_inputs(&self) -> usize {
+        self.inputs.len() * self.frames.len()
+    }
+
     pub fn reach_inputs(&mut self) -> Vec<Variable> {
         self.inputs.clone().into_iter().map(|local| self.reach(local)).collect()
     }

@@ -16,6 +16,9 @@ use crate::syntax::tree::{self, ExprKind, Item, Key, StatementKind};
 use crate::types::{BOOL, BROKEN, Shape, Ty, Type};
 use crate::value::Value;
 
+/// The bytes of a part file that one unit of the budget checks again.
+const BYTES_IN_A_UNIT: usize = 2;
+
 /// The body that statements are in.
 struct Target {
     /// A struct, a payload or a map.
@@ -34,7 +37,7 @@ impl<'a> Checker<'a> {
     /// Checks the bindings of the libraries, and then the entries.
     pub(super) fn top_levels(&mut self, root: Option<Id<Shape>>) {
         for &part in &self.loaded.implicit_parts {
-            let include = root.map(|root| Statement::IncludeFile(self.part_file(part, root), Span::new(part, 0..0)));
+            let include = root.map(|root| self.include_file(part, root, Span::new(part, 0..0)));
             self.code.main.push(self.code.bodies.push(Body {
                 file: part,
                 slots: 0,
@@ -53,17 +56,24 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn part_file(&mut self, file: FileId, shape: Id<Shape>) -> Id<Body> {
-        *self.part_files.entry((file, shape)).or_insert_with(|| {
+    fn include_file(&mut self, file: FileId, shape: Id<Shape>, span: Span) -> Statement {
+        let bodies = self.part_files.entry(file).or_default();
+        let units = if bodies.is_empty() { 0 } else { self.loaded.sources[file].text().len() / BYTES_IN_A_UNIT };
+        let body = *bodies.entry(shape).or_insert_with(|| {
             let body = self.code.bodies.push(Body { file, slots: 0, statements: Box::new([]) });
-            self.unchecked_part_files.push((file, shape, body));
+            if self.budget.affords(units, span, "include a large part file into fewer structs") {
+                self.unchecked_part_files.push((file, shape, body));
+            }
             body
-        })
+        });
+        Statement::IncludeFile(body, span)
     }
 
     /// Checks each part file against each struct that it is included into.
     pub(super) fn part_files(&mut self) {
-        while let Some((file, shape, body)) = self.unchecked_part_files.pop() {
+        while let Some((file, shape, body)) = self.unchecked_part_files.pop()
+            && !self.budget.is_overrun()
+        {
             self.around = Surroundings::of_body(Span::new(file, 0..0));
             self.code.bodies[body] = self.file_body(file, self.types.shapes[shape].ty, false);
         }
@@ -259,7 +269,7 @@ impl<'a> Checker<'a> {
                 let message = format!("this body includes `{}` already", self.loaded.sources[file].name());
                 self.report(Code::IncludedTwice, span, message);
             }
-            return Some(Statement::IncludeFile(self.part_file(file, shape), span));
+            return Some(self.include_file(file, shape, span));
         }
         let expected = self.types.intern(Type::Part(shape));
         let (part, ty) = self.banning(Some("an `include`"), |checker| checker.expr(value, Some(expected)));

@@ -66,7 +66,7 @@ impl<'p> Machine<'p> {
     }
 
     /// The element of a list, or the value of a map.
-    pub(super) fn look_up(&mut self, collection: &Value, key: &Value, span: Span) -> Run<Option<Value>> {
+    pub fn look_up(&mut self, collection: &Value, key: &Value, span: Span) -> Run<Option<Value>> {
         if let Value::Int(index) = *key {
             return Ok(usize::try_from(index).ok().and_then(|index| collection.items().get(index)).cloned());
         }
@@ -74,7 +74,7 @@ impl<'p> Machine<'p> {
         Ok(collection.get(key).cloned())
     }
 
-    pub fn charge_search(&mut self, sorted: &Value, key: &Value, span: Span) -> Run<()> {
+    pub(super) fn charge_search(&mut self, sorted: &Value, key: &Value, span: Span) -> Run<()> {
         self.meter.read(key.bytes() * (sorted.items().len() + 1).ilog2() as usize, span)
     }
 

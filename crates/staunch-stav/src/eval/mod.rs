@@ -26,7 +26,7 @@ pub use self::calls::Anchors;
 pub use self::meter::{Limits, Meter, too_large};
 use crate::code::Code;
 use crate::merge::{Action, Merge, Part};
-use crate::pattern::{Cache, Regex};
+use crate::pattern::{Cache, Patterns, Regex};
 use crate::program::{Body, Global, Program, Statement};
 use crate::value::{Height, Value};
 
@@ -51,6 +51,7 @@ pub struct Machine<'p> {
     /// The strings that are being interpolated, one after another.
     scratch: String,
     literal_caches: Vec<Option<Box<Cache>>>,
+    patterns: Patterns,
     computed_patterns: HashMap<EcoString, (Regex, Cache)>,
     /// What the part that is being evaluated has said so far. Outside one, statements go straight to the merge.
     recording: Option<Vec<Action>>,
@@ -75,6 +76,7 @@ impl<'p> Machine<'p> {
             finished_globals: 0,
             scratch: String::new(),
             literal_caches: program.code.regexes.values().map(|_| None).collect(),
+            patterns: Patterns::default(),
             computed_patterns: HashMap::default(),
             recording: None,
             part_files: HashMap::default(),

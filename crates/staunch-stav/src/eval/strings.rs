@@ -169,10 +169,13 @@ impl<'p> Machine<'p> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
                 self.meter.spend(pattern.len(), span)?;
-                let regex = Regex::new(pattern)
+                let regex = self
+                    .patterns
+                    .compile(pattern)
                     .or_else(|reason| Code::BadComputedPattern.fail(pattern_span, format!("bad pattern: {reason}")))?;
-                self.meter.allocate(regex.bytes(), span)?;
-                self.meter.spend(regex.bytes() / 16, span)?;
+                let bytes = std::mem::take(&mut self.patterns.bytes);
+                self.meter.allocate(bytes, span)?;
+                self.meter.spend(bytes / 16, span)?;
                 let cache = regex.cache();
                 place.insert((regex, cache))
             }

@@ -152,11 +152,12 @@ impl Machine<'_> {
         let program = self.program;
         View::new(program, root).each_label(&mut Vec::new(), &mut |mention, label, path| {
             let Type::Ref(shape) = program.types[mention.ty] else { return Ok(()) };
-            let fields = program.code.targets[&shape].iter();
-            let map = fields.fold(root, |value, &field| value.items().get(field as usize).unwrap_or(value));
+            let fields = program.code.targets[&shape].as_deref();
+            self.meter.spend(fields.map_or(0, |fields| fields.len() / 8), mention.span)?;
+            let map = fields.and_then(|it| it.iter().try_fold(root, |value, &field| value.items().get(field as usize)));
+            let map = map.unwrap_or(const { &Value::None });
             let (key, name) = (Value::Str(label.clone()), &program.types.shapes[shape].name);
-            self.charge_search(map, &key, mention.span)?;
-            if matches!(map, Value::Map(..)) && map.get(&key).is_some()
+            if self.look_up(map, &key, mention.span)?.is_some()
                 || extra.contains(&(name.to_string(), label.to_string()))
             {
                 return Ok(());
