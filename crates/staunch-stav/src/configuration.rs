@@ -63,7 +63,7 @@ impl<'p> Configuration<'p> {
     }
 
     /// The whole tree of claims. Evaluation is deterministic, so one that was not kept can be made again.
-    pub(crate) fn tree(&self) -> &Tree {
+    fn tree(&self) -> &Tree {
         let origins = self.origins.get_or_init(|| {
             let mut machine = Machine::new(self.program, &self.limits, self.inputs.clone());
             machine.merge.keeps_origins = true;
@@ -107,9 +107,15 @@ impl<'p> Configuration<'p> {
         })
     }
 
-    /// All that the program says about `path` and about what is inside it, the losers too.
+    /// All that the program says about `path` and about what is inside it, the losers too. The list must fit
+    /// [`Limits::size`].
     pub fn contributions(&self, path: &Path) -> Result<Vec<Contribution>, Failure> {
-        self.get(path).map(|_| self.tree().contributions(self.program, path))
+        self.get(path)?;
+        self.tree().contributions(self.program, path, self.limits.size).ok_or_else(|| {
+            let error =
+                Code::TooLarge.unplaced(format!("the list of contributions is larger than {}", self.limits.size));
+            self.failure(error.with_help("ask about a longer path"))
+        })
     }
 
     /// The contribution that put the attribute, entry, element or payload field at `path` there. An option that nothing

@@ -28,6 +28,10 @@ use crate::limits::deeper;
 /// The levels of lists and maps inside each other. Whoever makes a [`Data`] keeps to it.
 pub const MAX_DEPTH: usize = 1_000;
 
+/// The bytes of the keys in a TOML header, at one more for each. A header repeats all the keys above its table, so a table
+/// that would need more is written inline.
+pub const LONGEST_HEADER: usize = 2 << 10;
+
 /// A tree of plain values.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Data {
@@ -88,25 +92,31 @@ impl Data {
 impl<'a, T: Tree<'a>> Document<T> {
     /// Checks the whole value first, so that nothing is written of a document that cannot be finished.
     pub fn new(data: T, notation: Notation) -> Result<Self, Inexpressible> {
-        match notation {
-            Notation::Json | Notation::CanonicalJson => check(data, json::objection)?,
-            Notation::Toml if matches!(data.form(), Form::Map(_)) => check(data, toml::objection)?,
-            Notation::Toml => check(data, |_| Some("the top of a TOML file is a table"))?,
-            Notation::Yaml => {}
+        let objection: fn(T) -> Option<&'static str> = match notation {
+            Notation::Json | Notation::CanonicalJson => json::objection,
+            Notation::Toml if matches!(data.form(), Form::Map(_)) => toml::objection,
+            Notation::Toml => |_| Some("the top of a TOML file is a table"),
+            Notation::Yaml => return Ok(Self(data, notation)),
+        };
+        match first_objection(data, objection) {
+            Some((reason, keys)) => Err(Inexpressible { path: keys.into_iter().rev().collect(), reason }),
+            None => Ok(Self(data, notation)),
         }
-        Ok(Self(data, notation))
     }
 }
 
-fn check<'a, T: Tree<'a>>(data: T, objection: impl Fn(T) -> Option<&'static str> + Copy) -> Result<(), Inexpressible> {
+/// The reason, and the keys that lead to it from the inside out.
+fn first_objection<'a, T: Tree<'a>>(
+    data: T,
+    objection: fn(T) -> Option<&'static str>,
+) -> Option<(&'static str, Vec<String>)> {
     if let Some(reason) = objection(data) {
-        return Err(Inexpressible { path: Path::default(), reason });
+        return Some((reason, Vec::new()));
     }
-    data.entries().enumerate().try_for_each(|(index, (key, inner))| {
-        deeper(|| check(inner, objection)).map_err(|error| {
-            let key = if let Form::List(_) = data.form() { index.to_string() } else { key.into() };
-            Inexpressible { path: error.path.under(key), ..error }
-        })
+    data.entries().enumerate().find_map(|(index, (key, inner))| {
+        let (reason, mut keys) = deeper(|| first_objection(inner, objection))?;
+        keys.push(if let Form::List(_) = data.form() { index.to_string() } else { key.into() });
+        Some((reason, keys))
     })
 }
 

@@ -1,14 +1,15 @@
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use super::scalars::{is_bare, joined};
 use super::{Form, Tree, json};
 use crate::Diagnostic;
 use crate::suggest::did_you_mean;
 
-/// The way to a part of some data, written `servers."eu.west".0`. The empty path names the whole.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Path(Vec<String>);
+/// The way to a part of some data, written `servers."eu.west".0`. The empty path names the whole. Clones share the keys.
+#[derive(Clone, Debug, Default, Eq)]
+pub struct Path(Arc<[String]>);
 
 /// Text that is no [`Path`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,11 +19,6 @@ impl Path {
     /// The keys and positions, from the outside in.
     pub fn keys(&self) -> &[String] {
         &self.0
-    }
-
-    pub(super) fn under(mut self, key: String) -> Self {
-        self.0.insert(0, key);
-        self
     }
 
     /// The part of `data` that this names. The error has neither a code nor a label.
@@ -39,10 +35,16 @@ impl Path {
                     Form::List(length) => Some(format!("that is a list of {length}, counted from 0")),
                     _ => did_you_mean(key, outer.entries().map(|entry| entry.0)),
                 };
-                let missing = Self(self.0[..=depth].to_vec());
+                let missing = Self(self.0[..=depth].into());
                 Box::new(Diagnostic { help, ..Diagnostic::error(format!("there is nothing at `{missing}`")) })
             })
         })
+    }
+}
+
+impl PartialEq for Path {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0 == other.0
     }
 }
 
@@ -70,7 +72,7 @@ impl FromStr for Path {
             keys.push(key.ok_or(MalformedPath)?);
             text = &text[length..];
         }
-        Ok(Self(keys))
+        Ok(Self(keys.into()))
     }
 }
 
@@ -98,7 +100,7 @@ fn quoted_key(text: &str) -> Option<(String, usize)> {
 
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        joined(f, &self.0, ".", |out, key| if is_bare(key) { out.write_str(key) } else { json::string(out, key) })
+        joined(f, self.keys(), ".", |out, key| if is_bare(key) { out.write_str(key) } else { json::string(out, key) })
     }
 }
 

@@ -1,7 +1,7 @@
 use std::fmt::{Result, Write};
 
 use super::scalars::{self, is_bare, joined};
-use super::{Form, Tree};
+use super::{Form, LONGEST_HEADER, Tree};
 use crate::limits::deeper;
 
 pub(super) fn objection<'a>(data: impl Tree<'a>) -> Option<&'static str> {
@@ -21,9 +21,9 @@ fn is_table<'a>(data: impl Tree<'a>) -> bool {
     matches!(data.form(), Form::Map(_))
 }
 
-/// Whether `data` goes under headers of its own, and not after its key.
-fn is_section<'a>(data: impl Tree<'a>) -> bool {
-    is_table(data) || (matches!(data.form(), Form::List(1..)) && is_table(data.entry(0).1))
+/// Whether an entry goes under headers of its own, and not after its key. The keys above it leave `room` bytes.
+fn is_section<'a>((key, data): (&str, impl Tree<'a>), room: usize) -> bool {
+    key.len() < room && (is_table(data) || (matches!(data.form(), Form::List(1..)) && is_table(data.entry(0).1)))
 }
 
 fn present<'a, T: Tree<'a>>(table: T) -> impl Iterator<Item = (&'a str, T)> {
@@ -31,7 +31,7 @@ fn present<'a, T: Tree<'a>>(table: T) -> impl Iterator<Item = (&'a str, T)> {
 }
 
 pub(super) fn document<'a>(out: &mut impl Write, data: impl Tree<'a>) -> Result {
-    Writer { out, path: Vec::new(), has_begun: false }.table(data)
+    Writer { out, path: Vec::new(), has_begun: false }.table(data, LONGEST_HEADER)
 }
 
 struct Writer<'a, 'w, W> {
@@ -41,29 +41,31 @@ struct Writer<'a, 'w, W> {
 }
 
 impl<'a, W: Write> Writer<'a, '_, W> {
-    fn table(&mut self, table: impl Tree<'a>) -> Result {
-        for entry in present(table).filter(|&(_, value)| !is_section(value)) {
+    fn table(&mut self, table: impl Tree<'a>, room: usize) -> Result {
+        for entry in present(table).filter(|&entry| !is_section(entry, room)) {
             self.has_begun = true;
             assignment(self.out, entry)?;
             self.out.write_str("\n")?;
         }
-        for (key, value) in present(table).filter(|&(_, value)| is_section(value)) {
+        for (key, value) in present(table).filter(|&entry| is_section(entry, room)) {
             self.path.push(key);
-            deeper(|| self.section(value))?;
+            deeper(|| self.section(value, room - key.len() - 1))?;
             self.path.pop();
         }
         Ok(())
     }
 
-    fn section(&mut self, section: impl Tree<'a>) -> Result {
+    fn section(&mut self, section: impl Tree<'a>, room: usize) -> Result {
         if let Form::List(_) = section.form() {
-            return section.items().try_for_each(|table| self.header("[[", "]]\n").and_then(|()| self.table(table)));
+            return section
+                .items()
+                .try_for_each(|table| self.header("[[", "]]\n").and_then(|()| self.table(table, room)));
         }
-        let is_implied = present(section).next().is_some() && present(section).all(|(_, value)| is_section(value));
+        let is_implied = present(section).next().is_some() && present(section).all(|entry| is_section(entry, room));
         if !is_implied {
             self.header("[", "]\n")?;
         }
-        self.table(section)
+        self.table(section, room)
     }
 
     fn header(&mut self, opener: &str, closer: &str) -> Result {

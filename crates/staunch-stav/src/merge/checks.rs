@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use staunch_core::arena::Id;
-use staunch_core::data::{Path, Tree as _};
+use staunch_core::data::{LONGEST_HEADER, Path, Tree as _};
 use staunch_core::limits::deeper;
 use staunch_core::suggest::did_you_mean;
 use staunch_core::{Diagnostic, Span};
@@ -110,22 +110,33 @@ impl Machine<'_> {
     /// Shared values are small in memory, but are written out in full. So the result must fit the size limit as well.
     pub fn check_size(&mut self, root: &Value) -> Run<()> {
         let mut left = self.meter.limits.size.0;
-        self.measure(root, 0, &mut left)
+        self.measure(root, 1, 0, &mut left)
     }
 
-    /// `above` is the length of the keys that lead to `value`, which TOML repeats for each table.
-    fn measure(&mut self, value: &Value, above: usize, left: &mut u64) -> Run<()> {
+    /// The items of `value` are indented by `level`, and `above` is the length of the keys that lead to it. TOML repeats
+    /// those for each table, and the list of symbols for each symbol.
+    fn measure(&mut self, value: &Value, mut level: usize, mut above: usize, left: &mut u64) -> Run<()> {
         let (program, span) = (self.program, self.merge.tree.nearest_span(ROOT));
-        let fields = program.shape_of(value).map_or(&[][..], |shape| &program.types.shapes[shape].fields);
-        let mut bytes = above;
+        let length =
+            |value: &Value| if let Value::Tag(_) = value { program.key_text(value).len() } else { value.bytes() };
+        let shape = program.shape_of(value).map(|shape| &program.types.shapes[shape]);
+        let (fields, mut bytes) = (shape.map_or(&[][..], |shape| &shape.fields), above.min(LONGEST_HEADER));
+        if let Some(variant) = shape.filter(|shape| shape.sum.is_some()) {
+            (level, above, bytes) = (level + 1, above + variant.name.len(), bytes + variant.name.len());
+        }
         for (index, item) in value.items().iter().enumerate() {
             let key = match value {
-                Value::Map(_, items) if index % 2 == 1 => items[index - 1].bytes(),
+                Value::Map(_, items) if index % 2 == 1 => length(&items[index - 1]),
                 _ => fields.get(index).map_or(0, |field| field.name.len()),
             };
-            bytes += ELEMENT + item.bytes() + key;
-            if !item.items().is_empty() {
-                deeper(|| self.measure(item, above + key, left))?;
+            bytes += ELEMENT + 2 * level + length(item) + key;
+            match item {
+                Value::Label(..) if !program.types.symbols.is_empty() => bytes += above + level * size_of::<String>(),
+                Value::List(..) | Value::Set(_) if item.is_empty() => {}
+                Value::List(..) | Value::Set(_) | Value::Map(..) | Value::Record(..) => {
+                    deeper(|| self.measure(item, level + 1, above + key, left))?
+                }
+                _ => {}
             }
         }
         let Some(rest) = left.checked_sub(bytes as u64) else {

@@ -1,15 +1,18 @@
 //! Where the parts of a merged value came from.
 
 use std::fmt;
+use std::ops::ControlFlow;
 
 use staunch_core::Span;
 use staunch_core::arena::Id;
-use staunch_core::data::Path;
+use staunch_core::data::{Path, Tree as _};
+use staunch_core::limits::{Bytes, deeper};
 
 use super::tree::{Claim, Kind, Node, ROOT, Tree};
 use crate::program::{Priority, Program};
 use crate::types::{Field, Ty, Type};
-use crate::value::Value;
+use crate::value::{Value, sort};
+use crate::view::View;
 
 /// One thing that a program says about an attribute.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,12 +38,33 @@ impl fmt::Display for Priority {
 }
 
 /// What a path leads to in the tree.
+#[derive(Clone, Copy)]
 struct Place<'p> {
     node: Option<Id<Node>>,
     ty: Ty,
     /// The field that it is, if its struct was resolved.
     field: Option<&'p Field>,
-    keys: Vec<String>,
+}
+
+/// A [`Contribution`] that is not yet put into words.
+struct Said<'a> {
+    value: &'a Value,
+    span: Span,
+    priority: Priority,
+    has_won: bool,
+    included_at: Option<Span>,
+}
+
+impl Said<'_> {
+    fn about(&self, program: &Program, path: Path) -> Contribution {
+        let Self { value, span, priority, has_won, included_at } = *self;
+        let value = if let Value::Function(..) | Value::Draft(..) = value {
+            program.excerpt(span)
+        } else {
+            program.brief(value)
+        };
+        Contribution { path, span, priority, value, has_won, included_at }
+    }
 }
 
 impl Program {
@@ -96,101 +120,105 @@ impl Tree {
         names.collect()
     }
 
-    /// About how many bytes its longest path takes as a [`Path`].
-    pub fn longest_path(&self) -> usize {
-        let (mut longest, mut pending) = (0, vec![(ROOT, 0)]);
-        while let Some((node, above)) = pending.pop() {
-            let bytes = above + size_of::<String>() + self.key(node).bytes();
-            longest = longest.max(bytes);
-            pending.extend(self.children(node).map(|child| (child, bytes)));
-        }
-        longest
-    }
-
-    /// Follows `path` as far as the tree goes.
-    fn locate<'p>(&self, program: &'p Program, path: &Path) -> Place<'p> {
-        let mut place =
-            Place { node: Some(ROOT), ty: program.types.shapes[program.root].ty, field: None, keys: Vec::new() };
-        for name in path.keys() {
-            let inner = program.key(place.ty, name).and_then(|key| self.descend(program, &place, &key));
-            let Some(inner) = inner.filter(|inner| inner.node.is_some() || inner.field.is_some()) else { break };
+    /// Follows `path` as far as the tree goes, and says for how many keys that is.
+    fn locate<'p>(&self, program: &'p Program, path: &Path) -> (Place<'p>, usize) {
+        let mut place = Place { node: Some(ROOT), ty: program.types.shapes[program.root].ty, field: None };
+        for (depth, name) in path.keys().iter().enumerate() {
+            let inner = program.key(place.ty, name).and_then(|key| self.descend(program, place, &key));
+            let Some(inner) = inner else { return (place, depth) };
             place = inner;
         }
-        place
+        (place, path.keys().len())
     }
 
-    fn descend<'p>(&self, program: &'p Program, outer: &Place<'_>, key: &Value) -> Option<Place<'p>> {
-        let (node, (name, ty, _)) = (outer.node?, program.step(outer.ty, key));
-        let field = match (program.types[program.types.content(outer.ty)], self.nodes[node].cells) {
-            (Type::Struct(shape), Some(_)) => Some(&program.types.shapes[shape].fields[key.int() as usize]),
-            _ => None,
+    /// The fields of the struct at `place`, if it is one and was resolved.
+    fn fields<'p>(&self, program: &'p Program, place: Place<'_>) -> Option<&'p [Field]> {
+        let Type::Struct(shape) = program.types[program.types.content(place.ty)] else { return None };
+        self.nodes[place.node?].cells.map(|_| &*program.types.shapes[shape].fields)
+    }
+
+    fn descend<'p>(&self, program: &'p Program, outer: Place<'_>, key: &Value) -> Option<Place<'p>> {
+        let node = self.find(outer.node?, key);
+        let field = self.fields(program, outer).map(|fields| &fields[key.int() as usize]);
+        (node.is_some() || field.is_some()).then(|| Place { node, ty: program.step(outer.ty, key).1, field })
+    }
+
+    /// Visits what is said at `place`, which `keys` lead to, and at each place inside it.
+    fn walk<B>(
+        &self,
+        program: &Program,
+        place: Place<'_>,
+        keys: &mut Vec<String>,
+        visit: &mut impl FnMut(&[String], &[Said<'_>]) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        visit(keys, &self.said_at(program, place))?;
+        let mut inside = match self.fields(program, place) {
+            Some(fields) => Vec::from_iter((0..fields.len() as i64).map(Value::Int)),
+            None => place.node.iter().flat_map(|&node| self.children(node)).map(|child| self.key(child)).collect(),
         };
-        Some(Place {
-            node: self.find(node, key),
-            ty,
-            field,
-            keys: outer.keys.iter().cloned().chain([name.into()]).collect(),
-        })
+        sort(&mut inside);
+        for key in inside {
+            let Some(inner) = self.descend(program, place, &key) else { continue };
+            keys.push(program.step(place.ty, &key).0.into());
+            deeper(|| self.walk(program, inner, keys, visit))?;
+            keys.pop();
+        }
+        ControlFlow::Continue(())
     }
 
-    /// All that is said about `path` and about what is inside it.
-    pub fn contributions(&self, program: &Program, path: &Path) -> Vec<Contribution> {
-        let (mut found, mut pending) = (Vec::new(), vec![self.locate(program, path)]);
-        while let Some(place) = pending.pop() {
-            found.extend(self.said_at(program, &place).into_iter().map(|said| said.0));
-            let mut keys = match (program.types[program.types.content(place.ty)], place.node) {
-                (_, None) => continue,
-                (Type::Struct(shape), _) => {
-                    Vec::from_iter((0..program.types.shapes[shape].fields.len() as i64).map(Value::Int))
-                }
-                (_, Some(node)) => Vec::from_iter(self.children(node).map(|child| self.key(child))),
-            };
-            keys.sort_unstable_by(|left, right| right.order(left));
-            pending.extend(keys.iter().filter_map(|key| self.descend(program, &place, key)));
-        }
-        found
+    /// All that is said about `path` and about what is inside it, unless that takes more than `room`. Each leaf repeats
+    /// the keys above it.
+    pub fn contributions(&self, program: &Program, path: &Path, room: Bytes) -> Option<Vec<Contribution>> {
+        let ((place, depth), mut found, mut bytes) = (self.locate(program, path), Vec::new(), 0);
+        let walked = self.walk(program, place, &mut path.keys()[..depth].to_vec(), &mut |keys, said| {
+            if said.is_empty() {
+                return ControlFlow::Continue(());
+            }
+            let path = Path::from_iter(keys);
+            bytes += size_of_val(keys) + keys.iter().map(String::len).sum::<usize>();
+            said.iter().try_for_each(|said| {
+                let contribution = said.about(program, path.clone());
+                bytes += size_of::<Contribution>() + contribution.value.len();
+                found.push(contribution);
+                if bytes as u64 > room.0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })
+        });
+        walked.is_continue().then_some(found)
     }
 
     /// The contribution that put something at `path`: the winner that holds it, or the first one inside it.
     pub fn winner(&self, program: &Program, path: &Path) -> Option<Contribution> {
-        let place = self.locate(program, path);
-        let mut winners = self.said_at(program, &place).into_iter().filter(|said| said.0.has_won).peekable();
-        let (first, inner) = (winners.peek().map(|said| said.0.clone()), path.keys().get(place.keys.len()));
+        let (place, depth) = self.locate(program, path);
+        let inner = path.keys().get(depth);
         let mut position = inner.and_then(|key| key.parse::<usize>().ok());
-        let holder = winners.find(|(_, value)| match (value, inner, &mut position) {
+        let mut holds = |value: &Value| match (value, inner, &mut position) {
             (Value::List(_, items), _, Some(position)) => {
                 position.checked_sub(items.len()).map(|rest| *position = rest).is_none()
             }
-            (Value::Map(..), Some(key), _) => value.pairs().iter().any(|pair| program.key_text(&pair[0]) == key),
+            (Value::Map(..), Some(key), _) => View::new(program, value).under(key).is_some(),
             _ => true,
+        };
+        let walked = self.walk(program, place, &mut path.keys()[..depth].to_vec(), &mut |keys, said| {
+            let mut winners = said.iter().filter(|said| said.has_won);
+            let holder = winners.clone().find(|said| keys.len() == depth && holds(said.value));
+            let found = holder.or(winners.next()).map(|said| said.about(program, keys.iter().collect()));
+            found.map_or(ControlFlow::Continue(()), ControlFlow::Break)
         });
-        holder
-            .map(|said| said.0)
-            .or(first)
-            .or_else(|| self.contributions(program, path).into_iter().find(|it| it.has_won))
+        walked.break_value()
     }
 
-    /// What is said at just this place, with each value, the declared default first.
-    fn said_at<'a>(&'a self, program: &'a Program, place: &Place<'a>) -> Vec<(Contribution, &'a Value)> {
-        let path = Path::from_iter(&place.keys);
-        let default = place.field.and_then(|field| Some((program.simple_default(field)?, field.default?)));
-        let default = default.map(|(value, function)| {
-            let (span, has_won) = (program.code.functions[function].body.span, place.node.is_none());
-            let (path, priority) = (path.clone(), Priority::Declared);
-            (Contribution { path, span, priority, value: program.brief(value), has_won, included_at: None }, value)
+    /// What is said at just this place, the declared default first.
+    fn said_at<'a>(&'a self, program: &'a Program, place: Place<'a>) -> Vec<Said<'a>> {
+        let default = place.field.and_then(|field| {
+            let (value, span) = (program.simple_default(field)?, program.code.functions[field.default?].body.span);
+            Some(Said { value, span, priority: Priority::Declared, has_won: place.node.is_none(), included_at: None })
         });
         let is_told = |claim: &Claim| !matches!(claim.kind, Kind::Block | Kind::Split);
         let mut claims = place.node.map(|node| self.ordered(node, is_told)).unwrap_or_default();
         claims.sort_by_key(|&claim| self.claims[claim].priority != Priority::Declared);
         let claims = claims.into_iter().map(|claim| {
             let Claim { ref value, span, priority, has_won, via, .. } = self.claims[claim];
-            let text = if let Value::Function(..) | Value::Draft(..) = value {
-                program.excerpt(span)
-            } else {
-                program.brief(value)
-            };
-            let included_at = self.includes[via];
-            (Contribution { path: path.clone(), span, priority, value: text, has_won, included_at }, value)
+            Said { value, span, priority, has_won, included_at: self.includes[via] }
         });
         default.into_iter().chain(claims).collect()
     }
