@@ -191,6 +191,8 @@ pub enum Op {
     Matches(Id<Regex>, Box<Expr>),
     Closure(Id<Function>),
     Refined(Id<Refinement>, Box<Expr>),
+    /// Makes sure of the stack first. One stands at every few levels of a deep expression, so that no other has to.
+    Deep(Box<Expr>),
     /// The statements, and the variables that tell this part from others of the same expression.
     Part(Box<(Box<[Statement]>, Vec<Variable>)>),
 }

@@ -7,10 +7,13 @@ use staunch_core::limits::deeper;
 use super::late::Surroundings;
 use super::{Checker, Typed, broken};
 use crate::code::Code;
-use crate::program::{Expr, Loop, Op};
+use crate::program::{Expr, Loop, Nesting, Op};
 use crate::syntax::tree::{self, ExprKind, Name};
 use crate::types::{BOOL, BROKEN, DATA, FLOAT, INT, PATH, Ty, Type};
 use crate::value::Value;
+
+/// The levels of an expression that are evaluated without a look at the stack.
+const SHALLOW: Nesting = 16;
 
 impl<'a> Checker<'a> {
     pub(super) fn infer(&mut self, expr: &tree::Expr) -> Typed {
@@ -41,7 +44,16 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Goes one level into an expression.
+    /// What was compiled one level in, made safe to evaluate at this depth.
+    pub(super) fn guarded(&mut self, (value, ty): Typed) -> Typed {
+        if self.scope.frame().nesting % SHALLOW < SHALLOW - 1 || value.constant().is_some() {
+            return (value, ty);
+        }
+        let span = value.span;
+        (Op::Deep(value.into()).at(span), ty)
+    }
+
+    /// Goes one level into an expression. What that compiles must then be [`guarded`](Self::guarded).
     pub(super) fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
         self.scope.frame().nesting += 1;
         let result = deeper(|| inner(self));
@@ -51,7 +63,8 @@ impl<'a> Checker<'a> {
 
     /// `expected` guides it. The caller tests whether the result fits.
     pub(super) fn expr(&mut self, expr: &tree::Expr, expected: Option<Ty>) -> Typed {
-        self.nested(|checker| checker.form(expr, expected))
+        let typed = self.nested(|checker| checker.form(expr, expected));
+        self.guarded(typed)
     }
 
     fn form(&mut self, expr: &tree::Expr, mut expected: Option<Ty>) -> Typed {

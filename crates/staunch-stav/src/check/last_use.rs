@@ -89,7 +89,11 @@ impl Walk<'_> {
             }
             // The statements of a part are not walked, so nothing moves before one.
             Op::Part(_) => _ = self.read(Read::Everything),
-            Op::Field(inner, _) | Op::OptionalField(inner, _) | Op::Not(inner) | Op::Negate(inner) => self.expr(inner),
+            Op::Field(inner, _)
+            | Op::OptionalField(inner, _)
+            | Op::Not(inner)
+            | Op::Negate(inner)
+            | Op::Deep(inner) => self.expr(inner),
             Op::Label(_, inner) | Op::Variant(_, inner) | Op::Matches(_, inner) | Op::Refined(_, inner) => {
                 self.expr(inner)
             }

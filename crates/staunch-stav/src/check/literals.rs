@@ -111,10 +111,11 @@ impl<'a> Checker<'a> {
         match &expr.kind {
             ExprKind::Parenthesised(inner) => {
                 let inner = self.nested(|checker| checker.contribution(inner, expected));
-                inner.placed(expr.span)
+                self.guarded((inner, expected)).0.placed(expr.span)
             }
             ExprKind::Braces(braces) if matches!(self.types[wanted], Type::Struct(_) | Type::Map(..)) => {
                 let typed = self.nested(|checker| checker.braces(braces, expr.span, Some(wanted), true));
+                let typed = self.guarded(typed);
                 self.fit(typed, expected, expr.span)
             }
             _ => self.check(expr, expected),

@@ -138,6 +138,7 @@ impl<'a> Checker<'a> {
                     },
                     meaning => {
                         let owner = self.value(meaning, owner.span);
+                        let owner = self.guarded(owner);
                         Some(Meaning::Value(self.field_of(owner, *name, expr.span)))
                     }
                 };

@@ -151,7 +151,7 @@ impl<'p> Machine<'p> {
     }
 
     #[inline(never)]
-    fn eval_deep(&mut self, expr: &'p Expr) -> Run {
+    pub(super) fn eval_deep(&mut self, expr: &'p Expr) -> Run {
         deeper(|| self.eval(expr))
     }
 

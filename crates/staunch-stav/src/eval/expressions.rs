@@ -1,6 +1,7 @@
 //! The walk over an expression. The common forms are here; the rest are called, to keep its frame small.
 
 use staunch_core::Span;
+use staunch_core::limits::deeper;
 
 use super::{Machine, Run};
 use crate::code::Code;
@@ -101,6 +102,10 @@ impl<'p> Machine<'p> {
                 self.require(&value, *refinement, span).and(Ok(value))
             }
             Op::Part(part) => self.part(&part.0, &part.1, span),
+            Op::Deep(inner) => {
+                self.meter.fuel += 1;
+                self.eval_deep(inner)
+            }
             _ => self.eval(expr),
         }
     }
@@ -212,7 +217,9 @@ impl<'p> Machine<'p> {
             Pattern::Present(content) => !value.is_none() && self.fits(content, value),
             Pattern::Variant(variant, fields) => {
                 self.program.shape_of(value) == Some(*variant)
-                    && fields.iter().all(|(field, pattern)| self.fits(pattern, &value.items()[*field as usize]))
+                    && fields
+                        .iter()
+                        .all(|(field, pattern)| deeper(|| self.fits(pattern, &value.items()[*field as usize])))
             }
             Pattern::Either(alternatives) => alternatives.iter().any(|alternative| self.fits(alternative, value)),
         }
