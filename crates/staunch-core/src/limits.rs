@@ -21,6 +21,11 @@ pub fn deeper<T>(level: impl FnOnce() -> T) -> T {
     if is_near_first_use() { level() } else { stacker::maybe_grow(256 << 10, 4 << 20, level) }
 }
 
+/// Runs a recursion that cannot be made to call [`deeper`], such as another crate's, on 4 MiB of stack of its own.
+pub fn on_fresh_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::grow(4 << 20, work)
+}
+
 /// Whether the stack has hardly moved since this thread first asked. Finding where a stack ends takes as long as a small
 /// program does, which never has to know.
 #[inline]

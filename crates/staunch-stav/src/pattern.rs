@@ -9,7 +9,7 @@ use regex_automata::{Anchored, Input};
 use regex_syntax::ast::{self, Ast, ClassSetItem};
 use regex_syntax::hir::translate::Translator;
 use regex_syntax::hir::{Hir, Look};
-use staunch_core::limits::deeper;
+use staunch_core::limits::{deeper, on_fresh_stack};
 
 /// The bytes that a pattern may compile to.
 const MAX_COMPILED: usize = 1 << 20;
@@ -66,7 +66,10 @@ impl Patterns {
         let limited =
             thompson::Config::new().nfa_size_limit(Some(MAX_COMPILED)).which_captures(WhichCaptures::Implicit);
         let compiler = self.compiler.get_or_insert_with(|| thompson::Compiler::new().into()).configure(limited);
-        let nfa = deeper(|| compiler.build_from_hir(&whole).ok());
+        let build = || compiler.build_from_hir(&whole).ok();
+// The compiler recurses at each group and repetition.
+let is_shallow = text.matches(['(', '*', '+', '?', '{']).count() < 16;
+let nfa = if is_shallow { deeper(build) } else { on_fresh_stack(build) };
         self.bytes += nfa.as_ref().map_or(MAX_COMPILED, |nfa| nfa.memory_usage() + size_of::<Regex>());
         let nfa = nfa.ok_or("it compiles to more than 1 MiB")?;
         let lazy = dfa::Config::new().unicode_word_boundary(true).skip_cache_capacity_check(true);

@@ -1,147 +1,151 @@
-//! What is within the limits works on a small stack, and what is not is stopped.
+//! Each row of the manual's table of limits, just inside and just past. `charges` has the steps.
 
-use staunch_core::limits::Bytes;
-use staunch_stav::{Compiler, Limits};
+use std::path::Path;
 
-use crate::{compile, eval, loader, outcome};
+use staunch_core::loader::LoadError;
+use staunch_core::{FileId, Source};
+use staunch_stav::{Compiler, Limits, Loader, syntax};
 
-fn on_small_stack(test: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(2 << 20).spawn(test).unwrap().join().unwrap();
+use crate::{compile, eval, lines, outcome};
+
+/// The program for `most` has a value, and that for `past` fails with `code`.
+#[track_caller]
+fn assert_between(most: usize, past: usize, code: &str, program: impl Fn(usize) -> String) {
+    let inside = eval(&program(most));
+    assert!(inside.starts_with('{'), "{inside}");
+    assert_eq!(eval(&program(past)).get(..5), Some(code));
 }
 
-fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
-    (0..count).map(|index| line(index) + "\n").collect()
+#[track_caller]
+fn assert_limit(most: usize, code: &str, program: impl Fn(usize) -> String) {
+    assert_between(most, most + 1, code, program);
 }
 
-fn steps(text: &str) -> u64 {
-    compile(text).unwrap().evaluate().unwrap().steps()
+fn binding(value: &str) -> String {
+    format!("struct Root {{}}\nlet a = {value}")
 }
 
-fn code_within(text: &str, limits: Limits) -> String {
-    outcome(compile(text), limits).chars().take(5).collect()
+
+
+#[test]
+fn nesting() {
+    // The binding and the call of `f0` are two more.
+    assert_limit(384, "E0611", |levels| {
+        let calls = lines(levels - 2, |i| format!("fn f{}() -> Int = f{i}()", i + 1));
+        binding(&format!("f{}()\nfn f0() -> Int = 0\n{calls}", levels - 2))
+    });
 }
 
 #[test]
-fn appending_in_a_fold_is_linear() {
-    for fold in [
-        "fold(range(0, N), [0], fn(l: List<Int>, i: Int) = l ++ [i])",
-        r##"fold(range(0, N), "", fn(s: Str, i: Int) = s ++ "#{i % 10}" ++ ",")"##,
-        "fold(range(0, N), [0], fn(l: List<Int>, i: Int) = if len(l) % 2 == 0 { l ++ [i] } else { grow(l) })",
-        r##"fold(range(0, N), "", fn(s: Str, i: Int) = "#{s},#{i % 10}")"##,
-        r##"fold(range(0, N), { a = 0 }, fn(m: Map<Str, Int>, i: Int) = union(m, { "#{i}" = i }))"##,
-        r##"fold(range(0, N), { a = 0 }, fn(m: Map<Str, Int>, i: Int) = union(m, { "#{1_000_000 + i}" = len(m) }))"##,
-        "fold(range(0, N), A { l = [] }, fn(a: A, i: Int) = A { l = a.l ++ [i], n = a.n + 1 }).l",
-    ] {
-        let program = |count| {
-            let declarations = "struct A { l: List<Int>, n: Int = 0 }\nfn grow(l: List<Int>) -> List<Int> = l ++ [0]";
-            format!("{declarations}\nstruct Root {{ n: Int = len({}) }}", fold.replace('N', count))
+fn bytes_in_all() {
+    // Each list is a mebibyte, with its header.
+assert_limit(511, "E0612", |count| binding(&format!("0\nfor i in range(0, {count}) {{ let _ = range(0, 43_690) }}")));
+}
+
+#[test]
+fn bytes_in_a_string() {
+    let longest = r#"fold(range(0, 14), k, fn(s: Str, i: Int) = s ++ s)"#.replace('k', &format!("{:?}", "a".repeat(1024)));
+assert_limit(0, "E0612", |more| binding(&format!("{longest} ++ {:?}", "a".repeat(more))));
+}
+
+#[test]
+fn elements() {
+    assert_limit(10_000_000, "E0612", |count| binding(&format!("range(0, {count})")));
+}
+
+#[test]
+fn levels_of_a_value_and_of_a_path() {
+    assert_limit(128, "E0612", |levels| binding(&format!("{}1{}", "[".repeat(levels), "]".repeat(levels))));
+    assert_limit(128, "E0612", |keys| {
+        let ty = format!("{}Int{}", "Map<Str, ".repeat(keys - 1), ">".repeat(keys - 1));
+        format!("struct Root {{ m: {ty} }}\nm{} = 1", ".k".repeat(keys - 1))
+    });
+}
+
+#[test]
+fn one_pattern() {
+    for (code, rest) in [("E0415", ""), ("E0609", r#" ++ """#)] {
+        let program = |pattern: String| binding(&format!(r#"matches("", r"{pattern}"{rest})"#));
+        assert_limit(64 << 10, code, |bytes| program(format!("(?x){}", " ".repeat(bytes - 4))));
+        assert_limit(2048, code, |classes| program(r"\s{0}".repeat(classes)));
+        // A state takes 32 bytes while it is compiled.
+        assert_between(32_700, 32_800, code, |states| program(format!("a{{{states}}}")));
+    }
+}
+
+#[test]
+fn all_literal_patterns() {
+    // Each expands to 16 MiB.
+    let pattern = |index| format!(r#"matches("", r"{}{index}")"#, r"\s{0}".repeat(2048));
+    assert_limit(16, "E0415", |count| binding(&format!("[{}]", lines(count, pattern))));
+}
+
+#[test]
+fn bytes_in_a_file() {
+    let program = "struct Root {}\n#";
+    assert_limit(4 << 20, "E0706", |bytes| program.to_owned() + &" ".repeat(bytes - program.len()));
+    assert_eq!(syntax::parse(FileId::ENTRY, &" ".repeat((4 << 20) + 1)).1[0].code, Some("E0706"));
+}
+
+#[test]
+fn bytes_in_all_files() {
+    /// Serves an entry that imports 64 files, the last of which has this many bytes, and the others the most.
+    struct Blanks(usize);
+
+    impl Loader for Blanks {
+        fn load(&self, path: &Path) -> Result<Source, LoadError> {
+            let text = match path.to_str() {
+                Some("main.stav") => lines(64, |i| format!("import \"./{i}.stav\" as l{i}")) + "struct Root {}",
+                name => " ".repeat(if name == Some("63.stav") { self.0 } else { 4 << 20 }),
+            };
+            Ok(Source::new("file", text))
+        }
+    }
+
+    let with_last = |bytes| outcome(Compiler::new("", &Blanks(bytes)).compile(&["main.stav"]), Limits::default());
+    let left_by_the_entry = (4 << 20) - (2 << 10);
+    assert_eq!([with_last(left_by_the_entry), with_last(left_by_the_entry + 1)], ["{}", "E0706@64:8"]);
+}
+
+#[test]
+fn bytes_in_a_name() {
+    assert_limit(255, "E0104", |bytes| format!("struct Root {{}}\nlet {} = 1", "a".repeat(bytes)));
+}
+
+#[test]
+fn levels_of_syntax() {
+    // The statement and the literal are two more.
+    assert_limit(256, "E0211", |levels| binding(&format!("{}1{}", "(".repeat(levels - 2), ")".repeat(levels - 2))));
+}
+
+#[test]
+fn work_of_a_check() {
+    // Each byte of the program earns two units, and each use of `a` takes one for each lambda that it is in.
+    let program = |uses| binding(&format!("let a = 0 in {}[{}]", "fn() = ".repeat(204), "a,".repeat(uses)));
+    assert_limit((4_000_000 + 2 * program(0).len()) / 200, "E0611", program);
+}
+
+#[test]
+fn work_of_a_match() {
+    // Each field doubles the cases.
+    assert_limit(19, "E0434", |count| {
+        let (fields, patterns) =
+            (lines(count, |i| format!("b{i}: Bool,")), lines(count, |i| format!("b{i} = true | false,")));
+        format!("struct Root {{}}\ntype T = t({fields})\nfn f(x: T) -> Int = match x {{ t({patterns}) => 1 }}")
+    });
+}
+
+#[test]
+fn diagnostics() {
+    for mistake in ["$\n", "a 1\n", "a = 1\n", "include \"a\"\n"] {
+        let listed = |count| {
+            let failure = compile(&format!("struct Root {{}}\n{}", mistake.repeat(count))).unwrap_err();
+            (failure.diagnostics.len(), failure.diagnostics.last().unwrap().notes.concat())
         };
-        assert!(steps(&program("100_000")) < 12 * steps(&program("10_000")), "{fold}");
+        assert_eq!(listed(50_000), (50_000, String::new()));
+        assert_eq!(listed(50_001), (50_000, "only 50000 of the errors are listed".into()));
     }
-}
-
-#[test]
-fn steps_are_near_those_of_the_original_and_exact() {
-    let program = "struct Root { n: Int = fold(range(0, 1000), 0, fn(s: Int, i: Int) = s + i) }";
-    let fuel = steps(program);
-    assert!((4000..4600).contains(&fuel), "{fuel}");
-    assert_eq!(outcome(compile(program), Limits { fuel, ..Limits::default() }), r#"{"n":499500}"#);
-    assert_eq!(code_within(program, Limits { fuel: fuel - 1, ..Limits::default() }), "E0611");
-}
-
-#[test]
-fn all_work_on_a_large_value_is_charged() {
-    let values = r#"let s = fold(range(0, 17), "a", fn(s: Str, i: Int) = s ++ s), let l = range(0, 10_000), let k = range(0, 10_000)
-        let m = {for i in [1] -> "b#{s}" = 1}, let texts = [s, s], let wide = {for i in l -> "k#{i}" = i}
-        fn all(l: List<Int where 0..>) -> Bool = true"#;
-    for work in [
-        "len(s)",
-        "s < s",
-        "contains(s, \"b\")",
-        "l == k",
-        "contains(l, -1)",
-        "all(l)",
-        "matches(s, \"a*\")",
-        "sort(texts)",
-        "unique(texts)",
-        "hasKey(m, s)",
-        "trim(s)",
-        "parseInt(s)",
-        "startsWith(s, s)",
-        "replace(s, \"a\", \"\")",
-        "union(m, m)",
-        "union(wide, { a = 1 })",
-        "fold([1], wide, fn(w: Map<Str, Int>, i: Int) = union(w, {}))",
-    ] {
-        let program = format!("struct Root {{}}\n{values}\nfor i in range(0, 1000) {{ let _ = {work} }}");
-        assert_eq!(code_within(&program, Limits { fuel: 500_000, ..Limits::default() }), "E0611", "{work}");
-    }
-}
-
-#[test]
-fn all_that_is_kept_is_charged() {
-    let doubling = lines(40, |i| format!("struct S{} {{ l: S{i} = {{}}, r: S{i} = {{}} }}", i + 1));
-    for program in [
-        format!("struct S0 {{}}\n{doubling}struct Root {{ s: S40 = {{}} }}"),
-        format!("struct S0 {{}}\n{doubling}struct Root {{}}\nlet s = S40 {{}}"),
-        "struct Root { n: Int }\nlet l = range(0, 1000)\nfor a in l { for b in l { n = 1 } }".into(),
-        "struct Root { n: Int }\nlet l = range(0, 1000)\nlet p: Part<Root> = part { for a in l { for b in l { n = 1 } } }".into(),
-        "struct Root { l: List<List<Int>> }\nlet k = range(0, 1000)\nl = [for i in k -> k]".into(),
-        r##"struct Root { l: List<Bool> = [for i in range(0, 1000) -> matches("", r"\w{9}" ++ "#{i}")] }"##.into(),
-        "struct P { a: Int }\nstruct Root { m: Map<Str, P> block p }\nfor i in range(0, 5000) { p \"#{i}\" {} }".into(),
-    ] {
-        assert_eq!(code_within(&program, Limits { size: Bytes(4 << 20), ..Limits::default() }), "E0612", "{program}");
-    }
-}
-
-#[test]
-fn a_cancelled_evaluation_stops() {
-    let limits = Limits::default();
-    limits.cancellation.cancel();
-    assert_eq!(code_within("struct Root { l: List<Int> = range(0, 9) }", limits), "E0611");
-}
-
-#[test]
-fn long_chains_are_no_nesting() {
-    on_small_stack(|| {
-        const LINKS: usize = 10_000;
-        let lets = lines(LINKS, |i| format!("let a{} = a{i} + 1", i + 1));
-        assert_eq!(eval(&format!("struct Root {{ n: Int = a{LINKS} }}\nlet a0 = 0\n{lets}")), r#"{"n":10000}"#);
-        assert_eq!(
-            eval(&format!("struct Root {{ z: Int = 0, n: Int }}\nlet a0 = self.z\n{lets}n = a{LINKS}")),
-            r#"{"n":10000,"z":0}"#
-        );
-        let forward = lines(LINKS, |i| format!("let a{i} = f{i}()\nfn f{i}() -> Int = a{} + 1", i + 1));
-        assert_eq!(eval(&format!("struct Root {{ n: Int = a0 }}\n{forward}let a{LINKS} = 0")), r#"{"n":10000}"#);
-        let fields =
-            format!("{{ {} f{LINKS}: Int = 0 }}", lines(LINKS, |i| format!("f{i}: Int = self.f{} + 1", i + 1)));
-        assert!(eval(&format!("struct Root {fields}")).starts_with(r#"{"f0":10000,"#));
-        assert_eq!(eval(&format!("struct S {fields}\nstruct Root {{ n: Int = (S {{}}).f0 }}")), r#"{"n":10000}"#);
-
-        let mut files = loader([(
-            "main.stav",
-            "struct Root { n: Int }\ninclude \"./0.stav\"\ninclude part { include \"./0.stav\" }",
-        )]);
-        (0..LINKS).for_each(|i| files.insert(format!("{i}.stav"), format!("include \"./{}.stav\"", i + 1)));
-        files.insert(format!("{LINKS}.stav"), "n = 1");
-        assert_eq!(outcome(Compiler::new("", &files).compile(&["main.stav"]), Limits::default()), r#"{"n":1}"#);
-    });
-}
-
-#[test]
-fn deep_closures_parts_and_calls_do_not_overflow() {
-    on_small_stack(|| {
-        let parts = "let none_yet: Part<Root> = part { n = 1 }
-            include fold(range(0, 50_000), none_yet, fn(p: Part<Root>, i: Int) -> Part<Root> = part { include p })";
-        assert_eq!(eval(&format!("struct Root {{ n: Int }}\n{parts}")), r#"{"n":1}"#);
-        let closures = "fn chain() -> Fn() -> Int = fold(range(0, 100_000), fn() = 1, fn(g: Fn() -> Int, i: Int) = let l = [g] in fn() = l[0]())
-            fn p(f: Fn() -> Int) -> Part<Root> = part { l = [1] }, include p(chain()), include p(chain())";
-        assert_eq!(eval(&format!("struct Root {{ l: List<Int> }}\n{closures}")), r#"{"l":[1]}"#);
-        let (open, close) = ("[".repeat(120), "]".repeat(120));
-        let calls = lines(10, |i| format!("fn f{}() -> Int = len({open}f{i}(){close})", i + 1));
-        assert!(eval(&format!("struct Root {{ n: Int = f10() }}\nfn f0() -> Int = 0\n{calls}")).starts_with("E0611"));
-        let structs = lines(5000, |i| format!("struct S{} {{ s: S{i} = {{}} }}", i + 1));
-        assert!(eval(&format!("struct S0 {{}}\n{structs}struct Root {{ s: S5000 = {{}} }}")).starts_with("E0612"));
-        assert!(eval(&format!("struct S0 {{}}\n{structs}struct Root {{}}\nlet s = S5000 {{}}")).starts_with("E0611"));
-    });
+    let dead_arms = binding(&format!("match 1 {{ {} }}\nlet b = nothing", "_ => 0\n".repeat(60_000)));
+    let failure = compile(&dead_arms).unwrap_err();
+    assert_eq!((failure.diagnostics.len(), failure.diagnostics.has_errors()), (50_001, true));
 }

@@ -1,6 +1,8 @@
 //! Tests of the library.
 
+mod charges;
 mod checking;
+mod depth;
 mod embedding;
 mod format;
 mod generator;
@@ -17,6 +19,10 @@ fn loader<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> MemoryLoad
     let mut loader = MemoryLoader::default();
     files.into_iter().for_each(|(name, text)| loader.insert(name, text));
     loader
+}
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
 }
 
 fn compile(text: &str) -> Result<Program, Failure> {
