@@ -185,6 +185,16 @@ def grow_a_string(size: int) -> Job:
 
 
 @WORKLOADS.add
+def prepend_to_a_list(size: int) -> Job:
+    return grown(100_000 * size, "List<Int>", "[]", "[i] ++ so_far")
+
+
+@WORKLOADS.add
+def prepend_to_a_string(size: int) -> Job:
+    return grown(100_000 * size, "Str", '""', '"#{i},#{so_far}"')
+
+
+@WORKLOADS.add
 def grow_a_map(size: int) -> Job:
     return grown(20_000 * size, "Map<Str, Int>", "{}", 'union(so_far, { "key-#{i}" = i })')
 

@@ -67,9 +67,9 @@ impl Patterns {
             thompson::Config::new().nfa_size_limit(Some(MAX_COMPILED)).which_captures(WhichCaptures::Implicit);
         let compiler = self.compiler.get_or_insert_with(|| thompson::Compiler::new().into()).configure(limited);
         let build = || compiler.build_from_hir(&whole).ok();
-// The compiler recurses at each group and repetition.
-let is_shallow = text.matches(['(', '*', '+', '?', '{']).count() < 16;
-let nfa = if is_shallow { deeper(build) } else { on_fresh_stack(build) };
+        // The compiler recurses at each group and repetition.
+        let is_shallow = text.matches(['(', '*', '+', '?', '{']).count() < 16;
+        let nfa = if is_shallow { deeper(build) } else { on_fresh_stack(build) };
         self.bytes += nfa.as_ref().map_or(MAX_COMPILED, |nfa| nfa.memory_usage() + size_of::<Regex>());
         let nfa = nfa.ok_or("it compiles to more than 1 MiB")?;
         let lazy = dfa::Config::new().unicode_word_boundary(true).skip_cache_capacity_check(true);

@@ -55,7 +55,19 @@ pub struct Function {
     pub parameter_checks: Vec<(Slot, Id<Refinement>)>,
     /// How to get each value that it takes from outside.
     pub captures: Vec<Capture>,
+    pub growth: Growth,
     pub body: Expr,
+}
+
+/// What a function does to its first parameter, if that is all that it looks at it for. Given an empty one, such a
+/// function tells what it would add, so a `fold` can add everything at the end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Growth {
+    Unknown,
+    /// `union(first, …)`
+    Unites,
+    /// `… ++ first` or `"…#{first}"`, in each branch that does not give `first` as it is.
+    Prepends,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

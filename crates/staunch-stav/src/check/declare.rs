@@ -12,7 +12,7 @@ use super::{Checker, broken};
 use crate::code::Code;
 use crate::host::SymbolType;
 use crate::load::Place;
-use crate::program::{Function, Global, Site};
+use crate::program::{Function, Global, Growth, Site};
 use crate::syntax::tree::{self, Item, Name, StatementKind};
 use crate::types::{BROKEN, Field, Fields, Shape, Sum, Ty, Type};
 
@@ -99,7 +99,14 @@ impl<'a> Checker<'a> {
     /// A function's number, before it has a body.
     pub(super) fn reserve(&mut self, name: Name) -> Id<Function> {
         let (parameter_checks, captures, body) = (Vec::new(), Vec::new(), broken(name).0);
-        self.code.functions.push(Function { name: self.text(name).into(), slots: 0, parameter_checks, captures, body })
+        self.code.functions.push(Function {
+            name: self.text(name).into(),
+            slots: 0,
+            parameter_checks,
+            captures,
+            growth: Growth::Unknown,
+            body,
+        })
     }
 
     fn declare_item(

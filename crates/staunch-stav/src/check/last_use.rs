@@ -6,7 +6,8 @@ use foldhash::HashSet;
 use staunch_core::arena::Arena;
 use staunch_core::limits::deeper;
 
-use crate::program::{Capture, Expr, Function, Loop, Op, Slot, Variable};
+use crate::builtin::Builtin;
+use crate::program::{Capture, Expr, Function, Growth, Loop, Op, Slot, Variable};
 
 /// A read of a local.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,15 +25,46 @@ struct Walk<'a> {
     log: Vec<Read>,
     /// The locals below this were bound outside the innermost loop, whose next round reads them again.
     floor: Slot,
+    /// The places that may read the first parameter.
+    reads_of_first: usize,
 }
 
-pub fn mark(body: &mut Expr, functions: &Arena<Function>) {
-    Walk { functions, later: HashSet::default(), log: Vec::new(), floor: 0 }.expr(body);
+/// Also says how the function of this `body` grows its first parameter.
+pub fn mark(body: &mut Expr, functions: &Arena<Function>) -> Growth {
+    let mut walk = Walk { functions, later: HashSet::default(), log: Vec::new(), floor: 0, reads_of_first: 0 };
+    walk.expr(body);
+    match &body.op {
+        Op::Builtin(Builtin::Union, _, arguments) if matches!(arguments[0].op, Op::Take(0)) => Growth::Unites,
+        _ if prepending_branches(body) == Some(walk.reads_of_first) => Growth::Prepends,
+        _ => Growth::Unknown,
+    }
+}
+
+/// The number of the branches of `expr`, if each gives something that ends in the first parameter.
+fn prepending_branches(expr: &Expr) -> Option<usize> {
+    deeper(|| match &expr.op {
+        Op::Take(0) => Some(1),
+        Op::Concatenate(pair) => prepending_branches(&pair.1),
+        Op::Template(pieces) => matches!(pieces.last()?.op, Op::Take(0)).then_some(1),
+        Op::Let(_, body) => prepending_branches(body),
+        Op::If(branches, otherwise) => {
+            branches.iter().map(|branch| &branch.1).chain([&**otherwise]).map(prepending_branches).sum()
+        }
+        Op::Match(_, arms) => arms.iter().map(|arm| prepending_branches(&arm.value)).sum(),
+        _ => None,
+    })
 }
 
 impl Walk<'_> {
     /// Whether nothing reads the same later.
     fn read(&mut self, read: Read) -> bool {
+        if matches!(read, Read::Whole(0) | Read::AnyField(0) | Read::Everything) {
+            self.reads_of_first += 1;
+        }
+        self.remember(read)
+    }
+
+    fn remember(&mut self, read: Read) -> bool {
         let is_last = self.later.insert(read);
         self.log.extend(is_last.then_some(read));
         is_last
@@ -56,7 +88,7 @@ impl Walk<'_> {
     }
 
     fn restore(&mut self, reads: Vec<Read>) {
-        reads.into_iter().for_each(|read| _ = self.read(read));
+        reads.into_iter().for_each(|read| _ = self.remember(read));
     }
 
     fn repeated<const N: usize>(&mut self, head: &mut Loop, body: [&mut Expr; N]) {

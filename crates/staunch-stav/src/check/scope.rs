@@ -6,7 +6,7 @@ use staunch_core::editor::Kind;
 
 use super::late::{Lateness, Surroundings};
 use super::{Checker, Typed, last_use};
-use crate::program::{Capture, Function, Nesting, Refinement, Slot, Variable};
+use crate::program::{Capture, Function, Growth, Nesting, Refinement, Slot, Variable};
 use crate::syntax::tree::Name;
 use crate::types::Ty;
 
@@ -146,8 +146,9 @@ impl<'a> Checker<'a> {
         self.scope.frames.push(Frame::default());
         let (mut body, ty) = self.scoped(body);
         let Frame { slots, parameter_checks, captures, .. } = self.scope.frames.pop().unwrap_or_default();
-        last_use::mark(&mut body, &self.code.functions);
-        (Function { name: name.into(), slots, parameter_checks, captures, body }, ty)
+        let growth = last_use::mark(&mut body, &self.code.functions);
+        let growth = if parameter_checks.iter().any(|check| check.0 == 0) { Growth::Unknown } else { growth };
+        (Function { name: name.into(), slots, parameter_checks, captures, growth, body }, ty)
     }
 
     /// Gives its body to a function that sees only the top level, and that answers for the functions that it names.

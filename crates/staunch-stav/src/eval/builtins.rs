@@ -8,10 +8,10 @@ use staunch_core::Span;
 
 use super::calls::Callee;
 use super::expressions::overflow;
-use super::union::only_unites;
+
 use super::{Machine, Run};
 use crate::builtin::Builtin::{self, *};
-use crate::program::{Expr, Nesting, Op};
+use crate::program::{Expr, Growth, Nesting, Op};
 use crate::value::{ELEMENT, Items, Value, sort};
 
 impl<'p> Machine<'p> {
@@ -76,11 +76,36 @@ impl<'p> Machine<'p> {
         let (start, function) = (self.eval(&written[1])?, self.eval(&written[2])?);
         self.with_callee(&function, nesting, span, |machine, function| {
             let mut items = list.items().iter().cloned().chain(range.map(Value::Int));
-            if only_unites(function.function) {
-                return machine.fold_unions(&start, items, function, span);
+            match (function.function.growth, &start) {
+                (Growth::Unites, _) => machine.fold_unions(&start, items, function, span),
+                (Growth::Prepends, Value::Str(_) | Value::List(..)) => {
+                    machine.fold_prefixes(start, items, function, span)
+                }
+                _ => items.try_fold(start, |so_far, item| machine.call_with(function, [so_far, item])),
             }
-            items.try_fold(start, |so_far, item| machine.call_with(function, [so_far, item]))
         })
+    }
+
+    /// Folds with a function that [prepends](Growth). All that it adds is joined once.
+    #[inline(never)]
+    fn fold_prefixes(
+        &mut self,
+        start: Value,
+        items: impl Iterator<Item = Value>,
+        function: Callee<'p>,
+        span: Span,
+    ) -> Run {
+        let empty = if let Value::Str(_) = start { Value::Str("".into()) } else { Value::List(1, Items::new()) };
+        let mut pieces = vec![start];
+        for item in items {
+            let piece = self.call_with(function, [empty.clone(), item])?;
+            if !piece.is_empty() {
+                self.meter.allocate(ELEMENT, span)?;
+                pieces.push(piece);
+            }
+        }
+        let last = pieces.pop().unwrap_or(empty);
+        pieces.iter().rev().try_fold(last, |so_far, piece| self.concatenate(so_far, piece, span))
     }
 
     fn contains(&mut self, collection: &Value, wanted: &Value, span: Span) -> Run<bool> {

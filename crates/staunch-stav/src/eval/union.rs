@@ -4,18 +4,11 @@ use staunch_core::Span;
 
 use super::calls::Callee;
 use super::{Machine, Run};
-use crate::builtin::Builtin;
-use crate::program::{Function, Op};
+
 use crate::value::{ELEMENT, Items, Value};
 
 /// The entries that one step moves aside.
 const MOVES_IN_A_STEP: usize = 8;
-
-/// Whether `function` is `union(first_parameter, …)`, and looks at that parameter nowhere else.
-pub fn only_unites(function: &Function) -> bool {
-    let Op::Builtin(Builtin::Union, _, arguments) = &function.body.op else { return false };
-    matches!(arguments[0].op, Op::Take(0)) && function.parameter_checks.is_empty()
-}
 
 impl<'p> Machine<'p> {
     /// Puts the entries of the smaller map into the larger, in place if nothing else holds that.
@@ -66,8 +59,7 @@ impl<'p> Machine<'p> {
         Ok(items)
     }
 
-    /// Folds with a function that [`only_unites`]. Given an empty map, it tells what it would add, and all of that is
-    /// sorted once.
+    /// Folds with a function that [unites](crate::program::Growth). All that it adds is sorted once.
     #[inline(never)]
     pub(super) fn fold_unions(
         &mut self,

@@ -14,8 +14,10 @@ fn code_within(text: &str, limits: Limits) -> String {
 }
 
 #[test]
-fn appending_in_a_fold_is_linear() {
+fn growing_in_a_fold_is_linear() {
     for fold in [
+        "fold(range(0, N), [0], fn(l: List<Int>, i: Int) = if i % 2 == 0 { [i] ++ l } else { l })",
+        r##"fold(range(0, N), "", fn(s: Str, i: Int) = "#{i % 10},#{s}")"##,
         "fold(range(0, N), [0], fn(l: List<Int>, i: Int) = l ++ [i])",
         r##"fold(range(0, N), "", fn(s: Str, i: Int) = s ++ "#{i % 10}" ++ ",")"##,
         "fold(range(0, N), [0], fn(l: List<Int>, i: Int) = if len(l) % 2 == 0 { l ++ [i] } else { grow(l) })",

@@ -69,3 +69,23 @@ fn a_long_string_that_starts_an_interpolation_keeps_its_other_holders() {
     assert_eq!(eval(program), r#"{"tails":["1-1","2-23-3",""]}"#);
     assert!(outcome(compile(program), Limits { string: Bytes(2005), ..Limits::default() }).starts_with("E0612"));
 }
+
+#[test]
+fn a_fold_that_prepends_sees_its_accumulator_if_it_looks() {
+    for (ty, start, step, expected) in [
+        ("List<Int>", "[0]", "[i, -i] ++ a", "[3,-3,2,-2,1,-1,0]"),
+        ("List<Int>", "[0]", "match i { 2 => a, n => let m = n in [m] ++ ([9] ++ a) }", "[3,9,1,9,0]"),
+        ("List<Int>", "[0]", "[len(a)] ++ a", "[3,2,1,0]"),
+        ("List<Int>", "[0]", "if len(a) > 2 { a } else { [i] ++ a }", "[2,1,0]"),
+        ("List<Int>", "[0]", "if i == 2 { [i] } else { [i] ++ a }", "[3,2]"),
+        ("List<Int>", "[0]", "let f = fn() = len(a) in [f()] ++ a", "[3,2,1,0]"),
+        ("List<Int> where 1..", "[0]", "[i] ++ a", "[3,2,1,0]"),
+        ("Str", r#""z""#, r##""#{i},#{a}""##, r#""3,2,1,z""#),
+        ("Str", r#""z""#, r##""#{a}#{i}" ++ a"##, r#""z1z2z1z3z1z2z1z""#),
+        ("Str", r#""z""#, "a", r#""z""#),
+        ("Int", "7", "a", "7"),
+    ] {
+        let program = format!("struct Root {{ d: Data = fold([1, 2, 3], {start}, fn(a: {ty}, i: Int) = {step}) }}");
+        assert_eq!(eval(&program), format!(r#"{{"d":{expected}}}"#), "{step}");
+    }
+}

@@ -25,8 +25,6 @@ fn binding(value: &str) -> String {
     format!("struct Root {{}}\nlet a = {value}")
 }
 
-
-
 #[test]
 fn nesting() {
     // The binding and the call of `f0` are two more.
@@ -39,13 +37,16 @@ fn nesting() {
 #[test]
 fn bytes_in_all() {
     // Each list is a mebibyte, with its header.
-assert_limit(511, "E0612", |count| binding(&format!("0\nfor i in range(0, {count}) {{ let _ = range(0, 43_690) }}")));
+    assert_limit(511, "E0612", |count| {
+        binding(&format!("0\nfor i in range(0, {count}) {{ let _ = range(0, 43_690) }}"))
+    });
 }
 
 #[test]
 fn bytes_in_a_string() {
-    let longest = r#"fold(range(0, 14), k, fn(s: Str, i: Int) = s ++ s)"#.replace('k', &format!("{:?}", "a".repeat(1024)));
-assert_limit(0, "E0612", |more| binding(&format!("{longest} ++ {:?}", "a".repeat(more))));
+    let longest =
+        r#"fold(range(0, 14), k, fn(s: Str, i: Int) = s ++ s)"#.replace('k', &format!("{:?}", "a".repeat(1024)));
+    assert_limit(0, "E0612", |more| binding(&format!("{longest} ++ {:?}", "a".repeat(more))));
 }
 
 #[test]
