@@ -239,8 +239,11 @@ impl Walk<'_> {
     }
 
     /// Syntax takes ten times the memory of its text, so part files are parsed again in their turns. The largest must fit
-    /// anyway, and is spared that.
+    /// anyway, and is spared that, as is one that counts for several times its text.
     fn forget_a_part(&mut self, new: FileId) {
+        if self.loaded.sources[new].text().len() <= SMALLEST_FILE / 4 {
+            return;
+        }
         let Some(old) = self.largest_part.replace(new).filter(|&old| old != new) else { return };
         let mut both = [new, old];
         both.sort_by_key(|&file| self.loaded.sources[file].text().len());

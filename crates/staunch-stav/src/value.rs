@@ -124,6 +124,7 @@ impl Value {
     /// The characters of a string, or the elements or entries of a collection.
     pub fn length(&self) -> usize {
         match self {
+            Self::Str(text) if text.is_ascii() => text.len(),
             Self::Str(text) => text.chars().count(),
             Self::Map(..) => self.pairs().len(),
             _ => self.items().len(),

@@ -15,11 +15,21 @@ use crate::program::{Expr, Growth, Nesting, Op};
 use crate::value::{ELEMENT, Items, Value, sort};
 
 impl<'p> Machine<'p> {
-    #[inline(never)]
     pub(super) fn builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
-        if builtin == Fold {
-            return self.fold(nesting, written, span);
+        match builtin {
+            Fold => self.fold(nesting, written, span),
+            Len => self.length(&written[0], span).map(Value::Int),
+            _ => self.strict_builtin(builtin, nesting, written, span),
         }
+    }
+
+    pub(super) fn length(&mut self, subject: &'p Expr, span: Span) -> Run<i64> {
+        let subject = self.eval(subject)?;
+        self.meter.read(subject.bytes(), span).map(|()| subject.length() as i64)
+    }
+
+    #[inline(never)]
+    fn strict_builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
         let mut arguments = [Value::None, Value::None, Value::None];
         for (argument, expr) in arguments.iter_mut().zip(written) {
             *argument = self.eval(expr)?;
@@ -33,7 +43,7 @@ impl<'p> Machine<'p> {
             Abs => return first.int().checked_abs().map_or_else(|| overflow(span), |int| Ok(Value::Int(int))),
             Min => (if second.order(first).is_lt() { second } else { first }).clone(),
             Max => (if second.order(first).is_ge() { second } else { first }).clone(),
-            Len => self.meter.read(first.bytes(), span).map(|()| Value::Int(first.length() as i64))?,
+
             NonEmpty => Value::Bool(!first.is_empty()),
             First => items.first().cloned().unwrap_or_default(),
             Last => items.last().cloned().unwrap_or_default(),
@@ -186,7 +196,8 @@ impl<'p> Machine<'p> {
             ),
             Sort => {
                 self.meter.sort(items.iter(), span)?;
-                let mut sorted = self.gather(items.len(), items.iter().cloned(), span)?;
+                self.meter.collection(items.len(), span)?;
+                let mut sorted = Items::from(items);
                 sort(sorted.make_mut());
                 Ok(sorted)
             }
@@ -201,13 +212,22 @@ impl<'p> Machine<'p> {
 
 /// Each scalar that no earlier one equals.
 fn first_occurrences(items: &[Value]) -> Vec<&Value> {
+    let mut kept = Vec::<&Value>::with_capacity(items.len());
+    if items.len() <= 8 {
+        for item in items {
+            if kept.iter().all(|other| other.order(item).is_ne()) {
+                kept.push(item);
+            }
+        }
+        return kept;
+    }
     let (state, mut seen) = (RandomState::default(), HashTable::<&Value>::with_capacity(items.len()));
     let hash = |item: &&Value| {
         let mut hasher = state.build_hasher();
         Value::hash(item, &mut hasher);
         hasher.finish()
     };
-    let mut kept = Vec::with_capacity(items.len());
+
     for item in items {
         if let Entry::Vacant(place) = seen.entry(hash(&item), |other| other.order(item).is_eq(), hash) {
             place.insert(item);

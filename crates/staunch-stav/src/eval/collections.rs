@@ -22,8 +22,9 @@ impl<'p> Machine<'p> {
     /// Charges for `length` items, and then gathers them.
     pub fn gather(&mut self, length: usize, items: impl IntoIterator<Item = Value>, span: Span) -> Run<Items> {
         self.meter.collection(length, span)?;
-        let mut gathered = Items::with_capacity(length);
-        gathered.extend(items);
+        // Each push would test again whether the vector is shared.
+        let mut gathered = Items::from_elem(Value::None, length);
+        gathered.make_mut().iter_mut().zip(items).for_each(|(place, item)| *place = item);
         Ok(gathered)
     }
 

@@ -4,6 +4,7 @@ use staunch_core::Span;
 use staunch_core::limits::deeper;
 
 use super::{Machine, Run};
+use crate::builtin::Builtin;
 use crate::code::Code;
 use crate::program::{Arm, Expr, Op, Pattern, Slot};
 use crate::syntax::tree::Operator;
@@ -31,6 +32,7 @@ impl<'p> Machine<'p> {
                 &Op::Captured(index) => return Ok(self.captured(index).clone()),
                 &Op::LocalField(slot, field) => return Ok(self.slot(slot).items()[field as usize].clone()),
                 &Op::TakeField(slot, field) => return Ok(self.slot(slot).take_field(field as usize)),
+                &Op::Global(global) if let Some(value) = &self.globals[global] => return Ok(value.clone()),
                 Op::Int(operator, at, pair) => return self.int_operation(*operator, *at, pair, span).map(Value::Int),
                 Op::CompareInts(..) | Op::Not(_) | Op::And(_) | Op::Or(_) => {
                     self.meter.fuel += 1;
@@ -126,6 +128,7 @@ impl<'p> Machine<'p> {
     fn other_int(&mut self, expr: &'p Expr) -> Run<i64> {
         match expr.op {
             Op::Captured(index) => Ok(self.captured(index).int()),
+            Op::Builtin(Builtin::Len, _, ref arguments) => self.length(&arguments[0], expr.span),
             Op::LocalField(slot, field) | Op::TakeField(slot, field) => {
                 Ok(self.slot(slot).items()[field as usize].int())
             }

@@ -125,6 +125,11 @@ impl Meter {
         self.grow_string(length, length, span)
     }
 
+    /// The bytes of the longest string that may be built now.
+    pub fn room_for_string(&self) -> u64 {
+        self.limits.string.0.min(self.limits.size.0.saturating_sub(self.built))
+    }
+
     /// Charges for `added` elements of a collection that then has `length`.
     #[inline]
     pub fn grow_collection(&mut self, added: usize, length: usize, span: Span) -> Run<()> {

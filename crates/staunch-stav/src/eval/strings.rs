@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 use std::fmt::Write;
 
 use ecow::EcoString;
+use memchr::memmem::{self, Finder};
 use staunch_core::Span;
 use staunch_core::arena::Id;
 
@@ -71,11 +72,19 @@ impl<'p> Machine<'p> {
         Ok(Value::Label(mention, self.program.types.label(self.program.code.mentions[mention].ty, text, span)?))
     }
 
-    /// Charges for `length` bytes, and then joins `pieces`, which have that many.
-    fn joined<'t>(&mut self, length: usize, pieces: impl Iterator<Item = &'t str>, span: Span) -> Run {
+    /// Joins `pieces` for as long as the result may be built, and charges for it.
+    fn joined<'t>(&mut self, mut pieces: impl Iterator<Item = [&'t str; 2]>, span: Span) -> Run {
+        let (start, room) = (self.scratch.len(), self.meter.room_for_string());
+        let (mut length, mut count) = (0, 0);
+        _ = pieces.try_for_each(|[first, second]| {
+            (length, count) = (length + first.len() + second.len(), count + 1);
+            (length as u64 <= room).then(|| {
+                self.scratch.push_str(first);
+                self.scratch.push_str(second);
+            })
+        });
         self.meter.string(length, span)?;
-        let start = self.scratch.len();
-        self.scratch.extend(pieces);
+        self.meter.spend(count / 4, span)?;
         let text = self.scratch[start..].into();
         self.scratch.truncate(start);
         Ok(Value::Str(text))
@@ -94,9 +103,7 @@ impl<'p> Machine<'p> {
 
     pub(super) fn join(&mut self, items: &[Value], separator: &str, span: Span) -> Run {
         self.meter.spend(items.len(), span)?;
-        let length =
-            items.iter().map(|item| item.bytes() + separator.len()).sum::<usize>().saturating_sub(separator.len());
-        self.joined(length, items.iter().flat_map(|item| [separator, item.text()]).skip(1), span)
+        self.joined(between(items.iter().map(Value::text), separator), span)
     }
 
     /// A builtin whose first argument is the string `subject`.
@@ -134,25 +141,16 @@ impl<'p> Machine<'p> {
                 );
                 Ok(Value::Str(changed))
             }
-            Builtin::Lines => self.pieces(text, text.split_terminator('\n'), span),
+            Builtin::Lines => self.pieces(text, lines(text).map(|line| line.strip_suffix('\n').unwrap_or(line)), span),
             Builtin::Split | Builtin::Replace if second.is_empty() => refuse("a text to look for that is not empty"),
             Builtin::Split => self.pieces(text, split(text, second.text()), span),
-            Builtin::Replace => {
-                let (pieces, new) = (split(text, second.text()), third.text());
-                let count = pieces.clone().count() - 1;
-                self.meter.spend(count / 4, span)?;
-                let length = (text.len() - count * second.bytes()).saturating_add(count.saturating_mul(new.len()));
-                self.joined(length, pieces.flat_map(|piece| [new, piece]).skip(1), span)
-            }
+            Builtin::Replace => self.joined(between(split(text, second.text()), third.text()), span),
             _ => {
                 const SPACES: &str = "                                                                ";
                 let Some(margin) = usize::try_from(second.int()).ok().and_then(|width| SPACES.get(..width)) else {
                     return refuse("a width from 0 to 64");
                 };
-                let pieces = text.split_inclusive('\n').flat_map(|line| [if line == "\n" { "" } else { margin }, line]);
-                let (count, length) = pieces.clone().fold((0, 0), |sums, piece| (sums.0 + 1, sums.1 + piece.len()));
-                self.meter.spend(count / 8, span)?;
-                self.joined(length, pieces, span)
+                self.joined(lines(text).map(|line| [if line == "\n" { "" } else { margin }, line]), span)
             }
         }
     }
@@ -189,11 +187,32 @@ fn charged_match(meter: &mut Meter, regex: &Regex, cache: &mut Cache, text: &str
     regex.matches(text, cache, |work| meter.allocate(work.bytes, span).and_then(|()| meter.spend(work.steps, span)))
 }
 
+/// Each of `pieces`, after the separator that stands before it.
+fn between<'t>(pieces: impl Iterator<Item = &'t str>, separator: &'t str) -> impl Iterator<Item = [&'t str; 2]> {
+    pieces.enumerate().map(move |(index, piece)| [if index > 0 { separator } else { "" }, piece])
+}
+
+/// Each line, with its line feed.
+fn lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let line;
+        (line, text) = text.split_at(memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |end| end + 1));
+        (!line.is_empty()).then_some(line)
+    })
+}
+
 /// The pieces of `text` between the places where `separator` stands. It is not empty.
-fn split<'t>(text: &'t str, separator: &'t str) -> impl Iterator<Item = &'t str> + Clone {
-    let (mut by_byte, mut by_text) = match separator.as_bytes() {
-        &[byte] => (Some(text.split(char::from(byte))), None),
-        _ => (None, Some(text.split(separator))),
-    };
-    std::iter::from_fn(move || by_byte.as_mut().map_or_else(|| by_text.as_mut()?.next(), Iterator::next))
+fn split<'t>(text: &'t str, separator: &'t str) -> impl Iterator<Item = &'t str> {
+    // Setting a finder up costs more than searching a short text without one.
+    let (finder, mut rest) = ((text.len() >= 64).then(|| Box::new(Finder::new(separator))), Some(text));
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let end = match (separator.as_bytes(), &finder) {
+            (&[byte], _) => memchr::memchr(byte, text.as_bytes()),
+            (_, Some(finder)) => finder.find(text.as_bytes()),
+            (bytes, None) => memmem::find(text.as_bytes(), bytes),
+        };
+        rest = end.map(|end| &text[end + separator.len()..]);
+        Some(&text[..end.unwrap_or(text.len())])
+    })
 }
