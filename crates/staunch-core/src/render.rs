@@ -12,6 +12,9 @@ use crate::{Diagnostic, FileId, Label, Severity, Sources};
 /// A diagnostic on a line of more bytes than this gives its position and no excerpt.
 const LONGEST_EXCERPT: usize = 1000;
 
+/// The text form marks only the first line of a label that has more. Any number of diagnostics may share a long one.
+const MOST_LINES: usize = 50;
+
 /// How a diagnostic is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -65,7 +68,7 @@ impl Diagnostic {
     fn to_text(&self, sources: &Sources, mut buffer: termcolor::Buffer) -> String {
         let label = |label: &Label| {
             let style = if label.primary { codespan::LabelStyle::Primary } else { codespan::LabelStyle::Secondary };
-            codespan::Label::new(style, label.span.file, label.span.range()).with_message(&label.message)
+            codespan::Label::new(style, label.span.file, marked(sources, label)).with_message(&label.message)
         };
         let notes = self.notes.iter().map(|note| format!("note: {note}"));
         let diagnostic = codespan::Diagnostic {
@@ -86,14 +89,21 @@ impl Diagnostic {
     }
 }
 
+fn marked(sources: &Sources, label: &Label) -> Range<usize> {
+    let (source, Range { start, end }) = (&sources[label.span.file], label.span.range());
+    let first = source.line_index(start);
+    start..if source.line_index(end) < first + MOST_LINES { end } else { source.line_range(first).end - 1 }
+}
+
 /// Whether the lines around `label` can go to a terminal: not endless, and with no control code for it to obey.
 fn is_printable(sources: &Sources, label: &Label) -> bool {
     let source = &sources[label.span.file];
     let first = source.line_index(label.span.start as usize).saturating_sub(1);
-    let last = source.line_index(label.span.end as usize) + 1;
+    let last = source.line_index(marked(sources, label).end) + 1;
     (first..=last).all(|index| {
-        let line = source.text()[source.line_range(index)].trim_end_matches(['\r', '\n']);
-        line.len() <= LONGEST_EXCERPT && line.chars().all(|character| character == '\t' || !character.is_control())
+        let line = &source.text()[source.line_range(index)];
+        let is_harmless = |character: char| character == '\t' || !character.is_control();
+        line.len() <= LONGEST_EXCERPT && line.trim_end_matches(['\r', '\n']).chars().all(is_harmless)
     })
 }
 
@@ -169,6 +179,13 @@ mod tests {
             }],
         });
         assert_eq!(rendered("\né nope", Format::Json), format!("{expected}\n"));
+    }
+
+    #[test]
+    fn a_label_of_many_lines_is_marked_on_its_first() {
+        let text = format!("a {{{}}}", "\n".repeat(MOST_LINES));
+        let error = Diagnostic::error("wrong").at(Span::new(FileId::ENTRY, 2..text.len()));
+        assert!(error.render(&Source::new("m", text).into(), Format::Plain).ends_with("1 │ a {\n  │   ^\n\n"));
     }
 
     #[test]

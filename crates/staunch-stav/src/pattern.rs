@@ -30,7 +30,7 @@ pub struct Regex(DFA);
 /// Compiles patterns, and counts the work.
 #[derive(Default)]
 pub struct Patterns {
-    /// Its tables take longer to set up than a small pattern takes to compile.
+    /// Its table for Unicode classes takes longer to set up than a small pattern takes to compile.
     compiler: Option<Box<thompson::Compiler>>,
     /// What the patterns so far have expanded and compiled to, the refused ones too.
     pub bytes: usize,

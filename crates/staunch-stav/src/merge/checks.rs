@@ -177,7 +177,7 @@ impl Machine<'_> {
                 (Path::from_iter(path.iter().map(|step| shortened(&step.text()))), View::new(program, map).entries());
             let error = Code::Dangling
                 .at(mention.span, format!("`{path}` names {}, but no `{name}` has that label", program.brief(&key)));
-            let is_affordable = may_suggest(self.merge.errors.len(), label, keys.len());
+            let is_affordable = may_suggest(self.merge.errors.count(), label, keys.len());
             let help = is_affordable.then(|| did_you_mean(label, keys.map(|entry| entry.0))).flatten();
             self.report(Diagnostic { help, ..error }, mention.span)
         })

@@ -22,6 +22,7 @@ pub use self::parts::{Action, Part};
 use self::tree::{Claim, DIRECT, Node, ROOT};
 pub use self::tree::{Kind, Tree};
 
+use crate::reports::Reports;
 use crate::value::Value;
 
 /// A merged value, or None if what is wrong with it has been reported.
@@ -49,7 +50,7 @@ pub struct Merge {
     pending: Vec<checks::Pending>,
     /// The places that errors about a node have pointed at.
     origins: HashMap<Id<Node>, Span>,
-    errors: Vec<Diagnostic>,
+    errors: Reports,
     /// The first error that a late value ran into.
     late_error: Option<Box<Diagnostic>>,
     /// Whether the claims disagree about which attributes there are.
@@ -70,7 +71,7 @@ impl Merge {
             bindings: HashMap::default(),
             pending: Vec::new(),
             origins: HashMap::default(),
-            errors: Vec::new(),
+            errors: Reports::default(),
             late_error: None,
             has_no_shape: false,
         }
@@ -82,6 +83,6 @@ impl Merge {
         self.late_error
             .take()
             .filter(|_| !self.has_no_shape)
-            .map_or_else(|| std::mem::take(&mut self.errors), |error| vec![*error])
+            .map_or_else(|| std::mem::take(&mut self.errors).into_vec(), |error| vec![*error])
     }
 }

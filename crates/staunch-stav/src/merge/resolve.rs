@@ -234,7 +234,7 @@ impl Machine<'_> {
     /// Resolving splits each value into a node and a claim for every leaf, several times its own size. Nothing reads
     /// those again, unless an error or a pending test points at one, so they are taken back after each entry.
     fn resolve_entry(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
-        let pointers = |merge: &super::Merge| merge.errors.len() + merge.pending.len();
+        let pointers = |merge: &super::Merge| merge.errors.count() + merge.pending.len();
         let (mark, before) = (self.merge.tree.mark(), pointers(&self.merge));
         self.catch_up(node)?;
         let value = self.resolve(node, ty, refinement)?;

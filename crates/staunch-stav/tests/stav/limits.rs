@@ -146,6 +146,8 @@ fn diagnostics() {
         assert_eq!(listed(50_000), (50_000, String::new()));
         assert_eq!(listed(50_001), (50_000, "only 50000 of the errors are listed".into()));
     }
+    let missing = compile(&format!("struct Root {{ {} }}", lines(50_001, |i| format!("f{i}: Int")))).unwrap();
+    assert_eq!(missing.evaluate().unwrap_err().diagnostics.len(), 50_000);
     let dead_arms = binding(&format!("match 1 {{ {} }}\nlet b = nothing", "_ => 0\n".repeat(60_000)));
     let failure = compile(&dead_arms).unwrap_err();
     assert_eq!((failure.diagnostics.len(), failure.diagnostics.has_errors()), (50_001, true));

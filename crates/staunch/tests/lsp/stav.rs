@@ -132,7 +132,11 @@ fn hover_gives_up_on_a_program_that_takes_long() {
 fn hover_does_not_copy_a_huge_key_for_each_entry_below_it() {
     let (key, entries) = ("k".repeat(1 << 20), "{for n in range(0, 9000) -> \"#{n}\" = n}");
     let text = format!("struct Root {{ m: Map<Str, Map<Str, Int>> }}\nm.\"{key}\" = {entries}");
-    assert!(Editor::new(&[("main.stav", &text)]).hover("main.stav", "‸m:").ends_with("its paths are too long to list"));
+    assert!(
+        Editor::new(&[("main.stav", &text)])
+            .hover("main.stav", "‸m:")
+            .ends_with("the list of contributions is larger than 16 MiB")
+    );
 }
 
 #[test]
