@@ -10,7 +10,7 @@ use staunch_core::{Diagnostic, Span};
 
 use crate::code::Code;
 use crate::eval::{Anchors, Inputs, Limits, Machine};
-use crate::host::Failure;
+use crate::failure::Failure;
 use crate::merge::{Contribution, Tree};
 use crate::program::Program;
 use crate::types::Type;

@@ -9,7 +9,7 @@ use staunch_core::limits::deeper;
 use crate::code::Code;
 use crate::configuration::Configuration;
 use crate::eval::{Inputs, Limits, Machine, Run};
-use crate::host::Failure;
+use crate::failure::Failure;
 use crate::merge::Labels;
 use crate::program::Program;
 use crate::value::Value;

@@ -8,10 +8,7 @@ use super::Checker;
 use crate::code::{Code, cycle_note};
 use crate::graph::{Cycle, Graph};
 use crate::program::{Function, Predicate, Refinement, Site};
-use crate::types::{STR, Shape, Ty, Type};
-
-/// No value has this many levels, so a path of this length ends at nothing.
-const TOO_DEEP: usize = 256;
+use crate::types::{Shape, Ty, Type};
 
 /// Which function names which. Globals, defaults and predicates are functions too; a lambda is part of its owner.
 #[derive(Default)]
@@ -151,40 +148,5 @@ impl Checker<'_> {
             ty = inner;
         }
         ty
-    }
-
-    /// Finds the map that each `Ref` names. `shapes` has each before those that it contains.
-    fn find_targets(&mut self, root: Id<Shape>, shapes: impl Iterator<Item = Id<Shape>>) {
-        /// The ways to something from the root, counted up to two, and the last step of the first.
-        type Ways = HashMap<Id<Shape>, (u8, Option<(Id<Shape>, u32)>)>;
-        let (mut structs, mut maps) = (Ways::from_iter([(root, (1, None))]), Ways::default());
-        for id in shapes {
-            let (Some(&(ways, _)), shape) = (structs.get(&id), &self.types.shapes[id]) else { continue };
-            let clauses = HashSet::from_iter(shape.blocks.values().copied());
-            for (field, index) in shape.fields.iter().zip(0..) {
-                let (found, inner) = match self.types[self.types.content(field.ty)] {
-                    Type::Map(STR, value) if clauses.contains(&index) => (&mut maps, value),
-                    _ => (&mut structs, self.types.content(field.ty)),
-                };
-                if let Type::Struct(inner) = self.types[inner] {
-                    let known = found.entry(inner).or_insert((0, Some((id, index))));
-                    known.0 = (known.0 + ways).min(2);
-                }
-            }
-        }
-        for (target, span) in std::mem::take(&mut self.references) {
-            if let Some(&(1, last)) = maps.get(&target) {
-                let back = std::iter::successors(last, |step| structs[&step.0].1).map(|step| step.1);
-                let fields = || Some(Vec::from_iter(back.take(TOO_DEEP))).filter(|fields| fields.len() < TOO_DEEP);
-                self.code.targets.entry(target).or_insert_with(|| Some(fields()?.into_iter().rev().collect()));
-                continue;
-            }
-            let (name, count) =
-                (&self.types.shapes[target].name, if maps.contains_key(&target) { "several" } else { "no" });
-            let error = Code::NoTarget.at(span, format!("`Ref<{name}>` has {count} maps to name entries of"));
-            let note =
-                format!("the root must reach just one `Map<Str, {name}>` with a `block` clause, through struct fields");
-            self.diagnostics.push(error.with_note(note));
-        }
     }
 }

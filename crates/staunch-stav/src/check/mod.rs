@@ -22,6 +22,7 @@ mod patterns;
 mod refinements;
 mod scope;
 mod statements;
+mod targets;
 mod written_types;
 
 use ecow::EcoString;
@@ -38,7 +39,8 @@ use self::notes::{Notes, Subject};
 use self::offers::Wanted;
 use self::scope::Scope;
 use crate::code::{Code, may_suggest};
-use crate::host::{Compiler, Failure};
+use crate::failure::Failure;
+use crate::host::Compiler;
 use crate::load::{Loaded, Place, Statements};
 use crate::pattern::{Patterns, Regex};
 use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program};

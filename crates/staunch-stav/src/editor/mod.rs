@@ -50,6 +50,7 @@ impl Compiler<'_> {
     /// Checks a program as far as it can. The diagnostics are those of [`Self::compile`].
     ///
     /// `cursor` is the name of a file and an offset in it. The values are there if the program has no error.
+    #[doc(hidden)]
     pub fn analyse(
         &self,
         entries: &[&Path],

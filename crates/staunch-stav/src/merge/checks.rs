@@ -1,4 +1,4 @@
-//! What is reported of a merge, and the final checks of a clean one: its size, its refinements and its references.
+//! The final checks of a clean merge: its size, its refinements and its references.
 
 use foldhash::HashSet;
 use staunch_core::arena::Id;
@@ -7,7 +7,7 @@ use staunch_core::limits::deeper;
 use staunch_core::suggest::did_you_mean;
 use staunch_core::{Diagnostic, Span};
 
-use super::tree::{Claim, Kind, Node, ROOT};
+use super::tree::{Node, ROOT};
 use crate::brief::shortened;
 use crate::code::{Code, may_suggest};
 use crate::eval::{Machine, Run, too_large};
@@ -15,11 +15,6 @@ use crate::program::Refinement;
 use crate::types::Type;
 use crate::value::{ELEMENT, Value};
 use crate::view::View;
-
-/// The winners that a conflict shows.
-const MOST_LABELS: usize = 20;
-/// What a diagnostic counts for, besides its message.
-const DIAGNOSTIC_BYTES: usize = 2 << 10;
 
 /// A merged value that has a refinement.
 pub struct Pending {
@@ -45,66 +40,6 @@ impl Machine<'_> {
         self.meter.allocate(size_of::<Pending>(), span)?;
         self.merge.pending.push(pending);
         Ok(())
-    }
-
-    /// The place that answers for a node: its first winner, block or value, or else the first thing said inside it.
-    pub(super) fn origin(&mut self, node: Id<Node>) -> Run<Span> {
-        let tree = &self.merge.tree;
-        if let Some(&span) = self.merge.origins.get(&node) {
-            return Ok(span);
-        } else if node == ROOT {
-            return Ok(tree.nearest_span(ROOT));
-        }
-        let claims = Vec::from_iter(tree.claims_within(node).map(|claim| &tree.claims[claim]));
-        let rank = |claim: &&&Claim| {
-            let is_own = claim.node == node;
-            (!is_own, !(is_own && claim.has_won), !(is_own && claim.kind == Kind::Block), claim.order)
-        };
-        let (first, count) = (claims.iter().min_by_key(rank).map(|claim| claim.span), claims.len());
-        // An empty tagged block says nothing in its payload.
-        let span = first.map_or_else(|| self.origin(self.merge.tree.nodes[node].parent), Ok)?;
-        self.merge.origins.insert(node, span);
-        self.meter.spend(count, span).and(Ok(span))
-    }
-
-    /// Errors count against the limits too, since a small program can cause any number.
-    pub(super) fn report(&mut self, error: Diagnostic, span: Span) -> Run<()> {
-        self.meter.allocate(DIAGNOSTIC_BYTES * error.labels.len() + error.message.len(), span)?;
-        self.merge.errors.push(error);
-        Ok(())
-    }
-
-    /// Reports that the winners disagree about what `keys` name below `node`.
-    pub(super) fn conflict(
-        &mut self,
-        code: Code,
-        node: Id<Node>,
-        keys: &[Value],
-        winners: &[Id<Claim>],
-    ) -> super::Merged {
-        let tree = &self.merge.tree;
-        let what = match code {
-            Code::VariantsDiffer => "different variants",
-            Code::ShapesDiffer => "`Data` of different shapes",
-            _ => "conflicting values",
-        };
-        let mut error = code.unplaced(format!("{what} for `{}`", tree.path(self.program, node, keys)));
-        for claim in winners.iter().take(MOST_LABELS).map(|&claim| &tree.claims[claim]) {
-            let said = match claim.kind {
-                Kind::Value | Kind::Selection if claim.node == node => self.program.brief(&claim.value),
-                _ => "present".into(),
-            };
-            error = error.with_label(claim.span, format!("{said}, at {} priority", claim.priority));
-            if let Some(include) =
-                tree.includes[claim.via].filter(|&it| error.labels.iter().all(|label| label.span != it))
-            {
-                error = error.with_label(include, "included here");
-            }
-        }
-        error.labels[0].primary = true;
-        let span = error.labels[0].span;
-        self.report(error.with_help("keep one, weaken the others with `default(…)`, or mark one with `force(…)`"), span)
-            .and(Ok(None))
     }
 
     /// Shared values are small in memory, but are written out in full. So the result must fit the size limit as well.

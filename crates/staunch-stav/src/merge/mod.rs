@@ -3,6 +3,7 @@
 //! A struct or a map that is claimed whole is split only when its node is resolved, so a late one needs no other path.
 
 mod checks;
+mod errors;
 mod explain;
 mod late;
 mod leaves;

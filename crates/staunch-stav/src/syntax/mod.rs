@@ -33,7 +33,7 @@ pub(crate) fn salvage(file: FileId, text: &str) -> tree::File {
 }
 
 /// Parses a text that holds one attribute, `a.b = value`, and nothing else.
-pub fn parse_setting(file: FileId, text: &str) -> (tree::File, Vec<Diagnostic>) {
+pub(crate) fn parse_setting(file: FileId, text: &str) -> (tree::File, Vec<Diagnostic>) {
     let parsed = Parser::new(file, text, lexer::lex(file, text)).setting();
     (parsed.tree, parsed.errors)
 }

@@ -46,7 +46,9 @@ const FORMS: [[&str; 5]; 22] = [
 fn deepest(text: impl Fn(usize) -> String) -> String {
     let depths = Vec::from_iter(1..300);
     let depth = depths.partition_point(|&depth| syntax::parse(FileId::ENTRY, &text(depth)).1.is_empty());
-    assert!(places(&compile(&text(depth + 1)).unwrap_err()).starts_with("E0211"), "{}", text(1));
+    for past in [depth + 1, 5000] {
+        assert!(places(&compile(&text(past)).unwrap_err()).starts_with("E0211"), "{}", text(1));
+    }
     text(depth)
 }
 
@@ -94,16 +96,22 @@ fn every_entry_point_takes_the_deepest_input() {
     on_small_stack(|| {
         let forms = FORMS.map(|form| deepest(|depth| format!("{PRELUDE}{}", nest(form, depth))));
         let pattern = deepest(|depth| format!("{PRELUDE}{}\nd = f()", nested_pattern(depth)));
-        for text in forms.iter().chain([&pattern]) {
+        let members = deepest(|depth| {
+            let structs = lines(depth, |i| format!("struct S{} {{ s: Option<S{i}> }}", i + 1));
+            format!("{PRELUDE}struct S0 {{}}\n{structs}let s: Option<S{depth}> = none\nd = s{}", "?.s".repeat(depth))
+        });
+        for text in forms.iter().chain([&pattern, &members]) {
             use_in_every_way(text, Data::Null, Limits { nesting: 1000, ..Limits::default() });
         }
 
         // A host may allow 200 levels, one of which is the root.
         let highest = || Limits { depth: u8::MAX, ..Limits::default() };
         let wrapped = |levels| (0..levels).fold(Data::Int(1), |inner, _| Data::Map(vec![("k".into(), inner)]));
+        let structs = lines(198, |i| format!("struct K{} {{ k: K{i} }}", i + 1));
         let maps = nest(["", "Map<Str, ", "Int", ">", ""], 199);
         for (ty, statements) in [
             ("Data", "d = input.d, d = input.d".into()),
+            ("K198", nest(["d { ", "k { ", "k = 1", " }", " }"], 198) + "\nstruct K0 { k: Int }\n" + &structs),
             (&*maps, format!("d{} = 1", ".k".repeat(199))),
             (&*maps, nest(["let one = 1, d = ", "{ k = ", "one", " }", ""], 199)),
         ] {

@@ -5,7 +5,7 @@ use crate::samples;
 use samples::{EVERY_FORM, Random};
 use staunch_core::{FileId, Source};
 use staunch_stav::syntax::tree::{Expr, ExprKind, Item, Piece, StatementKind};
-use staunch_stav::syntax::{MAX_FILE, TokenKind, parse, parse_setting, tokens};
+use staunch_stav::syntax::{MAX_FILE, TokenKind, parse, tokens};
 
 /// Each error as `code@line:column`.
 fn errors(text: &str) -> String {
@@ -140,9 +140,12 @@ fn a_broken_file_still_names_the_files_that_it_needs() {
 
 #[test]
 fn a_setting_is_one_attribute() {
-    assert!(parse_setting(FileId::ENTRY, "a.\"b c\" = [1]\n").1.is_empty());
+    let files = crate::loader([("main.stav", "struct Root { a: Map<Str, List<Int>> }")]);
+    let set = |text| staunch_stav::Compiler::new("", &files).set(text).compile(&["main.stav"]);
+    assert!(set("a.\"b c\" = [1]\n").is_ok());
     for text in ["", "a", "a {}", "let a = 1", "a = 1, b = 2", "a = 01", "a = $", "struct A {}"] {
-        assert_eq!(parse_setting(FileId::ENTRY, text).1.len(), 1, "{text:?}");
+        let errors = set(text).unwrap_err().diagnostics;
+        assert!(errors.len() == 1 && errors[0].code < Some("E03"), "{text:?}");
     }
 }
 
@@ -152,30 +155,6 @@ fn tokens_include_comments_and_the_pieces_of_strings() {
     let kinds: Vec<_> =
         tokens(FileId::ENTRY, "a = \"#{b@1}#{./c}\" # d\nlet $").iter().map(|token| token.kind).collect();
     assert_eq!(kinds, [Name, Assign, StrHead, Symbol, StrMiddle, Path, StrTail, Comment, LineBreak, Let, Invalid]);
-}
-
-#[test]
-fn depth_is_limited_on_a_small_stack() {
-    let forms = [
-        ("a = ", "[", "1", "]", ""),
-        ("a = ", "f(", "1", ")", ""),
-        ("a = ", "{a = ", "1", "}", ""),
-        ("a = ", "\"#{", "1", "}\"", ""),
-        ("a = ", "!", "1", "", ""),
-        ("a = ", "1 ?? ", "1", "", ""),
-        ("a = ", "", "1", " + a.b.c", ""),
-        ("", "a {", "", "}", ""),
-        ("let a: ", "List<", "Int", ">", " = 1"),
-        ("a = match b {", "c(d = ", "_", ")", " => 1 }"),
-    ];
-    let check = move || {
-        for (before, open, middle, close, after) in forms {
-            let nested = |depth| [before, &open.repeat(depth), middle, &close.repeat(depth), after].concat();
-            assert!(staunch_stav::format(FileId::ENTRY, &nested(250)).is_ok(), "{}", nested(1));
-            assert!(errors(&nested(10_000)).starts_with("E0211"), "{}", nested(1));
-        }
-    };
-    std::thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap();
 }
 
 #[test]
