@@ -246,9 +246,9 @@ impl Walk<'_> {
             return;
         }
         let Some(old) = self.largest_part.replace(new).filter(|&old| old != new) else { return };
-        let mut both = [new, old];
-        both.sort_by_key(|&file| self.loaded.sources[file].text().len());
-        (self.loaded.statements.0[both[0].index()], self.largest_part) = (None, Some(both[1]));
+        let length = |file: FileId| self.loaded.sources[file].text().len();
+        let (smaller, larger) = if length(new) <= length(old) { (new, old) } else { (old, new) };
+        (self.loaded.statements.0[smaller.index()], self.largest_part) = (None, Some(larger));
     }
 
     fn locate(&self, from: usize, path: &Node<Box<str>>, is_import: bool) -> Result<Place, Box<Diagnostic>> {

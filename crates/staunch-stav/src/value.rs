@@ -1,6 +1,5 @@
 //! The values of a running program. They never change once they are shared, so copying one only counts a reference.
 
-use std::borrow::Borrow;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
@@ -178,20 +177,25 @@ impl Value {
 }
 
 /// Puts scalars in order. Equal ones keep theirs.
-pub fn sort(items: &mut [impl Borrow<Value>]) {
+pub fn sort(items: &mut [Value]) {
     // These two compare without a dispatch, and equal ones cannot be told apart.
-    if items.iter().all(|item| matches!(item.borrow(), Value::Int(_))) {
-        items.sort_unstable_by_key(|item| item.borrow().int());
-    } else if items.iter().all(|item| matches!(item.borrow(), Value::Str(_))) {
-        items.sort_unstable_by(|left, right| left.borrow().text().cmp(right.borrow().text()));
+    if items.iter().all(|item| matches!(item, Value::Int(_))) {
+        items.sort_unstable_by_key(Value::int);
+    } else if items.iter().all(|item| matches!(item, Value::Str(_))) {
+        items.sort_unstable_by(|left, right| left.text().cmp(right.text()));
     } else {
-        items.sort_by(|left, right| left.borrow().order(right.borrow()));
+        items.sort_by(Value::order);
     }
 }
 
+/// Puts the entries of a map in order. Those with equal keys keep theirs.
+pub fn sort_pairs(pairs: &mut [[Value; 2]]) {
+    pairs.sort_by(|left, right| left[0].order(&right[0]));
+}
+
 /// The scalars in order. Of equal ones, the first stays.
-pub fn distinct(items: &[Value]) -> Vec<&Value> {
-    let mut sorted = Vec::from_iter(items);
+pub fn distinct(items: &[Value]) -> Vec<Value> {
+    let mut sorted = items.to_vec();
     sort(&mut sorted);
     sorted.dedup_by(|later, earlier| later.order(earlier).is_eq());
     sorted

@@ -260,7 +260,7 @@ fn constants(values: &[Expr]) -> Option<Items> {
 
 fn set(list: Expr) -> Op {
     match list.constant() {
-        Some(list) => Op::Constant(Value::Set(distinct(list.items()).into_iter().cloned().collect())),
+        Some(list) => Op::Constant(Value::Set(distinct(list.items()).into())),
         None => Op::Builtin(Builtin::ToSet, 0, Box::new([list])),
     }
 }

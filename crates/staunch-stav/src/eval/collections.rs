@@ -7,7 +7,7 @@ use super::{Machine, Run};
 use crate::code::Code;
 use crate::program::{Expr, Loop};
 use crate::types::Sum;
-use crate::value::{ELEMENT, Items, Value, distinct};
+use crate::value::{ELEMENT, Items, Value, distinct, sort_pairs};
 
 impl<'p> Machine<'p> {
     pub(super) fn eval_all(&mut self, exprs: &'p [Expr], span: Span) -> Run<Items> {
@@ -37,14 +37,15 @@ impl<'p> Machine<'p> {
     pub fn set(&mut self, items: &[Value], span: Span) -> Run {
         self.meter.sort(items.iter(), span)?;
         let sorted = distinct(items);
-        Ok(Value::Set(self.gather(sorted.len(), sorted.into_iter().cloned(), span)?))
+        self.meter.collection(sorted.len(), span)?;
+        Ok(Value::Set(sorted.into()))
     }
 
     /// The map of keys and values by turns, which have been charged for. `blame` is for a key that is repeated.
     pub fn map(&mut self, mut items: Items, span: Span, blame: Span) -> Run {
         let pairs = items.make_mut().as_chunks_mut::<2>().0;
         self.meter.sort(pairs.iter().map(|pair| &pair[0]), span)?;
-        pairs.sort_by(|left, right| left[0].order(&right[0]));
+        sort_pairs(pairs);
         if let Some(repeated) = pairs.windows(2).find(|two| two[0][0].order(&two[1][0]).is_eq()) {
             return Code::KeyRepeated
                 .fail(blame, format!("the key {} comes twice", self.program.brief(&repeated[0][0])));

@@ -5,7 +5,7 @@ use staunch_core::Span;
 use super::calls::Callee;
 use super::{Machine, Run};
 
-use crate::value::{ELEMENT, Items, Value};
+use crate::value::{ELEMENT, Items, Value, sort_pairs};
 
 /// The entries that one step moves aside.
 const MOVES_IN_A_STEP: usize = 8;
@@ -78,7 +78,7 @@ impl<'p> Machine<'p> {
         self.meter.sort(pairs.iter().map(|pair| &pair[0]), span)?;
         // Of equal keys the last must stay, and the sort is stable.
         pairs.reverse();
-        pairs.sort_by(|left, right| left[0].order(&right[0]));
+        sort_pairs(&mut pairs);
         pairs.dedup_by(|later, earlier| later[0].order(&earlier[0]).is_eq());
         self.meter.map(pairs.len(), span)?;
         let items = Items::from(pairs.into_flattened());

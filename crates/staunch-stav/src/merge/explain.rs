@@ -214,9 +214,10 @@ impl Tree {
             Some(Said { value, span, priority: Priority::Declared, has_won: place.node.is_none(), included_at: None })
         });
         let is_told = |claim: &Claim| !matches!(claim.kind, Kind::Block | Kind::Split);
-        let mut claims = place.node.map(|node| self.ordered(node, is_told)).unwrap_or_default();
-        claims.sort_by_key(|&claim| self.claims[claim].priority != Priority::Declared);
-        let claims = claims.into_iter().map(|claim| {
+        let claims = place.node.map(|node| self.ordered(node, is_told)).unwrap_or_default();
+        let (declared, others): (Vec<_>, Vec<_>) =
+            claims.into_iter().partition(|&claim| self.claims[claim].priority == Priority::Declared);
+        let claims = declared.into_iter().chain(others).map(|claim| {
             let Claim { ref value, span, priority, has_won, via, .. } = self.claims[claim];
             Said { value, span, priority, has_won, included_at: self.includes[via] }
         });

@@ -9,7 +9,7 @@ use super::tree::{Claim, Kind, Node};
 use crate::code::Code;
 use crate::eval::{Machine, Run};
 use crate::types::Ty;
-use crate::value::{Items, Value};
+use crate::value::{Items, Value, sort_pairs};
 
 /// How values merge. Those of different manners do not.
 #[derive(Clone, Copy, PartialEq)]
@@ -104,22 +104,26 @@ impl Machine<'_> {
         let mut entries = Vec::new();
         for value in values {
             match program.shape_of(value).map(|shape| &program.types.shapes[shape].fields) {
-                Some(fields) => {
-                    entries.extend(fields.iter().map(|field| Value::Str(field.name.clone())).zip(value.items()))
-                }
-                None => entries.extend(value.pairs().iter().map(|[key, value]| (key.clone(), value))),
+                Some(fields) => entries.extend(
+                    fields
+                        .iter()
+                        .map(|field| Value::Str(field.name.clone()))
+                        .zip(value.items())
+                        .map(|(key, value)| [key, value.clone()]),
+                ),
+                None => entries.extend_from_slice(value.pairs()),
             }
         }
         let sum = |key: &Value| program.shape_of(key).and_then(|variant| program.types.shapes[variant].sum);
-        if entries.iter().any(|entry| sum(&entry.0) != sum(&entries[0].0)) {
-            entries.iter_mut().for_each(|(key, _)| *key = Value::Str(program.key_text(key).into()));
+        if entries.iter().any(|entry| sum(&entry[0]) != sum(&entries[0][0])) {
+            entries.iter_mut().for_each(|[key, _]| *key = Value::Str(program.key_text(key).into()));
         }
-        self.meter.sort(entries.iter().map(|entry| &entry.0), span)?;
-        entries.sort_by(|left, right| left.0.order(&right.0));
+        self.meter.sort(entries.iter().map(|entry| &entry[0]), span)?;
+        sort_pairs(&mut entries);
         let (mut items, mut is_sound) = (Items::new(), true);
-        for same in entries.chunk_by(|left, right| left.0.order(&right.0).is_eq()) {
-            leaf.keys.push(same[0].0.clone());
-            let value = self.combine(&Vec::from_iter(same.iter().map(|entry| entry.1.clone())), leaf)?;
+        for same in entries.chunk_by(|left, right| left[0].order(&right[0]).is_eq()) {
+            leaf.keys.push(same[0][0].clone());
+            let value = self.combine(&Vec::from_iter(same.iter().map(|entry| entry[1].clone())), leaf)?;
             is_sound &= value.is_some();
             items.extend(leaf.keys.pop().into_iter().chain(value));
         }

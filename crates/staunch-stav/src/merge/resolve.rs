@@ -78,7 +78,7 @@ impl Machine<'_> {
         if rivals.iter().any(|&claim| tree.claims[claim].priority > priority) {
             return Ok(None);
         }
-        rivals.sort_unstable_by_key(|&claim| (tree.claims[claim].order, claim));
+        tree.put_in_order(&mut rivals);
         if rivals.iter().all(|&claim| is_none(&tree.claims[claim])) {
             rivals.into_iter().for_each(|claim| self.merge.tree.claims[claim].has_won = true);
             return Ok(Some(Some(Value::None)));

@@ -170,8 +170,12 @@ impl Tree {
     /// The claims on `node` that `is_wanted` picks, as their statements ran.
     pub fn ordered(&self, node: Id<Node>, is_wanted: impl Fn(&Claim) -> bool) -> Vec<Id<Claim>> {
         let mut claims = Vec::from_iter(self.claims_on(node).filter(|&claim| is_wanted(&self.claims[claim])));
-        claims.sort_unstable_by_key(|&claim| (self.claims[claim].order, claim));
+        self.put_in_order(&mut claims);
         claims
+    }
+
+    pub fn put_in_order(&self, claims: &mut [Id<Claim>]) {
+        claims.sort_unstable_by_key(|&claim| (self.claims[claim].order, claim));
     }
 
     /// Whether a late claim is among the strongest on `node`.
