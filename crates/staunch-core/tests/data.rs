@@ -1,7 +1,7 @@
 //! The writers: their exact bytes, and that other people's parsers read back what was written.
 
 use saphyr::{LoadableYamlNode, Scalar, Yaml};
-use staunch_core::data::{Data, MAX_DEPTH, Notation, Path};
+use staunch_core::data::{Data, LONGEST_HEADER, MAX_DEPTH, Notation, Path};
 
 fn from_json(value: &serde_json::Value) -> Data {
     use serde_json::Value;
@@ -92,6 +92,18 @@ fn the_deepest_data_fits_a_small_thread() {
         [Notation::Json, Notation::Toml, Notation::Yaml].map(|notation| text(&deep, notation).matches('k').count())
     };
     assert_eq!(std::thread::Builder::new().stack_size(512 << 10).spawn(write).unwrap().join().unwrap(), [MAX_DEPTH; 3]);
+}
+
+#[test]
+fn a_table_whose_header_would_be_too_long_is_inline() {
+    let below = |length: usize| {
+        let tables = Data::List(vec![Data::Map(vec![("a".into(), Data::Int(1))])]);
+        let data = Data::Map(vec![("k".repeat(length).into(), Data::Map(vec![("t".into(), tables)]))]);
+        text(&data, Notation::Toml).replace(&"k".repeat(length), "K")
+    };
+    assert_eq!(below(LONGEST_HEADER - 3), "[[K.t]]\na = 1\n");
+    assert_eq!(below(LONGEST_HEADER - 2), "[K]\nt = [{ a = 1 }]\n");
+    assert_eq!(below(LONGEST_HEADER), "K = { t = [{ a = 1 }] }\n");
 }
 
 struct Generator(u64);

@@ -149,8 +149,8 @@ impl<'p> Machine<'p> {
             }
             Map => {
                 results = self.gather(subject.length(), [], span)?;
-                for item in subject.items() {
-                    results.push(self.call_with(function, [item.clone()])?);
+                for (result, item) in results.make_mut().iter_mut().zip(subject.items()) {
+                    *result = self.call_with(function, [item.clone()])?;
                 }
             }
             Filter => {

@@ -19,7 +19,7 @@ impl<'p> Machine<'p> {
         Ok(items)
     }
 
-    /// Charges for `length` items, and then gathers them.
+    /// Charges for `length` items, and then gathers them. Any that are missing are `none`.
     pub fn gather(&mut self, length: usize, items: impl IntoIterator<Item = Value>, span: Span) -> Run<Items> {
         self.meter.collection(length, span)?;
         // Each push would test again whether the vector is shared.

@@ -85,7 +85,7 @@ fn use_in_every_way(text: &str, input: Data, limits: Limits) -> Data {
     let way = std::iter::successors(Some(("", value.root())), |(_, view)| view.entries().next());
     let innermost = Path::from_iter(way.skip(1).map(|(key, _)| if key.is_empty() { "0" } else { key }));
     assert!(value.origin(&innermost).is_some() && !value.contributions(&root).unwrap().is_empty());
-    assert!(value.deserialize::<IgnoredAny>(&root).is_ok() && value.deserialize::<()>(&innermost).is_err());
+    assert!(value.deserialize::<IgnoredAny>(&root).is_ok() && value.deserialize::<[u8; 3]>(&innermost).is_err());
     assert!(value.deserialize::<serde_json::Value>(&root).unwrap().is_object() && value.symbols().is_empty());
     assert!(format!("{program:?} {value:?}").len() < 200);
     data

@@ -44,7 +44,7 @@ fn sketch(expression: &str) -> String {
         }
     }
     let text = format!("a = {expression}");
-    let Some(Item::Statement(setting)) = parse_setting(FileId::ENTRY, &text).0.items.pop() else { panic!() };
+    let Some(Item::Statement(setting)) = parse(FileId::ENTRY, &text).0.items.pop() else { panic!() };
     let StatementKind::Attribute(_, value) = setting.kind else { panic!() };
     write(&value, &text)
 }
