@@ -210,13 +210,13 @@ fn no_message_repeats_something_large() {
 
 #[test]
 fn suggestions_stop_sooner_for_long_names() {
-    let suggestions = |stem: &str, count| {
-        let (fields, uses) = (lines(count, |i| format!("{stem}{i}: Int")), lines(count, |i| format!("{stem}{i}x = 1")));
-        let failure = compile(&format!("struct Root {{ {fields} }}\n{uses}")).unwrap_err();
+    let suggestions = |name: &str| {
+        let (others, uses) = (lines(1000, |i| format!("f{i}: Int")), format!("{name}x = 1\n").repeat(20));
+        let failure = compile(&format!("struct Root {{ {others} {name}: Int }}\n{uses}")).unwrap_err();
         failure.diagnostics.iter().filter(|error| error.help.is_some()).count()
     };
-    assert_eq!(suggestions("field", 150), 150);
-    assert!((1..110).contains(&suggestions(&"field".repeat(19), 150)));
+    assert_eq!(suggestions("a_long_field"), 20);
+    assert!((1..20).contains(&suggestions(&"field".repeat(19))));
 }
 
 #[test]

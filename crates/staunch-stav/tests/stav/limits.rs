@@ -44,8 +44,7 @@ fn bytes_in_all() {
 
 #[test]
 fn bytes_in_a_string() {
-    let longest =
-        r#"fold(range(0, 14), k, fn(s: Str, i: Int) = s ++ s)"#.replace('k', &format!("{:?}", "a".repeat(1024)));
+    let longest = format!(r#"fold(range(0, 16 * 1024), "", fn(s: Str, i: Int) = s ++ "{}")"#, "a".repeat(1024));
     assert_limit(0, "E0612", |more| binding(&format!("{longest} ++ {:?}", "a".repeat(more))));
 }
 
