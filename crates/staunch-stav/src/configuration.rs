@@ -10,7 +10,7 @@ use staunch_core::{Diagnostic, Span};
 
 use crate::code::Code;
 use crate::eval::{Anchors, Inputs, Limits, Machine};
-use crate::host::Failure;
+use crate::failure::Failure;
 use crate::merge::{Contribution, Tree};
 use crate::program::Program;
 use crate::types::Type;
@@ -63,7 +63,7 @@ impl<'p> Configuration<'p> {
     }
 
     /// The whole tree of claims. Evaluation is deterministic, so one that was not kept can be made again.
-    pub(crate) fn tree(&self) -> &Tree {
+    fn tree(&self) -> &Tree {
         let origins = self.origins.get_or_init(|| {
             let mut machine = Machine::new(self.program, &self.limits, self.inputs.clone());
             machine.merge.keeps_origins = true;
@@ -107,9 +107,15 @@ impl<'p> Configuration<'p> {
         })
     }
 
-    /// All that the program says about `path` and about what is inside it, the losers too.
+    /// All that the program says about `path` and about what is inside it, the losers too. The list must fit
+    /// [`Limits::size`].
     pub fn contributions(&self, path: &Path) -> Result<Vec<Contribution>, Failure> {
-        self.get(path).map(|_| self.tree().contributions(self.program, path))
+        self.get(path)?;
+        self.tree().contributions(self.program, path, self.limits.size).ok_or_else(|| {
+            let error =
+                Code::TooLarge.unplaced(format!("the list of contributions is larger than {}", self.limits.size));
+            self.failure(error.with_help("ask about a longer path"))
+        })
     }
 
     /// The contribution that put the attribute, entry, element or payload field at `path` there. An option that nothing
@@ -123,7 +129,7 @@ impl<'p> Configuration<'p> {
         let (types, mut found) = (&self.program.types, Vec::new());
         let Ok(()) = self.root().each_label::<Infallible>(&mut Vec::new(), &mut |mention, text, path| {
             if let Type::Symbol(symbol) = types[mention.ty] {
-                let path = path.iter().map(ToString::to_string).collect();
+                let path = path.iter().map(|step| step.text()).collect();
                 found.push(Symbol { ty: &types.symbols[symbol].name, text, span: mention.span, path });
             }
             Ok(())

@@ -36,8 +36,8 @@ pub struct Compiled {
     pub mentions: Arena<Mention>,
     pub refinements: Arena<Refinement>,
     pub regexes: Arena<Regex>,
-    /// For each struct that a reference may name, the fields that lead from the root to its map.
-    pub targets: HashMap<Id<Shape>, Vec<u32>>,
+    /// For each struct that a reference may name, the fields that lead from the root to its map, if a value can be so deep.
+    pub targets: HashMap<Id<Shape>, Option<Vec<u32>>>,
     /// For each of the host's modules that is imported, its annotated bindings.
     pub inputs: HashMap<EcoString, HashMap<EcoString, Id<Global>>>,
     /// For each type of reference or symbol and the value of each input, the mention of those that the host gives.
@@ -55,7 +55,19 @@ pub struct Function {
     pub parameter_checks: Vec<(Slot, Id<Refinement>)>,
     /// How to get each value that it takes from outside.
     pub captures: Vec<Capture>,
+    pub growth: Growth,
     pub body: Expr,
+}
+
+/// What a function does to its first parameter, if that is all that it looks at it for. Given an empty one, such a
+/// function tells what it would add, so a `fold` can add everything at the end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Growth {
+    Unknown,
+    /// `union(first, …)`
+    Unites,
+    /// `… ++ first` or `"…#{first}"`, in each branch that does not give `first` as it is.
+    Prepends,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -191,6 +203,8 @@ pub enum Op {
     Matches(Id<Regex>, Box<Expr>),
     Closure(Id<Function>),
     Refined(Id<Refinement>, Box<Expr>),
+    /// Makes sure of the stack first. One stands at every few levels of a deep expression, so that no other has to.
+    Deep(Box<Expr>),
     /// The statements, and the variables that tell this part from others of the same expression.
     Part(Box<(Box<[Statement]>, Vec<Variable>)>),
 }

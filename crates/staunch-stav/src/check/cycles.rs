@@ -8,7 +8,7 @@ use super::Checker;
 use crate::code::{Code, cycle_note};
 use crate::graph::{Cycle, Graph};
 use crate::program::{Function, Predicate, Refinement, Site};
-use crate::types::{STR, Shape, Ty, Type};
+use crate::types::{Shape, Ty, Type};
 
 /// Which function names which. Globals, defaults and predicates are functions too; a lambda is part of its owner.
 #[derive(Default)]
@@ -64,6 +64,9 @@ impl Checker<'_> {
                 runs.retain(|run| builders.contains(&run.1) || self.uses.graph.leads_anywhere(run.1.index()));
                 runs
             });
+            if !self.budget.affords(runs.len(), span, "give the struct fewer computed defaults and predicates") {
+                return;
+            }
             let given = HashSet::from_iter(given.iter().map(|entry| Some(entry.0)));
             runs.iter()
                 .filter(|run| !given.contains(&run.0))
@@ -93,14 +96,16 @@ impl Checker<'_> {
         let names = cycle.iter().map(|step| &self.code.functions[Id::new(step.0)].name).filter(|name| !name.is_empty());
         let (names, (first, span)) = (Vec::from_iter(names.map(|name| format!("`{name}`"))), cycle[0]);
         let error = if is_global(first) {
-            Code::UsedTooEarly.at(span, format!("{} depends on itself", names[0])).with_note(cycle_note(names))
+            Code::UsedTooEarly
+                .at(span, format!("{} depends on itself", names[0]))
+                .with_note(cycle_note(&names, String::clone))
         } else {
             let message = if let [name] = &names[..] {
                 format!("{name} calls itself")
             } else {
                 "functions call each other in a cycle".into()
             };
-            (Code::Recursion.at(span, message).with_note(cycle_note(names)))
+            (Code::Recursion.at(span, message).with_note(cycle_note(&names, String::clone)))
                 .with_note("functions cannot recurse, so that every program ends")
                 .with_help(
                     "repeat with `fold`, as in `fold(range(1, n + 1), 1, fn(product: Int, i: Int) = product * i)`",
@@ -129,7 +134,7 @@ impl Checker<'_> {
                     .map_or_else(|| &self.types.shapes[Id::new(node)].name, |sum| &self.types.sums[Id::new(sum)].name)
             };
             let error = Code::RecursiveType.at(cycle[0].1, format!("`{}` contains itself", name(cycle[0].0)));
-            let error = error.with_note(cycle_note(cycle.iter().map(|step| name(step.0).to_string())));
+            let error = error.with_note(cycle_note(cycle, |step| name(step.0).to_string()));
             self.diagnostics
                 .push(error.with_help("a value is a finite tree; to link values, name them with a `Ref<T>`"));
         }
@@ -143,43 +148,5 @@ impl Checker<'_> {
             ty = inner;
         }
         ty
-    }
-
-    /// Finds the map that each `Ref` names. `shapes` has each before those that it contains.
-    fn find_targets(&mut self, root: Id<Shape>, shapes: impl Iterator<Item = Id<Shape>>) {
-        /// The ways to something from the root, counted up to two, and the last step of the first.
-        type Ways = HashMap<Id<Shape>, (u8, Option<(Id<Shape>, u32)>)>;
-        let (mut structs, mut maps) = (Ways::from_iter([(root, (1, None))]), Ways::default());
-        for id in shapes {
-            let (Some(&(ways, _)), shape) = (structs.get(&id), &self.types.shapes[id]) else { continue };
-            let clauses = HashSet::from_iter(shape.blocks.values().copied());
-            for (field, index) in shape.fields.iter().zip(0..) {
-                let (found, inner) = match self.types[self.types.content(field.ty)] {
-                    Type::Map(STR, value) if clauses.contains(&index) => (&mut maps, value),
-                    _ => (&mut structs, self.types.content(field.ty)),
-                };
-                if let Type::Struct(inner) = self.types[inner] {
-                    let known = found.entry(inner).or_insert((0, Some((id, index))));
-                    known.0 = (known.0 + ways).min(2);
-                }
-            }
-        }
-        for (target, span) in std::mem::take(&mut self.references) {
-            if let Some(&(1, last)) = maps.get(&target) {
-                let back = std::iter::successors(last, |step| structs[&step.0].1).map(|step| step.1);
-                // No value is deeper than this, so a longer path could only end at nothing.
-                self.code
-                    .targets
-                    .entry(target)
-                    .or_insert_with(|| Vec::from_iter(back).into_iter().rev().take(256).collect());
-                continue;
-            }
-            let (name, count) =
-                (&self.types.shapes[target].name, if maps.contains_key(&target) { "several" } else { "no" });
-            let error = Code::NoTarget.at(span, format!("`Ref<{name}>` has {count} maps to name entries of"));
-            let note =
-                format!("the root must reach just one `Map<Str, {name}>` with a `block` clause, through struct fields");
-            self.diagnostics.push(error.with_note(note));
-        }
     }
 }

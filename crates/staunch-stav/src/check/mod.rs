@@ -3,6 +3,7 @@
 //! An expression that has been reported gets the type [`BROKEN`], which fits everything, so one mistake gives one error.
 
 mod blocks;
+mod budget;
 mod builtins;
 mod calls;
 mod coverage;
@@ -21,6 +22,7 @@ mod patterns;
 mod refinements;
 mod scope;
 mod statements;
+mod targets;
 mod written_types;
 
 use ecow::EcoString;
@@ -29,17 +31,20 @@ use staunch_core::arena::Id;
 use staunch_core::editor::Index;
 use staunch_core::{Diagnostic, Diagnostics, FileId, Span, suggest};
 
+use self::budget::Budget;
 use self::cycles::Uses;
 use self::declare::{Declarations, Signature};
 use self::late::Surroundings;
 use self::notes::{Notes, Subject};
 use self::offers::Wanted;
 use self::scope::Scope;
-use crate::code::Code;
-use crate::host::{Compiler, Failure};
+use crate::code::{Code, may_suggest};
+use crate::failure::Failure;
+use crate::host::Compiler;
 use crate::load::{Loaded, Place, Statements};
-use crate::pattern::Regex;
+use crate::pattern::{Patterns, Regex};
 use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program};
+use crate::reports::Reports;
 use crate::types::{BROKEN, Shape, Ty, Types};
 use crate::value::Value;
 
@@ -50,7 +55,7 @@ struct Checker<'a> {
     statements: Statements,
     types: Types,
     code: Compiled,
-    diagnostics: Vec<Diagnostic>,
+    diagnostics: Reports,
     /// The top-level names of each file.
     declarations: Vec<Declarations<'a>>,
     /// The names that are in scope in every file.
@@ -63,14 +68,15 @@ struct Checker<'a> {
     uses: Uses,
     /// Each `Ref` that is written.
     references: Vec<(Id<Shape>, Span)>,
-    part_files: HashMap<(FileId, Id<Shape>), Id<Body>>,
+    part_files: HashMap<FileId, HashMap<Id<Shape>, Id<Body>>>,
     unchecked_part_files: Vec<(FileId, Id<Shape>, Id<Body>)>,
     /// The keys that each written path stands for in a type.
     paths: HashMap<(Ty, &'a str), Id<Keys>>,
     regexes: HashMap<EcoString, Result<Id<Regex>, String>>,
-    regex_bytes: usize,
+    patterns: Patterns,
     /// What the analysis of matches may still spend.
     coverage_budget: usize,
+    budget: Budget,
     /// Only for an editor.
     notes: Option<Box<Notes<'a>>>,
 }
@@ -94,7 +100,7 @@ pub fn program(
         loaded: &loaded,
         types: Types::new(&compiler.symbols),
         code: Compiled::default(),
-        diagnostics: Vec::new(),
+        diagnostics: Reports::default(),
         declarations: vec![HashMap::default(); loaded.files.len()],
         prelude: HashMap::default(),
         signatures: HashMap::default(),
@@ -107,8 +113,9 @@ pub fn program(
         unchecked_part_files: Vec::new(),
         paths: HashMap::default(),
         regexes: HashMap::default(),
-        regex_bytes: 0,
+        patterns: Patterns::default(),
         coverage_budget: coverage::BUDGET,
+        budget: Budget::new(&loaded.sources),
         notes: indexed.as_mut().map(|indexed| Notes::new(std::mem::take(&mut indexed.index)).into()),
     };
     let definitions = checker.declare(&compiler.symbols);
@@ -123,7 +130,9 @@ pub fn program(
         *indexed = checker.index_notes(*notes);
     }
 
-    let Checker { types, code, mut diagnostics, .. } = checker;
+    let Checker { types, code, diagnostics, budget, .. } = checker;
+    let mut diagnostics = diagnostics.into_vec();
+    diagnostics.extend(budget.error());
     // A part file is checked once for each struct.
     let mut seen = HashSet::default();
     diagnostics.retain(|diagnostic| seen.insert((diagnostic.span(), diagnostic.message.clone())));
@@ -176,7 +185,7 @@ impl<'a> Checker<'a> {
         message: String,
         (count, candidates): (usize, impl Iterator<Item = &'n str>),
     ) -> Diagnostic {
-        let affordable = suggest::is_affordable(self.diagnostics.len(), count);
+        let affordable = may_suggest(self.diagnostics.count(), name, count);
         let mut candidates = if affordable { Vec::from_iter(candidates) } else { Vec::new() };
         candidates.sort_unstable();
         candidates.dedup();

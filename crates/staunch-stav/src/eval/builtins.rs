@@ -8,18 +8,28 @@ use staunch_core::Span;
 
 use super::calls::Callee;
 use super::expressions::overflow;
-use super::union::only_unites;
+
 use super::{Machine, Run};
 use crate::builtin::Builtin::{self, *};
-use crate::program::{Expr, Nesting, Op};
+use crate::program::{Expr, Growth, Nesting, Op};
 use crate::value::{ELEMENT, Items, Value, sort};
 
 impl<'p> Machine<'p> {
-    #[inline(never)]
     pub(super) fn builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
-        if builtin == Fold {
-            return self.fold(nesting, written, span);
+        match builtin {
+            Fold => self.fold(nesting, written, span),
+            Len => self.length(&written[0], span).map(Value::Int),
+            _ => self.strict_builtin(builtin, nesting, written, span),
         }
+    }
+
+    pub(super) fn length(&mut self, subject: &'p Expr, span: Span) -> Run<i64> {
+        let subject = self.eval(subject)?;
+        self.meter.read(subject.bytes(), span).map(|()| subject.length() as i64)
+    }
+
+    #[inline(never)]
+    fn strict_builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
         let mut arguments = [Value::None, Value::None, Value::None];
         for (argument, expr) in arguments.iter_mut().zip(written) {
             *argument = self.eval(expr)?;
@@ -33,7 +43,7 @@ impl<'p> Machine<'p> {
             Abs => return first.int().checked_abs().map_or_else(|| overflow(span), |int| Ok(Value::Int(int))),
             Min => (if second.order(first).is_lt() { second } else { first }).clone(),
             Max => (if second.order(first).is_ge() { second } else { first }).clone(),
-            Len => self.meter.read(first.bytes(), span).map(|()| Value::Int(first.length() as i64))?,
+
             NonEmpty => Value::Bool(!first.is_empty()),
             First => items.first().cloned().unwrap_or_default(),
             Last => items.last().cloned().unwrap_or_default(),
@@ -76,11 +86,36 @@ impl<'p> Machine<'p> {
         let (start, function) = (self.eval(&written[1])?, self.eval(&written[2])?);
         self.with_callee(&function, nesting, span, |machine, function| {
             let mut items = list.items().iter().cloned().chain(range.map(Value::Int));
-            if only_unites(function.function) {
-                return machine.fold_unions(&start, items, function, span);
+            match (function.function.growth, &start) {
+                (Growth::Unites, _) => machine.fold_unions(&start, items, function, span),
+                (Growth::Prepends, Value::Str(_) | Value::List(..)) => {
+                    machine.fold_prefixes(start, items, function, span)
+                }
+                _ => items.try_fold(start, |so_far, item| machine.call_with(function, [so_far, item])),
             }
-            items.try_fold(start, |so_far, item| machine.call_with(function, [so_far, item]))
         })
+    }
+
+    /// Folds with a function that [prepends](Growth). All that it adds is joined once.
+    #[inline(never)]
+    fn fold_prefixes(
+        &mut self,
+        start: Value,
+        items: impl Iterator<Item = Value>,
+        function: Callee<'p>,
+        span: Span,
+    ) -> Run {
+        let empty = if let Value::Str(_) = start { Value::Str("".into()) } else { Value::List(1, Items::new()) };
+        let mut pieces = vec![start];
+        for item in items {
+            let piece = self.call_with(function, [empty.clone(), item])?;
+            if !piece.is_empty() {
+                self.meter.allocate(ELEMENT, span)?;
+                pieces.push(piece);
+            }
+        }
+        let last = pieces.pop().unwrap_or(empty);
+        pieces.iter().rev().try_fold(last, |so_far, piece| self.concatenate(so_far, piece, span))
     }
 
     fn contains(&mut self, collection: &Value, wanted: &Value, span: Span) -> Run<bool> {
@@ -114,8 +149,8 @@ impl<'p> Machine<'p> {
             }
             Map => {
                 results = self.gather(subject.length(), [], span)?;
-                for item in subject.items() {
-                    results.push(self.call_with(function, [item.clone()])?);
+                for (result, item) in results.make_mut().iter_mut().zip(subject.items()) {
+                    *result = self.call_with(function, [item.clone()])?;
                 }
             }
             Filter => {
@@ -161,7 +196,8 @@ impl<'p> Machine<'p> {
             ),
             Sort => {
                 self.meter.sort(items.iter(), span)?;
-                let mut sorted = self.gather(items.len(), items.iter().cloned(), span)?;
+                self.meter.collection(items.len(), span)?;
+                let mut sorted = Items::from(items);
                 sort(sorted.make_mut());
                 Ok(sorted)
             }
@@ -176,13 +212,22 @@ impl<'p> Machine<'p> {
 
 /// Each scalar that no earlier one equals.
 fn first_occurrences(items: &[Value]) -> Vec<&Value> {
+    let mut kept = Vec::<&Value>::with_capacity(items.len());
+    if items.len() <= 8 {
+        for item in items {
+            if kept.iter().all(|other| other.order(item).is_ne()) {
+                kept.push(item);
+            }
+        }
+        return kept;
+    }
     let (state, mut seen) = (RandomState::default(), HashTable::<&Value>::with_capacity(items.len()));
     let hash = |item: &&Value| {
         let mut hasher = state.build_hasher();
         Value::hash(item, &mut hasher);
         hasher.finish()
     };
-    let mut kept = Vec::with_capacity(items.len());
+
     for item in items {
         if let Entry::Vacant(place) = seen.entry(hash(&item), |other| other.order(item).is_eq(), hash) {
             place.insert(item);

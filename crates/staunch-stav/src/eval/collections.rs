@@ -7,7 +7,7 @@ use super::{Machine, Run};
 use crate::code::Code;
 use crate::program::{Expr, Loop};
 use crate::types::Sum;
-use crate::value::{ELEMENT, Items, Value, distinct};
+use crate::value::{ELEMENT, Items, Value, distinct, sort_pairs};
 
 impl<'p> Machine<'p> {
     pub(super) fn eval_all(&mut self, exprs: &'p [Expr], span: Span) -> Run<Items> {
@@ -19,11 +19,12 @@ impl<'p> Machine<'p> {
         Ok(items)
     }
 
-    /// Charges for `length` items, and then gathers them.
+    /// Charges for `length` items, and then gathers them. Any that are missing are `none`.
     pub fn gather(&mut self, length: usize, items: impl IntoIterator<Item = Value>, span: Span) -> Run<Items> {
         self.meter.collection(length, span)?;
-        let mut gathered = Items::with_capacity(length);
-        gathered.extend(items);
+        // Each push would test again whether the vector is shared.
+        let mut gathered = Items::from_elem(Value::None, length);
+        gathered.make_mut().iter_mut().zip(items).for_each(|(place, item)| *place = item);
         Ok(gathered)
     }
 
@@ -36,14 +37,15 @@ impl<'p> Machine<'p> {
     pub fn set(&mut self, items: &[Value], span: Span) -> Run {
         self.meter.sort(items.iter(), span)?;
         let sorted = distinct(items);
-        Ok(Value::Set(self.gather(sorted.len(), sorted.into_iter().cloned(), span)?))
+        self.meter.collection(sorted.len(), span)?;
+        Ok(Value::Set(sorted.into()))
     }
 
     /// The map of keys and values by turns, which have been charged for. `blame` is for a key that is repeated.
     pub fn map(&mut self, mut items: Items, span: Span, blame: Span) -> Run {
         let pairs = items.make_mut().as_chunks_mut::<2>().0;
         self.meter.sort(pairs.iter().map(|pair| &pair[0]), span)?;
-        pairs.sort_by(|left, right| left[0].order(&right[0]));
+        sort_pairs(pairs);
         if let Some(repeated) = pairs.windows(2).find(|two| two[0][0].order(&two[1][0]).is_eq()) {
             return Code::KeyRepeated
                 .fail(blame, format!("the key {} comes twice", self.program.brief(&repeated[0][0])));
@@ -66,7 +68,7 @@ impl<'p> Machine<'p> {
     }
 
     /// The element of a list, or the value of a map.
-    pub(super) fn look_up(&mut self, collection: &Value, key: &Value, span: Span) -> Run<Option<Value>> {
+    pub fn look_up(&mut self, collection: &Value, key: &Value, span: Span) -> Run<Option<Value>> {
         if let Value::Int(index) = *key {
             return Ok(usize::try_from(index).ok().and_then(|index| collection.items().get(index)).cloned());
         }
@@ -74,7 +76,7 @@ impl<'p> Machine<'p> {
         Ok(collection.get(key).cloned())
     }
 
-    pub fn charge_search(&mut self, sorted: &Value, key: &Value, span: Span) -> Run<()> {
+    pub(super) fn charge_search(&mut self, sorted: &Value, key: &Value, span: Span) -> Run<()> {
         self.meter.read(key.bytes() * (sorted.items().len() + 1).ilog2() as usize, span)
     }
 

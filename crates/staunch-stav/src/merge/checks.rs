@@ -1,23 +1,20 @@
-//! What is reported of a merge, and the final checks of a clean one: its size, its refinements and its references.
+//! The final checks of a clean merge: its size, its refinements and its references.
 
 use foldhash::HashSet;
 use staunch_core::arena::Id;
-use staunch_core::data::{Path, Tree as _};
+use staunch_core::data::{LONGEST_HEADER, Path, Tree as _};
 use staunch_core::limits::deeper;
+use staunch_core::suggest::did_you_mean;
 use staunch_core::{Diagnostic, Span};
 
-use super::tree::{Claim, Kind, Node, ROOT};
-use crate::code::Code;
+use super::tree::{Node, ROOT};
+use crate::brief::shortened;
+use crate::code::{Code, may_suggest};
 use crate::eval::{Machine, Run, too_large};
 use crate::program::Refinement;
 use crate::types::Type;
 use crate::value::{ELEMENT, Value};
 use crate::view::View;
-
-/// The winners that a conflict shows.
-const MOST_LABELS: usize = 20;
-/// What a diagnostic counts for, besides its message.
-const DIAGNOSTIC_BYTES: usize = 2 << 10;
 
 /// A merged value that has a refinement.
 pub struct Pending {
@@ -45,85 +42,36 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// The place that answers for a node: its first winner, block or value, or else the first thing said inside it.
-    pub(super) fn origin(&mut self, node: Id<Node>) -> Run<Span> {
-        let tree = &self.merge.tree;
-        if let Some(&span) = self.merge.origins.get(&node) {
-            return Ok(span);
-        } else if node == ROOT {
-            return Ok(tree.nearest_span(ROOT));
-        }
-        let claims = Vec::from_iter(tree.claims_within(node).map(|claim| &tree.claims[claim]));
-        let rank = |claim: &&&Claim| {
-            let is_own = claim.node == node;
-            (!is_own, !(is_own && claim.has_won), !(is_own && claim.kind == Kind::Block), claim.order)
-        };
-        let (first, count) = (claims.iter().min_by_key(rank).map(|claim| claim.span), claims.len());
-        // An empty tagged block says nothing in its payload.
-        let span = first.map_or_else(|| self.origin(self.merge.tree.nodes[node].parent), Ok)?;
-        self.merge.origins.insert(node, span);
-        self.meter.spend(count, span).and(Ok(span))
-    }
-
-    /// Errors count against the limits too, since a small program can cause any number.
-    pub(super) fn report(&mut self, error: Diagnostic, span: Span) -> Run<()> {
-        self.meter.allocate(DIAGNOSTIC_BYTES * error.labels.len() + error.message.len(), span)?;
-        self.merge.errors.push(error);
-        Ok(())
-    }
-
-    /// Reports that the winners disagree about what `keys` name below `node`.
-    pub(super) fn conflict(
-        &mut self,
-        code: Code,
-        node: Id<Node>,
-        keys: &[Value],
-        winners: &[Id<Claim>],
-    ) -> super::Merged {
-        let tree = &self.merge.tree;
-        let what = match code {
-            Code::VariantsDiffer => "different variants",
-            Code::ShapesDiffer => "`Data` of different shapes",
-            _ => "conflicting values",
-        };
-        let mut error = code.unplaced(format!("{what} for `{}`", tree.path(self.program, node, keys)));
-        for claim in winners.iter().take(MOST_LABELS).map(|&claim| &tree.claims[claim]) {
-            let said = match claim.kind {
-                Kind::Value | Kind::Selection if claim.node == node => self.program.brief(&claim.value),
-                _ => "present".into(),
-            };
-            error = error.with_label(claim.span, format!("{said}, at {} priority", claim.priority));
-            if let Some(include) =
-                tree.includes[claim.via].filter(|&it| error.labels.iter().all(|label| label.span != it))
-            {
-                error = error.with_label(include, "included here");
-            }
-        }
-        error.labels[0].primary = true;
-        let span = error.labels[0].span;
-        self.report(error.with_help("keep one, weaken the others with `default(…)`, or mark one with `force(…)`"), span)
-            .and(Ok(None))
-    }
-
     /// Shared values are small in memory, but are written out in full. So the result must fit the size limit as well.
     pub fn check_size(&mut self, root: &Value) -> Run<()> {
         let mut left = self.meter.limits.size.0;
-        self.measure(root, 0, &mut left)
+        self.measure(root, 1, 0, &mut left)
     }
 
-    /// `above` is the length of the keys that lead to `value`, which TOML repeats for each table.
-    fn measure(&mut self, value: &Value, above: usize, left: &mut u64) -> Run<()> {
+    /// The items of `value` are indented by `level`, and `above` is the length of the keys that lead to it. TOML repeats
+    /// those for each table, and the list of symbols for each symbol.
+    fn measure(&mut self, value: &Value, mut level: usize, mut above: usize, left: &mut u64) -> Run<()> {
         let (program, span) = (self.program, self.merge.tree.nearest_span(ROOT));
-        let fields = program.shape_of(value).map_or(&[][..], |shape| &program.types.shapes[shape].fields);
-        let mut bytes = above;
+        let length =
+            |value: &Value| if let Value::Tag(_) = value { program.key_text(value).len() } else { value.bytes() };
+        let shape = program.shape_of(value).map(|shape| &program.types.shapes[shape]);
+        let (fields, mut bytes) = (shape.map_or(&[][..], |shape| &shape.fields), above.min(LONGEST_HEADER));
+        if let Some(variant) = shape.filter(|shape| shape.sum.is_some()) {
+            (level, above, bytes) = (level + 1, above + variant.name.len(), bytes + variant.name.len());
+        }
         for (index, item) in value.items().iter().enumerate() {
             let key = match value {
-                Value::Map(_, items) if index % 2 == 1 => items[index - 1].bytes(),
+                Value::Map(_, items) if index % 2 == 1 => length(&items[index - 1]),
                 _ => fields.get(index).map_or(0, |field| field.name.len()),
             };
-            bytes += ELEMENT + item.bytes() + key;
-            if !item.items().is_empty() {
-                deeper(|| self.measure(item, above + key, left))?;
+            bytes += ELEMENT + 2 * level + length(item) + key;
+            match item {
+                Value::Label(..) if !program.types.symbols.is_empty() => bytes += above + level * size_of::<String>(),
+                Value::List(..) | Value::Set(_) if item.is_empty() => {}
+                Value::List(..) | Value::Set(_) | Value::Map(..) | Value::Record(..) => {
+                    deeper(|| self.measure(item, level + 1, above + key, left))?
+                }
+                _ => {}
             }
         }
         let Some(rest) = left.checked_sub(bytes as u64) else {
@@ -150,22 +98,22 @@ impl Machine<'_> {
         let program = self.program;
         View::new(program, root).each_label(&mut Vec::new(), &mut |mention, label, path| {
             let Type::Ref(shape) = program.types[mention.ty] else { return Ok(()) };
-            let fields = program.code.targets[&shape].iter();
-            let map = fields.fold(root, |value, &field| value.items().get(field as usize).unwrap_or(value));
+            let fields = program.code.targets[&shape].as_deref();
+            self.meter.spend(fields.map_or(0, |fields| fields.len() / 8), mention.span)?;
+            let map = fields.and_then(|it| it.iter().try_fold(root, |value, &field| value.items().get(field as usize)));
+            let map = map.unwrap_or(const { &Value::None });
             let (key, name) = (Value::Str(label.clone()), &program.types.shapes[shape].name);
-            self.charge_search(map, &key, mention.span)?;
-            if matches!(map, Value::Map(..)) && map.get(&key).is_some()
+            if self.look_up(map, &key, mention.span)?.is_some()
                 || extra.contains(&(name.to_string(), label.to_string()))
             {
                 return Ok(());
             }
             let (path, keys) =
-                (Path::from_iter(path.iter().map(ToString::to_string)), View::new(program, map).entries());
+                (Path::from_iter(path.iter().map(|step| shortened(&step.text()))), View::new(program, map).entries());
             let error = Code::Dangling
                 .at(mention.span, format!("`{path}` names {}, but no `{name}` has that label", program.brief(&key)));
-            let is_affordable = staunch_core::suggest::is_affordable(self.merge.errors.len(), keys.len());
-            let help =
-                is_affordable.then(|| staunch_core::suggest::did_you_mean(label, keys.map(|entry| entry.0))).flatten();
+            let is_affordable = may_suggest(self.merge.errors.count(), label, keys.len());
+            let help = is_affordable.then(|| did_you_mean(label, keys.map(|entry| entry.0))).flatten();
             self.report(Diagnostic { help, ..error }, mention.span)
         })
     }

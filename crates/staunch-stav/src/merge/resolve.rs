@@ -78,7 +78,7 @@ impl Machine<'_> {
         if rivals.iter().any(|&claim| tree.claims[claim].priority > priority) {
             return Ok(None);
         }
-        rivals.sort_unstable_by_key(|&claim| (tree.claims[claim].order, claim));
+        tree.put_in_order(&mut rivals);
         if rivals.iter().all(|&claim| is_none(&tree.claims[claim])) {
             rivals.into_iter().for_each(|claim| self.merge.tree.claims[claim].has_won = true);
             return Ok(Some(Some(Value::None)));
@@ -234,7 +234,7 @@ impl Machine<'_> {
     /// Resolving splits each value into a node and a claim for every leaf, several times its own size. Nothing reads
     /// those again, unless an error or a pending test points at one, so they are taken back after each entry.
     fn resolve_entry(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
-        let pointers = |merge: &super::Merge| merge.errors.len() + merge.pending.len();
+        let pointers = |merge: &super::Merge| merge.errors.count() + merge.pending.len();
         let (mark, before) = (self.merge.tree.mark(), pointers(&self.merge));
         self.catch_up(node)?;
         let value = self.resolve(node, ty, refinement)?;

@@ -17,7 +17,7 @@ use parser::Parser;
 /// The size of the largest source file.
 pub const MAX_FILE: Bytes = Bytes(4 << 20);
 
-/// Parses a file, and gives all its syntax errors in source order.
+/// Parses a file, and gives its syntax errors in source order.
 ///
 /// If there are errors, the tree holds the items that have none, and [`tree::File::part_files`] each `include` that has
 /// none, so that a loader can go on to find the errors of other files.
@@ -33,7 +33,7 @@ pub(crate) fn salvage(file: FileId, text: &str) -> tree::File {
 }
 
 /// Parses a text that holds one attribute, `a.b = value`, and nothing else.
-pub fn parse_setting(file: FileId, text: &str) -> (tree::File, Vec<Diagnostic>) {
+pub(crate) fn parse_setting(file: FileId, text: &str) -> (tree::File, Vec<Diagnostic>) {
     let parsed = Parser::new(file, text, lexer::lex(file, text)).setting();
     (parsed.tree, parsed.errors)
 }
@@ -60,8 +60,4 @@ pub(crate) struct Parsed {
 /// As [`parse`], but keeps the tokens too.
 pub(crate) fn parse_with_lexemes(file: FileId, text: &str) -> Parsed {
     Parser::new(file, text, lexer::lex(file, text)).file()
-}
-
-fn error(code: &'static str, span: Span, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(message).with_code(code).at(span)
 }
