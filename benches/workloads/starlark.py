@@ -209,8 +209,14 @@ def grow_a_local(size: int) -> Job:
 
 
 @WORKLOADS.add
+def grow_by_several(size: int) -> Job:
+    return growing('text = ""', 'text = text + "line " + str(i) + ";"', size)
+
+
+@WORKLOADS.add
 def grow_a_captured_variable(size: int) -> Job:
-    return growing('text = ""\nread = lambda: text', 'text += "line %d" % i', size)
+    start = 'text, items = "", []\nread = lambda: (text, items)'
+    return growing(start, 'text += "line %d" % i; items = items + [i]', size)
 
 
 @WORKLOADS.add

@@ -2,8 +2,7 @@
 
 #![expect(clippy::print_stdout, reason = "an example shows its results")]
 
-use staunch_starlark::ast::BinaryOperator;
-use staunch_starlark::{Builtin, Environment, Object, Printer, Result, Side, Thread, Value, fail};
+use staunch_starlark::{BinaryOperator, Builtin, Environment, Object, Printer, Result, Side, Thread, Value, fail};
 
 /// A queue that refuses to grow past its capacity. Its items are in a list that is attached to it, so the heap collects
 /// and freezes them.

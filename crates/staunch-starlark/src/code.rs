@@ -21,6 +21,9 @@ use crate::value::Dict;
 use crate::value::attribute::Hint;
 use crate::{Frame, Value};
 
+/// The bytes of a function's name that a frame has. A backtrace copies it many times.
+const LONGEST_FRAME_NAME: usize = 256;
+
 /// A register of the present frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Reg(pub u16);
@@ -124,7 +127,7 @@ impl Form {
     }
 }
 
-/// A field of an instruction.
+/// A field of an instruction. The heap relies on each being its [`constant`](Self::constant), or else `Send + Sync`.
 pub(crate) trait Operand {
     fn show(&self) -> String;
 
@@ -139,7 +142,7 @@ pub(crate) trait Operand {
 
 macro_rules! plain_operands {
     ($($operand:ty: |$it:pat_param| $text:expr;)*) => {$(
-        impl Operand for $operand {
+        impl Operand for $operand where Self: Send + Sync {
             fn show(&self) -> String {
                 let $it = *self;
                 $text
@@ -268,6 +271,10 @@ instructions! {
     KMultiply(to: Reg, left: Value, right: Reg),
     KDivide(to: Reg, left: Value, right: Reg),
     KRemainder(to: Reg, left: Value, right: Reg),
+    /// An addition before the last of `x = x + a + b …`. Of a long string, it may leave `to` unbound, and the sum in two
+    /// parts in the registers after it, for the next addition to take.
+    AddPart(to: Reg, left: Reg, right: Reg),
+    AddPartK(to: Reg, left: Reg, right: Value),
     /// `to += right`
     AddAssign(to: Reg, right: Reg),
     AddAssignK(to: Reg, right: Value),
@@ -392,6 +399,8 @@ pub(crate) struct Code {
     pub globals: Handle<Globals>,
     /// Its keys are the parameters that have names, in order.
     pub parameters: Handle<Dict>,
+    /// Has the source counted as memory, once for all the functions of a file.
+    pub text: Value,
     pub layout: Layout,
     pub info: Info,
 }
@@ -458,7 +467,8 @@ impl Info {
     }
 
     pub fn frame(&self, instruction: usize) -> Frame {
-        Frame { function: self.name.to_string(), source: Arc::clone(&self.source), span: self.span(instruction) }
+        let function = self.name[..self.name.floor_char_boundary(LONGEST_FRAME_NAME)].into();
+        Frame { function, source: Arc::clone(&self.source), span: self.span(instruction) }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use staunch_core::data::Data;
 use staunch_core::{Diagnostic, Diagnostics, Format, Position, Source, Sources, Span};
 
-use crate::{DiagnosticKind, Tag};
+use crate::{DiagnosticKind, Tag, meter};
 
 /// The result of anything that can stop a program.
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
@@ -17,8 +17,11 @@ const FRAMES_AT_EACH_END: usize = 25;
 /// The cleanup failures that are kept; those after them are only counted.
 const MOST_CLEANUP_FAILURES: usize = 100;
 
-/// The bytes of a message. A failure is not counted against the memory limit, so a script must not make it huge.
+/// The bytes of a message. A failure counts as memory only while deferred calls run, so it must not be huge.
 const LONGEST_MESSAGE: usize = 1 << 20;
+
+/// The work of making a failure, and of each frame of its backtrace. A script can have many made, by deferred calls.
+const STEPS_FOR_A_PART: usize = 16;
 
 /// Returns a [`Failure`] with a formatted message.
 #[macro_export]
@@ -48,6 +51,8 @@ struct Details {
     omitted_frames: usize,
     cleanup: Vec<Failure>,
     omitted_cleanup: usize,
+    /// The bytes of the error, the backtrace and the cleanup failures.
+    size_of_parts: usize,
 }
 
 /// A call in progress.
@@ -72,6 +77,27 @@ pub struct ErrorReport {
     pub extra: Option<Data>,
     /// Its cause, as far as a few levels down.
     pub cause: Option<Box<ErrorReport>>,
+}
+
+impl ErrorReport {
+    fn size(&self) -> usize {
+        let chain = || std::iter::successors(Some(self), |error| error.cause.as_deref());
+        let mut pending = Vec::from_iter(chain().filter_map(|error| error.extra.as_ref()));
+        let mut size = chain().map(|error| error.message.len()).sum();
+        while let Some(data) = pending.pop() {
+            size += size_of::<Data>();
+            match data {
+                Data::String(text) | Data::BigInt(text) => size += text.len(),
+                Data::List(items) => pending.extend(items),
+                Data::Map(entries) => {
+                    size += entries.iter().map(|(key, _)| key.len()).sum::<usize>();
+                    pending.extend(entries.iter().map(|(_, value)| value));
+                }
+                _ => {}
+            }
+        }
+        size
+    }
 }
 
 impl Frame {
@@ -99,6 +125,7 @@ impl Failure {
     #[cold]
     pub fn new(message: impl fmt::Display) -> Self {
         let mut message = message.to_string();
+        meter::spend(STEPS_FOR_A_PART + message.len() / meter::BYTES_IN_A_STEP);
         if message.len() > LONGEST_MESSAGE {
             message.replace_range(message.floor_char_boundary(LONGEST_MESSAGE).., "...");
             message.shrink_to_fit();
@@ -115,6 +142,7 @@ impl Failure {
             omitted_frames: 0,
             cleanup: Vec::new(),
             omitted_cleanup: 0,
+            size_of_parts: 0,
         }))
     }
 
@@ -163,6 +191,7 @@ impl Failure {
     }
 
     pub(crate) fn with_error(mut self, error: ErrorReport) -> Self {
+        self.0.size_of_parts += error.size();
         self.0.error = Some(error);
         self
     }
@@ -173,6 +202,9 @@ impl Failure {
             self.0.omitted_frames = depth.saturating_sub(2 * FRAMES_AT_EACH_END);
             let outer = depth.min(FRAMES_AT_EACH_END);
             self.0.backtrace = (0..outer).chain(outer + self.0.omitted_frames..depth).map(frame).collect();
+            meter::spend(self.0.backtrace.len() * STEPS_FOR_A_PART);
+            self.0.size_of_parts +=
+                self.0.backtrace.iter().map(|it| size_of::<Frame>() + it.function.len()).sum::<usize>();
         }
         self
     }
@@ -181,16 +213,24 @@ impl Failure {
     pub(crate) fn add_cleanup(&mut self, mut failure: Self) {
         self.0.omitted_cleanup += std::mem::take(&mut failure.0.omitted_cleanup);
         let later = std::mem::take(&mut failure.0.cleanup);
+        failure.0.size_of_parts -= later.iter().map(Self::size).sum::<usize>();
         for failure in [failure].into_iter().chain(later) {
             if self.ends_the_thread() && failure.kind() == self.kind() {
                 continue;
             }
             if self.0.cleanup.len() < MOST_CLEANUP_FAILURES {
+                self.0.size_of_parts += failure.size();
                 self.0.cleanup.push(failure);
             } else {
                 self.0.omitted_cleanup += 1;
             }
         }
+    }
+
+    /// About the memory that it takes. It does not change once the failure is among the cleanup failures of another.
+    pub(crate) fn size(&self) -> usize {
+        let notes: usize = self.0.notes.iter().map(String::len).sum();
+        size_of::<Details>() + self.0.message.len() + notes + self.0.size_of_parts
     }
 
     /// Whether all else that the thread tries will fail in the same way.

@@ -27,14 +27,17 @@
 //! | Return an error, or report a failure | [`Tag`], [`ErrorValue`], [`Failure`] |
 //! | Serve `load`, and share modules between threads | [`Load`], [`FileLoader`], [`FrozenModule`] |
 //! | Convert values | [`FromValue`], [`Value::from_serde`], [`Value::to_serde`], [`Value::to_data`] |
-//! | Check a file without running it | [`ParsedFile`], [`Predeclared`], [`ResolvedFile::warnings`] |
+//! | Check a file without running it | [`check`], [`Predeclared`]; step by step, [`ParsedFile`] |
 //! | Format a file | [`format()`] |
+
+#![warn(clippy::undocumented_unsafe_blocks)]
 
 mod buffer;
 mod builtins;
 mod code;
 mod compile;
 mod diagnostics;
+#[doc(hidden)]
 pub mod editor;
 mod environment;
 mod failure;
@@ -47,6 +50,7 @@ mod loader;
 pub mod meter;
 mod module;
 mod options;
+#[doc(hidden)]
 pub mod resolve;
 mod syntax;
 pub mod testing;
@@ -65,7 +69,11 @@ pub use loader::{FileLoader, Load};
 pub use module::{FrozenModule, Module};
 pub use options::{Callee, FileOptions, Predeclared};
 pub use resolve::ResolvedFile;
-pub use syntax::{ParsedFile, ast, is_unfinished};
+#[doc(hidden)]
+pub use syntax::ast;
+pub use syntax::ast::{BinaryOperator, UnaryOperator};
+pub use syntax::{ParsedFile, is_unfinished};
+pub use testing::check::check;
 pub use thread::{Program, Thread};
 pub use value::{Callable, ErrorValue, FromValue, Iter, Iterable, NoneOr, Object, Printer, Side, StringBytes, Tag};
 

@@ -8,7 +8,7 @@ pub struct Limits {
     /// The steps of all its runs together. A step is about one instruction, one element that a builtin looks at, or 16
     /// bytes that it copies. There is no limit by default.
     pub fuel: u64,
-    /// The size of the values that are alive at one time. Garbage does not count. The default is 1 GiB.
+    /// The size of the values and the files that are alive at one time. Garbage does not count. The default is 1 GiB.
     pub memory: Bytes,
     /// The calls of Starlark functions inside each other. The default is 100,000.
     pub depth: usize,
@@ -44,3 +44,18 @@ pub const MAX_DEPTH: u32 = 100_000;
 
 /// The variables that all functions of a file may capture together, each counted for every function that passes it on.
 pub const MAX_CAPTURES: usize = 1_000_000;
+
+/// The static errors that a run reports of a file. [`check`](crate::check) reports all.
+pub const MAX_MISTAKES: usize = 1_000;
+
+/// The bytes of a regular expression in a test.
+pub const MAX_PATTERN: usize = 4096;
+
+/// The bytes that it may compile to.
+pub const MAX_COMPILED_PATTERN: usize = 2 << 20;
+
+/// The assertions that may fail in a chunk or a test function. One more ends it.
+pub const MAX_FAILED_ASSERTIONS: usize = 1_000;
+
+/// The bytes of all the failures of a test file. With more, the rest of the file does not run.
+pub const MAX_REPORT: usize = 32 << 20;

@@ -17,13 +17,19 @@ use crate::{DiagnosticKind, Failure, Result, heap};
 const SLICE: u64 = 4096;
 
 /// The bytes that one step may copy or scan.
-const BYTES_IN_A_STEP: usize = 16;
+pub(crate) const BYTES_IN_A_STEP: usize = 16;
+
+/// The bytes of objects that a search for cycles looks at in the time of a step.
+const BYTES_SEARCHED_IN_A_STEP: usize = 64;
 
 /// The least growth in memory from one search of all objects for cycles to the next.
 const LEAST_GROWTH: usize = 1 << 20;
 
 /// The growth from one search of the young objects to the next. It fits in a core's own cache.
 const YOUNG_GROWTH: usize = 128 << 10;
+
+/// The growth from one sample of them to the next, while they have no cycles of garbage.
+const SAMPLE_GROWTH: usize = 512 << 10;
 
 /// The levels of recursion from one check of the native stack to the next.
 const LEVELS_IN_A_STRIDE: u32 = 8;
@@ -38,6 +44,8 @@ struct Meter {
     threshold: Cell<usize>,
     next_search: Cell<usize>,
     next_search_of_all: Cell<usize>,
+    /// What the searches before that one look at.
+    partial_search: Cell<Search>,
     depth: Cell<u32>,
     bounds: Cell<Bounds>,
 }
@@ -64,6 +72,7 @@ thread_local! {
             threshold: Cell::new(LEAST_GROWTH),
             next_search: Cell::new(LEAST_GROWTH),
             next_search_of_all: Cell::new(LEAST_GROWTH),
+            partial_search: Cell::new(Search::Sample),
             depth: Cell::new(0),
             bounds: Cell::new(Bounds {
                 deadline: u64::MAX,
@@ -116,6 +125,32 @@ pub(crate) fn allocated(bytes: usize) {
 #[inline(always)]
 pub(crate) fn freed(bytes: usize) {
     METER.with(|meter| meter.used.set(meter.used.get().wrapping_sub(bytes)));
+}
+
+/// Counts `steps` of work that cannot fail. The next charge does so in its place.
+pub(crate) fn spend(steps: usize) {
+    METER.with(|meter| meter.slice.set(meter.slice.get().saturating_sub(steps.min(1 << 48) as i64)));
+}
+
+/// Memory outside the heap, which is counted until this is dropped.
+#[derive(Default)]
+pub(crate) struct Reserved(usize);
+
+impl Reserved {
+    pub fn get(&self) -> usize {
+        self.0
+    }
+
+    pub fn set(&mut self, bytes: usize) {
+        freed(std::mem::replace(&mut self.0, bytes));
+        allocated(bytes);
+    }
+}
+
+impl Drop for Reserved {
+    fn drop(&mut self) {
+        freed(self.0);
+    }
 }
 
 /// Fails now, and not only after more steps, if the run is past a limit or is cancelled.
@@ -228,16 +263,18 @@ impl Meter {
         let Bounds { ceiling, memory, always_collects, .. } = self.bounds.get();
         let is_full = self.used.get().saturating_add(bytes) > ceiling;
         if always_collects {
-            heap::collect(Search::Young);
+            heap::collect(if self.steps().is_multiple_of(2) { Search::Sample } else { Search::Young });
         }
         let before = self.used.get();
         let is_due = before.saturating_add(bytes) > self.next_search_of_all.get();
-        let search = if is_full || is_due || always_collects { Search::All } else { Search::Young };
+        let search = if is_full || is_due || always_collects { Search::All } else { self.partial_search.get() };
         heap::collect(search);
         let needed = self.used.get().saturating_add(bytes);
         // With less to spare than this, the run would do little but search for garbage.
         let spare = if is_full { memory.0 as usize / 16 } else { 0 };
         if needed.saturating_add(spare) > ceiling {
+            // Growth pays for the other searches. A deferred call or a test can ask for this one again and again.
+            spend(before / BYTES_SEARCHED_IN_A_STEP);
             let message = format_args!("out of memory: the values would take more than {memory}");
             return Err(Failure::of_kind(DiagnosticKind::Memory, message));
         }
@@ -246,16 +283,21 @@ impl Meter {
         Ok(())
     }
 
-    /// A heap that grows and makes no cycles of garbage is searched less often, and never for its young alone.
+    /// A heap that grows and makes no cycles of garbage is searched less often, and its young are only sampled.
     fn plan_searches(&self, last: Search, before: usize, needed: usize) {
-        let searched = if last == Search::All { before } else { YOUNG_GROWTH };
-        let has_paid = before.saturating_sub(self.used.get()) > searched / 8;
+        let enough = match last {
+            Search::Sample => 0,
+            Search::Young => YOUNG_GROWTH / 8,
+            Search::All => before / 8,
+        };
+        let has_paid = before.saturating_sub(self.used.get()) > enough;
         if last == Search::All {
-            let growth = needed.saturating_mul(if has_paid { 1 } else { 2 });
+            let growth = needed.saturating_mul(if has_paid { 1 } else { 3 });
             self.next_search_of_all.set(needed.saturating_add(growth.max(LEAST_GROWTH)));
         }
-        let next_of_young = if has_paid { needed.saturating_add(YOUNG_GROWTH) } else { usize::MAX };
-        self.next_search.set(next_of_young.min(self.next_search_of_all.get()));
+        let (search, growth) = if has_paid { (Search::Young, YOUNG_GROWTH) } else { (Search::Sample, SAMPLE_GROWTH) };
+        self.partial_search.set(search);
+        self.next_search.set(needed.saturating_add(growth).min(self.next_search_of_all.get()));
     }
 }
 

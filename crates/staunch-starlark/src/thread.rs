@@ -7,13 +7,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use staunch_core::Source;
 use staunch_core::limits::{Bytes, Cancellation};
-use staunch_core::{FileId, Source};
 
 use crate::buffer::Buffer;
 use crate::code::Code;
 use crate::heap::Handle;
-use crate::limits::Limits;
+use crate::limits::{Limits, MAX_MISTAKES};
 use crate::meter::{self, Allowance, Run};
 use crate::value::Function;
 use crate::vm::{Deferred, Outcome, Stack};
@@ -25,10 +25,17 @@ use crate::{
 /// The steps between two samples of a profile.
 const SAMPLE_PERIOD: u64 = 1000;
 
+/// About what it takes to parse, resolve and compile a token. The memory is free again once its file is compiled.
+const STEPS_FOR_A_TOKEN: usize = 16;
+const MEMORY_FOR_A_TOKEN: usize = 64;
+
 /// Runs Starlark code, within its [`Limits`]. By default a script can reach nothing outside: there is no loader and no
 /// clock, and what it prints is kept for [`take_output`](Self::take_output).
 ///
 /// A thread is cheap to make. It stays on one operating-system thread, like its values.
+///
+/// A panic of the host's ends the calls that it passes through, and leaves the thread fit for more. Their deferred calls
+/// are not made, and a container that one of their loops was going over can never be changed again.
 pub struct Thread {
     pub(crate) stack: Stack,
     pub(crate) deferred: Buffer<Deferred>,
@@ -57,6 +64,23 @@ struct Usage {
     growth: usize,
     /// The memory in use when its last run ended.
     last_in_use: usize,
+}
+
+/// Books a run to its thread when it ends, even in a panic.
+struct Running<'a> {
+    thread: &'a mut Thread,
+    memory_before: usize,
+    _run: Run,
+}
+
+impl Drop for Running<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        let (steps, usage) = (self.thread.steps(), &mut self.thread.usage);
+        usage.last_in_use = meter::memory_in_use();
+        usage.growth = (usage.growth + usage.last_in_use).saturating_sub(self.memory_before);
+        (usage.steps, usage.run_start) = (steps, None);
+    }
 }
 
 struct Sampler {
@@ -116,7 +140,7 @@ impl Thread {
     }
 
     /// Checks and compiles a file that is to bind the globals of `module`. It sees those that are there already, as the
-    /// inputs of a REPL do.
+    /// inputs of a REPL do. Its text and its code count against the thread's limits.
     pub fn compile(
         &mut self,
         source: impl Into<Arc<Source>>,
@@ -125,10 +149,20 @@ impl Thread {
     ) -> Result<Program> {
         let (source, mut predeclared) = (source.into(), environment.predeclared());
         module.bound_names().for_each(|(name, callee)| predeclared.insert(&name, callee));
-        meter::charge_bytes(source.text().len())?;
-        let file = ParsedFile::parse(FileId::ENTRY, &source).resolve(&source, environment.options, &predeclared);
-        let file = file.map_err(|mistakes| Failure::of_mistakes(Arc::clone(&source), mistakes))?;
-        compile::compile(&file, &source, environment, module, self.sampler.is_some()).map(Program)
+        // The host chooses its own file, but a script chooses what it loads.
+        let steps_for_a_token = if meter::is_running() { STEPS_FOR_A_TOKEN } else { 0 };
+        self.bounded(|thread| {
+            let (text, mut paid) = (compile::counted_text(&source)?, 0);
+            let file = ParsedFile::parse_within(source.text(), |tokens| {
+                meter::charge((tokens - std::mem::replace(&mut paid, tokens)) * steps_for_a_token)?;
+                meter::afford_uncharged(tokens * MEMORY_FOR_A_TOKEN)
+            })?;
+            let file = file.resolve(&source, environment.options, &predeclared);
+            let file = file.map_err(|all| {
+                Failure::of_mistakes(Arc::clone(&source), all[..all.len().min(MAX_MISTAKES)].to_vec().into())
+            })?;
+            compile::compile(&file, &source, text, environment, module, thread.sampler.is_some()).map(Program)
+        })
     }
 
     /// Runs a program, and gives the value of its last statement if that is an expression. Its module is not frozen.
@@ -171,13 +205,8 @@ impl Thread {
         if self.usage.run_start.is_some() {
             return work(self);
         }
-        let (run, before) = (self.start_run(), meter::memory_in_use());
-        let result = work(self);
-        self.usage.last_in_use = meter::memory_in_use();
-        self.usage.growth = (self.usage.growth + self.usage.last_in_use).saturating_sub(before);
-        (self.usage.steps, self.usage.run_start) = (self.steps(), None);
-        drop(run);
-        result
+        let running = Running { _run: self.start_run(), memory_before: meter::memory_in_use(), thread: self };
+        work(running.thread)
     }
 
     fn start_run(&mut self) -> Run {
@@ -252,6 +281,7 @@ impl Thread {
     }
 
     /// Looks for cyclic garbage at every chance. This is slow, and only for testing the collector.
+    #[doc(hidden)]
     pub fn set_always_collects(&mut self, always_collects: bool) {
         self.always_collects = always_collects;
     }

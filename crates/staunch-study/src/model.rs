@@ -15,10 +15,15 @@ pub struct Model {
 impl Model {
     /// Checks and lowers `source`.
     pub fn compile(source: Source) -> Result<Self, Error> {
+        Self::compile_counting(source, &mut 0)
+    }
+
+    /// The same, and adds to `operations` those that its constants took.
+    pub(crate) fn compile_counting(source: Source, operations: &mut u64) -> Result<Self, Error> {
         let sources = Sources::from(source);
         let invalid = |diagnostics: Diagnostics| Error::new(ErrorKind::Invalid, &sources, diagnostics);
         let parsed = UntypedStarkSpecification::parse_recovering(sources[FileId::ENTRY].text());
-        let specification = parsed.check().map_err(invalid)?;
+        let specification = parsed.check_counting(operations).map_err(invalid)?;
         let warnings = specification.warnings().clone();
         let program = lower(&specification).map_err(|errors| invalid([&warnings[..], &errors].concat().into()))?;
         Ok(Self { sources, program, warnings })

@@ -34,8 +34,13 @@ impl UntypedStarkSpecification {
     /// Each pass skips what an earlier one found wrong and goes on, so one call reports every mistake, each once. The
     /// error holds the warnings too.
     pub fn check(self) -> Result<StarkSpecification, Diagnostics> {
+        self.check_counting(&mut 0)
+    }
+
+    /// The same, and adds to `operations` those that the constants took, for a host that charges for them.
+    pub fn check_counting(self, operations: &mut u64) -> Result<StarkSpecification, Diagnostics> {
         let Self { tree, errors } = self;
-        let (symbols, types, diagnostics) = passes(&tree, errors, None);
+        let (symbols, types, diagnostics) = passes(&tree, errors, None, operations);
         if diagnostics.has_errors() {
             return Err(diagnostics);
         }
@@ -48,12 +53,13 @@ pub(crate) fn passes(
     tree: &Tree,
     mut diagnostics: Vec<Diagnostic>,
     probe: Option<&mut Probe>,
+    operations: &mut u64,
 ) -> (SymbolTable, TypeTable, Diagnostics) {
     let symbols = resolve::resolve(tree, &mut diagnostics, probe);
     let types = typecheck::typecheck(tree, &symbols, &mut diagnostics);
     flow::check_states(tree, &mut diagnostics);
     // Constants are evaluated on the IR, as they are for a run, so that there is one evaluator for them.
-    diagnostics.extend(constants::diagnose(&lower::draft(tree, &symbols, &types)));
+    diagnostics.extend(constants::diagnose(&lower::draft(tree, &symbols, &types), operations));
     (symbols, types, diagnostics.into())
 }
 

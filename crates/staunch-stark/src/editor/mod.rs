@@ -42,7 +42,7 @@ pub fn analyse(source: Source, cursor: Option<usize>) -> Analysis {
     // A name that the parser has tried and gone back on is in the arena before the one that it kept.
     let at_cursor = tree.names.iter().rfind(|(_, name)| index.has_cursor(name.span));
     let mut probe = at_cursor.map(|(name, _)| Probe { name, wanted: None, candidates: Vec::new() });
-    let (symbols, types, diagnostics) = check::passes(&tree, errors, probe.as_mut());
+    let (symbols, types, diagnostics) = check::passes(&tree, errors, probe.as_mut(), &mut 0);
 
     let definitions = symbols.definitions().parallel(None);
     let mut indexer =

@@ -78,8 +78,9 @@ impl Constants {
 }
 
 /// What `check` has to say about the constants of a draft.
-pub(crate) fn diagnose(draft: &Arenas) -> Vec<Diagnostic> {
+pub(crate) fn diagnose(draft: &Arenas, operations: &mut u64) -> Vec<Diagnostic> {
     let mut checker = Checker::run(draft, &[]);
+    *operations += checker.scalar.operations;
     let errors: Vec<_> = checker.errors.iter().map(EvalError::to_diagnostic).collect();
     errors.into_iter().chain(draft.exprs.iter().filter_map(|(expr, _)| checker.dropped_remainder(expr))).collect()
 }

@@ -14,9 +14,7 @@ pub(crate) static METHODS: [Builtin; 12] = [
     Builtin::new("discard", |arguments| remove(arguments).and(Ok(Value::NONE))),
     Builtin::new("intersection", |arguments| combined(arguments, BinaryOperator::BitAnd)),
     Builtin::new("issubset", |arguments| with_other(arguments, is_within).map(Value::from)),
-    Builtin::new("issuperset", |arguments| {
-        with_other(arguments, |this, other| is_within(other, this)).map(Value::from)
-    }),
+    Builtin::new("issuperset", |arguments| is_superset(arguments).map(Value::from)),
     Builtin::new("pop", pop),
     Builtin::new("remove", |arguments| if remove(arguments)? { Ok(Value::NONE) } else { fail!("missing key") }),
     Builtin::new("symmetric_difference", |arguments| combined(arguments, BinaryOperator::BitXor)),
@@ -60,6 +58,17 @@ fn with_other<T>(arguments: &Arguments<'_>, operation: impl FnOnce(&Table, &Tabl
         Some(other) => operation(&this(arguments).read(), &other.read()),
         None => operation(&this(arguments).read(), &table_of(other)?),
     }
+}
+
+fn is_superset(arguments: &Arguments<'_>) -> Result<bool> {
+    let ((Iterable(other),), this) = (arguments.positional()?, this(arguments));
+    if let Some(other) = other.cast::<Set>() {
+        return is_within(&other.read(), &this.read());
+    }
+    // An element that cannot be in a set is a failure even after one that is missing.
+    let mut has_all = true;
+    other.any(|item| this.read().contains(item).map(|has| has_all &= has).and(Ok(false)))?;
+    Ok(has_all)
 }
 
 fn combined(arguments: &Arguments<'_>, operator: BinaryOperator) -> Result<Value> {

@@ -16,12 +16,18 @@ pub(super) fn at_most(limit: Option<i64>) -> usize {
 /// The run of characters for which `is_in_run` holds at one end of `bytes`, and the rest.
 #[inline]
 fn cut_run<const AT_END: bool>(bytes: &[u8], is_in_run: impl Fn(char) -> bool) -> Result<(&[u8], &[u8])> {
-    let mut run = 0;
+    let is_ascii_in_run = |byte: &&u8| byte.is_ascii() && is_in_run(char::from(**byte));
+    let mut run = match AT_END {
+        true => bytes.iter().rev().take_while(is_ascii_in_run).count(),
+        false => bytes.iter().take_while(is_ascii_in_run).count(),
+    };
     let next = |run| {
         if AT_END { text::last_character(&bytes[..bytes.len() - run]) } else { text::first_character(&bytes[run..]) }
     };
-    while let Some((_, length)) = next(run).filter(|&(character, _)| is_in_run(character)) {
-        run += length;
+    if !bytes.get(if AT_END { bytes.len().wrapping_sub(run + 1) } else { run }).is_none_or(u8::is_ascii) {
+        while let Some((_, length)) = next(run).filter(|&(character, _)| is_in_run(character)) {
+            run += length;
+        }
     }
     meter::charge(run / 4)?;
     let (left, right) = bytes.split_at(if AT_END { bytes.len() - run } else { run });
@@ -46,6 +52,10 @@ pub(super) fn strip<const LEFT: bool, const RIGHT: bool>(arguments: &Arguments<'
     }
     match arguments.positional()? {
         (None | Some(NoneOr(None | Some(StringBytes([])))),) => strip::<LEFT, RIGHT>(arguments, char::is_whitespace),
+        (Some(NoneOr(Some(StringBytes(cutset)))),) if cutset.len() <= 32 && cutset.is_ascii() => {
+            let members = cutset.iter().fold(0u128, |members, byte| members | 1 << byte);
+            strip::<LEFT, RIGHT>(arguments, |character| character.is_ascii() && members >> character as u8 & 1 == 1)
+        }
         (Some(NoneOr(Some(StringBytes(cutset)))),) if cutset.len() <= 32 => {
             strip::<LEFT, RIGHT>(arguments, |character| text::characters(cutset).any(|other| other == character))
         }

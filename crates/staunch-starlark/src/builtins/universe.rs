@@ -6,7 +6,7 @@ use super::{Body, dict, sort};
 use crate::ast::{BinaryOperator, UnaryOperator};
 use crate::buffer::Buffer;
 use crate::value::attribute::Hint;
-use crate::value::{Flavour, Range, Table, View, compare, float, int, iterate, text};
+use crate::value::{Flavour, Range, Record, Table, View, compare, float, int, iterate, text};
 use crate::{
     Arguments, Builtin, Callable, DiagnosticKind, Failure, Iterable, Printer, Result, StringBytes, Tag, Thread, Value,
     fail, meter,
@@ -267,20 +267,19 @@ fn parse_int(text: &[u8], base: u32) -> Result<Option<Value>> {
     int::parse(digits, radix, text.starts_with(b"-"))
 }
 
-/// The attribute that the first two arguments name.
-fn attribute(object: &Value, name: &Value) -> Result<Option<Value>> {
-    name.to::<StringBytes<'_>>().map_err(|failure| failure.within("for parameter 2"))?;
-    object.bound_attribute(name, &Hint::default())
-}
-
 fn getattr(arguments: &Arguments<'_>) -> Result<Value> {
-    let (object, name, default) = arguments.positional()?;
-    attribute(object, name)?.or(default).ok_or_else(|| object.no_attribute(name))
+    let (object, StringBytes(_), default): (&Value, _, _) = arguments.positional()?;
+    let name = &arguments.values[1];
+    object.bound_attribute(name, &Hint::default())?.or(default).ok_or_else(|| object.no_attribute(name))
 }
 
 fn hasattr(arguments: &Arguments<'_>) -> Result<Value> {
-    let (object, name) = arguments.positional()?;
-    Ok(attribute(object, name)?.is_some().into())
+    let (object, StringBytes(_)): (&Value, _) = arguments.positional()?;
+    let name = &arguments.values[1];
+    Ok(Value::bool(match object.cast::<Record>() {
+        Some(record) => meter::charge_bytes(name.length().unwrap_or(0)).map(|()| record.position(name).is_some())?,
+        None => object.find_attribute(name, &Hint::default())?.is_some(),
+    }))
 }
 
 /// The specification fixes these: Java's hash for a string, and FNV-1a for bytes.

@@ -93,6 +93,36 @@ impl Compiler<'_> {
         }
     }
 
+    /// The same for a value that is to be assigned to `target`, which it may be growing: `x = x + a + b`.
+    pub fn evaluate_for(&mut self, target: ExprId, value: ExprId, to: Reg) {
+        let (mut first, mut sums) = (value, Vec::new());
+        while let Expr::Binary(BinaryOperator::Add, left, right) = self.tree.exprs[first].kind {
+            sums.push((self.place(first, left), right));
+            first = left;
+        }
+        let grows = match (&self.tree.exprs[target].kind, &self.tree.exprs[first].kind) {
+            (&Expr::Name(target), &Expr::Name(first)) => self.variable(target) == self.variable(first),
+            (Expr::Index(..), Expr::Index(..)) => true,
+            _ => false,
+        };
+        if sums.len() < 2 || !grows {
+            return self.evaluate(value, to);
+        }
+        self.scoped(|this| {
+            let part = this.unit.reserve(3);
+            let mut left = this.first_operand(first, part);
+            while let Some((place, right)) = sums.pop() {
+                let op = match this.scoped(|this| this.right_operand(right)) {
+                    right if sums.is_empty() => arithmetic(BinaryOperator::Add, to, left, right),
+                    Operand::Register(right) => Op::AddPart(part, left, right),
+                    Operand::Constant(right) => Op::AddPartK(part, left, right),
+                };
+                this.unit.emit(op, place);
+                left = part;
+            }
+        });
+    }
+
     fn compute(&mut self, expr: ExprId, to: Reg) {
         let Node { ref kind, span } = self.tree.exprs[expr];
         let (op, place) = match *kind {

@@ -138,6 +138,7 @@ impl Compiler<'_> {
             places: unit.places.into(),
             loops: unit.loops.into(),
         };
-        Handle::try_with_tail(Code { globals: self.globals.clone(), parameters, layout, info }, unit.ops.into_iter())
+        let code = Code { globals: self.globals.clone(), parameters, text: self.text.clone(), layout, info };
+        Handle::try_with_tail(code, unit.ops.into_iter())
     }
 }

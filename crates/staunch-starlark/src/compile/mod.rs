@@ -20,7 +20,7 @@ use crate::code::Code;
 use crate::heap::Handle;
 use crate::module::Globals;
 use crate::resolve::{Home, Variable, VariableId};
-use crate::{Environment, Failure, Module, ResolvedFile, Result};
+use crate::{Environment, Failure, Module, Object, ResolvedFile, Result, Value, meter};
 use constants::Constants;
 use unit::Unit;
 use variables::Storage;
@@ -29,6 +29,7 @@ struct Compiler<'a> {
     file: &'a ResolvedFile,
     tree: &'a Tree,
     source: &'a Arc<Source>,
+    text: Value,
     globals: Handle<Globals>,
     may_recurse: bool,
     is_sampled: bool,
@@ -44,11 +45,29 @@ struct Compiler<'a> {
     failure: Option<Failure>,
 }
 
+/// A value that is as large as `source`, with the table of its lines that a message makes.
+pub(crate) fn counted_text(source: &Source) -> Result<Value> {
+    struct Text(usize);
+    impl Object for Text {
+        fn type_name(&self) -> &str {
+            "source"
+        }
+
+        fn size(&self) -> usize {
+            self.0
+        }
+    }
+    let text = source.text().as_bytes();
+    let size = text.len() + memchr::memchr_iter(b'\n', text).count() * size_of::<usize>();
+    meter::afford(size).map(|()| Value::object(Text(size)))
+}
+
 /// The top-level code of `file`, which binds the globals of `module`. It returns the value of its last statement, if
 /// that is an expression.
 pub(crate) fn compile(
     file: &ResolvedFile,
     source: &Arc<Source>,
+    text: Value,
     environment: &Environment,
     module: &Module,
     is_sampled: bool,
@@ -82,6 +101,7 @@ pub(crate) fn compile(
         file,
         tree,
         source,
+        text,
         is_sampled,
         storage,
         locals,

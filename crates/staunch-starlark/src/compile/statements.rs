@@ -215,7 +215,7 @@ impl<'a> Compiler<'a> {
     fn assignment(&mut self, target: ExprId, value: ExprId) {
         let target = self.tree.unparenthesised(target);
         match (&self.tree.exprs[target].kind, &self.tree.exprs[value].kind, self.constants.get(value).cloned()) {
-            (&Expr::Name(name), ..) => self.bind(name, |this, to| this.evaluate(value, to)),
+            (&Expr::Name(name), ..) => self.bind(name, |this, to| this.evaluate_for(target, value, to)),
             (&Expr::Index(object, key), _, Some(value)) => {
                 let op = Op::SetIndexToK(self.operand(object), self.operand(key), value);
                 self.unit.emit(op, self.place(target, object));
@@ -226,7 +226,11 @@ impl<'a> Compiler<'a> {
             }
             _ => {
                 let variable = self.named_register(value);
-                let from = variable.unwrap_or_else(|| self.temporary(value));
+                let from = variable.unwrap_or_else(|| {
+                    let from = self.unit.reserve(1);
+                    self.evaluate_for(target, value, from);
+                    from
+                });
                 self.assign(target, from, variable.is_none());
             }
         }

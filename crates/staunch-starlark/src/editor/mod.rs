@@ -16,6 +16,7 @@ use staunch_core::editor::{Analysis, Catalogue, DefinitionId, Entry, Grammar, In
 use staunch_core::loader::Loader;
 use staunch_core::{Diagnostic, FileId, Source, Sources, Span};
 
+use crate::testing::check::check_test;
 use crate::{FileOptions, ParsedFile, Predeclared};
 use files::File;
 use guess::Guesses;
@@ -42,7 +43,7 @@ pub struct Host<'a> {
 
 /// Checks and indexes `source`, and reads what it needs of the files that it loads. Only its own names are listed.
 ///
-/// The diagnostics are the resolver's errors, or else its warnings, and an error for each `load` that would fail.
+/// The diagnostics are those of [`check`](crate::check), and an error for each `load` that would fail.
 pub fn analyse(source: Source, host: &Host<'_>, cursor: Option<usize>) -> Analysis {
     let mut indexer = Indexer {
         host,
@@ -56,7 +57,8 @@ pub fn analyse(source: Source, host: &Host<'_>, cursor: Option<usize>) -> Analys
         diagnostics: Vec::new(),
     };
     let (file, errors) = indexer.add(source);
-    indexer.diagnostics = if errors.is_empty() { file.resolved.warnings().to_vec() } else { errors };
+    indexer.diagnostics = check_test(&indexer.sources[FileId::ENTRY], host.options, host.predeclared)
+        .unwrap_or_else(|| if errors.is_empty() { file.resolved.warnings().to_vec() } else { errors });
     indexer.references(&file);
     if cursor.is_some() {
         indexer.offers(&file);

@@ -12,7 +12,7 @@ mod strings;
 use std::ops::Range;
 
 use staunch_core::printing::{Conventions, Transcript, WIDTH, line_end_of};
-use staunch_core::{Diagnostic, Diagnostics, FileId, Source, Span, impl_print};
+use staunch_core::{Diagnostic, Diagnostics, FileId, Source, impl_print};
 
 use crate::ParsedFile;
 use crate::ast::Tree;
@@ -38,18 +38,15 @@ pub fn format(file: FileId, text: &str) -> Result<String, Diagnostics> {
     }
     let line_end = line_end_of(text);
     let (parsed, tokens) = ParsedFile::parse_with_tokens(file, text);
-    let chunks = if parsed.errors.is_empty() { Vec::new() } else { markup::chunks(text) };
-    // A `---` in a string, as of a YAML document, separates nothing.
-    if !chunks.windows(2).any(|pair| tokens.has_one_at(pair[0].end)) {
-        return Ok(format_chunk(text, parsed, &tokens, line_end)?);
-    }
+    let chunks = if parsed.errors.is_empty() { None } else { markup::several_chunks(text, &tokens) };
+    let Some(chunks) = chunks else { return Ok(format_chunk(text, parsed, &tokens, line_end)?) };
     let (mut formatted, mut errors) = (Vec::new(), Vec::new());
     for range in chunks {
         let chunk = &text[range.clone()];
         let (parsed, tokens) = ParsedFile::parse_with_tokens(file, chunk);
         match format_chunk(chunk, parsed, &tokens, line_end) {
             Ok(chunk) => formatted.push(chunk),
-            Err(found) => errors.extend(found.into_iter().map(|error| shifted(error, range.start as u32))),
+            Err(found) => errors.extend(found.into_iter().map(|error| markup::shifted(error, range.start))),
         }
     }
     if !errors.is_empty() {
@@ -86,13 +83,6 @@ fn cites_a_line(line: &str) -> bool {
     let has_place =
         |pattern: &str| pattern.split(':').skip(1).any(|rest| rest.starts_with(|it: char| it.is_ascii_digit()));
     markup::expectation(line).is_some_and(|(_, pattern)| has_place(&pattern))
-}
-
-fn shifted(mut error: Diagnostic, offset: u32) -> Diagnostic {
-    for label in &mut error.labels {
-        label.span = Span { start: label.span.start + offset, end: label.span.end + offset, ..label.span };
-    }
-    error
 }
 
 /// Where an operator may break its line.

@@ -28,9 +28,14 @@ thread_local! {
 /// The objects that a search looks at.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Search {
+    /// A few of the young, to learn whether there are cycles of garbage among them.
+    Sample,
     Young,
     All,
 }
+
+const SUSPECTS_IN_A_SAMPLE: usize = 32;
+const OBJECTS_IN_A_SAMPLE: usize = 256;
 
 /// Notes that `object`, which is not shared, is being changed.
 #[inline(always)]
@@ -72,7 +77,7 @@ pub(super) fn acquit(header: &Header) {
     }
 }
 
-/// Frees this thread's cyclic garbage now. A run does so by itself, whenever the memory in use has grown two or three times over.
+/// Frees this thread's cyclic garbage now. A run does so by itself as the memory in use grows.
 pub fn collect_cycles() {
     collect(Search::All);
 }
@@ -80,7 +85,8 @@ pub fn collect_cycles() {
 pub(crate) fn collect(search: Search) {
     for garbage in find_garbage(search) {
         if let Some(object) = garbage.pointer() {
-            // SAFETY: `garbage` keeps it alive.
+            // SAFETY: `garbage` keeps it alive. It is still garbage, whatever an earlier turn has run, since nothing but
+            // garbage leads to it.
             unsafe { with_payload!(object.as_ref().kind, T => parts::<T>(object).0.clear()) }
         }
     }
@@ -91,11 +97,18 @@ fn find_garbage(search: Search) -> Vec<Value> {
     let mut seen = SUSPECTS.with(|suspects| {
         let suspects = suspects.borrow();
         let old = OLD_SUSPECTS.replace(suspects.len());
-        suspects[if search == Search::Young { old } else { 0 }..].to_vec()
+        let first = match search {
+            Search::Sample => old.max(suspects.len().saturating_sub(SUSPECTS_IN_A_SAMPLE)),
+            Search::Young => old,
+            Search::All => 0,
+        };
+        suspects[first..].to_vec()
     });
+    let most = if search == Search::Sample { OBJECTS_IN_A_SAMPLE } else { usize::MAX };
     let mut garbage = Vec::new();
     // SAFETY: every object here is a suspect or is reached from one, and nothing is freed or changed meanwhile. Each
     // reference that the first pass subtracts is added again: by the second if its holder is live, else by the third.
+    // An object that the first pass leaves out once it leaves out every time.
     unsafe {
         seen.retain(|suspect| suspect.as_ref().is_local());
         let suspects = seen.len();
@@ -107,7 +120,7 @@ fn find_garbage(search: Search) -> Vec<Value> {
                 if header.mark.get() == Mark::Unseen {
                     if !header.kind.holds_values()
                         || !header.is_local()
-                        || search == Search::Young && header.is_old.get()
+                        || search != Search::All && (header.is_old.get() || seen.len() >= most)
                     {
                         return;
                     }

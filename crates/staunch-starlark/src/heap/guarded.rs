@@ -5,9 +5,12 @@ use std::ops::{Deref, DerefMut};
 
 use super::{Handle, Kind, Payload, Value, cycles};
 use crate::buffer::Buffer;
+use crate::value::Table;
 
 const WRITING: i32 = -1;
 const FROZEN: i32 = i32::MAX;
+/// Each reader is a variable on some stack, so there are never this many.
+const MOST_READERS: i32 = FROZEN / 2;
 
 /// Like a `RefCell`, but once it is frozen nothing writes to it, not even to count readers. Threads can then share it.
 pub(crate) struct Guarded<T> {
@@ -20,9 +23,38 @@ pub(crate) struct Guarded<T> {
 
 /// A payload with guarded contents.
 pub(crate) trait Mutable: Payload {
-    type Content;
+    type Content: Content;
 
     fn guarded(&self) -> &Guarded<Self::Content>;
+}
+
+/// What can be guarded.
+pub(crate) trait Content: Sized + 'static {
+    /// One that is empty and frozen.
+    fn stand_in() -> &'static Guarded<Self>;
+}
+
+struct StandIn<T>(Guarded<T>);
+
+// SAFETY: each is frozen, so nothing writes to it, and is empty, so it has no value to count.
+unsafe impl<T> Sync for StandIn<T> {}
+
+macro_rules! contents {
+    ($($content:ty: $empty:expr;)*) => {$(
+        impl Content for $content {
+            fn stand_in() -> &'static Guarded<Self> {
+                static STAND_IN: StandIn<$content> =
+                    StandIn(Guarded { state: Cell::new(FROZEN), loops: Cell::new(0), content: UnsafeCell::new($empty) });
+                &STAND_IN.0
+            }
+        }
+    )*};
+}
+
+contents! {
+    Buffer<Value>: Buffer::new();
+    Table: Table::new();
+    Option<Value>: None;
 }
 
 /// Why something cannot be changed.
@@ -42,15 +74,16 @@ impl<T> Guarded<T> {
         Self { state: Cell::new(0), loops: Cell::new(0), content: UnsafeCell::new(content) }
     }
 
-    /// # Panics
-    ///
-    /// While it is being changed. Nothing that changes a value runs a script meanwhile.
+    /// In the middle of a change it reads as empty. Only a host's `hash`, `equals` or `drop` can run then.
     #[inline(always)]
-    pub fn read(&self) -> Reading<'_, T> {
-        let state = self.state.get();
-        if state != FROZEN {
-            assert!((0..FROZEN - 1).contains(&state), "a value was read in the middle of a change");
-            self.state.set(state + 1);
+    pub fn read(&self) -> Reading<'_, T>
+    where
+        T: Content,
+    {
+        match self.state.get() {
+            readers @ 0..=MOST_READERS => self.state.set(readers + 1),
+            FROZEN => {}
+            _ => return Reading(T::stand_in()),
         }
         Reading(self)
     }
@@ -67,14 +100,14 @@ impl<T> Guarded<T> {
     #[inline(always)]
     pub fn start_loop(&self) {
         if self.state.get() != FROZEN {
-            self.loops.set(self.loops.get() + 1);
+            self.loops.set(self.loops.get().wrapping_add(1));
         }
     }
 
     #[inline(always)]
     pub fn end_loop(&self) {
         if self.state.get() != FROZEN {
-            self.loops.set(self.loops.get() - 1);
+            self.loops.set(self.loops.get().wrapping_sub(1));
         }
     }
 
@@ -100,7 +133,8 @@ impl<T> Guarded<T> {
     where
         T: Default,
     {
-        // SAFETY: a reader or a writer borrows a handle from outside the heap, and garbage has none.
+        // SAFETY: a reader or a writer borrows a handle that something outside the heap reaches, and garbage has none.
+        // The old contents are dropped only once they are out of the cell.
         drop(unsafe { self.content.get().replace(T::default()) });
     }
 }

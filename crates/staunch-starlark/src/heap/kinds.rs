@@ -66,15 +66,19 @@ macro_rules! with_payload {
 }
 pub(super) use with_payload;
 
+/// Compiles only for a field that holds no value and no cell.
+#[inline(always)]
+fn is_plain(_: &(impl Send + Sync)) {}
+
 macro_rules! leaves {
-    ($($name:ident with $item:ty $(, $footprint:expr)?;)*) => {$(
+    ($($name:ident with $item:ty $(, $size:expr)?;)*) => {$(
         // SAFETY: it is `Send + Sync`, so it holds no value and no cell.
         unsafe impl Payload for $name where Self: Send + Sync {
             const KIND: Kind = Kind::$name;
             type Item = $item;
 
-            $(fn footprint(&self) -> usize {
-                $footprint(self)
+            $(fn fixed_size(&self) -> usize {
+                $size(self)
             })?
         }
     )*};
@@ -86,24 +90,26 @@ leaves! {
     BigInt with (), BigInt::size;
     BigFloat with ();
     Range with ();
-    Tag with ();
+    Tag with (), |tag: &Tag| tag.name().len();
 }
 
 macro_rules! immutables {
-    ($($name:ident $fields:tt => [$($value:expr),*] $(, $footprint:expr)?;)*) => {$(
-        // SAFETY: the fields that are not traced are `Send + Sync`.
+    ($($name:ident { $($field:ident),* $(; $($plain:ident),*)? } => [$($value:expr),*] $(, $size:expr)?;)*) => {$(
+        // SAFETY: the fields before the `;` are traced, or they would be unused, and those after it are plain.
         unsafe impl Payload for $name {
             const KIND: Kind = Kind::$name;
             type Item = Value;
 
             #[inline]
+            #[deny(unused_variables)]
             fn trace(&self, tail: &[Value], visit: &mut impl FnMut(&Value)) {
-                let Self $fields = self;
+                let Self { $($field,)* $($($plain,)*)? } = self;
+                $($(is_plain($plain);)*)?
                 [$($value),*].into_iter().chain(tail).for_each(visit);
             }
 
-            $(fn footprint(&self) -> usize {
-                $footprint(self)
+            $(fn fixed_size(&self) -> usize {
+                $size(self)
             })?
         }
     )*};
@@ -111,23 +117,24 @@ macro_rules! immutables {
 
 immutables! {
     Tuple {} => [];
-    Record { flavour: _, names, brand } => [names.value(), brand];
+    Record { names, brand; flavour } => [names.value(), brand];
     Function { code } => [code.value()];
-    BoundMethod { builtin: _, receiver } => [receiver];
+    BoundMethod { receiver; builtin } => [receiver];
     Error { tag, message, cause, extra } => [tag.value(), message, cause, extra];
-    Host { object: _, size: _, attached } => [attached], |host: &Host| host.size;
+    Host { attached; object, size } => [attached], |host: &Host| host.size;
 }
 
 macro_rules! mutables {
     ($($name:ident { $field:tt: $content:ty $(, $other:ident)* } $each:expr, $footprint:expr;)*) => {$(
-        // SAFETY: `seal` freezes the one field that changes, and the others are `Send + Sync`.
+        // SAFETY: `seal` freezes the one field that changes, and the others are plain.
         unsafe impl Payload for $name {
             const KIND: Kind = Kind::$name;
             type Item = ();
 
             #[inline]
             fn trace(&self, _: &[()], visit: &mut impl FnMut(&Value)) {
-                let Self { $field: content $(, $other: _)* } = self;
+                let Self { $field: content $(, $other)* } = self;
+                $(is_plain($other);)*
                 content.peek(|content| $each(content).for_each(visit));
             }
 
@@ -167,20 +174,25 @@ mutables! {
     Globals { slots: Buffer<Value>, names } <[Value]>::iter, Buffer::footprint;
 }
 
-// SAFETY: an instruction's operands are all its fields, and its hints are atomic. `info` is `Send + Sync`.
+// SAFETY: an instruction's operands are all its fields, and each is a value or is `Send + Sync`.
 unsafe impl Payload for Code {
     const KIND: Kind = Kind::Code;
     type Item = Op;
 
     fn trace(&self, ops: &[Op], visit: &mut impl FnMut(&Value)) {
-        let Self { globals, parameters, layout: _, info: _ } = self;
-        [globals.value(), parameters.value()].into_iter().for_each(&mut *visit);
+        let Self { globals, parameters, text, layout, info } = self;
+        is_plain(&(layout, info));
+        [globals.value(), parameters.value(), text].into_iter().for_each(&mut *visit);
         ops.iter()
             .for_each(|op| op.operands(|operand: &dyn Operand| operand.constant().into_iter().for_each(&mut *visit)));
     }
 
     fn footprint(&self) -> usize {
         self.info.places.footprint()
+    }
+
+    fn fixed_size(&self) -> usize {
+        self.info.name.len() + size_of_val(&*self.info.loops)
     }
 }
 

@@ -12,6 +12,10 @@
 //! 1. A value that points to an object holds one count of it; of a shared object, one count of its arena on this thread.
 //! 2. [`Payload::trace`] visits exactly the values that an object owns, and runs no code of the host's.
 //! 3. An object changes only inside a [`Guarded`] or an atomic, or while its count is 1.
+//! 4. A walk over the heap (a search for cycles, freezing, sharing) drops nothing and runs no code of the host's. So the
+//!    host never sees a mark, or a count that a search has lowered.
+//! 5. Freeing does run the host's code, which may do anything but unwind. By then no list has the object's address, and
+//!    no thread-local of the heap is borrowed.
 
 #![expect(unsafe_code, reason = "the value layout and the heap")]
 

@@ -72,8 +72,13 @@ pub(crate) unsafe trait Payload: Sized + 'static {
     /// Drops whatever was stored in it after it was made, to break a cycle of garbage.
     fn clear(&self) {}
 
-    /// The memory outside the object that the meter counts for it, and that its drop gives back.
+    /// The memory of its buffers, which count it themselves.
     fn footprint(&self) -> usize {
+        0
+    }
+
+    /// The other memory that it holds, which the heap counts for it. It never changes.
+    fn fixed_size(&self) -> usize {
         0
     }
 }
@@ -88,17 +93,18 @@ pub(crate) struct Handle<T>(Value, PhantomData<T>);
 fn layout<T: Payload>(length: usize) -> Layout {
     let size = mem::offset_of!(Object<T>, tail) + length * size_of::<T::Item>();
     let unit = if size_of::<T::Item>() == 1 && size > 128 { 1 << (size.ilog2() - 3) } else { 16 };
-    // SAFETY: the alignment is a type's, and `allocate` refuses a length that makes the size overflow.
+    // SAFETY: the alignment is a type's. `allocate` and `append_in_place` refuse a length of 2^32, so the size is far
+    // from overflowing.
     unsafe { Layout::from_size_align_unchecked((size + unit - 1) & !(unit - 1), align_of::<Object<T>>()) }
 }
 
 /// An object with a count of 1 and a tail that is not initialised.
 #[inline(always)]
 fn allocate<T: Payload>(payload: T, length: usize) -> NonNull<Object<T>> {
-    assert!(length < (isize::MAX as usize / 2 / size_of::<T::Item>().max(1)).min(u32::MAX as usize));
+    assert!(length <= u32::MAX as usize, "a string or a tuple has fewer than 2^32 elements");
     let layout = layout::<T>(length);
-    meter::allocated(layout.size());
-    // SAFETY: the layout has room for the header and the payload.
+    meter::allocated(layout.size() + payload.fixed_size());
+    // SAFETY: the layout has room for the header and the payload, so it is not empty.
     unsafe {
         let object = NonNull::new(alloc::alloc(layout)).unwrap_or_else(|| alloc::handle_alloc_error(layout));
         let header = Header {
@@ -287,7 +293,7 @@ impl Value {
 
     #[inline(always)]
     pub(crate) fn cast<T: Payload>(&self) -> Option<&Handle<T>> {
-        // SAFETY: a handle is a value of its kind.
+        // SAFETY: a handle has the layout of a value, and this is of its kind.
         (self.kind() == Some(T::KIND)).then(|| unsafe { &*ptr::from_ref(self).cast() })
     }
 
@@ -299,7 +305,7 @@ impl Value {
 
     #[inline(always)]
     pub(crate) fn cast_mut<T: Payload>(&mut self) -> Option<&mut Handle<T>> {
-        // SAFETY: a handle is a value of its kind, and any handle is a value.
+        // SAFETY: as in `cast`; and whatever handle is stored through the result is a value.
         (self.kind() == Some(T::KIND)).then(|| unsafe { &mut *ptr::from_mut(self).cast() })
     }
 
@@ -368,9 +374,13 @@ thread_local! {
 }
 
 /// With the C ABI it cannot unwind, which spares every function that drops a value the code for that.
+///
+/// # Safety
+///
+/// The caller gives up one count of `object`, which is shared, is not counted, or has no other.
 #[inline(never)]
 unsafe extern "C" fn release_last(object: NonNull<Header>) {
-    // SAFETY: the caller's count is the last of a local object, or one of an arena.
+    // SAFETY: the count keeps it alive until it is destroyed. A suspect is acquitted first, so nothing refers to it then.
     unsafe {
         let header = object.as_ref();
         match header.count.get() {
@@ -437,6 +447,7 @@ pub(super) unsafe fn drop_contents<T: Payload>(object: NonNull<Header>) {
     let typed = object.cast::<Object<T>>();
     // SAFETY: by the contract.
     unsafe {
+        meter::freed((*typed.as_ptr()).payload.fixed_size());
         ptr::drop_in_place(&raw mut (*typed.as_ptr()).payload);
         ptr::drop_in_place(ptr::slice_from_raw_parts_mut(tail_of(typed), object.as_ref().length as usize));
     }
@@ -465,7 +476,7 @@ pub(super) unsafe fn footprint(object: NonNull<Header>) -> usize {
     unsafe {
         with_payload!(object.as_ref().kind, T => {
             let (payload, tail) = parts::<T>(object);
-            layout::<T>(tail.len()).size() + payload.footprint()
+            layout::<T>(tail.len()).size() + payload.footprint() + payload.fixed_size()
         })
     }
 }
@@ -474,7 +485,7 @@ pub(super) unsafe fn footprint(object: NonNull<Header>) -> usize {
 ///
 /// # Safety
 ///
-/// It is alive.
+/// It is alive, and `visit` changes no object but in its header.
 #[inline]
 pub(super) unsafe fn children(object: NonNull<Header>, mut visit: impl FnMut(NonNull<Header>, &Header)) {
     let mut visit = |value: &Value| {
@@ -488,5 +499,32 @@ pub(super) unsafe fn children(object: NonNull<Header>, mut visit: impl FnMut(Non
             let (payload, tail) = parts::<T>(object);
             payload.trace(tail, &mut visit);
         })
+    }
+}
+
+/// Whether `object` is in the middle of a change.
+///
+/// # Safety
+///
+/// It is alive.
+pub(super) unsafe fn is_busy(object: NonNull<Header>) -> bool {
+    // SAFETY: by the contract.
+    unsafe { with_payload!(object.as_ref().kind, T => parts::<T>(object).0.is_busy()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_object_whose_count_overflows_is_kept_for_good() {
+        let ring = Value::list([Value::NONE]);
+        ring.set_index(&0.into(), ring.clone()).unwrap();
+        ring.header().unwrap().count.set(i32::MAX - 1);
+        let copies = [(); 3].map(|()| ring.clone());
+        assert_eq!(ring.header().unwrap().count.get(), UNCOUNTED);
+        drop(copies);
+        crate::collect_cycles();
+        assert_eq!((ring.header().unwrap().count.get(), ring.to_string()), (UNCOUNTED, "[[...]]".into()));
     }
 }

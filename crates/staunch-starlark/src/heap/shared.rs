@@ -11,7 +11,7 @@ use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::kinds::with_payload;
-use super::object::{Header, Mark, UNCOUNTED, children, deallocate, drop_contents, footprint, parts};
+use super::object::{Header, Mark, UNCOUNTED, children, deallocate, drop_contents, footprint, is_busy, parts};
 use super::{Kind, Payload, Value, cycles};
 use crate::meter;
 
@@ -118,7 +118,8 @@ pub(super) fn shut_down() {
 impl Drop for Arena {
     fn drop(&mut self) {
         // SAFETY: no thread has a reference into the arena. Its objects' references to each other are made inert, and
-        // those to other arenas are counted on this thread, before they are dropped. No header is freed until then.
+        // those to other arenas, which `needs` keeps alive, are counted on this thread, before they are dropped. No
+        // header is freed until all contents are.
         unsafe {
             self.objects.iter().for_each(|object| object.as_ref().count.set(UNCOUNTED));
             for &object in &self.objects {
@@ -202,8 +203,13 @@ impl Value {
             visit(&mut pending, object, header);
         }
         while let Some(object) = pending.pop() {
-            // SAFETY: `self` keeps all that it reaches alive. A shared object is frozen, so none is written to.
+            // SAFETY: `self` keeps all that it reaches alive. A shared object is frozen already, so none is pending.
             unsafe {
+                // What it holds is out of sight, so it stays as it is for a later call to freeze.
+                if is_busy(object) {
+                    object.as_ref().is_frozen.set(false);
+                    continue;
+                }
                 // The function that owns a captured variable may still assign it.
                 if object.as_ref().kind != Kind::Cell {
                     with_payload!(object.as_ref().kind, T => parts::<T>(object).0.seal());
@@ -219,6 +225,11 @@ impl Value {
     }
 
     /// Freezes it for other threads to use. Of a function, this freezes the whole module too.
+    ///
+    /// # Panics
+    ///
+    /// If it reaches a container that is in the middle of a change, as only an [`Object`](crate::Object)'s `hash`,
+    /// `equals` or `drop` can find one, or a value that has had 2³¹ references at once. Nothing is shared then.
     pub fn share(&self) -> FrozenValue {
         if let (Some(object), Some(0..)) = (self.pointer(), self.header().map(|header| header.count.get())) {
             // SAFETY: `self` keeps it alive.
@@ -248,11 +259,10 @@ unsafe fn move_to_arena(root: NonNull<Header>) {
             });
         }
         objects.iter().for_each(|object| object.as_ref().mark.set(Mark::Unseen));
-        let can_move = |&object: &NonNull<Header>| {
-            let header = object.as_ref();
-            header.is_local() && !with_payload!(header.kind, T => parts::<T>(object).0.is_busy())
-        };
-        assert!(objects.iter().all(can_move), "a value was shared in the middle of a change");
+        for &object in &objects {
+            assert!(!is_busy(object), "a value was shared in the middle of a change");
+            assert!(object.as_ref().is_local(), "a value was shared whose count of references has overflowed");
+        }
 
         let mut needed = borrowed.clone();
         needed.sort_unstable();

@@ -20,6 +20,7 @@ use super::object::{self, Header};
 use crate::Builtin;
 
 const _: () = assert!(cfg!(target_endian = "little"), "a short string follows its tag in memory");
+const _: () = assert!(usize::BITS == 64, "the size of an object cannot overflow");
 const _: () = assert!(align_of::<Builtin>() >= 16);
 
 const FLOAT_BIAS: u64 = 5 << 59;
@@ -171,9 +172,10 @@ impl Value {
 
     #[inline(always)]
     pub(crate) fn as_builtin(&self) -> Option<&'static Builtin> {
-        // SAFETY: only `builtin` makes this tag, from a static reference.
-        (self.word() & 0b1111 == BUILTIN)
-            .then(|| unsafe { &*ptr::with_exposed_provenance((self.word() - BUILTIN) as usize) })
+        (self.word() & 0b1111 == BUILTIN).then(|| {
+            // SAFETY: only `builtin` makes this tag, from a static reference.
+            unsafe { &*ptr::with_exposed_provenance((self.word() - BUILTIN) as usize) }
+        })
     }
 
     #[inline(always)]
@@ -191,9 +193,10 @@ impl Value {
 
     #[inline(always)]
     pub(super) fn pointer(&self) -> Option<NonNull<Header>> {
-        // SAFETY: the word is not zero.
-        self.is_object()
-            .then(|| unsafe { NonNull::new_unchecked(ptr::with_exposed_provenance_mut(self.word() as usize)) })
+        self.is_object().then(|| {
+            // SAFETY: the word is not zero.
+            unsafe { NonNull::new_unchecked(ptr::with_exposed_provenance_mut(self.word() as usize)) }
+        })
     }
 
     #[inline(always)]

@@ -94,6 +94,7 @@ impl ParsedFile {
     }
 }
 
+#[doc(hidden)]
 impl ResolvedFile {
     /// The syntax tree.
     pub fn tree(&self) -> &Tree {

@@ -1,13 +1,12 @@
 //! The syntax tree. Nodes live in arenas, so that a deep tree is dropped and cloned without recursion.
 
-#![expect(missing_docs, reason = "the nodes mirror the grammar")]
-
 use std::collections::BTreeSet;
-use std::fmt;
 
 pub use staunch_core::Node;
 use staunch_core::Span;
 use staunch_core::arena::{Arena, Id};
+
+pub use super::operators::{BinaryOperator, UnaryOperator};
 
 /// The text of an identifier. Equal texts of one file have one symbol.
 pub type Symbol = Id<Box<str>>;
@@ -195,57 +194,4 @@ pub enum Argument {
     Rest(ExprId),
     /// `**kwargs`
     Keywords(ExprId),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UnaryOperator {
-    Plus,
-    Minus,
-    Invert,
-    Not,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BinaryOperator {
-    Or,
-    And,
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    In,
-    NotIn,
-    BitOr,
-    BitXor,
-    BitAnd,
-    ShiftLeft,
-    ShiftRight,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    FloorDivide,
-    Remainder,
-}
-
-impl BinaryOperator {
-    /// Whether it compares, or tests for membership.
-    pub fn is_comparison(self) -> bool {
-        self.level() == super::expressions::Level::Comparison
-    }
-}
-
-impl fmt::Display for UnaryOperator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["+", "-", "~", "not"][*self as usize])
-    }
-}
-
-impl fmt::Display for BinaryOperator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const SPELLINGS: &str = "or,and,==,!=,<,<=,>,>=,in,not in,|,^,&,<<,>>,+,-,*,/,//,%";
-        f.write_str(SPELLINGS.split(',').nth(*self as usize).unwrap_or_default())
-    }
 }

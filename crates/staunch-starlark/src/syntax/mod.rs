@@ -1,8 +1,10 @@
 //! From text to a syntax tree.
 
+#[doc(hidden)]
 pub mod ast;
 mod expressions;
 mod literals;
+mod operators;
 mod parser;
 mod scanner;
 mod statements;
@@ -99,10 +101,19 @@ impl ParsedFile {
             let errors = vec![DiagnosticKind::SourceLimit.at(Span::new(file, 0..0), message)];
             return (Self { tree: ast::Tree::default(), errors }, Tokens(Vec::new()));
         }
-        parser::Parser::new(file, text).file()
+        parser::Parser::new(text, scanner::scan(file, text)).file()
+    }
+
+    /// Parses unless `admit` refuses the number of tokens, which it is told as that grows.
+    pub(crate) fn parse_within<E>(text: &str, admit: impl FnMut(usize) -> Result<(), E>) -> Result<Self, E> {
+        if oversized(text).is_some() {
+            return Ok(Self::parse_with_tokens(FileId::ENTRY, text).0);
+        }
+        scanner::scan_within(FileId::ENTRY, text, admit).map(|scanned| parser::Parser::new(text, scanned).file().0)
     }
 
     /// The syntax tree, with the comments.
+    #[doc(hidden)]
     pub fn tree(&self) -> &ast::Tree {
         &self.tree
     }

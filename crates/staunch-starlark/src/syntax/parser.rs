@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 use staunch_core::parsing::{Depth, Descent, LONE_CR_HELP, Parse};
-use staunch_core::{Diagnostic, FileId, Span};
+use staunch_core::{Diagnostic, Span};
 
 use super::ast::{Expr, ExprId, Name, NameId, Node, Symbol, Tree};
 use super::literals::Malformed;
-use super::scanner::scan;
+use super::scanner::Scanned;
 use super::token::{Fault, Kind, Token};
 use crate::DiagnosticKind;
 use crate::limits::{MAX_DEPTH, MAX_NESTING};
@@ -38,8 +38,7 @@ pub(super) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(file: FileId, source: &'a str) -> Self {
-        let (tokens, comments) = scan(file, source);
+    pub fn new(source: &'a str, (tokens, comments): Scanned) -> Self {
         Self {
             source,
             previous: tokens[0].span,

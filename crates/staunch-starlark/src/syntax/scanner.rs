@@ -3,26 +3,50 @@
 //! Every logical line ends in a `Newline`, but for one that the end of the file cuts off inside brackets. Every `Indent`
 //! has its `Outdent`.
 
+use std::convert::Infallible;
+
 use staunch_core::{FileId, Source, Span};
 
 use super::token::{Fault, Kind, Token};
 
 const TAB_WIDTH: usize = 8;
 
+/// The tokens from one question whether there may be more to the next.
+const STRETCH: usize = 1 << 16;
+
 /// The tokens, which end in `End`, and the comments.
-pub(super) fn scan(file: FileId, source: &str) -> (Vec<Token>, Vec<Span>) {
+pub(super) type Scanned = (Vec<Token>, Vec<Span>);
+
+pub(super) fn scan(file: FileId, source: &str) -> Scanned {
+    let Ok(scanned) = scan_within(file, source, |_| Ok::<_, Infallible>(()));
+    scanned
+}
+
+/// Tells `admit` now and then, and at the end, how many tokens and comments there are, and stops if that fails.
+pub(super) fn scan_within<E>(
+    file: FileId,
+    source: &str,
+    mut admit: impl FnMut(usize) -> Result<(), E>,
+) -> Result<Scanned, E> {
     let offset = Source::content_start(source);
     let mut scanner =
         Scanner { file, source, offset, tokens: Vec::new(), comments: Vec::new(), indents: Vec::new(), brackets: 0 };
+    let mut admitted = 0;
     while scanner.offset < source.len() {
-        scanner.line();
+        scanner.start_line();
+        while scanner.token() {
+            if scanner.count() > admitted + STRETCH {
+                admitted = scanner.count();
+                admit(admitted)?;
+            }
+        }
     }
     if scanner.brackets == 0 {
         scanner.end_statement();
         scanner.indent(0);
     }
     scanner.push(Kind::End, 0);
-    (scanner.tokens, scanner.comments)
+    admit(scanner.count()).and(Ok((scanner.tokens, scanner.comments)))
 }
 
 struct Scanner<'a> {
@@ -65,6 +89,10 @@ impl<'a> Scanner<'a> {
         &self.source[self.offset..]
     }
 
+    fn count(&self) -> usize {
+        self.tokens.len() + self.comments.len()
+    }
+
     fn take(&mut self, length: usize) -> Span {
         self.offset += length;
         Span::new(self.file, self.offset - length..self.offset)
@@ -82,7 +110,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn line(&mut self) {
+    fn start_line(&mut self) {
         let blanks = self.rest().len() - self.rest().trim_start_matches([' ', '\t']).len();
         let column = column_after(&self.rest()[..blanks]);
         self.offset += blanks;
@@ -96,7 +124,6 @@ impl<'a> Scanner<'a> {
         if self.brackets == 0 && !rest.is_empty() && !rest.starts_with('#') && line_end(rest.as_bytes()).is_none() {
             self.indent(column);
         }
-        while self.token() {}
     }
 
     fn starts_statement(&self) -> bool {

@@ -1,18 +1,12 @@
 //! `assert.star`.
 
 use std::fmt::Display;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
-
+use super::pattern::{Pattern, messages};
 use crate::ast::BinaryOperator;
 use crate::builtins::universe::one;
-use crate::{
-    Arguments, Builtin, Callable, DiagnosticKind, Failure, Module, Object, Printer, Result, Thread, Value, fail, meter,
-};
-
-/// The failed assertions that are kept. One more ends the run.
-const MOST_FAILED: usize = 1000;
+use crate::limits::MAX_FAILED_ASSERTIONS;
+use crate::{Arguments, Builtin, Callable, DiagnosticKind, Failure, Module, Object, Printer, Result, Thread, Value};
 
 #[derive(Default)]
 struct Failed(Vec<Failure>);
@@ -68,10 +62,10 @@ fn check<M: Display>(thread: &mut Thread, holds: bool, message: impl FnOnce() ->
         let failure =
             thread.stack.trace(Failure::of_kind(DiagnosticKind::Test, &message[..message.floor_char_boundary(4096)]));
         let Failed(failed) = thread.local();
-        if failed.len() == MOST_FAILED {
+        if failed.len() == MAX_FAILED_ASSERTIONS {
             return Err(Failure::of_kind(
                 DiagnosticKind::Test,
-                format_args!("more than {MOST_FAILED} assertions have failed"),
+                format_args!("more than {MAX_FAILED_ASSERTIONS} assertions have failed"),
             ));
         }
         failed.push(failure);
@@ -79,29 +73,15 @@ fn check<M: Display>(thread: &mut Thread, holds: bool, message: impl FnOnce() ->
     Ok(Value::NONE)
 }
 
-/// As in Go, a `{` that starts no count stands for itself.
-pub(super) fn pattern(pattern: &str) -> Result<Regex> {
-    static BRACES: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?s)\\[pPx]\{|\\.|\{[0-9]+(,[0-9]*)?\}|\{").expect("this is a valid pattern"));
-    let escape = |found: &Captures<'_>| if &found[0] == "{" { r"\{".to_owned() } else { found[0].to_owned() };
-    Regex::new(&BRACES.replace_all(pattern, escape)).or_else(|error| fail!("invalid regular expression: {error}"))
-}
-
-/// What a pattern is matched against: the messages of a failure and of its cleanup failures, each on a line.
-pub(super) fn messages(failure: &Failure) -> String {
-    Vec::from_iter([failure].into_iter().chain(failure.cleanup()).map(Failure::message)).join("\n")
-}
-
 fn fails(thread: &mut Thread, arguments: &Arguments<'_>) -> Result<Value> {
     let (Callable(function), wanted) = arguments.positional()?;
-    meter::charge(1000)?;
-    let pattern = pattern(wanted)?;
+    let pattern = Pattern::new(wanted)?;
     match thread.call(function, &[]) {
         Ok(_) => check(thread, false, || format!("the call succeeded, and should have failed with {wanted:?}")),
         Err(failure) if failure.ends_the_thread() => Err(failure),
         Err(failure) => {
             let got = messages(&failure);
-            check(thread, pattern.is_match(&got), || format!("the failure {got:?} does not match {wanted:?}"))
+            check(thread, pattern.is_match(&got)?, || format!("the failure {got:?} does not match {wanted:?}"))
         }
     }
 }

@@ -1,11 +1,12 @@
-//! What a test file has beside Starlark: the lines between its chunks, and the failures that it expects.
+//! What a test file has beside Starlark: the lines between its chunks, their options, and the failures that they expect.
 
 use std::ops::Range;
 
-use staunch_core::{FileId, Source};
+use staunch_core::{Diagnostic, FileId, Source, Span};
 
-use crate::ParsedFile;
 use crate::ast::Expr;
+use crate::syntax::Tokens;
+use crate::{FileOptions, ParsedFile};
 
 /// The line between two chunks.
 pub const SEPARATOR: &str = "---";
@@ -23,6 +24,25 @@ pub fn chunks(text: &str) -> Vec<Range<usize>> {
     }
     chunks.push(start..end);
     chunks
+}
+
+/// The same, unless the file has no separator but in its strings, as a YAML document has. `tokens` are of all of it.
+pub fn several_chunks(text: &str, tokens: &Tokens) -> Option<Vec<Range<usize>>> {
+    Some(chunks(text)).filter(|chunks| chunks.windows(2).any(|pair| tokens.has_one_at(pair[0].end)))
+}
+
+/// A chunk as it is run.
+pub fn chunk_source(file: &Source, chunk: Range<usize>) -> Source {
+    let first_line = file.position(chunk.start).line;
+    Source::new(file.name(), without_line_end(&file.text()[chunk])).starting_at_line(first_line)
+}
+
+/// A diagnostic of the chunk that starts at `offset`, as one of the whole file.
+pub fn shifted(mut diagnostic: Diagnostic, offset: usize) -> Diagnostic {
+    for label in &mut diagnostic.labels {
+        label.span = Span::new(label.span.file, label.span.start as usize + offset..label.span.end as usize + offset);
+    }
+    diagnostic
 }
 
 /// The text of a chunk as it is run. Its end is on its last line, where an expectation can name it.
@@ -46,5 +66,21 @@ fn unquoted(text: &str) -> Option<String> {
     match (parsed.syntax_errors(), parsed.tree().exprs.values().as_slice()) {
         ([], [only]) if let Expr::String(pattern) = &only.kind => Some(pattern.to_string()),
         _ => None,
+    }
+}
+
+/// What the `option:` comments of a chunk turn on.
+pub fn options(parsed: &ParsedFile, source: &Source) -> FileOptions {
+    let words = || {
+        parsed.tree().comments.iter().flat_map(|comment| source.text()[comment.range()].split([' ', '\t', '#', ',']))
+    };
+    let has = |name: &str| words().any(|word| word.strip_prefix("option:") == Some(name));
+    FileOptions {
+        set: has("set"),
+        while_loops: has("while"),
+        recursion: has("recursion"),
+        top_level_control: has("toplevelcontrol"),
+        global_reassign: has("globalreassign"),
+        load_binds_globally: has("loadbindsglobally"),
     }
 }

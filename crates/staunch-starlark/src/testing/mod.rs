@@ -17,18 +17,22 @@
 //! ```
 
 mod assert;
+pub(crate) mod check;
+mod expectations;
 pub(crate) mod markup;
+mod pattern;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use regex::Regex;
+use staunch_core::limits::Bytes;
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
 pub use assert::{assert_module, take_failed_assertions};
 
 use crate::ast::{Expr, Stmt};
+use crate::limits::MAX_REPORT;
 use crate::{DiagnosticKind, Environment, Failure, FileOptions, Frame, Module, ParsedFile, Thread, libraries};
+use expectations::{Expectations, Unexpected};
 
 /// What came of a test file.
 #[derive(Debug, Default)]
@@ -53,55 +57,37 @@ pub fn modules() -> [(&'static str, Module); 4] {
 
 /// Runs each chunk of `file` on what `set_up` gives for its options.
 pub fn run(file: &Source, mut set_up: impl FnMut(FileOptions) -> (Thread, Environment)) -> Report {
-    let mut report = Report::default();
+    let (mut report, mut size) = (Report::default(), 0);
     for range in markup::chunks(file.text()) {
-        let first_line = file.position(range.start).line;
-        let source = Arc::new(
-            Source::new(file.name(), markup::without_line_end(&file.text()[range])).starting_at_line(first_line),
-        );
-        let mut chunk = Chunk { source, expected: BTreeMap::new(), report: &mut report };
-        chunk.read_expectations();
+        let source = Arc::new(markup::chunk_source(file, range));
+        let mut chunk = Chunk { expected: Expectations::of(&source), source, report: &mut report, size: &mut size };
         chunk.run(&mut set_up);
         chunk.finish();
+        if size > MAX_REPORT {
+            let message = format_args!("the failures take more than {}, so no more is run", Bytes(MAX_REPORT as u64));
+            report.failures.push(Failure::of_kind(DiagnosticKind::Test, message));
+            break;
+        }
     }
     report
 }
 
 struct Chunk<'a> {
     source: Arc<Source>,
-    /// By line.
-    expected: BTreeMap<usize, Expectation>,
+    expected: Expectations,
     report: &'a mut Report,
-}
-
-struct Expectation {
-    pattern: Regex,
-    span: Span,
-    /// Whether something has failed on its line.
-    is_reached: bool,
+    /// That of the report's failures.
+    size: &'a mut usize,
 }
 
 impl Chunk<'_> {
-    fn mistake(&mut self, mistake: Diagnostic) {
-        self.report.failures.push(Failure::of_mistakes(Arc::clone(&self.source), vec![mistake].into()));
+    fn fail(&mut self, failure: Failure) {
+        *self.size += failure.size();
+        self.report.failures.push(failure);
     }
 
-    fn read_expectations(&mut self) {
-        let (source, mut end) = (Arc::clone(&self.source), 0);
-        for line in source.text().split_inclusive('\n') {
-            let start = end;
-            end += line.len();
-            let Some((offset, pattern)) = markup::expectation(line) else { continue };
-            let span = Span::new(FileId::ENTRY, start + offset..start + line.trim_end().len());
-            match assert::pattern(&pattern) {
-                Ok(pattern) => {
-                    _ = self
-                        .expected
-                        .insert(source.position(start).line, Expectation { pattern, span, is_reached: false })
-                }
-                Err(failure) => self.mistake(DiagnosticKind::Test.at(span, failure.message())),
-            }
-        }
+    fn mistake(&mut self, mistake: Diagnostic) {
+        self.fail(Failure::of_mistakes(Arc::clone(&self.source), vec![mistake].into()));
     }
 
     fn run(&mut self, set_up: impl FnOnce(FileOptions) -> (Thread, Environment)) {
@@ -111,14 +97,15 @@ impl Chunk<'_> {
         if let [first, ..] = parsed.syntax_errors() {
             return self.judge_mistakes(std::slice::from_ref(first));
         }
-        let (mut thread, environment) = set_up(options(&parsed, &source));
+        let (mut thread, environment) = set_up(markup::options(&parsed, &source));
+        let tests = test_functions(parsed, &source, &environment);
         let ran =
             thread.compile(Arc::clone(&source), &environment, &module).and_then(|program| thread.execute(program));
         if !self.judge(&mut thread, ran.err()) {
             return;
         }
-        for (name, span) in test_functions(parsed, &source, &environment) {
-            let Some(function) = module.get(&name) else { continue };
+        for (name, span) in tests {
+            let Some(function) = module.get(&name).filter(|_| *self.size <= MAX_REPORT) else { continue };
             self.report.functions += 1;
             // An error that it returns has no place but the function itself.
             let definition = |_| Frame { function: name.clone(), source: Arc::clone(&source), span };
@@ -127,64 +114,32 @@ impl Chunk<'_> {
         }
     }
 
-    /// Whether `message` is expected at `span`; otherwise, what is expected there.
-    fn expects(&mut self, span: Option<Span>, message: &str) -> Result<(), Option<String>> {
-        let line = self.source.position(span.ok_or(None)?.start as usize).line;
-        let Expectation { pattern, is_reached, .. } = self.expected.get_mut(&line).ok_or(None)?;
-        *is_reached = true;
-        if pattern.is_match(message) {
-            Ok(())
-        } else {
-            Err(Some(format!("this does not match the expected `{pattern}`")))
-        }
-    }
-
     fn judge_mistakes(&mut self, mistakes: &[Diagnostic]) {
-        for mistake in mistakes {
-            if let Err(note) = self.expects(mistake.span(), &mistake.message) {
-                self.mistake(note.into_iter().fold(mistake.clone(), Diagnostic::with_note));
-            }
-        }
+        self.expected.sift(&self.source, mistakes).into_iter().for_each(|mistake| self.mistake(mistake));
     }
 
     /// Reports what a run has left, and says whether its failure, if any, was expected.
     fn judge(&mut self, thread: &mut Thread, failure: Option<Failure>) -> bool {
-        self.report.failures.extend(take_failed_assertions(thread));
-        let Some(failure) = failure else { return true };
+        take_failed_assertions(thread).into_iter().for_each(|assertion| self.fail(assertion));
+        let Some(mut failure) = failure else { return true };
         if let (Some((_, mistakes)), []) = (failure.mistakes(), failure.backtrace()) {
             self.judge_mistakes(mistakes);
             return false;
         }
         let innermost = failure.backtrace().iter().rfind(|frame| Arc::ptr_eq(&frame.source, &self.source));
-        let Err(note) = self.expects(innermost.map(|frame| frame.span), &assert::messages(&failure)) else {
-            return true;
-        };
-        self.report.failures.push(note.into_iter().fold(failure, Failure::with_note));
+        match self.expected.meet(&self.source, innermost.map(|frame| frame.span), &pattern::messages(&failure)) {
+            Ok(()) => return true,
+            Err(Unexpected::NoExpectation) => {}
+            Err(Unexpected::OtherMessage(note)) => failure = failure.with_note(note),
+            Err(Unexpected::WrongPattern(wrong)) => self.mistake(*wrong),
+        }
+        self.fail(failure);
         false
     }
 
-    fn finish(mut self) {
+    fn finish(&mut self) {
         self.report.chunks += 1;
-        for Expectation { pattern, span, .. } in
-            std::mem::take(&mut self.expected).into_values().filter(|it| !it.is_reached)
-        {
-            self.mistake(DiagnosticKind::Test.at(span, format!("nothing failed here, where `{pattern}` is expected")));
-        }
-    }
-}
-
-fn options(parsed: &ParsedFile, source: &Source) -> FileOptions {
-    let words = || {
-        parsed.tree().comments.iter().flat_map(|comment| source.text()[comment.range()].split([' ', '\t', '#', ',']))
-    };
-    let has = |name: &str| words().any(|word| word.strip_prefix("option:") == Some(name));
-    FileOptions {
-        set: has("set"),
-        while_loops: has("while"),
-        recursion: has("recursion"),
-        top_level_control: has("toplevelcontrol"),
-        global_reassign: has("globalreassign"),
-        load_binds_globally: has("loadbindsglobally"),
+        std::mem::take(&mut self.expected).unreached().for_each(|mistake| self.mistake(mistake));
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
-use staunch_core::suggest::nearest;
-
 use super::{BoundMethod, Flavour, Record, View};
 use crate::builtins::{dict, list, set, string};
 use crate::heap::{Handle, Kind};
@@ -127,7 +125,7 @@ impl Value {
     #[cold]
     pub(crate) fn no_attribute(&self, name: &Self) -> Failure {
         let (name, names) = (name.name(), self.attribute_names());
-        let near = nearest(&name, names.iter().take(1000).filter_map(Self::as_str));
+        let near = nearest(&name, &names);
         let hint = near.map(|near| format!(" (did you mean .{near}?)")).unwrap_or_default();
         Failure::new(match self.cast::<Record>().map(|record| (record, record.flavour, record.brand.is_none())) {
             Some((_, Flavour::Struct, true)) => format!("struct has no .{name} attribute{hint}"),
@@ -140,7 +138,19 @@ impl Value {
     }
 }
 
+/// The string among the first `candidates` that `name` most likely misspells.
+#[cold]
+pub(super) fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a Value>) -> Option<&'a str> {
+    const MOST_CANDIDATES: usize = 1000;
+    const LONGEST_CANDIDATE: usize = 200;
+    let is_short = |candidate: &&Value| candidate.as_string_bytes().is_some_and(|it| it.len() <= LONGEST_CANDIDATE);
+    let texts = candidates.into_iter().take(MOST_CANDIDATES).filter(is_short).filter_map(Value::as_str);
+    let charge = |text: &&str| meter::spend(1 + text.len() * name.len().min(LONGEST_CANDIDATE) / 4);
+    staunch_core::suggest::nearest(name, texts.inspect(charge))
+}
+
 fn sorted(mut names: Vec<Value>) -> Vec<Value> {
+    meter::spend(names.iter().map(|name| 1 + name.length().unwrap_or(0) / meter::BYTES_IN_A_STEP).sum());
     names.sort_by(Value::order_as_string);
     names
 }

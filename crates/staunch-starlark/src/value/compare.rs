@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::{Flavour, Str, Table, View, float, iterate};
+use super::{Flavour, List, Table, View, float};
 use crate::ast::BinaryOperator;
+use crate::heap::Kind;
 use crate::{Result, Value, fail, meter};
 
 impl Value {
@@ -23,6 +24,9 @@ impl Value {
 }
 
 fn equal(left: &Value, right: &Value) -> Result<bool> {
+    if let (Some(left), Some(right)) = (left.cast::<List>(), right.cast::<List>()) {
+        return all_equal(&left.read(), &right.read());
+    }
     if let Some(order) = quick_order(left, right) {
         return Ok(order.is_eq());
     }
@@ -33,14 +37,14 @@ fn equal(left: &Value, right: &Value) -> Result<bool> {
         (View::Big(_), View::Int(_)) | (View::Int(_), View::Big(_)) => Ok(false),
         (View::Bytes(left), View::Bytes(right)) => equal_bytes(left, right),
         (View::Tuple(one), View::Tuple(other)) => Ok(left.is(right) || all_equal(one, other)?),
-        (View::List(left), View::List(right)) => all_equal(&left.read(), &right.read()),
         (View::Dict(left), View::Dict(right)) => equal_tables(&left.read(), &right.read()),
         (View::Set(left), View::Set(right)) => equal_tables(&left.read(), &right.read()),
         (View::Range(left), View::Range(right)) => Ok(left == right),
         (View::Record(left), View::Record(right)) if [left.flavour, right.flavour] == [Flavour::Struct; 2] => {
             let (names, others) = (left.names.value(), right.names.value());
-            let has_same_shape = || Ok(left.brand.equals(&right.brand)? && (names.is(others) || names.equals(others)?));
-            Ok(meter::nested("comparison", has_same_shape)? && all_equal(left.tail(), right.tail())?)
+            let has_same_brand = is_surely_equal(&left.brand, &right.brand)
+                || meter::nested("comparison", || left.brand.equals(&right.brand))?;
+            Ok(has_same_brand && (names.is(others) || names.equals(others)?) && all_equal(left.tail(), right.tail())?)
         }
         (View::Tag(left), View::Tag(right)) => Ok(left == right),
         (View::Error(left), View::Error(right)) => Ok(*left.tag == *right.tag),
@@ -56,23 +60,37 @@ pub(super) fn equal_bytes(left: &[u8], right: &[u8]) -> Result<bool> {
     Ok(may_be_equal && meter::charge_bytes(left.len()).and(Ok(left == right))?)
 }
 
+/// Whether the two are equal because they are one. A container that can change is not taken to equal itself, since
+/// comparing one that holds itself must fail.
+#[inline(always)]
+fn is_surely_equal(one: &Value, other: &Value) -> bool {
+    one.is(other) && matches!(one.kind(), None | Some(Kind::Str | Kind::Tuple | Kind::Function))
+}
+
+/// How many elements at the start are surely equal. They need no recursion, and most sequences have no others.
+#[inline(always)]
+fn common_start(left: &[Value], right: &[Value]) -> Result<usize> {
+    let count = left.iter().zip(right).take_while(|(one, other)| is_surely_equal(one, other)).count();
+    meter::charge(count).and(Ok(count))
+}
+
+#[inline]
 fn all_equal(left: &[Value], right: &[Value]) -> Result<bool> {
     if left.len() != right.len() {
         return Ok(false);
     }
-    // A container is not taken to equal itself, since comparing one that holds itself must fail.
-    let is_surely_equal = |one: &Value, other| one.is(other) && (!one.is_object() || one.cast::<Str>().is_some());
-    meter::nested("comparison", || {
-        for (left, right) in left.chunks(iterate::STRETCH).zip(right.chunks(iterate::STRETCH)) {
-            meter::charge(left.len())?;
-            for (one, other) in left.iter().zip(right) {
-                if !is_surely_equal(one, other) && !one.equals(other)? {
-                    return Ok(false);
-                }
-            }
+    let start = common_start(left, right)?;
+    Ok(start == left.len() || meter::nested("comparison", || each_equal(&left[start..], &right[start..]))?)
+}
+
+fn each_equal(left: &[Value], right: &[Value]) -> Result<bool> {
+    for (one, other) in left.iter().zip(right) {
+        meter::charge(1)?;
+        if !is_surely_equal(one, other) && !one.equals(other)? {
+            return Ok(false);
         }
-        Ok(true)
-    })
+    }
+    Ok(true)
 }
 
 fn equal_tables(left: &Table, right: &Table) -> Result<bool> {
@@ -149,8 +167,10 @@ pub(crate) fn other_order(
 }
 
 fn order_sequences(operator: BinaryOperator, left: &[Value], right: &[Value]) -> Result<Option<Ordering>> {
+    let start = left.iter().zip(right).take_while(|(one, other)| one.is(other) && !one.is_object()).count();
+    meter::charge(start)?;
     meter::nested("comparison", || {
-        for (left, right) in left.iter().zip(right) {
+        for (left, right) in left[start..].iter().zip(&right[start..]) {
             meter::charge(1)?;
             let order = match quick_order(left, right) {
                 None => other_order(operator, left, right, true)?,

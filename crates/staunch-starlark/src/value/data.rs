@@ -4,31 +4,25 @@ use staunch_core::data::{Data, Form, MAX_DEPTH, Tree};
 
 use super::{Ancestors, View, int};
 use crate::buffer::Buffer;
+use crate::meter::Reserved;
 use crate::{DiagnosticKind, Failure, Module, Result, Value, fail, meter};
 
 /// Builds a tree, which has a copy of a part for every way to it. The tree is counted as memory while it grows.
 #[derive(Default)]
 struct Builder {
     ancestors: Ancestors,
-    size: usize,
+    size: Reserved,
     /// A bound on the size, below the memory limit.
     most: Option<usize>,
 }
 
-impl Drop for Builder {
-    fn drop(&mut self) {
-        meter::freed(self.size);
-    }
-}
-
 impl Builder {
     fn count(&mut self, bytes: usize) -> Result<()> {
-        if self.most.is_some_and(|most| self.size + bytes > most) {
+        if self.most.is_some_and(|most| self.size.get() + bytes > most) {
             fail!("it is too large");
         }
         meter::afford(bytes)?;
-        meter::allocated(bytes);
-        self.size += bytes;
+        self.size.set(self.size.get() + bytes);
         Ok(())
     }
 
@@ -114,7 +108,7 @@ impl Value {
 
     /// The data that it is, if that takes no more than `most` bytes.
     pub(super) fn to_small_data(&self, most: usize) -> Option<Data> {
-        Builder { ancestors: Ancestors::default(), size: 0, most: Some(most) }.data(self).ok().flatten()
+        Builder { most: Some(most), ..Builder::default() }.data(self).ok().flatten()
     }
 
     /// Maps as new dicts, and lists as new lists.

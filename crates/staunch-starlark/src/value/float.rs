@@ -1,6 +1,8 @@
 //! Floats. Unlike in IEEE 754, NaN equals itself and is greater than every other number.
 
 use std::cmp::Ordering;
+use std::fmt;
+use std::io::{self, Write};
 
 use dashu_int::IBig;
 use staunch_core::number::RealPrinter;
@@ -9,7 +11,7 @@ use super::View;
 use crate::ast::BinaryOperator;
 use crate::buffer::Buffer;
 use crate::heap::Handle;
-use crate::{Result, Value, fail};
+use crate::{Result, Value, fail, meter};
 
 /// A float whose exponent does not fit in a word.
 pub(crate) struct BigFloat(pub f64);
@@ -111,16 +113,23 @@ pub(crate) fn write(out: &mut Buffer<u8>, float: f64, style: u8) -> Result<()> {
         _ if float.is_nan() => "nan",
         _ if float.is_infinite() => ["-inf", "+inf"][usize::from(float > 0.0)],
         b'f' => &format!("{float:.6}"),
-        b'e' => &with_long_exponent(&format!("{float:.6e}")),
+        b'e' => return write_scientific(out, format_args!("{float:.6e}")),
         _ if float == 0.0 || (1e-4..1e6).contains(&float.abs()) => printer.with_point(float),
-        _ => &with_long_exponent(&format!("{float:e}")),
+        _ => return write_scientific(out, format_args!("{float:e}")),
     };
+    // The digits of a large one come from long division.
+    meter::charge(text.len().pow(2) / 32)?;
     out.extend_from_slice(text.as_bytes())
 }
 
 /// Gives the exponent a sign, and at least two digits.
-fn with_long_exponent(scientific: &str) -> String {
-    let (digits, exponent) = scientific.split_once('e').unwrap_or((scientific, "0"));
-    let (sign, exponent) = exponent.strip_prefix('-').map_or(('+', exponent), |exponent| ('-', exponent));
-    format!("{digits}e{sign}{exponent:0>2}")
+fn write_scientific(out: &mut Buffer<u8>, scientific: fmt::Arguments<'_>) -> Result<()> {
+    meter::charge(16)?;
+    let mut text = io::Cursor::new([0; 32]);
+    text.write_fmt(scientific).expect("a float has at most 17 digits");
+    let text = &text.get_ref()[..text.position() as usize];
+    let (digits, exponent) = text.split_at(text.iter().rposition(|&byte| byte == b'e').map_or(0, |at| at + 1));
+    let (sign, exponent) = exponent.strip_prefix(b"-").map_or((b"+0", exponent), |exponent| (b"-0", exponent));
+    let sign = &sign[..if exponent.len() < 2 { 2 } else { 1 }];
+    [digits, sign, exponent].into_iter().try_for_each(|piece| out.extend_from_slice(piece))
 }

@@ -2,13 +2,14 @@
 
 use std::any::Any;
 use std::cmp::Ordering;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use staunch_core::data::Data;
 
 use super::index::no_item_assignment;
 use crate::ast::{BinaryOperator, UnaryOperator};
 use crate::heap::Handle;
-use crate::{Arguments, Builtin, Callee, Failure, Printer, Result, Thread, Value, fail, meter};
+use crate::{Arguments, Builtin, Callee, Failure, Printer, Result, Thread, Value, fail};
 
 /// The elements of an [`Object`].
 pub(crate) type Elements = Box<dyn Iterator<Item = Result<Value>>>;
@@ -19,6 +20,9 @@ pub(crate) type Elements = Box<dyn Iterator<Item = Result<Value>>>;
 /// it to other threads, and so cannot hold a [`Value`] itself. Give those to [`Value::object_with`], in a list or a dict
 /// if they are to change: the heap then collects and freezes them with the object. An object that changes in any other
 /// way should refuse to when [`this.is_frozen()`](Value::is_frozen).
+///
+/// `hash`, `equals` and `drop` may run in the middle of a change to a list, a dict or a set. To them that container is
+/// empty, and can be neither changed nor frozen. A panic in `drop` goes no further.
 #[expect(unused_variables, reason = "the names document the parameters")]
 pub trait Object: Any + Send + Sync {
     /// What `type` gives.
@@ -152,8 +156,19 @@ pub(crate) struct Host {
 
 impl Drop for Host {
     fn drop(&mut self) {
-        meter::freed(self.size);
+        struct Gone;
+        impl Object for Gone {
+            fn type_name(&self) -> &str {
+                ""
+            }
+        }
+        drop_without_unwinding(std::mem::replace(&mut self.object, Box::new(Gone)));
     }
+}
+
+/// Drops something of the host's. The heap cannot unwind while it frees, so a panic ends here, once it is reported.
+pub(super) fn drop_without_unwinding(foreign: impl Sized) {
+    _ = catch_unwind(AssertUnwindSafe(|| drop(foreign)));
 }
 
 impl Value {
@@ -165,7 +180,6 @@ impl Value {
     /// A value of the host's type, which holds `attached`.
     pub fn object_with(object: impl Object, attached: Value) -> Self {
         let size = size_of_val(&object) + object.size().min(isize::MAX as usize >> 16);
-        meter::allocated(size);
         Handle::new(Host { object: Box::new(object), size, attached }).into()
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::compare::equal_bytes;
-use super::{Dict, List, Str, View, float, iterate, text};
+use super::{Dict, List, Str, View, attribute, float, iterate, text};
 use crate::ast::BinaryOperator;
 use crate::buffer::Buffer;
 use crate::heap::Handle;
@@ -151,7 +151,8 @@ impl Value {
         }
     }
 
-    /// Lends `self[key]` to `change`, which makes no cycle, if this is a list or a dict that has it and may change.
+    /// Lends `self[key]` to `change`, if this is a list or a dict that has it and may change. If that can close a cycle,
+    /// the caller must store the element again.
     pub(crate) fn lend_element<T>(&self, key: &Self, change: impl FnOnce(&mut Self) -> T) -> Option<T> {
         match self.view() {
             View::List(list) => {
@@ -232,7 +233,7 @@ pub(crate) fn find(items: &[Value], wanted: &Value) -> Result<Option<usize>> {
 fn missing_key(mapping: &Value, key: &Value) -> Failure {
     let failure = Failure::new(format_args!("key {} not in {}", key.brief(), mapping.type_name()));
     let Some((dict, key)) = mapping.cast::<Dict>().zip(key.as_str()) else { return failure };
-    match staunch_core::suggest::nearest(key, dict.read().iter().take(1000).filter_map(|entry| entry.key.as_str())) {
+    match attribute::nearest(key, dict.read().iter().map(|entry| &entry.key)) {
         Some(near) => failure.with_help(format!("did you mean {near:?}?")),
         None => failure,
     }

@@ -29,15 +29,7 @@ impl BigInt {
 
     #[inline(never)]
     fn boxed(int: IBig) -> Value {
-        let big = Self(int);
-        meter::allocated(big.size());
-        Handle::new(big).into()
-    }
-}
-
-impl Drop for BigInt {
-    fn drop(&mut self) {
-        meter::freed(self.size());
+        Handle::new(Self(int)).into()
     }
 }
 

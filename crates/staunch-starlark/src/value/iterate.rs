@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Deref;
 
+use super::host::drop_without_unwinding;
 use super::{Dict, Elements, List, Range, Set, Table, View};
 use crate::buffer::Buffer;
 use crate::heap::{Handle, Reading};
@@ -13,6 +14,12 @@ pub(crate) type Loop = [Value; 3];
 
 /// The iterator of a host's value.
 pub(crate) struct Cursor(RefCell<Elements>);
+
+impl Drop for Cursor {
+    fn drop(&mut self) {
+        drop_without_unwinding(self.0.replace(Box::new(std::iter::empty())));
+    }
+}
 
 /// Starts a loop, during which a list, a dict or a set cannot change.
 pub(crate) fn start(iterable: Value, state: &mut Loop) -> Result<()> {
@@ -97,7 +104,7 @@ pub(crate) fn end(subject: &mut Value) {
 }
 
 /// The elements that a search pays for at a time.
-pub(super) const STRETCH: usize = 32;
+const STRETCH: usize = 32;
 
 /// Where the first item is that `is_wanted`.
 #[inline(always)]

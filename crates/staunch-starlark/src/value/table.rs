@@ -80,6 +80,10 @@ impl Drop for Index {
 }
 
 impl Table {
+    pub const fn new() -> Self {
+        Self { entries: Buffer::new(), index: None, gaps: 0, first: 0 }
+    }
+
     #[inline]
     pub fn with_capacity(capacity: usize) -> Result<Self> {
         Ok(Self { entries: Buffer::with_capacity(capacity)?, index: None, gaps: 0, first: 0 })

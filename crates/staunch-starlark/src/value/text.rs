@@ -11,7 +11,10 @@ use crate::{Result, Value, meter};
 /// Below this many bytes, a plain loop finds one before a vectorised search is set up.
 const SHORT_HAYSTACK: usize = 16;
 
-const FALSE_STARTS: usize = 8;
+/// Below this many, trying each place finds several bytes sooner than any search that has to be set up.
+const SHORT_TEXT: usize = 64;
+
+const FALSE_STARTS: usize = 4;
 
 #[inline(always)]
 pub(super) fn afford_length(length: usize) -> Result<()> {
@@ -161,6 +164,11 @@ fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
 
 /// The first byte mostly leads straight to a match, which is quicker than setting up a search that is linear at worst.
 fn find_several(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    if haystack.len() < SHORT_TEXT {
+        let (first, last) = (needle[0], needle[needle.len() - 1]);
+        let mut ends = haystack.iter().zip(&haystack[needle.len() - 1..]).enumerate();
+        return ends.find(|&(at, ends)| ends == (&first, &last) && haystack[at..].starts_with(needle)).map(|it| it.0);
+    }
     let mut start = 0;
     for _ in 0..FALSE_STARTS {
         start += find_byte(&haystack[start..], needle[0])?;

@@ -1,8 +1,9 @@
 //! The instruction loop.
 
+use super::append::{add, add_assign, add_part};
 use super::call::Request;
 use super::stack::{clear, window};
-use super::{Outcome, Stack, append, bind};
+use super::{Outcome, Stack, bind};
 use crate::ast::BinaryOperator::*;
 use crate::buffer::Buffer;
 use crate::builtins::{format, universe};
@@ -165,6 +166,10 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::KMultiply(to, left, right) => arithmetic!(to, left, Multiply, &r[right]),
                 Op::KDivide(to, left, right) => arithmetic!(to, left, Divide, &r[right]),
                 Op::KRemainder(to, left, right) => r[to] = check!(left.binary(Remainder, &r[right])),
+                Op::AddPart(to, left, right) => {
+                    in_place!(to, left, Add, &r[right], add_part(to, left, r[right].clone(), r))
+                }
+                Op::AddPartK(to, left, right) => in_place!(to, left, Add, right, add_part(to, left, right.clone(), r)),
                 Op::AddAssign(to, right) => {
                     in_place!(to, to, Add, &r[right], add_assign(code, rest.as_slice(), to, r[right].clone(), r))
                 }
@@ -407,19 +412,6 @@ fn read_cell(cell: &Value, name: &Value) -> Result<Value> {
 fn write_cell(value: Value, cell: &Value) -> Result<()> {
     let written = cell.known::<Cell>().write_to_store([&value]).map(|mut content| content.replace(value));
     written.map(drop).map_err(|denied| denied.explain("assign to", "variable"))
-}
-
-#[inline(never)]
-fn add(code: &Code, next: &[Op], to: &Reg, left: &Reg, right: Value, r: &mut Registers) -> Result<()> {
-    if to != left {
-        return r[left].binary(Add, &right).map(|sum| r[to] = sum);
-    }
-    if append::in_next_place(code, next, to, &right, r)? { Ok(()) } else { r[to].add_to(&right) }
-}
-
-#[inline(never)]
-fn add_assign(code: &Code, next: &[Op], to: &Reg, right: Value, r: &mut Registers) -> Result<()> {
-    if append::in_next_place(code, next, to, &right, r)? { Ok(()) } else { r[to].update(Add, &right) }
 }
 
 #[inline(never)]

@@ -174,8 +174,7 @@ impl Stack {
 impl Drop for Stack {
     fn drop(&mut self) {
         meter::freed((self.registers.len() - INITIAL) * size_of::<Value>());
-        // Calls are left only if a host's builtin has panicked.
-        if self.registers.len() == INITIAL && self.calls.is_empty() {
+        if self.registers.len() == INITIAL {
             _ = SPARE.try_with(|spare| spare.set(std::mem::take(&mut self.registers)));
         }
     }

@@ -4,12 +4,35 @@ use super::Outcome;
 use super::execute::{Pause, execute};
 use super::stack::window;
 use crate::code::{Op, Reg};
+use crate::meter::Reserved;
 use crate::value::iterate;
 use crate::{Failure, Thread};
 
+/// Ends the calls above a floor if a panic passes through them.
+struct OnPanic<'a>(&'a mut Thread, usize);
+
+impl Drop for OnPanic<'_> {
+    #[cold]
+    fn drop(&mut self) {
+        let Self(thread, floor) = self;
+        thread.deferred.retain(|deferred| deferred.depth <= *floor);
+        while thread.stack.calls.len() > *floor {
+            thread.stack.pop();
+        }
+    }
+}
+
 impl Thread {
     /// Runs until only `floor` calls are left, and gives the outcome of the last that ended.
+    #[inline]
     pub(super) fn run_above(&mut self, floor: usize) -> Outcome {
+        let guard = OnPanic(self, floor);
+        let outcome = guard.0.drive(floor);
+        std::mem::forget(guard);
+        outcome
+    }
+
+    fn drive(&mut self, floor: usize) -> Outcome {
         loop {
             // An outcome to deliver, and the register for it; or else one with which the innermost function ends.
             let (mut outcome, mut to) = match execute(&mut self.stack, floor) {
@@ -82,9 +105,14 @@ impl Thread {
         let has_failed = !matches!(outcome, Outcome::Value(_));
         // They are taken from the end, so this puts the errdefers first, and each kind last in, first out.
         self.deferred[first..].sort_by_key(|deferred| deferred.only_on_error);
+        // Deferred calls nest, so the failures that wait for them can add up.
+        let mut waiting = Reserved::default();
         while let Some(deferred) = (self.deferred.len() > first).then(|| self.deferred.pop()).flatten() {
             if deferred.only_on_error && !has_failed {
                 continue;
+            }
+            if let Outcome::Failure(failure) = &outcome {
+                waiting.set(failure.size());
             }
             self.stack.calls[depth - 1].next.set(deferred.next);
             if let Outcome::Failure(failure) = self.invoke(deferred.invocation) {

@@ -12,7 +12,7 @@ use staunch_starlark::{
     Tag, Thread, Value,
 };
 
-use crate::{assert_frees_all, environment};
+use crate::{assert_frees_all, collecting, environment};
 
 /// Takes any field but those that start with `no`, and can be a mapping of them.
 struct Fields;
@@ -86,7 +86,7 @@ fn eval(text: &str) -> Result<String> {
     environment.insert("gensym", Value::function("gensym", |_, _| Ok(Value::object(Symbol))));
     environment.insert("fibonacci", Value::object(Fibonacci));
     environment.insert("freeze", staunch_starlark::testing::assert_module().get("freeze"));
-    Thread::default().eval(text, &environment)?.repr()
+    collecting().eval(text, &environment)?.repr()
 }
 
 fn message(text: &str) -> String {
@@ -150,7 +150,7 @@ fn the_calls_of_a_hosts_builtins_are_checked_before_the_run() {
     let mut environment = environment();
     environment.insert("plain", Value::function("plain", |_, _| Ok(Tag::new("Data").into())));
     environment.insert("risky", Value::error_function("risky", |_, _| Ok(Tag::new("Signal").into())));
-    let eval = |text| Thread::default().eval(text, &environment);
+    let eval = |text| collecting().eval(text, &environment);
     let failure = eval("print(1)\nrisky()\nplain() catch 0").unwrap_err();
     assert_eq!(Vec::from_iter(failure.mistakes().unwrap().1.iter().filter_map(|it| it.code)), ["S0201", "S0202"]);
     assert_eq!(eval("plain(), risky() catch 0").unwrap().to_string(), "(Data, 0)");
@@ -167,7 +167,7 @@ def work():
     risky() catch e:
         fail(e)
 work()";
-    let failure = Thread::default().run(Source::new("m.star", text), &environment()).unwrap_err();
+    let failure = collecting().run(Source::new("m.star", text), &environment()).unwrap_err();
     let failure: Failure = std::thread::spawn(|| failure).join().unwrap();
     let error = failure.error().unwrap();
     assert_eq!(
@@ -185,7 +185,7 @@ fn an_error_that_a_cleanup_failure_replaces_is_named() {
 
 #[test]
 fn a_builtin_sees_the_calls_the_clock_and_its_own_state() -> Result<()> {
-    let (mut thread, mut environment) = (Thread::default(), environment());
+    let (mut thread, mut environment) = (collecting(), environment());
     let trace = Value::function("trace", |thread, _| {
         let frames = Vec::from_iter(thread.call_stack().map(|frame| frame.to_string()));
         thread.local::<Vec<String>>().extend(frames);
@@ -201,7 +201,7 @@ fn a_builtin_sees_the_calls_the_clock_and_its_own_state() -> Result<()> {
 
 #[test]
 fn later_code_sees_the_globals_of_its_module() -> Result<()> {
-    let (mut thread, module, environment) = (Thread::default(), Module::default(), environment());
+    let (mut thread, module, environment) = (collecting(), Module::default(), environment());
     let mut run =
         |text| thread.compile(Source::new("in", text), &environment, &module).and_then(|it| thread.execute(it));
     run("x = 1\ndef get(): return x")?;
@@ -220,7 +220,7 @@ fn files_load_from_memory_once_and_export_only_their_globals() {
     files.insert("lib/a.star", "load('../b.star', 'b')\na = b");
     files.insert("b.star", "print('b runs')\nb = []");
     files.insert("broken.star", "x = nowhere");
-    let (mut thread, environment) = (Thread::default(), Environment::new(FileOptions::default()));
+    let (mut thread, environment) = (collecting(), Environment::new(FileOptions::default()));
     assert!(
         thread.eval("load('b.star', 'b')", &environment).unwrap_err().message().ends_with("the host has no loader")
     );
@@ -253,7 +253,7 @@ fn values_go_through_serde_and_back() -> Result<()> {
         "invalid length 2, expected 1 element in sequence"
     );
 
-    let cyclic = Thread::default().eval("x = []\nx.append(x)\nx", &environment())?;
+    let cyclic = collecting().eval("x = []\nx.append(x)\nx", &environment())?;
     assert!(serde_json::to_string(&cyclic).unwrap_err().to_string().contains("maximum recursion depth"));
     assert_eq!(cyclic.to_data().unwrap_err().message(), "it holds itself");
     Ok(())

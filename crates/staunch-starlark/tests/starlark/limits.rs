@@ -1,9 +1,15 @@
 //! Each limit, with a program inside it and one past it.
 
-use staunch_core::limits::Bytes;
+use std::rc::Rc;
+
+use staunch_core::Source;
+use staunch_core::limits::{Bytes, MAX_SOURCE};
 use staunch_starlark::DiagnosticKind::{self, Cancelled, Depth, Fuel, Memory};
-use staunch_starlark::limits::{MAX_INT_BITS, MAX_RECURSION, MAX_REGISTERS};
-use staunch_starlark::{Arguments, Limits, Thread, Value};
+use staunch_starlark::limits::{
+    MAX_FAILED_ASSERTIONS, MAX_INT_BITS, MAX_LENGTH, MAX_MISTAKES, MAX_PATTERN, MAX_RECURSION, MAX_REGISTERS,
+    MAX_REPORT,
+};
+use staunch_starlark::{Arguments, Environment, Limits, Thread, Value, testing};
 
 use crate::{assert_frees_all, environment};
 
@@ -108,14 +114,22 @@ if not all([ring[-1][0][0] == ring[0] for ring in window]): fail('a live list wa
 }
 
 #[test]
-fn a_string_grows_in_linear_fuel_wherever_it_is() {
+fn a_string_or_a_list_grows_in_linear_fuel_wherever_it_is() {
     let (places, limits) =
-        ("text, items, table, key = '', [''], {'a': ''}, 'a'", Limits { fuel: 400_000, ..Limits::default() });
-    for grow in ["text += 'more'", "text = text + key", "items[0] += 'more'", "table[key] += key"] {
+        ("text, items, table, key = '', [''], {'a': '', 0: []}, 'a'", Limits { fuel: 400_000, ..Limits::default() });
+    let growers =
+        "text += 'more'; text = text + key; items[0] += 'more'; table[key] += key; text = text + key + ', ' + str(1)
+        table[key] = table[key] + 'more' + key; items = items + [1]; table[0] = table[0] + [1]";
+    for grow in growers.split([';', '\n']).map(str::trim) {
         let turns = format!("for _ in range(2000):\n    {grow}\n    for _ in range(5): {grow}");
-        assert_eq!(stop(limits, &format!("{places}\n{turns}")), None, "{grow}");
-        let body = format!("{places}\nread = lambda: text\n{turns}").replace('\n', "\n ");
-        assert_eq!(stop(limits, &format!("def f():\n {body}\nf()")), None, "{grow}");
+        // A store into a global's element reads the global again after the sum.
+        if !grow.starts_with("table[key] = ") && !grow.starts_with("table[0]") {
+            assert_eq!(stop(limits, &format!("{places}\n{turns}")), None, "{grow}");
+        }
+        for capture in ["pass", "read = lambda: (text, items)"] {
+            let body = format!("{places}\n{capture}\n{turns}").replace('\n', "\n ");
+            assert_eq!(stop(limits, &format!("def f():\n {body}\nf()")), None, "{grow}");
+        }
     }
     assert_eq!(stop(memory(1), "items = ['']\nwhile True: items[0] += 'x' * 999"), Some(Memory));
 }
@@ -231,5 +245,144 @@ fn a_report_stays_small() {
     assert!(
         failure.render().contains("... 452 more calls ...")
             && failure.render().contains("401 more deferred calls failed")
+    );
+}
+
+#[test]
+fn one_shift_has_a_longest_count() {
+    let shifted = |count| Thread::default().eval(&format!("1 << {count} >> {count}"), &environment());
+    assert_eq!(shifted(511).unwrap().as_int(), Some(1));
+    assert!(shifted(512).unwrap_err().message().starts_with("shift count too large"));
+}
+
+/// The longest value is too large to make here, so it is told from a longer one by what refuses it.
+#[test]
+fn a_value_has_a_longest_length() {
+    for make in ["'x' * N", "[0] * N", "(0,) * N", "list(range(N))", "b'x' * N"] {
+        let is_for_memory = |length: usize| {
+            let failure = Thread::new(memory(1)).eval(&format!("N = {length}\n{make}"), &environment()).unwrap_err();
+            failure.message().ends_with("more than 1 MiB")
+        };
+        assert_eq!([MAX_LENGTH, MAX_LENGTH + 1].map(is_for_memory), [true, false], "{make}");
+    }
+}
+
+#[test]
+fn a_source_has_a_largest_size() {
+    let eval = |size: u64| Thread::default().eval(&("1 #".to_owned() + &"x".repeat(size as usize - 3)), &environment());
+    assert_eq!(eval(MAX_SOURCE.0).unwrap().as_int(), Some(1));
+    assert_eq!(eval(MAX_SOURCE.0 + 1).unwrap_err().mistakes().unwrap().1[0].code, Some("S0003"));
+}
+
+#[test]
+fn files_cost_memory_and_those_that_a_script_loads_cost_fuel() {
+    let (dense, long) =
+        (format!("def x(): return [{}]", "1,".repeat(20_000)), format!("def x(): pass\n#{}", " ".repeat(300_000)));
+    assert_eq!([memory(4), memory(2)].map(|limits| stop(limits, &dense)), [None, Some(Memory)]);
+    let loading = |limits, file: &str, count| {
+        // The functions of the last run are garbage in cycles, and would make room when they are freed.
+        staunch_starlark::collect_cycles();
+        let (mut thread, file) = (Thread::new(limits), file.to_owned());
+        let load =
+            move |thread: &mut Thread, name: &str, _: &Source| thread.run(Source::new(name, &*file), &environment());
+        thread.set_loader(Rc::new(load));
+        let text = String::from_iter((0..count).map(|n| format!("load('{n}', x{n} = 'x')\n")));
+        thread.eval(&text, &environment()).err().map(|failure| failure.kind().unwrap())
+    };
+    assert_eq!([3, 4].map(|count| loading(memory(1), &long, count)), [None, Some(Memory)]);
+    let fuel = Limits { fuel: 1_000_000, ..Limits::default() };
+    assert_eq!([1, 2].map(|count| loading(fuel, &dense, count)), [None, Some(Fuel)]);
+}
+
+#[test]
+fn copies_outside_the_heap_count_as_memory() {
+    let text = "x = 'x' * 100000\n";
+    let kept = |count| stop(memory(1), &format!("{text}[error_tags(x) for _ in range({count})]"));
+    assert_eq!([5, 20].map(kept), [None, Some(Memory)]);
+
+    for failing in ["fail(x)", "fail(error_tags('T').T(message = x))"] {
+        let is_stopped = |depth| {
+            let text = format!("{text}def f(n):\n  if n:\n    defer f(n - 1)\n  {failing}\nf({depth})");
+            let failure = Thread::new(memory(1)).eval(&text, &environment()).unwrap_err();
+            failure.cleanup().iter().any(|failure| failure.kind() == Some(Memory))
+        };
+        assert_eq!([3, 20].map(is_stopped), [false, true], "{failing}");
+    }
+}
+
+fn with_assert() -> Environment {
+    let mut environment = environment();
+    environment.insert("assert", testing::assert_module().get("assert"));
+    environment
+}
+
+#[test]
+fn failing_costs_fuel() {
+    let setup = "text, table = 'ab' * 40000, {'k' * 90 + str(n): n for n in range(500)}
+error, live = error_tags('T').T(message = text), [[n] for n in range(20000)]\nprint('set up')";
+    for (failing, pattern) in [
+        ("fail(error)", "T"),
+        ("table['k' * 90]", "k"),
+        ("text * 9999", "m"),
+        ("fail()", r"\w{40}|f"),
+        ("fail()", "(?i)F"),
+    ] {
+        let run = |failing: &str, pattern: &str| {
+            let mut thread = Thread::new(Limits { fuel: 1_000_000, ..memory(16) });
+            let text = format!("{setup}\nfor _ in range(200): assert.fails(lambda: {failing}, r'{pattern}')");
+            (thread.eval(&text, &with_assert()).err().and_then(|failure| failure.kind()), thread.take_output())
+        };
+        assert_eq!(run("fail()", "f"), (None, "set up\n".into()));
+        assert_eq!(run(failing, pattern), (Some(Fuel), "set up\n".into()), "{failing} {pattern}");
+    }
+}
+
+#[test]
+fn a_pattern_has_a_largest_size() {
+    let is_taken = |pattern: &str, length: usize| {
+        let text = format!("assert.fails(lambda: fail('a' * {length}), r'{pattern}')");
+        Thread::default().eval(&text, &with_assert()).is_ok()
+    };
+    assert_eq!([MAX_PATTERN, MAX_PATTERN + 1].map(|length| is_taken(&"a".repeat(length), 1)), [true, false]);
+    assert_eq!(["a{200}{200}", "a{400}{400}"].map(|pattern| is_taken(pattern, 1)), [true, false]);
+    assert_eq!([25_000, 30_000].map(|length| is_taken("f|a{200}{200}", length)), [true, false]);
+}
+
+#[test]
+fn a_test_file_stops_when_too_much_has_failed() {
+    let ends =
+        |count| Thread::default().eval(&format!("for _ in range({count}): assert.fail('')"), &with_assert()).is_ok();
+    assert_eq!([MAX_FAILED_ASSERTIONS, MAX_FAILED_ASSERTIONS + 1].map(ends), [true, false]);
+
+    let chunks = |failing| {
+        let file = Source::new("t.star", "fail('x' * (1 << 20))\n---\n".repeat(failing));
+        testing::run(&file, |_| (Thread::default(), environment())).chunks
+    };
+    let most = (MAX_REPORT >> 20) - 1;
+    assert_eq!([most, most + 1].map(chunks), [most + 1, most + 1]);
+}
+
+#[test]
+fn a_run_reports_a_most_of_mistakes() {
+    let reported =
+        |count| Thread::default().eval(&"$\n".repeat(count), &environment()).unwrap_err().mistakes().unwrap().1.len();
+    assert_eq!([MAX_MISTAKES, MAX_MISTAKES + 1].map(reported), [MAX_MISTAKES; 2]);
+}
+
+#[test]
+fn cycles_that_start_after_a_large_heap_is_built_are_soon_freed() {
+    let mut environment = environment();
+    environment.insert("in_use", Value::function("in_use", |_, _| Ok(staunch_starlark::meter::memory_in_use().into())));
+    let text = "live = [[n] * 20 for n in range(40000)]\nbefore = most = in_use()
+for _ in range(100000):\n  ring = [live]\n  ring.append(ring)\n  most = max(most, in_use())\nmost - before";
+    assert!(Thread::default().eval(text, &environment).unwrap().as_int().unwrap() < 2 << 20);
+}
+
+#[test]
+fn the_digits_of_a_huge_float_cost_fuel() {
+    let limits = Limits { fuel: 100_000, ..Limits::default() };
+    assert_eq!(
+        ["1e8", "1e308"].map(|x| stop(limits, &format!("for _ in range(1000): '%f' % {x}"))),
+        [None, Some(Fuel)]
     );
 }

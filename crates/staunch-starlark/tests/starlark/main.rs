@@ -1,7 +1,10 @@
 //! Tests of the library through its public interface.
 
+mod check;
+mod depth;
 mod embedding;
 mod format;
+mod hosts;
 mod limits;
 mod mistakes;
 mod names;
@@ -15,7 +18,7 @@ mod warnings;
 
 use staunch_core::{Diagnostics, FileId, Source};
 use staunch_starlark::{
-    Callee, Environment, FileOptions, ParsedFile, Predeclared, ResolvedFile, collect_cycles, meter,
+    Callee, Environment, FileOptions, ParsedFile, Predeclared, ResolvedFile, Thread, collect_cycles, meter,
 };
 
 /// Every kind of statement and expression, with no mistake.
@@ -43,6 +46,13 @@ fn codes(result: Result<ResolvedFile, Diagnostics>) -> Vec<&'static str> {
 fn environment() -> Environment {
     let options = FileOptions { set: true, while_loops: true, recursion: true, ..FileOptions::default() };
     Environment::with_libraries(FileOptions { top_level_control: true, global_reassign: true, ..options })
+}
+
+/// A thread that looks for cycles at every chance.
+fn collecting() -> Thread {
+    let mut thread = Thread::default();
+    thread.set_always_collects(true);
+    thread
 }
 
 /// Checks that all the memory that `work` takes comes back.

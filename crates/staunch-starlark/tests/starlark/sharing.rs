@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::thread::spawn;
 
 use staunch_core::Source;
-use staunch_starlark::{FrozenModule, Object, Thread, Value, collect_cycles};
+use staunch_starlark::{FrozenModule, Object, Value, collect_cycles};
 
-use crate::{assert_frees_all, environment};
+use crate::{assert_frees_all, collecting, environment};
 
 /// Its count tells whether the value that holds it is alive.
 struct Witness(#[expect(dead_code, reason = "it is only held")] Arc<()>);
@@ -25,7 +25,7 @@ fn witness() -> (Value, impl Fn() -> bool) {
 fn shared(text: &str, given: Value) -> FrozenModule {
     let mut environment = environment();
     environment.insert("given", given);
-    Thread::default().run(Source::new("m.star", text), &environment).unwrap().share()
+    collecting().run(Source::new("m.star", text), &environment).unwrap().share()
 }
 
 #[test]
@@ -45,7 +45,7 @@ def change():
     let workers = Vec::from_iter((0..4).map(|_| module.clone()).map(|module| {
         spawn(move || {
             assert_frees_all(|| {
-                let (mut thread, module) = (Thread::default(), module.open());
+                let (mut thread, module) = (collecting(), module.open());
                 for _ in 0..50 {
                     assert_eq!(
                         thread.call(&module.get("work").unwrap(), &[]).unwrap().to_string(),
@@ -103,7 +103,7 @@ fn a_value_can_be_shared_in_the_middle_of_a_loop_over_it() {
         let mut environment = environment();
         environment.insert("share", Value::function("share", |_, arguments| Ok(arguments.rest()[0].share().open())));
         let text = "def f(items): return [(share(items), max(items, key = lambda n: len(share(items)))) for _ in items]\nf([1, 2])";
-        assert_eq!(Thread::default().eval(text, &environment).unwrap().to_string(), "[([1, 2], 1), ([1, 2], 1)]");
+        assert_eq!(collecting().eval(text, &environment).unwrap().to_string(), "[([1, 2], 1), ([1, 2], 1)]");
     });
 }
 
@@ -112,7 +112,7 @@ fn a_thread_that_ends_frees_its_cycles() {
     let is_alive = spawn(|| {
         let ((given, is_alive), mut environment) = (witness(), environment());
         environment.insert("given", given);
-        Thread::default().eval("def f(): return given", &environment).unwrap();
+        collecting().eval("def f(): return given", &environment).unwrap();
         is_alive
     });
     assert!(!is_alive.join().unwrap()());
@@ -120,7 +120,7 @@ fn a_thread_that_ends_frees_its_cycles() {
 
 #[test]
 fn a_cycle_that_the_host_holds_is_kept() {
-    let ring = Thread::default().eval("ring = {}\nring['next'] = (ring,)\nring['next']", &environment()).unwrap();
+    let ring = collecting().eval("ring = {}\nring['next'] = (ring,)\nring['next']", &environment()).unwrap();
     collect_cycles();
     assert_eq!(ring.to_string(), r#"({"next": ({...},)},)"#);
 }

@@ -18,7 +18,7 @@ fn encode(arguments: &Arguments<'_>) -> Result<Value> {
     let (Iterable(rows),) = arguments.named(["rows"])?;
     let (mut header, mut columns) = (Vec::<Value>::new(), BTreeMap::new());
     let mut column = |header: &mut Vec<Value>, guess: usize, key: Value| -> Result<usize> {
-        if header.get(guess).is_some_and(|known| known.is(&key) || known.as_string_bytes() == key.as_string_bytes()) {
+        if header.get(guess).map_or(Ok(false), |known| known.equals(&key))? {
             return Ok(guess);
         }
         let Some(name) = key.as_str() else { fail!("got a key of type {}, want string", key.type_name()) };
@@ -81,7 +81,10 @@ fn write_cell(text: &mut String, value: &Value) -> Result<()> {
             Some(int) => Cell::Int(int),
             None => return value.repr().map(|digits| text.push_str(&digits)),
         },
-        "string" => return value.to().map(|string| write_string(text, string)),
+        "string" => {
+            let string: &str = value.to()?;
+            return meter::afford_uncharged(text.len() + string.len()).map(|()| write_string(text, string));
+        }
         other => fail!("got a cell of type {other}, want string, int, float, bool or None"),
     };
     _ = write!(text, "{cell}");
@@ -92,7 +95,11 @@ fn write_string(text: &mut String, string: &str) {
     // A spreadsheet would run it as a formula, even after a tab or a carriage return.
     let guard = if string.trim_start_matches(['\t', '\r']).starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     if string.contains([',', '"', '\n', '\r']) {
-        text.extend(["\"", guard, &string.replace('"', "\"\""), "\""]);
+        text.extend(["\"", guard]);
+        text.extend(
+            string.split_inclusive('"').flat_map(|piece| [piece, if piece.ends_with('"') { "\"" } else { "" }]),
+        );
+        text.push('"');
     } else {
         text.extend([guard, string]);
     }

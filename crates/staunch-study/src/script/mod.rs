@@ -20,6 +20,7 @@
 //! ```
 
 mod csv;
+mod files;
 mod stark;
 mod stav;
 
@@ -28,7 +29,7 @@ use std::rc::Rc;
 
 use staunch_core::loader::{LoadError, Loader, locate};
 use staunch_core::{Diagnostic, Format, Sources};
-use staunch_starlark::{Environment, FileOptions, Result, Tag, Thread, Value, fail};
+use staunch_starlark::{Arguments, Environment, FileOptions, Result, Tag, Thread, Value, fail, meter};
 
 /// The standard libraries, and the three modules. Those read no file until a thread is [granted](Access::grant) some.
 pub fn environment(options: FileOptions) -> Environment {
@@ -63,7 +64,10 @@ impl Access {
         *thread.local() = Some(Rc::new(self));
     }
 
+    /// Each use is charged for the system calls that it takes to find and read a file, or to start a run.
     fn of(thread: &mut Thread) -> Result<Rc<Self>> {
+        const STEPS_FOR_A_USE: usize = 2000;
+        meter::charge(STEPS_FOR_A_USE)?;
         let Some(access) = thread.local::<Option<Rc<Self>>>() else { fail!("the host has granted no files") };
         Ok(Rc::clone(access))
     }
@@ -79,6 +83,16 @@ impl Access {
 /// An error whose message is `rendered` diagnostics.
 fn error(tag: &Tag, rendered: impl ToString) -> Value {
     tag.error(rendered.to_string().trim_end()).into()
+}
+
+/// The one argument of a function that reads a file.
+fn path_argument<'a>(arguments: &Arguments<'a>) -> Result<&'a str> {
+    const LONGEST_PATH: usize = 4096;
+    let (name,): (&str,) = arguments.named(["path"])?;
+    if name.len() > LONGEST_PATH {
+        fail!("the path has more than {LONGEST_PATH} bytes");
+    }
+    Ok(name)
 }
 
 fn unreadable(tag: &Tag, cause: LoadError) -> Value {

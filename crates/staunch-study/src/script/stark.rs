@@ -6,16 +6,15 @@ use std::sync::LazyLock;
 use staunch_core::Diagnostic;
 use staunch_core::data::Data;
 use staunch_core::limits::Bytes;
+use staunch_core::loader::Loader;
 use staunch_stark::eval::{Fuel, Monitor};
 use staunch_starlark::{
     Arguments, Builtin, DiagnosticKind, Failure, Object, Printer, Result, Tag, Thread, Value, fail, meter,
 };
 
-use super::{Access, error, unreadable};
+use super::files::{MEMORY_FOR_A_BYTE, Metered};
+use super::{Access, error, path_argument, unreadable};
 use crate::{Cell, Error, ErrorKind, Method, Model, Progress, Rows};
-
-/// A generous figure for what a byte of a model's text takes once it is lowered.
-const MEMORY_FOR_A_BYTE: usize = 32;
 
 static INVALID: LazyLock<Tag> = LazyLock::new(|| Tag::new("Invalid"));
 static RUNTIME: LazyLock<Tag> = LazyLock::new(|| Tag::new("Runtime"));
@@ -50,14 +49,18 @@ impl Object for Model {
 }
 
 fn open(thread: &mut Thread, arguments: &Arguments<'_>) -> Result<Value> {
-    let (name,): (&str,) = arguments.named(["path"])?;
+    let name = path_argument(arguments)?;
     let access = Access::of(thread)?;
-    let source = match access.locate(thread, name).and_then(|path| access.files.load(&path)) {
+    let files = Metered::new(&*access.files);
+    let loaded = access.locate(thread, name).and_then(|path| files.load(&path));
+    files.finish()?;
+    let source = match loaded {
         Ok(source) => source,
         Err(cause) => return Ok(unreadable(&INVALID, cause)),
     };
-    meter::afford(source.text().len() * MEMORY_FOR_A_BYTE)?;
-    let compiled = Model::compile(source);
+    let mut operations = 0;
+    let compiled = Model::compile_counting(source, &mut operations);
+    meter::charge(operations as usize)?;
     meter::check()?;
     Ok(compiled.map_or_else(|invalid| error(&INVALID, invalid), Value::object))
 }
@@ -67,6 +70,9 @@ fn ask(method: Method, thread: &mut Thread, arguments: &Arguments<'_>) -> Result
     let positional = arguments.rest().iter().map(data).collect::<Result<_>>()?;
     let named = arguments.keywords().map(|(name, value)| Ok((name.to()?, data(value)?))).collect::<Result<_>>()?;
     let mut request = method.request(positional, named).map_err(|error| failure(&error))?;
+
+    // Each study compiles the model anew for its params.
+    meter::charge(model.source().text().len())?;
 
     let mut monitor = Monitor::new(thread.cancellation());
     if meter::fuel_left() < u64::MAX / 2 {

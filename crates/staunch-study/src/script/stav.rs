@@ -6,7 +6,8 @@ use staunch_core::limits::Bytes;
 use staunch_starlark::{Arguments, Builtin, DiagnosticKind, Failure, Result, Tag, Thread, Value, meter};
 use staunch_stav::{Compiler, Limits};
 
-use super::{Access, error, unreadable};
+use super::files::Metered;
+use super::{Access, error, path_argument, unreadable};
 
 static INVALID: LazyLock<Tag> = LazyLock::new(|| Tag::new("Invalid"));
 static EVAL: Builtin = Builtin::with_thread("stav.eval", eval).returning_errors();
@@ -16,15 +17,15 @@ pub fn module() -> Value {
 }
 
 fn eval(thread: &mut Thread, arguments: &Arguments<'_>) -> Result<Value> {
-    let (name,): (&str,) = arguments.named(["path"])?;
+    let name = path_argument(arguments)?;
     let access = Access::of(thread)?;
     let path = match access.locate(thread, name) {
         Ok(path) => path,
         Err(cause) => return Ok(unreadable(&INVALID, cause)),
     };
-    let compiled = Compiler::new(&access.root, &*access.files).compile(&[path]);
-    let sources = compiled.as_ref().map_or_else(|failure| &failure.sources, |program| program.sources());
-    meter::charge(sources.iter().map(|source| source.text().len()).sum())?;
+    let files = Metered::new(&*access.files);
+    let compiled = Compiler::new(&access.root, &files).compile(&[path]);
+    let compiled_size = files.finish()?;
     let program = match compiled {
         Ok(program) => program,
         Err(failure) => return Ok(error(&INVALID, failure)),
@@ -34,7 +35,7 @@ fn eval(thread: &mut Thread, arguments: &Arguments<'_>) -> Result<Value> {
     let own = Limits::default();
     let limits = Limits {
         fuel: own.fuel.min(meter::fuel_left().saturating_add(1)),
-        size: own.size.min(Bytes(meter::memory_left() as u64)),
+        size: own.size.min(Bytes(meter::memory_left().saturating_sub(compiled_size) as u64)),
         cancellation: thread.cancellation(),
         ..own
     };

@@ -15,6 +15,11 @@ fn thread(limits: Limits) -> Thread {
     files.insert("work/conf/good.stav", root.replace("SIZE", "2"));
     files.insert("work/conf/bad.stav", root.replace("SIZE", "20"));
     files.insert("work/big.stav", "struct Root { n: Int = len([for i in range(0, 1000000) -> i]) }");
+    let doubling = (1..=14).map(|n| format!("function f{n}(int x) {{ return f{0}(x) + f{0}(x + 1); }}\n", n - 1));
+    let costly = format!("function f0(int x) {{ return x; }}\n{}const A = f14(0);", String::from_iter(doubling));
+    files.insert("work/costly.stark", &*costly);
+    files.insert("work/costly_and_bad.stark", costly + "const B = C;");
+    files.insert("work/long.stav", format!("struct Root {{ n: Int = 1 }}{}", " ".repeat(300_000)));
     let mut thread = Thread::new(limits);
     Access::new("work", files).grant(&mut thread);
     thread
@@ -110,6 +115,14 @@ fn the_limits_of_a_script_cover_what_it_starts() {
             Some(DiagnosticKind::Fuel),
         ),
         (fuel, "stav.eval('big.stav') catch None", Some(DiagnosticKind::Fuel)),
+        (fuel, "try stark.open('costly.stark')", None),
+        (fuel, "[try stark.open('costly.stark') for _ in range(20)]", Some(DiagnosticKind::Fuel)),
+        (fuel, "[stark.open('costly_and_bad.stark') catch 0 for _ in range(20)]", Some(DiagnosticKind::Fuel)),
+        (fuel, "[stark.open('absent.stark') catch 0 for _ in range(1000)]", Some(DiagnosticKind::Fuel)),
+        (fuel, "stav.eval('long.stav') catch None", Some(DiagnosticKind::Fuel)),
+        (fuel, "csv.encode([{'x' * 99999: 1}] + [{'x' * 99999: 1}] * 1000)", Some(DiagnosticKind::Fuel)),
+        (memory, "stav.eval('long.stav') catch None", Some(DiagnosticKind::Memory)),
+        (memory, "[try stark.open('m.stark') for _ in range(1000)]", Some(DiagnosticKind::Memory)),
         (memory, "m.verify(samples = 20) catch None", None),
         (memory, "m.verify(samples = 1000000) catch None", Some(DiagnosticKind::Memory)),
         (memory, "m.simulate(90, samples = 10000) catch None", Some(DiagnosticKind::Memory)),

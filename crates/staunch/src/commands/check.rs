@@ -2,8 +2,7 @@ use std::path::PathBuf;
 use std::slice;
 
 use clap::Args;
-use staunch_core::{FileId, Source};
-use staunch_starlark::ParsedFile;
+use staunch_core::Source;
 use staunch_study::Model;
 
 use crate::batch;
@@ -62,8 +61,7 @@ fn file(console: &Console, input: &Input, arguments: &Check) -> Outcome<Option<M
 fn script(console: &Console, source: Source, dialect: &Dialect) -> Outcome<()> {
     let options = dialect.options();
     let predeclared = staunch_study::script::environment(options).predeclared();
-    let resolved = ParsedFile::parse(FileId::ENTRY, &source).resolve(&source, options, &predeclared);
-    let diagnostics = resolved.map_or_else(|errors| errors, |file| file.warnings());
+    let diagnostics = staunch_starlark::check(&source, options, &predeclared);
     console.report(&source.into(), &diagnostics);
     if diagnostics.has_errors() { Err(Status::Error) } else { Ok(()) }
 }

@@ -9,9 +9,9 @@ pub(super) fn decode(text: &[u8]) -> Result<Value> {
     meter::charge_bytes(text.len())?;
     let mut decoder = Decoder { text, offset: 0, pending: Buffer::new() };
     let value = decoder.value()?;
-    match decoder.peek() {
-        Ok(_) => Err(decoder.unexpected(|got| format!("unexpected character {got} after value"))),
-        Err(_) => Ok(value),
+    match decoder.skip_blanks() {
+        Some(_) => Err(decoder.unexpected(|got| format!("unexpected character {got} after value"))),
+        None => Ok(value),
     }
 }
 
@@ -48,14 +48,18 @@ impl Decoder<'_> {
 
     /// The next byte that is not blank.
     #[inline]
-    fn peek(&mut self) -> Result<u8> {
+    fn skip_blanks(&mut self) -> Option<u8> {
         loop {
-            match self.text.get(self.offset) {
-                Some(b' ' | b'\t' | b'\r' | b'\n') => self.offset += 1,
-                Some(&byte) => return Ok(byte),
-                None => return Err(self.wrong("unexpected end of file")),
+            match *self.text.get(self.offset)? {
+                b' ' | b'\t' | b'\r' | b'\n' => self.offset += 1,
+                byte => return Some(byte),
             }
         }
+    }
+
+    #[inline]
+    fn peek(&mut self) -> Result<u8> {
+        self.skip_blanks().ok_or_else(|| self.wrong("unexpected end of file"))
     }
 
     fn value(&mut self) -> Result<Value> {

@@ -105,3 +105,18 @@ def test_one_place_calls_methods_of_several_types():
     for sink in (log, struct(append = lambda x: log.append(-x))):
         sink.append(1)
     assert.eq(log, [1, -1])
+
+def test_a_sum_of_lists_changes_no_list_that_is_seen_elsewhere():
+    items, box = list(range(40)), [list(range(40))]
+    read, before = lambda: items, items
+    items = items + [1]
+    items = items + [2]
+    items = items + items
+    assert.eq((len(before), len(read())), (40, 84))
+    box[0] = box[0] + box
+    box[0] = box[0] + [box]
+    assert.eq((len(box[0]), len(box[0][40])), (42, 40))
+
+def test_a_superset_looks_at_every_element():
+    assert.eq([set([1, 2]).issuperset(other) for other in ([], [2, 1.0], (1, 3), {1: 0})], [True, True, False, True])
+    assert.fails(lambda: set([1]).issuperset([3, []]), "unhashable")

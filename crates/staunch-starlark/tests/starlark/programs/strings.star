@@ -92,3 +92,32 @@ def test_mistakes():
     assert.fails(lambda: "%(a)s" % (1,), "requires a mapping")
     assert.fails(lambda: "{:>5}".format(1), "format spec features not supported")
     assert.fails(lambda: "a".index("b"), "^index: substring not found")
+
+def test_a_sum_of_several_grows_its_variable_and_no_other():
+    start = "a" * 300
+    text, box = start, [start]
+    for n in range(2):
+        before = text
+        text = text + "<" + str(len(text)) + ">"
+        box[0] = box[0] + "<" + str(len(box[0])) + ">"
+    assert.eq([text, box[0], before, len(start)], [start + "<300><305>"] * 2 + [start + "<300>", 300])
+    text = text + text + text
+    assert.eq(len(text), 930)
+
+def test_a_sum_of_several_that_fails_changes_nothing():
+    box = ["a" * 300]
+
+    def grow(last):
+        box[0] = box[0] + "b" + last
+
+    def grow_more(middle):
+        box[0] = box[0] + "b" + middle + "c"
+
+    assert.fails(lambda: grow(1), "string \\+ int")
+    assert.fails(lambda: grow_more([]), "string \\+ list")
+    assert.eq(box, ["a" * 300])
+
+def test_searching_a_short_text():
+    assert.eq(["abab".find(s) for s in ("ab", "ba", "abab", "bb", "ababa")], [0, 1, 0, -1, -1])
+    assert.eq(["\u00a0 a \u2003 ".strip(), "xyéyx".strip("xy"), "\x7fa".lstrip("\x7f"), "xx".rstrip("x")], ["a", "é", "a", ""])
+    assert.eq(["%e" % 1.5, "%E" % -2.5e-300, str(-1.2345678901234567e-100), str(1e21)], ["1.500000e+00", "-2.500000E-300", "-1.2345678901234567e-100", "1e+21"])

@@ -1,0 +1,76 @@
+//! Checking a file that may be a test.
+
+use std::ops::Range;
+
+use staunch_core::{Diagnostic, Diagnostics, FileId, Source};
+
+use super::expectations::Expectations;
+use super::markup;
+use crate::{FileOptions, ParsedFile, Predeclared};
+
+/// The mistakes of a file that need no run, or its warnings if it has none.
+///
+/// A [test file](crate::testing) is one with several chunks, an expectation or a `load` of `assert.star`. Each of its
+/// chunks is checked alone, with its own options beside `options`, and what it expects is not reported. As when it is
+/// run, it has `set` only if it asks.
+///
+/// ```
+/// use staunch_core::Source;
+/// use staunch_starlark::{FileOptions, Predeclared, check};
+///
+/// let file = Source::new("t.star", "x = y ### `undefined: y`\n---\nx = z");
+/// let found = check(&file, FileOptions::default(), &Predeclared::universe());
+/// assert_eq!(found.len(), 1);
+/// assert_eq!(found[0].message, "undefined: z");
+/// ```
+pub fn check(file: &Source, options: FileOptions, predeclared: &Predeclared) -> Diagnostics {
+    check_test(file, options, predeclared)
+        .map_or_else(|| diagnose(ParsedFile::parse(FileId::ENTRY, file), file, options, predeclared), Diagnostics::from)
+}
+
+/// The same, if it is a test file.
+pub(crate) fn check_test(file: &Source, options: FileOptions, predeclared: &Predeclared) -> Option<Vec<Diagnostic>> {
+    let check = |range: Range<usize>| {
+        let (start, chunk) = (range.start, markup::chunk_source(file, range));
+        check_chunk(&chunk, options, predeclared).into_iter().map(move |found| markup::shifted(found, start))
+    };
+    Some(chunks_of_a_test(file.text())?.into_iter().flat_map(check).collect())
+}
+
+/// Most files have none of the marks in their text, and need not be parsed for this.
+fn chunks_of_a_test(text: &str) -> Option<Vec<Range<usize>>> {
+    let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
+    if has("\"assert.star\"")
+        || has("'assert.star'")
+        || has("###") && text.lines().any(|it| markup::expectation(it).is_some())
+    {
+        return Some(markup::chunks(text));
+    }
+    let may_have_several = has(markup::SEPARATOR) && markup::chunks(text).len() > 1;
+    may_have_several.then(|| markup::several_chunks(text, &ParsedFile::parse_with_tokens(FileId::ENTRY, text).1))?
+}
+
+fn check_chunk(chunk: &Source, given: FileOptions, predeclared: &Predeclared) -> Vec<Diagnostic> {
+    let (parsed, mut expected) = (ParsedFile::parse(FileId::ENTRY, chunk), Expectations::of(chunk));
+    if parsed.syntax_errors().first().is_some_and(|first| expected.meet(chunk, first.span(), &first.message).is_ok()) {
+        return Vec::new();
+    }
+    let own = markup::options(&parsed, chunk);
+    let options = FileOptions {
+        set: own.set,
+        while_loops: own.while_loops || given.while_loops,
+        recursion: own.recursion || given.recursion,
+        top_level_control: own.top_level_control || given.top_level_control,
+        global_reassign: own.global_reassign || given.global_reassign,
+        load_binds_globally: own.load_binds_globally || given.load_binds_globally,
+    };
+    let found = diagnose(parsed, chunk, options, predeclared);
+    if found.has_errors() {
+        return expected.sift(chunk, &found);
+    }
+    found.iter().filter(|warning| !warning.span().is_some_and(|span| expected.covers(chunk, span))).cloned().collect()
+}
+
+fn diagnose(parsed: ParsedFile, source: &Source, options: FileOptions, predeclared: &Predeclared) -> Diagnostics {
+    parsed.resolve(source, options, predeclared).map_or_else(|errors| errors, |file| file.warnings())
+}

@@ -1,0 +1,81 @@
+//! The failures that a chunk expects, and which of them have come.
+
+use std::collections::BTreeMap;
+
+use staunch_core::{Diagnostic, FileId, Source, Span};
+
+use super::markup;
+use super::pattern::Pattern;
+use crate::DiagnosticKind;
+
+/// By line.
+#[derive(Default)]
+pub(super) struct Expectations(BTreeMap<usize, Expectation>);
+
+struct Expectation {
+    /// It is compiled only when it is needed, since that can take much more memory than its text.
+    pattern: String,
+    span: Span,
+    /// Whether something has failed on its line.
+    is_reached: bool,
+}
+
+/// Why a failure was not expected.
+pub(super) enum Unexpected {
+    NoExpectation,
+    /// With a note that says what was.
+    OtherMessage(String),
+    WrongPattern(Box<Diagnostic>),
+}
+
+impl Expectations {
+    pub fn of(chunk: &Source) -> Self {
+        let (mut by_line, mut end) = (BTreeMap::new(), 0);
+        for line in chunk.text().split_inclusive('\n') {
+            let start = end;
+            end += line.len();
+            let Some((offset, pattern)) = markup::expectation(line) else { continue };
+            let span = Span::new(FileId::ENTRY, start + offset..start + line.trim_end().len());
+            by_line.insert(chunk.position(start).line, Expectation { pattern, span, is_reached: false });
+        }
+        Self(by_line)
+    }
+
+    /// Notes that `chunk` has failed at `span` with `message`.
+    pub fn meet(&mut self, chunk: &Source, span: Option<Span>, message: &str) -> Result<(), Unexpected> {
+        let expectation = span.and_then(|span| self.0.get_mut(&chunk.position(span.start as usize).line));
+        let Expectation { pattern, span, is_reached } = expectation.ok_or(Unexpected::NoExpectation)?;
+        *is_reached = true;
+        match Pattern::new(pattern).and_then(|pattern| pattern.is_match(message)) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Unexpected::OtherMessage(format!("this does not match the expected `{pattern}`"))),
+            Err(failure) => Err(Unexpected::WrongPattern(DiagnosticKind::Test.at(*span, failure.message()).into())),
+        }
+    }
+
+    /// What there is to report of the `mistakes` of `chunk`.
+    pub fn sift(&mut self, chunk: &Source, mistakes: &[Diagnostic]) -> Vec<Diagnostic> {
+        let mut reported = Vec::new();
+        for mistake in mistakes.iter().cloned() {
+            match self.meet(chunk, mistake.span(), &mistake.message) {
+                Ok(()) => {}
+                Err(Unexpected::NoExpectation) => reported.push(mistake),
+                Err(Unexpected::OtherMessage(note)) => reported.push(mistake.with_note(note)),
+                Err(Unexpected::WrongPattern(wrong)) => reported.extend([*wrong, mistake]),
+            }
+        }
+        reported
+    }
+
+    /// Whether a failure is expected on the line where `span` starts.
+    pub fn covers(&self, chunk: &Source, span: Span) -> bool {
+        self.0.contains_key(&chunk.position(span.start as usize).line)
+    }
+
+    /// An error for each on whose line nothing has failed.
+    pub fn unreached(self) -> impl Iterator<Item = Diagnostic> {
+        self.0.into_values().filter(|it| !it.is_reached).map(|Expectation { pattern, span, .. }| {
+            DiagnosticKind::Test.at(span, format!("nothing failed here, where `{pattern}` is expected"))
+        })
+    }
+}

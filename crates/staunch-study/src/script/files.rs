@@ -1,0 +1,60 @@
+//! Makes a script pay for the files that it has compiled.
+
+use std::cell::{Cell, OnceCell};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use staunch_core::Source;
+use staunch_core::limits::MAX_SOURCE;
+use staunch_core::loader::{LoadError, LoadErrorKind, Loader};
+use staunch_starlark::{Failure, Result, meter};
+
+/// About what a byte of text takes to compile.
+pub const MEMORY_FOR_A_BYTE: usize = 64;
+const STEPS_FOR_A_BYTE: usize = 8;
+
+/// Serves files for as long as the running script has the fuel and the memory to compile them all.
+pub struct Metered<'a> {
+    files: &'a dyn Loader,
+    size: Cell<usize>,
+    refusal: OnceCell<Failure>,
+}
+
+impl<'a> Metered<'a> {
+    pub fn new(files: &'a dyn Loader) -> Self {
+        Self { files, size: Cell::new(0), refusal: OnceCell::new() }
+    }
+
+    /// The memory that its files take once they are compiled, or the limit that one was refused for.
+    pub fn finish(self) -> Result<usize> {
+        self.refusal.into_inner().map_or(Ok(self.size.get()), Err)
+    }
+
+    fn pay(&self, loaded: &Result<Source, LoadError>) -> Result<()> {
+        match loaded.as_ref().map_err(|error| &error.kind) {
+            Ok(source) => {
+                self.size.update(|size| size + source.text().len() * MEMORY_FOR_A_BYTE);
+                meter::charge(source.text().len() * STEPS_FOR_A_BYTE)?;
+                meter::afford_uncharged(self.size.get())
+            }
+            // Nothing says how much of it was read.
+            Err(LoadErrorKind::TooLarge | LoadErrorKind::NotUtf8 { .. }) => meter::charge_bytes(MAX_SOURCE.0 as usize),
+            Err(_) => Ok(()),
+        }
+    }
+}
+
+impl Loader for Metered<'_> {
+    fn load(&self, path: &Path) -> Result<Source, LoadError> {
+        if self.refusal.get().is_none() {
+            let loaded = self.files.load(path);
+            let Err(failure) = self.pay(&loaded) else { return loaded };
+            _ = self.refusal.set(failure);
+        }
+        Err(LoadError { path: path.into(), kind: LoadErrorKind::Io(io::ErrorKind::OutOfMemory.into()) })
+    }
+
+    fn identify(&self, path: &Path) -> Result<PathBuf, LoadError> {
+        self.files.identify(path)
+    }
+}
