@@ -65,13 +65,14 @@ impl<L: Loader> FileLoader<L> {
 
     /// The error if the file at `identity` is among those whose top-level code is running.
     fn cycle(&self, thread: &Thread, identity: &Path, shown: &Path) -> Option<Failure> {
-        let is_it = |name: &str| self.files.identify(Path::new(name)).is_ok_and(|other| other == identity);
+        let is_it = |source: &Source| self.files.identify(source.path()).is_ok_and(|other| other == identity);
         let outermost = thread.call_stack().next()?;
         // The entry file is not run by this loader, so it is known only from the stack.
-        if !self.modules.borrow().contains_key(identity) && !is_it(outermost.source.name()) {
+        if !self.modules.borrow().contains_key(identity) && !is_it(&outermost.source) {
             return None;
         }
-        let files = thread.call_stack().map(|frame| frame.source.name().to_owned()).skip_while(|name| !is_it(name));
+        let files =
+            thread.call_stack().skip_while(|frame| !is_it(&frame.source)).map(|frame| frame.source.name().to_owned());
         let chain: Vec<_> = files.chain([shown.display().to_string()]).collect();
         Some(Failure::of_kind(DiagnosticKind::Load, format_args!("cycle in load graph: {}", chain.join(" -> "))))
     }
@@ -86,7 +87,7 @@ impl<L: Loader> Load for FileLoader<L> {
             let Diagnostic { message, help, .. } = error.into();
             help.into_iter().fold(Failure::of_kind(DiagnosticKind::Load, message), Failure::with_help)
         };
-        let Located { path, identity } = locate(&self.files, Path::new(from.name()), name).map_err(unreadable)?;
+        let Located { path, identity } = locate(&self.files, from.path(), name).map_err(unreadable)?;
         if let Some(Some(module)) = self.modules.borrow().get(&identity) {
             return Ok(module.clone());
         }

@@ -24,7 +24,7 @@ mod files;
 mod stark;
 mod stav;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use staunch_core::loader::{LoadError, Loader, locate};
@@ -75,7 +75,7 @@ impl Access {
     /// The file that the running script means by `name`.
     fn locate(&self, thread: &Thread, name: &str) -> Result<PathBuf, LoadError> {
         let caller = thread.call_stack().next_back();
-        let from = caller.as_ref().map_or(self.root.join("script"), |frame| Path::new(frame.source.name()).into());
+        let from = caller.as_ref().map_or(self.root.join("script"), |frame| frame.source.path().into());
         locate(&*self.files, &from, name).map(|located| located.path)
     }
 }

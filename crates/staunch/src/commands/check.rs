@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::slice;
 
 use clap::Args;
-use staunch_core::{Language, Source};
+use staunch_core::{Diagnostic, Language, Source, Sources};
 use staunch_study::Model;
 
 use crate::configuration::{self, Schema};

@@ -138,9 +138,9 @@ fn another_encoding_gets_one_message_that_names_it() {
     }
 }
 
-fn assert_works_in(place: &OsStr, is_tried: impl Fn(&str) -> bool) {
+fn assert_works_in(place: &OsStr) {
     let folder = Folder::new();
-    for (line, _) in COMMANDS.into_iter().filter(|(line, _)| is_tried(line)) {
+    for (line, _) in COMMANDS {
         fill(&folder.path().join(place), |_| false, |text| text.into());
         assert_eq!(run(&folder, place, line), plain(line), "{line}");
     }
@@ -151,15 +151,13 @@ fn assert_works_in(place: &OsStr, is_tried: impl Fn(&str) -> bool) {
 
 #[test]
 fn a_path_may_have_spaces_and_accents() {
-    assert_works_in("my études 温度".as_ref(), |_| true);
+    assert_works_in("my études 温度".as_ref());
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_path_need_not_be_utf8() {
-    // A script finds other files from the name of its own, which is text.
-    let names_no_file = |line: &str| !["eval main.star", "run main.star", "run open.star"].contains(&line);
-    assert_works_in(std::os::unix::ffi::OsStrExt::from_bytes(b"caf\xe9"), names_no_file);
+    assert_works_in(std::os::unix::ffi::OsStrExt::from_bytes(b"caf\xe9"));
 }
 
 #[test]
