@@ -20,6 +20,7 @@ pub mod parsing;
 #[doc(hidden)]
 pub mod printing;
 mod render;
+mod reports;
 mod source;
 mod span;
 #[doc(hidden)]
@@ -28,5 +29,7 @@ pub mod suggest;
 pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};
 pub use language::Language;
 pub use render::Format;
+#[doc(hidden)]
+pub use reports::Reports;
 pub use source::{Position, Source, Sources};
 pub use span::{FileId, Node, Span};

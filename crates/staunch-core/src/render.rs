@@ -100,7 +100,8 @@ fn harmless(text: &str) -> String {
 fn marked(sources: &Sources, label: &Label) -> Range<usize> {
     let source = &sources[label.span.file];
     // A byte order mark is on no line.
-    let [start, end] = [label.span.start, label.span.end].map(|at| Source::content_start(source.text()).max(at as usize));
+    let [start, end] =
+        [label.span.start, label.span.end].map(|at| Source::content_start(source.text()).max(at as usize));
     let first = source.line_index(start);
     start..if source.line_index(end) < first + MOST_LINES { end } else { source.line_range(first).end - 1 }
 }

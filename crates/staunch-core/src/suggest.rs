@@ -34,10 +34,11 @@ pub fn near<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Ve
     found.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
-/// Whether a file that has `errors` already, and `names` to choose from, should get one more suggestion. Each looks at
-/// every name, so giving one to all errors would take quadratic time.
-pub fn is_affordable(errors: usize, names: usize) -> bool {
-    errors.saturating_mul(names + 100) < 500_000
+/// Whether a file that has `errors` already should get a suggestion for `name` from so many `candidates`. Each looks at
+/// them all, so giving one to every error would take quadratic time.
+pub fn is_affordable(errors: usize, name: &str, candidates: usize) -> bool {
+    let cost = candidates.saturating_mul(1 + name.len().min(LONGEST_NAME).pow(2) / 256);
+    (errors + 1).saturating_mul(cost + 100) < 500_000
 }
 
 /// Whether at most `edits` insertions, deletions, replacements and swaps make one ASCII name of the other.

@@ -1,6 +1,6 @@
 //! The codes of the diagnostics, and the wording that several stages share.
 
-use staunch_core::{Diagnostic, Span, suggest};
+use staunch_core::{Diagnostic, Span};
 
 staunch_core::codes! {
     pub enum Code {
@@ -110,12 +110,6 @@ impl Code {
     pub fn fail<T>(self, span: Span, message: impl Into<String>) -> Result<T, Box<Diagnostic>> {
         Err(Box::new(self.at(span, message)))
     }
-}
-
-/// Whether the error that follows `errors` others should look for `name` among `count` candidates. Comparing two names
-/// takes time in the product of their lengths.
-pub fn may_suggest(errors: usize, name: &str, count: usize) -> bool {
-    suggest::is_affordable(errors + 1, count.saturating_mul(1 + name.len().min(256).pow(2) / 256))
 }
 
 /// The members of a cycle that a message names.

@@ -31,7 +31,6 @@ mod load;
 mod merge;
 mod pattern;
 mod program;
-mod reports;
 pub mod syntax;
 mod types;
 mod value;

@@ -5,13 +5,12 @@ use std::path::{Component, Path, PathBuf};
 use foldhash::HashMap;
 use staunch_core::limits::Bytes;
 use staunch_core::loader::{LoadError, LoadErrorKind, normalised};
-use staunch_core::{Diagnostic, FileId, Node, Source, Sources, Span};
+use staunch_core::{Diagnostic, FileId, Node, Reports, Source, Sources, Span};
 
 use crate::code::{Code, cycle_note};
 use crate::failure::Failure;
 use crate::graph::Graph;
 use crate::host::Compiler;
-use crate::reports::Reports;
 use crate::syntax::tree::{self, Item, StatementKind};
 use crate::syntax::{self, MAX_FILE};
 

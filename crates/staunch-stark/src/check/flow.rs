@@ -1,12 +1,12 @@
 //! Warnings about the paths through a controller's states.
 
-use staunch_core::Diagnostic;
+use staunch_core::Reports;
 use staunch_core::limits::deeper;
 
 use crate::DiagnosticKind;
 use crate::syntax::ast::{Command, CommandId, Declaration, Tree};
 
-pub(super) fn check_states(tree: &Tree, diagnostics: &mut Vec<Diagnostic>) {
+pub(super) fn check_states(tree: &Tree, diagnostics: &mut Reports) {
     for declaration in &tree.declarations {
         let Declaration::Component(component) = &declaration.kind else { continue };
         for state in &component.states {
@@ -20,7 +20,7 @@ pub(super) fn check_states(tree: &Tree, diagnostics: &mut Vec<Diagnostic>) {
     }
 }
 
-fn always_ends_turn(tree: &Tree, command: CommandId, diagnostics: &mut Vec<Diagnostic>) -> bool {
+fn always_ends_turn(tree: &Tree, command: CommandId, diagnostics: &mut Reports) -> bool {
     deeper(|| match &tree.commands[command].kind {
         Command::Assign(_) => false,
         Command::Step { .. } | Command::Exec(_) => true,

@@ -6,7 +6,7 @@ mod resolve;
 mod symbols;
 mod typecheck;
 
-use staunch_core::{Diagnostic, Diagnostics};
+use staunch_core::{Diagnostics, Reports};
 
 pub use builtins::Builtin;
 pub(crate) use resolve::Probe;
@@ -51,7 +51,7 @@ impl UntypedStarkSpecification {
 /// Runs every pass over a tree that has these syntax errors.
 pub(crate) fn passes(
     tree: &Tree,
-    mut diagnostics: Vec<Diagnostic>,
+    mut diagnostics: Reports,
     probe: Option<&mut Probe>,
     operations: &mut u64,
 ) -> (SymbolTable, TypeTable, Diagnostics) {
@@ -59,7 +59,7 @@ pub(crate) fn passes(
     let types = typecheck::typecheck(tree, &symbols, &mut diagnostics);
     flow::check_states(tree, &mut diagnostics);
     // Constants are evaluated on the IR, as they are for a run, so that there is one evaluator for them.
-    diagnostics.extend(constants::diagnose(&lower::draft(tree, &symbols, &types), operations));
+    constants::diagnose(&lower::draft(tree, &symbols, &types), operations, &mut diagnostics);
     (symbols, types, diagnostics.into())
 }
 

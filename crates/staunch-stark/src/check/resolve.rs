@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use staunch_core::limits::deeper;
 use staunch_core::suggest::{did_you_mean, is_affordable};
-use staunch_core::{Diagnostic, Span};
+use staunch_core::{Diagnostic, Reports, Span};
 
 use super::{Builtin, DefId, DefKind, Definition, Symbol, SymbolTable};
 use crate::DiagnosticKind;
@@ -25,7 +25,7 @@ pub(crate) struct Probe {
     pub candidates: Vec<DefId>,
 }
 
-pub(super) fn resolve(tree: &Tree, diagnostics: &mut Vec<Diagnostic>, probe: Option<&mut Probe>) -> SymbolTable {
+pub(super) fn resolve(tree: &Tree, diagnostics: &mut Reports, probe: Option<&mut Probe>) -> SymbolTable {
     let mut resolver = Resolver {
         tree,
         diagnostics,
@@ -77,7 +77,7 @@ impl<'a> Scopes<'a> {
 
 struct Resolver<'a> {
     tree: &'a Tree,
-    diagnostics: &'a mut Vec<Diagnostic>,
+    diagnostics: &'a mut Reports,
     table: SymbolTable,
     globals: Namespace<'a>,
     /// The states of the component that is being resolved.
@@ -253,7 +253,7 @@ impl<'a> Resolver<'a> {
             ("R" | "N" | "U", "a function") => Some(format!("a draw has square brackets: `{text}[a, b]`")),
             _ => None,
         };
-        if error.help.is_none() && is_affordable(self.diagnostics.len(), self.table.definitions.len()) {
+        if error.help.is_none() && is_affordable(self.diagnostics.len(), text, self.table.definitions.len()) {
             error.help = did_you_mean(text, candidates);
         }
         error

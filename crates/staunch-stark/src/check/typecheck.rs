@@ -2,7 +2,7 @@
 //!
 //! An expression that is wrong has no type, and nor has any that holds it, so one mistake gives one error.
 
-use staunch_core::Diagnostic;
+use staunch_core::Reports;
 use staunch_core::limits::deeper;
 
 use super::{Builtin, DefId, DefKind, Definition, Symbol, SymbolTable};
@@ -34,7 +34,7 @@ impl TypeTable {
     }
 }
 
-pub(super) fn typecheck(tree: &Tree, symbols: &SymbolTable, diagnostics: &mut Vec<Diagnostic>) -> TypeTable {
+pub(super) fn typecheck(tree: &Tree, symbols: &SymbolTable, diagnostics: &mut Reports) -> TypeTable {
     let mut checker = Checker {
         tree,
         symbols,
@@ -90,7 +90,7 @@ enum Context {
 struct Checker<'a> {
     tree: &'a Tree,
     symbols: &'a SymbolTable,
-    diagnostics: &'a mut Vec<Diagnostic>,
+    diagnostics: &'a mut Reports,
     table: TypeTable,
     signatures: IdVec<Definition, Signature>,
     type_names: IdVec<EnumInfo, &'a str>,

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use foldhash::HashSet;
-use staunch_core::{Diagnostic, Span};
+use staunch_core::{Diagnostic, Reports, Span};
 
 use super::scalar::{Failure, Scalar};
 use super::{EvalError, EvalErrorKind};
@@ -78,11 +78,11 @@ impl Constants {
 }
 
 /// What `check` has to say about the constants of a draft.
-pub(crate) fn diagnose(draft: &Arenas, operations: &mut u64) -> Vec<Diagnostic> {
+pub(crate) fn diagnose(draft: &Arenas, operations: &mut u64, diagnostics: &mut Reports) {
     let mut checker = Checker::run(draft, &[]);
     *operations += checker.scalar.operations;
-    let errors: Vec<_> = checker.errors.iter().map(EvalError::to_diagnostic).collect();
-    errors.into_iter().chain(draft.exprs.iter().filter_map(|(expr, _)| checker.dropped_remainder(expr))).collect()
+    diagnostics.extend(checker.errors.iter().map(EvalError::to_diagnostic));
+    diagnostics.extend(draft.exprs.iter().filter_map(|(expr, _)| checker.dropped_remainder(expr)));
 }
 
 struct Checker<'a> {

@@ -1,7 +1,7 @@
 //! The grammar of declarations, and recovery from an error in one.
 
-use staunch_core::Diagnostic;
 use staunch_core::parsing::{Depth, Parse};
+use staunch_core::{Diagnostic, Reports};
 
 use super::ast::{Binding, Component, Declaration, Interval, NameId, State, Tree, TypeName, Variable};
 use super::commands::Context;
@@ -15,8 +15,8 @@ const DECLARATIONS: [Kind; 12] = {
 };
 
 impl Parser<'_> {
-    pub fn specification(mut self) -> (Tree, Vec<Diagnostic>) {
-        let mut errors = Vec::new();
+    pub fn specification(mut self) -> (Tree, Reports) {
+        let mut errors = Reports::default();
         while self.peek() != Kind::End {
             let first = self.token();
             self.cursor.open_braces = 0;

@@ -11,7 +11,7 @@ mod temporal;
 
 use staunch_core::editor::{Class, Token};
 use staunch_core::limits::oversized;
-use staunch_core::{Diagnostic, Diagnostics, FileId, Source, Span};
+use staunch_core::{Diagnostic, Diagnostics, FileId, Reports, Source, Span};
 
 use crate::DiagnosticKind;
 use lexer::Kind;
@@ -50,7 +50,7 @@ pub(crate) fn classified(source: &str) -> Vec<Token> {
 #[derive(Clone, Debug)]
 pub struct UntypedStarkSpecification {
     pub(crate) tree: ast::Tree,
-    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) errors: Reports,
 }
 
 impl UntypedStarkSpecification {
@@ -65,7 +65,7 @@ impl UntypedStarkSpecification {
     pub fn parse_recovering(source: &str) -> Self {
         if let Some(message) = oversized(source) {
             let refusal = DiagnosticKind::SourceLimit.at(Span::new(FileId::ENTRY, 0..0), message);
-            return Self { tree: ast::Tree::default(), errors: vec![refusal] };
+            return Self { tree: ast::Tree::default(), errors: Reports::from_iter([refusal]) };
         }
         let (tree, errors) = parser::Parser::new(source).specification();
         log::debug!("parsed {} declarations, with {} errors", tree.declarations.len(), errors.len());

@@ -97,6 +97,8 @@ fn calls_that_double_are_run_while_they_are_few_and_refused_beyond() {
 #[test]
 fn the_operations_of_a_step_and_of_the_constants_are_counted_to_the_call() {
     const CALL: u64 = (6 << 14) - 3;
+    // In a constant, each `return` counts too.
+    const CONSTANT: u64 = CALL + (2 << 14) - 1;
     let functions = lines(14, |i| format!("function g{}(int v) {{ return g{i}(v) + g{i}(v); }}", i + 1));
     let model = |calls: u64, line: fn(usize) -> String| {
         codes(&format!("function g0(int v) {{ return v; }} {functions} {}", lines(calls as usize, line)))
@@ -105,8 +107,8 @@ fn the_operations_of_a_step_and_of_the_constants_are_counted_to_the_call() {
     assert_eq!(model(MAX_STEP_OPERATIONS / CALL, penalty), [""; 0]);
     assert_eq!(model(MAX_STEP_OPERATIONS / CALL + 1, penalty), ["K0205"]);
     let constant = |i| format!("const C{i} = g14(1);");
-    assert_eq!(model(MAX_CONSTANT_OPERATIONS / CALL, constant), [""; 0]);
-    assert_eq!(model(MAX_CONSTANT_OPERATIONS / CALL + 1, constant), ["K0401"]);
+    assert_eq!(model(MAX_CONSTANT_OPERATIONS / CONSTANT, constant), [""; 0]);
+    assert_eq!(model(MAX_CONSTANT_OPERATIONS / CONSTANT + 1, constant), ["K0401"]);
 }
 
 #[test]
@@ -212,4 +214,17 @@ fn a_damaged_model_gives_errors_inside_its_text_or_runs() {
         }
     }
     assert!(ran > 50 && checked > ran + 50, "{checked} parsed and {ran} ran");
+}
+
+#[test]
+fn only_the_first_errors_are_listed() {
+    for mistake in ["const;\n", "penalty p = 1;\n", "environment { q' = 1; }\n"] {
+        let listed = |count| {
+            let text = format!("penalty p = 1;\n{}", mistake.repeat(count));
+            let errors = UntypedStarkSpecification::parse_recovering(&text).check().unwrap_err();
+            (errors.len(), errors.iter().any(|error| error.notes.concat().contains("only 50000 of the errors")))
+        };
+        assert_eq!(listed(50_001), (50_000, true));
+        assert!(!listed(20_000).1);
+    }
 }

@@ -138,7 +138,7 @@ impl Indexer<'_> {
         let (resolved, errors) =
             ParsedFile::parse(id, source).resolve_anyway(source, self.host.options, self.host.predeclared);
         self.files.push(File::new(id, resolved).into());
-        (self.file(id), errors)
+        (self.file(id), errors.into_vec())
     }
 
     /// The file that `from` loads as `module`.

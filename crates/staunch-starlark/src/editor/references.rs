@@ -74,7 +74,7 @@ impl Indexer<'_> {
             } else if !name.is_empty() && !name.starts_with('_') && !is_unparsed(name) {
                 let message = format!("load: name {name} not found in module");
                 let names = loaded.exports.keys().map(|name| &**name);
-                let help = is_affordable(self.diagnostics.len(), names.len()).then(|| did_you_mean(name, names));
+                let help = is_affordable(self.diagnostics.len(), name, names.len()).then(|| did_you_mean(name, names));
                 let error = DiagnosticKind::Load.at(exported.span, message);
                 self.diagnostics.push(Diagnostic { help: help.flatten(), ..error });
             }

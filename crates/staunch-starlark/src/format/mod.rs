@@ -12,7 +12,7 @@ mod strings;
 use std::ops::Range;
 
 use staunch_core::printing::{Conventions, Transcript, WIDTH, line_end_of};
-use staunch_core::{Diagnostic, Diagnostics, FileId, Source, impl_print};
+use staunch_core::{Diagnostic, Diagnostics, FileId, Reports, Source, impl_print};
 
 use crate::ParsedFile;
 use crate::ast::Tree;
@@ -40,7 +40,7 @@ pub fn format(file: FileId, text: &str) -> Result<String, Diagnostics> {
     let (parsed, tokens) = ParsedFile::parse_with_tokens(file, text);
     let chunks = if parsed.errors.is_empty() { None } else { markup::several_chunks(text, &tokens) };
     let Some(chunks) = chunks else { return Ok(format_chunk(text, parsed, &tokens, line_end)?) };
-    let (mut formatted, mut errors) = (Vec::new(), Vec::new());
+    let (mut formatted, mut errors) = (Vec::new(), Reports::default());
     for range in chunks {
         let chunk = &text[range.clone()];
         let (parsed, tokens) = ParsedFile::parse_with_tokens(file, chunk);
@@ -59,7 +59,7 @@ fn format_chunk(text: &str, parsed: ParsedFile, tokens: &Tokens, line_end: &str)
     let ParsedFile { tree, errors } = parsed;
     if let Some(first) = errors.first() {
         let start = first.span().map_or(0, |span| span.start as usize).min(markup::without_line_end(text).len());
-        return if expects_failure(text, start..start) { Ok(text.into()) } else { Err(errors) };
+        return if expects_failure(text, start..start) { Ok(text.into()) } else { Err(errors.into_vec()) };
     }
     let lines = outline::lines(&tree).map_err(|error| vec![*error])?;
     // A failure is expected of a line, so what is on that line must stay on it.

@@ -1,14 +1,14 @@
 //! Statements that control never reaches, and catch blocks whose end it does.
 
-use staunch_core::Diagnostic;
+use staunch_core::Reports;
 use staunch_core::limits::deeper;
 
 use crate::ast::{Body, Expr, ExprId, Stmt, StmtId};
 use crate::resolve::Home;
 use crate::{DiagnosticKind, ResolvedFile};
 
-pub(super) fn warnings(file: &ResolvedFile) -> Vec<Diagnostic> {
-    let mut flow = Flow { file, has_break: false, warnings: Vec::new() };
+pub(super) fn warnings(file: &ResolvedFile) -> Reports {
+    let mut flow = Flow { file, has_break: false, warnings: Reports::default() };
     flow.suite(&file.tree().statements);
     flow.warnings
 }
@@ -18,7 +18,7 @@ struct Flow<'a> {
     file: &'a ResolvedFile,
     /// Whether a `break` of the innermost loop has been reached.
     has_break: bool,
-    warnings: Vec<Diagnostic>,
+    warnings: Reports,
 }
 
 impl Flow<'_> {

@@ -1,7 +1,7 @@
 //! Keys that a dict literal has twice.
 
 use foldhash::HashMap;
-use staunch_core::Diagnostic;
+use staunch_core::Reports;
 use staunch_core::limits::deeper;
 
 use crate::ast::{Expr, ExprId, Symbol, Tree, UnaryOperator};
@@ -25,8 +25,8 @@ enum Piece<'a> {
     Tuple(usize),
 }
 
-pub(super) fn warnings(file: &ResolvedFile) -> Vec<Diagnostic> {
-    let (tree, mut warnings) = (file.tree(), Vec::new());
+pub(super) fn warnings(file: &ResolvedFile) -> Reports {
+    let (tree, mut warnings) = (file.tree(), Reports::default());
     for expr in tree.exprs.values() {
         let Expr::Dict(entries) = &expr.kind else { continue };
         let mut firsts = HashMap::default();

@@ -4,7 +4,7 @@ mod flow;
 mod keys;
 mod unused;
 
-use staunch_core::Diagnostics;
+use staunch_core::{Diagnostics, Reports};
 
 use crate::ResolvedFile;
 
@@ -22,6 +22,7 @@ impl ResolvedFile {
     /// # Ok::<(), staunch_core::Diagnostics>(())
     /// ```
     pub fn warnings(&self) -> Diagnostics {
-        [unused::warnings(self), flow::warnings(self), keys::warnings(self)].concat().into()
+        let found = [unused::warnings(self), flow::warnings(self), keys::warnings(self)];
+        Reports::from_iter(found.into_iter().flat_map(Reports::into_vec)).into()
     }
 }

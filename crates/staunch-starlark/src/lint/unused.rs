@@ -3,7 +3,7 @@
 //! Only a name that its author chose to bind counts. A parameter, a loop variable, a part of an unpacking and the error
 //! of a catch block are there because the syntax or a caller wants one, and another file may load a global.
 
-use staunch_core::Diagnostic;
+use staunch_core::{Diagnostic, Reports};
 
 use crate::ast::{Expr, NameId, Stmt};
 use crate::resolve::Home;
@@ -17,7 +17,7 @@ enum Binder {
     Def,
 }
 
-pub(super) fn warnings(file: &ResolvedFile) -> Vec<Diagnostic> {
+pub(super) fn warnings(file: &ResolvedFile) -> Reports {
     let tree = file.tree();
     let mut binders = tree.names.parallel(None);
     for statement in tree.stmts.values() {

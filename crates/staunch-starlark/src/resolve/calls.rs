@@ -1,7 +1,7 @@
 //! The rules on calls: the order of arguments and of parameters, and that every error is handled.
 
 use foldhash::HashSet;
-use staunch_core::Diagnostic;
+use staunch_core::{Diagnostic, Reports};
 
 use super::{Bindings, Home};
 use crate::ast::{Argument, Expr, ExprId, Node, Parameter, Tree};
@@ -57,7 +57,7 @@ impl Call {
     }
 }
 
-pub(super) fn check_arguments(tree: &Tree, arguments: &[Node<Argument>], errors: &mut Vec<Diagnostic>) {
+pub(super) fn check_arguments(tree: &Tree, arguments: &[Node<Argument>], errors: &mut Reports) {
     let (mut names, mut has_rest, mut has_keywords) = (HashSet::default(), false, false);
     for argument in arguments {
         let message = match argument.kind {
@@ -80,7 +80,7 @@ pub(super) fn check_arguments(tree: &Tree, arguments: &[Node<Argument>], errors:
     }
 }
 
-pub(super) fn check_parameters(parameters: &[Node<Parameter>], errors: &mut Vec<Diagnostic>) {
+pub(super) fn check_parameters(parameters: &[Node<Parameter>], errors: &mut Reports) {
     let (mut has_optional, mut has_rest, mut has_keywords) = (false, false, false);
     let last_named = parameters.iter().rposition(|parameter| matches!(parameter.kind, Parameter::Named(..)));
     for (index, parameter) in parameters.iter().enumerate() {

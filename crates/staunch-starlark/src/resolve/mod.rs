@@ -8,7 +8,7 @@ mod scopes;
 mod walk;
 
 use staunch_core::arena::{Arena, Id, IdVec};
-use staunch_core::{Diagnostic, Diagnostics, Source};
+use staunch_core::{Diagnostics, Reports, Source};
 
 use crate::ast::{Function, FunctionId, Name, NameId, Tree};
 use crate::{Callee, FileOptions, ParsedFile, Predeclared};
@@ -84,7 +84,7 @@ impl ParsedFile {
         source: &Source,
         options: FileOptions,
         predeclared: &Predeclared,
-    ) -> (ResolvedFile, Vec<Diagnostic>) {
+    ) -> (ResolvedFile, Reports) {
         let Self { tree, errors } = self;
         let mut walker = walk::Walker::new(scopes::Scopes::new(&tree, source, options, errors));
         walker.suite(&tree.statements);

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use staunch_core::arena::{Arena, Id, IdVec};
 use staunch_core::suggest::{is_affordable, nearest};
-use staunch_core::{Diagnostic, Source};
+use staunch_core::{Reports, Source};
 
 use super::{Bindings, Home, Variable, VariableId};
 use crate::ast::{FunctionId, NameId, Symbol, Tree};
@@ -43,7 +43,7 @@ pub(super) struct Scopes<'a> {
     pub tree: &'a Tree,
     source: &'a Source,
     pub options: FileOptions,
-    pub errors: Vec<Diagnostic>,
+    pub errors: Reports,
     bindings: Bindings,
     blocks: Arena<Block>,
     open: Vec<Id<Block>>,
@@ -54,7 +54,7 @@ pub(super) struct Scopes<'a> {
 }
 
 impl<'a> Scopes<'a> {
-    pub fn new(tree: &'a Tree, source: &'a Source, options: FileOptions, errors: Vec<Diagnostic>) -> Self {
+    pub fn new(tree: &'a Tree, source: &'a Source, options: FileOptions, errors: Reports) -> Self {
         let (meanings, captures) = (tree.names.parallel(None), tree.functions.parallel(Vec::new()));
         Self {
             tree,
@@ -145,7 +145,7 @@ impl<'a> Scopes<'a> {
     }
 
     /// Matches every use with its variable.
-    pub fn finish(self, predeclared: &Predeclared) -> (Bindings, Vec<Diagnostic>) {
+    pub fn finish(self, predeclared: &Predeclared) -> (Bindings, Reports) {
         let mut matcher = Matcher {
             visible: self.tree.symbols.parallel(Vec::new()),
             predeclared_variables: self.tree.symbols.parallel(None),
@@ -251,7 +251,7 @@ impl Matcher<'_> {
 
     fn suggestion(&self, text: &str) -> Option<&str> {
         let Scopes { tree, bindings, blocks, open, errors, .. } = &self.scopes;
-        if !is_affordable(errors.len(), bindings.variables.len() + open.len()) {
+        if !is_affordable(errors.len(), text, bindings.variables.len() + open.len()) {
             return None;
         }
         let variables = open.iter().rev().flat_map(|&block| &blocks[block].variables);

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use staunch_core::editor::{self, Class};
 use staunch_core::limits::oversized;
-use staunch_core::{Diagnostic, FileId, Source, Span};
+use staunch_core::{Diagnostic, FileId, Reports, Source, Span};
 
 use crate::DiagnosticKind;
 pub(crate) use scanner::column_after;
@@ -87,7 +87,7 @@ impl Tokens {
 #[derive(Clone, Debug)]
 pub struct ParsedFile {
     pub(crate) tree: ast::Tree,
-    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) errors: Reports,
 }
 
 impl ParsedFile {
@@ -98,7 +98,7 @@ impl ParsedFile {
 
     pub(crate) fn parse_with_tokens(file: FileId, text: &str) -> (Self, Tokens) {
         if let Some(message) = oversized(text) {
-            let errors = vec![DiagnosticKind::SourceLimit.at(Span::new(file, 0..0), message)];
+            let errors = Reports::from_iter([DiagnosticKind::SourceLimit.at(Span::new(file, 0..0), message)]);
             return (Self { tree: ast::Tree::default(), errors }, Tokens(Vec::new()));
         }
         parser::Parser::new(text, scanner::scan(file, text)).file()

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use staunch_core::parsing::{Depth, Descent, LONE_CR_HELP, Parse};
-use staunch_core::{Diagnostic, Span};
+use staunch_core::{Diagnostic, Reports, Span};
 
 use super::ast::{Expr, ExprId, Name, NameId, Node, Symbol, Tree};
 use super::literals::Malformed;
@@ -34,7 +34,7 @@ pub(super) struct Parser<'a> {
     pub depth: Depth,
     symbols: HashMap<Box<str>, Symbol>,
     pub tree: Tree,
-    pub errors: Vec<Diagnostic>,
+    pub errors: Reports,
 }
 
 impl<'a> Parser<'a> {
@@ -49,7 +49,7 @@ impl<'a> Parser<'a> {
             depth: Depth::default(),
             symbols: HashMap::default(),
             tree: Tree { comments, ..Tree::default() },
-            errors: Vec::new(),
+            errors: Reports::default(),
         }
     }
 

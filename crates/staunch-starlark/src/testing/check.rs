@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use staunch_core::{Diagnostic, Diagnostics, FileId, Source};
+use staunch_core::{Diagnostic, Diagnostics, FileId, Reports, Source};
 
 use super::expectations::Expectations;
 use super::markup;
@@ -34,7 +34,7 @@ pub(crate) fn check_test(file: &Source, options: FileOptions, predeclared: &Pred
         let (start, chunk) = (range.start, markup::chunk_source(file, range));
         check_chunk(&chunk, options, predeclared).into_iter().map(move |found| markup::shifted(found, start))
     };
-    Some(chunks_of_a_test(file.text())?.into_iter().flat_map(check).collect())
+    Some(Reports::from_iter(chunks_of_a_test(file.text())?.into_iter().flat_map(check)).into_vec())
 }
 
 /// Most files have none of the marks in their text, and need not be parsed for this.

@@ -31,3 +31,18 @@ fn a_script_is_not_taken_for_a_test() {
     assert_eq!(found("### A heading\nx = set([\"\"\"\n---\n\"\"\"])"), []);
     assert_eq!(found("# option:globalreassign\nx = 1\nx = 2").len(), 1);
 }
+
+#[test]
+fn only_the_first_errors_and_warnings_are_listed() {
+    for (start, mistake) in
+        [("", "= 1\n"), ("", "x\n"), ("", "x\n---\n"), ("def f():\n return\n", " x = {1: 1, 1: 1}\n")]
+    {
+        let listed = |count| {
+            let file = Source::new("t.star", format!("{start}{}", mistake.repeat(count)));
+            let found = check(&file, FileOptions::default(), &Predeclared::universe());
+            (found.len(), found.iter().any(|it| it.notes.concat().contains("only 50000 of the")))
+        };
+        assert_eq!(listed(50_001), (50_000, true), "{mistake}");
+        assert!(!listed(49_998).1, "{mistake}");
+    }
+}

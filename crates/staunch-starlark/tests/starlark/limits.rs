@@ -373,7 +373,7 @@ fn a_run_reports_a_most_of_mistakes() {
 fn cycles_that_start_after_a_large_heap_is_built_are_soon_freed() {
     let mut environment = environment();
     environment.insert("in_use", Value::function("in_use", |_, _| Ok(staunch_starlark::meter::memory_in_use().into())));
-    let text = "live = [[n] * 20 for n in range(40000)]\nbefore = most = in_use()
+    let text = "live = [[n] * 20 for n in range(40000)]\nbefore, most = in_use(), 0
 for _ in range(100000):\n  ring = [live]\n  ring.append(ring)\n  most = max(most, in_use())\nmost - before";
     assert!(Thread::default().eval(text, &environment).unwrap().as_int().unwrap() < 2 << 20);
 }

@@ -29,7 +29,7 @@ use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
 use staunch_core::arena::Id;
 use staunch_core::editor::Index;
-use staunch_core::{Diagnostic, Diagnostics, FileId, Span, suggest};
+use staunch_core::{Diagnostic, Diagnostics, FileId, Reports, Span, suggest};
 
 use self::budget::Budget;
 use self::cycles::Uses;
@@ -38,13 +38,12 @@ use self::late::Surroundings;
 use self::notes::{Notes, Subject};
 use self::offers::Wanted;
 use self::scope::Scope;
-use crate::code::{Code, may_suggest};
+use crate::code::Code;
 use crate::failure::Failure;
 use crate::host::Compiler;
 use crate::load::{Loaded, Place, Statements};
 use crate::pattern::{Patterns, Regex};
 use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program};
-use crate::reports::Reports;
 use crate::types::{BROKEN, Shape, Ty, Types};
 use crate::value::Value;
 
@@ -185,7 +184,7 @@ impl<'a> Checker<'a> {
         message: String,
         (count, candidates): (usize, impl Iterator<Item = &'n str>),
     ) -> Diagnostic {
-        let affordable = may_suggest(self.diagnostics.count(), name, count);
+        let affordable = suggest::is_affordable(self.diagnostics.count(), name, count);
         let mut candidates = if affordable { Vec::from_iter(candidates) } else { Vec::new() };
         candidates.sort_unstable();
         candidates.dedup();

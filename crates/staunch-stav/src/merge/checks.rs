@@ -4,12 +4,12 @@ use foldhash::HashSet;
 use staunch_core::arena::Id;
 use staunch_core::data::{LONGEST_HEADER, Path, Tree as _};
 use staunch_core::limits::deeper;
-use staunch_core::suggest::did_you_mean;
+use staunch_core::suggest::{did_you_mean, is_affordable};
 use staunch_core::{Diagnostic, Span};
 
 use super::tree::{Node, ROOT};
 use crate::brief::shortened;
-use crate::code::{Code, may_suggest};
+use crate::code::Code;
 use crate::eval::{Machine, Run, too_large};
 use crate::program::Refinement;
 use crate::types::Type;
@@ -112,8 +112,8 @@ impl Machine<'_> {
                 (Path::from_iter(path.iter().map(|step| shortened(&step.text()))), View::new(program, map).entries());
             let error = Code::Dangling
                 .at(mention.span, format!("`{path}` names {}, but no `{name}` has that label", program.brief(&key)));
-            let is_affordable = may_suggest(self.merge.errors.count(), label, keys.len());
-            let help = is_affordable.then(|| did_you_mean(label, keys.map(|entry| entry.0))).flatten();
+            let may_suggest = is_affordable(self.merge.errors.count(), label, keys.len());
+            let help = may_suggest.then(|| did_you_mean(label, keys.map(|entry| entry.0))).flatten();
             self.report(Diagnostic { help, ..error }, mention.span)
         })
     }

@@ -15,7 +15,7 @@ mod tree;
 
 use foldhash::HashMap;
 use staunch_core::arena::Id;
-use staunch_core::{Diagnostic, Span};
+use staunch_core::{Diagnostic, Reports, Span};
 
 pub use self::checks::Labels;
 pub use self::explain::Contribution;
@@ -23,7 +23,6 @@ pub use self::parts::{Action, Part};
 use self::tree::{Claim, DIRECT, Node, ROOT};
 pub use self::tree::{Kind, Tree};
 
-use crate::reports::Reports;
 use crate::value::Value;
 
 /// A merged value, or None if what is wrong with it has been reported.

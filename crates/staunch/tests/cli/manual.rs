@@ -31,7 +31,7 @@ enum Check {
     Synopsis,
     /// Not run, since it takes minutes and prints times; what it starts must exist.
     Benchmark,
-    /// Not checked, and marked so on its fence: how to install something, or to set up an editor.
+    /// Not checked, and marked so on its fence: how to install something, to set up an editor, or to fuzz.
     Exempt,
 }
 
@@ -57,7 +57,7 @@ fn check_of(Example { page, block, result }: &Example) -> Option<Check> {
         "py" | "py slurm" if page.ends_with("python.md") => Check::Python,
         "text synopsis" => Check::Synopsis,
         "sh" if block.text.contains("benches/") || page.ends_with("performance.md") => Check::Benchmark,
-        "sh install" | "lua editor" | "toml editor" => Check::Exempt,
+        "sh install" | "sh fuzz" | "lua editor" | "toml editor" => Check::Exempt,
         _ => return None,
     })
 }

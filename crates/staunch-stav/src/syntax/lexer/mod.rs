@@ -6,12 +6,11 @@ mod words;
 use std::ops::Range;
 
 use staunch_core::parsing::LONE_CR_HELP;
-use staunch_core::{Diagnostic, FileId, Source, Span};
+use staunch_core::{Diagnostic, FileId, Reports, Source, Span};
 
 use super::literal::is_blank;
 use super::{Lexeme, MAX_FILE, TokenKind};
 use crate::code::Code;
-use crate::reports::Reports;
 
 /// All that the lexer finds.
 #[derive(Default)]

@@ -12,13 +12,12 @@ mod statements;
 mod types;
 
 use staunch_core::parsing::{Depth, Descent, Parse};
-use staunch_core::{Diagnostic, FileId, Node, Span};
+use staunch_core::{Diagnostic, FileId, Node, Reports, Span};
 
 use super::lexer::Lexed;
 use super::tree::{File, Name, Statement, StatementKind};
 use super::{Lexeme, Parsed, TokenKind};
 use crate::code::Code;
-use crate::reports::Reports;
 
 /// The levels of the deepest tree.
 const MAX_DEPTH: u32 = 256;

@@ -1,11 +1,9 @@
 //! The diagnostics that a stage has found so far.
 
-use staunch_core::{Diagnostic, Severity};
+use crate::{Diagnostic, Diagnostics, Severity};
 
-/// The errors that are kept, and apart from them the warnings. One byte of a file can be an error, which takes hundreds.
-const MOST: usize = 50_000;
-
-#[derive(Default)]
+/// Keeps the first of them. One byte of a file can be an error, which takes hundreds.
+#[derive(Clone, Debug, Default)]
 pub struct Reports {
     kept: Vec<Diagnostic>,
     errors: usize,
@@ -16,6 +14,10 @@ pub struct Reports {
 }
 
 impl Reports {
+    /// The errors that are kept, and apart from them the warnings.
+    pub const MOST: usize = 50_000;
+
+    /// Adds one.
     pub fn push(&mut self, diagnostic: Diagnostic) {
         self.count += 1;
         if self.is_muted {
@@ -23,12 +25,12 @@ impl Reports {
         }
         let alike = if diagnostic.severity == Severity::Error { &mut self.errors } else { &mut self.warnings };
         *alike += 1;
-        if *alike <= MOST {
+        if *alike <= Self::MOST {
             self.kept.push(diagnostic);
-        } else if *alike == MOST + 1
+        } else if *alike == Self::MOST + 1
             && let Some(last) = self.kept.last_mut()
         {
-            last.notes.push(format!("only {MOST} of the {}s are listed", diagnostic.severity));
+            last.notes.push(format!("only {} of the {}s are listed", Self::MOST, diagnostic.severity));
         }
     }
 
@@ -37,6 +39,7 @@ impl Reports {
         self.count
     }
 
+    /// Those that are kept, in the order in which they came.
     pub fn into_vec(self) -> Vec<Diagnostic> {
         self.kept
     }
@@ -45,5 +48,27 @@ impl Reports {
 impl Extend<Diagnostic> for Reports {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
         diagnostics.into_iter().for_each(|diagnostic| self.push(diagnostic));
+    }
+}
+
+impl FromIterator<Diagnostic> for Reports {
+    fn from_iter<I: IntoIterator<Item = Diagnostic>>(diagnostics: I) -> Self {
+        let mut reports = Self::default();
+        reports.extend(diagnostics);
+        reports
+    }
+}
+
+impl std::ops::Deref for Reports {
+    type Target = [Diagnostic];
+
+    fn deref(&self) -> &[Diagnostic] {
+        &self.kept
+    }
+}
+
+impl From<Reports> for Diagnostics {
+    fn from(reports: Reports) -> Self {
+        reports.kept.into()
     }
 }
