@@ -20,6 +20,7 @@ pub(super) fn help(previous: &str, found: &str, expected: &str) -> Option<&'stat
             "`\\D` takes names; declare the `distance` and the `perturbation` first"
         }
         (_, _, "`<-`") => "a perturbation assigns with an arrow, as in `[x <- x + 1]@0`",
+        (_, "controller", "`variables`") => "a component with no variables starts with `variables { }`",
         (_, _, "`init`") => "a component ends with its first state, as in `init Idle`",
         (_, "penalty" | "perturbation" | "distance" | "formula" | "component" | "environment", _)
             if expected.ends_with("`}`") =>
