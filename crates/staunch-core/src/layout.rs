@@ -32,6 +32,8 @@ mod render;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use render::without_end;
+
 /// Text with the places where its lines may break. It holds less than 4 GiB, and each character is one column wide.
 #[derive(Clone, Debug, Default)]
 pub struct Document {

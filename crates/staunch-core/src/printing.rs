@@ -9,7 +9,7 @@ mod rows;
 
 use std::ops::{DerefMut, Range};
 
-use crate::layout::Document;
+use crate::layout::{Document, without_end};
 use crate::limits::deeper;
 use crate::{Source, Span};
 
@@ -20,7 +20,8 @@ pub const WIDTH: u32 = 100;
 
 /// The line end that formatted text gets: that of the first line of `text`.
 pub fn line_end_of(text: &str) -> &'static str {
-    if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) { "\r\n" } else { "\n" }
+    let first = text.split_inclusive('\n').find(|line| without_end(line).is_some());
+    if first.is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" }
 }
 
 /// Where the languages differ.

@@ -46,7 +46,18 @@ pub fn render(document: &Document, needed: &[u32], limit: u32, line_end: &str) -
         }
     }
     page.copy_to(document.text.len());
-    page.output
+    if !document.text.contains('\n') {
+        return page.output;
+    }
+    // A string or a comment of several lines has brought its own line ends.
+    let lines = page.output.split_inclusive('\n');
+    lines.flat_map(|line| without_end(line).map_or([line, ""], |content| [content, line_end])).collect()
+}
+
+/// `line` without its LF or CRLF, if either could follow it. After a CR of its own, an LF alone would swallow that.
+pub fn without_end(line: &str) -> Option<&str> {
+    let line = line.strip_suffix('\n')?;
+    Some(line.strip_suffix('\r').unwrap_or(line)).filter(|content| !content.ends_with('\r'))
 }
 
 /// The output. Text is copied to it only when something must follow, so a group that fits is one copy.

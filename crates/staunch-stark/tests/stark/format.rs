@@ -33,6 +33,7 @@ fn spacing_is_normalised() {
             "distance d = 0.5 * \\G[0, 1] <> p + 0.5 * min(< p, > p) <= 1;\n",
         ),
         (r"formula f=! \D [d,p]<=1\U [0,1]g->true;", "formula f = !\\D[d, p] <= 1 \\U[0, 1] g -> true;\n"),
+        ("/* a\r\nb\nc */\n", "/* a\r\nb\r\nc */\r\n"),
         ("\u{feff}const A=1;\r\nconst B=2;", "\u{feff}const A = 1;\r\nconst B = 2;\r\n"),
     ]);
 }

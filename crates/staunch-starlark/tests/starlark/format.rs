@@ -94,6 +94,7 @@ fn comments_stay_with_their_code() {
 
 #[test]
 fn a_byte_order_mark_and_crlf_stay() {
+    assert_formats(&[("\na = '''b\r\r\nc\r\n'''\r\n", "a = \"\"\"b\r\r\nc\n\"\"\"\n")]);
     assert_formats(&[("\u{feff}a=[1,] # b\r\n---\r\nc;d", "\u{feff}a = [\r\n    1,\r\n]  # b\r\n---\r\nc\r\nd\r\n")]);
 }
 

@@ -9,16 +9,17 @@ use staunch_starlark::ParsedFile;
 
 /// What formatting must not change.
 #[derive(Debug, PartialEq)]
-struct Meaning<'a> {
+struct Meaning {
     tree: u64,
-    comments: Vec<&'a str>,
+    comments: Vec<String>,
 }
 
-impl<'a> Meaning<'a> {
-    fn new(text: &'a str, tree: impl fmt::Debug, comments: &[Span]) -> Self {
+impl Meaning {
+    fn new(text: &str, tree: impl fmt::Debug, comments: &[Span]) -> Self {
         let mut digest = Digest::default();
         write!(digest, "{tree:?}").unwrap();
-        Self { tree: digest.hasher.finish(), comments: comments.iter().map(|it| text[it.range()].trim_end()).collect() }
+        let comments = comments.iter().map(|it| text[it.range()].trim_end().replace("\r\n", "\n"));
+        Self { tree: digest.hasher.finish(), comments: comments.collect() }
     }
 }
 
@@ -48,7 +49,7 @@ pub fn format(language: Language, text: &str) -> Result<String, Diagnostics> {
 }
 
 /// None if `text` does not parse.
-fn meaning(language: Language, text: &str) -> Option<Meaning<'_>> {
+fn meaning(language: Language, text: &str) -> Option<Meaning> {
     match language {
         Language::Stark => {
             let mut tree = UntypedStarkSpecification::parse(text).ok()?.tree().clone();
