@@ -71,6 +71,8 @@ pub(super) fn acquit(header: &Header) {
             if let Some(moved) = suspects.get(place as usize - 1) {
                 // SAFETY: a suspect is alive, since it is acquitted before it is freed.
                 unsafe { moved.as_ref() }.note.store(place, Relaxed);
+            } else if suspects.is_empty() && super::HAS_EXITED.get() {
+                suspects.shrink_to_fit();
             }
         });
         header.note.store(0, Relaxed);

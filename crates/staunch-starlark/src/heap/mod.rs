@@ -35,11 +35,17 @@ pub use shared::FrozenValue;
 pub(crate) use shared::release_idle_arenas;
 pub use word::Value;
 
+thread_local! {
+    /// Whether [`Exit`] has run. A host's thread-local may still have values then, and the last to go must free the lists.
+    static HAS_EXITED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
 /// Frees what the heap keeps for a thread, when that ends.
 struct Exit;
 
 impl Drop for Exit {
     fn drop(&mut self) {
+        HAS_EXITED.set(true);
         cycles::shut_down();
         shared::shut_down();
     }

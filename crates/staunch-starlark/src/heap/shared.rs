@@ -104,12 +104,16 @@ pub(crate) fn release_idle_arenas() {
     while let Some(arena) = HOLDS.with(next) {
         drop(arena);
     }
+    if super::HAS_EXITED.get() {
+        shut_down();
+    }
 }
 
 pub(super) fn shut_down() {
     HOLDS.with(|holds| {
         let Holds { by_id, idle } = &mut *holds.borrow_mut();
-        if by_id.iter().all(|hold| hold.arena.is_none()) {
+        while by_id.pop_if(|hold| hold.arena.is_none()).is_some() {}
+        if by_id.is_empty() {
             (*by_id, *idle) = (Vec::new(), Vec::new());
         }
     });

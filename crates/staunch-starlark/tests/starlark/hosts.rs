@@ -163,7 +163,11 @@ fn values_in_thread_locals_are_freed_whichever_ends_first() {
     let (dropped, count) = counter();
     let work = move || {
         EARLY.with_borrow_mut(|early| early.push(on_drop(count.clone())));
-        let values = || [Value::list([on_drop(count.clone())]).share().open(), Value::list([on_drop(count.clone())])];
+        let values = || {
+            let changed = Value::list([Value::NONE]);
+            changed.set_index(&0.into(), Value::list([on_drop(count.clone())])).unwrap();
+            [Value::list([on_drop(count.clone())]).share().open(), changed]
+        };
         EARLY.with_borrow_mut(|early| early.extend(values()));
         LATE.with_borrow_mut(|late| late.extend(values()));
     };
