@@ -46,6 +46,7 @@ pub use check::{StarkSpecification, SymbolTable, TypeTable};
 pub use diagnostics::DiagnosticKind;
 pub use format::format;
 pub use lower::lower;
+pub use staunch_core::limits::{Bytes, Cancellation};
 pub use staunch_core::{Diagnostic, Diagnostics, Source, Sources, Span, arena};
 pub use syntax::{UntypedStarkSpecification, ast};
 pub use value::{Type, Value};

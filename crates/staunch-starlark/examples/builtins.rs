@@ -4,8 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use staunch_core::Source;
-use staunch_starlark::{Builtin, Environment, Limits, Result, Tag, Thread, Value, fail};
+use staunch_starlark::{Builtin, Environment, Limits, Result, Source, Tag, Thread, Value, fail};
 
 const SCRIPT: &str = r#"
 def price(item, count = 1)!:

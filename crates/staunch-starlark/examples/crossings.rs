@@ -2,8 +2,7 @@
 
 #![expect(clippy::print_stdout, reason = "an example shows its results")]
 
-use staunch_core::Source;
-use staunch_starlark::{Environment, FileOptions, Result, Thread, Value, fail};
+use staunch_starlark::{Environment, FileOptions, Result, Source, Thread, Value, fail};
 
 const SCRIPT: &str = "
 def successor(n):

@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
-use staunch_core::Source;
-use staunch_starlark::{Environment, FrozenModule, Load, Module, Result, Thread, fail};
+use staunch_starlark::{Environment, FrozenModule, Load, Module, Result, Source, Thread, fail};
 
 const FILES: [(&str, &str); 2] = [
     ("squares", "print('running squares')\nSQUARES = [n * n for n in range(100)]"),

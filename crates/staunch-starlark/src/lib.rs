@@ -2,8 +2,7 @@
 //! that hold inside builtins too.
 //!
 //! ```
-//! use staunch_core::Source;
-//! use staunch_starlark::{Environment, Tag, Thread, Value};
+//! use staunch_starlark::{Environment, Source, Tag, Thread, Value};
 //!
 //! let missing = Tag::new("Missing");
 //! let mut environment = Environment::default();
@@ -70,6 +69,10 @@ pub use loader::{FileLoader, Load};
 pub use module::{FrozenModule, Module};
 pub use options::{Callee, FileOptions, Predeclared};
 pub use resolve::ResolvedFile;
+pub use staunch_core::data::{Data, Notation};
+pub use staunch_core::limits::{Bytes, Cancellation};
+pub use staunch_core::loader::{DiskLoader, Loader, MemoryLoader};
+pub use staunch_core::{Diagnostic, Diagnostics, FileId, Source, Sources, Span};
 #[doc(hidden)]
 pub use syntax::ast;
 pub use syntax::ast::{BinaryOperator, UnaryOperator};

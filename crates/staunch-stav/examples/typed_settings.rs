@@ -1,8 +1,7 @@
 //! An application reads its settings into its own types, and points at the line of one that it cannot accept.
 
 use serde::Deserialize;
-use staunch_core::{Diagnostic, Source};
-use staunch_stav::{Compiler, MemoryLoader, Path};
+use staunch_stav::{Compiler, Diagnostic, MemoryLoader, Path, Source};
 
 const SCHEMA: &str = "
 type Log = quiet | file(path: Path)

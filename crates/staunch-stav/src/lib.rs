@@ -46,7 +46,9 @@ pub use host::{Compiler, SymbolType};
 pub use merge::Contribution;
 pub use program::{Priority, Program};
 pub use staunch_core::data::{Data, Form, Notation, Path, Tree};
+pub use staunch_core::limits::{Bytes, Cancellation};
 pub use staunch_core::loader::{DiskLoader, Loader, MemoryLoader};
+pub use staunch_core::{Diagnostic, Diagnostics, FileId, Source, Sources, Span};
 pub use view::View;
 
 #[cfg(doctest)]

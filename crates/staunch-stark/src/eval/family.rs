@@ -22,7 +22,7 @@ use crate::ir::{Column, Direction, Influence, IrProgram, NameError, ParamSet, Pe
 /// does not simulate the nominal ensemble, nor any other perturbation.
 ///
 /// ```
-/// use staunch_core::limits::Bytes;
+/// use staunch_stark::Bytes;
 /// use staunch_stark::eval::{Family, Options};
 /// use staunch_stark::{UntypedStarkSpecification, Value, lower};
 ///

@@ -27,7 +27,7 @@ const CONVENTIONS: Conventions = Conventions { indent: 4, comment_gap: "  ", lif
 /// a chunk that is expected not to parse, and a whole file in which an expectation has a line number.
 ///
 /// ```
-/// use staunch_core::FileId;
+/// use staunch_starlark::FileId;
 ///
 /// let formatted = staunch_starlark::format(FileId::ENTRY, "def f(x=1):return 'a',x").unwrap();
 /// assert_eq!(formatted, "def f(x = 1):\n    return \"a\", x\n");

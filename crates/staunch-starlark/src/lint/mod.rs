@@ -12,8 +12,7 @@ impl ResolvedFile {
     /// All its warnings, in source order. Finding them takes time linear in the file, which a run does not spend.
     ///
     /// ```
-    /// use staunch_core::{FileId, Source};
-    /// use staunch_starlark::{FileOptions, ParsedFile, Predeclared};
+    /// use staunch_starlark::{FileId, FileOptions, ParsedFile, Predeclared, Source};
     ///
     /// let source = Source::new("m.star", "def f():\n    total = 0");
     /// let parsed = ParsedFile::parse(FileId::ENTRY, &source);

@@ -15,8 +15,7 @@ use crate::{FileOptions, ParsedFile, Predeclared};
 /// run, it has `set` only if it asks.
 ///
 /// ```
-/// use staunch_core::Source;
-/// use staunch_starlark::{FileOptions, Predeclared, check};
+/// use staunch_starlark::{FileOptions, Predeclared, Source, check};
 ///
 /// let file = Source::new("t.star", "x = y ### `undefined: y`\n---\nx = z");
 /// let found = check(&file, FileOptions::default(), &Predeclared::universe());

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use std::rc::Rc;
-//! use staunch_core::{Source, loader::MemoryLoader};
+//! use staunch_starlark::{MemoryLoader, Source};
 //! use staunch_starlark::{Environment, FileLoader, Thread, testing};
 //!
 //! let file = Source::new("t.star", "load('assert.star', 'assert')\nassert.eq(1, 2)\n---\n1 // 0 ### `zero`");

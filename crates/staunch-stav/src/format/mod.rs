@@ -15,7 +15,7 @@ const CONVENTIONS: Conventions = Conventions { indent: 2, comment_gap: " ", lift
 /// Formats a file, or gives its syntax errors. A byte order mark stays, and lines end as the first one does.
 ///
 /// ```
-/// use staunch_core::FileId;
+/// use staunch_stav::FileId;
 ///
 /// assert_eq!(staunch_stav::format(FileId::ENTRY, "bed  north{rows=2}").unwrap(), "bed north { rows = 2 }\n");
 /// ```
