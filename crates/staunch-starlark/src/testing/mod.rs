@@ -2,8 +2,7 @@
 //!
 //! ```
 //! use std::rc::Rc;
-//! use staunch_starlark::{MemoryLoader, Source};
-//! use staunch_starlark::{Environment, FileLoader, Thread, testing};
+//! use staunch_starlark::{Environment, FileLoader, MemoryLoader, Source, Thread, testing};
 //!
 //! let file = Source::new("t.star", "load('assert.star', 'assert')\nassert.eq(1, 2)\n---\n1 // 0 ### `zero`");
 //! let report = testing::run(&file, |options| {
