@@ -27,7 +27,7 @@ def stepping(model: str, samples: int, steps: int) -> Job:
     job.files["m.script"] = (
         f'load "m.stark"\nset size = {samples}\nset scale = 1\ncompute rise after shove at {steps} at {steps}\n'
     )
-    job.peer, job.agrees = "stark-java m.script", False
+    job.peer, job.agrees = "stark-java ./m.script", False
     return job
 
 
