@@ -30,16 +30,22 @@
 //!
 //! Every pass reports to the [`log`] crate: a summary at `debug`, and each declaration at `trace`.
 
+mod analysis;
 pub mod check;
 mod diagnostics;
 #[doc(hidden)]
 pub mod editor;
+mod engine;
 pub mod eval;
 mod format;
 pub mod ir;
 pub mod limits;
+mod logic;
 mod lower;
+mod semantics;
+mod stats;
 mod syntax;
+mod tape;
 mod value;
 
 pub use check::{StarkSpecification, SymbolTable, TypeTable};

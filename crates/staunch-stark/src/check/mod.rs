@@ -13,7 +13,7 @@ pub(crate) use resolve::Probe;
 pub use symbols::{DefId, DefKind, Definition, Symbol, SymbolTable};
 pub use typecheck::TypeTable;
 
-use crate::eval::constants;
+use crate::semantics::constants;
 use crate::syntax::ast::Tree;
 use crate::{UntypedStarkSpecification, lower};
 

@@ -4,7 +4,7 @@ use staunch_core::{Diagnostic, Diagnostics};
 
 use super::{IrProgram, NameError, SlotId, SlotKind};
 use crate::eval::EvalError;
-use crate::eval::constants::Constants;
+use crate::semantics::constants::Constants;
 use crate::{Type, Value};
 
 impl IrProgram {

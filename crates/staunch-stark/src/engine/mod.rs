@@ -1,0 +1,240 @@
+//! Advances ensembles. Nothing else steps a model.
+//!
+//! A *pass* takes each block of samples through many steps while its state is in the cache, and keeps only the columns
+//! that were asked for. Blocks share nothing, so they go to different threads.
+
+pub(crate) mod ensemble;
+pub(crate) mod options;
+pub(crate) mod sequence;
+pub(crate) mod simulation;
+pub(crate) mod timeline;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use crate::analysis::family::Kin;
+use crate::arena::Id;
+use crate::engine::ensemble::{Ensemble, Stage, Stretch, trajectories};
+use crate::engine::timeline::Timelines;
+use crate::eval::{EvalError, Moment, Options, Replica};
+use crate::ir::{Column, IrProgram, PerturbationId};
+use crate::semantics::constants::Constants;
+use crate::semantics::random::{Place, Stream};
+use crate::tape::{self, Output, Routine, Tape, Trap, Worker};
+
+/// The most steps of a pass.
+const PASS_STEPS: u64 = 1024;
+
+/// A thread gets at least this many instructions times blocks, which take about as long as waking it does.
+const LEAST_SHARED_WORK: usize = 4096;
+
+/// A request for the values of one column at one step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Probe {
+    pub step: u64,
+    /// Its index among the columns that the engine was made for.
+    pub column: usize,
+}
+
+/// One thing that every block does in a pass.
+enum Task {
+    /// This and the next hold the step whose state they read.
+    Run(Id<Routine>, Place, u64),
+    Record(Output, u64),
+    EndStep(u64),
+}
+
+/// The step, the trajectory and the cause of an error.
+type Failure = (u64, usize, Trap);
+
+/// All that a run is given.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub constants: Arc<Constants>,
+    pub options: Options,
+    pub kin: Kin,
+}
+
+impl Context {
+    pub fn new(program: &IrProgram, options: Options, kin: Kin) -> Result<Self, EvalError> {
+        Ok(Self { constants: Arc::new(Constants::evaluate(program)?), options, kin })
+    }
+}
+
+/// A model, compiled for some columns and perturbations.
+pub(crate) struct Engine {
+    pub constants: Arc<Constants>,
+    pub options: Options,
+    pub kin: Kin,
+    pub tape: Tape,
+    timelines: Timelines,
+}
+
+impl Engine {
+    /// `trajectories` is the size of the largest ensemble that it will run.
+    pub fn new(
+        Context { constants, options, kin }: Context,
+        columns: &[Column],
+        perturbations: impl Iterator<Item = PerturbationId>,
+        trajectories: u64,
+    ) -> Result<Self, EvalError> {
+        let ir = &constants.program;
+        let atomics = timeline::atomics(ir, perturbations.map(|perturbation| ir.perturbations[perturbation].root));
+        let tape = tape::compile(&constants, columns, &atomics, options.tuning.width(trajectories))?;
+        Ok(Self { timelines: Timelines::new(&constants), constants, options, kin, tape })
+    }
+
+    pub fn nominal(&self) -> Ensemble {
+        Ensemble::new(&self.tape, self.options.samples as usize)
+    }
+
+    /// The nominal ensemble at `step`, from the family or else from an `earlier` one.
+    pub fn origin(&self, mut earlier: Ensemble, step: u64) -> Result<Ensemble, EvalError> {
+        let simulate = || self.advance(&mut earlier, step, &[], &mut []).and(Ok(earlier));
+        self.kin.origin((&self.tape, &self.options), step, simulate)
+    }
+
+    /// Takes `ensemble` to step `last`, and fills `values` with one column for each of `probes`.
+    ///
+    /// The probes are in order of their steps, from the ensemble's own on. After an error the ensemble is of no use, but
+    /// the columns of the earlier steps are complete.
+    pub fn advance(
+        &self,
+        ensemble: &mut Ensemble,
+        last: u64,
+        mut probes: &[Probe],
+        values: &mut [u64],
+    ) -> Result<(), EvalError> {
+        let mut values = values.chunks_mut(ensemble.len);
+        while ensemble.step < last || ensemble.stage != Stage::Complete || !probes.is_empty() {
+            let end = last.min(ensemble.step + PASS_STEPS);
+            let count = probes.partition_point(|probe| probe.step <= end);
+            let tasks = self.plan(ensemble, end, &probes[..count]);
+            let failure = self.pass(ensemble, &tasks, end - ensemble.step, values.by_ref().take(count));
+            self.options.monitor.check()?;
+            if let Some(failure) = failure {
+                return Err(self.error(ensemble, failure));
+            }
+            (ensemble.step, ensemble.stage, probes) = (end, Stage::Complete, &probes[count..]);
+        }
+        Ok(())
+    }
+
+    fn plan(&self, ensemble: &Ensemble, end: u64, probes: &[Probe]) -> Vec<Task> {
+        let (ir, entries, seed) = (&self.constants.program, &self.tape.entries, self.options.seed);
+        let (nominal, mut tasks, mut probes) = (Stream::nominal(seed), Vec::new(), probes.iter().peekable());
+        let perturbation = ensemble.perturbation.map(|(id, start)| {
+            (ir.perturbations[id].root, start, Stream::perturbed(seed, &ir.perturbations[id].name, start))
+        });
+        for step in ensemble.step..=end {
+            let run = |routine, stream: Stream, time| {
+                (self.tape.length(routine) > 0).then(|| Task::Run(routine, stream.at(step), time))
+            };
+            if step > ensemble.step {
+                let stream = perturbation.filter(|&(_, start, _)| start < step).map_or(nominal, |(.., stream)| stream);
+                tasks.extend(entries.step.iter().filter_map(|&routine| run(routine, stream, step - 1)));
+            } else if ensemble.stage == Stage::Empty {
+                tasks.extend(run(entries.initial, nominal, step));
+            }
+            if let Some((root, start, stream)) = perturbation
+                && start <= step
+                && (step > ensemble.step || ensemble.stage != Stage::Complete)
+                && let Some(atomic) = self.timelines.at(ir, root, step - start)
+            {
+                tasks.extend(run(entries.perturbations[&atomic], stream, step));
+            }
+            while let Some(probe) = probes.next_if(|probe| probe.step == step) {
+                tasks.push(Task::Record(entries.outputs[probe.column], step));
+            }
+            tasks.push(Task::EndStep(step));
+        }
+        tasks
+    }
+
+    fn pass<'a>(
+        &self,
+        ensemble: &mut Ensemble,
+        tasks: &[Task],
+        steps: u64,
+        records: impl Iterator<Item = &'a mut [u64]>,
+    ) -> Option<Failure> {
+        let work = |task: &Task| if let Task::Run(routine, ..) = task { self.tape.length(*routine) } else { 1 };
+        let blocks = ensemble.len.div_ceil(self.tape.block_size());
+        let shared = match rayon::current_num_threads() {
+            1 => blocks,
+            threads => (blocks / (8 * threads)).max(LEAST_SHARED_WORK.div_ceil(tasks.iter().map(work).sum())),
+        };
+
+        let scale = ensemble.scale;
+        let mut jobs: Vec<_> =
+            ensemble.stretches(&self.tape, shared).into_iter().map(|stretch| (stretch, Vec::new())).collect();
+        for record in records {
+            jobs.iter_mut()
+                .zip(record.chunks_mut(shared * self.tape.block_size()))
+                .for_each(|(job, part)| job.1.push(part));
+        }
+        let pass = Pass { engine: self, tasks, steps, scale, earliest_failure: AtomicU64::new(u64::MAX) };
+        let failures = jobs.into_par_iter().filter_map(|(stretch, records)| pass.run(stretch, records));
+        failures.min_by_key(|&(step, trajectory, _)| (step, trajectory))
+    }
+
+    fn error(&self, ensemble: &Ensemble, (step, trajectory, trap): Failure) -> EvalError {
+        let replica =
+            ensemble.perturbation.filter(|&(_, start)| start <= step).map(|(perturbation, applied_at)| Replica {
+                index: (trajectory % ensemble.scale) as u64,
+                perturbation: self.constants.program.perturbations[perturbation].name.clone(),
+                applied_at,
+            });
+        let moment = Moment { step, sample: (trajectory / ensemble.scale) as u64, replica: replica.map(Box::new) };
+        EvalError { kind: trap.kind, span: Some(trap.span), moment: Some(moment) }
+    }
+}
+
+struct Pass<'a> {
+    engine: &'a Engine,
+    tasks: &'a [Task],
+    steps: u64,
+    scale: usize,
+    /// No block needs to go past a step at which another has failed.
+    earliest_failure: AtomicU64,
+}
+
+impl Pass<'_> {
+    fn run(&self, mut stretch: Stretch<'_>, mut records: Vec<&mut [u64]>) -> Option<Failure> {
+        let Engine { tape, options, .. } = self.engine;
+        let mut worker = Worker::new(tape, options.tuning.vectors.0);
+        let (first, mut earliest) = (stretch.trajectories.start, None::<Failure>);
+        for (indices, columns, masks) in stretch.blocks(tape) {
+            worker.load(columns, masks, trajectories(indices.clone(), self.scale));
+            let mut records = records.iter_mut();
+            for task in self.tasks {
+                match *task {
+                    Task::Run(routine, place, time) => worker.run(routine, place, time),
+                    Task::Record(output, time) => {
+                        let record = records.next().expect("each probe has a column");
+                        record[indices.start - first..indices.end - first].copy_from_slice(worker.output(output, time));
+                    }
+                    Task::EndStep(_) if options.monitor.cancellation.is_cancelled() => return None,
+                    Task::EndStep(step) => {
+                        if let Some((lane, trap)) = worker.failure() {
+                            self.earliest_failure.fetch_min(step, Relaxed);
+                            earliest = earliest.filter(|earlier| earlier.0 <= step).or(Some((
+                                step,
+                                indices.start + lane,
+                                trap,
+                            )));
+                        }
+                        if step >= self.earliest_failure.load(Relaxed) {
+                            break;
+                        }
+                    }
+                }
+            }
+            worker.store(columns, masks);
+            options.monitor.advance(indices.len() as u64 * self.steps);
+        }
+        earliest
+    }
+}

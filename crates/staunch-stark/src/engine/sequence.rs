@@ -1,0 +1,203 @@
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+
+use rayon::prelude::*;
+use staunch_core::limits::Bytes;
+
+use crate::analysis::family::Kin;
+use crate::engine::ensemble::Ensemble;
+use crate::engine::options::Work;
+use crate::engine::{Context, Engine, Probe};
+use crate::eval::{EvalError, EvalErrorKind, MemoryCause, Options};
+use crate::ir::{Column, IrProgram, PerturbationId};
+use crate::limits::MAX_STEP;
+use crate::stats::summary::Summary;
+use crate::{Type, Value};
+
+/// A sequence of sample sets, which estimates the distribution of some columns at each step.
+///
+/// It holds one step of the ensemble and a small batch of results, so its memory does not follow the number of steps.
+///
+/// ```
+/// use staunch_stark::eval::{EvolutionSequence, Options};
+/// use staunch_stark::{UntypedStarkSpecification, lower};
+///
+/// let source = "variables { real x = 0; } environment { x' = x + N[0, 1]; }";
+/// let program = lower(&UntypedStarkSpecification::parse(source)?.check()?)?;
+/// let mut sequence = EvolutionSequence::new(&program, &[program.column("x")?], Options::default())?;
+/// let spread = sequence.sample(100..=100)?.set(100, 0).summary().sd;
+/// assert!((9.0..11.0).contains(&spread));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct EvolutionSequence {
+    engine: Engine,
+    types: Vec<Type>,
+    perturbation: Option<(PerturbationId, u64)>,
+    /// `None` before the first request, and after an error.
+    ensemble: Option<Ensemble>,
+    /// An error that ended the last batch early, for the request that reaches its step.
+    deferred: Option<EvalError>,
+    batch_steps: u64,
+    values: Vec<u64>,
+}
+
+impl EvolutionSequence {
+    /// The nominal sequence of `columns`. Of the options, the scale and the bootstrap play no part.
+    pub fn new(program: &IrProgram, columns: &[Column], options: Options) -> Result<Self, EvalError> {
+        Self::perturbed(program, columns, None, options)
+    }
+
+    /// The sequence with a perturbation applied at a step, to one replica of each sample.
+    pub fn perturbed(
+        program: &IrProgram,
+        columns: &[Column],
+        perturbation: Option<(PerturbationId, u64)>,
+        options: Options,
+    ) -> Result<Self, EvalError> {
+        Self::with_kin(program, columns, perturbation, options, Kin::default())
+    }
+
+    pub(crate) fn with_kin(
+        program: &IrProgram,
+        columns: &[Column],
+        perturbation: Option<(PerturbationId, u64)>,
+        options: Options,
+        kin: Kin,
+    ) -> Result<Self, EvalError> {
+        let (samples, threads) = (options.samples, rayon::current_num_threads());
+        let engine = Engine::new(
+            Context::new(program, options, kin)?,
+            columns,
+            perturbation.iter().map(|&(id, _)| id),
+            samples,
+        )?;
+
+        let batch_steps = (engine.options.batch_size(samples, 8) / columns.len().max(1)).max(1);
+        // A summary works on a copy of its column.
+        let values = Bytes(size_of::<u64>() as u64) * samples * (batch_steps * columns.len() + threads) as u64;
+        let needed = Ensemble::memory(&engine.tape, samples) + values + engine.tape.worker_memory() * threads as u64;
+        engine.options.admit(samples, &[(needed, MemoryCause::Samples)])?;
+        let types = columns.iter().map(|&column| program.column_type(column)).collect();
+        Ok(Self {
+            engine,
+            types,
+            perturbation,
+            ensemble: None,
+            deferred: None,
+            batch_steps: batch_steps as u64,
+            values: Vec::new(),
+        })
+    }
+
+    /// Tells the monitor that the run will end at `last`, and refuses that at once if it is past a limit.
+    pub fn expect(&self, last: u64) -> Result<(), EvalError> {
+        self.engine.options.expect(&self.engine.constants, Work { nominal_steps: last, ..Work::default() })
+    }
+
+    /// The sample sets of the first few of `steps`: at least the very first, and as many as make a good batch.
+    ///
+    /// Ask again for the rest. An error is returned only when it is the first step that cannot be computed. Going back
+    /// starts the run afresh.
+    pub fn sample(&mut self, steps: RangeInclusive<u64>) -> Result<SampleSets<'_>, EvalError> {
+        let first = *steps.start();
+        if first > MAX_STEP {
+            return Err(EvalErrorKind::StepTooFar(first).into());
+        }
+        if let Some(error) =
+            self.deferred.take().filter(|error| error.moment.as_ref().is_some_and(|moment| moment.step == first))
+        {
+            return Err(error);
+        }
+        let mut last = (*steps.end()).clamp(first, first + self.batch_steps - 1).min(MAX_STEP);
+        let probes: Vec<_> =
+            (first..=last).flat_map(|step| (0..self.types.len()).map(move |column| Probe { step, column })).collect();
+        let samples = self.engine.options.samples as usize;
+        self.values.resize(probes.len() * samples, 0);
+
+        let resumed = self.ensemble.take().filter(|ensemble| ensemble.step <= first);
+        let unperturbed = self.perturbation.map_or(first, |(_, start)| start.min(first)).checked_sub(1);
+        let mut ensemble = match (resumed, unperturbed) {
+            (Some(resumed), _) => resumed,
+            (None, Some(step)) => self.engine.origin(self.engine.nominal(), step)?,
+            (None, None) => self.engine.nominal(),
+        };
+        ensemble.perturbation = self.perturbation;
+        match self.engine.advance(&mut ensemble, last, &probes, &mut self.values) {
+            Ok(()) => self.ensemble = Some(ensemble),
+            Err(error) => match &error.moment {
+                Some(moment) if moment.step > first => (last, self.deferred) = (moment.step - 1, Some(error.clone())),
+                _ => return Err(error),
+            },
+        }
+        Ok(SampleSets { steps: first..=last, types: Cow::from(&self.types), samples, values: Cow::from(&self.values) })
+    }
+}
+
+/// The values of every column in every sample, for some steps in a row.
+#[derive(Clone, Debug)]
+pub struct SampleSets<'a> {
+    steps: RangeInclusive<u64>,
+    types: Cow<'a, [Type]>,
+    samples: usize,
+    values: Cow<'a, [u64]>,
+}
+
+impl SampleSets<'_> {
+    /// A copy that outlives the next request.
+    pub fn into_owned(self) -> SampleSets<'static> {
+        let Self { steps, types, samples, values } = self;
+        SampleSets { steps, types: types.into_owned().into(), samples, values: values.into_owned().into() }
+    }
+    /// The steps.
+    pub fn steps(&self) -> RangeInclusive<u64> {
+        self.steps.clone()
+    }
+
+    /// The set of the column at index `column`, at `step`.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such column, or the step is not one of [`Self::steps`].
+    #[inline]
+    pub fn set(&self, step: u64, column: usize) -> SampleSet<'_> {
+        assert!(self.steps.contains(&step), "step {step} is not in this batch");
+        let index = (step - self.steps.start()) as usize * self.types.len() + column;
+        SampleSet { ty: self.types[column], values: &self.values[index * self.samples..][..self.samples] }
+    }
+
+    /// The summary of every set, by step and then by column. They are computed in parallel.
+    pub fn summaries(&self) -> Vec<Summary> {
+        let count = self.steps().count() * self.types.len();
+        let sets = self.values[..count * self.samples].par_chunks(self.samples).enumerate();
+        sets.map(|(index, values)| SampleSet { ty: self.types[index % self.types.len()], values }.summary()).collect()
+    }
+}
+
+/// The values of one column at one step, by sample.
+#[derive(Clone, Copy, Debug)]
+pub struct SampleSet<'a> {
+    ty: Type,
+    values: &'a [u64],
+}
+
+impl SampleSet<'_> {
+    /// The value in one sample.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such sample.
+    #[inline]
+    pub fn value(&self, sample: usize) -> Value {
+        Value::from_bits(self.ty, self.values[sample])
+    }
+
+    /// The value in each sample.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = Value> {
+        self.values.iter().map(|&bits| Value::from_bits(self.ty, bits))
+    }
+
+    /// The statistics of the values as numbers.
+    pub fn summary(&self) -> Summary {
+        Summary::of(self.values().map(Value::to_real).collect())
+    }
+}

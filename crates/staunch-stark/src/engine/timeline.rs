@@ -1,0 +1,64 @@
+//! Finds what a perturbation does in a given slot, without expanding its repetitions.
+
+use std::collections::BTreeSet;
+
+use crate::arena::IdVec;
+use crate::ir::{Arenas, PerturbationIr, PerturbationRef};
+use crate::semantics::constants::Constants;
+
+pub(crate) struct Timelines {
+    /// The slots of each node. They saturate, far beyond the last step of any run.
+    lengths: IdVec<PerturbationIr, u64>,
+    /// For a sequence, the slot at which each of its parts starts.
+    starts: IdVec<PerturbationIr, Vec<u64>>,
+}
+
+impl Timelines {
+    pub fn new(constants: &Constants) -> Self {
+        let nodes = &constants.program.perturbation_nodes;
+        let (mut lengths, mut starts) = (nodes.parallel(0u64), nodes.parallel(Vec::new()));
+        for (id, node) in nodes.iter() {
+            lengths[id] = match node {
+                PerturbationIr::Atomic { delay, .. } => constants.count(*delay).saturating_add(1),
+                PerturbationIr::Idle(slots) => constants.count(*slots),
+                PerturbationIr::Repeat(inner, count) => {
+                    lengths[*inner].saturating_mul(count.map_or(u64::MAX, |count| constants.count(count)))
+                }
+                PerturbationIr::Sequence(parts) => parts.iter().fold(0, |start: u64, &part| {
+                    starts[id].push(start);
+                    start.saturating_add(lengths[part])
+                }),
+            };
+        }
+        Self { lengths, starts }
+    }
+
+    /// The atomic perturbation that assigns in `slot` of `node`, if any.
+    pub fn at(&self, ir: &Arenas, mut node: PerturbationRef, mut slot: u64) -> Option<PerturbationRef> {
+        while slot < self.lengths[node] {
+            (node, slot) = match &ir.perturbation_nodes[node] {
+                PerturbationIr::Atomic { .. } => return (slot + 1 == self.lengths[node]).then_some(node),
+                PerturbationIr::Idle(_) => return None,
+                PerturbationIr::Repeat(inner, _) => (*inner, slot % self.lengths[*inner]),
+                PerturbationIr::Sequence(parts) => {
+                    let part = self.starts[node].partition_point(|&start| start <= slot) - 1;
+                    (parts[part], slot - self.starts[node][part])
+                }
+            };
+        }
+        None
+    }
+}
+
+/// The atomic perturbations that `roots` are made of.
+pub(crate) fn atomics(ir: &Arenas, roots: impl Iterator<Item = PerturbationRef>) -> Vec<PerturbationRef> {
+    // A node's parts come before it, so taking the last first visits each once.
+    let (mut queue, mut atomics) = (roots.collect::<BTreeSet<_>>(), Vec::new());
+    while let Some(node) = queue.pop_last() {
+        match &ir.perturbation_nodes[node] {
+            PerturbationIr::Atomic { .. } => atomics.push(node),
+            compound => queue.extend(compound.parts()),
+        }
+    }
+    atomics
+}

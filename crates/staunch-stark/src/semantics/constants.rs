@@ -1,0 +1,197 @@
+//! The values of a model's constant contexts, and the rules on them: ranges, intervals, counts, weights and thresholds.
+
+use std::ops::RangeInclusive;
+
+use foldhash::HashSet;
+use staunch_core::{Diagnostic, Reports, Span};
+
+use crate::arena::IdVec;
+use crate::eval::{EvalError, EvalErrorKind};
+use crate::ir::{
+    Arenas, DistanceIr, ExprNode, ExprRef, FormulaIr, Interval, IrProgram, Op, PerturbationIr, SlotId, SlotInfo,
+};
+use crate::semantics::scalar::{Failure, Scalar};
+use crate::{DiagnosticKind, Type, Value};
+
+const WEIGHT_TOLERANCE: f64 = 1e-9;
+
+/// A program whose constant contexts are evaluated, and obey their rules.
+#[derive(Clone, Debug)]
+pub(crate) struct Constants {
+    pub program: IrProgram,
+    /// What it took to evaluate them.
+    pub operations: u64,
+    slots: IdVec<SlotInfo, Option<u64>>,
+    values: IdVec<ExprNode, Option<u64>>,
+}
+
+impl Constants {
+    pub fn evaluate_all(program: &IrProgram) -> Result<Self, Vec<EvalError>> {
+        let Checker { mut scalar, errors, .. } = Checker::run(program, program.overrides());
+        if !errors.is_empty() {
+            return Err(errors);
+        }
+        scalar.evaluate_options();
+        Ok(Self { operations: scalar.operations, slots: scalar.slots, values: scalar.values, program: program.clone() })
+    }
+
+    pub fn evaluate(program: &IrProgram) -> Result<Self, EvalError> {
+        Self::evaluate_all(program).map_err(|mut errors| errors.swap_remove(0))
+    }
+
+    /// The value of a constant or a param.
+    pub fn global(&self, slot: SlotId) -> Value {
+        Value::from_bits(self.program.slots[slot].ty, self.slots[slot].expect("every global was evaluated"))
+    }
+
+    /// Whether `expr` has the same value wherever it is reached, and that was worked out.
+    pub fn knows(&self, expr: ExprRef) -> bool {
+        self.values[expr].is_some()
+    }
+
+    pub fn value(&self, expr: ExprRef) -> Value {
+        Value::from_bits(
+            self.program.expr_types[expr],
+            self.values[expr].expect("every constant context was evaluated"),
+        )
+    }
+
+    pub fn real(&self, expr: ExprRef) -> f64 {
+        self.value(expr).to_real()
+    }
+
+    /// A real too large for an int counts as the largest one.
+    pub fn int(&self, expr: ExprRef) -> i64 {
+        match self.value(expr) {
+            Value::Int(int) => int,
+            whole => whole.to_real() as i64,
+        }
+    }
+
+    pub fn count(&self, expr: ExprRef) -> u64 {
+        self.int(expr) as u64
+    }
+
+    pub fn window(&self, window: Interval) -> RangeInclusive<u64> {
+        self.count(window.from)..=self.count(window.to)
+    }
+}
+
+/// What `check` has to say about the constants of a draft.
+pub(crate) fn diagnose(draft: &Arenas, operations: &mut u64, diagnostics: &mut Reports) {
+    let mut checker = Checker::run(draft, &[]);
+    *operations += checker.scalar.operations;
+    diagnostics.extend(checker.errors.iter().map(EvalError::to_diagnostic));
+    diagnostics.extend(draft.exprs.iter().filter_map(|(expr, _)| checker.dropped_remainder(expr)));
+}
+
+struct Checker<'a> {
+    ir: &'a Arenas,
+    scalar: Scalar<'a>,
+    errors: Vec<EvalError>,
+    /// A function that fails for several constants is one mistake.
+    reported: HashSet<Option<Span>>,
+}
+
+type Checked<T> = Result<T, Failure>;
+
+fn require(holds: bool, kind: EvalErrorKind, span: Span) -> Checked<()> {
+    if holds { Ok(()) } else { Err(Some(EvalError::from(kind).or_span(span))) }
+}
+
+impl<'a> Checker<'a> {
+    fn run(ir: &'a Arenas, overrides: &[(SlotId, Value)]) -> Self {
+        let mut checker = Self { ir, scalar: Scalar::new(ir), errors: Vec::new(), reported: HashSet::default() };
+        for &(slot, value) in overrides {
+            checker.scalar.slots[slot] = Some(value.to_bits());
+        }
+        for global in &ir.globals {
+            if checker.scalar.slots[global.slot].is_none() {
+                checker.scalar.slots[global.slot] = checker.report(|checker| checker.scalar.evaluate(global.value));
+            }
+        }
+        for &value in ir.tables.values().flat_map(|table| &table.values) {
+            checker.report(|checker| checker.scalar.evaluate(value));
+        }
+        for variable in &ir.variables {
+            let end = if ir.slots[variable.slot].ty == Type::Int { Self::whole } else { Self::number };
+            variable.range.and_then(|range| checker.report(|checker| checker.interval(range, end)));
+        }
+        for count in ir.perturbation_nodes.values().filter_map(PerturbationIr::count) {
+            checker.report(|checker| checker.count(count));
+        }
+        for distance in ir.distance_nodes.values() {
+            checker.report(|checker| match distance {
+                DistanceIr::Temporal(temporal) => checker.interval(temporal.window, Self::count),
+                DistanceIr::Sum { terms, span } => checker.weights(terms.iter().map(|&(weight, _)| weight), *span),
+                DistanceIr::Compare(_, _, threshold) => checker.threshold(*threshold),
+                _ => Ok(()),
+            });
+        }
+        for formula in ir.formula_nodes.values() {
+            checker.report(|checker| match formula {
+                FormulaIr::Temporal(temporal) => checker.interval(temporal.window, Self::count),
+                FormulaIr::Atom(atom) => checker.threshold(atom.threshold),
+                _ => Ok(()),
+            });
+        }
+        checker
+    }
+
+    fn report<T>(&mut self, check: impl FnOnce(&mut Self) -> Checked<T>) -> Option<T> {
+        check(self).map_err(|failure| self.errors.extend(failure.filter(|error| self.reported.insert(error.span)))).ok()
+    }
+
+    fn number(&mut self, expr: ExprRef) -> Checked<Value> {
+        Ok(Value::from_bits(self.ir.expr_types[expr], self.scalar.evaluate(expr)?))
+    }
+
+    fn such_that(&mut self, expr: ExprRef, holds: fn(f64) -> bool, kind: fn(f64) -> EvalErrorKind) -> Checked<Value> {
+        let value = self.number(expr)?;
+        require(holds(value.to_real()), kind(value.to_real()), self.ir.expr_spans[expr]).and(Ok(value))
+    }
+
+    fn whole(&mut self, expr: ExprRef) -> Checked<Value> {
+        self.such_that(expr, |real| real.fract() == 0.0, EvalErrorKind::NotWhole)
+    }
+
+    fn not_negative(&mut self, expr: ExprRef) -> Checked<Value> {
+        self.such_that(expr, |real| real >= 0.0 || real.is_nan(), EvalErrorKind::Negative)
+    }
+
+    fn count(&mut self, expr: ExprRef) -> Checked<Value> {
+        self.whole(expr).and(self.not_negative(expr))
+    }
+
+    fn threshold(&mut self, expr: ExprRef) -> Checked<()> {
+        self.such_that(expr, |real| !real.is_nan(), |_| EvalErrorKind::NanThreshold).map(drop)
+    }
+
+    fn interval(&mut self, interval: Interval, end: fn(&mut Self, ExprRef) -> Checked<Value>) -> Checked<()> {
+        let (from, to) = (end(self, interval.from)?, end(self, interval.to)?);
+        let is_ordered = match (from, to) {
+            (Value::Int(from), Value::Int(to)) => from <= to,
+            _ => from.to_real() <= to.to_real(),
+        };
+        require(is_ordered, EvalErrorKind::Empty(from.to_real(), to.to_real()), interval.span)
+    }
+
+    fn weights(&mut self, weights: impl Iterator<Item = ExprRef>, span: Span) -> Checked<()> {
+        let sum = weights.map(|weight| self.not_negative(weight).map(Value::to_real)).sum::<Checked<f64>>()?;
+        require((sum - 1.0).abs() <= WEIGHT_TOLERANCE, EvalErrorKind::WeightSum(sum), span)
+    }
+
+    fn dropped_remainder(&mut self, expr: ExprRef) -> Option<Diagnostic> {
+        let ExprNode::Binary(Op::IntDivide, dividend, divisor) = self.ir.exprs[expr] else { return None };
+        if !self.scalar.is_closed[expr] {
+            return None;
+        }
+        let [dividend, divisor] = [dividend, divisor].map(|operand| Some(self.scalar.evaluate(operand).ok()? as i64));
+        let (dividend, divisor) = (dividend?, divisor?);
+        (dividend.checked_rem(divisor)? != 0).then(|| {
+            let message = format!("{dividend} / {divisor} is {}, since both are ints", dividend / divisor);
+            let warning = DiagnosticKind::DroppedRemainder.at(self.ir.expr_spans[expr], message);
+            warning.with_help("make one of them a real, or write `//` if you mean to round")
+        })
+    }
+}

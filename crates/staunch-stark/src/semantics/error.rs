@@ -1,0 +1,218 @@
+use std::fmt;
+
+use staunch_core::limits::Bytes;
+use staunch_core::{Diagnostic, Format, Sources, Span};
+
+use crate::limits::{MAX_CONSTANT_OPERATIONS, MAX_EXECS, MAX_INSTRUCTIONS, MAX_STEP, MAX_TRAJECTORIES};
+
+/// Why a run stopped, or could not start.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EvalError {
+    /// What went wrong.
+    pub kind: EvalErrorKind,
+    /// The innermost expression that failed. A request that is refused has none.
+    pub span: Option<Span>,
+    /// Where in the run. A constant fails before the run, and has none.
+    pub moment: Option<Moment>,
+}
+
+/// A step of one trajectory. Of several errors, a run reports the one whose moment is least.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    /// The step that was being computed.
+    pub step: u64,
+    /// The sample.
+    pub sample: u64,
+    /// Which copy of the sample, if it is a perturbed one.
+    pub replica: Option<Box<Replica>>,
+}
+
+/// A perturbed copy of a sample.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Replica {
+    /// Its number among the copies of its sample.
+    pub index: u64,
+    /// The name of the perturbation.
+    pub perturbation: String,
+    /// The step at which that was applied.
+    pub applied_at: u64,
+}
+
+/// The classes of [`EvalError`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum EvalErrorKind {
+    /// An int result needs more than 64 bits.
+    IntOverflow,
+    /// An int is divided by zero.
+    DivisionByZero,
+    /// `N[m, v]` with `v` below zero.
+    NegativeVariance,
+    /// A NaN is assigned to a variable.
+    NanAssigned,
+    /// A real that must become an int is too large, or a NaN.
+    NoIntHolds,
+    /// A penalty is infinite, or a NaN.
+    PenaltyNotFinite,
+    /// A thread makes more than [`MAX_EXECS`] `exec`s in one step.
+    TooManyExecs,
+    /// An index is outside a table of this many values.
+    OutsideTable(usize),
+    /// A count, or an end of an interval or of an int's range, is this and no whole number.
+    NotWhole(f64),
+    /// A count, an end of an interval or a weight is this, and below zero.
+    Negative(f64),
+    /// A range or an interval runs from the first to the second, and holds nothing.
+    Empty(f64, f64),
+    /// The weights of a sum add up to this, and not to 1.
+    WeightSum(f64),
+    /// A threshold is a NaN.
+    NanThreshold,
+    /// The constants take more than [`MAX_CONSTANT_OPERATIONS`].
+    ConstantTooCostly,
+    /// The model compiles to more than [`MAX_INSTRUCTIONS`].
+    ModelTooLarge,
+    /// The request needs this step, which is past [`MAX_STEP`].
+    StepTooFar(u64),
+    /// An ensemble would have more than [`MAX_TRAJECTORIES`].
+    TooManyTrajectories,
+    /// The request does not fit in memory.
+    OutOfMemory {
+        /// What takes the most.
+        cause: MemoryCause,
+        /// What the request needs.
+        needed: Bytes,
+        /// [`Options::max_memory`](crate::eval::Options::max_memory).
+        limit: Bytes,
+    },
+    /// The number of samples or the scale is 0.
+    EmptySampleSet,
+    /// The factor `z` is negative or not finite.
+    InvalidConfidence,
+    /// The run was cancelled.
+    Cancelled,
+    /// The request costs more [`Fuel`](crate::eval::Fuel) than is left.
+    OutOfFuel,
+}
+
+/// What makes a request large.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MemoryCause {
+    /// The number of samples.
+    Samples,
+    /// The number of samples times the scale.
+    Replicas,
+    /// The number of bootstrap resamples.
+    Bootstrap,
+    /// The number of steps at which something is evaluated.
+    Steps,
+}
+
+impl EvalErrorKind {
+    /// The code that its diagnostics carry.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::IntOverflow => "K0301",
+            Self::DivisionByZero => "K0302",
+            Self::NegativeVariance => "K0303",
+            Self::NanAssigned => "K0304",
+            Self::NoIntHolds => "K0305",
+            Self::PenaltyNotFinite => "K0306",
+            Self::TooManyExecs => "K0307",
+            Self::OutsideTable(_) => "K0308",
+            Self::NotWhole(_) => "K0311",
+            Self::Negative(_) => "K0312",
+            Self::Empty(..) => "K0313",
+            Self::WeightSum(_) => "K0314",
+            Self::NanThreshold => "K0315",
+            Self::ConstantTooCostly => "K0401",
+            Self::ModelTooLarge => "K0402",
+            Self::StepTooFar(_) => "K0403",
+            Self::TooManyTrajectories | Self::OutOfMemory { .. } => "K0404",
+            Self::Cancelled | Self::OutOfFuel => "K0405",
+            Self::EmptySampleSet | Self::InvalidConfidence => "K0503",
+        }
+    }
+
+    fn help(self) -> Option<&'static str> {
+        Some(match self {
+            Self::IntOverflow => "ints have 64 bits; use a real for larger numbers",
+            Self::NegativeVariance => "the second operand of `N[m, v]` is a variance",
+            Self::NanAssigned => "a NaN comes from `0.0 / 0.0`, `sqrt` or `log` of a negative number, and the like",
+            Self::TooManyExecs => "`exec` takes no time; every cycle of states needs a `step`",
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Display for EvalErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let real = |real: &f64| staunch_core::number::RealPrinter::default().shortest(*real).to_owned();
+        match self {
+            Self::IntOverflow => write!(f, "int overflow"),
+            Self::DivisionByZero => write!(f, "int division by zero"),
+            Self::NegativeVariance => write!(f, "negative variance"),
+            Self::NanAssigned => write!(f, "a NaN is assigned to a variable"),
+            Self::NoIntHolds => write!(f, "no int can hold this real"),
+            Self::PenaltyNotFinite => write!(f, "this penalty is not finite"),
+            Self::TooManyExecs => write!(f, "a thread makes more than {MAX_EXECS} `exec`s"),
+            Self::OutsideTable(len) => write!(f, "index outside the table (0 to {})", len - 1),
+            Self::NotWhole(value) => write!(f, "expected a whole number, found {}", real(value)),
+            Self::Negative(value) => write!(f, "this cannot be negative, and is {}", real(value)),
+            Self::Empty(from, to) => write!(f, "[{}, {}] is empty", real(from), real(to)),
+            Self::WeightSum(sum) => write!(f, "the weights add up to {}, not to 1", real(sum)),
+            Self::NanThreshold => write!(f, "this threshold is a NaN"),
+            Self::ConstantTooCostly => write!(f, "the constants take more than {MAX_CONSTANT_OPERATIONS} operations"),
+            Self::ModelTooLarge => write!(f, "the model compiles to more than {MAX_INSTRUCTIONS} instructions"),
+            Self::StepTooFar(step) => write!(f, "this request needs step {step}, and a run ends at step {MAX_STEP}"),
+            Self::TooManyTrajectories => write!(f, "samples times scale is more than {MAX_TRAJECTORIES}"),
+            Self::OutOfMemory { needed, limit, .. } => {
+                write!(f, "this request needs {needed} of memory, and {limit} is available")
+            }
+            Self::EmptySampleSet => write!(f, "the number of samples and the scale must be at least 1"),
+            Self::InvalidConfidence => write!(f, "z must be finite and not negative"),
+            Self::Cancelled => write!(f, "the run was cancelled"),
+            Self::OutOfFuel => write!(f, "this request needs more fuel than is left"),
+        }
+    }
+}
+
+impl EvalError {
+    /// Anchors the error at `span`, unless an expression further in already has.
+    pub fn or_span(self, span: Span) -> Self {
+        Self { span: self.span.or(Some(span)), ..self }
+    }
+
+    /// The error in the form that all Staunch messages share.
+    pub fn to_diagnostic(&self) -> Diagnostic {
+        let mut diagnostic = Diagnostic::error(self.to_string()).with_code(self.kind.code());
+        diagnostic.help = self.kind.help().map(String::from);
+        if let Some(Moment { replica: Some(replica), .. }) = &self.moment {
+            let Replica { index, perturbation, applied_at } = &**replica;
+            diagnostic.notes.push(format!("in its replica {index}, under `{perturbation}` applied at {applied_at}"));
+        }
+        self.span.into_iter().fold(diagnostic, Diagnostic::at)
+    }
+
+    /// The error as plain text, with an excerpt from `sources`.
+    pub fn render(&self, sources: &Sources) -> String {
+        self.to_diagnostic().render(sources, Format::Plain)
+    }
+}
+
+impl From<EvalErrorKind> for EvalError {
+    fn from(kind: EvalErrorKind) -> Self {
+        Self { kind, span: None, moment: None }
+    }
+}
+
+impl fmt::Display for EvalError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.moment {
+            Some(Moment { step, sample, .. }) => write!(f, "{} at step {step}, in sample {sample}", self.kind),
+            None => self.kind.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for EvalError {}

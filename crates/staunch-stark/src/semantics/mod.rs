@@ -1,0 +1,8 @@
+//! What one operation, draw or constant means. The checker, the constant folder and the tape all use these definitions.
+
+pub(crate) mod constants;
+pub(crate) mod error;
+pub(crate) mod kernel;
+pub mod math;
+pub mod random;
+pub(crate) mod scalar;

@@ -1,0 +1,155 @@
+//! Random numbers as a pure function of their place in a run.
+//!
+//! A draw depends on the seed, the stream, the step, the site and the trajectory, never on earlier draws. A running
+//! generator would give other results whenever threads split the samples differently, or an optimisation dropped a draw.
+//!
+//! The generator is SplitMix64 (Steele, Lea and Flood, OOPSLA 2014), which can jump to any index. A [`Place`] is hashed
+//! to its seed, once for a whole column, and sample `i` takes its `i`th number.
+
+use crate::ir::Site;
+use crate::semantics::math;
+
+const GAMMA: u64 = 0x9E37_79B9_7F4A_7C15;
+
+#[inline(always)]
+const fn mix(bits: u64) -> u64 {
+    let bits = (bits ^ (bits >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    bits ^ (bits >> 31)
+}
+
+/// The number at `index`, from 0, of the generator that starts at `seed`.
+#[inline(always)]
+const fn split_mix(seed: u64, index: u64) -> u64 {
+    mix(seed.wrapping_add(index.wrapping_add(1).wrapping_mul(GAMMA)))
+}
+
+/// The kinds of thing that get a hash of their own.
+enum Domain {
+    Nominal,
+    Perturbed,
+    Bootstrap,
+    Site,
+    Thread,
+    Round,
+    Replica,
+}
+
+#[inline(always)]
+const fn hash(domain: Domain, number: u64) -> u64 {
+    split_mix(split_mix(0, domain as u64), number)
+}
+
+/// The draws of one ensemble.
+#[derive(Clone, Copy, Debug)]
+pub struct Stream(u64);
+
+impl Stream {
+    /// The stream of the unperturbed run.
+    pub fn nominal(seed: u64) -> Self {
+        Self(hash(Domain::Nominal, seed))
+    }
+
+    /// The stream of the run to which the perturbation called `name` is applied at `start`.
+    pub fn perturbed(seed: u64, name: &str, start: u64) -> Self {
+        Self(name.bytes().map(u64::from).chain([start]).fold(hash(Domain::Perturbed, seed), split_mix))
+    }
+
+    /// The stream of the bootstrap, whose steps are its resamples.
+    pub(crate) fn bootstrap(seed: u64) -> Self {
+        Self(hash(Domain::Bootstrap, seed))
+    }
+
+    /// The start of the work that computes `step`.
+    pub fn at(self, step: u64) -> Place {
+        Place(split_mix(self.0, step))
+    }
+}
+
+/// Where in a run a number is drawn: a step of a stream, a thread, a round of its turn, the calls, and the draw itself.
+///
+/// It is the sum of a hash for each part. Nothing is recursive, so the order of the parts carries no news, and a sum
+/// lets the compiler add up what it knows while the machine adds the rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Place(u64);
+
+impl Place {
+    #[inline(always)]
+    pub(crate) fn join(self, other: Self) -> Self {
+        Self(self.0.wrapping_add(other.0))
+    }
+
+    /// Inside the call, or at the draw, of `site`.
+    pub fn site(self, site: Site) -> Self {
+        self.join(Self(hash(Domain::Site, site.0.into())))
+    }
+
+    /// In the thread at `index` of [`Arenas::threads`](crate::ir::Arenas::threads).
+    pub fn thread(self, index: usize) -> Self {
+        self.join(Self(hash(Domain::Thread, index as u64)))
+    }
+
+    /// After an `exec` that goes back: see [`StateIr::rank`](crate::ir::StateIr::rank).
+    #[inline(always)]
+    pub fn next_round(self) -> Self {
+        self.join(Self(hash(Domain::Round, 0) | 1))
+    }
+
+    /// 64 random bits.
+    #[inline(always)]
+    pub fn bits(self, trajectory: Trajectory) -> u64 {
+        mix(mix(self.0).wrapping_add(trajectory.0))
+    }
+
+    /// A multiple of 2^-52, uniform on [0, 1).
+    #[inline(always)]
+    pub fn uniform(self, trajectory: Trajectory) -> f64 {
+        fraction(self.bits(trajectory))
+    }
+
+    /// A standard Gaussian.
+    pub fn gaussian(self, trajectory: Trajectory) -> f64 {
+        gaussian(self.bits(trajectory))
+    }
+}
+
+/// The transform of Box and Muller. The radius takes 40 of the `bits`, so it is below 7.5.
+#[inline(always)]
+pub(crate) fn gaussian(bits: u64) -> f64 {
+    const ANGLE_BITS: u32 = 24;
+    let radius = (-2.0 * math::log_of_normal(1.0 - fraction(bits << ANGLE_BITS))).sqrt();
+    // The middle of one of 2^24 cells within an eighth of a turn of 0. Doubled, it gives the size of the cosine of a
+    // uniform angle, and its own sign is independent of that.
+    let cell = (bits & !(u64::MAX >> ANGLE_BITS)) | (1 << (63 - ANGLE_BITS));
+    let half_angle = (fraction(cell) - 0.5) * std::f64::consts::FRAC_PI_2;
+    let sine = math::small_sin(half_angle);
+    radius * (1.0 - 2.0 * sine * sine).copysign(half_angle)
+}
+
+/// The leading 52 of `bits`, after the point.
+#[inline(always)]
+pub(crate) fn fraction(bits: u64) -> f64 {
+    f64::from_bits(1f64.to_bits() | (bits >> 12)) - 1.0
+}
+
+/// Whose draw it is.
+#[derive(Clone, Copy, Debug)]
+pub struct Trajectory(pub(crate) u64);
+
+impl Trajectory {
+    /// One replica of a sample. A nominal sample is its own replica 0.
+    #[inline(always)]
+    pub fn new(sample: u64, replica: u64) -> Self {
+        Self(sample.wrapping_mul(GAMMA).wrapping_add(hash(Domain::Replica, replica)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn split_mix_gives_its_published_numbers() {
+        let expected =
+            [6457827717110365317, 3203168211198807973, 9817491932198370423, 4593380528125082431, 16408922859458223821];
+        assert_eq!([0, 1, 2, 3, 4].map(|index| super::split_mix(1234567, index)), expected);
+    }
+}

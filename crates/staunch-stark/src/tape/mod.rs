@@ -1,0 +1,182 @@
+//! The engine's code: a model, with its constants known, as flat routines over columns of samples.
+//!
+//! A block of up to 128 samples runs together. A number lives in a *column*, with one word for each sample; a bool lives
+//! in a *mask*, with one bit for each. An instruction is one loop over a column, so the cost of decoding it is shared.
+//!
+//! There are no branches within a sample. Both sides of an `if` are computed, and [`Action::Select`] keeps what each
+//! sample chose. Errors are raised only under the mask of the samples that really got there. A stretch of code that no
+//! sample of the block needs is jumped over, and one that only a [`few`] need is run for them one at a time.
+//!
+//! [`compile`] and [`threads`] turn the IR into instructions, through a [`builder`] that folds, shares and drops what it
+//! can with the help of [`bounds`]. Then [`optimise`] tidies them, [`assemble`] gives them registers, and a [`Worker`]
+//! runs them.
+
+mod assemble;
+mod block;
+mod bounds;
+mod builder;
+mod compile;
+mod few;
+mod optimise;
+mod threads;
+mod worker;
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use foldhash::HashMap;
+use staunch_core::Span;
+use staunch_core::limits::Bytes;
+
+pub(crate) use compile::compile;
+pub(crate) use worker::Worker;
+
+use crate::arena::{Arena, Id};
+use crate::eval::EvalErrorKind;
+use crate::ir::PerturbationRef;
+use crate::semantics::kernel::Kernel;
+use crate::semantics::random::Place;
+
+/// The samples that a kernel handles in one unrolled piece. A constant is one chunk, which stands for a whole column.
+pub(crate) const CHUNK: usize = 16;
+
+pub(crate) type Mask = u128;
+
+/// The chunks of the widest block.
+pub(crate) const MAX_WIDTH: usize = Mask::BITS as usize / CHUNK;
+
+/// The masks that every tape starts with: no sample, and every sample of the block.
+const FIXED_MASKS: usize = 2;
+
+/// While it is built, `R` is a virtual register. In a [`Tape`] it is the index of a mask, or of a column's first chunk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Instruction<R> {
+    action: Action,
+    target: R,
+    operands: [R; 3],
+}
+
+/// What an instruction does with its target and its operands `a`, `b` and `c`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Action {
+    /// The kernel of columns; a column, or a mask if it is a test.
+    Apply(Kernel),
+    /// The column `a`.
+    Copy,
+    /// The column `b` where the mask `a` is set, and the column `c` elsewhere.
+    Select,
+    /// 64 random bits for each of the trajectories `a`.
+    Draw(Place),
+    /// The number of the step whose state is read.
+    Time,
+    /// The values of a table at the indices `a`. One that is outside it gives some value.
+    LookUp(Id<Table>),
+    /// The mask `a`.
+    CopyMask,
+    /// The mask `a & b`.
+    And,
+    /// The mask `a & !b`.
+    AndNot,
+    /// The mask `a | b`.
+    Or,
+    /// Fails the samples of the mask `a & b`.
+    Trap(Id<Trap>),
+    /// Runs a function that was too large to inline, unless the mask `a` is empty.
+    Call(Id<Routine>, Place),
+    /// Jumps forward to this index if the mask `a` is empty.
+    Skip(u32),
+    /// Jumps back to this index, for the next round of a turn, unless the mask `a` is empty.
+    Repeat(u32),
+    /// Where the innermost open `Skip` lands. This and the next two are gone from a finished tape.
+    EndSkip,
+    /// Where the next `Repeat` lands.
+    Loop,
+    Nothing,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Trap {
+    pub kind: EvalErrorKind,
+    pub span: Span,
+}
+
+/// The values of a constant table.
+#[derive(Clone, Debug)]
+struct Table(Box<[u64]>);
+
+/// A stretch of the tape.
+#[derive(Clone, Debug)]
+pub(crate) struct Routine(Range<usize>);
+
+/// How to get one column of results.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Output<R = u32> {
+    /// What computes it, unless it is a part of the state.
+    routine: Option<Id<Routine>>,
+    column: R,
+}
+
+/// The ways into a tape.
+#[derive(Debug)]
+pub(crate) struct Entries<R = u32> {
+    /// Sets a state of zeros to the initial values.
+    pub initial: Id<Routine>,
+    /// The controllers, and then the environment.
+    pub step: [Id<Routine>; 2],
+    /// The assignments of each atomic perturbation.
+    pub perturbations: HashMap<PerturbationRef, Id<Routine>>,
+    /// One for each column that was asked for.
+    pub outputs: Vec<Output<R>>,
+}
+
+/// A compiled model.
+#[derive(Debug)]
+pub(crate) struct Tape {
+    pub entries: Entries,
+    instructions: Vec<Instruction<u32>>,
+    routines: Arena<Routine>,
+    traps: Arena<Trap>,
+    tables: Arena<Table>,
+    /// The chunks of a column.
+    width: usize,
+    /// The register file starts with a chunk for each of these. The columns follow: the trajectories' counters, the
+    /// state, and the rest.
+    constants: Vec<u64>,
+    pub state_columns: usize,
+    columns: usize,
+    /// Which of the variables and the threads' registers make up the state. Two tapes of one model that agree on this,
+    /// and on the constants that a step reads, can run the same ensemble.
+    pub layout: Vec<bool>,
+    /// The state's masks follow the fixed ones.
+    pub state_masks: usize,
+    masks: usize,
+    /// The register files of the workers that have ended. A short pass may use a sliver of a large tape, and must not
+    /// pay for setting all of it up.
+    spare_words: Mutex<Vec<Vec<u64>>>,
+}
+
+impl Tape {
+    /// The samples of a full block.
+    pub fn block_size(&self) -> usize {
+        self.width * CHUNK
+    }
+
+    /// The memory of the state of one block.
+    pub fn block_memory(&self) -> Bytes {
+        Bytes((self.state_columns * self.block_size() * size_of::<u64>() + self.state_masks * size_of::<Mask>()) as u64)
+    }
+
+    /// The memory of one [`Worker`].
+    pub fn worker_memory(&self) -> Bytes {
+        Bytes((self.words() * size_of::<u64>() + self.masks * size_of::<Mask>()) as u64)
+    }
+
+    fn words(&self) -> usize {
+        self.constants.len() * CHUNK + self.columns * self.block_size()
+    }
+
+    /// A rough measure of the time that `routine` takes.
+    pub fn length(&self, routine: Id<Routine>) -> usize {
+        self.routines[routine].0.len()
+    }
+}

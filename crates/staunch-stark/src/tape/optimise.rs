@@ -1,0 +1,145 @@
+//! Passes over the instructions of all routines, before they get real registers.
+
+use foldhash::HashMap;
+
+use super::builder::{Draft, NONE, Reg, Register, Role};
+use super::{Action, Instruction, Routine};
+use crate::arena::{Arena, Id, IdVec};
+use crate::ir::Op;
+use crate::semantics::kernel::{Arithmetic, Kernel};
+
+type Code = Vec<Instruction<Reg>>;
+
+pub(super) fn optimise(
+    registers: &Arena<Register>,
+    routines: &mut IdVec<Routine, Draft>,
+    results: impl Iterator<Item = Reg>,
+) {
+    drop_unneeded(registers, routines, results);
+    for index in 0..routines.len() {
+        let routine = &mut routines[Id::new(index)];
+        fuse(&mut routine.code);
+        if !routine.is_function {
+            write_in_place(registers, &mut routine.code);
+        }
+    }
+}
+
+/// Keeps what a result depends on, and what can fail. A variable that neither needs leaves the state altogether.
+fn drop_unneeded(
+    registers: &Arena<Register>,
+    routines: &mut IdVec<Routine, Draft>,
+    results: impl Iterator<Item = Reg>,
+) {
+    let code: Code = routines.values().flat_map(|routine| &routine.code).copied().collect();
+    // Linked lists of the writers of each register, and the `Skip` around each instruction.
+    let (mut last_writer, mut earlier_writer) = (registers.parallel(None), Vec::new());
+    let (mut skips, mut open) = (Vec::new(), Vec::new());
+    let mut queue = Vec::new();
+    for (index, instruction) in code.iter().enumerate() {
+        earlier_writer.push(last_writer[instruction.target].replace(index));
+        skips.push(open.last().copied());
+        match instruction.action {
+            Action::Skip(_) => open.push(index),
+            Action::EndSkip => _ = open.pop(),
+            Action::Trap(_) | Action::Call(..) | Action::Loop | Action::Repeat(_) => queue.push(index),
+            _ => {}
+        }
+    }
+    last_writer[NONE] = None;
+
+    let mut need = |register: Reg, queue: &mut Vec<usize>| {
+        queue.extend(std::iter::successors(last_writer[register].take(), |&writer| earlier_writer[writer]));
+    };
+    results.for_each(|result| need(result, &mut queue));
+    let mut is_needed = vec![false; code.len()];
+    while let Some(index) = queue.pop() {
+        if !std::mem::replace(&mut is_needed[index], true) {
+            code[index].operands.into_iter().for_each(|operand| need(operand, &mut queue));
+            queue.extend(skips[index]);
+        }
+    }
+
+    let mut verdicts = code.iter().zip(&is_needed).zip(&skips).map(|((instruction, &needed), skip)| {
+        needed || instruction.action == Action::EndSkip && skip.is_some_and(|skip| is_needed[skip])
+    });
+    for index in 0..routines.len() {
+        routines[Id::new(index)].code.retain(|_| verdicts.next() == Some(true));
+    }
+}
+
+/// Merges a sum, difference or product that is read once into the one that reads it, saving a pass over memory.
+fn fuse(code: &mut Code) {
+    let arithmetic = |action| match action {
+        Action::Apply(Kernel::Op(Op::Add)) => Some(Arithmetic::Add),
+        Action::Apply(Kernel::Op(Op::Subtract)) => Some(Arithmetic::Subtract),
+        Action::Apply(Kernel::Op(Op::Multiply)) => Some(Arithmetic::Multiply),
+        _ => None,
+    };
+    let mut reads: HashMap<Reg, usize> = HashMap::default();
+    code.iter()
+        .flat_map(|instruction| instruction.operands)
+        .for_each(|operand| *reads.entry(operand).or_default() += 1);
+
+    let mut candidates: HashMap<Reg, (usize, Arithmetic)> = HashMap::default();
+    for index in 0..code.len() {
+        let Instruction { action, target, operands: [left, right, _] } = code[index];
+        let Some(second) = arithmetic(action) else { continue };
+        let exchanged = if second == Arithmetic::Subtract { Arithmetic::SubtractFrom } else { second };
+        let choices = [(right, left, exchanged), (left, right, second)];
+        match choices.into_iter().find_map(|(inner, other, second)| Some((candidates.remove(&inner)?, other, second))) {
+            Some(((source, first), other, second)) => {
+                let [a, b, _] = code[source].operands;
+                code[index] = Instruction {
+                    action: Action::Apply(Kernel::Fused(first, second)),
+                    target,
+                    operands: [a, b, other],
+                };
+                code[source].action = Action::Nothing;
+            }
+            None if reads.get(&target) == Some(&1) => _ = candidates.insert(target, (index, second)),
+            None => {}
+        }
+    }
+    code.retain(|instruction| instruction.action != Action::Nothing);
+}
+
+fn copied(instruction: &Instruction<Reg>) -> Option<Reg> {
+    matches!(instruction.action, Action::Copy | Action::CopyMask).then_some(instruction.operands[0])
+}
+
+/// Computes a variable's next value in the variable's own register, if nothing reads the old value after that.
+fn write_in_place(registers: &Arena<Register>, code: &mut Code) {
+    let is_commit =
+        |instruction: &&Instruction<Reg>| matches!(registers[instruction.target].role, Role::State | Role::Shared);
+    let commits = code.iter().rev().take_while(is_commit).filter_map(|commit| Some((copied(commit)?, commit.target)));
+    let mut homes: HashMap<Reg, Reg> = commits.filter(|&(value, _)| registers[value].role == Role::Temporary).collect();
+
+    let (mut first_write, mut last_read) = (HashMap::default(), HashMap::default());
+    let (mut last_call, mut loop_start) = (0, None);
+    for (index, instruction) in code.iter().enumerate() {
+        match instruction.action {
+            // A function may read any variable.
+            Action::Call(..) => last_call = index,
+            Action::Loop => loop_start = Some(index),
+            Action::Repeat(_) => loop_start = None,
+            _ => {}
+        }
+        // A cell that starts as the old value changes nothing by that.
+        if copied(instruction).is_none_or(|source| homes.get(&instruction.target) != Some(&source)) {
+            first_write.entry(instruction.target).or_insert(loop_start.unwrap_or(index));
+            last_read.extend(instruction.operands.map(|operand| (operand, index)));
+        }
+    }
+    homes.retain(|value, home| {
+        first_write
+            .get(value)
+            .is_none_or(|&write| last_call <= write && last_read.get(home).is_none_or(|&read| read <= write))
+    });
+
+    let moved = |register| homes.get(&register).copied().unwrap_or(register);
+    for instruction in code.iter_mut() {
+        (instruction.target, instruction.operands) = (moved(instruction.target), instruction.operands.map(moved));
+    }
+    code.retain(|instruction| copied(instruction) != Some(instruction.target));
+}

@@ -1,0 +1,188 @@
+//! The machine that runs a tape on one block of samples at a time.
+//!
+//! Its loop is compiled once for each set of vector instructions, and the best that the processor has is picked at run
+//! time.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use super::block::{All, Columns, Way};
+use super::few::Few;
+use super::{Action, CHUNK, FIXED_MASKS, MAX_WIDTH, Mask, Output, Routine, Table, Tape, Trap};
+use crate::arena::Id;
+use crate::semantics::kernel::Lanes;
+use crate::semantics::random::{Place, Trajectory};
+
+/// The words of a cache line. A vector that straddles two lines takes twice as long to load.
+const LINE: usize = 8;
+
+/// A block of so few samples takes less time than the chunk that they would leave mostly empty.
+const MOST_TAKEN_SINGLY: usize = 1;
+
+pub(crate) struct Worker<'a> {
+    tape: &'a Tape,
+    level: Level,
+    /// The register file starts at `words[aligned]`.
+    words: Vec<u64>,
+    aligned: usize,
+    masks: Vec<Mask>,
+    /// The samples of the block.
+    len: usize,
+    /// The lowest sample that has failed, with the first trap that it met. The others run on to the end of the step.
+    failure: Option<(usize, Id<Trap>)>,
+    /// For each call in progress: what is left of the caller's code, and its place.
+    callers: Vec<(Range<usize>, Place)>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(tape: &'a Tape, level: Level) -> Self {
+        let aligned = |words: &[u64]| words.as_ptr().align_offset(LINE * size_of::<u64>()).min(LINE);
+        let spare = tape.spare_words.lock().ok().and_then(|mut spare| spare.pop());
+        let words = spare.unwrap_or_else(|| {
+            let mut words = vec![0; tape.words() + LINE + MAX_WIDTH * CHUNK];
+            let start = aligned(&words);
+            words[start..].chunks_mut(CHUNK).zip(&tape.constants).for_each(|(chunk, &constant)| chunk.fill(constant));
+            words
+        });
+        let aligned = aligned(&words);
+        Self { tape, level, words, aligned, masks: vec![0; tape.masks], len: 0, failure: None, callers: Vec::new() }
+    }
+
+    /// The columns of the counters and of the state.
+    fn columns(&mut self) -> (&mut [u64], &mut [u64]) {
+        let size = self.tape.block_size();
+        let columns = &mut self.words[self.aligned + self.tape.constants.len() * CHUNK..];
+        columns[..(1 + self.tape.state_columns) * size].split_at_mut(size)
+    }
+
+    /// Takes up a block, given its state and its trajectories.
+    pub fn load(&mut self, columns: &[u64], masks: &[Mask], trajectories: impl ExactSizeIterator<Item = Trajectory>) {
+        self.len = trajectories.len();
+        self.failure = None;
+        let (counters, state) = self.columns();
+        counters.iter_mut().zip(trajectories).for_each(|(counter, trajectory)| *counter = trajectory.0);
+        state.copy_from_slice(columns);
+        // Stale masks are read too, and must not hold samples that this block lacks.
+        self.masks.fill(0);
+        self.masks[1] = Mask::MAX >> (Mask::BITS as usize - self.len);
+        self.masks[FIXED_MASKS..][..masks.len()].copy_from_slice(masks);
+    }
+
+    pub fn store(&mut self, columns: &mut [u64], masks: &mut [Mask]) {
+        columns.copy_from_slice(self.columns().1);
+        masks.copy_from_slice(&self.masks[FIXED_MASKS..][..masks.len()]);
+    }
+
+    pub fn failure(&self) -> Option<(usize, Trap)> {
+        self.failure.map(|(sample, trap)| (sample, self.tape.traps[trap]))
+    }
+
+    /// The value of `output` in each sample.
+    pub fn output(&mut self, output: Output, time: u64) -> &[u64] {
+        if let Some(routine) = output.routine {
+            self.run(routine, Place::default(), time);
+        }
+        &self.words[self.aligned + output.column as usize * CHUNK..][..self.len]
+    }
+
+    /// Runs `routine` on the state of step `time`.
+    pub fn run(&mut self, routine: Id<Routine>, place: Place, time: u64) {
+        let Self { tape, len, failure, callers, .. } = self;
+        let (chunks, _) = self.words[self.aligned..].as_chunks_mut::<CHUNK>();
+        let columns = Columns { chunks: Cell::from_mut(chunks).as_slice_of_cells(), constants: tape.constants.len() };
+        let (mut machine, masks) = (Machine { tape, columns, len: *len, time, failure, callers }, &mut self.masks[..]);
+        let (code, len) = (tape.routines[routine].0.clone(), *len);
+        if len <= MOST_TAKEN_SINGLY {
+            return machine.sparsely(masks[1], masks, code, place);
+        }
+        dispatch!(self.level, simd => machine.interpret(All { simd, len }, masks, code, place));
+    }
+}
+
+impl Drop for Worker<'_> {
+    fn drop(&mut self) {
+        _ = self.tape.spare_words.lock().map(|mut spare| spare.push(std::mem::take(&mut self.words)));
+    }
+}
+
+/// A [`Worker`] while it runs a routine.
+struct Machine<'a> {
+    tape: &'a Tape,
+    columns: Columns<'a>,
+    len: usize,
+    time: u64,
+    failure: &'a mut Option<(usize, Id<Trap>)>,
+    callers: &'a mut Vec<(Range<usize>, Place)>,
+}
+
+impl Machine<'_> {
+    /// Runs `code`, which may be jumped over, for only the samples of `mask`.
+    #[inline(never)]
+    fn sparsely(&mut self, mask: Mask, masks: &mut [Mask], code: Range<usize>, place: Place) {
+        Few::with(mask, |few| self.interpret(few, masks, code, place));
+    }
+
+    #[inline(always)]
+    fn interpret<W: Way>(&mut self, way: W, masks: &mut [Mask], code: Range<usize>, mut place: Place) {
+        let Self { tape, columns, len, time, .. } = *self;
+        let outer_calls = self.callers.len();
+        let instructions = tape.instructions.as_slice();
+        let Range { start: mut next, mut end } = code;
+        // Loops are only in controllers and do not nest, so each starts from the routine's own place.
+        let first_round = place;
+        loop {
+            if next == end {
+                let Some(caller) = (self.callers.len() > outer_calls).then(|| self.callers.pop()).flatten() else {
+                    return;
+                };
+                (Range { start: next, end }, place) = caller;
+                continue;
+            }
+            let instruction = &instructions[next];
+            let (target, a, b) =
+                (instruction.target as usize, instruction.operands[0] as usize, instruction.operands[1] as usize);
+            next += 1;
+            let block = |masks| way.lanes(columns, masks, instruction);
+            match instruction.action {
+                Action::Apply(kernel) => kernel.run(block(masks)),
+                Action::Copy => block(masks).map(|[word]: [i64; 1]| word),
+                Action::Select => way.select(columns, masks, instruction),
+                Action::Draw(site) => {
+                    let place = place.join(site);
+                    block(masks).map(|[counter]: [i64; 1]| place.bits(Trajectory(counter as u64)) as i64);
+                }
+                Action::Time => block(masks).map(|[_]: [i64; 1]| time as i64),
+                Action::LookUp(table) => {
+                    let Table(values) = &tape.tables[table];
+                    block(masks).map(|[index]: [i64; 1]| values[(index as usize).min(values.len() - 1)] as i64);
+                }
+                Action::CopyMask => masks[target] = masks[a],
+                Action::And => masks[target] = masks[a] & masks[b],
+                Action::AndNot => masks[target] = masks[a] & !masks[b],
+                Action::Or => masks[target] = masks[a] | masks[b],
+                Action::Trap(trap) => {
+                    let failing = masks[a] & masks[b];
+                    let lowest = failing.trailing_zeros() as usize;
+                    if failing != 0 && self.failure.is_none_or(|(earlier, _)| lowest < earlier) {
+                        *self.failure = Some((lowest, trap));
+                    }
+                }
+                Action::Call(function, site) if masks[a] != 0 => {
+                    self.callers.push((next..end, place));
+                    let Routine(code) = &tape.routines[function];
+                    (next, end, place) = (code.start, code.end, place.join(site));
+                }
+                Action::Skip(landing) if masks[a] == 0 => next = landing as usize,
+                Action::Skip(landing) if !W::IS_SPARSE && Few::suits(landing as usize - next, masks[a], len) => {
+                    self.sparsely(masks[a], masks, next..landing as usize, place);
+                    next = landing as usize;
+                }
+                Action::Repeat(landing) if masks[a] != 0 => (next, place) = (landing as usize, place.next_round()),
+                Action::Repeat(_) => place = first_round,
+                Action::Call(..) | Action::Skip(_) | Action::EndSkip | Action::Loop | Action::Nothing => {}
+            }
+        }
+    }
+}
