@@ -1,4 +1,4 @@
-//! Number printing.
+//! Printing reals, and reading numbers as people type them.
 
 /// Prints reals in the shortest form that reads back exactly.
 ///
@@ -25,4 +25,62 @@ impl RealPrinter {
     pub fn with_point(&mut self, real: f64) -> &str {
         self.0.format(real)
     }
+}
+
+/// Reads a count exactly, with no rounding through a float. It may have an exponent, and `_` between digits.
+///
+/// ```
+/// use staunch_core::number::parse_count;
+///
+/// assert_eq!(parse_count("1000"), Some(1000));
+/// assert_eq!(parse_count("1e6"), Some(1_000_000));
+/// assert_eq!(parse_count("1.5e3"), Some(1500));
+/// assert_eq!(parse_count("1_000_000"), Some(1_000_000));
+/// assert_eq!(parse_count("2500E-2"), Some(25));
+/// assert_eq!(parse_count("1.8446744073709551615e19"), Some(u64::MAX));
+///
+/// for refused in ["1.5", "1e-1", "1.0000000000000000001e3", "2e19", "-1", "1__0", "_1", "1e", "1,000", ""] {
+///     assert_eq!(parse_count(refused), None, "{refused}");
+/// }
+/// ```
+pub fn parse_count(text: &str) -> Option<u64> {
+    let decimal = Decimal::parse(text)?;
+    // The significand does not end in a zero, so a negative exponent always leaves a fraction.
+    let exponent = u32::try_from(decimal.exponent).ok()?;
+    decimal.significand.checked_mul(10u64.checked_pow(exponent)?)
+}
+
+/// The number `significand × 10^exponent`. The significand does not end in a zero, and 0 has the exponent 0.
+struct Decimal {
+    significand: u64,
+    exponent: i64,
+}
+
+impl Decimal {
+    fn parse(text: &str) -> Option<Decimal> {
+        let text = text.strip_prefix('+').unwrap_or(text);
+        let (mantissa, written_exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let written_exponent: i32 = written_exponent.parse().ok()?;
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let fraction = without_separators(fraction)?;
+        let digits = without_separators(whole)? + &fraction;
+        if digits.is_empty() {
+            return None;
+        }
+
+        // Move the point and the trailing zeros into the exponent.
+        let significant = digits.trim_end_matches('0');
+        if significant.is_empty() {
+            return Some(Decimal { significand: 0, exponent: 0 });
+        }
+        let trailing_zeros = digits.len() - significant.len();
+        let exponent = i64::from(written_exponent) + trailing_zeros as i64 - fraction.len() as i64;
+        Some(Decimal { significand: significant.parse().ok()?, exponent })
+    }
+}
+
+/// The digits of `text`, if it has nothing else but single underscores between them.
+fn without_separators(text: &str) -> Option<String> {
+    let is_digits = |group: &str| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit());
+    if text.is_empty() || text.split('_').all(is_digits) { Some(text.replace('_', "")) } else { None }
 }
