@@ -20,7 +20,16 @@ use crate::lines::Lines;
 use crate::loader::{Drafts, Overlay};
 
 /// The modules that the command gives every script.
-static STUDY: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::parse(include_str!("study.txt")));
+static STUDY: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::parse(&STUDY_TABLE));
+
+/// Their table, with a line for each method of a model that is made from the method's own declarations.
+static STUDY_TABLE: LazyLock<String> = LazyLock::new(|| {
+    let line = |method: staunch_study::Method| {
+        let help = format!("The rows of `staunch {}`, as dicts. Its error is `stark.errors.Runtime`.", method.name());
+        format!("method stark.model.{}! -> list # {help}\n", method.signature())
+    };
+    format!("{}{}", include_str!("study.txt"), staunch_study::Method::ALL.map(line).concat())
+});
 
 static PREDECLARED: LazyLock<Predeclared> =
     LazyLock::new(|| staunch_study::script::environment(Default::default()).predeclared());

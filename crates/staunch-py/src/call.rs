@@ -6,7 +6,6 @@ use std::ops::ControlFlow;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use staunch_core::Sources;
 use staunch_core::data::Data;
 use staunch_core::limits::{Bytes, Cancellation};
 use staunch_host::machine;
@@ -22,13 +21,8 @@ use crate::{arguments, values};
 type Batch<'py> = (Vec<(String, String)>, Bound<'py, PyArray1<usize>>);
 
 fn method(name: &str) -> Result<Method, Error> {
-    match name {
-        "simulate" => Ok(Method::Simulate),
-        "distance" => Ok(Method::Distance),
-        "verify" => Ok(Method::Verify),
-        "margin" => Ok(Method::Margin),
-        _ => Err(Error::argument(format!("a model has no method `{name}`"))),
-    }
+    let method = Method::ALL.into_iter().find(|method| method.name() == name);
+    method.ok_or_else(|| Error::argument(format!("a model has no method `{name}`")))
 }
 
 /// The parameters and the options of the method called `name`.
@@ -86,7 +80,7 @@ impl Call {
         self.max_memory.map(|Bytes(bytes)| bytes)
     }
 
-    /// The length of the result.
+    /// The length of the result, if all the points give the same number of rows.
     #[getter]
     fn rows(&self) -> u64 {
         self.shape.rows
@@ -94,12 +88,15 @@ impl Call {
 
     /// Issues its warnings, at the line that is so many `frames` up.
     fn warn(&self, py: Python<'_>, frames: u32) -> PyResult<()> {
-        report::warn(py, &Sources::default(), staunch_host::warning_of(self.model(), &self.request).as_slice(), frames)
+        let warnings = self.model().study(&self.request).map_err(Error::from)?.warnings();
+        report::warn(py, self.model().sources(), &warnings, frames)
     }
 
-    /// The result, computed in this process.
-    fn run<'py>(&self, py: Python<'py>, stop: &Stop) -> PyResult<Bound<'py, PyDict>> {
-        interruptibly(py, self.threads, &stop.0, || self.table(&stop.0))??.into_dict(py)
+    /// The result, computed in this process. With it comes the point of each row, if the points can differ in their rows.
+    fn run<'py>(&self, py: Python<'py>, stop: &Stop) -> PyResult<(Bound<'py, PyDict>, Option<Vec<usize>>)> {
+        let mut table = interruptibly(py, self.threads, &stop.0, || self.table(&stop.0))??;
+        let points = table.points.take();
+        Ok((table.into_dict(py)?, points))
     }
 
     /// The batches for at most so many `tasks`, if there is room here to gather their results.

@@ -15,17 +15,18 @@ use crate::report::Error;
 pub struct Shape {
     headings: Vec<Heading>,
     pub rows: u64,
+    /// A margin has a row for each turn, of which there may be several.
+    may_have_more_rows: bool,
 }
 
 impl Shape {
     pub fn of(study: &Study<'_>, request: &Request) -> Self {
         let mut headings = study.headings();
-        if let Question::Margin { .. } = request.question {
-            // An empty cell is NaN, which an int cannot be.
-            let sides = headings[request.sweep.len()..].iter_mut().filter(|heading| heading.kind == Kind::Int);
-            sides.for_each(|heading| heading.kind = Kind::Real);
-        }
-        Self { headings, rows: study.rows_for_a_point().saturating_mul(study.points() as u64) }
+        // An empty cell is NaN, which an int cannot be.
+        let optional_ints = headings.iter_mut().filter(|heading| heading.may_be_empty && heading.kind == Kind::Int);
+        optional_ints.for_each(|heading| heading.kind = Kind::Real);
+        let rows = study.rows_for_a_point().saturating_mul(study.points() as u64);
+        Self { headings, rows, may_have_more_rows: matches!(request.question, Question::Margin { .. }) }
     }
 
     /// The most that the result takes at any time.
@@ -54,6 +55,8 @@ impl Shape {
 pub struct Table<'a> {
     shape: &'a Shape,
     columns: Vec<Column>,
+    /// The point of each row, unless all the points give the same number of rows.
+    pub points: Option<Vec<usize>>,
 }
 
 enum Column {
@@ -98,12 +101,19 @@ impl<'a> Table<'a> {
             })
         };
         let columns = shape.headings.iter().map(column).collect::<Option<_>>();
-        Ok(Self { shape, columns: columns.ok_or_else(|| shape.refusal("less"))? })
+        Ok(Self {
+            shape,
+            points: shape.may_have_more_rows.then(Vec::new),
+            columns: columns.ok_or_else(|| shape.refusal("less"))?,
+        })
     }
 
     /// Appends the row of `rows` at `index`.
     #[inline]
     pub fn push(&mut self, rows: &Rows<'_>, index: usize) -> Result<(), Error> {
+        if let Some(points) = &mut self.points {
+            points.push(rows.point(index));
+        }
         let (mut columns, mut inexact) = (self.columns.iter_mut(), None);
         rows.row(index, |cell| match (columns.next(), cell) {
             (Some(Column::Int(cells)), Cell::Int(int)) => cells.push(int),
@@ -112,7 +122,10 @@ impl<'a> Table<'a> {
             (Some(Column::Real(cells)), Cell::Int(int)) if int.unsigned_abs() <= EXACT_INTS => cells.push(int as f64),
             (Some(Column::Real(_)), Cell::Int(int)) => inexact = Some(int),
             (Some(Column::Bool(cells)), Cell::Bool(truth)) => cells.push(truth),
-            (Some(Column::Word(cells, vocabulary)), Cell::Word(word)) => cells.push(vocabulary.number(word)),
+            (Some(Column::Word(cells, vocabulary)), Cell::Word(word) | Cell::Text(word)) => {
+                cells.push(vocabulary.number(word))
+            }
+            (Some(Column::Word(cells, vocabulary)), Cell::Empty) => cells.push(vocabulary.number("")),
             _ => unreachable!("a row has one cell for each heading, of its kind"),
         });
         inexact.map_or(Ok(()), |int| Err(Error::argument(format!("the margin {int} is too large for a float64"))))

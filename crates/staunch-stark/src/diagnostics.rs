@@ -36,6 +36,8 @@ staunch_core::codes! {
             ThreadMayStop = K0803,
             /// A command after one that always ends the turn.
             Unreachable = K0804,
+            /// A perturbation that first acts after the last step that a distance looks at.
+            IdlePerturbation = K0820,
         }
     }
 }

@@ -19,6 +19,19 @@ pub enum Method {
 }
 
 impl Method {
+    /// All of them.
+    pub const ALL: [Self; 4] = [Self::Simulate, Self::Distance, Self::Verify, Self::Margin];
+
+    /// Its name, which is also that of its command.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Simulate => "simulate",
+            Self::Distance => "distance",
+            Self::Verify => "verify",
+            Self::Margin => "margin",
+        }
+    }
+
     /// The parameters that may be given by position, or by name.
     pub fn parameters(self) -> &'static [&'static str] {
         match self {
@@ -31,13 +44,15 @@ impl Method {
 
     /// Those that are given by name only.
     pub fn options(self) -> impl Iterator<Item = &'static str> + Clone {
-        let own: &[&str] = match self {
-            Self::Simulate => &["summary", "columns", "perturbation", "applied_at"],
-            Self::Distance => &["at", "applied_at", "scale", "bootstrap", "z"],
-            Self::Verify => &["at", "boolean", "scale", "bootstrap", "z"],
-            Self::Margin => &["tolerance", "at", "boolean", "scale", "bootstrap", "z"],
-        };
-        own.iter().copied().chain(["samples", "seed", "params", "sweep"])
+        self.declarations().map(|declaration| declaration.name).chain(["params", "sweep"])
+    }
+
+    /// Its name, and its parameters with their defaults, as a script would declare them.
+    pub fn signature(self) -> String {
+        let parameters = if self == Self::Verify { "formula = None".into() } else { self.parameters().join(", ") };
+        let options: String =
+            self.declarations().map(|option| format!("{} = {}, ", option.name, option.default)).collect();
+        format!("{}({parameters}, *, {options}params = {{}}, sweep = {{}})", self.name())
     }
 
     /// The request that a call with these arguments makes. One with no value counts as not given.
@@ -46,9 +61,9 @@ impl Method {
         let question = match self {
             Self::Simulate => Question::Simulate {
                 steps: given.required("steps", COUNT)?,
-                summary: given.optional("summary", BOOL)?.unwrap_or_default(),
-                columns: given.optional("columns", NAMES)?.unwrap_or_default(),
-                perturbation: given.optional("perturbation", NAME)?,
+                summary: false,
+                columns: Vec::new(),
+                perturbation: None,
             },
             Self::Distance => Question::Distance {
                 distance: given.required("name", NAME)?,
@@ -60,21 +75,16 @@ impl Method {
                 param: given.required("param", NAME)?,
                 low: given.required("low", END)?,
                 high: given.required("high", END)?,
-                tolerance: given.optional("tolerance", NUMBER)?,
+                tolerance: None,
             },
         };
         let mut request = Request::new(question);
-        given.fill(&mut request.params, "params", PARAMS)?;
-        given.fill(&mut request.applied_at, "applied_at", COUNT)?;
-        given.fill(&mut request.boolean, "boolean", BOOL)?;
-        given.fill(&mut request.options.samples, "samples", SIZE)?;
-        given.fill(&mut request.options.scale, "scale", SIZE)?;
-        given.fill(&mut request.options.bootstrap, "bootstrap", COUNT)?;
-        given.fill(&mut request.options.z, "z", NUMBER)?;
-        given.fill(&mut request.options.seed, "seed", COUNT)?;
-        if let Some(at) = given.optional("at", STEPS)? {
-            request.at = at.map_err(|reason| Error::usage(format!("for `at`: {reason}")))?;
+        for declaration in self.declarations() {
+            if let Some(value) = given.take(declaration.name) {
+                declaration.set(&mut request, &value)?;
+            }
         }
+        request.params = given.optional("params", PARAMS)?.unwrap_or_default();
         let axes = given.optional("sweep", AXES)?.into_iter().flatten();
         request.sweep =
             axes.collect::<Result<_, _>>().map_err(|reason| Error::usage(format!("for `sweep`: {reason}")))?;
@@ -83,22 +93,25 @@ impl Method {
 }
 
 /// What an argument must be, and how to read it.
-type Reader<T> = (&'static str, fn(&Data) -> Option<T>);
+pub(crate) type Reader<T> = (&'static str, fn(&Data) -> Option<T>);
 
-const BOOL: Reader<bool> = ("a bool", |data| if let Data::Bool(truth) = data { Some(*truth) } else { None });
-const NAME: Reader<String> =
+pub(crate) const BOOL: Reader<bool> = ("a bool", |data| if let Data::Bool(truth) = data { Some(*truth) } else { None });
+pub(crate) const NAME: Reader<String> =
     ("a name", |data| if let Data::String(name) = data { Some(name[..].into()) } else { None });
-const NAMES: Reader<Vec<String>> = ("a name, or a list of some", |data| one_or_more(data).map(NAME.1).collect());
-const SIZE: Reader<u64> = ("a whole number, at least 1", |data| COUNT.1(data).filter(|&size| size > 0));
+pub(crate) const NAMES: Reader<Vec<String>> =
+    ("a name, or a list of some", |data| one_or_more(data).map(NAME.1).collect());
+pub(crate) const SIZE: Reader<u64> = ("a whole number, at least 1", |data| COUNT.1(data).filter(|&size| size > 0));
 const END: Reader<Setting> = ("a number", |data| NUMBER.1(data).map(|_| Setting::Data(data.clone())));
 
-const COUNT: Reader<u64> = ("a whole number that is not negative", |data| match data {
+pub(crate) const COUNT: Reader<u64> = ("a whole number that is not negative", |data| match data {
     Data::Int(int) => (*int).try_into().ok(),
     Data::BigInt(digits) => digits.parse().ok(),
+    // Such as `1e6`. Beyond 2^53 a float may not be the number that was meant.
+    Data::Float(real) if real.fract() == 0.0 && (0.0..=(1u64 << 53) as f64).contains(real) => Some(*real as u64),
     _ => None,
 });
 
-const NUMBER: Reader<f64> = ("a number", |data| match *data {
+pub(crate) const NUMBER: Reader<f64> = ("a number", |data| match *data {
     Data::Int(int) => Some(int as f64),
     Data::Float(real) => Some(real),
     _ => None,
@@ -107,7 +120,7 @@ const NUMBER: Reader<f64> = ("a number", |data| match *data {
 const PARAMS: Reader<Vec<(String, Setting)>> =
     ("a dict of params", |data| matches!(data, Data::Map(_)).then(|| Setting::of_fields(data)));
 
-const STEPS: Reader<Result<Steps, String>> =
+pub(crate) const STEPS: Reader<Result<Steps, String>> =
     ("a step, a list of some, or text such as \"0..=300:10\"", |data| match data {
         Data::String(text) => Some(text.parse()),
         _ => one_or_more(data).map(COUNT.1).collect::<Option<_>>().map(Steps::new),
@@ -122,6 +135,14 @@ const AXES: Reader<Vec<Result<Axis, String>>> = ("a dict of a list of values for
     };
     entries.iter().map(axis).collect()
 });
+
+/// Reads the `value` of the argument called `name`.
+pub(crate) fn read<T>(name: &str, value: &Data, (expected, read): Reader<T>) -> Result<T, Error> {
+    read(value).ok_or_else(|| {
+        let found = if *value == Data::List(Vec::new()) { "[]".into() } else { described(value) };
+        Error::usage(format!("`{name}` takes {expected}, not {found}"))
+    })
+}
 
 /// An empty list is passed on whole, and so refused: it must not come to mean "all".
 fn one_or_more(data: &Data) -> std::slice::Iter<'_, Data> {
@@ -160,17 +181,15 @@ impl Given {
         Ok(Self(given))
     }
 
-    fn optional<T>(&mut self, name: &str, (expected, read): Reader<T>) -> Result<Option<T>, Error> {
-        let Some((_, value)) = self.0.extract_if(.., |(other, _)| other == name).next() else { return Ok(None) };
-        let found = if value == Data::List(Vec::new()) { "[]".into() } else { described(&value) };
-        read(&value).map(Some).ok_or_else(|| Error::usage(format!("`{name}` takes {expected}, not {found}")))
+    fn take(&mut self, name: &str) -> Option<Data> {
+        self.0.extract_if(.., |(other, _)| other == name).next().map(|(_, value)| value)
+    }
+
+    fn optional<T>(&mut self, name: &str, reader: Reader<T>) -> Result<Option<T>, Error> {
+        self.take(name).map(|value| read(name, &value, reader)).transpose()
     }
 
     fn required<T>(&mut self, name: &str, reader: Reader<T>) -> Result<T, Error> {
         self.optional(name, reader)?.ok_or_else(|| Error::usage(format!("missing argument for `{name}`")))
-    }
-
-    fn fill<T>(&mut self, option: &mut T, name: &str, reader: Reader<T>) -> Result<(), Error> {
-        self.optional(name, reader).map(|value| value.into_iter().for_each(|value| *option = value))
     }
 }

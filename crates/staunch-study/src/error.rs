@@ -34,21 +34,15 @@ pub enum ErrorKind {
     Cancelled,
 }
 
-/// What the user calls each option that makes a request large.
+/// Gives the name by which the user knows an option, from its name in a script.
 #[derive(Clone, Copy, Debug)]
-#[expect(missing_docs, reason = "each is the name of that option")]
-pub struct Spelling {
-    pub samples: &'static str,
-    pub scale: &'static str,
-    pub bootstrap: &'static str,
-    pub at: &'static str,
-}
+pub struct Spelling(pub fn(&str) -> String);
 
 impl Spelling {
     /// As on the command line.
-    pub const FLAGS: Self = Self { samples: "--samples", scale: "--scale", bootstrap: "--bootstrap", at: "--at" };
+    pub const FLAGS: Self = Self(|name| format!("--{}", name.replace('_', "-")));
     /// As in a script.
-    pub const KEYWORDS: Self = Self { samples: "samples", scale: "scale", bootstrap: "bootstrap", at: "at" };
+    pub const KEYWORDS: Self = Self(str::to_owned);
 }
 
 impl Error {
@@ -61,22 +55,47 @@ impl Error {
         Diagnostic::error(message).with_code("K0503").into()
     }
 
-    /// An error of a run of the model in `sources`. A request that is too large gets advice in the user's `spelling`.
-    pub fn of_run(error: &EvalError, sources: &Sources, spelling: Spelling) -> Self {
-        let (Spelling { samples, scale, bootstrap, at }, mut diagnostic) = (spelling, error.to_diagnostic());
+    /// An error of a run of the model in `sources`. It names options in the user's `spelling`.
+    pub fn of_run(error: &EvalError, sources: &Sources, Spelling(spell): Spelling) -> Self {
+        let mut diagnostic = error.to_diagnostic();
         let kind = match error.kind {
             EvalErrorKind::OutOfMemory { cause, .. } => {
                 diagnostic.help = Some(match cause {
-                    MemoryCause::Samples => format!("lower `{samples}`"),
-                    MemoryCause::Replicas => format!("lower `{samples}` or `{scale}`"),
-                    MemoryCause::Bootstrap => format!("lower `{bootstrap}`"),
-                    MemoryCause::Steps => format!("ask for fewer steps with `{at}`, or shorten the model's intervals"),
+                    MemoryCause::Samples => format!("lower `{}`", spell("samples")),
+                    MemoryCause::Replicas => format!("lower `{}` or `{}`", spell("samples"), spell("scale")),
+                    MemoryCause::Bootstrap => format!("lower `{}`", spell("bootstrap")),
+                    MemoryCause::Steps => {
+                        format!("ask for fewer steps with `{}`, or shorten the model's intervals", spell("at"))
+                    }
                 });
                 ErrorKind::Memory
             }
+            EvalErrorKind::ConflictingOptions(first, second) => {
+                diagnostic.message = format!("`{}` cannot be used with `{}`", spell(first), spell(second));
+                diagnostic.help = Some(match second {
+                    "bootstrap" => "the published method takes a fixed number of samples, and makes no promise".into(),
+                    "boolean" => "a boolean verdict takes a fixed number of samples, and makes no promise".into(),
+                    "z" => "both say how sure a result must be, so give one of them".into(),
+                    _ => format!("`{}` sets the number of samples by itself", spell(second)),
+                });
+                ErrorKind::Usage
+            }
+            EvalErrorKind::InvalidConfidence => {
+                diagnostic.help = Some(format!(
+                    "`{}` takes a probability such as 0.99, and `{}` a number such as 2.58",
+                    spell("confidence"),
+                    spell("z")
+                ));
+                ErrorKind::Usage
+            }
+            EvalErrorKind::OneResample => {
+                diagnostic.help =
+                    Some(format!("`{}` takes 2 or more, such as 50, or 0 for no intervals", spell("bootstrap")));
+                ErrorKind::Usage
+            }
             EvalErrorKind::OutOfFuel => ErrorKind::Fuel,
             EvalErrorKind::Cancelled => ErrorKind::Cancelled,
-            EvalErrorKind::EmptySampleSet | EvalErrorKind::InvalidConfidence => ErrorKind::Usage,
+            EvalErrorKind::EmptySampleSet => ErrorKind::Usage,
             _ => ErrorKind::Runtime,
         };
         Self::new(kind, sources, vec![diagnostic])

@@ -1,30 +1,55 @@
 //! What a person is told of the atom that decided a verdict.
 
 use staunch_core::number::RealPrinter;
-use staunch_stark::eval::{Ci, Evidence, TruthValue, Verdict};
+use staunch_stark::eval::{Ci, Evidence};
 use staunch_stark::ir::IrProgram;
 
 /// Figures have at least this many significant digits.
 const DIGITS: usize = 4;
 
-/// No advice asks for more than this many times the samples. So near a threshold, the estimate means little.
-const LARGEST_GROWTH: f64 = 400.0;
+/// The headings of the columns that a person is shown. The interval is left out where there is none.
+pub fn headings(has_intervals: bool) -> Vec<&'static str> {
+    let all = ["deciding atom", "applied at", "seen at", "distance", "interval", "samples"];
+    all.into_iter().filter(|&heading| has_intervals || heading != "interval").collect()
+}
 
-/// The headings of the [`cells`]. The last is left out where there are no intervals.
-pub const HEADINGS: [&str; 5] = ["deciding atom", "applied at", "seen at", "distance", "interval"];
+/// The evidence for a verdict, in words and rounded figures.
+pub struct Shown {
+    /// The atom, as it is written.
+    pub atom: String,
+    pub(crate) applied_at: String,
+    pub(crate) seen_at: String,
+    pub(crate) distance: String,
+    pub(crate) interval: String,
+    pub(crate) samples: String,
+}
 
-/// The text under each of the [`HEADINGS`].
-pub fn cells(program: &IrProgram, evidence: &Evidence) -> [String; 5] {
+impl Shown {
+    /// `evidence` is of a formula of `program`.
+    pub fn new(program: &IrProgram, evidence: &Evidence) -> Self {
+        let [distance, low, high, threshold] = figures(evidence);
+        Self {
+            atom: atom(program, evidence, &threshold),
+            applied_at: evidence.step.to_string(),
+            seen_at: evidence.measurement.attained_at.map_or("-".into(), |step| step.to_string()),
+            distance,
+            interval: format!("[{low}, {high}]"),
+            samples: evidence.samples.to_string(),
+        }
+    }
+
+    /// The text under each of the [`headings`].
+    pub fn cells(self, has_intervals: bool) -> impl Iterator<Item = String> {
+        let interval = has_intervals.then_some(self.interval);
+        [self.atom, self.applied_at, self.seen_at, self.distance].into_iter().chain(interval).chain([self.samples])
+    }
+}
+
+/// The atom of `evidence` as it is written, with this text for its `threshold`.
+pub(crate) fn atom(program: &IrProgram, evidence: &Evidence, threshold: &str) -> String {
     let distance = &program.distances[evidence.atom.distance].name;
     let perturbation = &program.perturbations[evidence.atom.perturbation].name;
-    let [value, low, high, threshold] = figures(evidence);
-    [
-        format!("\\D[{distance}, {perturbation}] {} {threshold}", evidence.atom.relation.symbol()),
-        evidence.step.to_string(),
-        evidence.measurement.attained_at.map_or("-".into(), |step| step.to_string()),
-        value,
-        format!("[{low}, {high}]"),
-    ]
+    format!("\\D[{distance}, {perturbation}] {} {threshold}", evidence.atom.relation.symbol())
 }
 
 /// `real` with so many significant `digits`.
@@ -49,30 +74,4 @@ fn figures(evidence: &Evidence) -> [String; 4] {
     };
     let faithful = (DIGITS..17).map(shown).find(|&shown| sides(shown) == sides(exact)).unwrap_or(exact);
     faithful.map(|real| RealPrinter::default().shortest(real).into())
-}
-
-/// The samples that would narrow the interval to half of the value's distance from the threshold.
-fn samples_to_decide(evidence: &Evidence, samples: u64) -> Option<u64> {
-    let Ci { value, low, high } = evidence.measurement.ci;
-    let reach = if evidence.threshold > value { high - value } else { value - low };
-    let ratio = 2.0 * reach / (evidence.threshold - value).abs();
-    // A comparison inside a distance spans [0, 1] however near it is to being decided.
-    let is_estimate = (low, high) != (0.0, 1.0) && ratio * ratio <= LARGEST_GROWTH;
-    is_estimate.then(|| rounded(samples as f64 * ratio * ratio, 2) as u64)
-}
-
-/// Two lines on what would decide the `verdicts` that are unknown with so many `samples`, if there are any.
-pub fn advice<'a>(verdicts: impl Iterator<Item = &'a Verdict>, samples: u64) -> Option<String> {
-    let unknown = verdicts.filter(|verdict| verdict.truth == TruthValue::Unknown);
-    let needs: Vec<_> = unknown.map(|verdict| samples_to_decide(&verdict.evidence?, samples)).collect();
-    let subject = match needs.len() {
-        0 => return None,
-        1 => "1 verdict is unknown: its interval holds".into(),
-        count => format!("{count} verdicts are unknown: their intervals hold"),
-    };
-    let remedy = match needs.iter().flatten().max() {
-        Some(needed) => format!("More samples would help: try `--samples {needed}`."),
-        None => "More samples (`--samples`) would help, unless the true distance is the threshold itself.".into(),
-    };
-    Some(format!("{subject} the threshold.\n{remedy}"))
 }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use staunch_stark::Value;
 use staunch_stark::ir::{IrProgram, ParamSet, SlotId};
 
+use crate::steps::half_open_hint;
 use crate::{Error, Setting};
 
 /// The points of the largest sweep.
@@ -35,7 +36,8 @@ impl Axis {
         for item in text.split(',').map(str::trim) {
             match item.split_once("..=") {
                 Some((first, rest)) => extend(&mut values, first, rest)?,
-                None if item.is_empty() || item.contains("..") || item.contains(':') => {
+                None if item.contains("..") => return Err(half_open_hint(item)),
+                None if item.is_empty() || item.contains(':') => {
                     return Err(format!("expected {EXAMPLES}"));
                 }
                 None => values.push(Setting::Text(item.into())),
@@ -92,7 +94,8 @@ struct Decimal {
 
 impl Decimal {
     fn read(text: &str) -> Option<Self> {
-        let (number, exponent) = text.trim().split_once(['e', 'E']).unwrap_or((text.trim(), "0"));
+        let text = text.trim().replace('_', "");
+        let (number, exponent) = text.split_once(['e', 'E']).unwrap_or((&text, "0"));
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         let digits = format!("{whole}{fraction}").parse().ok().filter(|_| !fraction.starts_with(['+', '-']))?;
         let exponent = i32::from(exponent.parse::<i16>().ok()?) - i32::from(i16::try_from(fraction.len()).ok()?);
@@ -171,6 +174,15 @@ impl Grid {
     pub fn first_like(&self, point: usize, params: ParamSet) -> usize {
         let axes = (0..self.params.len()).filter(|&axis| params.contains(axis));
         axes.map(|axis| self.position(point, axis) * self.strides[axis]).sum()
+    }
+}
+
+/// At most `most` of the numbers below `count`, evenly spread, with the first and the last.
+pub(crate) fn spread(count: usize, most: usize) -> Vec<usize> {
+    if count <= most {
+        (0..count).collect()
+    } else {
+        (0..most).map(|index| index * (count - 1) / (most - 1).max(1)).collect()
     }
 }
 

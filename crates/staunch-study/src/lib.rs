@@ -26,11 +26,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod advice;
 mod call;
+mod command_line;
 mod error;
 pub mod evidence;
 mod grid;
 mod model;
+mod options;
 pub mod plot;
 mod progress;
 mod request;
@@ -41,10 +44,12 @@ mod setting;
 pub mod steps;
 mod study;
 
+pub use advice::Advisor;
 pub use call::Method;
 pub use error::{Error, ErrorKind, Spelling};
 pub use grid::{Axis, MAX_POINTS};
 pub use model::Model;
+pub use options::Declaration;
 pub use progress::Progress;
 pub use request::{Question, Request};
 pub use rows::{Cell, Heading, Kind, Rows};

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use staunch_stark::eval::Monitor;
+use staunch_stark::eval::{Monitor, Round};
 
 /// How far a study has come, for another thread to show.
 #[derive(Debug, Default)]
@@ -25,6 +25,11 @@ impl Progress {
     pub fn fraction(&self) -> f64 {
         let state = self.state();
         state.running.values().fold(state.done, |sum, (monitor, share)| sum + monitor.progress() * share).min(1.0)
+    }
+
+    /// The furthest round that a search for a verdict is in just now.
+    pub fn round(&self) -> Option<Round> {
+        self.state().running.values().filter_map(|(monitor, _)| monitor.round()).max()
     }
 
     /// Calls `run` with a fork of `monitor`. It is this `share` of the whole.

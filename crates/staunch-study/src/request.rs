@@ -39,7 +39,7 @@ pub enum Question {
         low: Setting,
         /// The other.
         high: Setting,
-        /// How near the search must come; 1/1000 of the range by default.
+        /// How near the search must come; by default 1/1000 of the range, or 1 for an int.
         tolerance: Option<f64>,
     },
 }
@@ -59,7 +59,11 @@ pub struct Request {
     pub applied_at: u64,
     /// Whether formulas compare values and not confidence intervals.
     pub boolean: bool,
-    /// The sizes, the seed and the limits.
+    /// Whether verdicts come with columns for their evidence.
+    pub evidence: bool,
+    /// The one sample that a simulation gives, in place of the first few.
+    pub sample: Option<u64>,
+    /// The sizes, the seed and the limits. A simulation has one sample by default.
     pub options: Options,
     /// How messages name the options.
     pub spelling: Spelling,
@@ -68,11 +72,17 @@ pub struct Request {
 impl Request {
     /// `question` with the default options.
     pub fn new(question: Question) -> Self {
-        let mut options = Options::default();
-        if let Question::Simulate { .. } = question {
-            options.samples = 1;
+        Self {
+            question,
+            params: Vec::new(),
+            sweep: Vec::new(),
+            at: Steps(vec![0]),
+            applied_at: 0,
+            boolean: false,
+            evidence: false,
+            sample: None,
+            options: Options::default(),
+            spelling: Spelling::KEYWORDS,
         }
-        let (params, sweep, at) = (Vec::new(), Vec::new(), Steps(vec![0]));
-        Self { question, params, sweep, at, applied_at: 0, boolean: false, options, spelling: Spelling::KEYWORDS }
     }
 }

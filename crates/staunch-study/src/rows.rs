@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use staunch_core::number::RealPrinter;
-use staunch_stark::eval::{Ci, Measurement, SampleSets, Summary, Verdict};
+use staunch_stark::eval::{Ci, Evidence, Measurement, SampleSets, Summary, Verdict};
 use staunch_stark::ir::IrProgram;
 use staunch_stark::{Type, Value};
 
-use crate::Study;
+use crate::run::Turn;
 use crate::study::Task;
+use crate::{Study, evidence};
 
 /// One value of a result.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +23,9 @@ pub enum Cell<'a> {
     Bool(bool),
     /// A verdict, or a name that the model declares. Neither needs escaping anywhere.
     Word(&'a str),
-    /// A side of a margin that the range does not reach.
+    /// Text with commas and backslashes, which CSV and JSON must escape: the atom behind a verdict.
+    Text(&'a str),
+    /// A side of a margin that the range does not reach, or evidence that a verdict lacks.
     Empty,
 }
 
@@ -38,20 +41,20 @@ impl<'a> Cell<'a> {
     }
 }
 
-/// As in CSV.
+/// As in CSV, before any quotes.
 impl fmt::Display for Cell<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Int(int) => int.fmt(f),
             Self::Real(real) => f.pad(RealPrinter::default().shortest(real)),
             Self::Bool(truth) => truth.fmt(f),
-            Self::Word(word) => f.pad(word),
+            Self::Word(word) | Self::Text(word) => f.pad(word),
             Self::Empty => Ok(()),
         }
     }
 }
 
-/// What the cells of a column are, unless they are [empty](Cell::Empty).
+/// What the cells of a column are, unless they are [empty](Cell::Empty). `Word` also stands for [`Cell::Text`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each is the `Cell` of its name")]
 pub enum Kind {
@@ -79,6 +82,8 @@ pub struct Heading {
     pub name: String,
     /// Its cells.
     pub kind: Kind,
+    /// Whether some of them may be [empty](Cell::Empty).
+    pub may_be_empty: bool,
 }
 
 impl Study<'_> {
@@ -86,6 +91,23 @@ impl Study<'_> {
     pub fn headings(&self) -> Vec<Heading> {
         use Kind::{Int, Real, Word};
         let program = &self.program;
+        let evidence = [
+            ("atom", Word),
+            ("applied_at", Int),
+            ("seen_at", Int),
+            ("value", Real),
+            ("low", Real),
+            ("high", Real),
+            ("samples", Int),
+            ("witness", Int),
+        ];
+        let optional = match &self.task {
+            Task::Verify(_) if self.request.evidence => evidence.to_vec(),
+            Task::Margin(search) => {
+                ["last_true", "first_false"].map(|name| (name, program.slots[search.param].ty.into())).to_vec()
+            }
+            _ => Vec::new(),
+        };
         let (fixed, columns) = match &self.task {
             Task::Simulate(task) if task.summary => {
                 let statistics = ["mean", "sd", "min", "p05", "p50", "p95", "max"].map(|name| (name, Real));
@@ -94,22 +116,20 @@ impl Study<'_> {
             Task::Simulate(task) => (vec![("step", Int), ("sample", Int)], &task.columns[..]),
             Task::Distance(..) => (vec![("step", Int), ("value", Real), ("low", Real), ("high", Real)], &[][..]),
             Task::Verify(_) => (vec![("formula", Word), ("step", Int), ("verdict", Word)], &[][..]),
-            Task::Margin(search) => {
-                let kind = program.slots[search.param].ty.into();
-                (vec![("param", Word), ("last_true", kind), ("first_false", kind)], &[][..])
-            }
+            Task::Margin(_) => (vec![("param", Word)], &[][..]),
         };
-        let mut taken: BTreeSet<_> = fixed.iter().map(|&(name, _)| name.to_owned()).collect();
+        let mut taken: BTreeSet<_> = fixed.iter().chain(&optional).map(|&(name, _)| name.to_owned()).collect();
         let mut own = |prefix, name: &str, ty: Type| {
             let mut name = name.to_owned();
             while !taken.insert(name.clone()) {
                 name.insert_str(0, prefix);
             }
-            Heading { name, kind: ty.into() }
+            Heading { name, kind: ty.into(), may_be_empty: false }
         };
         let slots = self.grid.params.iter().map(|&slot| &program.slots[slot]);
         let mut headings: Vec<_> = slots.map(|slot| own("param.", &slot.name, slot.ty)).collect();
-        headings.extend(fixed.iter().map(|&(name, kind)| Heading { name: name.into(), kind }));
+        headings.extend(fixed.iter().map(|&(name, kind)| Heading { name: name.into(), kind, may_be_empty: false }));
+        headings.extend(optional.iter().map(|&(name, kind)| Heading { name: name.into(), kind, may_be_empty: true }));
         headings.extend(
             columns.iter().map(|&column| own("var.", program.column_name(column), program.column_type(column))),
         );
@@ -126,8 +146,7 @@ pub(crate) enum Body<'a> {
     Measurements(Vec<Measurement>),
     /// By formula and then by step.
     Verdicts(Vec<Verdict>),
-    /// The last true and the first false value.
-    Margin([Option<Value>; 2]),
+    Margin(Vec<Turn>),
 }
 
 /// Some rows of a result, in order.
@@ -141,13 +160,14 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub(crate) fn new(study: &'a Study<'a>, bodies: Vec<(usize, &'a Body<'a>)>) -> Self {
+        let samples = if let Task::Simulate(task) = &study.task { task.samples as usize } else { 0 };
         let ends = bodies.iter().scan(0, |end, (_, body)| {
             *end += match body {
-                Body::Samples(sets) => sets.steps().count() * study.request.options.samples as usize,
+                Body::Samples(sets) => sets.steps().count() * samples,
                 Body::Summaries(_, summaries) => summaries.len(),
                 Body::Measurements(measurements) => measurements.len(),
                 Body::Verdicts(verdicts) => verdicts.len(),
-                Body::Margin(_) => 1,
+                Body::Margin(turns) => turns.len(),
             };
             Some(*end)
         });
@@ -172,6 +192,11 @@ impl<'a> Rows<'a> {
         (point, body, index - position.checked_sub(1).map_or(0, |before| self.ends[before]))
     }
 
+    /// The point of the sweep, counted from 0, that the row at `index` belongs to.
+    pub fn point(&self, index: usize) -> usize {
+        self.locate(index).0
+    }
+
     /// The verdicts of all the rows that have one.
     pub fn verdicts(&self) -> impl Iterator<Item = &'a Verdict> {
         self.bodies.iter().flat_map(|(_, body)| if let Body::Verdicts(verdicts) = body { &verdicts[..] } else { &[] })
@@ -189,16 +214,16 @@ impl<'a> Rows<'a> {
     ///
     /// If there is no such row.
     #[inline]
-    pub fn row(&self, index: usize, mut emit: impl FnMut(Cell<'a>)) {
+    pub fn row(&self, index: usize, mut emit: impl FnMut(Cell<'_>)) {
         let Study { program, request, grid, task, .. } = self.study;
         let (point, body, index) = self.locate(index);
         grid.point(point).for_each(|value| emit(Cell::of(value, program)));
         match (body, task) {
             (Body::Samples(sets), Task::Simulate(task)) => {
-                let samples = request.options.samples as usize;
+                let samples = task.samples as usize;
                 let (step, sample) = (sets.steps().start() + (index / samples) as u64, index % samples);
                 emit(Cell::Int(step as i64));
-                emit(Cell::Int(sample as i64));
+                emit(Cell::Int(task.first_sample as i64 + sample as i64));
                 (0..task.columns.len())
                     .for_each(|column| emit(Cell::of(sets.set(step, column).value(sample), program)));
             }
@@ -217,12 +242,32 @@ impl<'a> Rows<'a> {
                 emit(Cell::Word(&program.formulas[formulas[index / request.at.len()]].name));
                 emit(Cell::Int(request.at[index % request.at.len()] as i64));
                 emit(Cell::Word(verdicts[index].truth.name()));
+                if request.evidence {
+                    evidence_cells(program, verdicts[index].evidence, emit);
+                }
             }
-            (Body::Margin(sides), Task::Margin(search)) => {
+            (Body::Margin(turns), Task::Margin(search)) => {
                 emit(Cell::Word(&program.slots[search.param].name));
-                sides.map(|side| side.map_or(Cell::Empty, |value| Cell::of(value, program))).into_iter().for_each(emit);
+                let Turn { last_true, first_false } = turns[index];
+                [last_true, first_false]
+                    .map(|side| side.map_or(Cell::Empty, |value| Cell::of(value, program)))
+                    .into_iter()
+                    .for_each(emit);
             }
             _ => unreachable!("a study computes what its task asks"),
         }
     }
+}
+
+/// Gives `emit` the cells under the headings of `--evidence`.
+fn evidence_cells(program: &IrProgram, evidence: Option<Evidence>, mut emit: impl FnMut(Cell<'_>)) {
+    let Some(evidence) = evidence else { return [Cell::Empty; 8].into_iter().for_each(emit) };
+    let count = |count: Option<u64>| count.map_or(Cell::Empty, |count| Cell::Int(count as i64));
+    let Ci { value, low, high } = evidence.measurement.ci;
+    emit(Cell::Text(&evidence::atom(program, &evidence, RealPrinter::default().shortest(evidence.threshold))));
+    emit(count(Some(evidence.step)));
+    emit(count(evidence.measurement.attained_at));
+    [value, low, high].map(Cell::Real).into_iter().for_each(&mut emit);
+    emit(count(Some(evidence.samples)));
+    emit(count(evidence.witness));
 }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use staunch_core::number::parse_count;
+
 /// The longest list.
 pub const MAX_STEPS: u64 = 10_000_000;
 
@@ -33,6 +35,15 @@ impl std::ops::Deref for Steps {
 
 fn too_many() -> String {
     format!("a list holds at most {MAX_STEPS} steps")
+}
+
+/// What to tell someone who wrote a `range` such as `0..10`, as Stav and Rust would.
+pub fn half_open_hint(range: &str) -> String {
+    let (first, rest) = range.split_once("..").unwrap_or((range, ""));
+    format!(
+        "a range here includes its end, and is written with `..=`, as in `{first}..={}`",
+        rest.trim_start_matches('.')
+    )
 }
 
 /// Appends every `stride`th of `range` to `steps`.
@@ -69,9 +80,12 @@ impl FromStr for Steps {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let number =
-            |text: &str| text.trim().parse().map_err(|_| "expected steps such as `7`, `0,10,50` or `0..=300:10`");
+            |text: &str| parse_count(text.trim()).ok_or("expected steps such as `7`, `0,10,50` or `0..=300:10`");
         let mut steps = Vec::new();
         for item in text.split(',') {
+            if item.contains("..") && !item.contains("..=") {
+                return Err(half_open_hint(item));
+            }
             let (first, rest) = item.split_once("..=").unwrap_or((item, item));
             let (last, stride) = rest.split_once(':').unwrap_or((rest, "1"));
             extend(&mut steps, number(first)?..=number(last)?, number(stride)?)?;
@@ -91,6 +105,8 @@ mod tests {
         for text in ["7", "0,10,50", "0..=300:10", "1,4..=9,20,30"] {
             assert_eq!(text.parse::<Steps>().unwrap().to_string(), text);
         }
+        assert_eq!("1e3..=1_002".parse(), Ok(Steps(vec![1000, 1001, 1002])));
+        assert!("0..10:2".parse::<Steps>().unwrap_err().contains("`0..=10:2`"));
         for wrong in ["", "1,", "-1", "0..5", "5..=4", "0..=4:0", "3:2", "0..=10000000", "0..=18446744073709551615"] {
             assert!(wrong.parse::<Steps>().is_err(), "{wrong}");
         }

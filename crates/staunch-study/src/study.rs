@@ -1,11 +1,11 @@
 //! A request whose names and values a model has accepted.
 
-use staunch_core::Diagnostics;
-use staunch_stark::eval::{EvalError, Semantics};
+use staunch_core::{Diagnostic, Diagnostics};
+use staunch_stark::eval::{Analysis, EvalError, EvalErrorKind, Method, Options, Semantics};
 use staunch_stark::ir::{Column, DistanceId, FormulaId, IrProgram, PerturbationId, SlotId};
 use staunch_stark::{Type, Value};
 
-use crate::grid::Grid;
+use crate::grid::{Grid, spread};
 use crate::{Cell, Error, ErrorKind, Model, Question, Request, Setting};
 
 /// A request that is ready to [run](Self::run).
@@ -17,6 +17,7 @@ pub struct Study<'a> {
     pub(crate) program: IrProgram,
     pub(crate) grid: Grid,
     pub(crate) task: Task,
+    pub(crate) method: Method,
 }
 
 /// A [`Question`], resolved.
@@ -34,6 +35,8 @@ pub(crate) struct Simulate {
     pub summary: bool,
     pub columns: Vec<Column>,
     pub perturbation: Option<(PerturbationId, u64)>,
+    pub samples: u64,
+    pub first_sample: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -60,7 +63,22 @@ impl Model {
         {
             return Err(Error::usage(format!("`{}` cannot be both searched and swept", program.slots[param].name)));
         }
-        Ok(Study { model: self, request, program, grid, task })
+        let method = method_of(request).map_err(|error| Error::of_run(&error, self.sources(), request.spelling))?;
+        Ok(Study { model: self, request, program, grid, task, method })
+    }
+}
+
+/// The statistical method of `request`, unless some of its options exclude each other.
+fn method_of(request: &Request) -> Result<Method, EvalError> {
+    let Request { boolean, sample, options, .. } = request;
+    let conflicts = [
+        (*boolean && options.confidence.is_some(), "confidence", "boolean"),
+        (*boolean && options.max_samples.is_some(), "max_samples", "boolean"),
+        (sample.is_some() && options.samples.is_some_and(|samples| samples > 1), "samples", "sample"),
+    ];
+    match conflicts.into_iter().find(|&(is_given, ..)| is_given) {
+        Some((_, first, second)) => Err(EvalErrorKind::ConflictingOptions(first, second).into()),
+        None => options.method(),
     }
 }
 
@@ -75,14 +93,31 @@ impl Task {
                 let perturbation = match perturbation {
                     Some(name) => Some((program.perturbation(name)?, request.applied_at)),
                     None if request.applied_at == 0 => None,
-                    None => return Err(Error::usage("`applied_at` needs a `perturbation`")),
+                    None => {
+                        let [start, perturbation] = ["applied_at", "perturbation"].map(request.spelling.0);
+                        return Err(Error::usage(format!("`{start}` needs a `{perturbation}`")));
+                    }
                 };
-                Self::Simulate(Simulate { last: *steps, summary: *summary, columns, perturbation })
+                Self::Simulate(Simulate {
+                    last: *steps,
+                    summary: *summary,
+                    columns,
+                    perturbation,
+                    samples: request.options.samples.unwrap_or(1),
+                    first_sample: request.sample.unwrap_or(0),
+                })
             }
             Question::Distance { distance, perturbation } => {
                 Self::Distance(program.distance(distance)?, program.perturbation(perturbation)?)
             }
             Question::Verify { formulas } => Self::Verify(match formulas.as_slice() {
+                [] if program.formulas.is_empty() => {
+                    let error = Diagnostic::error("the model has no formula, so there is nothing to verify");
+                    return Err(error
+                        .with_code("K0504")
+                        .with_help(r"declare one, as in `formula f = \D[d, p] <= 0.1;`")
+                        .into());
+                }
                 [] => program.formulas.iter().map(|(id, _)| id).collect(),
                 names => names.iter().map(|name| program.formula(name)).collect::<Result<_, _>>()?,
             }),
@@ -113,7 +148,8 @@ impl Search {
         if tolerance.is_some_and(|tolerance| !(tolerance > 0.0 && tolerance.is_finite())) {
             return Err(Error::usage("the tolerance must be finite, and above 0"));
         }
-        Ok(Self { formula, param, range, tolerance: tolerance.unwrap_or(high / 1000.0 - low / 1000.0) })
+        let default = if program.slots[param].ty == Type::Int { 1.0 } else { high / 1000.0 - low / 1000.0 };
+        Ok(Self { formula, param, range, tolerance: tolerance.unwrap_or(default) })
     }
 }
 
@@ -123,12 +159,12 @@ impl Study<'_> {
         self.grid.len
     }
 
-    /// The rows that each point gives.
+    /// The rows that each point gives. A margin gives more if its verdict turns more than once.
     pub fn rows_for_a_point(&self) -> u64 {
-        let Request { at, options, .. } = self.request;
+        let at = &self.request.at;
         match &self.task {
-            Task::Simulate(Simulate { last, summary, columns, .. }) => {
-                last.saturating_add(1).saturating_mul(if *summary { columns.len() as u64 } else { options.samples })
+            Task::Simulate(Simulate { last, summary, columns, samples, .. }) => {
+                last.saturating_add(1).saturating_mul(if *summary { columns.len() as u64 } else { *samples })
             }
             Task::Distance(..) => at.len() as u64,
             Task::Verify(formulas) => (formulas.len() * at.len()) as u64,
@@ -142,7 +178,39 @@ impl Study<'_> {
 
     /// Whether its distances have confidence intervals.
     pub fn has_intervals(&self) -> bool {
-        !self.request.boolean && self.request.options.bootstrap > 1
+        !self.request.boolean && !matches!(self.method, Method::Bootstrap { resamples: 0, .. })
+    }
+
+    /// What the model allows, but may not be meant with this request: a perturbation that acts too late to be seen.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        /// Params may move a perturbation in time, so this many points of a sweep are looked at.
+        const POINTS: usize = 16;
+        let of_point = |point| -> Option<Vec<Diagnostic>> {
+            let mut program = self.program.clone();
+            for (slot, value) in self.swept(point) {
+                program.set_param(&self.program.slots[slot].name, value).ok()?;
+            }
+            // If the constants fail, the run says so.
+            let analysis = || Analysis::new(&program, Options::default()).ok();
+            Some(match &self.task {
+                Task::Simulate(_) => Vec::new(),
+                &Task::Distance(distance, perturbation) => {
+                    let last = *self.request.at.last()?;
+                    Vec::from_iter(analysis()?.idle_distance(distance, perturbation, self.request.applied_at, last))
+                }
+                Task::Verify(formulas) => analysis()?.idle_atoms(formulas),
+                Task::Margin(search) => analysis()?.idle_atoms(&[search.formula]),
+            })
+        };
+        let warned = spread(self.points(), POINTS).into_iter().find_map(|point| {
+            of_point(point).filter(|warnings| !warnings.is_empty()).map(|warnings| (point, warnings))
+        });
+        let Some((point, mut warnings)) = warned else { return Vec::new() };
+        if !self.grid.params.is_empty() {
+            let note = format!("with {}", self.assignments(self.swept(point)).join(", "));
+            warnings.iter_mut().for_each(|warning| warning.notes.push(note.clone()));
+        }
+        warnings
     }
 
     /// `NAME=VALUE` for each of `params`.

@@ -66,7 +66,7 @@ pub enum Command {
     /// Decide a model's formulas, and show the evidence
     #[command(after_help = EXIT_STATUSES)]
     Verify(study::Verify),
-    /// Find the value of a param at which a verdict turns
+    /// Find the values of a param at which a verdict turns
     Margin(study::Margin),
     /// Run scripts in the command language of the Java tool, or type its commands
     Shell(shell::Shell),

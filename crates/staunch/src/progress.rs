@@ -37,7 +37,7 @@ pub fn watch<T>(console: &Console, streams: bool, run: impl FnOnce(&Bar) -> T) -
     if !console.is_human() || !io::stderr().is_terminal() || streams && io::stdout().is_terminal() {
         return run(&Bar::default());
     }
-    let style = ProgressStyle::with_template("{bar:40} {percent:>3}%  {elapsed} so far, about {eta} left");
+    let style = ProgressStyle::with_template("{bar:40} {percent:>3}%  {elapsed} so far, about {eta} left  {msg}");
     let shown = ProgressBar::new(BAR_LENGTH).with_style(style.expect("the template is well formed"));
     let bar = &Bar { shown: Some(shown.clone()), ..Bar::default() };
     let (running, finished) = mpsc::channel::<()>();
@@ -46,6 +46,9 @@ pub fn watch<T>(console: &Console, streams: bool, run: impl FnOnce(&Bar) -> T) -
             let start = Instant::now();
             while finished.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) && !shown.is_finished() {
                 if start.elapsed() >= PATIENCE {
+                    let round =
+                        bar.progress.round().map(|round| format!("round {}, {} pairs", round.number, round.pairs));
+                    shown.set_message(round.unwrap_or_default());
                     shown.set_position((bar.progress.fraction() * BAR_LENGTH as f64) as u64);
                 }
             }

@@ -48,7 +48,7 @@ pub struct Table<W: Write> {
 pub struct Row<'a> {
     text: &'a mut String,
     prefixes: std::slice::Iter<'a, String>,
-    is_json: bool,
+    format: Format,
 }
 
 impl Row<'_> {
@@ -60,7 +60,8 @@ impl Row<'_> {
             "," => self.text.push(','),
             prefix => self.text.push_str(prefix),
         }
-        let quote = if self.is_json { "\"" } else { "" };
+        let is_json = self.format == Format::Json;
+        let quote = if is_json { "\"" } else { "" };
         match cell {
             Cell::Int(digit @ 0..=9) => self.text.push(char::from(b'0' + digit as u8)),
             Cell::Int(int) => self.text.push_str(itoa::Buffer::new().format(int)),
@@ -68,7 +69,17 @@ impl Row<'_> {
             Cell::Real(real) => self.text.extend([quote, RealPrinter::default().shortest(real), quote]),
             Cell::Bool(truth) => self.text.push_str(if truth { "true" } else { "false" }),
             Cell::Word(word) => self.text.extend([quote, word, quote]),
-            Cell::Empty => self.text.push_str(if self.is_json { "null" } else { "" }),
+            Cell::Text(text) => self.text(text),
+            Cell::Empty => self.text.push_str(if is_json { "null" } else { "" }),
+        }
+    }
+
+    #[cold]
+    fn text(&mut self, text: &str) {
+        match self.format {
+            Format::Table => self.text.push_str(text),
+            Format::Csv => self.text.extend(["\"", &text.replace('"', "\"\""), "\""]),
+            Format::Json => self.text.push_str(&serde_json::Value::from(text).to_string()),
         }
     }
 }
@@ -90,8 +101,8 @@ impl<W: Write> Table<W> {
 
     /// Writes `count` more rows, whose cells `fill` gives by their index.
     pub fn rows(&mut self, count: usize, fill: impl Fn(usize, &mut Row<'_>) + Sync) -> io::Result<()> {
-        let is_json = self.format == Format::Json;
-        let end = if is_json { "}" } else { "\n" };
+        let format = self.format;
+        let end = if format == Format::Json { "}" } else { "\n" };
         let piece = PIECE.div_ceil(self.headings.len());
         let round = piece * 8 * rayon::current_num_threads();
         for first in (0..count).step_by(round) {
@@ -99,7 +110,7 @@ impl<W: Write> Table<W> {
             let format_piece = |start: usize| {
                 let mut text = String::with_capacity(16 * prefixes.len() * piece.min(last - start));
                 for index in start..last.min(start + piece) {
-                    fill(index, &mut Row { text: &mut text, prefixes: prefixes.iter(), is_json });
+                    fill(index, &mut Row { text: &mut text, prefixes: prefixes.iter(), format });
                     text.push_str(end);
                 }
                 text

@@ -18,7 +18,7 @@ class Model:
     leaving one out. It releases the GIL, stops on Ctrl-C, and raises `Error` if anything is wrong.
 
     Every method takes:
-        samples: The trajectories of the nominal ensemble.
+        samples: The trajectories of a simulation, or else the exact number of pairs of runs.
         seed: The seed of every draw.
         params: Values for some params: a dict, a pandas Series, or the `pathlib.Path` of a Stav program.
         sweep: A dict of values for some params: any iterable, or text such as "0..=1:0.25". Every combination runs,
@@ -77,6 +77,7 @@ class Model:
             columns: The variables and penalties to give, in place of every variable.
             perturbation: The name of a perturbation to apply.
             applied_at: The step at which that starts.
+            sample: The one sample to give, such as the witness of a verdict.
         """
         return self._ask("simulate", steps=steps, **options)
 
@@ -86,30 +87,33 @@ class Model:
         Beside the options of every method (see `Model`), it takes:
             at: The steps at which to measure: one, any iterable of some, or text such as "0..=300:10".
             applied_at: The step at which the perturbation starts.
-            scale: The perturbed replicas of each nominal sample.
-            bootstrap: The resamples behind the confidence interval.
-            z: Its half-width, in standard errors.
+            confidence: The least probability that an interval holds the true distance.
+            z: The same, as the mass of a Gaussian within so many deviations.
+            scale: What to multiply the samples by.
+            bootstrap: Selects the published method, which makes no promise, with so many resamples.
         """
         return self._ask("distance", name=name, perturbation=perturbation, **options)
 
     def verify(self, formula: Names | None = None, **options: Unpack[VerifyOptions]) -> Table:
         """Decide a formula, some, or all, with a row for each and each step. A verdict is "true", "false" or "unknown".
 
-        Beside the options of every method (see `Model`), it takes `at`, `scale`, `bootstrap` and `z` as `distance`
-        does, and:
+        Beside the options of every method (see `Model`), it takes `at`, `confidence`, `z`, `scale` and `bootstrap` as
+        `distance` does, and:
+            max_samples: Where to give up. Without `samples`, a verdict takes more samples until it is decided.
             boolean: Whether to compare values and not their intervals, so that no verdict is unknown.
+            evidence: Whether to add columns for the deciding atom. Their numbers are float64, and NaN where empty.
         """
         return self._ask("verify", formula=formula, **options)
 
     def margin(
         self, formula: str, param: str, low: SupportsFloat, high: SupportsFloat, **options: Unpack[MarginOptions]
     ) -> Table:
-        """Find where the verdict of `formula` turns as `param` goes from `low` to `high`, taking it to turn once.
+        """Find where the verdict of `formula` turns as `param` goes from `low` to `high`, with a row for each turn.
 
-        The row has the true and the false value that are nearest the turn. Both are float64, even for an int param,
-        and NaN if the range has no such value.
+        A row has the true and the false value that are nearest its turn. Both are float64, even for an int param,
+        and NaN if there is no such value.
 
-        It takes the options of `verify`, and:
+        It takes the options of `verify`, apart from `evidence`, and:
             tolerance: How near the search must come.
         """
         return self._ask("margin", formula=formula, param=param, low=low, high=high, **options)
@@ -130,5 +134,5 @@ class Model:
         call = _native.Call(self._program, method, arguments, threads, max_memory)
         call.warn(frames=3)
         if executor is None:
-            return call.run(_native.Stop())
+            return call.run(_native.Stop())[0]
         return spread(executor, tasks, self._program, method, call)

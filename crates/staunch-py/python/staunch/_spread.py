@@ -18,7 +18,9 @@ from staunch._types import Table, Whole
 
 T = TypeVar("T")
 Points: TypeAlias = NDArray[np.uintp]
-Running: TypeAlias = dict[Future[Table | Error], Points]
+Result: TypeAlias = tuple[Table, list[int] | None] | Error
+"""The rows of a batch. If its points can differ in their number of rows, the point of each row comes with them."""
+Running: TypeAlias = dict[Future[Result], Points]
 
 TICK = 0.05
 """The seconds between looks for Ctrl-C, which does not end a wait on every system."""
@@ -45,7 +47,7 @@ class Task:
     identity: uuid.UUID = field(default_factory=uuid.uuid4)
 
 
-def run_batch(task: Task) -> Table | Error:
+def run_batch(task: Task) -> Result:
     """Give the rows of a batch. Its error is a result too, and not a fault for the executor to log or to retry."""
     try:
         program = lowered(task.name, task.text)
@@ -80,11 +82,12 @@ def spread(executor: Executor, tasks: Whole | None, program: _native.Program, me
 def gather(running: Running, rows: int) -> Table:
     """Put the `rows` of the batches in order, or raise the error of the lowest point. Each leaves `running` in turn."""
     # `as_completed` would wait for ever for a future that `Executor.shutdown` has cancelled.
-    done: queue.SimpleQueue[Future[Table | Error]] = queue.SimpleQueue()
+    done: queue.SimpleQueue[Future[Result]] = queue.SimpleQueue()
     for future in running:
         future.add_done_callback(done.put)
     count = sum(map(len, running.values()))
     table: Table = {}
+    uneven: list[tuple[Table, Points]] = []
     failures: dict[int, Error] = {}
     while running:
         future = take(done)
@@ -97,13 +100,23 @@ def gather(running: Running, rows: int) -> Table:
             )
             cancel(running, after=point)
             continue
-        for name, cells in result.items():
+        part, points_of_rows = result
+        if points_of_rows is not None:
+            uneven.append((part, points[points_of_rows]))
+            continue
+        for name, cells in part.items():
             if name not in table:
                 table[name] = np.empty(rows, cells.dtype)
             table[name].reshape(count, rows // count)[points] = cells.reshape(len(points), rows // count)
     if failures:
         raise failures[min(failures)]
-    return table
+    return merge(uneven) if uneven else table
+
+
+def merge(parts: list[tuple[Table, Points]]) -> Table:
+    """Put in order the rows of some tables, each of which comes with the point of each of its rows."""
+    order = np.argsort(np.concatenate([points for _, points in parts]), kind="stable")
+    return {name: np.concatenate([part[name] for part, _ in parts])[order] for name in parts[0][0]}
 
 
 def cancel(running: Running, after: int) -> None:

@@ -44,6 +44,7 @@ class SimulateOptions(Options, total=False):
     columns: Names | None
     perturbation: str | None
     applied_at: Whole | None
+    sample: Whole | None
 
 
 class AnalysisOptions(Options, total=False):
@@ -51,6 +52,7 @@ class AnalysisOptions(Options, total=False):
 
     at: Steps | None
     scale: Whole | None
+    confidence: SupportsFloat | None
     bootstrap: Whole | None
     z: SupportsFloat | None
 
@@ -61,13 +63,20 @@ class DistanceOptions(AnalysisOptions, total=False):
     applied_at: Whole | None
 
 
-class VerifyOptions(AnalysisOptions, total=False):
-    """What `Model.verify` takes."""
+class VerdictOptions(AnalysisOptions, total=False):
+    """What every method takes that decides formulas."""
 
     boolean: bool | None
+    max_samples: Whole | None
 
 
-class MarginOptions(VerifyOptions, total=False):
+class VerifyOptions(VerdictOptions, total=False):
+    """What `Model.verify` takes."""
+
+    evidence: bool | None
+
+
+class MarginOptions(VerdictOptions, total=False):
     """What `Model.margin` takes."""
 
     tolerance: SupportsFloat | None

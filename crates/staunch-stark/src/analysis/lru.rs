@@ -1,12 +1,10 @@
-//! A cache of bounded size, for several threads.
+//! A map of bounded size for several threads, which drops roughly what was least recently used.
 
+use std::hash::Hash;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 use staunch_core::limits::Bytes;
-
-/// All that a value depends on.
-pub(crate) type Key = Vec<u64>;
 
 /// What an entry takes beside its value.
 const OVERHEAD: Bytes = Bytes(256);
@@ -15,25 +13,25 @@ const OVERHEAD: Bytes = Bytes(256);
 ///
 /// No thread ever waits for a value that another is computing: a waiting worker of `rayon` takes on other jobs, and so
 /// could come to wait for itself.
-pub(crate) struct Shelf<T> {
+pub(super) struct Lru<K, T> {
     half: Bytes,
-    halves: Mutex<Halves<T>>,
+    halves: Mutex<Halves<K, T>>,
 }
 
-struct Halves<T> {
-    newer: HashMap<Key, (T, Bytes)>,
-    older: HashMap<Key, (T, Bytes)>,
+struct Halves<K, T> {
+    newer: HashMap<K, (T, Bytes)>,
+    older: HashMap<K, (T, Bytes)>,
     /// The size of the newer.
     size: Bytes,
 }
 
-impl<T: Clone> Shelf<T> {
+impl<K: Eq + Hash, T: Clone> Lru<K, T> {
     pub fn new(capacity: Bytes) -> Self {
         let halves = Halves { newer: HashMap::default(), older: HashMap::default(), size: Bytes(0) };
         Self { half: Bytes(capacity.0 / 2), halves: Mutex::new(halves) }
     }
 
-    fn halves(&self) -> MutexGuard<'_, Halves<T>> {
+    fn halves(&self) -> MutexGuard<'_, Halves<K, T>> {
         self.halves.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -42,7 +40,7 @@ impl<T: Clone> Shelf<T> {
         size + OVERHEAD <= self.half
     }
 
-    pub fn get(&self, key: &Key) -> Option<T> {
+    pub fn get(&self, key: &K) -> Option<T> {
         let mut halves = self.halves();
         if let Some((value, _)) = halves.newer.get(key) {
             return Some(value.clone());
@@ -53,7 +51,7 @@ impl<T: Clone> Shelf<T> {
     }
 
     /// Keeps `value()`, unless it is too large.
-    pub fn put(&self, key: Key, size: Bytes, value: impl FnOnce() -> T) {
+    pub fn put(&self, key: K, size: Bytes, value: impl FnOnce() -> T) {
         if self.takes(size) {
             let value = value();
             self.halves().insert(key, value, size + OVERHEAD, self.half);
@@ -61,8 +59,8 @@ impl<T: Clone> Shelf<T> {
     }
 }
 
-impl<T> Halves<T> {
-    fn insert(&mut self, key: Key, value: T, size: Bytes, half: Bytes) {
+impl<K: Eq + Hash, T> Halves<K, T> {
+    fn insert(&mut self, key: K, value: T, size: Bytes, half: Bytes) {
         if self.size + size > half {
             (self.older, self.size) = (std::mem::take(&mut self.newer), Bytes(0));
         }
@@ -77,12 +75,12 @@ mod tests {
 
     #[test]
     fn what_is_in_use_stays_and_the_rest_makes_room() {
-        let shelf = Shelf::new(Bytes(8_000));
+        let lru = Lru::new(Bytes(8_000));
         for number in 0..100 {
-            shelf.put(vec![number], Bytes(1_000), || number);
-            assert_eq!(shelf.get(&vec![0]), Some(0));
+            lru.put(number, Bytes(1_000), || number);
+            assert_eq!(lru.get(&0), Some(0));
         }
-        assert_eq!([1, 90, 99].map(|number| shelf.get(&vec![number])), [None, None, Some(99)]);
-        shelf.put(vec![100], Bytes(4_000), || unreachable!("it is too large"));
+        assert_eq!([1, 90, 99].map(|number| lru.get(&number)), [None, None, Some(99)]);
+        lru.put(100, Bytes(4_000), || unreachable!("it is too large"));
     }
 }

@@ -1,22 +1,46 @@
-pub(crate) mod comparison;
-pub(crate) mod family;
-pub(crate) mod lru;
-pub(crate) mod nominal;
+//! Answers a request for distances or verdicts.
+//!
+//! 1. [`method`] turns the options into the sizes of the samples.
+//! 2. [`plan`] works out which runs the request can need, what they cost, and how much it must remember.
+//! 3. [`search`] evaluates each formula, and gives the atoms that are still open more samples, round after round.
+//! 4. [`comparison`] runs a perturbed ensemble beside the [`nominal`] one, and reduces each step to [`estimates`].
+//!
+//! All that is worth keeping between runs, requests or the members of a [`family`] goes through the one [`cache`].
 
-use std::collections::BTreeSet;
+mod cache;
+mod comparison;
+mod estimates;
+mod exactness;
+pub(crate) mod family;
+pub(crate) mod idle;
+mod lru;
+pub(crate) mod method;
+mod nominal;
+mod plan;
+mod search;
+pub(crate) mod trace;
+
 use std::fmt;
+use std::sync::Arc;
 
 use staunch_core::limits::Bytes;
 
-use crate::analysis::comparison::{Comparison, Scope};
-use crate::analysis::family::Kin;
-use crate::engine::Context;
-use crate::engine::options::Work;
-use crate::eval::{EvalError, EvalErrorKind, Measurement, MemoryCause, Options, Trace, TruthValue, Verdict};
+use crate::eval::{EvalError, Measurement, Method, Options, Trace, TruthValue, Verdict};
 use crate::ir::{DistanceId, DistanceRef, FormulaId, FormulaIr, IrProgram, PerturbationId};
-use crate::logic::distance;
-use crate::logic::formula::{self, Formulas};
-use crate::logic::steps::{Demand, StepSet};
+use crate::logic::demand::Demand;
+use crate::logic::distance::DistanceEvaluator;
+use crate::logic::risk;
+use crate::logic::steps::StepSet;
+use crate::semantics::constants::Constants;
+use crate::stats::{Ends, Risk};
+use cache::{Cache, CacheView};
+use comparison::Comparison;
+use estimates::{AtomEstimates, Intervals, Readings};
+use method::Schedule;
+use plan::{DistancePlan, VerifyPlan};
+
+/// The most that an analysis outside a family keeps in its cache.
+const CACHE_MEMORY: Bytes = Bytes(512 << 20);
 
 /// How an atom compares its distance with its threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,31 +76,47 @@ pub enum Semantics {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Analysis(Context);
+pub struct Analysis {
+    constants: Arc<Constants>,
+    options: Options,
+    method: Method,
+    /// The probability with which one result may be wrong. The published method promises none.
+    risk: Option<Risk>,
+    cache: CacheView,
+}
 
 impl fmt::Debug for Analysis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Analysis").field("options", &self.0.options).finish_non_exhaustive()
+        f.debug_struct("Analysis").field("options", &self.options).finish_non_exhaustive()
     }
 }
 
 impl Analysis {
     /// Checks the options and evaluates the constants, with the program's params as they now stand.
-    pub fn new(program: &IrProgram, options: Options) -> Result<Self, EvalError> {
-        Self::with_kin(program, options, Kin::default())
+    pub fn new(program: &IrProgram, mut options: Options) -> Result<Self, EvalError> {
+        let cache_memory = CACHE_MEMORY.min(Bytes(options.max_memory.0 / 8));
+        options.max_memory.0 -= cache_memory.0;
+        let cache = CacheView::new(Cache::new(program, &[], cache_memory).into(), Arc::default());
+        Self::with_cache(program, options, cache)
     }
 
-    pub(crate) fn with_kin(program: &IrProgram, options: Options, kin: Kin) -> Result<Self, EvalError> {
-        if options.samples == 0 || options.scale == 0 {
-            return Err(EvalErrorKind::EmptySampleSet.into());
-        }
-        if !(0.0..f64::INFINITY).contains(&options.z) {
-            return Err(EvalErrorKind::InvalidConfidence.into());
-        }
-        Context::new(program, options, kin).map(Self)
+    fn with_cache(program: &IrProgram, options: Options, cache: CacheView) -> Result<Self, EvalError> {
+        let method = options.method()?;
+        let risk = match method {
+            Method::Paired { confidence, .. } => Some(Risk::new(1.0 - confidence)),
+            Method::Bootstrap { .. } => None,
+        };
+        Ok(Self { constants: Constants::evaluate(program)?.into(), options, method, risk, cache })
     }
 
-    /// `distance` at each of `steps`, with `perturbation` applied at step `applied_at`.
+    /// The same analysis, strict enough that `count` results of it, or of others like it, are all right together with the
+    /// confidence of its options.
+    pub fn one_of(self, count: f64) -> Self {
+        Self { risk: self.risk.map(|risk| risk.divided_by(count.max(1.0))), ..self }
+    }
+
+    /// `distance` at each of `steps`, with `perturbation` applied at step `applied_at`. Each interval holds its true
+    /// value with the confidence of the options.
     pub fn distance(
         &self,
         distance: DistanceId,
@@ -84,27 +124,48 @@ impl Analysis {
         applied_at: u64,
         steps: &[u64],
     ) -> Result<Vec<Measurement>, EvalError> {
-        let root = self.0.constants.program.distances[distance].root;
-        self.compare(root, perturbation, applied_at, steps)?.0.measure(perturbation, applied_at, &[root], steps)
+        let wanted = StepSet::of(steps);
+        let plan = self.plan_distance(distance, applied_at, &wanted)?;
+        let (estimates, schedule) = self.estimate(&plan, perturbation, applied_at)?;
+
+        let one_step = Demand::of_one_step(&self.constants, plan.root, self.options.max_memory)?;
+        let risks =
+            self.risks_of_an_interval().map(|risks| risk::of_atoms(&self.constants, plan.root, &one_step, risks));
+        let intervals = risks.as_ref().map(|risks| Intervals { risks, looks: schedule.looks() });
+        let readings = Readings { estimates: &estimates, samples: schedule.rounds[0].samples(), intervals };
+        let mut evaluator = DistanceEvaluator::new(&self.constants, &self.options.monitor, &plan.demand, readings);
+        let measure = |step| Ok(evaluator.read(plan.root, step)?.measurement);
+        let ascending = wanted.ranges().flatten().map(measure).collect::<Result<Vec<_>, EvalError>>()?;
+        Ok(wanted.in_order_of(steps, &ascending).collect())
+    }
+
+    /// The [fuel](crate::eval::Fuel) that [`Self::distance`] takes.
+    pub fn fuel_of_distance(&self, distance: DistanceId, applied_at: u64, steps: &[u64]) -> Result<u64, EvalError> {
+        let plan = self.plan_distance(distance, applied_at, &StepSet::of(steps))?;
+        let sampling = Schedule::of_intervals(self.method, self.options.seed).rounds[0];
+        Ok(plan.work(applied_at).cost(&self.constants, sampling).fuel as u64)
     }
 
     /// The atoms behind `distance` at step `applied_at`, with `perturbation` applied there, as a formula's atom has it.
+    /// Each interval holds by itself with the confidence of the options.
     pub fn trace(
         &self,
         distance: DistanceId,
         perturbation: PerturbationId,
         applied_at: u64,
     ) -> Result<Vec<Trace>, EvalError> {
-        let constants = &self.0.constants;
-        let root = constants.program.distances[distance].root;
-        let (mut comparison, demand) = self.compare(root, perturbation, applied_at, &[applied_at])?;
-        let atoms = comparison.atoms(perturbation, applied_at, distance::atom_steps(constants, &demand, applied_at))?;
-        Ok(distance::traces(constants, &demand, &atoms))
+        let plan = self.plan_distance(distance, applied_at, &StepSet::of(&[applied_at]))?;
+        let (estimates, schedule) = self.estimate(&plan, perturbation, applied_at)?;
+        let with_each_node = |risks| plan.demand.nodes.keys().map(|&node| (node, risks)).collect();
+        let risks = self.risks_of_an_interval().map(with_each_node);
+        let intervals = risks.as_ref().map(|risks| Intervals { risks, looks: schedule.looks() });
+        let readings = Readings { estimates: &estimates, samples: schedule.rounds[0].samples(), intervals };
+        Ok(trace::traces(&self.constants, &plan.demand, &readings))
     }
 
     /// The thresholds with which the model's formulas compare `distance` under `perturbation`.
     pub fn thresholds(&self, distance: DistanceId, perturbation: PerturbationId) -> Vec<f64> {
-        let constants = &self.0.constants;
+        let constants = &self.constants;
         let thresholds = constants.program.formula_nodes.values().filter_map(|node| match node {
             FormulaIr::Atom(atom) if (atom.distance, atom.perturbation) == (distance, perturbation) => {
                 Some(atom.threshold)
@@ -112,33 +173,6 @@ impl Analysis {
             _ => None,
         });
         thresholds.map(|threshold| constants.real(threshold)).collect()
-    }
-
-    /// Admits a request for one distance.
-    fn compare(
-        &self,
-        root: DistanceRef,
-        perturbation: PerturbationId,
-        applied_at: u64,
-        steps: &[u64],
-    ) -> Result<(Comparison, Demand<DistanceRef>), EvalError> {
-        let Context { constants, options, .. } = &self.0;
-        let demand = distance::demand(constants, [(root, &StepSet::of(steps))], options)?;
-        let atoms = distance::atom_steps(constants, &demand, applied_at);
-        let last = atoms.values().filter_map(StepSet::last).max().unwrap_or(0);
-        let scope = Scope {
-            penalties: atoms.keys().map(|&(penalty, _)| penalty).collect(),
-            perturbations: vec![perturbation],
-            is_revisited: false,
-            atoms: atoms.values().map(StepSet::len).sum(),
-            memory: demand.memory,
-        };
-        let perturbed_steps = last.saturating_sub(applied_at);
-        options.expect(
-            constants,
-            Work { nominal_steps: last, perturbed_steps, atoms: scope.atoms, nodes: demand.nodes() },
-        )?;
-        Ok((Comparison::new(self.0.clone(), scope)?, demand))
     }
 
     /// The three-valued verdict of `formula` at `step`.
@@ -152,57 +186,69 @@ impl Analysis {
     }
 
     /// The verdict of each of `formulas` at each of `steps`, by formula and then by step, with its evidence.
+    ///
+    /// Each three-valued `true` or `false` is right with the confidence of the options.
     pub fn verify(
         &self,
         formulas: &[FormulaId],
         steps: &[u64],
         semantics: Semantics,
     ) -> Result<Vec<Verdict>, EvalError> {
-        let constants = &self.0.constants;
-        // With no resamples every interval is a point, and the three-valued semantics is the boolean one.
-        let bootstrap = if semantics == Semantics::Boolean { 0 } else { self.0.options.bootstrap };
-        let options = Options { bootstrap, ..self.0.options.clone() };
-        let roots = formulas.iter().map(|&formula| constants.program.formulas[formula].root);
-        let demand = formula::demand(constants, roots.clone(), &StepSet::of(steps), &options)?;
-        let trials = formula::trials(constants, &demand);
+        let plan = VerifyPlan::new(self, formulas, steps)?;
+        let schedule = self.schedule(semantics);
+        self.options.monitor.start(plan.work.cost(&self.constants, schedule.rounds[0]))?;
+        let mut comparison = Comparison::new(self, plan.scope.clone(), schedule.rounds[0])?;
 
-        let results = Bytes(size_of::<Verdict>() as u64) * formulas.len() as u64 * steps.len() as u64;
-        let mut scope = Scope {
-            penalties: BTreeSet::new(),
-            perturbations: trials.keys().copied().collect(),
-            is_revisited: false,
-            atoms: 0,
-            memory: demand.memory + results,
-        };
-        let (mut runs, mut work, at_once) = (0, Work { nodes: demand.nodes(), ..Work::default() }, StepSet::of(&[0]));
-        for distances in trials.values() {
-            // A distance looks equally far ahead from every start.
-            let demand = distance::demand(constants, distances.keys().map(|&root| (root, &at_once)), &options)?;
-            let atoms = distance::atom_steps(constants, &demand, 0);
-            let horizon = atoms.values().filter_map(StepSet::last).max().unwrap_or(0);
-            let starts = StepSet::new(distances.values().flat_map(StepSet::ranges));
-            runs += starts.len();
-            let (count, from_each) =
-                (atoms.values().map(StepSet::len).sum(), |amount| starts.len().saturating_mul(amount));
-            work = Work {
-                nominal_steps: work.nominal_steps.max(starts.last().unwrap_or(0) + horizon),
-                perturbed_steps: work.perturbed_steps.saturating_add(from_each(horizon)),
-                atoms: work.atoms.saturating_add(from_each(count)),
-                nodes: work.nodes.saturating_add(from_each(demand.nodes())),
-            };
-            scope.penalties.extend(atoms.keys().map(|&(penalty, _)| penalty));
-            scope.atoms = scope.atoms.max(count);
-            scope.memory = scope.memory + demand.memory;
-            options.admit(1, &[(scope.memory, MemoryCause::Steps)])?;
+        let risk = self.risk.filter(|_| semantics == Semantics::ThreeValued);
+        let mut verdicts = Vec::with_capacity(formulas.len() * steps.len());
+        for &formula in formulas {
+            let root = self.constants.program.formulas[formula].root;
+            let ascending = search::verdicts(self, &plan, &schedule, &mut comparison, root, risk)?;
+            verdicts.extend(plan.steps.in_order_of(steps, &ascending));
         }
-        scope.is_revisited = runs > 1;
-        options.expect(constants, work)?;
+        Ok(verdicts)
+    }
 
-        let comparison = Comparison::new(Context { options, ..self.0.clone() }, scope)?;
-        let mut evaluator = Formulas::new(constants, &self.0.options.monitor, comparison, trials);
-        roots
-            .flat_map(|root| steps.iter().map(move |&step| (root, step)))
-            .map(|(root, step)| evaluator.verdict(root, step))
-            .collect()
+    /// The [fuel](crate::eval::Fuel) that [`Self::verify`] takes at its start, for its first round.
+    pub fn fuel_of_verify(
+        &self,
+        formulas: &[FormulaId],
+        steps: &[u64],
+        semantics: Semantics,
+    ) -> Result<u64, EvalError> {
+        let plan = VerifyPlan::new(self, formulas, steps)?;
+        Ok(plan.work.cost(&self.constants, self.schedule(semantics).rounds[0]).fuel as u64)
+    }
+
+    fn schedule(&self, semantics: Semantics) -> Schedule {
+        match semantics {
+            Semantics::Boolean => Schedule::of_values(self.method, self.options.seed),
+            Semantics::ThreeValued => Schedule::of_verdicts(self.method, self.options.seed),
+        }
+    }
+
+    /// An interval misses if either end is wrong, so each end gets half of the risk.
+    fn risks_of_an_interval(&self) -> Option<Ends<Risk>> {
+        self.risk.map(|risk| Ends::both(risk.divided_by(2.0)))
+    }
+
+    fn plan_distance(&self, distance: DistanceId, applied_at: u64, steps: &StepSet) -> Result<DistancePlan, EvalError> {
+        let root: DistanceRef = self.constants.program.distances[distance].root;
+        DistancePlan::new(&self.constants, root, steps, applied_at, self.options.max_memory)
+    }
+
+    /// Pays for the one run of a distance, and makes it.
+    fn estimate(
+        &self,
+        plan: &DistancePlan,
+        perturbation: PerturbationId,
+        applied_at: u64,
+    ) -> Result<(AtomEstimates, Schedule), EvalError> {
+        let schedule = Schedule::of_intervals(self.method, self.options.seed);
+        let sampling = schedule.rounds[0];
+        self.options.monitor.start(plan.work(applied_at).cost(&self.constants, sampling))?;
+        let mut comparison = Comparison::new(self, plan.scope(perturbation), sampling)?;
+        let run = comparison::Run { sampling, perturbation, start: applied_at };
+        Ok((comparison.estimate(run, plan.atoms.clone())?, schedule))
     }
 }

@@ -12,14 +12,38 @@ use crate::tape::{Mask, Tape};
 pub(crate) struct Ensemble {
     pub step: u64,
     pub stage: Stage,
-    /// The perturbation, and the step at which it is applied. Up to there the ensemble is the nominal one.
-    pub perturbation: Option<(PerturbationId, u64)>,
+    pub applied: Option<Applied>,
     pub len: usize,
-    /// Trajectory `i` is replica `i % scale` of sample `i / scale`.
-    pub scale: usize,
+    pub numbering: Numbering,
     /// Block by block: each column of the state in turn, and each mask.
     columns: Vec<u64>,
     masks: Vec<Mask>,
+}
+
+/// A perturbation of an ensemble.
+#[derive(Clone, Copy)]
+pub(crate) struct Applied {
+    pub perturbation: PerturbationId,
+    /// The step at which it is applied. Up to there the ensemble is the nominal one.
+    pub start: u64,
+    pub draws: Draws,
+}
+
+/// The random numbers of the steps of a perturbed run. The perturbation itself always has numbers of its own.
+#[derive(Clone, Copy)]
+pub(crate) enum Draws {
+    /// Those of the nominal run, so that the noise cancels in a difference.
+    Paired,
+    /// Others, as in the published method.
+    Independent,
+}
+
+/// Says which sample each trajectory of an ensemble is, or is a replica of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Numbering {
+    pub first_sample: u64,
+    /// The replicas of each sample, which follow each other.
+    pub scale: usize,
 }
 
 /// How much of the state at an ensemble's step is there.
@@ -50,19 +74,28 @@ impl Ensemble {
         Self {
             step: 0,
             stage: Stage::Empty,
-            perturbation: None,
+            applied: None,
             len,
-            scale: 1,
+            numbering: Numbering { first_sample: 0, scale: 1 },
             columns: vec![0; blocks * tape.state_columns * tape.block_size()],
             masks: vec![0; blocks * tape.state_masks],
         }
     }
 
     /// `scale` copies of each sample, with its controllers' positions, to which `perturbation` is about to be applied.
-    pub fn replicate(&self, tape: &Tape, scale: usize, perturbation: PerturbationId) -> Self {
-        let (size, step, perturbation) = (tape.block_size(), self.step, Some((perturbation, self.step)));
-        let mut copies =
-            Self { step, stage: Stage::Unperturbed, perturbation, scale, ..Self::new(tape, self.len * scale) };
+    pub fn replicate(&self, tape: &Tape, scale: usize, perturbation: PerturbationId, draws: Draws) -> Self {
+        let mut copies = if scale == 1 { self.clone() } else { self.repeated(tape, scale) };
+        copies.step = self.step;
+        copies.stage = Stage::Unperturbed;
+        copies.applied = Some(Applied { perturbation, start: self.step, draws });
+        copies.numbering = Numbering { scale, ..self.numbering };
+        copies
+    }
+
+    /// An ensemble that holds the state of each trajectory `scale` times.
+    fn repeated(&self, tape: &Tape, scale: usize) -> Self {
+        let size = tape.block_size();
+        let mut copies = Self::new(tape, self.len * scale);
         let copy = |mut stretch: Stretch<'_>| {
             for (trajectories, columns, masks) in stretch.blocks(tape) {
                 let originals: Vec<_> = trajectories.map(|copy| (copy / scale / size, copy / scale % size)).collect();
@@ -109,12 +142,19 @@ impl<'a> Stretch<'a> {
     }
 }
 
-/// The identities of the trajectories at `indices` of an ensemble with this `scale`.
-pub(crate) fn trajectories(indices: Range<usize>, scale: usize) -> impl ExactSizeIterator<Item = Trajectory> {
-    let (mut sample, mut replica) = (indices.start / scale, indices.start % scale);
-    indices.map(move |_| {
-        let trajectory = Trajectory::new(sample as u64, replica as u64);
-        (sample, replica) = if replica + 1 == scale { (sample + 1, 0) } else { (sample, replica + 1) };
-        trajectory
-    })
+impl Numbering {
+    /// The sample and the replica at `index` of an ensemble.
+    pub fn of(self, index: usize) -> (u64, u64) {
+        (self.first_sample + (index / self.scale) as u64, (index % self.scale) as u64)
+    }
+
+    /// The identities of the trajectories at `indices`.
+    pub fn trajectories(self, indices: Range<usize>) -> impl ExactSizeIterator<Item = Trajectory> {
+        let (mut sample, mut replica) = self.of(indices.start);
+        indices.map(move |_| {
+            let trajectory = Trajectory::new(sample, replica);
+            (sample, replica) = if replica + 1 == self.scale as u64 { (sample + 1, 0) } else { (sample, replica + 1) };
+            trajectory
+        })
+    }
 }

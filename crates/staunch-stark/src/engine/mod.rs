@@ -4,25 +4,26 @@
 //! that were asked for. Blocks share nothing, so they go to different threads.
 
 pub(crate) mod ensemble;
+pub(crate) mod monitor;
 pub(crate) mod options;
 pub(crate) mod sequence;
 pub(crate) mod simulation;
 pub(crate) mod timeline;
+pub(crate) mod tuning;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use crate::analysis::family::Kin;
 use crate::arena::Id;
-use crate::engine::ensemble::{Ensemble, Stage, Stretch, trajectories};
-use crate::engine::timeline::Timelines;
-use crate::eval::{EvalError, Moment, Options, Replica};
-use crate::ir::{Column, IrProgram, PerturbationId};
+use crate::eval::{EvalError, Moment, Monitor, Options, Replica, Tuning};
+use crate::ir::{Column, PerturbationId};
 use crate::semantics::constants::Constants;
 use crate::semantics::random::{Place, Stream};
-use crate::tape::{self, Output, Routine, Tape, Trap, Worker};
+use crate::tape::{self, Dataflow, Output, Routine, Tape, Trap, Worker};
+use ensemble::{Applied, Draws, Ensemble, Numbering, Stage, Stretch};
+use timeline::Timelines;
 
 /// The most steps of a pass.
 const PASS_STEPS: u64 = 1024;
@@ -49,51 +50,55 @@ enum Task {
 /// The step, the trajectory and the cause of an error.
 type Failure = (u64, usize, Trap);
 
-/// All that a run is given.
-#[derive(Clone)]
-pub(crate) struct Context {
-    pub constants: Arc<Constants>,
-    pub options: Options,
-    pub kin: Kin,
-}
-
-impl Context {
-    pub fn new(program: &IrProgram, options: Options, kin: Kin) -> Result<Self, EvalError> {
-        Ok(Self { constants: Arc::new(Constants::evaluate(program)?), options, kin })
-    }
+/// What an [`Engine`] is compiled for.
+pub(crate) struct Purpose<'a> {
+    pub columns: &'a [Column],
+    pub perturbations: &'a [PerturbationId],
+    /// The size of the largest ensemble that it will run.
+    pub trajectories: u64,
+    pub needs_dataflow: bool,
 }
 
 /// A model, compiled for some columns and perturbations.
 pub(crate) struct Engine {
     pub constants: Arc<Constants>,
-    pub options: Options,
-    pub kin: Kin,
+    pub seed: u64,
+    pub monitor: Monitor,
+    pub tuning: Tuning,
     pub tape: Tape,
+    pub dataflow: Option<Dataflow>,
     timelines: Timelines,
 }
 
+/// A store of nominal ensembles, through which several runs can share the steps before their perturbations.
+pub(crate) trait Origins: Send + Sync {
+    /// The nominal ensemble at `step`: from the store, or else by advancing the `earlier` one.
+    fn origin(&self, engine: &Engine, earlier: Ensemble, step: u64) -> Result<Ensemble, EvalError>;
+}
+
 impl Engine {
-    /// `trajectories` is the size of the largest ensemble that it will run.
-    pub fn new(
-        Context { constants, options, kin }: Context,
-        columns: &[Column],
-        perturbations: impl Iterator<Item = PerturbationId>,
-        trajectories: u64,
-    ) -> Result<Self, EvalError> {
+    pub fn new(constants: Arc<Constants>, options: &Options, purpose: Purpose<'_>) -> Result<Self, EvalError> {
         let ir = &constants.program;
-        let atomics = timeline::atomics(ir, perturbations.map(|perturbation| ir.perturbations[perturbation].root));
-        let tape = tape::compile(&constants, columns, &atomics, options.tuning.width(trajectories))?;
-        Ok(Self { timelines: Timelines::new(&constants), constants, options, kin, tape })
+        let roots = purpose.perturbations.iter().map(|&perturbation| ir.perturbations[perturbation].root);
+        let atomics = timeline::atomics(ir, roots);
+        let width = options.tuning.width(purpose.trajectories);
+        let (tape, dataflow) = tape::compile(&constants, purpose.columns, &atomics, width, purpose.needs_dataflow)?;
+        Ok(Self {
+            timelines: Timelines::new(&constants),
+            constants,
+            seed: options.seed,
+            monitor: options.monitor.clone(),
+            tuning: options.tuning,
+            tape,
+            dataflow,
+        })
     }
 
-    pub fn nominal(&self) -> Ensemble {
-        Ensemble::new(&self.tape, self.options.samples as usize)
-    }
-
-    /// The nominal ensemble at `step`, from the family or else from an `earlier` one.
-    pub fn origin(&self, mut earlier: Ensemble, step: u64) -> Result<Ensemble, EvalError> {
-        let simulate = || self.advance(&mut earlier, step, &[], &mut []).and(Ok(earlier));
-        self.kin.origin((&self.tape, &self.options), step, simulate)
+    /// The routine with which `perturbation` assigns, `slot` steps after it was applied, if it does then.
+    pub fn action(&self, perturbation: PerturbationId, slot: u64) -> Option<Id<Routine>> {
+        let ir = &self.constants.program;
+        let atomic = self.timelines.at(ir, ir.perturbations[perturbation].root, slot)?;
+        Some(self.tape.entries.perturbations[&atomic])
     }
 
     /// Takes `ensemble` to step `last`, and fills `values` with one column for each of `probes`.
@@ -113,7 +118,7 @@ impl Engine {
             let count = probes.partition_point(|probe| probe.step <= end);
             let tasks = self.plan(ensemble, end, &probes[..count]);
             let failure = self.pass(ensemble, &tasks, end - ensemble.step, values.by_ref().take(count));
-            self.options.monitor.check()?;
+            self.monitor.check()?;
             if let Some(failure) = failure {
                 return Err(self.error(ensemble, failure));
             }
@@ -123,27 +128,33 @@ impl Engine {
     }
 
     fn plan(&self, ensemble: &Ensemble, end: u64, probes: &[Probe]) -> Vec<Task> {
-        let (ir, entries, seed) = (&self.constants.program, &self.tape.entries, self.options.seed);
-        let (nominal, mut tasks, mut probes) = (Stream::nominal(seed), Vec::new(), probes.iter().peekable());
-        let perturbation = ensemble.perturbation.map(|(id, start)| {
-            (ir.perturbations[id].root, start, Stream::perturbed(seed, &ir.perturbations[id].name, start))
+        let entries = &self.tape.entries;
+        let nominal = Stream::nominal(self.seed);
+        let perturbed = ensemble.applied.map(|applied| {
+            let name = &self.constants.program.perturbations[applied.perturbation].name;
+            (applied, Stream::perturbed(self.seed, name, applied.start))
         });
+        let mut tasks = Vec::new();
+        let mut probes = probes.iter().peekable();
         for step in ensemble.step..=end {
             let run = |routine, stream: Stream, time| {
                 (self.tape.length(routine) > 0).then(|| Task::Run(routine, stream.at(step), time))
             };
             if step > ensemble.step {
-                let stream = perturbation.filter(|&(_, start, _)| start < step).map_or(nominal, |(.., stream)| stream);
+                let stream = match perturbed {
+                    Some((Applied { start, draws: Draws::Independent, .. }, own)) if start < step => own,
+                    _ => nominal,
+                };
                 tasks.extend(entries.step.iter().filter_map(|&routine| run(routine, stream, step - 1)));
             } else if ensemble.stage == Stage::Empty {
                 tasks.extend(run(entries.initial, nominal, step));
             }
-            if let Some((root, start, stream)) = perturbation
+            if let Some((Applied { perturbation, start, .. }, own)) = perturbed
                 && start <= step
                 && (step > ensemble.step || ensemble.stage != Stage::Complete)
-                && let Some(atomic) = self.timelines.at(ir, root, step - start)
+                && let Some(routine) = self.action(perturbation, step - start)
             {
-                tasks.extend(run(entries.perturbations[&atomic], stream, step));
+                tasks.extend(run(routine, own, step));
             }
             while let Some(probe) = probes.next_if(|probe| probe.step == step) {
                 tasks.push(Task::Record(entries.outputs[probe.column], step));
@@ -167,7 +178,7 @@ impl Engine {
             threads => (blocks / (8 * threads)).max(LEAST_SHARED_WORK.div_ceil(tasks.iter().map(work).sum())),
         };
 
-        let scale = ensemble.scale;
+        let numbering = ensemble.numbering;
         let mut jobs: Vec<_> =
             ensemble.stretches(&self.tape, shared).into_iter().map(|stretch| (stretch, Vec::new())).collect();
         for record in records {
@@ -175,19 +186,19 @@ impl Engine {
                 .zip(record.chunks_mut(shared * self.tape.block_size()))
                 .for_each(|(job, part)| job.1.push(part));
         }
-        let pass = Pass { engine: self, tasks, steps, scale, earliest_failure: AtomicU64::new(u64::MAX) };
+        let pass = Pass { engine: self, tasks, steps, numbering, earliest_failure: AtomicU64::new(u64::MAX) };
         let failures = jobs.into_par_iter().filter_map(|(stretch, records)| pass.run(stretch, records));
         failures.min_by_key(|&(step, trajectory, _)| (step, trajectory))
     }
 
     fn error(&self, ensemble: &Ensemble, (step, trajectory, trap): Failure) -> EvalError {
-        let replica =
-            ensemble.perturbation.filter(|&(_, start)| start <= step).map(|(perturbation, applied_at)| Replica {
-                index: (trajectory % ensemble.scale) as u64,
-                perturbation: self.constants.program.perturbations[perturbation].name.clone(),
-                applied_at,
-            });
-        let moment = Moment { step, sample: (trajectory / ensemble.scale) as u64, replica: replica.map(Box::new) };
+        let (sample, index) = ensemble.numbering.of(trajectory);
+        let replica = ensemble.applied.filter(|applied| applied.start <= step).map(|applied| Replica {
+            index,
+            perturbation: self.constants.program.perturbations[applied.perturbation].name.clone(),
+            applied_at: applied.start,
+        });
+        let moment = Moment { step, sample, replica: replica.map(Box::new) };
         EvalError { kind: trap.kind, span: Some(trap.span), moment: Some(moment) }
     }
 }
@@ -196,18 +207,18 @@ struct Pass<'a> {
     engine: &'a Engine,
     tasks: &'a [Task],
     steps: u64,
-    scale: usize,
+    numbering: Numbering,
     /// No block needs to go past a step at which another has failed.
     earliest_failure: AtomicU64,
 }
 
 impl Pass<'_> {
     fn run(&self, mut stretch: Stretch<'_>, mut records: Vec<&mut [u64]>) -> Option<Failure> {
-        let Engine { tape, options, .. } = self.engine;
-        let mut worker = Worker::new(tape, options.tuning.vectors.0);
+        let Engine { tape, monitor, tuning, .. } = self.engine;
+        let mut worker = Worker::new(tape, tuning.vectors.0);
         let (first, mut earliest) = (stretch.trajectories.start, None::<Failure>);
         for (indices, columns, masks) in stretch.blocks(tape) {
-            worker.load(columns, masks, trajectories(indices.clone(), self.scale));
+            worker.load(columns, masks, self.numbering.trajectories(indices.clone()));
             let mut records = records.iter_mut();
             for task in self.tasks {
                 match *task {
@@ -216,7 +227,7 @@ impl Pass<'_> {
                         let record = records.next().expect("each probe has a column");
                         record[indices.start - first..indices.end - first].copy_from_slice(worker.output(output, time));
                     }
-                    Task::EndStep(_) if options.monitor.cancellation.is_cancelled() => return None,
+                    Task::EndStep(_) if monitor.cancellation.is_cancelled() => return None,
                     Task::EndStep(step) => {
                         if let Some((lane, trap)) = worker.failure() {
                             self.earliest_failure.fetch_min(step, Relaxed);
@@ -233,7 +244,7 @@ impl Pass<'_> {
                 }
             }
             worker.store(columns, masks);
-            options.monitor.advance(indices.len() as u64 * self.steps);
+            monitor.advance(indices.len() as u64 * self.steps);
         }
         earliest
     }

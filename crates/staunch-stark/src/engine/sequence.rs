@@ -1,18 +1,21 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use staunch_core::limits::Bytes;
 
-use crate::analysis::family::Kin;
-use crate::engine::ensemble::Ensemble;
-use crate::engine::options::Work;
-use crate::engine::{Context, Engine, Probe};
-use crate::eval::{EvalError, EvalErrorKind, MemoryCause, Options};
+use super::ensemble::{Applied, Draws, Ensemble};
+use super::monitor::Cost;
+use super::options::admit;
+use super::{Engine, Origins, Probe, Purpose};
+use crate::eval::{EvalError, EvalErrorKind, MemoryCause, Options, Summary};
 use crate::ir::{Column, IrProgram, PerturbationId};
-use crate::limits::MAX_STEP;
-use crate::stats::summary::Summary;
+use crate::limits::{MAX_STEP, MAX_TRAJECTORIES};
+use crate::semantics::constants::Constants;
 use crate::{Type, Value};
+
+const DEFAULT_SAMPLES: u64 = 1000;
 
 /// A sequence of sample sets, which estimates the distribution of some columns at each step.
 ///
@@ -32,7 +35,10 @@ use crate::{Type, Value};
 pub struct EvolutionSequence {
     engine: Engine,
     types: Vec<Type>,
-    perturbation: Option<(PerturbationId, u64)>,
+    applied: Option<Applied>,
+    first_sample: u64,
+    samples: usize,
+    origins: Option<Arc<dyn Origins>>,
     /// `None` before the first request, and after an error.
     ensemble: Option<Ensemble>,
     /// An error that ended the last batch early, for the request that reaches its step.
@@ -42,46 +48,37 @@ pub struct EvolutionSequence {
 }
 
 impl EvolutionSequence {
-    /// The nominal sequence of `columns`. Of the options, the scale and the bootstrap play no part.
+    /// The nominal sequence of `columns`. Of the options that size a sample, only `samples` plays a part.
     pub fn new(program: &IrProgram, columns: &[Column], options: Options) -> Result<Self, EvalError> {
         Self::perturbed(program, columns, None, options)
     }
 
-    /// The sequence with a perturbation applied at a step, to one replica of each sample.
+    /// The sequence with a perturbation applied at a step. Each sample draws the same numbers as in the nominal sequence.
     pub fn perturbed(
         program: &IrProgram,
         columns: &[Column],
         perturbation: Option<(PerturbationId, u64)>,
         options: Options,
     ) -> Result<Self, EvalError> {
-        Self::with_kin(program, columns, perturbation, options, Kin::default())
-    }
+        let samples = options.samples.unwrap_or(DEFAULT_SAMPLES);
+        let applied = perturbation.map(|(perturbation, start)| Applied { perturbation, start, draws: Draws::Paired });
+        let perturbations = Vec::from_iter(applied.map(|applied| applied.perturbation));
+        let purpose = Purpose { columns, perturbations: &perturbations, trajectories: samples, needs_dataflow: false };
+        let engine = Engine::new(Constants::evaluate(program)?.into(), &options, purpose)?;
 
-    pub(crate) fn with_kin(
-        program: &IrProgram,
-        columns: &[Column],
-        perturbation: Option<(PerturbationId, u64)>,
-        options: Options,
-        kin: Kin,
-    ) -> Result<Self, EvalError> {
-        let (samples, threads) = (options.samples, rayon::current_num_threads());
-        let engine = Engine::new(
-            Context::new(program, options, kin)?,
-            columns,
-            perturbation.iter().map(|&(id, _)| id),
-            samples,
-        )?;
-
-        let batch_steps = (engine.options.batch_size(samples, 8) / columns.len().max(1)).max(1);
+        let threads = rayon::current_num_threads();
+        let batch_steps = (options.tuning.batch_size(samples, 8, options.max_memory) / columns.len().max(1)).max(1);
         // A summary works on a copy of its column.
         let values = Bytes(size_of::<u64>() as u64) * samples * (batch_steps * columns.len() + threads) as u64;
         let needed = Ensemble::memory(&engine.tape, samples) + values + engine.tape.worker_memory() * threads as u64;
-        engine.options.admit(samples, &[(needed, MemoryCause::Samples)])?;
-        let types = columns.iter().map(|&column| program.column_type(column)).collect();
+        admit(options.max_memory, samples, &[(needed, MemoryCause::Samples)])?;
         Ok(Self {
             engine,
-            types,
-            perturbation,
+            types: columns.iter().map(|&column| program.column_type(column)).collect(),
+            applied,
+            first_sample: 0,
+            samples: samples as usize,
+            origins: None,
             ensemble: None,
             deferred: None,
             batch_steps: batch_steps as u64,
@@ -89,9 +86,49 @@ impl EvolutionSequence {
         })
     }
 
+    /// The same sequence, with its samples numbered from `first` and not from 0. With one sample, it replays that sample
+    /// of any larger ensemble.
+    pub fn starting_at_sample(self, first: u64) -> Result<Self, EvalError> {
+        if first.saturating_add(self.samples as u64) > MAX_TRAJECTORIES {
+            return Err(EvalErrorKind::TooManyTrajectories.into());
+        }
+        Ok(Self { first_sample: first, ensemble: None, deferred: None, ..self })
+    }
+
+    pub(crate) fn sharing(self, origins: Arc<dyn Origins>) -> Self {
+        Self { origins: Some(origins), ..self }
+    }
+
+    /// The [fuel](crate::eval::Fuel) that a run to step `last` takes.
+    pub fn fuel(&self, last: u64) -> u64 {
+        self.cost(last).fuel as u64
+    }
+
+    fn cost(&self, last: u64) -> Cost {
+        let constants = &self.engine.constants;
+        let step = Cost::of_step(&constants.program) * self.samples as u64;
+        // The initial values cost as much as a step.
+        step * last + Cost::of_fuel(step.fuel + constants.operations as f64)
+    }
+
     /// Tells the monitor that the run will end at `last`, and refuses that at once if it is past a limit.
     pub fn expect(&self, last: u64) -> Result<(), EvalError> {
-        self.engine.options.expect(&self.engine.constants, Work { nominal_steps: last, ..Work::default() })
+        if last > MAX_STEP {
+            return Err(EvalErrorKind::StepTooFar(last).into());
+        }
+        self.engine.monitor.start(self.cost(last))
+    }
+
+    /// An ensemble from which the run can reach step `first`.
+    fn start(&self, first: u64) -> Result<Ensemble, EvalError> {
+        let mut ensemble = Ensemble::new(&self.engine.tape, self.samples);
+        ensemble.numbering.first_sample = self.first_sample;
+        let last_nominal = self.applied.map_or(first, |applied| applied.start.min(first)).checked_sub(1);
+        if let Some((origins, step)) = self.origins.as_ref().zip(last_nominal) {
+            ensemble = origins.origin(&self.engine, ensemble, step)?;
+        }
+        ensemble.applied = self.applied;
+        Ok(ensemble)
     }
 
     /// The sample sets of the first few of `steps`: at least the very first, and as many as make a good batch.
@@ -111,17 +148,13 @@ impl EvolutionSequence {
         let mut last = (*steps.end()).clamp(first, first + self.batch_steps - 1).min(MAX_STEP);
         let probes: Vec<_> =
             (first..=last).flat_map(|step| (0..self.types.len()).map(move |column| Probe { step, column })).collect();
-        let samples = self.engine.options.samples as usize;
+        let samples = self.samples;
         self.values.resize(probes.len() * samples, 0);
 
-        let resumed = self.ensemble.take().filter(|ensemble| ensemble.step <= first);
-        let unperturbed = self.perturbation.map_or(first, |(_, start)| start.min(first)).checked_sub(1);
-        let mut ensemble = match (resumed, unperturbed) {
-            (Some(resumed), _) => resumed,
-            (None, Some(step)) => self.engine.origin(self.engine.nominal(), step)?,
-            (None, None) => self.engine.nominal(),
+        let mut ensemble = match self.ensemble.take().filter(|ensemble| ensemble.step <= first) {
+            Some(resumed) => resumed,
+            None => self.start(first)?,
         };
-        ensemble.perturbation = self.perturbation;
         match self.engine.advance(&mut ensemble, last, &probes, &mut self.values) {
             Ok(()) => self.ensemble = Some(ensemble),
             Err(error) => match &error.moment {

@@ -68,7 +68,7 @@ impl Simulation {
     pub fn new(program: &IrProgram, seed: u64) -> Result<Self, EvalError> {
         let columns: Vec<_> = program.variable_columns().collect();
         let mut sequence =
-            EvolutionSequence::new(program, &columns, Options { samples: 1, seed, ..Options::default() })?;
+            EvolutionSequence::new(program, &columns, Options { samples: Some(1), seed, ..Options::default() })?;
         let initial = sequence.sample(0..=0)?;
         let state = (0..columns.len()).map(|column| initial.set(0, column).value(0)).collect();
         Ok(Self { sequence, step: 0, state, ahead: VecDeque::new(), computed: 0 })

@@ -11,12 +11,14 @@ pub(crate) struct Timelines {
     lengths: IdVec<PerturbationIr, u64>,
     /// For a sequence, the slot at which each of its parts starts.
     starts: IdVec<PerturbationIr, Vec<u64>>,
+    first_actions: IdVec<PerturbationIr, Option<u64>>,
 }
 
 impl Timelines {
     pub fn new(constants: &Constants) -> Self {
         let nodes = &constants.program.perturbation_nodes;
         let (mut lengths, mut starts) = (nodes.parallel(0u64), nodes.parallel(Vec::new()));
+        let mut first_actions = nodes.parallel(None::<u64>);
         for (id, node) in nodes.iter() {
             lengths[id] = match node {
                 PerturbationIr::Atomic { delay, .. } => constants.count(*delay).saturating_add(1),
@@ -29,8 +31,21 @@ impl Timelines {
                     start.saturating_add(lengths[part])
                 }),
             };
+            first_actions[id] = match node {
+                _ if lengths[id] == 0 => None,
+                PerturbationIr::Atomic { .. } => Some(lengths[id] - 1),
+                PerturbationIr::Idle(_) => None,
+                PerturbationIr::Repeat(inner, _) => first_actions[*inner],
+                PerturbationIr::Sequence(parts) => (parts.iter().zip(&starts[id]))
+                    .find_map(|(&part, start)| Some(first_actions[part]?.saturating_add(*start))),
+            };
         }
-        Self { lengths, starts }
+        Self { lengths, starts, first_actions }
+    }
+
+    /// The first slot in which `node` assigns, if it ever does.
+    pub fn first_action(&self, node: PerturbationRef) -> Option<u64> {
+        self.first_actions[node]
     }
 
     /// The atomic perturbation that assigns in `slot` of `node`, if any.

@@ -1,47 +1,14 @@
-//! Evaluates distance expressions, given the values of their atoms.
+//! Evaluates distance expressions, given the intervals of their atoms.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
-use foldhash::HashMap;
 use staunch_core::limits::deeper;
 
-use crate::eval::{EvalError, Monitor, Options, TruthValue};
+use super::demand::Demand;
+use super::doubt::ReachEffect;
+use super::memo::{Memo, NodeMemo};
+use super::window::{Evaluator, Lattice, Window};
+use crate::eval::{Ci, Doubt, EvalError, Monitor, TruthValue};
 use crate::ir::{Direction, DistanceIr, DistanceRef, PenaltyId, Relation};
-use crate::logic::steps::{Demand, Needs, StepSet, needs_now, temporal_needs};
-use crate::logic::window::{Evaluator, Lattice, Stretches, Window};
 use crate::semantics::constants::Constants;
-
-/// A value with its confidence interval.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ci {
-    /// The estimate.
-    pub value: f64,
-    /// The low end of the interval.
-    pub low: f64,
-    /// The high end.
-    pub high: f64,
-}
-
-impl Ci {
-    pub(crate) fn exact(value: f64) -> Self {
-        Self { value, low: value, high: value }
-    }
-
-    /// True if the comparison holds on the whole interval, false if nowhere on it, and otherwise unknown.
-    pub fn compare(self, relation: Relation, threshold: f64) -> TruthValue {
-        let nearest = threshold.max(self.low).min(self.high);
-        match [self.low, nearest, self.high].map(|point| relation.holds(point, threshold)) {
-            [true, true, true] => TruthValue::True,
-            [false, false, false] => TruthValue::False,
-            _ => TruthValue::Unknown,
-        }
-    }
-
-    fn combine(self, other: Self, both: impl Fn(f64, f64) -> f64) -> Self {
-        Self { value: both(self.value, other.value), low: both(self.low, other.low), high: both(self.high, other.high) }
-    }
-}
 
 /// The result of a distance.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,13 +19,76 @@ pub struct Measurement {
     pub attained_at: Option<u64>,
 }
 
-impl Lattice for Measurement {
+/// An atomic distance: `< penalty`, `> penalty` or `<> penalty`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct AtomicDistance {
+    pub penalty: PenaltyId,
+    pub direction: Direction,
+}
+
+/// Gives the atoms of a distance under one perturbation, applied at one step.
+pub(crate) trait AtomReadings {
+    /// The reading of `atom`, which is the distance's `node`, at `step`.
+    fn read(&self, node: DistanceRef, atom: AtomicDistance, step: u64) -> Reading;
+
+    /// The samples that the readings rest on.
+    fn samples(&self) -> u64;
+}
+
+/// The value of a node at a step, with what is needed to explain it.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading {
+    pub measurement: Measurement,
+    /// The sample whose two runs are furthest apart where the value was attained.
+    pub witness: Option<u32>,
+    /// Whether the two runs of some sample differ in some atom below the node.
+    pub has_difference: bool,
+    /// The largest effect of a reach on an atom below the node.
+    pub reach_effect: Option<ReachEffect>,
+    /// Why a comparison below the node is undecided, if one is and that still matters.
+    pub inner_doubt: Option<Doubt>,
+}
+
+impl Reading {
+    /// An interval at `step`, of which no more is known.
+    pub fn plain(ci: Ci, step: u64) -> Self {
+        let measurement = Measurement { ci, attained_at: Some(step) };
+        Self { measurement, witness: None, has_difference: false, reach_effect: None, inner_doubt: None }
+    }
+
+    /// Compares its interval, which rests on so many `samples`, with `threshold`. An unknown comes with its reason.
+    pub fn compare(self, relation: Relation, threshold: f64, samples: u64) -> (TruthValue, Option<Doubt>) {
+        let ci = self.measurement.ci;
+        let truth = ci.compare(relation, threshold);
+        let doubt = || self.inner_doubt.unwrap_or_else(|| Doubt::new(ci, threshold, samples, self.reach_effect));
+        (truth, (truth == TruthValue::Unknown).then(doubt))
+    }
+
+    /// Applies `both` to the two intervals. The step and the witness stay those of `self`.
+    fn combine(self, other: Self, both: impl Fn(f64, f64) -> f64) -> Self {
+        let ci = self.measurement.ci.combine(other.measurement.ci, both);
+        let width = |reading: Self| reading.reach_effect.map_or(0.0, |effect| effect.width);
+        Self {
+            measurement: Measurement { ci, ..self.measurement },
+            witness: self.witness,
+            has_difference: self.has_difference || other.has_difference,
+            reach_effect: if width(other) > width(self) { other.reach_effect } else { self.reach_effect },
+            inner_doubt: Doubt::either(self.inner_doubt, other.inner_doubt).filter(|_| ci.low < ci.high),
+        }
+    }
+
+    fn value(self) -> f64 {
+        self.measurement.ci.value
+    }
+}
+
+impl Lattice for Reading {
     fn and(self, other: Self) -> Self {
-        Self { ci: self.ci.combine(other.ci, f64::max), ..if other.ci.value > self.ci.value { other } else { self } }
+        if other.value() > self.value() { other.combine(self, f64::max) } else { self.combine(other, f64::max) }
     }
 
     fn or(self, other: Self) -> Self {
-        Self { ci: self.ci.combine(other.ci, f64::min), ..if other.ci.value < self.ci.value { other } else { self } }
+        if other.value() < self.value() { other.combine(self, f64::min) } else { self.combine(other, f64::min) }
     }
 
     fn decides_and(self) -> bool {
@@ -70,159 +100,72 @@ impl Lattice for Measurement {
     }
 }
 
-/// The steps at which each atom is needed.
-pub(crate) type AtomSteps = BTreeMap<(PenaltyId, Direction), StepSet>;
-
-/// Each atom at those steps, at least.
-pub(crate) type AtomValues = BTreeMap<(PenaltyId, Direction), Arc<Series>>;
-
-/// An atom at some steps, in order.
-#[derive(Default)]
-pub(crate) struct Series {
-    pub steps: StepSet,
-    pub values: Vec<Ci>,
-}
-
-impl Series {
-    pub fn at(&self, step: u64) -> Option<Ci> {
-        self.steps.rank(step).map(|rank| self.values[rank])
-    }
-
-    pub fn union(&self, other: &Self) -> Self {
-        let steps = StepSet::new(self.steps.ranges().chain(other.steps.ranges()));
-        let values = steps.ranges().flatten().filter_map(|step| self.at(step).or_else(|| other.at(step))).collect();
-        Self { steps, values }
-    }
-}
-
-/// One atom of a distance, at all the steps at which the distance looks at it.
-#[derive(Clone, Debug)]
-pub struct Trace {
-    /// The penalty that it compares.
-    pub penalty: PenaltyId,
-    /// The moves that it counts.
-    pub direction: Direction,
-    /// The threshold of the innermost comparison around it in the distance, if there is one.
-    pub threshold: Option<f64>,
-    /// Its value at each step, in order.
-    pub values: Vec<(u64, Ci)>,
-}
-
-/// The atoms of `demand`, given their values.
-pub(crate) fn traces(constants: &Constants, demand: &Demand<DistanceRef>, atoms: &AtomValues) -> Vec<Trace> {
-    let (mut thresholds, mut traces) = (HashMap::default(), Vec::new());
-    // A node's operands come before it.
-    for (node, steps) in demand.steps.iter().rev() {
-        let (mut threshold, node) = (thresholds.get(node).copied(), &constants.program.distance_nodes[*node]);
-        match *node {
-            DistanceIr::Compare(_, _, own) => threshold = Some(constants.real(own)),
-            DistanceIr::Atom(direction, penalty) => {
-                let series = &atoms[&(penalty, direction)];
-                let values = steps.ranges().flatten().filter_map(|step| Some((step, series.at(step)?))).collect();
-                traces.push(Trace { penalty, direction, threshold, values });
-            }
-            _ => {}
-        }
-        thresholds.extend(node.operands().into_iter().filter_map(|operand| Some((operand, threshold?))));
-    }
-    traces.reverse();
-    traces
-}
-
-pub(crate) fn demand<'a>(
-    constants: &Constants,
-    roots: impl IntoIterator<Item = (DistanceRef, &'a StepSet)>,
-    options: &Options,
-) -> Result<Demand<DistanceRef>, EvalError> {
-    let needs = |node| -> Needs<DistanceRef> {
-        match &constants.program.distance_nodes[node] {
-            DistanceIr::Temporal(temporal) => temporal_needs(constants, *temporal),
-            other => needs_now(other.operands()),
-        }
-    };
-    Demand::new(roots, needs, options)
-}
-
-/// The atoms of `demand`, from the step at which the perturbation starts.
-pub(crate) fn atom_steps(constants: &Constants, demand: &Demand<DistanceRef>, start: u64) -> AtomSteps {
-    let mut atoms: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (&node, steps) in &demand.steps {
-        if let DistanceIr::Atom(direction, penalty) = constants.program.distance_nodes[node] {
-            atoms.entry((penalty, direction)).or_default().extend(steps.ranges());
-        }
-    }
-    atoms.into_iter().map(|(atom, ranges)| (atom, StepSet::new(ranges).from(start))).collect()
-}
-
-/// The distances under one perturbation, applied at one step.
-pub(crate) struct Distances<'a> {
+/// Evaluates one distance.
+pub(crate) struct DistanceEvaluator<'a, Atoms> {
     constants: &'a Constants,
     monitor: &'a Monitor,
-    atoms: AtomValues,
-    known: HashMap<(DistanceRef, u64), Measurement>,
-    stretches: Stretches<DistanceRef, Measurement>,
+    atoms: Atoms,
+    memo: Memo<'a, DistanceRef, Reading>,
 }
 
-impl<'a> Distances<'a> {
-    pub fn new(constants: &'a Constants, monitor: &'a Monitor, atoms: AtomValues) -> Self {
-        Self { constants, monitor, atoms, known: HashMap::default(), stretches: HashMap::default() }
+impl<'a, Atoms: AtomReadings> DistanceEvaluator<'a, Atoms> {
+    pub fn new(constants: &'a Constants, monitor: &'a Monitor, demand: &'a Demand<DistanceRef>, atoms: Atoms) -> Self {
+        Self { constants, monitor, atoms, memo: Memo::new(demand) }
     }
 
-    fn compute(&mut self, node: DistanceRef, step: u64) -> Result<Measurement, EvalError> {
+    /// The distance `root` at `step`. The steps are asked for in ascending order.
+    pub fn read(&mut self, root: DistanceRef, step: u64) -> Result<Reading, EvalError> {
+        self.value(root, step)
+    }
+
+    fn compute(&mut self, node: DistanceRef, step: u64) -> Result<Reading, EvalError> {
         let constants = self.constants;
         Ok(match constants.program.distance_nodes[node] {
-            DistanceIr::Atom(direction, penalty) => {
-                // The only steps that are needed and were not measured are those before the perturbation.
-                let ci = self.atoms[&(penalty, direction)].at(step).unwrap_or(Ci::exact(0.0));
-                Measurement { ci, attained_at: Some(step) }
-            }
+            DistanceIr::Atom(direction, penalty) => self.atoms.read(node, AtomicDistance { penalty, direction }, step),
             DistanceIr::Min(left, right) => self.value(left, step)?.or(self.value(right, step)?),
             DistanceIr::Max(left, right) => self.value(left, step)?.and(self.value(right, step)?),
             DistanceIr::Temporal(temporal) => {
                 Window { node, operator: temporal.operator }.evaluate(self, step, constants.window(temporal.window))?
             }
             DistanceIr::Sum { ref terms, .. } => {
-                let mut ci = Ci::exact(0.0);
+                let mut sum = Reading::plain(Ci::exact(0.0), step);
+                sum.measurement.attained_at = None;
                 for &(weight, term) in terms {
                     let weight = constants.real(weight);
-                    ci = ci.combine(
-                        self.value(term, step)?.ci,
-                        |sum, term| if weight > 0.0 { sum + weight * term } else { sum },
-                    );
+                    if weight > 0.0 {
+                        sum = sum.combine(self.value(term, step)?, |sum, term| sum + weight * term);
+                    }
                 }
-                Measurement { ci, attained_at: None }
+                sum
             }
             DistanceIr::Compare(operand, relation, threshold) => {
-                let (operand, threshold) = (self.value(operand, step)?, constants.real(threshold));
-                let value = if relation.holds(operand.ci.value, threshold) { 0.0 } else { 1.0 };
-                let ci = match operand.ci.compare(relation, threshold) {
-                    TruthValue::Unknown => Ci { value, low: 0.0, high: 1.0 },
-                    TruthValue::True | TruthValue::False => Ci::exact(value),
-                };
-                Measurement { ci, ..operand }
+                let operand = self.value(operand, step)?;
+                let threshold = constants.real(threshold);
+                let value = if relation.holds(operand.value(), threshold) { 0.0 } else { 1.0 };
+                let (_, doubt) = operand.compare(relation, threshold, self.atoms.samples());
+                let ci = if doubt.is_some() { Ci { value, low: 0.0, high: 1.0 } } else { Ci::exact(value) };
+                let measurement = Measurement { ci, ..operand.measurement };
+                Reading { measurement, reach_effect: None, inner_doubt: doubt, ..operand }
             }
         })
     }
 }
 
-impl Evaluator for Distances<'_> {
+impl<Atoms: AtomReadings> Evaluator for DistanceEvaluator<'_, Atoms> {
     type Node = DistanceRef;
-    type Value = Measurement;
+    type Value = Reading;
 
-    fn value(&mut self, node: DistanceRef, step: u64) -> Result<Measurement, EvalError> {
-        if let DistanceIr::Atom(..) = self.constants.program.distance_nodes[node] {
-            return self.compute(node, step);
-        }
-        if let Some(&known) = self.known.get(&(node, step)) {
+    fn value(&mut self, node: DistanceRef, step: u64) -> Result<Reading, EvalError> {
+        if let Some(known) = self.memo.of(node).value(step) {
             return Ok(known);
         }
         self.monitor.check()?;
-        let measurement = deeper(|| self.compute(node, step))?;
-        self.known.insert((node, step), measurement);
-        Ok(measurement)
+        let reading = deeper(|| self.compute(node, step))?;
+        self.memo.of(node).keep_value(step, reading);
+        Ok(reading)
     }
 
-    fn stretches(&mut self) -> &mut Stretches<DistanceRef, Measurement> {
-        &mut self.stretches
+    fn memo(&mut self, node: DistanceRef) -> &mut NodeMemo<Reading> {
+        self.memo.of(node)
     }
 }

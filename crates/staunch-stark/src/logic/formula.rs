@@ -1,107 +1,63 @@
-//! Evaluates RobTL formulas, lazily: an atom is simulated only when it can still change a verdict.
-
-use std::collections::BTreeMap;
-use std::fmt;
+//! Evaluates RobTL formulas, lazily: an atom is asked for only when it can still change a verdict.
 
 use foldhash::HashMap;
 use staunch_core::limits::deeper;
 
-use crate::analysis::comparison::Comparison;
-use crate::eval::{EvalError, Measurement, Monitor, Options};
-use crate::ir::{Atom, DistanceRef, FormulaIr, FormulaRef, PerturbationId, Relation};
-use crate::logic::steps::{Demand, Needs, StepSet, needs_now, temporal_needs};
-use crate::logic::window::{Evaluator, Lattice, Stretches, Window};
+use super::demand::Demand;
+use super::memo::{Memo, NodeMemo};
+use super::window::{Evaluator, Lattice, Window};
+use crate::eval::{EvalError, Evidence, Monitor, TruthValue};
+use crate::ir::{Atom, FormulaIr, FormulaRef, Relation};
 use crate::semantics::constants::Constants;
 
-/// A value of Kleene's logic, in the order of truth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum TruthValue {
-    /// It fails on the whole confidence interval.
-    False,
-    /// The samples do not tell.
-    Unknown,
-    /// It holds on the whole confidence interval.
-    True,
+/// Judges the atoms of a formula.
+pub(crate) trait AtomSource {
+    /// The value of `atom`, which is the formula's `node`, with its perturbation applied at `start`.
+    fn judge(&mut self, node: FormulaRef, atom: Atom, start: u64) -> Result<Judgement, EvalError>;
 }
 
-impl TruthValue {
-    /// `true`, `false` or `unknown`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::False => "false",
-            Self::Unknown => "unknown",
-            Self::True => "true",
-        }
-    }
-}
-
-impl From<bool> for TruthValue {
-    fn from(truth: bool) -> Self {
-        if truth { Self::True } else { Self::False }
-    }
-}
-
-impl std::ops::Not for TruthValue {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        if self == Self::Unknown { self } else { (self == Self::False).into() }
-    }
-}
-
-impl fmt::Display for TruthValue {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-/// The value of a formula at one step, with the reason.
-#[derive(Clone, Copy, Debug)]
-pub struct Verdict {
-    /// The value.
-    pub truth: TruthValue,
-    /// The atom that decided it: the first that settles an `&&`, `||` or window, or else the one that came nearest to
-    /// settling it. A verdict that `true` and `false` alone decide has none.
-    pub evidence: Option<Evidence>,
-}
-
-/// One evaluation of an atom.
-#[derive(Clone, Copy, Debug)]
-pub struct Evidence {
-    /// The atom.
-    pub atom: Atom,
-    /// The step at which its perturbation was applied.
-    pub step: u64,
-    /// Its distance.
-    pub measurement: Measurement,
-    /// The value of its threshold.
-    pub threshold: f64,
-    /// Its own value, which a `!` above it turns round.
-    pub truth: TruthValue,
-}
-
-/// A truth value, ranked among equal ones by how far its atom is on the true side of the threshold.
+/// The value of a node at a step.
 #[derive(Clone, Copy)]
-pub(crate) struct Graded {
-    truth: TruthValue,
+pub(crate) struct Judgement {
+    pub truth: TruthValue,
+    /// The source's number for the evidence of the atom that decided it.
+    pub evidence: Option<u32>,
+    /// What it would cost to add a sample to each atom below it that is unknown and could be decided. An atom that is
+    /// reached along several paths counts for each.
+    pub open_cost: f64,
+    /// How far that atom is on the true side of its threshold. It ranks judgements that have the same truth.
     margin: f64,
-    /// An index into [`Formulas::evidence`].
-    evidence: Option<u32>,
 }
 
-impl Graded {
+impl Judgement {
+    /// That of an atom with this `evidence`, which the source knows by `number`.
+    pub fn of_atom(evidence: &Evidence, number: u32, open_cost: f64) -> Self {
+        let excess = evidence.measurement.ci.value - evidence.threshold;
+        let margin = match evidence.atom.relation {
+            Relation::Less | Relation::LessOrEqual => -excess,
+            Relation::Greater | Relation::GreaterOrEqual => excess,
+            Relation::Equal | Relation::NotEqual => -excess.abs(),
+        };
+        Self { truth: evidence.truth, evidence: Some(number), open_cost, margin }
+    }
+
+    fn of_constant(truth: bool) -> Self {
+        let margin = if truth { f64::INFINITY } else { f64::NEG_INFINITY };
+        Self { truth: truth.into(), evidence: None, open_cost: 0.0, margin }
+    }
+
     fn rank(self) -> (TruthValue, f64) {
         (self.truth, self.margin)
     }
 }
 
-impl Lattice for Graded {
+impl Lattice for Judgement {
     fn and(self, other: Self) -> Self {
-        if other.rank() < self.rank() { other } else { self }
+        Self { open_cost: self.open_cost + other.open_cost, ..if other.rank() < self.rank() { other } else { self } }
     }
 
     fn or(self, other: Self) -> Self {
-        if other.rank() > self.rank() { other } else { self }
+        Self { open_cost: self.open_cost + other.open_cost, ..if other.rank() > self.rank() { other } else { self } }
     }
 
     fn decides_and(self) -> bool {
@@ -113,69 +69,41 @@ impl Lattice for Graded {
     }
 }
 
-/// For each perturbation, the distances that may be needed under it, and the steps at which.
-pub(crate) type Trials = BTreeMap<PerturbationId, BTreeMap<DistanceRef, StepSet>>;
-
-pub(crate) fn demand(
-    constants: &Constants,
-    roots: impl Iterator<Item = FormulaRef>,
-    steps: &StepSet,
-    options: &Options,
-) -> Result<Demand<FormulaRef>, EvalError> {
-    let needs = |node| -> Needs<FormulaRef> {
-        match constants.program.formula_nodes[node] {
-            FormulaIr::Temporal(temporal) => temporal_needs(constants, temporal),
-            other => needs_now(other.operands()),
-        }
-    };
-    Demand::new(roots.map(|root| (root, steps)), needs, options)
-}
-
-pub(crate) fn trials(constants: &Constants, demand: &Demand<FormulaRef>) -> Trials {
-    let (ir, mut trials) = (&constants.program, Trials::new());
-    for (&node, steps) in &demand.steps {
-        if let FormulaIr::Atom(atom) = ir.formula_nodes[node] {
-            let starts =
-                trials.entry(atom.perturbation).or_default().entry(ir.distances[atom.distance].root).or_default();
-            *starts = StepSet::new(starts.ranges().chain(steps.ranges()));
-        }
-    }
-    trials
-}
-
-pub(crate) struct Formulas<'a> {
+/// Evaluates one formula, round after round, while its atoms go from unknown to decided.
+pub(crate) struct FormulaEvaluator<'a, Source> {
+    pub source: Source,
     constants: &'a Constants,
     monitor: &'a Monitor,
-    comparison: Comparison,
-    trials: Trials,
-    measured: HashMap<(PerturbationId, DistanceRef, u64), Measurement>,
-    evidence: Vec<Evidence>,
-    known: HashMap<(FormulaRef, u64), Graded>,
-    stretches: Stretches<FormulaRef, Graded>,
+    demand: &'a Demand<FormulaRef>,
+    /// The values of this round.
+    memo: Memo<'a, FormulaRef, Judgement>,
+    /// The nodes that are decided although an atom below them is not, as in `unknown || true`. They are kept from round
+    /// to round, so that no more samples are spent on that atom.
+    settled: HashMap<(FormulaRef, u64), Judgement>,
 }
 
-impl<'a> Formulas<'a> {
-    pub fn new(constants: &'a Constants, monitor: &'a Monitor, comparison: Comparison, trials: Trials) -> Self {
-        let (measured, known, stretches) = Default::default();
-        Self { constants, monitor, comparison, trials, measured, evidence: Vec::new(), known, stretches }
+impl<'a, Source: AtomSource> FormulaEvaluator<'a, Source> {
+    pub fn new(constants: &'a Constants, monitor: &'a Monitor, demand: &'a Demand<FormulaRef>, source: Source) -> Self {
+        Self { source, constants, monitor, demand, memo: Memo::new(demand), settled: HashMap::default() }
     }
 
-    pub fn verdict(&mut self, root: FormulaRef, step: u64) -> Result<Verdict, EvalError> {
-        let Graded { truth, evidence, .. } = self.value(root, step)?;
-        Ok(Verdict { truth, evidence: evidence.map(|index| self.evidence[index as usize]) })
+    /// The value of the formula `root` at `step`. Within a round, the steps are asked for in ascending order.
+    pub fn judge(&mut self, root: FormulaRef, step: u64) -> Result<Judgement, EvalError> {
+        self.value(root, step)
     }
 
-    fn compute(&mut self, node: FormulaRef, step: u64) -> Result<Graded, EvalError> {
+    /// Forgets the values of this round, so that the source is asked again.
+    pub fn start_round(&mut self) {
+        self.memo = Memo::new(self.demand);
+    }
+
+    fn compute(&mut self, node: FormulaRef, step: u64) -> Result<Judgement, EvalError> {
         Ok(match self.constants.program.formula_nodes[node] {
-            FormulaIr::Constant(truth) => Graded {
-                truth: truth.into(),
-                margin: if truth { f64::INFINITY } else { f64::NEG_INFINITY },
-                evidence: None,
-            },
-            FormulaIr::Atom(atom) => self.atom(atom, step)?,
+            FormulaIr::Constant(truth) => Judgement::of_constant(truth),
+            FormulaIr::Atom(atom) => self.source.judge(node, atom, step)?,
             FormulaIr::Not(operand) => {
                 let operand = self.value(operand, step)?;
-                Graded { truth: !operand.truth, margin: -operand.margin, ..operand }
+                Judgement { truth: !operand.truth, margin: -operand.margin, ..operand }
             }
             FormulaIr::And(left, right) => match self.value(left, step)? {
                 left if left.decides_and() => left,
@@ -185,70 +113,33 @@ impl<'a> Formulas<'a> {
                 left if left.decides_or() => left,
                 left => left.or(self.value(right, step)?),
             },
-            FormulaIr::Temporal(temporal) => Window { node, operator: temporal.operator }.evaluate(
-                self,
-                step,
-                self.constants.window(temporal.window),
-            )?,
+            FormulaIr::Temporal(temporal) => {
+                let offsets = self.constants.window(temporal.window);
+                Window { node, operator: temporal.operator }.evaluate(self, step, offsets)?
+            }
         })
-    }
-
-    fn atom(&mut self, atom: Atom, step: u64) -> Result<Graded, EvalError> {
-        let measurement =
-            self.measure(atom.perturbation, self.constants.program.distances[atom.distance].root, step)?;
-        let threshold = self.constants.real(atom.threshold);
-        let truth = measurement.ci.compare(atom.relation, threshold);
-        let excess = measurement.ci.value - threshold;
-        let margin = match atom.relation {
-            Relation::Less | Relation::LessOrEqual => -excess,
-            Relation::Greater | Relation::GreaterOrEqual => excess,
-            Relation::Equal | Relation::NotEqual => -excess.abs(),
-        };
-        self.evidence.push(Evidence { atom, step, measurement, threshold, truth });
-        Ok(Graded { truth, margin, evidence: Some(self.evidence.len() as u32 - 1) })
-    }
-
-    /// One perturbed run serves every distance that may be needed under the same perturbation and start.
-    fn measure(
-        &mut self,
-        perturbation: PerturbationId,
-        distance: DistanceRef,
-        start: u64,
-    ) -> Result<Measurement, EvalError> {
-        let key = |distance| (perturbation, distance, start);
-        if let Some(&measured) = self.measured.get(&key(distance)) {
-            return Ok(measured);
-        }
-        let is_wanted = |(&other, starts): (&DistanceRef, &StepSet)| {
-            (starts.rank(start).is_some() && !self.measured.contains_key(&key(other))).then_some(other)
-        };
-        let mut distances: Vec<_> = self.trials[&perturbation].iter().filter_map(is_wanted).collect();
-        let mut measured = self.comparison.measure(perturbation, start, &distances, &[start]);
-        if distances.len() > 1 && measured.as_ref().is_err_and(|error| error.moment.is_some()) {
-            // The error may belong to a distance that is never needed, and then it must not end the run.
-            distances = vec![distance];
-            measured = self.comparison.measure(perturbation, start, &distances, &[start]);
-        }
-        self.measured.extend(distances.into_iter().map(key).zip(measured?));
-        Ok(self.measured[&key(distance)])
     }
 }
 
-impl Evaluator for Formulas<'_> {
+impl<Source: AtomSource> Evaluator for FormulaEvaluator<'_, Source> {
     type Node = FormulaRef;
-    type Value = Graded;
+    type Value = Judgement;
 
-    fn value(&mut self, node: FormulaRef, step: u64) -> Result<Graded, EvalError> {
-        if let Some(&known) = self.known.get(&(node, step)) {
+    fn value(&mut self, node: FormulaRef, step: u64) -> Result<Judgement, EvalError> {
+        if let Some(known) = self.memo.of(node).value(step).or_else(|| self.settled.get(&(node, step)).copied()) {
             return Ok(known);
         }
         self.monitor.check()?;
-        let graded = deeper(|| self.compute(node, step))?;
-        self.known.insert((node, step), graded);
-        Ok(graded)
+        let mut judgement = deeper(|| self.compute(node, step))?;
+        if judgement.truth != TruthValue::Unknown && judgement.open_cost > 0.0 {
+            judgement.open_cost = 0.0;
+            self.settled.insert((node, step), judgement);
+        }
+        self.memo.of(node).keep_value(step, judgement);
+        Ok(judgement)
     }
 
-    fn stretches(&mut self) -> &mut Stretches<FormulaRef, Graded> {
-        &mut self.stretches
+    fn memo(&mut self, node: FormulaRef) -> &mut NodeMemo<Judgement> {
+        self.memo.of(node)
     }
 }

@@ -1,17 +1,8 @@
-//! Sets of steps, and finding the steps at which each node of a distance or a formula can be needed.
+//! Sets of steps.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use staunch_core::limits::Bytes;
-
-use crate::eval::{EvalError, EvalErrorKind, MemoryCause, Options};
-use crate::ir::{Interval, Temporal, TemporalOperator};
-use crate::limits::MAX_STEP;
-use crate::semantics::constants::Constants;
-
-/// A generous figure for what is remembered of one node at one step.
-const MEMORY_FOR_EACH: Bytes = Bytes(128);
 
 /// Sorted ranges that neither overlap nor touch.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -62,6 +53,15 @@ impl StepSet {
         (step <= last).then(|| (before + (step - first)) as usize)
     }
 
+    /// Given one of `values` for each step of the set, in ascending order, gives the value of each of `steps`.
+    pub fn in_order_of<T: Copy>(&self, steps: &[u64], values: &[T]) -> impl Iterator<Item = T> {
+        steps.iter().map(|&step| values[self.rank(step).expect("the set holds the step")])
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        Self::new(self.ranges().chain(other.ranges()))
+    }
+
     /// The steps that are not in `other`.
     pub fn without(&self, other: &Self) -> Self {
         if self == other {
@@ -70,66 +70,19 @@ impl StepSet {
         Self::new(self.ranges().flatten().filter(|&step| other.rank(step).is_none()).map(|step| step..=step))
     }
 
+    /// Each step, `offset` later.
+    pub fn shifted(&self, offset: u64) -> Self {
+        Self::new(self.ranges().map(|range| range.start() + offset..=range.end() + offset))
+    }
+
+    /// What the set itself takes.
+    pub fn memory(&self) -> Bytes {
+        Bytes(size_of_val(&self.ranges[..]) as u64)
+    }
+
     /// The steps from `start` on.
     pub fn from(&self, start: u64) -> Self {
         Self::new(self.ranges().map(|range| start.max(*range.start())..=*range.end()))
-    }
-}
-
-/// The operands of a node, each with the offsets from the node's own step at which it is needed.
-pub(crate) type Needs<Node> = Vec<(Node, RangeInclusive<u64>)>;
-
-pub(crate) fn needs_now<Node>(operands: Vec<Node>) -> Needs<Node> {
-    operands.into_iter().map(|operand| (operand, 0..=0)).collect()
-}
-
-pub(crate) fn temporal_needs<Node>(constants: &Constants, temporal: Temporal<Node, Interval>) -> Needs<Node> {
-    let window = constants.window(temporal.window);
-    match temporal.operator {
-        TemporalOperator::Always(operand) | TemporalOperator::Eventually(operand) => vec![(operand, window)],
-        TemporalOperator::Until(_, right) if window.start() == window.end() => vec![(right, window)],
-        TemporalOperator::Until(left, right) => vec![(left, *window.start()..=window.end() - 1), (right, window)],
-    }
-}
-
-/// The steps at which each node can be needed, for some roots at some steps.
-pub(crate) struct Demand<Node> {
-    pub steps: BTreeMap<Node, StepSet>,
-    /// What it takes to remember them all.
-    pub memory: Bytes,
-}
-
-impl<Node: Copy + Ord> Demand<Node> {
-    /// Refuses a demand that is past a limit, before working it all out.
-    pub fn new<'a>(
-        roots: impl IntoIterator<Item = (Node, &'a StepSet)>,
-        needs: impl Fn(Node) -> Needs<Node>,
-        options: &Options,
-    ) -> Result<Self, EvalError> {
-        let mut queue: BTreeMap<Node, Vec<RangeInclusive<u64>>> = BTreeMap::new();
-        roots.into_iter().for_each(|(root, steps)| queue.entry(root).or_default().extend(steps.ranges()));
-        let mut demand = Self { steps: BTreeMap::new(), memory: Bytes(0) };
-        // A node's operands come before it, so the last in the queue has heard from all that need it.
-        while let Some((node, ranges)) = queue.pop_last() {
-            let steps = StepSet::new(ranges);
-            if let Some(last) = steps.last().filter(|&last| last > MAX_STEP) {
-                return Err(EvalErrorKind::StepTooFar(last).into());
-            }
-            let needs = needs(node);
-            demand.memory = demand.memory + MEMORY_FOR_EACH * steps.len() * (1 + needs.len() as u64 / 8);
-            options.admit(1, &[(demand.memory, MemoryCause::Steps)])?;
-            for (operand, offsets) in needs {
-                let shift = |range: RangeInclusive<u64>| range.start() + offsets.start()..=range.end() + offsets.end();
-                queue.entry(operand).or_default().extend(steps.ranges().map(shift));
-            }
-            demand.steps.insert(node, steps);
-        }
-        Ok(demand)
-    }
-
-    /// The evaluations of a node at a step that it stands for.
-    pub fn nodes(&self) -> u64 {
-        self.memory.0 / MEMORY_FOR_EACH.0
     }
 }
 

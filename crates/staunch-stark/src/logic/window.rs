@@ -5,18 +5,16 @@
 //! windows that overlap share their work, in whatever order they are asked for, and a window stops at the first step that
 //! decides it.
 
-use std::hash::Hash;
 use std::ops::RangeInclusive;
 
-use foldhash::HashMap;
-
+use super::memo::NodeMemo;
 use crate::eval::EvalError;
 use crate::ir::TemporalOperator;
 
 /// A stretch of fewer than 2^this steps is quicker to compute again than to look up.
 const SMALLEST_REMEMBERED: u32 = 3;
 
-pub(crate) trait Lattice: Copy {
+pub(super) trait Lattice: Copy {
     fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
     /// Whether `self.and(other)` need not look at `other`.
@@ -26,11 +24,13 @@ pub(crate) trait Lattice: Copy {
 
 /// What `left \U right` knows of a stretch of steps. `\G` has no right side, and `\F` no left side.
 #[derive(Clone, Copy)]
-pub(crate) struct Stretch<T> {
+pub(super) struct Stretch<T> {
     /// The left side holds throughout; `None` if that asks nothing.
     holds: Option<T>,
     /// The right side holds somewhere, and the left side until then; `None` if it cannot.
     reaches: Option<T>,
+    /// No later step can matter: the left side has failed, or the right side has held.
+    is_closed: bool,
 }
 
 fn merge<T>(first: Option<T>, second: Option<T>, both: fn(T, T) -> T) -> Option<T> {
@@ -41,43 +41,44 @@ fn merge<T>(first: Option<T>, second: Option<T>, both: fn(T, T) -> T) -> Option<
 }
 
 impl<T: Lattice> Stretch<T> {
-    const EMPTY: Self = Self { holds: None, reaches: None };
+    const EMPTY: Self = Self { holds: None, reaches: None, is_closed: false };
 
-    fn is_decided(self) -> bool {
-        self.reaches.is_some_and(T::decides_or) || self.holds.is_some_and(T::decides_and)
+    fn of_one_step(holds: Option<T>, reaches: Option<T>) -> Self {
+        Self { holds, reaches, is_closed: reaches.is_some_and(T::decides_or) || holds.is_some_and(T::decides_and) }
     }
 
     /// This stretch followed by `next`, which is computed only if it can matter.
     fn then(self, next: impl FnOnce() -> Result<Self, EvalError>) -> Result<Self, EvalError> {
-        if self.is_decided() {
+        if self.is_closed {
             return Ok(self);
         }
         let next = next()?;
         let reaches_later = next.reaches.and_then(|reaches| merge(self.holds, Some(reaches), T::and));
-        Ok(Self { holds: merge(self.holds, next.holds, T::and), reaches: merge(self.reaches, reaches_later, T::or) })
+        Ok(Self {
+            holds: merge(self.holds, next.holds, T::and),
+            reaches: merge(self.reaches, reaches_later, T::or),
+            is_closed: next.is_closed,
+        })
     }
 }
 
-/// The remembered stretches, by node, first step and power of two.
-pub(crate) type Stretches<Node, T> = HashMap<(Node, u64, u32), Stretch<T>>;
-
 /// Evaluates the nodes of a distance or of a formula.
-pub(crate) trait Evaluator {
-    type Node: Copy + Eq + Hash;
+pub(super) trait Evaluator {
+    type Node: Copy;
     type Value: Lattice;
 
     fn value(&mut self, node: Self::Node, step: u64) -> Result<Self::Value, EvalError>;
 
-    fn stretches(&mut self) -> &mut Stretches<Self::Node, Self::Value>;
+    fn memo(&mut self, node: Self::Node) -> &mut NodeMemo<Self::Value>;
 }
 
 /// One temporal node.
-pub(crate) struct Window<Node> {
+pub(super) struct Window<Node> {
     pub node: Node,
     pub operator: TemporalOperator<Node>,
 }
 
-impl<Node: Copy + Eq + Hash> Window<Node> {
+impl<Node: Copy> Window<Node> {
     /// Its value at `step`, over the `offsets` from there.
     pub fn evaluate<E: Evaluator<Node = Node>>(
         &self,
@@ -86,13 +87,14 @@ impl<Node: Copy + Eq + Hash> Window<Node> {
         offsets: RangeInclusive<u64>,
     ) -> Result<E::Value, EvalError> {
         let (mut first, last) = (step + offsets.start(), step + offsets.end());
+        evaluator.memo(self.node).start_window(first);
         let mut whole = Stretch::EMPTY;
         while first < last {
             let power = first.trailing_zeros().min((last - first).ilog2());
             whole = whole.then(|| self.stretch(evaluator, first, power))?;
             first += 1 << power;
         }
-        let Stretch { holds, reaches } = whole.then(|| self.single(evaluator, last, true))?;
+        let Stretch { holds, reaches, .. } = whole.then(|| self.single(evaluator, last, true))?;
         // Where the left side fails first, that is the reason, and it is all that `\G` has.
         let failed = holds.filter(|holds| holds.decides_and() && reaches.is_some_and(Lattice::decides_and));
         Ok(failed.or(reaches).or(holds).expect("a window has a step"))
@@ -107,14 +109,16 @@ impl<Node: Copy + Eq + Hash> Window<Node> {
         if power == 0 {
             return self.single(evaluator, first, false);
         }
-        let key = (power >= SMALLEST_REMEMBERED).then_some((self.node, first, power));
-        if let Some(&known) = key.and_then(|key| evaluator.stretches().get(&key)) {
+        let is_remembered = power >= SMALLEST_REMEMBERED;
+        if is_remembered && let Some(known) = evaluator.memo(self.node).stretch(first, power) {
             return Ok(known);
         }
         let half = power - 1;
         let stretch =
             self.stretch(evaluator, first, half)?.then(|| self.stretch(evaluator, first + (1 << half), half))?;
-        evaluator.stretches().extend(key.map(|key| (key, stretch)));
+        if is_remembered {
+            evaluator.memo(self.node).keep_stretch(first, power, stretch);
+        }
         Ok(stretch)
     }
 
@@ -125,16 +129,12 @@ impl<Node: Copy + Eq + Hash> Window<Node> {
         is_last: bool,
     ) -> Result<Stretch<E::Value>, EvalError> {
         Ok(match self.operator {
-            TemporalOperator::Always(operand) => {
-                Stretch { holds: Some(evaluator.value(operand, step)?), reaches: None }
-            }
-            TemporalOperator::Eventually(operand) => {
-                Stretch { holds: None, reaches: Some(evaluator.value(operand, step)?) }
-            }
+            TemporalOperator::Always(operand) => Stretch::of_one_step(Some(evaluator.value(operand, step)?), None),
+            TemporalOperator::Eventually(operand) => Stretch::of_one_step(None, Some(evaluator.value(operand, step)?)),
             TemporalOperator::Until(left, right) => {
                 let reaches = evaluator.value(right, step)?;
                 let holds = (!is_last && !reaches.decides_or()).then(|| evaluator.value(left, step)).transpose()?;
-                Stretch { holds, reaches: Some(reaches) }
+                Stretch::of_one_step(holds, Some(reaches))
             }
         })
     }

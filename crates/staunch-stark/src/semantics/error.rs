@@ -30,7 +30,7 @@ pub struct Moment {
 /// A perturbed copy of a sample.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Replica {
-    /// Its number among the copies of its sample.
+    /// Its number among the copies of its sample. Only the published method makes more than one.
     pub index: u64,
     /// The name of the perturbation.
     pub perturbation: String,
@@ -87,8 +87,12 @@ pub enum EvalErrorKind {
     },
     /// The number of samples or the scale is 0.
     EmptySampleSet,
-    /// The factor `z` is negative or not finite.
+    /// The confidence is not above 0.5 and below 1, or `z` is negative or not finite.
     InvalidConfidence,
+    /// The published method is asked for one resample, which has no spread.
+    OneResample,
+    /// These two fields of [`Options`](crate::eval::Options) are both set, and exclude each other.
+    ConflictingOptions(&'static str, &'static str),
     /// The run was cancelled.
     Cancelled,
     /// The request costs more [`Fuel`](crate::eval::Fuel) than is left.
@@ -130,7 +134,9 @@ impl EvalErrorKind {
             Self::StepTooFar(_) => "K0403",
             Self::TooManyTrajectories | Self::OutOfMemory { .. } => "K0404",
             Self::Cancelled | Self::OutOfFuel => "K0405",
-            Self::EmptySampleSet | Self::InvalidConfidence => "K0503",
+            Self::EmptySampleSet | Self::InvalidConfidence | Self::OneResample | Self::ConflictingOptions(..) => {
+                "K0503"
+            }
         }
     }
 
@@ -165,12 +171,14 @@ impl fmt::Display for EvalErrorKind {
             Self::ConstantTooCostly => write!(f, "the constants take more than {MAX_CONSTANT_OPERATIONS} operations"),
             Self::ModelTooLarge => write!(f, "the model compiles to more than {MAX_INSTRUCTIONS} instructions"),
             Self::StepTooFar(step) => write!(f, "this request needs step {step}, and a run ends at step {MAX_STEP}"),
-            Self::TooManyTrajectories => write!(f, "samples times scale is more than {MAX_TRAJECTORIES}"),
+            Self::TooManyTrajectories => write!(f, "an ensemble has at most {MAX_TRAJECTORIES} trajectories"),
             Self::OutOfMemory { needed, limit, .. } => {
                 write!(f, "this request needs {needed} of memory, and {limit} is available")
             }
             Self::EmptySampleSet => write!(f, "the number of samples and the scale must be at least 1"),
-            Self::InvalidConfidence => write!(f, "z must be finite and not negative"),
+            Self::InvalidConfidence => write!(f, "the confidence must be above 0.5 and below 1, and z must be finite"),
+            Self::OneResample => write!(f, "one resample has no spread, so it gives no interval"),
+            Self::ConflictingOptions(first, second) => write!(f, "`{first}` cannot be used with `{second}`"),
             Self::Cancelled => write!(f, "the run was cancelled"),
             Self::OutOfFuel => write!(f, "this request needs more fuel than is left"),
         }
@@ -189,7 +197,8 @@ impl EvalError {
         diagnostic.help = self.kind.help().map(String::from);
         if let Some(Moment { replica: Some(replica), .. }) = &self.moment {
             let Replica { index, perturbation, applied_at } = &**replica;
-            diagnostic.notes.push(format!("in its replica {index}, under `{perturbation}` applied at {applied_at}"));
+            let run = if *index == 0 { "perturbed run".into() } else { format!("replica {index}") };
+            diagnostic.notes.push(format!("in its {run}, under `{perturbation}` applied at {applied_at}"));
         }
         self.span.into_iter().fold(diagnostic, Diagnostic::at)
     }

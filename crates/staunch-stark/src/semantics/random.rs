@@ -45,12 +45,12 @@ const fn hash(domain: Domain, number: u64) -> u64 {
 pub struct Stream(u64);
 
 impl Stream {
-    /// The stream of the unperturbed run.
+    /// The stream of the unperturbed run, and of the steps of a run that is paired with it.
     pub fn nominal(seed: u64) -> Self {
         Self(hash(Domain::Nominal, seed))
     }
 
-    /// The stream of the run to which the perturbation called `name` is applied at `start`.
+    /// The stream of the perturbation called `name`, applied at `start`, and of the steps of its independent replicas.
     pub fn perturbed(seed: u64, name: &str, start: u64) -> Self {
         Self(name.bytes().map(u64::from).chain([start]).fold(hash(Domain::Perturbed, seed), split_mix))
     }
@@ -68,8 +68,9 @@ impl Stream {
 
 /// Where in a run a number is drawn: a step of a stream, a thread, a round of its turn, the calls, and the draw itself.
 ///
-/// It is the sum of a hash for each part. Nothing is recursive, so the order of the parts carries no news, and a sum
-/// lets the compiler add up what it knows while the machine adds the rest.
+/// It is the sum of a hash for each part, so the compiler can add up what it knows and the machine adds the rest. A sum
+/// forgets the order of its parts. That is safe for calls, because nothing is recursive, and for loops, because each
+/// [`Loop`] counts its rounds with a hash of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Place(u64);
 
@@ -89,10 +90,10 @@ impl Place {
         self.join(Self(hash(Domain::Thread, index as u64)))
     }
 
-    /// After an `exec` that goes back: see [`StateIr::rank`](crate::ir::StateIr::rank).
+    /// In the next round of `repeated`.
     #[inline(always)]
-    pub fn next_round(self) -> Self {
-        self.join(Self(hash(Domain::Round, 0) | 1))
+    pub fn next_round(self, repeated: Loop) -> Self {
+        self.join(Self(hash(Domain::Round, repeated.0) | 1))
     }
 
     /// 64 random bits.
@@ -111,6 +112,15 @@ impl Place {
     pub fn gaussian(self, trajectory: Trajectory) -> f64 {
         gaussian(self.bits(trajectory))
     }
+}
+
+/// Tells a loop from those around it. If two shared a number, their rounds (1, 2) and (2, 1) would draw alike.
+#[derive(Clone, Copy, Debug)]
+pub struct Loop(pub u64);
+
+impl Loop {
+    /// The turn of a thread. An `exec` that goes back starts a new round: see [`StateIr::rank`](crate::ir::StateIr::rank).
+    pub const TURN: Self = Self(0);
 }
 
 /// The transform of Box and Muller. The radius takes 40 of the `bits`, so it is below 7.5.

@@ -1,4 +1,4 @@
-//! The atomic distance between two sorted sample sets, and its standard error.
+//! The published method: the distance between two sorted sample sets, and its standard error over resamples.
 //!
 //! A resample of sorted values is a sorted list of ranks, so it needs no second sort, and it does not depend on the
 //! values. One analysis therefore draws its resamples once, and uses them for every atom and step. Each interval keeps
@@ -7,15 +7,14 @@
 
 use std::sync::Arc;
 
-use fearless_simd::dispatch;
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
-use staunch_core::limits::Bytes;
+use staunch_core::limits::{Bytes, Cancellation};
 
-use crate::analysis::family::Kin;
-use crate::eval::{Ci, EvalError, Options};
+use super::Ci;
+use super::summary::{Sum, mean_and_deviation, safe_scale};
 use crate::ir::Direction;
 use crate::semantics::random::{Stream, Trajectory};
-use crate::stats::summary::{Sum, mean_and_deviation, safe_scale};
 
 /// The atoms that are resampled side by side.
 pub(crate) const GROUP: usize = 8;
@@ -72,40 +71,46 @@ fn rise(x: f64, y: f64, counted_bits: u64) -> f64 {
 /// The sorted ranks that one resample takes from the nominal set, and from the perturbed one.
 pub(crate) type Resample = [Vec<u32>; 2];
 
-pub(crate) struct Bootstrap {
-    options: Options,
-    /// Whether to keep the resamples. If not, they are drawn again for each group.
-    keeps: bool,
-    /// Empty until they are first needed.
-    kept: Arc<[Resample]>,
-    kin: Kin,
+/// All that the resamples depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Resampling {
+    pub seed: u64,
+    /// The size of the nominal set.
+    pub samples: u64,
+    /// How many times larger the perturbed set is.
+    pub scale: u64,
+    /// With none, there are no intervals.
+    pub resamples: u64,
 }
 
-impl Bootstrap {
-    /// It may use `spare` memory to save time, or that of its family.
-    pub fn new(options: &Options, spare: Bytes, kin: Kin) -> Self {
-        let size = Self::resample_memory(options) * options.bootstrap;
-        Self { options: options.clone(), keeps: size <= spare || kin.takes_resamples(size), kept: Arc::default(), kin }
+impl Resampling {
+    fn memory_of_one(&self) -> Bytes {
+        Bytes(size_of::<u32>() as u64) * self.samples * self.scale.saturating_add(1) + Bytes(128)
     }
 
-    fn resample_memory(options: &Options) -> Bytes {
-        Bytes(size_of::<u32>() as u64) * options.samples * options.scale.saturating_add(1) + Bytes(128)
+    /// The memory of the result of [`Self::draw_all`].
+    pub fn memory_of_all(&self) -> Bytes {
+        self.memory_of_one() * self.resamples
     }
 
     /// The memory for `pairs` at a time: what follows the ensemble, and what follows the number of resamples.
-    pub fn memory(options: &Options, pairs: usize) -> (Bytes, Bytes) {
-        if options.bootstrap < 2 {
+    pub fn working_memory(&self, pairs: usize) -> (Bytes, Bytes) {
+        if self.resamples < 2 {
             return (Bytes(0), Bytes(0));
         }
-        let (resample, threads) = (Self::resample_memory(options), rayon::current_num_threads());
-        let side_by_side = pairs.min(threads * GROUP).next_multiple_of(if pairs > 1 { GROUP } else { 1 }) as u64;
-        let ensemble = resample * 2 * (side_by_side + threads as u64);
-        (ensemble, Bytes(size_of::<f64>() as u64) * (side_by_side + threads as u64) * options.bootstrap)
+        let threads = rayon::current_num_threads();
+        let side_by_side = pairs.min(threads * GROUP).next_multiple_of(if pairs > 1 { GROUP } else { 1 });
+        let in_use = (side_by_side + threads) as u64;
+        (self.memory_of_one() * 2 * in_use, Bytes(size_of::<f64>() as u64) * in_use * self.resamples)
+    }
+
+    pub fn draw_all(&self) -> Arc<[Resample]> {
+        (0..self.resamples).into_par_iter().map(|number| self.draw(number)).collect::<Vec<_>>().into()
     }
 
     fn draw(&self, number: u64) -> Resample {
-        let place = Stream::bootstrap(self.options.seed).at(number);
-        let sizes = [(0, self.options.samples), (1, self.options.samples * self.options.scale)];
+        let place = Stream::bootstrap(self.seed).at(number);
+        let sizes = [(0, self.samples), (1, self.samples * self.scale)];
         sizes.map(|(side, size)| {
             // Small counts keep the random accesses in the cache. The odds against one of 256 have 500 digits.
             let mut counts = vec![0u8; size as usize];
@@ -127,48 +132,66 @@ impl Bootstrap {
             ranks
         })
     }
+}
 
+/// Measures distances by the published method.
+pub(crate) struct Bootstrap<'a> {
+    pub resampling: Resampling,
+    /// The half-width of an interval, in standard errors.
+    pub z: f64,
+    pub vectors: Level,
+    /// Once this is set, the intervals are of no use.
+    pub cancellation: &'a Cancellation,
+}
+
+impl Bootstrap<'_> {
     /// The distance of each pair, with its confidence interval.
-    pub fn measure(&mut self, pairs: &[Pair<'_>]) -> Result<Vec<Ci>, EvalError> {
+    ///
+    /// If some pair needs resampling, `drawn` is asked for all the resamples. Without them, they are drawn again for each
+    /// group of pairs, which takes little memory.
+    pub fn measure(&self, pairs: &[Pair<'_>], drawn: impl FnOnce() -> Option<Arc<[Resample]>>) -> Vec<Ci> {
         let mut intervals: Vec<_> =
             pairs.par_iter().with_min_len(self.pairs_for_a_thread()).map(|pair| Ci::exact(pair.distance())).collect();
-        let resamples = self.options.bootstrap;
+        let has_intervals = self.resampling.resamples >= 2;
         let (targets, varying): (Vec<_>, Vec<_>) =
-            intervals.iter_mut().zip(pairs).filter(|(_, pair)| resamples >= 2 && pair.varies()).unzip();
-        if self.keeps && self.kept.is_empty() && !varying.is_empty() {
-            let draw = || (0..resamples).into_par_iter().map(|number| self.draw(number)).collect::<Vec<_>>().into();
-            self.kept = self.kin.resamples(&self.options, Self::resample_memory(&self.options) * resamples, draw);
-        }
+            intervals.iter_mut().zip(pairs).filter(|(_, pair)| has_intervals && pair.varies()).unzip();
+        let drawn = if varying.is_empty() { None } else { drawn() };
         let errors = varying.par_chunks(GROUP).flat_map_iter(|group| match group {
-            [_] => self.standard_errors::<1>(group),
-            _ => self.standard_errors::<GROUP>(group),
+            [_] => self.standard_errors::<1>(group, drawn.as_deref()),
+            _ => self.standard_errors::<GROUP>(group, drawn.as_deref()),
         });
         for (interval, error) in targets.into_iter().zip(errors.collect::<Vec<_>>()) {
-            let half_width = if self.options.z > 0.0 { self.options.z * error } else { 0.0 };
-            (interval.low, interval.high) = ((interval.value - half_width).max(0.0), interval.value + half_width);
+            let half_width = if self.z > 0.0 { self.z * error } else { 0.0 };
+            interval.low = (interval.value - half_width).max(0.0);
+            interval.high = interval.value + half_width;
         }
-        self.options.monitor.check().and(Ok(intervals))
+        intervals
     }
 
     fn pairs_for_a_thread(&self) -> usize {
-        (1u64 << 15).div_ceil(self.options.samples * self.options.scale) as usize
+        (1u64 << 15).div_ceil(self.resampling.samples * self.resampling.scale) as usize
     }
 
-    fn standard_errors<const LANES: usize>(&self, group: &[Pair<'_>]) -> Vec<f64> {
+    fn standard_errors<const LANES: usize>(&self, group: &[Pair<'_>], drawn: Option<&[Resample]>) -> Vec<f64> {
         let factors: [f64; LANES] = std::array::from_fn(|lane| group.get(lane).map_or(0.0, Pair::factor));
         let bits: [u64; LANES] = std::array::from_fn(|lane| group.get(lane).map_or(0, Pair::counted_bits));
         let nominal = side_by_side(group.iter().map(|pair| pair.nominal), &factors);
         let perturbed = side_by_side(group.iter().map(|pair| pair.perturbed), &factors);
 
-        let totals = |resamples: &[Resample]| dispatch!(self.options.tuning.vectors.0, _ => total_rises(&nominal, &perturbed, bits, resamples));
-        let totals: Vec<_> = if self.keeps {
-            let share = self.kept.len().div_ceil(rayon::current_num_threads()).max(self.pairs_for_a_thread());
-            self.kept.par_chunks(share).flat_map_iter(totals).collect()
+        let totals =
+            |resamples: &[Resample]| dispatch!(self.vectors, _ => total_rises(&nominal, &perturbed, bits, resamples));
+        let totals: Vec<_> = if let Some(drawn) = drawn {
+            let share = drawn.len().div_ceil(rayon::current_num_threads()).max(self.pairs_for_a_thread());
+            drawn.par_chunks(share).flat_map_iter(totals).collect()
         } else {
-            let cancellation = &self.options.monitor.cancellation;
-            let total =
-                |number| if cancellation.is_cancelled() { vec![[0.0; LANES]] } else { totals(&[self.draw(number)]) };
-            (0..self.options.bootstrap).into_par_iter().flat_map_iter(total).collect()
+            let total = |number| {
+                if self.cancellation.is_cancelled() {
+                    vec![[0.0; LANES]]
+                } else {
+                    totals(&[self.resampling.draw(number)])
+                }
+            };
+            (0..self.resampling.resamples).into_par_iter().flat_map_iter(total).collect()
         };
         let error = |(lane, factor): (usize, &f64)| {
             let (_, deviation) = mean_and_deviation(&totals.iter().map(|total| total[lane]).collect::<Vec<_>>());
@@ -230,13 +253,13 @@ fn total_rises<const LANES: usize>(
 mod tests {
     use super::*;
 
-    fn bootstrap(samples: u64, scale: u64) -> Bootstrap {
-        Bootstrap::new(&Options { samples, scale, ..Options::default() }, Bytes(1 << 20), Kin::default())
+    fn resampling(samples: u64, scale: u64) -> Resampling {
+        Resampling { seed: 0, samples, scale, resamples: 50 }
     }
 
     #[test]
     fn a_resample_is_sorted_and_leaves_out_a_share_of_one_in_e() {
-        let resample = bootstrap(20_000, 3).draw(7);
+        let resample = resampling(20_000, 3).draw(7);
         for (mut ranks, size) in resample.into_iter().zip([20_000, 60_000]) {
             assert!(ranks.len() == size && ranks.is_sorted() && (ranks[size - 1] as usize) < size);
             ranks.dedup();
@@ -248,22 +271,21 @@ mod tests {
     fn an_interval_is_that_of_the_definition_alone_or_in_a_group() {
         let nominal = [-3.0, 0.5, 1.0, 4.0];
         let perturbed = [-5.0, -1.0, 0.0, 0.25, 2.0, 3.0, 3.5, 9.0];
-        let mut bootstrap = bootstrap(4, 2);
+        let resampling = resampling(4, 2);
+        let bootstrap =
+            Bootstrap { resampling, z: 1.96, vectors: Level::new(), cancellation: &Cancellation::default() };
         let pairs = Direction::ALL.map(|direction| Pair { direction, nominal: &nominal, perturbed: &perturbed });
-        let together = bootstrap.measure(&pairs).unwrap();
+        let together = bootstrap.measure(&pairs, || Some(resampling.draw_all()));
         assert_eq!([0, 1, 2].map(|index| together[index].value), [10.0 / 8.0, 3.25 / 8.0, 13.25 / 8.0]);
 
         let measures: [fn(f64) -> f64; 3] = [|rise| rise.max(0.0), |rise| (-rise).max(0.0), f64::abs];
         for ((pair, interval), measure) in pairs.iter().zip(together).zip(measures) {
-            assert_eq!(
-                Bootstrap::new(&bootstrap.options, Bytes(0), Kin::default()).measure(&[*pair]).unwrap(),
-                [interval]
-            );
+            assert_eq!(bootstrap.measure(&[*pair], || None), [interval]);
             let distance = |[x, y]: Resample| {
                 (0..8).map(|j| measure(perturbed[y[j] as usize] - nominal[x[j / 2] as usize])).sum::<f64>() / 8.0
             };
             let (_, error) =
-                mean_and_deviation(&(0..50).map(|number| distance(bootstrap.draw(number))).collect::<Vec<_>>());
+                mean_and_deviation(&(0..50).map(|number| distance(resampling.draw(number))).collect::<Vec<_>>());
             assert!((interval.high - (interval.value + 1.96 * error)).abs() < 1e-12);
         }
     }

@@ -262,7 +262,7 @@ pub enum PerturbationExpression {
 }
 
 /// Which moves of a penalty an atomic distance counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Direction {
     /// `< p`: the perturbed penalty is higher.
     Up,

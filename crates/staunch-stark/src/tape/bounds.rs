@@ -69,6 +69,12 @@ impl Bounds {
         }
     }
 
+    /// The greatest real minus the least.
+    pub fn width(self) -> f64 {
+        let (low, high, _) = self.reals();
+        if low == high { 0.0 } else { high - low }
+    }
+
     fn ints(self) -> (i128, i128) {
         if let Int(low, high) = self { (low, high) } else { (i64::MIN.into(), i64::MAX.into()) }
     }

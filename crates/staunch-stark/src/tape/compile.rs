@@ -9,7 +9,7 @@ use staunch_core::limits::deeper;
 use super::bounds::Bounds;
 use super::builder::{ALL, Builder, Cell, Draft, NONE, Reg, Role, truth};
 use super::threads::{Flow, Turn};
-use super::{Entries, Output, Routine, Table, Tape, Trap, assemble, optimise};
+use super::{Dataflow, Entries, Output, Routine, Table, Tape, Trap, assemble, optimise};
 use crate::arena::{Id, IdVec};
 use crate::eval::{EvalError, EvalErrorKind};
 use crate::ir::cost::{self, Cost};
@@ -27,13 +27,14 @@ use crate::{Type, Value};
 const LARGEST_INLINED: u64 = 300;
 
 /// Compiles what it takes to compute `columns`, with or without any of the atomic perturbations `atomics`, for blocks of
-/// `width` chunks.
+/// `width` chunks. The [`Dataflow`] is made only on request, since it keeps a second copy of the code.
 pub(crate) fn compile(
     constants: &Constants,
     columns: &[Column],
     atomics: &[PerturbationRef],
     width: usize,
-) -> Result<Tape, EvalError> {
+    with_dataflow: bool,
+) -> Result<(Tape, Option<Dataflow>), EvalError> {
     let mut compiler = Compiler::new(constants);
     let ir = compiler.ir;
     let mut first_states = Vec::new();
@@ -58,6 +59,8 @@ pub(crate) fn compile(
     }
 
     let Builder { registers, mut routines, traps, tables, .. } = compiler.builder;
+    let linkages = compiler.linkages;
+    let dataflow = with_dataflow.then(|| Dataflow::new(&registers, &routines, &linkages, &outputs));
     optimise::optimise(&registers, &mut routines, outputs.iter().map(|output| output.column));
     let entries = Entries { initial, step: [controllers, environment], perturbations, outputs };
     let tape = assemble::assemble(&registers, routines, traps, tables, entries, width);
@@ -68,7 +71,7 @@ pub(crate) fn compile(
         tape.state_columns
     );
     log::trace!("{tape}");
-    Ok(tape)
+    Ok((tape, dataflow))
 }
 
 /// The next value of a variable, while its writes are buffered.
@@ -81,11 +84,11 @@ enum Pending {
 
 /// The registers through which a routine is called.
 #[derive(Clone)]
-struct Linkage {
-    routine: Id<Routine>,
-    mask: Reg,
-    parameters: Vec<Reg>,
-    result: Reg,
+pub(super) struct Linkage {
+    pub routine: Id<Routine>,
+    pub mask: Reg,
+    pub parameters: Vec<Reg>,
+    pub result: Reg,
 }
 
 pub(super) struct Compiler<'a> {

@@ -9,13 +9,14 @@
 //!
 //! [`compile`] and [`threads`] turn the IR into instructions, through a [`builder`] that folds, shares and drops what it
 //! can with the help of [`bounds`]. Then [`optimise`] tidies them, [`assemble`] gives them registers, and a [`Worker`]
-//! runs them.
+//! runs them. [`dataflow`] follows the same instructions to find what a draw or a perturbation can reach.
 
 mod assemble;
 mod block;
 mod bounds;
 mod builder;
 mod compile;
+mod dataflow;
 mod few;
 mod optimise;
 mod threads;
@@ -29,6 +30,7 @@ use staunch_core::Span;
 use staunch_core::limits::Bytes;
 
 pub(crate) use compile::compile;
+pub(crate) use dataflow::{Causes, Dataflow, Marks};
 pub(crate) use worker::Worker;
 
 use crate::arena::{Arena, Id};

@@ -13,7 +13,7 @@ use super::few::Few;
 use super::{Action, CHUNK, FIXED_MASKS, MAX_WIDTH, Mask, Output, Routine, Table, Tape, Trap};
 use crate::arena::Id;
 use crate::semantics::kernel::Lanes;
-use crate::semantics::random::{Place, Trajectory};
+use crate::semantics::random::{Loop, Place, Trajectory};
 
 /// The words of a cache line. A vector that straddles two lines takes twice as long to load.
 const LINE: usize = 8;
@@ -179,7 +179,9 @@ impl Machine<'_> {
                     self.sparsely(masks[a], masks, next..landing as usize, place);
                     next = landing as usize;
                 }
-                Action::Repeat(landing) if masks[a] != 0 => (next, place) = (landing as usize, place.next_round()),
+                Action::Repeat(landing) if masks[a] != 0 => {
+                    (next, place) = (landing as usize, place.next_round(Loop::TURN))
+                }
                 Action::Repeat(_) => place = first_round,
                 Action::Call(..) | Action::Skip(_) | Action::EndSkip | Action::Loop | Action::Nothing => {}
             }

@@ -2,7 +2,7 @@
 
 use staunch_stark::Type;
 
-use super::figure::spread;
+use crate::grid::spread;
 use crate::{Cell, Study};
 
 pub struct Dimension {

@@ -1,18 +1,26 @@
 //! The plot of a distance: its value and its interval, with the thresholds that the model's formulas set it.
 
-use staunch_stark::eval::Ci;
+use staunch_stark::eval::{Ci, Method};
 use staunch_stark::ir::{DistanceId, PerturbationId};
 
 use super::dimensions::{self, Dimension};
-use super::figure::{Content, Curve, Curves, Figure, MOST_CURVES, Panel, Point, Rule, Stroke, Style, ramp, spread};
+use super::figure::{Content, Curve, Curves, Figure, MOST_CURVES, Panel, Point, Rule, Stroke, Style, ramp};
 use super::thinning::Thinner;
+use crate::evidence::rounded;
+use crate::grid::spread;
 use crate::run::Run;
 use crate::{Cell, Error, Progress, Study};
 
 /// What the bands of distances are.
 pub fn note(study: &Study<'_>) -> Option<String> {
-    let z = Cell::Real(study.request.options.z);
-    study.has_intervals().then(|| format!("Bands and bars are confidence intervals of ±{z} standard errors."))
+    study.has_intervals().then(|| match study.method {
+        Method::Paired { confidence, .. } => {
+            format!("Bands and bars are intervals at a confidence of {}.", Cell::Real(rounded(confidence, 9)))
+        }
+        Method::Bootstrap { z, .. } => {
+            format!("Bands and bars are bootstrap intervals of ±{} standard errors.", Cell::Real(z))
+        }
+    })
 }
 
 /// The horizontal axis is the step, or the last swept param if there is only one step.

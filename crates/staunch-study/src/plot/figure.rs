@@ -128,7 +128,8 @@ impl Point {
     }
 
     pub fn of_interval(x: f64, ci: Ci) -> Self {
-        Self { x, y: ci.value, low: ci.low, high: ci.high }
+        // With few samples an interval may have no high end. The value is drawn all the same.
+        Self { x, y: ci.value, low: ci.low, high: if ci.high.is_finite() { ci.high } else { ci.value } }
     }
 
     pub fn of_summary(step: u64, summary: &Summary) -> Self {
@@ -141,6 +142,7 @@ impl Point {
 }
 
 /// A verdict for each column and row.
+#[derive(Default)]
 pub struct Map {
     pub columns: Vec<String>,
     /// From the bottom up.
@@ -149,12 +151,30 @@ pub struct Map {
     pub cells: Vec<TruthValue>,
 }
 
-/// At most `most` of the numbers below `count`, evenly spread, with the first and the last.
-pub fn spread(count: usize, most: usize) -> Vec<usize> {
-    if count <= most {
-        (0..count).collect()
-    } else {
-        (0..most).map(|index| index * (count - 1) / (most - 1).max(1)).collect()
+impl Map {
+    /// The same map with neighbouring cells merged, until it has at most `most_stretches` of equal cells to draw.
+    ///
+    /// A merged cell shows the least true of its verdicts, so that no failure is hidden. Rows that are names stay apart.
+    pub fn coarsened(mut self, most_stretches: usize, are_rows_named: bool) -> Self {
+        loop {
+            let width = self.columns.len();
+            let stretches: usize = self.cells.chunks(width).map(|row| row.chunk_by(PartialEq::eq).count()).sum();
+            let merges_rows = self.rows.len() > width && !are_rows_named;
+            if stretches <= most_stretches || width == 1 && !merges_rows {
+                return self;
+            }
+            let least = |cells: &[TruthValue]| cells.iter().copied().fold(TruthValue::True, Ord::min);
+            if merges_rows {
+                let merged = |two_rows: &[TruthValue]| -> Vec<_> {
+                    (0..width).map(|column| two_rows[column].min(two_rows[two_rows.len() - width + column])).collect()
+                };
+                self.cells = self.cells.chunks(2 * width).flat_map(merged).collect();
+                self.rows = self.rows.into_iter().step_by(2).collect();
+            } else {
+                self.cells = self.cells.chunks(width).flat_map(|row| row.chunks(2).map(least)).collect();
+                self.columns = self.columns.into_iter().step_by(2).collect();
+            }
+        }
     }
 }
 

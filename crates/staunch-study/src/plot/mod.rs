@@ -13,7 +13,7 @@ mod thinning;
 mod trajectories;
 mod verdicts;
 
-use staunch_stark::eval::{Ci, Verdict};
+use staunch_stark::eval::{Ci, Method, Pairs, Verdict};
 
 use crate::rows::Body;
 use crate::study::Task;
@@ -76,24 +76,27 @@ impl<'a> Record<'a> {
 
 impl Study<'_> {
     /// The name of the model's file. Its folders are no business of those who get a plot.
-    fn file_name(&self) -> &str {
+    pub(crate) fn file_name(&self) -> &str {
         let name = self.model.source().name();
         std::path::Path::new(name).file_name().and_then(|name| name.to_str()).unwrap_or(name)
     }
 
     /// What a figure says under its title: the model, the params that were set, and the sizes.
     fn caption(&self) -> String {
-        let options = &self.request.options;
-
-        let samples = match (&self.task, options.samples) {
-            (Task::Simulate(_), 1) => "1 sample".into(),
-            (Task::Simulate(_), samples) => format!("{samples} samples"),
-            (_, samples) => format!("{samples} samples × {} replicas", options.scale),
+        let samples = match (&self.task, self.method) {
+            (Task::Simulate(task), _) if self.request.sample.is_some() => format!("sample {}", task.first_sample),
+            (Task::Simulate(task), _) if task.samples == 1 => "1 sample".into(),
+            (Task::Simulate(task), _) => format!("{} samples", task.samples),
+            (_, Method::Bootstrap { samples, scale, .. }) => format!("{samples} samples × {scale} replicas"),
+            (Task::Verify(_), Method::Paired { pairs: Pairs::Growing { .. }, .. }) if !self.request.boolean => {
+                "pairs of runs until decided".into()
+            }
+            (_, Method::Paired { pairs, .. }) => format!("{} pairs of runs", pairs.in_one_round()),
         };
         let parts = [
             vec![self.file_name().into()],
             self.assignments(self.fixed()),
-            vec![samples, format!("seed {}", options.seed)],
+            vec![samples, format!("seed {}", self.request.options.seed)],
         ];
         parts.concat().join(", ")
     }

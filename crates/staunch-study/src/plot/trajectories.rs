@@ -7,9 +7,10 @@ use staunch_stark::ir::{Column, IrProgram};
 
 use super::figure::{
     BLUE, Content, Curve, Curves, Figure, GREY, MOST_CURVES, MOST_PANELS, ORANGE, Panel, Point, Rule, Stroke, Style,
-    ramp, spread,
+    ramp,
 };
 use super::thinning::Thinner;
+use crate::grid::spread;
 use crate::rows::Body;
 use crate::run::Run;
 use crate::study::Simulate;
@@ -77,7 +78,7 @@ impl Trajectories {
     pub fn figure(&self, study: &Study<'_>, task: &Simulate, progress: &Progress) -> Result<Figure, Error> {
         let (program, count) = (&study.program, self.0.len());
         let perturbation = task.perturbation.map(|(id, start)| (&program.perturbations[id].name[..], start));
-        let has_bands = study.request.options.samples > 1 && count <= MOST_BANDS;
+        let has_bands = task.samples > 1 && count <= MOST_BANDS;
         let name = |point| study.assignments(study.swept(point)).join(", ");
 
         let nominal = self.nominal(study, task, progress)?;
@@ -107,9 +108,7 @@ impl Trajectories {
         });
         let title = perturbation.map_or("Nominal evolution".into(), |(name, _)| format!("Evolution under {name}"));
         let mut figure = Figure { title, notes: vec![study.caption()], panels: panels.collect() };
-        figure.notes.extend(
-            (study.request.options.samples > 1).then(|| if has_bands { BANDS } else { "Lines are means." }.into()),
-        );
+        figure.notes.extend((task.samples > 1).then(|| if has_bands { BANDS } else { "Lines are means." }.into()));
         figure.admit(count, study.points(), "points");
         figure.admit(figure.panels.len(), task.columns.len(), "columns");
         Ok(figure)

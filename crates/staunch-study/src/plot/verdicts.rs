@@ -9,6 +9,12 @@ use super::figure::{Content, Curve, Curves, Figure, MOST_CURVES, MOST_PANELS, Ma
 use super::thinning::Thinner;
 use crate::Study;
 
+/// The most stretches of equal cells in all the maps of a figure. Each is one rectangle.
+const MOST_STRETCHES: usize = 10_000;
+
+/// The most formulas that have a row in one map.
+const MOST_NAMED_ROWS: usize = 100;
+
 pub fn figure(study: &Study<'_>, formulas: &[FormulaId], verdicts: &[Verdict]) -> Figure {
     // The name of each formula, and the offset of its rows.
     let names = formulas.iter().map(|&formula| &study.program.formulas[formula].name[..]);
@@ -19,13 +25,29 @@ pub fn figure(study: &Study<'_>, formulas: &[FormulaId], verdicts: &[Verdict]) -
     }
     let block = Block { study, verdicts, formulas };
     match &Dimension::all(study, block.formulas.len())[..] {
-        _ if block.formulas.is_empty() => figure.notes.push("The model has no formula.".into()),
         [across] => block.strips(&mut figure, across),
         [param, step] if step.is_step => block.maps(&mut figure, [step, param], &[]),
         [across, up, rest @ ..] => block.maps(&mut figure, [across, up], rest),
         [] => unreachable!("there is a dimension"),
     }
+    coarsen(&mut figure);
     figure
+}
+
+/// Keeps the maps of `figure` to a size that a browser can show.
+fn coarsen(figure: &mut Figure) {
+    let maps = figure.panels.iter().filter(|panel| matches!(panel.content, Content::Map(_))).count();
+    let mut has_merged = false;
+    for panel in &mut figure.panels {
+        if let Content::Map(map) = &mut panel.content {
+            let cells = map.cells.len();
+            *map = std::mem::take(map).coarsened(MOST_STRETCHES / maps, panel.y_label.is_empty());
+            has_merged |= map.cells.len() < cells;
+        }
+    }
+    if has_merged {
+        figure.notes.push("Neighbouring cells are merged, and show the least true of their verdicts.".into());
+    }
 }
 
 struct Block<'a> {
@@ -63,7 +85,7 @@ impl Block<'_> {
 
     /// One map with a row for each formula, and under it what decided each.
     fn strips(&self, figure: &mut Figure, across: &Dimension) {
-        let rows = self.formulas.iter().rev().map(|&(formula, first)| (formula.into(), first));
+        let rows = self.formulas.iter().take(MOST_NAMED_ROWS).rev().map(|&(formula, first)| (formula.into(), first));
         let (x_label, content) = (across.name.clone(), self.map(across, rows));
         figure.panels.push(Panel { title: String::new(), x_label, y_label: String::new(), content });
         let shown = &self.formulas[..self.formulas.len().min(MOST_PANELS)];
@@ -80,6 +102,7 @@ impl Block<'_> {
             figure.panels.extend(shown.iter().filter_map(|&(formula, first)| self.deciding(across, formula, first)));
         }
         figure.notes.extend(distances::note(self.study));
+        figure.admit(self.formulas.len().min(MOST_NAMED_ROWS), self.formulas.len(), "formulas");
         figure.admit(shown.len(), self.formulas.len(), "formulas' distances");
     }
 

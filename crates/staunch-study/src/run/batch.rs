@@ -1,16 +1,16 @@
 //! Divides a sweep into smaller ones, for other processes to run.
 
 use std::num::NonZeroUsize;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
-use staunch_stark::eval::Fuel;
-use staunch_stark::ir::ParamSet;
+use staunch_stark::eval::{Method, Pairs};
+use staunch_stark::ir::{FormulaId, ParamSet};
 
 use super::Run;
 use crate::study::Task;
 use crate::{Cell, Error, Progress, Study};
 
-/// The work that is worth sending away, in units of [`Fuel`]: about a fifth of a second of one core.
+/// The work that is worth sending away, in units of [`Fuel`](staunch_stark::eval::Fuel): about a fifth of a second of one core.
 const BATCH_WORK: f64 = 5e7;
 
 /// What it takes to start a run, however small, in the same units.
@@ -18,6 +18,9 @@ const START_WORK: f64 = 2e4;
 
 /// What it takes to sort a simulated value for a summary, or to put it in a row.
 const VALUE_WORK: f64 = 3.0;
+
+/// A guess at what the search for a verdict takes, as a multiple of its first round. Most end there, and a few go far.
+const SEARCH_OVER_FIRST_ROUND: f64 = 20.0;
 
 /// Past this many batches, each grows instead, since one scheduler has to hand out them all.
 const MOST_BATCHES: usize = 2048;
@@ -87,32 +90,34 @@ impl Study<'_> {
         batch
     }
 
-    /// The most that `point` can cost. A run pays before it starts, so one with no fuel tells its price and does nothing.
+    /// About what `point` costs. One that cannot run counts as free, since it fails at once.
     fn work(&self, point: usize) -> f64 {
         let progress = Progress::default();
         let run = Run::new(self, &progress);
-        let (fuel, mut options) = (Fuel::new(0), run.options.clone());
-        options.monitor.fuel = fuel.clone();
-        let (at, semantics, mut runs, mut values) = (&self.request.at, self.semantics(), 1.0, 0.0);
+        let options = run.options.clone();
+        let at = &self.request.at;
+        let is_search =
+            matches!(self.method, Method::Paired { pairs: Pairs::Growing { .. }, .. }) && !self.request.boolean;
+        let verify = |searched, formulas: &[FormulaId]| {
+            let analysis = run.member(point, searched).analysis(run.options.clone());
+            let first_round = analysis.and_then(|it| it.fuel_of_verify(formulas, at, self.semantics())).unwrap_or(0);
+            START_WORK + first_round as f64 * if is_search { SEARCH_OVER_FIRST_ROUND } else { 1.0 }
+        };
         match &self.task {
             Task::Simulate(task) => {
-                values = (task.last as f64 + 1.0) * options.samples as f64 * task.columns.len() as f64;
-                _ = run.steps(task, point, 0..=task.last, options, |_| ControlFlow::Break(()));
+                let fuel = run.sequence(task, point, options).map_or(0, |sequence| sequence.fuel(task.last));
+                let values = (task.last as f64 + 1.0) * task.samples as f64 * task.columns.len() as f64;
+                START_WORK + fuel as f64 + values * VALUE_WORK
             }
-            &Task::Distance(distance, perturbation) => {
+            &Task::Distance(distance, _) => {
                 let analysis = run.member(point, None).analysis(options);
-                _ = analysis.and_then(|it| it.distance(distance, perturbation, self.request.applied_at, at));
+                START_WORK
+                    + analysis.and_then(|it| it.fuel_of_distance(distance, self.request.applied_at, at)).unwrap_or(0)
+                        as f64
             }
-            Task::Verify(formulas) => {
-                _ = run.member(point, None).analysis(options).and_then(|it| it.verify(formulas, at, semantics));
-            }
-            Task::Margin(search) => {
-                let analysis = run.member(point, Some(search.range[1])).analysis(options);
-                _ = analysis.and_then(|it| it.verify(&[search.formula], at, semantics));
-                runs = search.expected_tries();
-            }
+            Task::Verify(formulas) => verify(None, formulas),
+            Task::Margin(search) => search.expected_tries() * verify(Some(search.range[1]), &[search.formula]),
         }
-        runs * (START_WORK + fuel.used() as f64 + values * VALUE_WORK)
     }
 }
 
@@ -131,6 +136,8 @@ impl Run<'_> {
 
 #[cfg(test)]
 mod tests {
+    use std::ops::ControlFlow;
+
     use staunch_core::Source;
 
     use super::*;
@@ -212,10 +219,10 @@ mod tests {
     fn their_number_follows_the_work_and_the_size_of_the_result() {
         let count = |samples| {
             let mut request = verify("PUSH=1..=5000");
-            request.options.samples = samples;
+            request.options.samples = Some(samples);
             batches(&request, 0).len()
         };
-        assert_eq!([count(1), count(1000), count(1_000_000)], [2, 10, MOST_BATCHES]);
+        assert_eq!([count(1), count(10_000), count(10_000_000)], [2, 7, MOST_BATCHES]);
 
         let long = Question::Simulate { steps: 1 << 21, summary: false, columns: vec![], perturbation: None };
         assert_eq!(points(&request(long, "LIMIT=1..=3"), 1), [[0], [1], [2]]);

@@ -10,13 +10,14 @@ use std::ops::ControlFlow;
 use rayon::prelude::*;
 use staunch_core::limits::Bytes;
 use staunch_stark::Value;
-use staunch_stark::eval::{EvalError, EvalErrorKind, Family, Member, MemoryCause, Options, Verdict};
-use staunch_stark::ir::Influence;
+use staunch_stark::eval::{EvalError, EvalErrorKind, Family, Member, MemoryCause, Options, Stop, Verdict};
+use staunch_stark::ir::{FormulaId, Influence};
 
 use crate::rows::Body;
 use crate::study::Task;
 use crate::{Error, Progress, Rows, Study};
 pub use batch::Batch;
+pub(crate) use margin::Turn;
 use schedule::Job;
 
 /// The most that the points of a sweep keep for each other.
@@ -51,10 +52,7 @@ impl Study<'_> {
                 measurements.map(Body::Measurements).map_err(|error| self.failed(&error, self.swept(point)))
             }),
             Task::Verify(formulas) => run.each_point(formulas.len() * at.len(), |point, job| {
-                let verdicts = job.track(1.0, |options| {
-                    run.member(point, None).analysis(options)?.verify(formulas, at, self.semantics())
-                });
-                verdicts.map(Body::Verdicts).map_err(|error| self.failed(&error, self.swept(point)))
+                run.verify(job, 1.0, point, None, formulas, 1.0).map(Body::Verdicts)
             }),
             Task::Margin(search) => run.each_point(1, |point, job| run.margin(search, point, job).map(Body::Margin)),
         }?;
@@ -94,7 +92,33 @@ impl<'a> Run<'a> {
 
     /// Calls `run` for a request that has the memory to itself, and is this `share` of the progress.
     pub fn track<T>(&self, share: f64, run: impl FnOnce(Options) -> T) -> T {
-        Job { options: &self.options, progress: self.progress, share }.track(1.0, run)
+        Job { options: &self.options, progress: self.progress, share, has_all_memory: true }.track(1.0, run)
+    }
+
+    /// The verdicts of `formulas` at `point`, with a margin's param at its `searched` value. They are this `part` of `job`,
+    /// and each is one of so many `verdicts_at_risk` that must all be right together.
+    fn verify(
+        &self,
+        job: &Job<'_>,
+        part: f64,
+        point: usize,
+        searched: Option<Value>,
+        formulas: &[FormulaId],
+        verdicts_at_risk: f64,
+    ) -> Result<Vec<Verdict>, Error> {
+        let study = self.study;
+        let verdicts = job.track(part, |options| {
+            let limit = options.max_memory;
+            let analysis = self.member(point, searched).analysis(options)?.one_of(verdicts_at_risk);
+            let verdicts = analysis.verify(formulas, &study.request.at, study.semantics())?;
+            // The number of threads must not decide a verdict, so the schedule is made to run this job again by itself.
+            if !job.has_all_memory && verdicts.iter().any(|verdict| verdict.stop == Some(Stop::Memory)) {
+                return Err(EvalErrorKind::OutOfMemory { cause: MemoryCause::Samples, needed: limit, limit }.into());
+            }
+            Ok(verdicts)
+        });
+        let searched_param = if let Task::Margin(search) = &study.task { Some(search.param) } else { None };
+        verdicts.map_err(|error| study.failed(&error, study.swept(point).chain(searched_param.zip(searched))))
     }
 
     /// Finds a point whose params break a constant, before any time is spent on the others.

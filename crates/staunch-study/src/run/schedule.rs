@@ -14,6 +14,8 @@ pub struct Job<'a> {
     pub progress: &'a Progress,
     /// Its share of the progress.
     pub share: f64,
+    /// If not, it shares the memory with other jobs, and runs again alone if it fails for want of memory.
+    pub has_all_memory: bool,
 }
 
 impl Job<'_> {
@@ -43,7 +45,15 @@ pub fn run<T: Send>(
         while let Some(group) = groups.get(next_group.fetch_add(1, Relaxed)) {
             let mut share = share / groups.len() as f64;
             for &index in group.iter().take_while(|&&index| index < first_failure.load(Relaxed)) {
-                let result = work(index, &Job { options: &divided, progress, share: std::mem::take(&mut share) });
+                let result = work(
+                    index,
+                    &Job {
+                        options: &divided,
+                        progress,
+                        share: std::mem::take(&mut share),
+                        has_all_memory: workers == 1,
+                    },
+                );
                 if result.is_err() {
                     first_failure.fetch_min(index, Relaxed);
                 }
@@ -57,7 +67,7 @@ pub fn run<T: Send>(
 
     // If a job does not fit beside the others, it and all that are left run one at a time.
     let (mut results, count) = (results.into_iter().peekable(), groups.iter().map(Vec::len).sum::<usize>());
-    let alone = Job { options, progress, share: share / count as f64 };
+    let alone = Job { options, progress, share: share / count as f64, has_all_memory: true };
     let result = |index| match results.next_if(|&(done, _)| done == index) {
         Some((_, result)) if !result.as_ref().is_err_and(is_crowded) => result,
         _ => work(index, &alone),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range, RangeInclusive};
 
 use staunch_core::limits::Bytes;
-use staunch_stark::eval::{EvalError, Options, Summary};
+use staunch_stark::eval::{EvalError, EvolutionSequence, Options, Summary};
 use staunch_stark::ir::ParamSet;
 
 use super::{POINT_MEMORY, Run, Sink, schedule};
@@ -21,7 +21,7 @@ type Stretch = (Vec<Body<'static>>, Option<Error>);
 impl Run<'_> {
     pub(super) fn simulate(&self, task: &Simulate, sink: &mut Sink<'_>) -> Result<(), Error> {
         let (study, points) = (self.study, self.study.grid.len);
-        let cell = if task.summary { Bytes(size_of::<Summary>() as u64) } else { Bytes(8) * self.options.samples };
+        let cell = if task.summary { Bytes(size_of::<Summary>() as u64) } else { Bytes(8) * task.samples };
         let result = cell * task.columns.len().max(1) as u64 * task.last.saturating_add(1) + POINT_MEMORY * 4;
         let memory = WAVE_MEMORY.min(Bytes(self.options.max_memory.0 / 4));
         let wave = ((memory.0 / result.0) as usize).clamp(1, points);
@@ -44,6 +44,18 @@ impl Run<'_> {
         Ok(())
     }
 
+    pub(super) fn sequence(
+        &self,
+        task: &Simulate,
+        point: usize,
+        options: Options,
+    ) -> Result<EvolutionSequence, EvalError> {
+        let options = Options { samples: Some(task.samples), ..options };
+        self.member(point, None)
+            .sequence(&task.columns, task.perturbation, options)?
+            .starting_at_sample(task.first_sample)
+    }
+
     /// Gives `take` the `steps` of `point`, a batch at a time.
     pub(crate) fn steps(
         &self,
@@ -55,7 +67,7 @@ impl Run<'_> {
     ) -> Result<ControlFlow<()>, Error> {
         let (mut next, last) = steps.into_inner();
         let run = || -> Result<_, EvalError> {
-            let mut sequence = self.member(point, None).sequence(&task.columns, task.perturbation, options)?;
+            let mut sequence = self.sequence(task, point, options)?;
             sequence.expect(last)?;
             while next <= last {
                 let sets = sequence.sample(next..=last)?;

@@ -112,7 +112,7 @@ fn append(list: &mut Vec<Value>, keys: &[Value], rows: &Rows<'_>) -> Result<()> 
                 Cell::Int(int) => int.into(),
                 Cell::Real(real) => real.into(),
                 Cell::Bool(truth) => truth.into(),
-                Cell::Word(word) => word.into(),
+                Cell::Word(word) | Cell::Text(word) => word.into(),
                 Cell::Empty => Value::NONE,
             });
         });

@@ -3,10 +3,11 @@
 use staunch_core::parsing::Parse;
 use staunch_core::suggest::{did_you_mean, nearest};
 use staunch_core::{Diagnostic, FileId, Source, Span};
-use staunch_stark::eval::{Options, Semantics};
+use staunch_stark::eval::Semantics;
 use staunch_study::steps;
 
-use crate::study::arguments::{at_least_one, confidence, whole};
+use super::settings::Settings;
+use crate::study::arguments::whole;
 
 pub const HELP: &str = "\
 load \"FILE\"                                         open a model
@@ -56,7 +57,7 @@ pub enum Command<'a> {
     ChangeDirectory(Word<'a>),
     Save(Word<'a>),
     /// The settings, with one changed.
-    Set(Options),
+    Set(Settings),
     Query(Query<'a>, Vec<u64>),
     List(Listing),
     Clear,
@@ -96,7 +97,7 @@ pub fn ends_in_comment(source: &str) -> bool {
 
 /// The command on the line of `source` that starts at `offset`, with its span; `None` if the line is blank. Moves
 /// `offset` to the next line.
-pub fn parse<'a>(source: &'a str, offset: &mut usize, settings: &Options) -> Parse<Option<(Command<'a>, Span)>> {
+pub fn parse<'a>(source: &'a str, offset: &mut usize, settings: Settings) -> Parse<Option<(Command<'a>, Span)>> {
     let mut parser = Parser { source, offset: *offset };
     let first = parser.peek();
     let parsed = (!first.text.is_empty()).then(|| {
@@ -192,12 +193,12 @@ impl<'a> Parser<'a> {
         self.value(whole)
     }
 
-    fn command(&mut self, settings: &Options) -> Parse<Command<'a>> {
+    fn command(&mut self, settings: Settings) -> Parse<Command<'a>> {
         Ok(match self.one_of("a command", &COMMANDS)? {
             "load" => Command::Load(self.path()?),
             "cd" => Command::ChangeDirectory(self.path()?),
             "save" => Command::Save(self.keyword("in")?.path()?),
-            "set" => Command::Set(self.setting(settings.clone())?),
+            "set" => Command::Set(self.setting(settings)?),
             "eval" => Command::Query(Query::Eval(self.name()?), self.steps()?),
             "compute" => {
                 let (distance, perturbation) = (self.name()?, self.keyword("after")?.name()?);
@@ -223,14 +224,14 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn setting(&mut self, mut settings: Options) -> Parse<Options> {
+    fn setting(&mut self, mut settings: Settings) -> Parse<Settings> {
         let name = self.one_of("`size`, `scale`, `m`, `z` or `seed`", &["size", "scale", "m", "z", "seed"])?;
         self.keyword("=")?;
         match name {
-            "size" => settings.samples = self.value(at_least_one)?,
+            "size" => settings.size = Some(self.value(at_least_one)?),
             "scale" => settings.scale = self.value(at_least_one)?,
-            "m" => settings.bootstrap = self.number()?,
-            "z" => settings.z = self.value(confidence)?,
+            "m" => settings.m = Some(self.value(resamples)?),
+            "z" => settings.z = Some(self.value(deviations)?),
             _ => settings.seed = self.number()?,
         }
         Ok(settings)
@@ -253,4 +254,16 @@ impl<'a> Parser<'a> {
         }
         Ok(list)
     }
+}
+
+fn at_least_one(text: &str) -> Result<u64, &'static str> {
+    whole(text).ok().filter(|&count| count > 0).ok_or("expected a whole number, at least 1")
+}
+
+fn resamples(text: &str) -> Result<u64, &'static str> {
+    whole(text).ok().filter(|&count| count != 1).ok_or("expected 2 or more resamples, or 0 for no intervals")
+}
+
+fn deviations(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|z| (0.0..f64::INFINITY).contains(z)).ok_or("expected a number that is not negative")
 }

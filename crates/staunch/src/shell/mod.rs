@@ -4,6 +4,7 @@ mod command;
 mod query;
 mod results;
 mod session;
+mod settings;
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -81,7 +82,7 @@ fn converse(console: &Console) -> Result<Status, ReadlineError> {
     let mut session = Session::new(console, true);
     // Ctrl-C stops the query and not the shell.
     let is_interrupted = signals::catch_interrupts();
-    session.settings.monitor = Monitor::new(Arc::clone(&is_interrupted).into());
+    session.monitor = Monitor::new(Arc::clone(&is_interrupted).into());
     console.remark("Type `help` for the commands, and `quit` or Ctrl-D to leave.");
     while !session.has_quit {
         match editor.readline("stark> ") {
@@ -101,7 +102,7 @@ fn converse(console: &Console) -> Result<Status, ReadlineError> {
 pub fn rehearse(script: Source, directory: &Path, fuel: u64) -> Vec<String> {
     let console = Console::new(MessageFormat::Json, clap::ColorChoice::Never).holding();
     let mut session = Session::new(&console, false);
-    (session.directory, session.settings.monitor.fuel) = (directory.into(), Fuel::new(fuel));
+    (session.directory, session.monitor.fuel) = (directory.into(), Fuel::new(fuel));
     session.run(script);
     console.into_held()
 }

@@ -4,43 +4,50 @@ use staunch_core::Diagnostic;
 use staunch_core::limits::Bytes;
 use staunch_host::machine::available_memory;
 use staunch_stark::Value;
-use staunch_stark::eval::{Analysis, EvalError, EvalErrorKind, EvolutionSequence, MemoryCause, Options, TruthValue};
+use staunch_stark::eval::{
+    Analysis, EvalError, EvalErrorKind, EvolutionSequence, MemoryCause, Monitor, Options, TruthValue,
+};
 use staunch_stark::ir::{Arenas, Column, IrProgram, NameError, PenaltyId};
-use staunch_study::{Error, Model, Spelling};
+use staunch_study::{Advisor, Error, Model};
 
 use super::command::{Query, Word};
 use super::session::Failure;
+use super::settings::{SPELLING, Settings};
 use crate::console::Console;
 use crate::progress::watch;
 use crate::{machine, model};
-
-const SPELLING: Spelling = Spelling { samples: "size", scale: "scale", bootstrap: "m", at: "every" };
 
 /// The values at each of `steps` in turn.
 pub fn answer(
     console: &Console,
     model: &Model,
-    settings: &Options,
+    settings: Settings,
+    monitor: &Monitor,
     query: Query<'_>,
     steps: &[u64],
 ) -> Result<Vec<f64>, Failure> {
     let program = model.program();
     let run = |run: &dyn Fn(Options) -> Result<Vec<f64>, EvalError>| {
         machine::start_threads();
-        let options = Options { max_memory: available_memory(), ..settings.clone() };
+        let options = Options { max_memory: available_memory(), ..settings.options() };
         let with = |monitor| run(Options { monitor, ..options.clone() });
-        watch(console, false, |bar| bar.progress().track(&options.monitor, 1.0, with))
+        watch(console, false, |bar| bar.progress().track(monitor, 1.0, with))
     };
     let values = match query {
         Query::Eval(penalty) => {
             let penalty = find(program, penalty, Arenas::penalty)?;
-            run(&|options| sorted_penalties(program, penalty, steps, options))
+            run(&|options| sorted_penalties(program, penalty, steps, settings.size_or_default(), options))
         }
         Query::Compute { distance, perturbation, applied_at } => {
             let (distance, perturbation) =
                 (find(program, distance, Arenas::distance)?, find(program, perturbation, Arenas::perturbation)?);
             run(&|options| {
-                let analysis = Analysis::new(program, Options { bootstrap: 0, ..options })?;
+                // Only the values are shown, so the published method need not resample.
+                let analysis =
+                    Analysis::new(program, Options { bootstrap: options.bootstrap.and(Some(0)), ..options })?;
+                let last = steps.iter().copied().max();
+                let warning = last.and_then(|last| analysis.idle_distance(distance, perturbation, applied_at, last));
+                console.report(model.sources(), warning.as_slice());
                 Ok(analysis
                     .distance(distance, perturbation, applied_at, steps)?
                     .iter()
@@ -51,11 +58,12 @@ pub fn answer(
         Query::Check(semantics, formula) => {
             let formula = find(program, formula, Arenas::formula)?;
             run(&|options| {
-                Ok(Analysis::new(program, options)?
-                    .verify(&[formula], steps, semantics)?
-                    .iter()
-                    .map(|verdict| number(verdict.truth))
-                    .collect())
+                let advisor = Advisor::new(program, &options, SPELLING);
+                let analysis = Analysis::new(program, options)?;
+                console.report(model.sources(), &analysis.idle_atoms(&[formula]));
+                let verdicts = analysis.verify(&[formula], steps, semantics)?;
+                advisor.advice(verdicts.iter()).iter().for_each(|advice| console.remark(advice));
+                Ok(verdicts.iter().map(|verdict| number(verdict.truth)).collect())
             })
         }
     };
@@ -81,17 +89,18 @@ fn sorted_penalties(
     program: &IrProgram,
     penalty: PenaltyId,
     steps: &[u64],
+    samples: u64,
     options: Options,
 ) -> Result<Vec<f64>, EvalError> {
-    let needed = Bytes(size_of::<f64>() as u64) * options.samples * steps.len() as u64;
+    let needed = Bytes(size_of::<f64>() as u64) * samples * steps.len() as u64;
     let Some(rest) = options.max_memory.0.checked_sub(needed.0) else {
         return Err(
             EvalErrorKind::OutOfMemory { cause: MemoryCause::Samples, needed, limit: options.max_memory }.into()
         );
     };
-    let samples = options.samples as usize;
-    let mut sequence =
-        EvolutionSequence::new(program, &[Column::Penalty(penalty)], Options { max_memory: Bytes(rest), ..options })?;
+    let options = Options { samples: Some(samples), max_memory: Bytes(rest), ..options };
+    let samples = samples as usize;
+    let mut sequence = EvolutionSequence::new(program, &[Column::Penalty(penalty)], options)?;
     sequence.expect(steps.iter().copied().max().unwrap_or(0))?;
 
     let mut values = vec![0.0; samples * steps.len()];

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use staunch_core::{Diagnostic, FileId, Source, Sources, Span, loader};
 use staunch_stark::arena::Arena;
-use staunch_stark::eval::Options;
+use staunch_stark::eval::Monitor;
 use staunch_stark::ir::Declared;
 use staunch_study::Model;
 
 use super::command::{self, Command, HELP, Listing};
 use super::query;
 use super::results::Results;
+use super::settings::Settings;
 use crate::console::{Console, Status};
 use crate::{input, model, output};
 
@@ -29,7 +30,9 @@ pub struct Session<'a> {
     is_interactive: bool,
     /// Where paths start. Empty for the current directory.
     pub directory: PathBuf,
-    pub settings: Options,
+    settings: Settings,
+    /// Every query obeys its cancellation and its fuel.
+    pub monitor: Monitor,
     model: Option<Model>,
     results: Option<Results>,
     pub status: Status,
@@ -38,12 +41,12 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(console: &'a Console, is_interactive: bool) -> Self {
-        let (directory, settings) = (PathBuf::new(), Options { samples: 1, ..Options::default() });
         Self {
             console,
             is_interactive,
-            directory,
-            settings,
+            directory: PathBuf::new(),
+            settings: Settings::default(),
+            monitor: Monitor::default(),
             model: None,
             results: None,
             status: Status::Success,
@@ -59,7 +62,7 @@ impl<'a> Session<'a> {
         while offset < text.len() && !self.has_quit {
             // If a query fails, the `save` after it must not write an older result under its name.
             self.results.take_if(|_| command::is_query(text, offset));
-            let parsed = command::parse(text, &mut offset, &self.settings).map_err(Some);
+            let parsed = command::parse(text, &mut offset, self.settings).map_err(Some);
             let outcome =
                 parsed.and_then(|command| command.map_or(Ok(()), |(command, span)| self.execute(command, span)));
             if let Err(failure) = outcome {
@@ -86,7 +89,7 @@ impl<'a> Session<'a> {
                 self.directory = directory;
             }
             Command::Save(name) => {
-                let suffix = if name.text.ends_with(".csv") { "" } else { ".csv" };
+                let suffix = if name.text.to_ascii_lowercase().ends_with(".csv") { "" } else { ".csv" };
                 let path = self.directory.join(format!("{}{suffix}", name.text));
                 let results = self.results(span)?;
                 let saved = output::replace(&path, |file| results.write(file));
@@ -94,7 +97,8 @@ impl<'a> Session<'a> {
             }
             Command::Set(settings) => self.settings = settings,
             Command::Query(query, steps) => {
-                let values = query::answer(self.console, self.model(span)?, &self.settings, query, &steps)?;
+                let values =
+                    query::answer(self.console, self.model(span)?, self.settings, &self.monitor, query, &steps)?;
                 self.results = Some(Results { values, steps });
                 if self.is_interactive {
                     self.console.remark("Done: `print` shows the result.");
@@ -142,10 +146,7 @@ impl<'a> Session<'a> {
                 names
             }
             Listing::Directory => vec![fs::canonicalize(&directory).map_err(unreadable)?.display().to_string()],
-            Listing::Settings => {
-                let Options { samples, scale, bootstrap, z, seed, .. } = self.settings;
-                vec![format!("size = {samples}\nscale = {scale}\nm = {bootstrap}\nz = {z}\nseed = {seed}")]
-            }
+            Listing::Settings => vec![self.settings.to_string()],
             Listing::Commands => vec![HELP.into()],
             Listing::Formulas => names(&self.model(span)?.program().formulas),
             Listing::Distances => names(&self.model(span)?.program().distances),

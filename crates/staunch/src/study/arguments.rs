@@ -1,13 +1,14 @@
-//! The command line of the commands that run a model.
+//! The command line of the commands that run a model. Most of their flags come from [`super::flags`].
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use staunch_stark::eval::Options;
-use staunch_study::steps::Steps;
-use staunch_study::{Axis, Question, Request, Setting};
+use staunch_core::number::parse_count;
+use staunch_study::steps::half_open_hint;
+use staunch_study::{Axis, Error, Method, Question, Request, Setting};
 
+use super::flags::{Flags, HasMethod};
 use crate::table::Format;
 
 /// A command that puts a request to a model.
@@ -15,7 +16,7 @@ pub trait Ask {
     fn run(&self) -> &Run;
 
     /// The request, but for what [`Run`] adds.
-    fn request(&self) -> Request;
+    fn request(&self) -> Result<Request, Error>;
 
     fn plot(&self) -> Option<&Path> {
         None
@@ -33,24 +34,15 @@ pub struct Simulate {
     /// The last step; the first is 0
     #[arg(long, value_name = "N", value_parser = whole)]
     pub steps: u64,
-    /// Trajectories
-    #[arg(long, value_name = "K", default_value_t = 1, value_parser = at_least_one)]
-    pub samples: u64,
-    /// Print the mean, deviation and quantiles of each column, in place of the samples
-    #[arg(long)]
-    pub summary: bool,
-    /// Variables and penalties to print [default: every variable]
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
-    pub columns: Vec<String>,
-    /// A perturbation to apply
-    #[arg(long, value_name = "NAME")]
-    pub perturbation: Option<String>,
-    /// The step at which the perturbation starts
-    #[arg(long, value_name = "T", default_value_t = 0, requires = "perturbation")]
-    pub applied_at: u64,
+    #[command(flatten)]
+    pub flags: Flags<Self>,
     /// Also draw the mean and the band of each column, nominal against perturbed
     #[arg(long, value_name = "FILE.svg", value_parser = svg())]
     pub plot: Option<PathBuf>,
+}
+
+impl HasMethod for Simulate {
+    const METHOD: Method = Method::Simulate;
 }
 
 impl Ask for Simulate {
@@ -58,16 +50,13 @@ impl Ask for Simulate {
         &self.run
     }
 
-    fn request(&self) -> Request {
-        let Self { steps, summary, columns, perturbation, .. } = self;
-        let question = Question::Simulate {
-            steps: *steps,
-            summary: *summary,
-            columns: columns.clone(),
-            perturbation: perturbation.clone(),
-        };
-        let options = Options { samples: self.samples, ..Options::default() };
-        Request { applied_at: self.applied_at, options, ..Request::new(question) }
+    fn request(&self) -> Result<Request, Error> {
+        self.flags.request(Question::Simulate {
+            steps: self.steps,
+            summary: false,
+            columns: Vec::new(),
+            perturbation: None,
+        })
     }
 
     fn plot(&self) -> Option<&Path> {
@@ -84,14 +73,15 @@ pub struct Distance {
     /// The perturbation to apply
     #[arg(long, value_name = "NAME")]
     pub perturbation: String,
-    /// The step at which the perturbation starts
-    #[arg(long, value_name = "T", default_value_t = 0)]
-    pub applied_at: u64,
     #[command(flatten)]
-    pub estimate: Estimate,
+    pub flags: Flags<Self>,
     /// Also draw the distance with its interval
     #[arg(long, value_name = "FILE.svg", value_parser = svg())]
     pub plot: Option<PathBuf>,
+}
+
+impl HasMethod for Distance {
+    const METHOD: Method = Method::Distance;
 }
 
 impl Ask for Distance {
@@ -99,9 +89,9 @@ impl Ask for Distance {
         &self.run
     }
 
-    fn request(&self) -> Request {
-        let question = Question::Distance { distance: self.distance.clone(), perturbation: self.perturbation.clone() };
-        Request { applied_at: self.applied_at, ..self.estimate.request(question) }
+    fn request(&self) -> Result<Request, Error> {
+        self.flags
+            .request(Question::Distance { distance: self.distance.clone(), perturbation: self.perturbation.clone() })
     }
 
     fn plot(&self) -> Option<&Path> {
@@ -116,11 +106,8 @@ pub struct Verify {
     /// Names of formulas [default: all, in source order]
     #[arg(value_name = "FORMULA")]
     pub formulas: Vec<String>,
-    /// Compare values and not confidence intervals, so that no verdict is unknown
-    #[arg(long)]
-    pub boolean: bool,
     #[command(flatten)]
-    pub estimate: Estimate,
+    pub flags: Flags<Self>,
     /// Also draw the verdicts, over the steps and the swept params
     #[arg(long, value_name = "FILE.svg", value_parser = svg())]
     pub plot: Option<PathBuf>,
@@ -129,13 +116,17 @@ pub struct Verify {
     pub report: Option<PathBuf>,
 }
 
+impl HasMethod for Verify {
+    const METHOD: Method = Method::Verify;
+}
+
 impl Ask for Verify {
     fn run(&self) -> &Run {
         &self.run
     }
 
-    fn request(&self) -> Request {
-        Request { boolean: self.boolean, ..self.estimate.request(Question::Verify { formulas: self.formulas.clone() }) }
+    fn request(&self) -> Result<Request, Error> {
+        self.flags.request(Question::Verify { formulas: self.formulas.clone() })
     }
 
     fn plot(&self) -> Option<&Path> {
@@ -151,19 +142,17 @@ impl Ask for Verify {
 pub struct Margin {
     #[command(flatten)]
     pub run: Run,
-    /// The name of a formula, whose verdict is taken to turn once
+    /// The name of a formula
     pub formula: String,
     /// The param to vary, and its range
     #[arg(long, value_name = "NAME=LO..=HI", value_parser = range)]
     pub param: (String, String, String),
-    /// How near to come to the turn [default: 1/1000 of the range]
-    #[arg(long, value_name = "T", allow_negative_numbers = true)]
-    pub tolerance: Option<f64>,
-    /// Compare values and not confidence intervals, so that no verdict is unknown
-    #[arg(long)]
-    pub boolean: bool,
     #[command(flatten)]
-    pub estimate: Estimate,
+    pub flags: Flags<Self>,
+}
+
+impl HasMethod for Margin {
+    const METHOD: Method = Method::Margin;
 }
 
 impl Ask for Margin {
@@ -171,11 +160,15 @@ impl Ask for Margin {
         &self.run
     }
 
-    fn request(&self) -> Request {
+    fn request(&self) -> Result<Request, Error> {
         let (param, low, high) = self.param.clone();
-        let (formula, low, high) = (self.formula.clone(), Setting::Text(low), Setting::Text(high));
-        let question = Question::Margin { formula, param, low, high, tolerance: self.tolerance };
-        Request { boolean: self.boolean, ..self.estimate.request(question) }
+        self.flags.request(Question::Margin {
+            formula: self.formula.clone(),
+            param,
+            low: Setting::Text(low),
+            high: Setting::Text(high),
+            tolerance: None,
+        })
     }
 }
 
@@ -184,9 +177,6 @@ impl Ask for Margin {
 pub struct Run {
     /// The model: `.stark` or `.jspec`
     pub model: PathBuf,
-    /// The same seed gives the same bytes
-    #[arg(long, value_name = "S", default_value_t = Options::default().seed)]
-    pub seed: u64,
     /// Override a param; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
@@ -197,51 +187,12 @@ pub struct Run {
     #[arg(long, value_name = "NAME=VALUES")]
     pub sweep: Vec<Axis>,
     /// The format of the results
-    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
+    #[arg(short, long, value_name = "FORMAT", default_value = "table", ignore_case = true)]
     pub output: Format,
 }
 
-// What `distance`, `verify` and `margin` take.
-#[derive(Args)]
-pub struct Estimate {
-    /// Steps: `7`, `0,10,50`, or `0..=300:10` (inclusive, with a stride)
-    #[arg(long, value_name = "STEPS", default_value = "0")]
-    pub at: Steps,
-    /// Trajectories in the nominal ensemble
-    #[arg(long, value_name = "K", default_value_t = Options::default().samples, value_parser = at_least_one)]
-    pub samples: u64,
-    /// Perturbed replicas of each nominal sample
-    #[arg(long, value_name = "L", default_value_t = Options::default().scale, value_parser = at_least_one)]
-    pub scale: u64,
-    /// Resamples behind a confidence interval; with 0 it is just the value
-    #[arg(long, value_name = "M", default_value_t = Options::default().bootstrap)]
-    pub bootstrap: u64,
-    /// Half-width of a confidence interval, in standard errors
-    #[arg(long, value_name = "Z", default_value_t = Options::default().z, value_parser = confidence, allow_negative_numbers = true)]
-    pub z: f64,
-}
-
-impl Estimate {
-    fn request(&self, question: Question) -> Request {
-        let Self { samples, scale, bootstrap, z, .. } = *self;
-        Request {
-            at: self.at.clone(),
-            options: Options { samples, scale, bootstrap, z, ..Options::default() },
-            ..Request::new(question)
-        }
-    }
-}
-
 pub fn whole(text: &str) -> Result<u64, &'static str> {
-    text.parse().map_err(|_| "expected a whole number that is not negative")
-}
-
-pub fn at_least_one(text: &str) -> Result<u64, &'static str> {
-    text.parse().ok().filter(|&count| count > 0).ok_or("expected a whole number, at least 1")
-}
-
-pub fn confidence(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|z| (0.0..f64::INFINITY).contains(z)).ok_or("expected a number that is not negative")
+    parse_count(text).ok_or("expected a whole number that is not negative")
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -249,10 +200,11 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim().into(), value.trim().into()))
 }
 
-fn range(text: &str) -> Result<(String, String, String), &'static str> {
+fn range(text: &str) -> Result<(String, String, String), String> {
     const EXPECTED: &str = "expected NAME=LO..=HI, such as `PUSH=0..=1`";
     let (name, range) = assignment(text).map_err(|_| EXPECTED)?;
-    let (low, high) = range.split_once("..=").ok_or(EXPECTED)?;
+    let hint = || if range.contains("..") { half_open_hint(&range) } else { EXPECTED.into() };
+    let (low, high) = range.split_once("..=").ok_or_else(hint)?;
     Ok((name, low.trim().into(), high.trim().into()))
 }
 

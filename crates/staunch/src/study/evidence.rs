@@ -1,51 +1,57 @@
-//! What `verify` shows a person: beside each verdict, the atom that decided it.
+//! What `verify` shows a person: beside each verdict the atom that decided it, and below the table what to do next.
+
+use std::collections::BTreeSet;
 
 use anstyle::{AnsiColor, Style};
-use staunch_stark::eval::Verdict;
-use staunch_study::evidence::{self, HEADINGS};
-use staunch_study::{Cell, Model, Request, Rows, Study};
+use staunch_stark::eval::{TruthValue, Verdict};
+use staunch_study::evidence::{self, Shown};
+use staunch_study::{Cell, Model, Rows, Study};
 
 use crate::table::{Look, Row};
 
-const LOOKS: [Look; HEADINGS.len()] = [Look::Text, Look::Number, Look::Number, Look::Number, Look::Text];
+/// The most commands that are offered to replay witnesses.
+const MOST_REPLAYS: usize = 5;
 
 pub struct Columns<'a> {
     model: &'a Model,
-    samples: u64,
-    count: usize,
+    has_intervals: bool,
 }
 
 impl<'a> Columns<'a> {
-    /// Adds its own to the `headings`, the last of which is the verdict's.
-    pub fn new(
-        model: &'a Model,
-        request: &Request,
-        study: &Study<'_>,
-        headings: &mut Vec<(String, Look)>,
-        colors: bool,
-    ) -> Self {
-        if let Some((_, look)) = headings.last_mut().filter(|_| colors) {
-            *look = Look::Styled(style);
-        }
-        let count = HEADINGS.len() - usize::from(!study.has_intervals());
-        headings.extend(HEADINGS.into_iter().map(String::from).zip(LOOKS).take(count));
-        Self { model, samples: request.options.samples, count }
+    /// Adds its own to the `headings`.
+    pub fn new(model: &'a Model, study: &Study<'_>, headings: &mut Vec<(String, Look)>) -> Self {
+        let has_intervals = study.has_intervals();
+        let look = |heading| if matches!(heading, "deciding atom" | "interval") { Look::Text } else { Look::Number };
+        headings.extend(evidence::headings(has_intervals).into_iter().map(|heading| (heading.into(), look(heading))));
+        Self { model, has_intervals }
     }
 
     pub fn fill(&self, verdict: Option<&Verdict>, row: &mut Row<'_>) {
         if let Some(evidence) = verdict.and_then(|verdict| verdict.evidence) {
-            evidence::cells(self.model.program(), &evidence)[..self.count]
-                .iter()
-                .for_each(|text| row.cell(Cell::Word(text)));
+            let cells = Shown::new(self.model.program(), &evidence).cells(self.has_intervals);
+            cells.for_each(|text| row.cell(Cell::Text(&text)));
         }
-    }
-
-    pub fn advice(&self, rows: &Rows<'_>) -> Option<String> {
-        evidence::advice(rows.verdicts(), self.samples)
     }
 }
 
-fn style(verdict: &str) -> Style {
+/// For the first false verdict that each atom decides, a paragraph with the command that replays its witness.
+pub fn replays(model: &Model, study: &Study<'_>, rows: &Rows<'_>) -> Vec<String> {
+    // No two atoms of a model have the same expression for their threshold.
+    let mut atoms = BTreeSet::new();
+    let replay = |index| {
+        let evidence = rows.verdict(index).filter(|verdict| verdict.truth == TruthValue::False)?.evidence?;
+        if evidence.witness.is_none() || !atoms.insert(evidence.atom.threshold) {
+            return None;
+        }
+        let command = study.replay_command(model.source().name(), rows.point(index), &evidence)?.join(" ");
+        let atom = Shown::new(model.program(), &evidence).atom;
+        let command = command.replace(char::is_control, "\u{fffd}");
+        Some(format!("To replay the run that was pushed furthest in `{atom}`:\n  {command}"))
+    };
+    (0..rows.len()).filter_map(replay).take(MOST_REPLAYS).collect()
+}
+
+pub fn style(verdict: &str) -> Style {
     match verdict {
         "true" => AnsiColor::Green.on_default().bold(),
         "false" => AnsiColor::Red.on_default().bold(),

@@ -2,17 +2,19 @@
 
 pub mod arguments;
 mod evidence;
+mod flags;
 mod printer;
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::slice;
 
-use staunch_core::{Diagnostic, Language, Sources};
+use staunch_core::{Diagnostic, Language};
 use staunch_host::machine::available_memory;
 use staunch_study::plot::Record;
-use staunch_study::{Error, Model, Progress, Question, Request, Setting, Spelling};
+use staunch_study::{Error, Model, Progress, Question, Request, Setting};
 
 use crate::configuration::{self, Schema};
 use crate::console::{Console, Outcome, Status};
@@ -33,12 +35,13 @@ pub fn run(console: &Console, command: &impl Ask) -> Outcome {
         .into_iter()
         .chain(command.report().map(|path| (path, report)))
         .collect();
-    let (Run { model: path, params, .. }, request) = (command.run(), command.request());
+    let Run { model: path, params, .. } = command.run();
+    let request = command.request().map_err(|error| model::report(console, &error))?;
     expect_model_first(console, path, &request.question)?;
     let model = model::open(console, path)?;
     let request = complete(console, &model, command.run(), request)?;
     let study = model.study(&request).map_err(|error| model::report(console, &error))?;
-    console.report(&Sources::default(), staunch_host::warning_of(&model, &request).as_slice());
+    console.report(model.sources(), &study.warnings());
     let mut taken = Vec::from_iter(params.as_deref().into_iter().chain([path.as_path()]));
     for (path, _) in &files {
         output::prepare(console, path, &taken)?;
@@ -94,7 +97,7 @@ fn expect_model_first(console: &Console, model: &Path, question: &Question) -> O
 
 /// Adds to `request` what every command's flags say.
 fn complete(console: &Console, model: &Model, run: &Run, mut request: Request) -> Outcome<Request> {
-    let Run { seed, set, params, sweep, .. } = run;
+    let Run { set, params, sweep, .. } = run;
     if let Some((name, _)) = set.iter().find(|(name, _)| sweep.iter().any(|axis| axis.param == *name)) {
         return Err(model::report(console, &Error::usage(format!("`{name}` is both set and swept"))));
     }
@@ -104,13 +107,28 @@ fn complete(console: &Console, model: &Model, run: &Run, mut request: Request) -
             return Err(console.fail(Status::Usage, error));
         }
     }
+    refuse_two_values(model, set).map_err(|error| model::report(console, &error))?;
     if let Some(path) = params {
         request.params = from_stav(console, model, path)?;
     }
     request.params.extend(set.iter().map(|(name, text)| (name.clone(), Setting::Text(text.clone()))));
-    (request.sweep, request.spelling) = (sweep.clone(), Spelling::FLAGS);
-    (request.options.seed, request.options.max_memory) = (*seed, available_memory());
+    request.sweep = sweep.clone();
+    request.options.max_memory = available_memory();
     Ok(request)
+}
+
+/// Refuses two `--set` flags that give one param different values.
+fn refuse_two_values(model: &Model, set: &[(String, String)]) -> Result<(), Error> {
+    let mut earlier = BTreeMap::new();
+    for (name, text) in set {
+        let value = Setting::Text(text.clone()).resolve(model.program(), name)?;
+        if let Some((other_text, other)) = earlier.insert(name, (text, value))
+            && other != value
+        {
+            return Err(Error::usage(format!("`{name}` is set to both {other_text} and {text}")));
+        }
+    }
+    Ok(())
 }
 
 /// The params that the Stav program at `path` sets. A field that the model cannot take is shown where it is set.

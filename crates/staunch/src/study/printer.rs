@@ -11,9 +11,12 @@ use crate::table::{Format, Look, Table};
 pub struct Printer<'a> {
     console: &'a Console,
     table: Table<io::StdoutLock<'static>>,
+    model: &'a Model,
+    study: &'a Study<'a>,
+    format: Format,
     evidence: Option<evidence::Columns<'a>>,
-    /// What follows the table.
-    advice: Option<String>,
+    /// The paragraphs that follow the rows.
+    advice: Vec<String>,
     least_true: TruthValue,
     /// After an error, nothing more is written.
     written: io::Result<()>,
@@ -25,19 +28,27 @@ impl<'a> Printer<'a> {
         console: &'a Console,
         model: &'a Model,
         request: &'a Request,
-        study: &Study<'_>,
+        study: &'a Study<'a>,
         format: Format,
     ) -> Self {
         let mut headings: Vec<_> =
             study.headings().into_iter().map(|heading| (heading.name, Look::from(heading.kind))).collect();
-        let evidence = (format == Format::Table && matches!(request.question, Question::Verify { .. }))
-            .then(|| evidence::Columns::new(model, request, study, &mut headings, console.colors_stdout));
+        let shows_verdicts = format == Format::Table && matches!(request.question, Question::Verify { .. });
+        if shows_verdicts && console.colors_stdout {
+            let verdicts = headings.iter_mut().filter(|(name, _)| name == "verdict");
+            verdicts.for_each(|(_, look)| *look = Look::Styled(evidence::style));
+        }
+        let evidence =
+            (shows_verdicts && !request.evidence).then(|| evidence::Columns::new(model, study, &mut headings));
         let table = Table::new(io::stdout().lock(), format, headings);
         Self {
             console,
             table,
+            model,
+            study,
+            format,
             evidence,
-            advice: None,
+            advice: Vec::new(),
             least_true: TruthValue::True,
             written: Ok(()),
             is_started: false,
@@ -47,7 +58,12 @@ impl<'a> Printer<'a> {
     pub fn print(&mut self, rows: &Rows<'_>) {
         self.is_started = true;
         self.least_true = rows.verdicts().map(|verdict| verdict.truth).fold(self.least_true, Ord::min);
-        self.advice = self.evidence.as_ref().and_then(|evidence| evidence.advice(rows));
+        if rows.verdicts().next().is_some() {
+            self.advice = self.study.advisor().advice(rows.verdicts());
+            if self.format == Format::Table {
+                self.advice.extend(evidence::replays(self.model, self.study, rows));
+            }
+        }
         if self.written.is_ok() {
             self.written = self.table.rows(rows.len(), |index, row| {
                 rows.row(index, |cell| row.cell(cell));
@@ -70,8 +86,14 @@ impl<'a> Printer<'a> {
         };
         let ended =
             self.written.and_then(|()| if is_complete || self.is_started { self.table.finish() } else { Ok(()) });
-        let advised =
-            ended.and_then(|()| self.advice.iter().try_for_each(|advice| writeln!(io::stdout(), "\n{advice}")));
+        let advised = ended.and_then(|()| {
+            // A program reads CSV and JSON, so there the advice goes to the person, on stderr.
+            if self.format != Format::Table {
+                self.advice.iter().for_each(|advice| self.console.remark(advice));
+                return Ok(());
+            }
+            self.advice.iter().try_for_each(|advice| writeln!(io::stdout(), "\n{advice}"))
+        });
         self.console.written(advised, status)
     }
 }

@@ -1,6 +1,6 @@
 //! The evidence for single verdicts, in plots.
 
-use staunch_stark::eval::{Evidence, Trace, TruthValue, Verdict};
+use staunch_stark::eval::{Ci, Evidence, Method, Options, Trace, TruthValue, Verdict};
 use staunch_stark::ir::Column;
 
 use crate::plot::distances;
@@ -20,6 +20,11 @@ const MOST_TRACES: usize = 4;
 /// The steps of the penalties that are shown, at least.
 const SHORTEST: u64 = 10;
 
+/// More samples than this would not move the band of a penalty by a pixel that matters.
+const MOST_SAMPLES_OF_A_BAND: u64 = 10_000;
+
+const WITNESS: &str = "The sample whose two runs are furthest apart where the distance was seen.";
+
 /// The `rows` of a formula that are worth a closer look: all of a few, or else for each truth value the one that came
 /// nearest to its threshold.
 pub fn select(rows: impl Iterator<Item = usize>, verdicts: &[Verdict]) -> Vec<(usize, Evidence)> {
@@ -33,23 +38,30 @@ pub fn select(rows: impl Iterator<Item = usize>, verdicts: &[Verdict]) -> Vec<(u
     [TruthValue::False, TruthValue::Unknown, TruthValue::True].into_iter().filter_map(nearest).copied().collect()
 }
 
-/// The atomic distances behind `evidence` at `point`, and the penalties that they compare. It is this `share` of the work.
+/// The atomic distances behind `evidence` at `point`, the penalties that they compare, and those penalties in the two runs
+/// of the `witness`. It is this `share` of the work.
 pub fn figures(
     study: &Study<'_>,
     run: &Run<'_>,
     point: usize,
     evidence: &Evidence,
+    witness: Option<u64>,
     share: f64,
 ) -> Result<Vec<Figure>, Error> {
-    let (program, atom, start) = (&study.program, evidence.atom, evidence.step);
-    let traces = run.track(share * 0.8, |mut options| {
-        if !study.has_intervals() {
-            options.bootstrap = 0;
-        }
+    let program = &study.program;
+    let Evidence { atom, step: start, .. } = *evidence;
+    let traces = run.track(share * 0.8, |options| {
+        let options = match study.method {
+            Method::Paired { .. } => {
+                Options { samples: Some(evidence.samples), max_samples: None, scale: None, ..options }
+            }
+            Method::Bootstrap { .. } if study.has_intervals() => options,
+            Method::Bootstrap { .. } => Options { bootstrap: Some(0), ..options },
+        };
         run.member(point, None).analysis(options)?.trace(atom.distance, atom.perturbation, start)
     });
     let mut traces = traces.map_err(|error| study.failed(&error, study.swept(point)))?;
-    let (count, under) = (traces.len(), &program.perturbations[atom.perturbation].name);
+    let count = traces.len();
     traces.truncate(MOST_TRACES);
 
     let mut distances = Figure {
@@ -62,42 +74,67 @@ pub fn figures(
     let mut columns: Vec<_> = traces.iter().map(|trace| trace.penalty).collect();
     columns.sort();
     columns.dedup();
-    let columns: Vec<_> = columns.into_iter().map(Column::Penalty).collect();
-    let end = traces.iter().filter_map(|trace| Some(trace.values.last()?.0)).fold(start + SHORTEST, u64::max);
-    let bands = |perturbation| {
-        let task = Simulate { last: end, summary: true, columns: columns.clone(), perturbation };
-        Bands::simulate(run, &task, point, start.saturating_sub((end - start) / 4)..=end, share * 0.1)
+    let ensemble = Simulate {
+        last: traces.iter().filter_map(|trace| Some(trace.values.last()?.0)).fold(start + SHORTEST, u64::max),
+        summary: true,
+        columns: columns.into_iter().map(Column::Penalty).collect(),
+        perturbation: Some((atom.perturbation, start)),
+        samples: evidence.samples.min(MOST_SAMPLES_OF_A_BAND),
+        first_sample: 0,
     };
-    let (nominal, perturbed) =
-        match bands(None).and_then(|nominal| Ok((nominal, bands(Some((atom.perturbation, start)))?))) {
-            Ok(both) => both,
+    let mut wanted = vec![("The penalties that they compare".into(), BANDS, ensemble.clone())];
+    if let Some(witness) = witness {
+        let task = Simulate { samples: 1, first_sample: witness, ..ensemble };
+        wanted.push((format!("The witness: sample {witness}"), WITNESS, task));
+    }
+    let mut figures = vec![distances];
+    for (title, note, task) in wanted {
+        match penalties(study, run, point, &task, share * 0.1) {
+            Ok(panels) => figures.push(Figure { title, notes: vec![note.into()], panels }),
             // The verdict stands: it did not ask for the penalties at every one of these steps.
             Err(error) if error.kind == ErrorKind::Runtime => {
-                distances.notes.push(format!("The penalties cannot be shown: {}.", error.diagnostics[0].message));
-                return Ok(vec![distances]);
+                figures[0].notes.push(format!("{title} cannot be shown: {}.", error.diagnostics[0].message));
             }
             Err(error) => return Err(error),
-        };
-    let panels = columns.iter().enumerate().map(|(index, &column)| {
-        let style = |name, colour| Style::line(name, colour, Stroke::Solid).banded(true);
+        }
+    }
+    Ok(figures)
+}
+
+/// A panel for each column of the perturbed simulation `task`, against the nominal one.
+fn penalties(study: &Study<'_>, run: &Run<'_>, point: usize, task: &Simulate, share: f64) -> Result<Vec<Panel>, Error> {
+    let (perturbation, start) = task.perturbation.expect("an atom has a perturbation");
+    let under = &study.program.perturbations[perturbation].name;
+    let steps = start.saturating_sub((task.last - start) / 4)..=task.last;
+    let nominal =
+        Bands::simulate(run, &Simulate { perturbation: None, ..task.clone() }, point, steps.clone(), share / 2.0)?;
+    let perturbed = Bands::simulate(run, task, point, steps, share / 2.0)?;
+    let panel = |(index, &column)| {
+        let style = |name, colour| Style::line(name, colour, Stroke::Solid).banded(task.samples > 1);
         let curves = vec![
             nominal.curve(index, style("nominal".into(), BLUE)),
             perturbed.curve(index, style(format!("under {under}"), ORANGE)),
         ];
         trajectories::panel(
-            program,
+            &study.program,
             column,
             Curves { curves, rules: vec![Rule::start(under, start)], ..Curves::default() },
         )
-    });
-    Ok(vec![
-        distances,
-        Figure { title: "The penalties that they compare".into(), notes: vec![BANDS.into()], panels: panels.collect() },
-    ])
+    };
+    Ok(task.columns.iter().enumerate().map(panel).collect())
 }
 
 fn distance(study: &Study<'_>, trace: &Trace, evidence: &Evidence) -> Panel {
-    let points = trace.values.iter().map(|&(step, ci)| Point::of_interval(step as f64, ci)).collect();
+    let points = trace
+        .values
+        .iter()
+        .map(|&(step, ci)| {
+            Point::of_interval(
+                step as f64,
+                if study.has_intervals() { ci } else { Ci { low: ci.value, high: ci.value, ..ci } },
+            )
+        })
+        .collect();
     let style = Style::line("distance", BLUE, Stroke::Solid).banded(study.has_intervals());
     let curves = Curves {
         curves: vec![Curve { style, points: Thinner::thin(points) }],

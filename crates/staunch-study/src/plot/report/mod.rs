@@ -3,12 +3,13 @@
 mod cases;
 mod recipe;
 
-use staunch_stark::eval::{Evidence, TruthValue, Verdict};
+use staunch_stark::eval::{Evidence, Method, TruthValue, Verdict};
 use staunch_stark::ir::FormulaId;
 
 use super::figure::{Figure, colours};
 use super::markup::{Text, put};
 use super::{WIDTH, svg, verdicts};
+use crate::evidence::Shown;
 use crate::run::Run;
 use crate::{Cell, Error, Progress, Study, evidence};
 
@@ -19,6 +20,9 @@ const NARROW: f64 = 360.0;
 const MOST_ROWS: usize = 2000;
 const MOST_CASES: usize = 24;
 
+/// The formulas that have a section. Those with the least true verdicts come first.
+const MOST_SECTIONS: usize = MOST_CASES;
+
 const TRUTHS: [TruthValue; 3] = [TruthValue::True, TruthValue::Unknown, TruthValue::False];
 
 pub fn page(
@@ -27,7 +31,9 @@ pub fn page(
     verdicts: &[Verdict],
     progress: &Progress,
 ) -> Result<String, Error> {
-    let mut report = Report { study, formulas, verdicts, page: String::new() };
+    let mut report =
+        Report { study, formulas, verdicts, sections: Vec::from_iter(0..formulas.len()), page: String::new() };
+    report.choose_sections();
     report.head();
     report.summary();
     report.table();
@@ -41,6 +47,8 @@ struct Report<'a> {
     study: &'a Study<'a>,
     formulas: &'a [FormulaId],
     verdicts: &'a [Verdict],
+    /// The positions of the formulas that have a section, in ascending order.
+    sections: Vec<usize>,
     page: String,
 }
 
@@ -64,6 +72,14 @@ impl Report<'_> {
 
     fn name(&self, position: usize) -> String {
         Text(&self.study.program.formulas[self.formulas[position]].name).to_string()
+    }
+
+    fn choose_sections(&mut self) {
+        let mut sections = std::mem::take(&mut self.sections);
+        sections.sort_by_cached_key(|&position| self.rows(position).map(|row| self.verdicts[row].truth).min());
+        sections.truncate(MOST_SECTIONS);
+        sections.sort_unstable();
+        self.sections = sections;
     }
 
     fn head(&mut self) {
@@ -95,7 +111,7 @@ impl Report<'_> {
 
     fn summary(&mut self) {
         put!(self.page, r#"<ul class="summary">"#);
-        for position in 0..self.formulas.len() {
+        for position in self.sections.clone() {
             let truths: Vec<_> = self.rows(position).map(|row| self.verdicts[row].truth).collect();
             let counts =
                 TRUTHS.into_iter().filter_map(|truth| match truths.iter().filter(|&&other| other == truth).count() {
@@ -107,7 +123,12 @@ impl Report<'_> {
             put!(self.page, r##"<li><a href="#formula-{position}"><code>{name}</code></a> {counts}</li>"##);
         }
         put!(self.page, "</ul>");
-        if let Some(advice) = evidence::advice(self.verdicts.iter(), self.study.request.options.samples) {
+        if self.sections.len() < self.formulas.len() {
+            let (shown, all) = (self.sections.len(), self.formulas.len());
+            put!(self.page, "<p>These are the {shown} of the {all} formulas that have the least true verdicts.</p>");
+        }
+        put!(self.page, "<p>{}</p>", self.promise());
+        for advice in self.study.advisor().advice(self.verdicts.iter()) {
             let parts = advice.split('`').enumerate().map(|(index, part)| match index % 2 {
                 0 => Text(part).to_string(),
                 _ => format!("<code>{}</code>", Text(part)),
@@ -118,6 +139,23 @@ impl Report<'_> {
         self.figure(&verdicts::figure(self.study, self.formulas, self.verdicts));
     }
 
+    /// How far the verdicts can be trusted.
+    fn promise(&self) -> String {
+        match self.study.method {
+            _ if self.study.request.boolean => {
+                "These verdicts compare estimates alone, so chance may have decided them.".into()
+            }
+            Method::Bootstrap { .. } => {
+                "These verdicts use the published bootstrap, which makes no promise of being right.".into()
+            }
+            Method::Paired { confidence, .. } => format!(
+                "Each true or false is wrong with a probability of at most {}, if no penalty spans more than its reach: \
+                 the range that is proved for it, or else the larger of 1 and twice what the samples span.",
+                Cell::Real(evidence::rounded(1.0 - confidence, 4))
+            ),
+        }
+    }
+
     fn figure(&mut self, figure: &Figure) {
         let [wide, narrow] = [WIDTH, NARROW].map(|width| svg::draw(figure, width));
         put!(self.page, r#"<figure><div class="wide">{wide}</div><div class="narrow">{narrow}</div></figure>"#);
@@ -125,10 +163,11 @@ impl Report<'_> {
 
     fn table(&mut self) {
         let (study, count) = (self.study, self.verdicts.len());
-        let columns = evidence::HEADINGS.len() - usize::from(!study.has_intervals());
+        let has_intervals = study.has_intervals();
+        let evidence_headings = evidence::headings(has_intervals);
         put!(self.page, r#"<div class="table" tabindex="0"><table><thead><tr>"#);
-        let headings = study.headings().into_iter().map(|heading| heading.name);
-        for heading in headings.chain(evidence::HEADINGS[..columns].iter().map(ToString::to_string)) {
+        let headings = study.headings().into_iter().filter(|heading| !heading.may_be_empty).map(|heading| heading.name);
+        for heading in headings.chain(evidence_headings.iter().map(ToString::to_string)) {
             put!(self.page, r#"<th scope="col">{}</th>"#, Text(&heading));
         }
         put!(self.page, "</tr></thead><tbody>");
@@ -136,9 +175,13 @@ impl Report<'_> {
             let (point, position, step) = self.subject(row);
             let params =
                 study.grid.point(point).map(|value| Text(&Cell::of(value, &study.program).to_string()).to_string());
-            let evidence =
-                verdict.evidence.map(|evidence| evidence::cells(&study.program, &evidence)).unwrap_or_default();
-            let evidence = evidence[..columns].iter().map(|cell| Text(cell).to_string());
+            let evidence = match &verdict.evidence {
+                Some(evidence) => Shown::new(&study.program, evidence)
+                    .cells(has_intervals)
+                    .map(|cell| Text(&cell).to_string())
+                    .collect(),
+                None => vec![String::new(); evidence_headings.len()],
+            };
             let cells = params.chain([self.name(position), step.to_string(), badge(verdict.truth)]).chain(evidence);
             put!(self.page, "<tr><td>{}</td></tr>", Vec::from_iter(cells).join("</td><td>"));
         }
@@ -152,12 +195,12 @@ impl Report<'_> {
     }
 
     fn evidence(&mut self, run: &Run<'_>) -> Result<(), Error> {
-        let each = (MOST_CASES / self.formulas.len().max(1)).max(1);
+        let each = MOST_CASES / self.sections.len().max(1);
         let mut selected: Vec<_> =
-            (0..self.formulas.len()).map(|position| cases::select(self.rows(position), self.verdicts)).collect();
+            self.sections.iter().map(|&position| cases::select(self.rows(position), self.verdicts)).collect();
         selected.iter_mut().for_each(|cases| cases.truncate(each));
         let share = 1.0 / selected.iter().flatten().count() as f64;
-        for (position, cases) in selected.into_iter().enumerate() {
+        for (position, cases) in self.sections.clone().into_iter().zip(selected) {
             let (name, count) = (self.name(position), self.verdicts.len() / self.formulas.len());
             put!(self.page, r#"<h2 id="formula-{position}">Evidence for <code>{name}</code></h2>"#);
             match cases.len() {
@@ -178,16 +221,27 @@ impl Report<'_> {
             study.assignments(study.swept(point)).iter().map(|assignment| format!(", {assignment}")).collect();
         put!(self.page, "<h3>{} at step {step}{}</h3>", badge(self.verdicts[row].truth), Text(&with));
 
-        let [atom, applied_at, seen_at, value, interval] = evidence::cells(&study.program, evidence);
+        let Shown { atom, applied_at, seen_at, distance, interval, samples } = Shown::new(&study.program, evidence);
         let interval = if study.has_intervals() { format!(", in {interval}") } else { String::new() };
         let seen = evidence.measurement.attained_at.map_or(String::new(), |_| format!(", seen at step {seen_at}"));
         put!(
             self.page,
-            "<p>With its perturbation applied at step {applied_at}, <code>{}</code> is {}: the distance is {value}{interval}{seen}.</p>",
+            "<p>With its perturbation applied at step {applied_at}, <code>{}</code> is {}: the distance is {distance}{interval}{seen}, from {samples} samples.</p>",
             Text(&atom),
             evidence.truth
         );
-        cases::figures(study, run, point, evidence, share)?.iter().for_each(|figure| self.figure(figure));
+        let replay = study
+            .replay_command(study.file_name(), point, evidence)
+            .filter(|_| self.verdicts[row].truth == TruthValue::False);
+        let witness = evidence.witness.filter(|_| replay.is_some());
+        cases::figures(study, run, point, evidence, witness, share)?.iter().for_each(|figure| self.figure(figure));
+        if let Some(replay) = replay {
+            put!(
+                self.page,
+                "<p>This command prints the perturbed run of the witness, and without its perturbation the nominal one.</p>"
+            );
+            recipe::command(&mut self.page, &replay);
+        }
         Ok(())
     }
 }

@@ -1,0 +1,208 @@
+//! Works out what a request can need before anything runs: which runs, what they cost, and how much must be remembered.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use staunch_core::limits::Bytes;
+
+use super::Analysis;
+use super::estimates::AtomSteps;
+use super::method::Sampling;
+use crate::engine::monitor::Cost;
+use crate::engine::options::admit;
+use crate::eval::{EvalError, EvalErrorKind, MemoryCause, Verdict};
+use crate::ir::{DistanceIr, DistanceRef, FormulaId, FormulaIr, PenaltyId, PerturbationId};
+use crate::limits::MAX_STEP;
+use crate::logic::demand::Demand;
+use crate::logic::distance::AtomicDistance;
+use crate::logic::steps::StepSet;
+use crate::semantics::constants::Constants;
+
+/// The fuel for reducing one pair to its share of an estimate, which may take sorting.
+const FUEL_FOR_A_PAIR: f64 = 4.0;
+
+/// The size of some runs, whatever the number of samples.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Work {
+    /// The last step of the nominal ensemble.
+    pub nominal_steps: u64,
+    /// The steps of all the perturbed runs together.
+    pub perturbed_steps: u64,
+    /// The estimates to make: one for each atomic distance at each step of each perturbed run.
+    pub estimates: u64,
+    /// The evaluations of a node at a step.
+    pub evaluations: u64,
+}
+
+impl Work {
+    /// What it costs with this `sampling`, and with the model's constants evaluated once.
+    pub fn cost(self, constants: &Constants, sampling: Sampling) -> Cost {
+        self.cost_of_runs(constants, sampling) + Cost::of_fuel(constants.operations as f64)
+    }
+
+    pub fn cost_of_runs(self, constants: &Constants, sampling: Sampling) -> Cost {
+        let step = Cost::of_step(&constants.program);
+        // The initial values cost as much as a step.
+        let nominal = (step * self.nominal_steps + Cost::of_fuel(step.fuel)) * sampling.samples();
+        let (step, fuel_for_a_value) = match sampling {
+            // The nominal run may have to be repeated beside each perturbed one.
+            Sampling::Paired { .. } => (step + Cost::of_fuel(step.fuel), FUEL_FOR_A_PAIR),
+            Sampling::Bootstrap { resampling, .. } => (step, (2 + resampling.resamples / 8) as f64),
+        };
+        let perturbed = step * self.perturbed_steps + Cost::of_fuel(fuel_for_a_value) * self.estimates;
+        nominal + perturbed * sampling.perturbed_runs() + Cost::of_fuel(self.evaluations as f64)
+    }
+}
+
+/// What a request may come to ask of a [`Comparison`](super::comparison::Comparison).
+#[derive(Clone, Default)]
+pub(super) struct Scope {
+    pub penalties: BTreeSet<PenaltyId>,
+    pub perturbations: Vec<PerturbationId>,
+    /// Whether there can be more than one perturbed run.
+    pub has_many_runs: bool,
+    /// Whether the estimates of one run can be asked for more than once.
+    pub shares_runs: bool,
+    /// The most estimates of one perturbed run.
+    pub estimates: u64,
+    /// What the distances and the formulas take to remember.
+    pub memory: Bytes,
+}
+
+/// What one distance asks of one perturbed run.
+pub(super) struct DistancePlan {
+    pub root: DistanceRef,
+    pub demand: Demand<DistanceRef>,
+    /// From the step at which the perturbation starts.
+    pub atoms: AtomSteps,
+}
+
+impl DistancePlan {
+    /// For `root` at `steps`, with the perturbation applied at `start`.
+    pub fn new(
+        constants: &Constants,
+        root: DistanceRef,
+        steps: &StepSet,
+        start: u64,
+        max_memory: Bytes,
+    ) -> Result<Self, EvalError> {
+        let demand = Demand::new(constants, [root], steps, max_memory)?;
+        let mut ranges = BTreeMap::<AtomicDistance, Vec<_>>::new();
+        for (&node, need) in &demand.nodes {
+            if let DistanceIr::Atom(direction, penalty) = constants.program.distance_nodes[node] {
+                ranges.entry(AtomicDistance { penalty, direction }).or_default().extend(need.steps.ranges());
+            }
+        }
+        let atoms = ranges.into_iter().map(|(atom, ranges)| (atom, StepSet::new(ranges).from(start))).collect();
+        Ok(Self { root, demand, atoms })
+    }
+
+    pub fn work(&self, start: u64) -> Work {
+        let last = last_step(&self.atoms);
+        Work {
+            nominal_steps: last,
+            perturbed_steps: last.saturating_sub(start),
+            estimates: count_estimates(&self.atoms),
+            evaluations: self.demand.evaluations,
+        }
+    }
+
+    /// That of a request for this distance alone.
+    pub fn scope(&self, perturbation: PerturbationId) -> Scope {
+        Scope {
+            penalties: self.atoms.keys().map(|atom| atom.penalty).collect(),
+            perturbations: vec![perturbation],
+            has_many_runs: false,
+            shares_runs: false,
+            estimates: count_estimates(&self.atoms),
+            memory: self.demand.memory,
+        }
+    }
+}
+
+fn last_step(atoms: &AtomSteps) -> u64 {
+    atoms.values().filter_map(StepSet::last).max().unwrap_or(0)
+}
+
+fn count_estimates(atoms: &AtomSteps) -> u64 {
+    atoms.values().map(StepSet::len).sum()
+}
+
+/// What some formulas ask at some steps.
+pub(super) struct VerifyPlan {
+    pub steps: StepSet,
+    /// Each distance that an atom names, at step 0. From any other start it looks equally far ahead.
+    pub distances: BTreeMap<DistanceRef, DistancePlan>,
+    /// For each perturbation, the distances that may be needed under it, and the starts at which.
+    pub starts: BTreeMap<PerturbationId, BTreeMap<DistanceRef, StepSet>>,
+    pub scope: Scope,
+    /// That of the first round, if no atom can be skipped.
+    pub work: Work,
+}
+
+impl VerifyPlan {
+    pub fn new(analysis: &Analysis, formulas: &[FormulaId], steps: &[u64]) -> Result<Self, EvalError> {
+        let constants = &*analysis.constants;
+        let ir = &constants.program;
+        let max_memory = analysis.options.max_memory;
+        let results = Bytes(size_of::<Verdict>() as u64) * (formulas.len() as u64 + 1) * steps.len() as u64;
+        let steps = StepSet::of(steps);
+        let roots = formulas.iter().map(|&formula| ir.formulas[formula].root);
+        let demand = Demand::new(constants, roots, &steps, max_memory)?;
+        let mut plan = Self {
+            steps,
+            distances: BTreeMap::new(),
+            starts: BTreeMap::new(),
+            scope: Scope { shares_runs: formulas.len() > 1, memory: demand.memory + results, ..Scope::default() },
+            work: Work { evaluations: demand.evaluations, ..Work::default() },
+        };
+
+        // 1. Find the distance, the perturbation and the starts of each atom.
+        for (&node, need) in &demand.nodes {
+            let FormulaIr::Atom(atom) = ir.formula_nodes[node] else { continue };
+            let root = ir.distances[atom.distance].root;
+            if !plan.distances.contains_key(&root) {
+                let distance = DistancePlan::new(constants, root, &StepSet::of(&[0]), 0, max_memory)?;
+                plan.scope.memory = plan.scope.memory + distance.demand.memory;
+                admit(max_memory, 1, &[(plan.scope.memory, MemoryCause::Steps)])?;
+                plan.distances.insert(root, distance);
+            }
+            let evaluations = need.steps.len().saturating_mul(plan.distances[&root].demand.evaluations);
+            plan.work.evaluations = plan.work.evaluations.saturating_add(evaluations);
+            plan.scope.shares_runs |= plan.starts.contains_key(&atom.perturbation);
+            let starts = plan.starts.entry(atom.perturbation).or_default().entry(root).or_default();
+            *starts = starts.union(&need.steps);
+        }
+
+        // 2. Add up the runs. One serves all the distances under the same perturbation and start.
+        let mut runs = 0;
+        for (&perturbation, distances) in &plan.starts {
+            let atoms = plan.atoms(distances.keys().copied(), 0);
+            let horizon = last_step(&atoms);
+            let estimates = count_estimates(&atoms);
+            let starts = StepSet::new(distances.values().flat_map(StepSet::ranges));
+            runs += starts.len();
+            let work = &mut plan.work;
+            work.nominal_steps = work.nominal_steps.max(starts.last().unwrap_or(0) + horizon);
+            work.perturbed_steps = work.perturbed_steps.saturating_add(starts.len().saturating_mul(horizon));
+            work.estimates = work.estimates.saturating_add(starts.len().saturating_mul(estimates));
+            plan.scope.perturbations.push(perturbation);
+            plan.scope.penalties.extend(atoms.keys().map(|atom| atom.penalty));
+            plan.scope.estimates = plan.scope.estimates.max(estimates);
+        }
+        plan.scope.has_many_runs = runs > 1;
+        if plan.work.nominal_steps > MAX_STEP {
+            return Err(EvalErrorKind::StepTooFar(plan.work.nominal_steps).into());
+        }
+        Ok(plan)
+    }
+
+    /// The atoms of all of `distances`, with the perturbation applied at `start`.
+    pub fn atoms(&self, distances: impl IntoIterator<Item = DistanceRef>, start: u64) -> AtomSteps {
+        let mut all = AtomSteps::new();
+        for (&atom, steps) in distances.into_iter().flat_map(|distance| &self.distances[&distance].atoms) {
+            let known = all.entry(atom).or_default();
+            *known = known.union(&steps.shifted(start));
+        }
+        all
+    }
+}

@@ -1,0 +1,283 @@
+//! Searches for the verdicts of one formula: each round gives more samples to the atoms that are still open.
+//!
+//! An atom keeps the value of the first round that decides it, and a verdict stops at the first round that decides it or
+//! must be its last. Neither looks at another verdict, so a result does not depend on what else is asked.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use super::Analysis;
+use super::comparison::{Comparison, Run};
+use super::estimates::{AtomEstimates, Intervals, Readings};
+use super::method::{Sampling, Schedule};
+use super::plan::{VerifyPlan, Work};
+use crate::engine::monitor::Cost;
+use crate::eval::{Doubt, EvalError, EvalErrorKind, Evidence, Round, Stop, TruthValue, Verdict};
+use crate::ir::{Atom, DistanceRef, FormulaIr, FormulaRef, PerturbationId};
+use crate::logic::demand::Demand;
+use crate::logic::distance::DistanceEvaluator;
+use crate::logic::formula::{AtomSource, FormulaEvaluator, Judgement};
+use crate::logic::risk;
+use crate::stats::{Ends, Risk};
+
+/// By default, a verdict gets no round that costs more fuel than this, which is about a minute of one core.
+const MOST_FUEL_FOR_A_ROUND: f64 = 2e10;
+
+/// A threshold of 0 gets no more pairs than this, unless one of them has differed.
+const MOST_PAIRS_WITH_NO_DIFFERENCE: u64 = 65_536;
+
+/// The verdicts of the formula `root` at the steps of `plan`, in ascending order.
+///
+/// Each may be wrong with `risk`. Without one, an atom goes by the interval that its estimates come with.
+pub(super) fn verdicts(
+    analysis: &Analysis,
+    plan: &VerifyPlan,
+    schedule: &Schedule,
+    comparison: &mut Comparison<'_>,
+    root: FormulaRef,
+    risk: Option<Risk>,
+) -> Result<Vec<Verdict>, EvalError> {
+    let Analysis { constants, options, .. } = analysis;
+    let demand = Demand::new(constants, [root], &plan.steps, options.max_memory)?;
+    let one_step = Demand::of_one_step(constants, root, options.max_memory)?;
+    // A formula is either true or false, so only one of its two ends can be wrong, and each may take the whole risk.
+    let risks = risk.map(|risk| risk::of_atoms(constants, root, &one_step, Ends::both(risk)));
+    let atoms = Atoms {
+        analysis,
+        plan,
+        schedule,
+        comparison,
+        round: 0,
+        risks,
+        distance_risks: HashMap::default(),
+        numbers: HashMap::default(),
+        states: Vec::new(),
+        open_runs: BTreeMap::new(),
+    };
+    let widest = atoms.widest_round(&one_step);
+    let mut evaluator = FormulaEvaluator::new(constants, &options.monitor, &demand, atoms);
+
+    let unknown = Verdict { truth: TruthValue::Unknown, evidence: None, stop: None };
+    let mut verdicts = vec![unknown; plan.steps.len() as usize];
+    // The index and the step of each verdict that gets the next round.
+    let mut open_rows: Vec<_> = plan.steps.ranges().flatten().enumerate().collect();
+    for round in 0..schedule.rounds.len() {
+        evaluator.start_round();
+        evaluator.source.start_round(round)?;
+        let mut still_open = Vec::new();
+        for (row, step) in open_rows {
+            let judgement = match evaluator.judge(root, step) {
+                Err(EvalError { kind: EvalErrorKind::OutOfMemory { .. }, .. }) if round > 0 => {
+                    verdicts[row].stop = Some(Stop::Memory);
+                    continue;
+                }
+                outcome => outcome?,
+            };
+            let is_unknown = judgement.truth == TruthValue::Unknown;
+            let stop = if is_unknown { evaluator.source.stop(judgement, step, widest) } else { None };
+            let evidence = judgement.evidence.map(|number| evaluator.source.states[number as usize].evidence);
+            verdicts[row] = Verdict { truth: judgement.truth, evidence, stop };
+            if is_unknown && stop.is_none() {
+                still_open.push((row, step));
+            }
+        }
+        open_rows = still_open;
+        if open_rows.is_empty() {
+            break;
+        }
+    }
+    Ok(verdicts)
+}
+
+/// What a round takes for one verdict at step 0 if every atom is open.
+#[derive(Clone, Copy)]
+struct WidestRound {
+    /// As in [`Judgement::open_cost`].
+    open_cost: f64,
+    last_start: u64,
+}
+
+/// An atom of the formula, with its perturbation applied at one step.
+struct AtomState {
+    evidence: Evidence,
+    /// The last round in which it was measured.
+    round: usize,
+    /// Whether it is unknown, and more samples could decide it.
+    is_open: bool,
+}
+
+/// Measures the atoms of one formula, and remembers them from round to round.
+struct Atoms<'a, 'b> {
+    analysis: &'a Analysis,
+    plan: &'a VerifyPlan,
+    schedule: &'a Schedule,
+    comparison: &'a mut Comparison<'b>,
+    round: usize,
+    /// The risks of each atom of the formula, and those of the atoms of its distance once they are needed.
+    risks: Option<BTreeMap<FormulaRef, Ends<Risk>>>,
+    distance_risks: HashMap<FormulaRef, BTreeMap<DistanceRef, Ends<Risk>>>,
+    /// The index in `states` of each atom and start.
+    numbers: HashMap<(FormulaRef, u64), u32>,
+    states: Vec<AtomState>,
+    /// The distances that the round before left open, by perturbation and start.
+    open_runs: BTreeMap<(PerturbationId, u64), BTreeSet<DistanceRef>>,
+}
+
+impl Atoms<'_, '_> {
+    fn root_of(&self, atom: Atom) -> DistanceRef {
+        self.analysis.constants.program.distances[atom.distance].root
+    }
+
+    /// What the run for one atom costs with this `sampling`, once the nominal ensemble has reached its start.
+    fn cost_of_run(&self, distance: DistanceRef, sampling: Sampling) -> Cost {
+        let work = self.plan.distances[&distance].work(0);
+        Work { nominal_steps: 0, ..work }.cost_of_runs(&self.analysis.constants, sampling)
+    }
+
+    /// The fuel that one more pair takes for `atom`.
+    fn open_cost(&self, atom: Atom) -> f64 {
+        let sampling = self.schedule.rounds[0];
+        self.cost_of_run(self.root_of(atom), sampling).fuel / sampling.samples() as f64
+    }
+
+    /// What it costs to take the nominal ensemble to `step`.
+    fn cost_of_nominal(&self, step: u64, sampling: Sampling) -> Cost {
+        Work { nominal_steps: step, ..Work::default() }.cost_of_runs(&self.analysis.constants, sampling)
+    }
+
+    fn widest_round(&self, one_step: &Demand<FormulaRef>) -> WidestRound {
+        let mut widest = WidestRound { open_cost: 0.0, last_start: 0 };
+        for (&node, need) in &one_step.nodes {
+            if let FormulaIr::Atom(atom) = self.analysis.constants.program.formula_nodes[node] {
+                widest.open_cost += self.open_cost(atom) * need.steps.len() as f64;
+                widest.last_start = widest.last_start.max(need.steps.last().unwrap_or(0));
+            }
+        }
+        widest
+    }
+
+    /// Notes which runs `round` may need, and tells the monitor. The first round was paid for with the request.
+    fn start_round(&mut self, round: usize) -> Result<(), EvalError> {
+        self.round = round;
+        self.open_runs.clear();
+        for AtomState { evidence, .. } in self.states.iter().filter(|state| state.is_open && state.round + 1 == round) {
+            let distance = self.root_of(evidence.atom);
+            self.open_runs.entry((evidence.atom.perturbation, evidence.step)).or_default().insert(distance);
+        }
+
+        let monitor = &self.analysis.options.monitor;
+        let sampling = self.schedule.rounds[round];
+        let mut sample_steps = 0.0;
+        if let Some(last_start) = self.open_runs.keys().map(|&(_, start)| start).max() {
+            let nominal = self.cost_of_nominal(last_start, sampling);
+            monitor.fuel.take(nominal.fuel as u64)?;
+            let runs = self.open_runs.values().flatten().map(|&distance| self.cost_of_run(distance, sampling));
+            // The nominal ensemble takes each step too, unless its values are in the cache.
+            sample_steps = nominal.sample_steps + 2.0 * runs.map(|cost| cost.sample_steps).sum::<f64>();
+        }
+        if self.schedule.is_search {
+            monitor.enter(Round { number: round as u64 + 1, pairs: sampling.samples() }, sample_steps);
+        }
+        Ok(())
+    }
+
+    /// Why the verdict at `step`, which this round has left unknown, gets no next round. `None` if it gets one.
+    fn stop(&self, judgement: Judgement, step: u64, widest: WidestRound) -> Option<Stop> {
+        if !self.schedule.is_search {
+            return Some(Stop::FixedSamples);
+        }
+        if judgement.open_cost == 0.0 {
+            return Some(Stop::NoDifference);
+        }
+        let Some(&next) = self.schedule.rounds.get(self.round + 1) else { return Some(Stop::MaxSamples) };
+        let fuel = judgement.open_cost.min(widest.open_cost) * next.samples() as f64
+            + self.cost_of_nominal(step + widest.last_start, next).fuel;
+        (self.schedule.limits_cost && fuel > MOST_FUEL_FOR_A_ROUND).then_some(Stop::Cost)
+    }
+
+    /// The estimates for `distance` in `run`. The run also serves the other distances that are likely to need it.
+    fn estimate(&mut self, run: Run, distance: DistanceRef) -> Result<AtomEstimates, EvalError> {
+        let own = self.plan.atoms([distance], run.start);
+        if self.comparison.can_share_runs() && !self.comparison.knows(run, &own) {
+            let mut distances = if self.round == 0 {
+                let all = self.plan.starts[&run.perturbation].iter();
+                all.filter(|(_, starts)| starts.rank(run.start).is_some()).map(|(&other, _)| other).collect()
+            } else {
+                self.open_runs.remove(&(run.perturbation, run.start)).unwrap_or_default()
+            };
+            distances.insert(distance);
+            if distances.len() > 1 {
+                match self.comparison.estimate(run, self.plan.atoms(distances, run.start)) {
+                    // The error may belong to a distance that is never needed, and then it must not end the request.
+                    Err(error) if error.moment.is_some() => {}
+                    outcome => return outcome,
+                }
+            }
+        }
+        self.comparison.estimate(run, own)
+    }
+
+    /// Measures `atom`, which is the formula's `node`, with the samples of this round.
+    fn measure(&mut self, node: FormulaRef, atom: Atom, start: u64) -> Result<AtomState, EvalError> {
+        let Analysis { constants, options, .. } = self.analysis;
+        let distance = &self.plan.distances[&self.root_of(atom)];
+        let sampling = self.schedule.rounds[self.round];
+        if self.round > 0 {
+            options.monitor.fuel.take(self.cost_of_run(distance.root, sampling).fuel as u64)?;
+        }
+        let estimates = self.estimate(Run { sampling, perturbation: atom.perturbation, start }, distance.root)?;
+
+        let intervals = self.risks.as_ref().map(|risks| {
+            let risks = self.distance_risks.entry(node).or_insert_with(|| {
+                let whole = risk::of_distance(risks[&node], atom.relation);
+                risk::of_atoms(constants, distance.root, &distance.demand, whole)
+            });
+            Intervals { risks, looks: self.schedule.looks() }
+        });
+        let samples = sampling.samples();
+        let readings = Readings { estimates: &estimates, samples, intervals };
+        let reading = DistanceEvaluator::new(constants, &options.monitor, &distance.demand, readings)
+            .read(distance.root, start)?;
+
+        let threshold = constants.real(atom.threshold);
+        let (truth, doubt) = reading.compare(atom.relation, threshold, samples);
+        let is_hopeless = matches!(doubt, Some(Doubt::ZeroThreshold { .. }))
+            && !reading.has_difference
+            && samples >= MOST_PAIRS_WITH_NO_DIFFERENCE;
+        let evidence = Evidence {
+            atom,
+            step: start,
+            measurement: reading.measurement,
+            threshold,
+            truth,
+            samples,
+            witness: reading.witness.map(u64::from),
+            doubt,
+        };
+        Ok(AtomState { evidence, round: self.round, is_open: doubt.is_some() && !is_hopeless })
+    }
+}
+
+impl AtomSource for Atoms<'_, '_> {
+    fn judge(&mut self, node: FormulaRef, atom: Atom, start: u64) -> Result<Judgement, EvalError> {
+        let number = match self.numbers.get(&(node, start)) {
+            Some(&number) => {
+                let AtomState { round, is_open, .. } = self.states[number as usize];
+                if is_open && round < self.round {
+                    self.states[number as usize] = self.measure(node, atom, start)?;
+                }
+                number
+            }
+            None => {
+                let state = self.measure(node, atom, start)?;
+                let number = self.states.len() as u32;
+                self.states.push(state);
+                self.numbers.insert((node, start), number);
+                number
+            }
+        };
+        let state = &self.states[number as usize];
+        Ok(Judgement::of_atom(&state.evidence, number, if state.is_open { self.open_cost(atom) } else { 0.0 }))
+    }
+}

@@ -1,0 +1,339 @@
+//! The distance between two distributions, estimated from independent pairs, with an interval that holds at any count.
+//!
+//! In each pair x is the nominal penalty and y the perturbed one. [`PairedEstimate::new`] reduces the pairs to a few
+//! numbers, from which [`PairedEstimate::interval`] makes an interval for any risk. `docs/statistics.md` has the proof.
+
+use super::mean::{MeanBound, Moments};
+use super::summary::{Sum, extremes, safe_scale};
+use super::test_function::TestFunction;
+use super::{Ci, Ends, Looks, Risk, binomial, sort};
+use crate::ir::Direction;
+
+/// With fewer pairs than this, the values that were seen say nothing about the reach.
+pub(crate) const FEWEST_FOR_A_REACH: u64 = 30;
+
+/// What is known of the values of a penalty before any is seen.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Support {
+    /// The greatest value minus the least. It may be infinite.
+    pub width: f64,
+    /// Whether those two are the only values, as with a bool.
+    pub is_two_valued: bool,
+}
+
+/// All that an interval needs to know of the pairs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PairedEstimate {
+    /// The distance between the two sorted samples.
+    pub value: f64,
+    /// The most that the penalty's values are taken to span.
+    pub reach: f64,
+    /// The first of the pairs that moved furthest in the direction of the distance, if any moved that way.
+    pub witness: Option<u32>,
+    /// Whether x and y differ in some pair.
+    pub has_difference: bool,
+    pairs: u64,
+    is_two_sided: bool,
+    sample: Sample,
+}
+
+/// In both cases the values are negated for `>`, so that a one-sided distance always counts a rise.
+#[derive(Clone, Copy, Debug)]
+enum Sample {
+    TwoValued { rises: u64, falls: u64 },
+    Real(RealSample),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct RealSample {
+    /// Of y − x.
+    difference: Moments,
+    /// Of the part of y − x that the distance counts: max(0, y − x), or |y − x| if it is two-sided.
+    counted: Moments,
+    /// The standard deviation of x plus that of y, or infinity where it is not needed.
+    summed_sd: f64,
+    /// Of f(y) − f(x), for a [`TestFunction`] f, over the pairs that f was not fitted on.
+    fitted: Option<Moments>,
+}
+
+/// The first so many of `pairs` fit the test function.
+fn fitting_pairs(pairs: u64) -> u64 {
+    pairs / 4
+}
+
+impl PairedEstimate {
+    /// The pairs are `nominal[i]` and `perturbed[i]`. There is at least one, and all the values are finite.
+    pub fn new(nominal: &[f64], perturbed: &[f64], direction: Direction, support: Support) -> Self {
+        let pairs = Pairs {
+            nominal,
+            perturbed,
+            factor: if direction == Direction::Down { -1.0 } else { 1.0 },
+            is_two_sided: direction == Direction::Both,
+        };
+        if support.is_two_valued && support.width <= 1e300 {
+            pairs.estimate_two_valued(support.width)
+        } else {
+            pairs.estimate_real(support.width)
+        }
+    }
+
+    /// The interval whose ends are wrong, at any of the `looks`, with at most their `risks`.
+    pub fn interval(&self, risks: Ends<Risk>, looks: Looks) -> Ci {
+        let (low, high) = match self.sample {
+            Sample::TwoValued { rises, falls } => self.binomial_ends(rises, falls, risks, looks),
+            Sample::Real(_) if self.reach == f64::INFINITY => (0.0, f64::INFINITY),
+            Sample::Real(sample) => (self.low_end(sample, risks.low, looks), self.high_end(sample, risks.high, looks)),
+        };
+        Ci { value: self.value, low: low.max(0.0).min(self.value), high: high.min(self.reach).max(self.value) }
+    }
+
+    /// The part of the interval's upper half that the reach alone causes. A two-valued penalty's reach is no assumption,
+    /// and has no such part.
+    pub fn width_from_reach(&self, risk: Risk, looks: Looks) -> f64 {
+        match self.sample {
+            Sample::TwoValued { .. } => 0.0,
+            Sample::Real(_) => MeanBound::new(self.pairs, self.reach, risk, looks).gap(0.0),
+        }
+    }
+
+    /// All three ends follow from one bound, that on the mean of f(y) − f(x) for the best f, so they share its risk.
+    fn high_end(&self, sample: RealSample, risk: Risk, looks: Looks) -> f64 {
+        let bound = MeanBound::new(self.pairs, self.reach, risk, looks);
+        let by_pairing = sample.counted.mean + bound.gap(sample.counted.sd);
+        let by_differences = bound.upper_end(self.value, sample.difference.root_mean_square());
+        let by_spread = self.value + bound.gap(sample.summed_sd);
+        by_pairing.min(by_differences).min(by_spread)
+    }
+
+    /// Half of the risk goes to the straight lines, f(x) = x and for `<>` also f(x) = −x, and half to the fitted function.
+    fn low_end(&self, sample: RealSample, risk: Risk, looks: Looks) -> f64 {
+        let end = |Moments { mean, sd }, pairs, risk| {
+            mean - MeanBound::new(pairs, self.reach + mean.max(0.0), risk, looks).gap(sd)
+        };
+        let by_line = if self.is_two_sided {
+            let mean = sample.difference.mean.abs();
+            end(Moments { mean, ..sample.difference }, self.pairs, risk.divided_by(4.0))
+        } else {
+            end(sample.difference, self.pairs, risk.divided_by(2.0))
+        };
+        // Each look fits another function, so each needs a share of its own.
+        let fitted_risk = risk.divided_by(2.0 * looks.count as f64);
+        let by_fit =
+            sample.fitted.map_or(0.0, |fitted| end(fitted, self.pairs - fitting_pairs(self.pairs), fitted_risk));
+        by_line.max(by_fit)
+    }
+
+    /// The distance is the probability of a rise less that of a fall, times the gap between the two values.
+    fn binomial_ends(&self, rises: u64, falls: u64, risks: Ends<Risk>, looks: Looks) -> (f64, f64) {
+        let (more, fewer) = if self.is_two_sided { (rises.max(falls), rises.min(falls)) } else { (rises, falls) };
+        let signs = if self.is_two_sided { 2.0 } else { 1.0 };
+        let high_risk = risks.high.divided_by(2.0 * looks.count as f64);
+        let low_risk = risks.low.divided_by(2.0 * looks.count as f64 * signs);
+        let upper = |events, risk| binomial::upper_bound(events, self.pairs, risk);
+        let lower = |events, risk| binomial::lower_bound(events, self.pairs, risk);
+
+        let low = if more > fewer { lower(more, low_risk) - upper(fewer, low_risk) } else { 0.0 };
+        let high = upper(more, high_risk) - lower(fewer, high_risk);
+        // Samples never prove a distance of exactly 0, whatever the type of the penalty.
+        let least_high = if more < fewer { upper(0, high_risk) } else { 0.0 };
+        (self.reach * low, self.reach * high.max(least_high))
+    }
+}
+
+/// The pairs, to be read with each value times `factor`.
+#[derive(Clone, Copy)]
+struct Pairs<'a> {
+    nominal: &'a [f64],
+    perturbed: &'a [f64],
+    factor: f64,
+    is_two_sided: bool,
+}
+
+/// The values that are summed side by side, so that no addition waits for the one before.
+const LANES: usize = 4;
+
+impl Pairs<'_> {
+    fn count(self) -> u64 {
+        self.nominal.len() as u64
+    }
+
+    #[inline(always)]
+    fn difference(self, x: f64, y: f64) -> f64 {
+        y * self.factor - x * self.factor
+    }
+
+    /// The part of a `difference` that the distance counts.
+    #[inline(always)]
+    fn counted(self, difference: f64) -> f64 {
+        let fall = if self.is_two_sided { -difference } else { 0.0 };
+        if difference > fall { difference } else { fall }
+    }
+
+    /// The first pair that has moved by `distance`, if that is a move.
+    fn first_at(self, distance: f64) -> Option<u32> {
+        let is_it = |(&x, &y): (&f64, &f64)| self.counted(self.difference(x, y)) == distance;
+        (distance > 0.0).then(|| self.nominal.iter().zip(self.perturbed).position(is_it))?.map(|index| index as u32)
+    }
+
+    /// Folds all the pairs into one accumulator for each lane. The order is fixed, so the bits are too.
+    #[inline(always)]
+    fn fold<const N: usize>(self, add: impl Fn([f64; N], f64, f64) -> [f64; N]) -> [[f64; LANES]; N] {
+        let mut lanes = [[0.0; LANES]; N];
+        let mut add_to = |lane: usize, x, y| {
+            let sums = add(std::array::from_fn(|index| lanes[index][lane]), x, y);
+            (0..N).for_each(|index| lanes[index][lane] = sums[index]);
+        };
+        let (xs, last_xs) = self.nominal.as_chunks::<LANES>();
+        let (ys, last_ys) = self.perturbed.as_chunks::<LANES>();
+        for (xs, ys) in xs.iter().zip(ys) {
+            (0..LANES).for_each(|lane| add_to(lane, xs[lane], ys[lane]));
+        }
+        last_xs.iter().zip(last_ys).for_each(|(&x, &y)| add_to(0, x, y));
+        lanes
+    }
+
+    fn estimate_two_valued(self, gap: f64) -> PairedEstimate {
+        let counts = self.fold(|[rises, falls], x, y| {
+            let difference = self.difference(x, y);
+            [rises + if difference > 0.0 { 1.0 } else { 0.0 }, falls + if difference < 0.0 { 1.0 } else { 0.0 }]
+        });
+        let [rises, falls] = counts.map(total);
+        let has_witness = rises > 0.0 || self.is_two_sided && falls > 0.0;
+        PairedEstimate {
+            value: self.counted(rises - falls).abs() / self.count() as f64 * gap,
+            reach: gap,
+            witness: self.first_at(if has_witness { gap } else { 0.0 }),
+            has_difference: rises + falls > 0.0,
+            pairs: self.count(),
+            is_two_sided: self.is_two_sided,
+            sample: Sample::TwoValued { rises: rises as u64, falls: falls as u64 },
+        }
+    }
+
+    fn estimate_real(mut self, proven_width: f64) -> PairedEstimate {
+        // 1. The reach, and a scale at which no square overflows.
+        let (least_x, greatest_x) = extremes(self.nominal);
+        let (least_y, greatest_y) = extremes(self.perturbed);
+        let least = least_x.min(least_y);
+        let greatest = greatest_x.max(greatest_y);
+        let assumed =
+            if self.count() < FEWEST_FOR_A_REACH { f64::INFINITY } else { (2.0 * (greatest - least)).max(1.0) };
+        let scale = safe_scale(greatest.max(-least));
+        self.factor *= scale;
+
+        // 2. The moments of the differences.
+        let larger = |a: f64, b: f64| if a > b { a } else { b };
+        let [sum, squares, counted_sum, counted_squares, rise, fall] = self.fold(|sums: [f64; 6], x, y| {
+            let difference = self.difference(x, y);
+            let counted = self.counted(difference);
+            [
+                sums[0] + difference,
+                sums[1] + difference * difference,
+                sums[2] + counted,
+                sums[3] + counted * counted,
+                larger(difference, sums[4]),
+                larger(-difference, sums[5]),
+            ]
+        });
+        let [largest_rise, largest_fall] = [rise, fall].map(|lanes| lanes.into_iter().fold(0.0, f64::max));
+        let largest_move = self.counted(largest_rise).max(self.counted(-largest_fall));
+        let difference = Moments::from_sums(total(sum), total(squares), self.count());
+        let counted = Moments::from_sums(total(counted_sum), total(counted_squares), self.count());
+
+        // 3. The estimate. If all the pairs move the same way, so do all the quantiles, and nothing needs sorting.
+        let (value, summed_sd, fitted) = if largest_rise > 0.0 && largest_fall > 0.0 {
+            let (value, fitted) = self.sorted_estimate(difference.mean);
+            (value, self.summed_sd(least), fitted)
+        } else {
+            (self.mean_move(counted, largest_move), f64::INFINITY, None)
+        };
+        let sample = RealSample {
+            difference: difference.divided_by(scale),
+            counted: counted.divided_by(scale),
+            summed_sd: summed_sd / scale,
+            fitted: fitted.map(|fitted| fitted.divided_by(scale)),
+        };
+        PairedEstimate {
+            value: value.abs() / scale,
+            reach: proven_width.min(assumed),
+            witness: self.first_at(largest_move),
+            has_difference: largest_rise > 0.0 || largest_fall > 0.0,
+            pairs: self.count(),
+            is_two_sided: self.is_two_sided,
+            sample: Sample::Real(sample),
+        }
+    }
+
+    /// The mean of the counted moves. Where they are all alike it is summed again without rounding errors, because
+    /// `--boolean` may compare it with a threshold that is exactly that move.
+    fn mean_move(self, counted: Moments, largest_move: f64) -> f64 {
+        if largest_move == 0.0 || counted.mean < largest_move * (1.0 - 1e-6) {
+            return counted.mean;
+        }
+        let moves = self.nominal.iter().zip(self.perturbed).map(|(&x, &y)| self.counted(self.difference(x, y)));
+        moves.fold(Sum::default(), Sum::add).mean(self.nominal.len())
+    }
+
+    /// The standard deviation of x plus that of y. Measuring from a value among them, `origin`, keeps the digits.
+    fn summed_sd(self, origin: f64) -> f64 {
+        let sums = self.fold(|sums: [f64; 4], x, y| {
+            let x = self.difference(origin, x);
+            let y = self.difference(origin, y);
+            [sums[0] + x, sums[1] + x * x, sums[2] + y, sums[3] + y * y]
+        });
+        let [x_sum, x_squares, y_sum, y_squares] = sums.map(total);
+        Moments::from_sums(x_sum, x_squares, self.count()).sd + Moments::from_sums(y_sum, y_squares, self.count()).sd
+    }
+
+    /// The distance between the sorted samples, and the moments under a fitted function if a line falls short of it.
+    fn sorted_estimate(self, mean_difference: f64) -> (f64, Option<Moments>) {
+        let mut moved = self.moved(0..self.nominal.len());
+        let (xs, ys) = sorted_halves(&mut moved);
+        let moves = xs.iter().zip(ys).map(|(x, y)| self.counted(y - x));
+        let value = moves.fold(Sum::default(), Sum::add).mean(self.nominal.len());
+        drop(moved);
+
+        // Leaving a candidate for the low end out is always safe, and this one would add next to nothing.
+        if self.counted(mean_difference) >= 0.999 * value {
+            return (value, None);
+        }
+        let fitting = fitting_pairs(self.count()) as usize;
+        let mut fitted_on = self.moved(0..fitting);
+        let (xs, ys) = sorted_halves(&mut fitted_on);
+        let fitted = TestFunction::fit(xs, ys, self.is_two_sided).map(|function| {
+            let tried_on = self.moved(fitting..self.nominal.len());
+            let (xs, ys) = tried_on.split_at(tried_on.len() / 2);
+            function.moments(xs, ys, self.count() - fitting as u64)
+        });
+        (value, fitted)
+    }
+
+    /// The x of each pair in `range` that has moved, and then the y of each.
+    ///
+    /// A pair with x = y adds the same to both distribution functions, so it changes no distance.
+    fn moved(self, range: std::ops::Range<usize>) -> Vec<f64> {
+        let all = range.len();
+        let mut values = vec![0.0; 2 * all];
+        let mut count = 0;
+        for (&x, &y) in self.nominal[range.clone()].iter().zip(&self.perturbed[range]) {
+            values[count] = x * self.factor;
+            values[all + count] = y * self.factor;
+            count += usize::from(x != y);
+        }
+        values.copy_within(all..all + count, count);
+        values.truncate(2 * count);
+        values
+    }
+}
+
+fn total(lanes: [f64; LANES]) -> f64 {
+    lanes.into_iter().sum()
+}
+
+fn sorted_halves(values: &mut [f64]) -> (&[f64], &[f64]) {
+    let half = values.len() / 2;
+    if half > 0 {
+        sort::sort_columns(values, half);
+    }
+    values.split_at(half)
+}
