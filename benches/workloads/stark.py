@@ -168,7 +168,7 @@ def nested(formula: str, flags: str) -> Job:
 def nested_always(size: int) -> Job:
     formula = rf"""distance d = \G[0, 100] \F[0, 100] rise;
 formula f = \G[0, {20 * size}] \G[0, {10 * size}] \D[d, shove] <= 9;"""
-    return nested(formula, "--samples 100")
+    return nested(formula, "--samples 1000")
 
 
 @WORKLOADS.add
@@ -176,7 +176,7 @@ def nested_until(size: int) -> Job:
     formula = rf"""distance d = rise \U[0, 20] (\G[0, 10] rise);
 formula safe = \D[d, shove] <= 9; formula far = \D[d, shove] > 9;
 formula f = \G[0, {50 * size}] !(safe \U[0, {50 * size}] (safe \U[0, {50 * size}] far));"""
-    return nested(formula, "--samples 100")
+    return nested(formula, "--samples 1000")
 
 
 @WORKLOADS.add
@@ -187,7 +187,7 @@ def long_windows(size: int) -> Job:
 
 @WORKLOADS.add
 def one_large_atom(size: int) -> Job:
-    return nested(r"formula f = \D[rise, shove] <= 9;", f"--samples {20_000 * size}")
+    return nested(r"formula f = \D[rise, shove] <= 9;", f"--samples {200_000 * size}")
 
 
 THRESHOLD = TANK.replace("<= 0.45", "<= LIMIT").replace("param LAST", "param LIMIT = 0.45;\nparam LAST")
@@ -195,12 +195,29 @@ THRESHOLD = TANK.replace("<= 0.45", "<= LIMIT").replace("param LAST", "param LIM
 
 @WORKLOADS.add
 def single_verdict(size: int) -> Job:
-    return command(THRESHOLD, f"verify --samples {100 * size}")
+    return command(THRESHOLD, f"verify --samples {1000 * size}")
 
 
 @WORKLOADS.add
 def sweep_of_100_thresholds(size: int) -> Job:
-    return command(THRESHOLD, f"verify --samples {100 * size} --sweep LIMIT=0.01..=1:0.01")
+    return command(THRESHOLD, f"verify --samples {1000 * size} --sweep LIMIT=0.01..=1:0.01")
+
+
+@WORKLOADS.add
+def search_that_never_decides(size: int) -> Job:
+    """Its pairs move both ways, so every round sorts them, and fits a function."""
+    model = r"""variables { real x = 0; bool spare = false; }
+environment { if (spare) x' = N[0, 1]; else x' = N[0, 1]; }
+penalty level = x;
+perturbation switch = [spare <- true]@0;
+distance worst = \G[1, 20] <> level;
+formula f = \D[worst, switch] <= 0.00001;"""
+    return command(model, f"verify --max-samples {100_000 * size}")
+
+
+@WORKLOADS.add
+def margin_of_a_threshold(size: int) -> Job:
+    return command(THRESHOLD, f"margin tolerates_bias --param LIMIT=0..=1 --max-samples {5000 * size}")
 
 
 @WORKLOADS.add
@@ -216,7 +233,7 @@ def sweep_of_tiny_runs(size: int) -> Job:
 
 @WORKLOADS.add
 def report(size: int) -> Job:
-    return command(THRESHOLD, f"verify --samples 100 --sweep LIMIT=0..={size}:0.001 --report r.html --plot p.svg")
+    return command(THRESHOLD, f"verify --samples 1000 --sweep LIMIT=0..={size}:0.001 --report r.html --plot p.svg")
 
 
 @WORKLOADS.add

@@ -12,7 +12,7 @@ def margins(study)!:
             tolerance = 0.05,
             params = design,
             sweep = {"HOURS": study["attack_hours"]},
-            samples = study["samples"],
+            max_samples = study["max_samples"],
         )
         for row in found:
             rows.append({

@@ -5,9 +5,7 @@ load("assert.star", "assert")
 def verdict(design, bias)!:
     study = try stav.eval("study.stav")
     model = try stark.open("tower.stark")
-    rows = try model.verify(
-        "always_holds", params = study["designs"][design] | {"BIAS": bias}, samples = 200
-    )
+    rows = try model.verify("always_holds", params = study["designs"][design] | {"BIAS": bias})
     return rows[0]["verdict"]
 
 def test_the_tower_of_today_falls_to_a_bias_of_one_metre()!:

@@ -30,7 +30,7 @@ TEXTS = """() => [...document.querySelectorAll("svg")].filter(svg => svg.checkVi
 def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     (folder / NAME).write_text(f"{HOSTILE}\n{TOWER.read_text()}")
-    flags = ["--sweep", "BIAS=0..=3:0.25", "--samples", "50", "--report", "report.html"]
+    flags = ["--sweep", "BIAS=0..=3:0.25", "--max-samples", "2000", "--report", "report.html"]
     assert subprocess.run([os.environ["STAUNCH"], "verify", NAME, *flags], cwd=folder, check=False).returncode == 4
     return folder / "report.html"
 
@@ -57,6 +57,8 @@ def test_a_report_is_whole_legible_and_inert(report, width):
         assert page.text_content("pre.model") == (report.parent / NAME).read_text()
         assert page.locator("tbody tr").count() == 26
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        if width >= 1280:
+            assert page.locator(".table").evaluate("table => table.scrollWidth <= table.clientWidth")
 
         figures = page.evaluate(TEXTS)
         assert len(figures) == page.locator("figure").count() >= 5

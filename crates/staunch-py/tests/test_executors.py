@@ -1,5 +1,6 @@
 """A sweep on one of the standard library's executors gives the local result, or the local error."""
 
+import functools
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
@@ -40,9 +41,27 @@ def test_the_result_is_the_local_one(
 
 
 def test_a_result_with_no_rows_keeps_its_columns(pool: Executor) -> None:
-    model = staunch.Model.from_source("param P = 1; variables { int n = P; }")
-    with pytest.warns(staunch.Warning, match="no formula"):
-        assert_same(model.verify(sweep={"P": [1, 2]}, executor=pool, tasks=2), model.verify(sweep={"P": [1, 2]}))
+    ask = functools.partial(staunch.Model.from_source("param P = 1;").simulate, 1, summary=True, sweep={"P": [1, 2]})
+    assert_same(ask(executor=pool, tasks=2), ask())
+
+
+def test_the_points_of_a_margin_may_differ_in_their_rows(pool: Executor) -> None:
+    model = staunch.Model.from_source(
+        r"""param P = 0; param END = 0; param OTHER = 0; variables { real x = OTHER; } penalty r = x;
+        perturbation p = [x <- x + (P > 2 && P < END ? 9 : 0)]@0; distance d = < r; formula f = \D[d, p] <= 1;"""
+    )
+    ask = functools.partial(model.margin, "f", "P", 0, 10, samples=1, sweep={"END": [7, 99], "OTHER": [0, 1]})
+    assert ask()["last_true"].tolist() == [2, 7, 2, 7, 2, 2]
+    assert_same(ask(executor=pool, tasks=2), ask())
+
+
+def test_a_warning_of_the_request_is_issued(pool: Executor) -> None:
+    model = staunch.Model.from_source(
+        r"""variables { real x = 0; } penalty r = x; perturbation p = [x <- 1]@5; distance d = < r;
+        formula f = \D[d, p] <= 1;"""
+    )
+    with pytest.warns(staunch.Warning, match="acts only after"):
+        model.verify(executor=pool)
 
 
 def test_an_iterator_is_read_once(kinds: staunch.Model, pool: Executor) -> None:

@@ -51,6 +51,13 @@ READERS: dict[str, Any] = {
         (KINDS, "verify", {}, "OiO"),
         (
             KINDS,
+            "verify --evidence --confidence 0.9 --max-samples 3000 --sweep PUSH=0,1",
+            {"evidence": True, "confidence": 0.9, "max_samples": 3000, "sweep": {"PUSH": [0, 1]}},
+            "fOiOOfffffff",
+        ),
+        (KINDS, "simulate --steps 2 --sample 77", {"steps": 2, "sample": 77}, "iifibO"),
+        (
+            KINDS,
             "verify calm --at 0,4 --samples 40 --sweep LIMIT=0..=2:0.125",
             {"formula": "calm", "at": (0, 4), "samples": 40, "sweep": {"LIMIT": np.arange(17) / 8}},
             "fOiO",
@@ -83,13 +90,13 @@ def test_a_result_is_the_commands(path: Path, words: str, arguments: dict[str, A
 
 
 def test_a_side_that_the_range_does_not_reach_is_nan(kinds: staunch.Model) -> None:
-    result = kinds.margin("calm", "PARTS", 1, 5, samples=20, params={"LIMIT": 50})
+    result = kinds.margin("calm", "PARTS", 1, 5, params={"LIMIT": 50})
     assert result["last_true"].tolist() == [5.0]
     assert np.isnan(result["first_false"]).tolist() == [True]
 
 
 def test_a_margin_is_never_rounded(kinds: staunch.Model) -> None:
-    error = failure(lambda: kinds.margin("calm", "PARTS", 1, 2**53 + 1, samples=20, params={"LIMIT": 50}))
+    error = failure(lambda: kinds.margin("calm", "PARTS", 1, 2**53 + 1, params={"LIMIT": 50}))
     assert "9007199254740993 is too large" in str(error)
 
 
@@ -114,7 +121,7 @@ def test_a_result_that_cannot_fit_is_refused(tower: staunch.Model) -> None:
         assert (error.kind, error.diagnostics[0]["code"]) == ("program", "K0404")
         assert "the result needs" in str(error)
     assert len(tower.simulate(999, samples=1000, max_memory=40e6)["level"]) == 10**6
-    assert "lower `samples` or `scale`" in str(failure(lambda: tower.verify(samples=10**5, max_memory=1e6)))
+    assert "lower `samples`" in str(failure(lambda: tower.verify(samples=10**5, max_memory=1e6)))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -41,7 +41,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut verdicts = Vec::new();
     for index in 0..count {
         program.set_param("PUSH", Value::Real(4.0 * index as f64 / count as f64))?;
-        let analysis = Analysis::new(&program, Options { samples: 20, scale: 2, ..Options::default() })?;
+        let analysis = Analysis::new(&program, Options::default())?;
         verdicts.push(analysis.check(program.formula("calm")?, 0)?);
     }
     println!("{} were true", verdicts.iter().filter(|&&verdict| verdict == TruthValue::True).count());

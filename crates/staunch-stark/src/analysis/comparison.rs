@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use staunch_core::limits::Bytes;
 
 use super::Analysis;
+use super::abstract_run::AbstractRun;
 use super::estimates::{AtomEstimates, AtomSteps, Estimate, Series};
-use super::exactness::Exactness;
 use super::method::Sampling;
 use super::nominal::{Nominal, NominalSettings};
 use super::plan::Scope;
@@ -53,8 +53,6 @@ struct CompiledModel {
     engine: Engine,
     /// The engine's columns, in order.
     penalties: Vec<PenaltyId>,
-    /// For paired runs, what is known of each of them.
-    supports: Vec<Support>,
 }
 
 impl<'a> Comparison<'a> {
@@ -137,8 +135,7 @@ impl CompiledModel {
             needs_dataflow: matches!(sampling, Sampling::Paired { .. }),
         };
         let engine = Engine::new(Arc::clone(&analysis.constants), &analysis.options, purpose)?;
-        let supports = engine.dataflow.iter().flat_map(|flow| (0..columns.len()).map(|column| flow.support(column)));
-        Ok(Self { supports: supports.collect(), engine, penalties })
+        Ok(Self { engine, penalties })
     }
 }
 
@@ -146,8 +143,8 @@ impl CompiledModel {
 struct Runner {
     sampling: Sampling,
     nominal: Nominal,
-    /// For paired runs, that of the nominal run.
-    exactness: Option<Exactness>,
+    /// For paired runs, what is known of the nominal run at the last start.
+    abstract_run: Option<AbstractRun>,
     /// The most probes of a batch, unless one step has more.
     batch_size: usize,
     perturbed_values: Vec<u64>,
@@ -212,7 +209,7 @@ impl Runner {
         Ok(Self {
             sampling,
             nominal,
-            exactness: is_paired.then(|| Exactness::new(&model.engine)),
+            abstract_run: is_paired.then(|| AbstractRun::new(&model.engine)),
             batch_size,
             perturbed_values: Vec::new(),
             keeps_resamples: matches!(sampling, Sampling::Bootstrap { resampling, .. } if keeps_resamples(resampling)),
@@ -227,7 +224,7 @@ impl Runner {
         run: Run,
         wanted: AtomSteps,
     ) -> Result<BTreeMap<AtomicDistance, Series>, EvalError> {
-        let CompiledModel { engine, penalties, supports } = model;
+        let CompiledModel { engine, penalties } = model;
         let Analysis { cache, options, .. } = analysis;
 
         // 1. List the penalties to record, in the order of their steps.
@@ -245,8 +242,8 @@ impl Runner {
         let draws = if let Sampling::Paired { .. } = run.sampling { Draws::Paired } else { Draws::Independent };
         let origin = self.nominal.origin(engine, cache, run.start)?;
         let mut ensemble = origin.replicate(&engine.tape, run.sampling.scale() as usize, run.perturbation, draws);
-        let perturb = |nominal: &mut Exactness| nominal.perturbed(engine, run.perturbation, run.start);
-        let mut exactness = self.exactness.as_mut().map(perturb).transpose()?;
+        let perturb = |nominal: &mut AbstractRun| nominal.perturbed(engine, run.perturbation, run.start);
+        let mut abstract_run = self.abstract_run.as_mut().map(perturb).transpose()?;
 
         let mut rest = probes.as_slice();
         while let Some(first) = rest.first() {
@@ -283,7 +280,7 @@ impl Runner {
                     perturbed,
                 }));
             }
-            let estimates = match (run.sampling, &mut exactness) {
+            let estimates = match (run.sampling, &mut abstract_run) {
                 (Sampling::Bootstrap { resampling, z_bits }, _) => {
                     let bootstrap = Bootstrap {
                         resampling,
@@ -294,10 +291,10 @@ impl Runner {
                     let draw = || Arc::clone(self.resamples.get_or_insert_with(|| cache.resamples(resampling)));
                     bootstrap_estimates(&bootstrap, &columns, || self.keeps_resamples.then(draw))
                 }
-                (Sampling::Paired { .. }, exactness) => {
-                    let exactness = exactness.as_mut().expect("a runner of paired runs has it");
-                    let causes = columns.iter().map(|columns| exactness.causes(engine, columns.probe));
-                    paired_estimates(&columns, &causes.collect::<Result<Vec<_>, _>>()?, supports)
+                (Sampling::Paired { .. }, abstract_run) => {
+                    let abstract_run = abstract_run.as_mut().expect("a runner of paired runs has it");
+                    let known = columns.iter().map(|columns| abstract_run.penalty(engine, columns.probe));
+                    paired_estimates(&columns, &known.collect::<Result<Vec<_>, _>>()?)
                 }
             };
             options.monitor.check()?;
@@ -322,17 +319,17 @@ fn bootstrap_estimates(
     bootstrap.measure(&pairs.collect::<Vec<_>>(), drawn).into_iter().map(Estimate::Bootstrap).collect()
 }
 
-/// `causes` has an entry for each of `columns`, and `supports` one for each column of the engine.
-fn paired_estimates(columns: &[Columns<'_>], causes: &[Causes], supports: &[Support]) -> Vec<Estimate> {
-    let estimate = |(&Columns { atom, probe, nominal, perturbed }, causes): (&Columns<'_>, &Causes)| {
-        let of_first =
-            |pairs| PairedEstimate::new(&nominal[..pairs], &perturbed[..pairs], atom.direction, supports[probe.column]);
-        match causes {
-            Causes { perturbation: false, .. } => Estimate::Zero,
-            Causes { draw: false, .. } => Estimate::Exact(of_first(1)),
-            Causes { .. } => Estimate::Paired(of_first(nominal.len())),
-        }
-    };
+/// `known` says what the abstract run knows of each of `columns`.
+fn paired_estimates(columns: &[Columns<'_>], known: &[(Causes, Support)]) -> Vec<Estimate> {
+    let estimate =
+        |(&Columns { atom, nominal, perturbed, .. }, &(causes, support)): (&Columns<'_>, &(Causes, Support))| {
+            let of_first = |pairs| PairedEstimate::new(&nominal[..pairs], &perturbed[..pairs], atom.direction, support);
+            match causes {
+                Causes { perturbation: false, .. } => Estimate::Zero,
+                Causes { draw: false, .. } => Estimate::Exact(of_first(1)),
+                Causes { .. } => Estimate::Paired(of_first(nominal.len())),
+            }
+        };
     let pairs = columns.first().map_or(1, |columns| columns.nominal.len());
-    columns.par_iter().zip(causes).with_min_len(PAIRS_FOR_A_THREAD.div_ceil(pairs)).map(estimate).collect()
+    columns.par_iter().zip(known).with_min_len(PAIRS_FOR_A_THREAD.div_ceil(pairs)).map(estimate).collect()
 }

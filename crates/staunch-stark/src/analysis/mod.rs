@@ -7,10 +7,10 @@
 //!
 //! All that is worth keeping between runs, requests or the members of a [`family`] goes through the one [`cache`].
 
+mod abstract_run;
 mod cache;
 mod comparison;
 mod estimates;
-mod exactness;
 pub(crate) mod family;
 pub(crate) mod idle;
 mod lru;

@@ -129,6 +129,8 @@ fn count_estimates(atoms: &AtomSteps) -> u64 {
 
 /// What some formulas ask at some steps.
 pub(super) struct VerifyPlan {
+    /// How many formulas there are.
+    pub formulas: usize,
     pub steps: StepSet,
     /// Each distance that an atom names, at step 0. From any other start it looks equally far ahead.
     pub distances: BTreeMap<DistanceRef, DistancePlan>,
@@ -149,6 +151,7 @@ impl VerifyPlan {
         let roots = formulas.iter().map(|&formula| ir.formulas[formula].root);
         let demand = Demand::new(constants, roots, &steps, max_memory)?;
         let mut plan = Self {
+            formulas: formulas.len(),
             steps,
             distances: BTreeMap::new(),
             starts: BTreeMap::new(),

@@ -41,6 +41,10 @@ pub(super) fn verdicts(
     let Analysis { constants, options, .. } = analysis;
     let demand = Demand::new(constants, [root], &plan.steps, options.max_memory)?;
     let one_step = Demand::of_one_step(constants, root, options.max_memory)?;
+    if plan.formulas > 1 {
+        // The plan has paid once for a part that several formulas share, but each evaluates it with its own risks.
+        options.monitor.fuel.take(demand.evaluations)?;
+    }
     // A formula is either true or false, so only one of its two ends can be wrong, and each may take the whole risk.
     let risks = risk.map(|risk| risk::of_atoms(constants, root, &one_step, Ends::both(risk)));
     let atoms = Atoms {

@@ -1,14 +1,17 @@
-//! Finds the values that a draw or a perturbation can reach, step by step: a taint analysis of the tape.
+//! Follows the tape step by step with what can be known of each value without sampling: an abstract interpretation.
 //!
-//! A distance is exact if no draw can reach its penalty, and 0 if the perturbation cannot. The analysis reads the
-//! instructions after constants were folded, so a branch that a param switches off reaches nothing. It needs no rule for
-//! branches, because every write under a condition has that condition's mask among its operands.
+//! It answers two questions about a penalty at a step. Can a draw, or the perturbation, have reached it? If not, its
+//! distance is exact. And in which interval must it lie? That bounds its reach.
+//!
+//! It reads the instructions after constants were folded, so a branch that a param switches off reaches nothing. It needs
+//! no rule for branches, because every write under a condition has that condition's mask among its operands.
 
 use std::ops::BitOr;
 
 use foldhash::HashMap;
 use staunch_core::limits::deeper;
 
+use super::bounds::Bounds;
 use super::builder::{Draft, NONE, Reg, Register, Role};
 use super::compile::Linkage;
 use super::{Action, Instruction, Output, Routine};
@@ -17,7 +20,7 @@ use crate::ir::{FunctionId, Op};
 use crate::semantics::kernel::Kernel;
 use crate::stats::paired::Support;
 
-/// What can have changed a value, in the nominal run or the perturbed one.
+/// What can have changed a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Causes {
     pub draw: bool,
@@ -35,9 +38,25 @@ impl BitOr for Causes {
 const DRAW: Causes = Causes { draw: true, perturbation: false };
 const PERTURBATION: Causes = Causes { draw: false, perturbation: true };
 
-/// The causes of every register, at one point of a run.
+/// What holds of a register in every sample, of both the nominal run and the perturbed one.
+#[derive(Clone, Copy, PartialEq)]
+struct Fact {
+    causes: Causes,
+    bounds: Bounds,
+}
+
+/// The fact of every register, at one point of a run.
 #[derive(Clone)]
-pub(crate) struct Marks(IdVec<Register, Causes>);
+pub(crate) struct Facts(IdVec<Register, Fact>);
+
+/// How to follow a routine.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mode {
+    /// Only the perturbed run takes the routine, so the nominal one keeps its old values.
+    pub is_perturbation: bool,
+    /// A variable whose interval still grows gets that of its declaration, so that the facts come to rest.
+    pub widens: bool,
+}
 
 /// The code of a model before it was optimised, in which each register is still one value.
 pub(crate) struct Dataflow {
@@ -63,59 +82,46 @@ impl Dataflow {
         }
     }
 
-    /// The marks before the initial values are set.
-    pub fn unmarked(&self) -> Marks {
-        Marks(self.registers.parallel(Causes::default()))
+    /// The facts before the initial values are set.
+    pub fn initial_facts(&self) -> Facts {
+        let fact = |register: &Register| Fact { causes: Causes::default(), bounds: register.bounds };
+        Facts(self.registers.values().map(fact).collect())
     }
 
-    /// What interval analysis proves of the values of the penalty at index `column` of the outputs.
-    pub fn support(&self, column: usize) -> Support {
-        let code = self.outputs[column].routine.map_or(&[][..], |routine| &self.routines[routine]);
-        // The last instruction of an output's routine copies the value to where it is read.
-        let value = code.last().map_or(NONE, |copy| copy.operands[0]);
-        let writer = |register| code.iter().rfind(|instruction| instruction.target == register);
+    /// What is known of the penalty at index `column` of the outputs, in a state with these `facts`.
+    pub fn penalty(&self, column: usize, facts: &mut Facts) -> (Causes, Support) {
+        let routine = self.outputs[column].routine.expect("a penalty is computed");
+        self.follow(routine, facts, Mode::default());
+        let code = &self.routines[routine];
+        // The last instruction copies the value to where it is read.
+        let value = code[code.len() - 1].operands[0];
+        let Fact { causes, bounds } = facts.0[value];
+        let width = bounds.width().min(self.registers[value].bounds.width());
+
         let is_constant = |register: Reg| matches!(self.registers[register].role, Role::Constant(_));
-        let width = self.registers[value].bounds.width();
-        let is_two_valued = writer(value).is_some_and(|writer| match writer.action {
+        let writer = code.iter().rfind(|instruction| instruction.target == value);
+        let is_two_valued = writer.is_some_and(|writer| match writer.action {
             Action::Select => is_constant(writer.operands[1]) && is_constant(writer.operands[2]),
             Action::Apply(Kernel::Op(Op::Widen)) => width == 1.0,
             _ => false,
         });
-        Support { width, is_two_valued }
+        (causes, Support { width, is_two_valued })
     }
 
-    /// The causes of the output at index `column`, in the state that has these `marks`.
-    pub fn output(&self, column: usize, marks: &mut Marks) -> Causes {
-        let Output { routine, column } = self.outputs[column];
-        if let Some(routine) = routine {
-            self.run(routine, marks);
-        }
-        marks.0[column]
-    }
-
-    /// Follows a routine that both runs take. Gives whether that changed the marks of the state.
-    pub fn run(&self, routine: Id<Routine>, marks: &mut Marks) -> bool {
-        self.follow(routine, marks, |_, written| written)
-    }
-
-    /// Follows the routine of a perturbation. The nominal run keeps its old values, so those keep their marks.
-    pub fn perturb(&self, routine: Id<Routine>, marks: &mut Marks) -> bool {
-        self.follow(routine, marks, |old, written| old | written | PERTURBATION)
-    }
-
-    /// `commit` gives the mark of a register of the state, from its old mark and that of the value that it is given.
-    fn follow(&self, routine: Id<Routine>, Marks(marks): &mut Marks, commit: fn(Causes, Causes) -> Causes) -> bool {
+    /// Takes `facts` through `routine`. Gives whether that changed a fact of the state.
+    pub fn follow(&self, routine: Id<Routine>, facts: &mut Facts, mode: Mode) -> bool {
         let code = &self.routines[routine];
         let mut function_causes = HashMap::default();
         let mut has_changed_state = false;
-        // A loop is followed until a round changes no mark. After its first round marks are only added, so that ends.
+        // A loop is followed until a round changes no fact. After its first round it widens, so that comes soon.
         let mut loop_start = 0;
         let mut is_repeating = false;
         let mut has_changed_in_loop = false;
         let mut next = 0;
-        while let Some(&Instruction { action, target, operands: [a, b, c] }) = code.get(next) {
+        while let Some(&instruction) = code.get(next) {
             next += 1;
-            let (target, mut causes) = match action {
+            // 1. Find the register that the instruction writes, and what holds of the value.
+            let (target, mut fact) = match instruction.action {
                 Action::Loop => {
                     loop_start = next;
                     has_changed_in_loop = false;
@@ -130,41 +136,71 @@ impl Dataflow {
                 }
                 Action::Call(function, _) => {
                     let Linkage { mask, parameters, result, .. } = &self.linkages[&function];
-                    let own = self.read_by_function(function, marks, &mut function_causes);
-                    (*result, parameters.iter().fold(own | marks[*mask], |all, &parameter| all | marks[parameter]))
+                    let own = self.read_by_function(function, facts, &mut function_causes);
+                    let causes = parameters.iter().chain([mask]).fold(own, |all, &input| all | facts.0[input].causes);
+                    (*result, Fact { causes, bounds: self.registers[*result].bounds })
                 }
-                _ if target == NONE => continue,
-                Action::Draw(_) => (target, DRAW),
-                // `N[m, 0]` and `R[a, a]` make no use of their random bits, which are the operand `c`.
-                Action::Apply(Kernel::Uniform | Kernel::Gaussian) if self.registers[b].role == Role::Constant(0) => {
-                    (target, marks[a])
-                }
-                _ => (target, marks[a] | marks[b] | marks[c]),
+                _ if instruction.target == NONE => continue,
+                _ => (instruction.target, self.result(instruction, facts)),
             };
-            match self.registers[target].role {
+
+            // 2. Combine that with what held of the register before.
+            let old = facts.0[target];
+            let Register { role, bounds: declared } = self.registers[target];
+            let widened = |bounds: Bounds| if old.bounds.union(bounds) == old.bounds { old.bounds } else { declared };
+            match role {
                 Role::State => {
-                    causes = commit(marks[target], causes);
-                    has_changed_state |= causes != marks[target];
+                    if !fact.bounds.is_within(declared) {
+                        fact.bounds = declared;
+                    }
+                    if mode.is_perturbation {
+                        fact.causes = fact.causes | old.causes | PERTURBATION;
+                        fact.bounds = fact.bounds.union(old.bounds);
+                    }
+                    if mode.widens {
+                        fact.bounds = widened(fact.bounds);
+                    }
+                    has_changed_state |= fact != old;
                 }
-                // Each call writes these anew, so they differ within every round.
+                // Each call writes these anew, so they change within every round.
                 Role::Shared => {}
                 _ => {
                     if is_repeating {
-                        causes = causes | marks[target];
+                        fact = Fact { causes: fact.causes | old.causes, bounds: widened(fact.bounds) };
                     }
-                    has_changed_in_loop |= causes != marks[target];
+                    has_changed_in_loop |= fact != old;
                 }
             }
-            marks[target] = causes;
+            facts.0[target] = fact;
         }
         has_changed_state
+    }
+
+    /// What holds of the result of `instruction`.
+    fn result(&self, Instruction { action, target, operands }: Instruction<Reg>, facts: &Facts) -> Fact {
+        let [a, b, c] = operands.map(|operand| facts.0[operand]);
+        let declared = self.registers[target].bounds;
+        let bounds = match action {
+            Action::Draw(_) => return Fact { causes: DRAW, bounds: declared },
+            // `N[m, 0]` and `R[a, a]` make no use of their random bits, which are the operand `c`.
+            Action::Apply(Kernel::Uniform | Kernel::Gaussian) if b.bounds == Bounds::between(0.0, 0.0) => {
+                return Fact { causes: a.causes | b.causes, bounds: a.bounds };
+            }
+            // The generator's Gaussians end somewhere, but those that the model means do not.
+            Action::Apply(Kernel::Gaussian) => Bounds::ANY_REAL,
+            Action::Apply(kernel) if declared != Bounds::Mask => Bounds::of(kernel, [a.bounds, b.bounds, c.bounds]),
+            Action::Copy => a.bounds,
+            Action::Select => b.bounds.union(c.bounds),
+            _ => declared,
+        };
+        Fact { causes: a.causes | b.causes | c.causes, bounds }
     }
 
     /// The causes of what a function and its callees read apart from their arguments: the state, and draws.
     fn read_by_function(
         &self,
         function: Id<Routine>,
-        marks: &IdVec<Register, Causes>,
+        facts: &Facts,
         known: &mut HashMap<Id<Routine>, Causes>,
     ) -> Causes {
         if let Some(&causes) = known.get(&function) {
@@ -173,10 +209,10 @@ impl Dataflow {
         let mut causes = Causes::default();
         for instruction in &self.routines[function] {
             let state = instruction.operands.into_iter().filter(|&operand| self.registers[operand].role == Role::State);
-            causes = state.fold(causes, |all, operand| all | marks[operand]);
+            causes = state.fold(causes, |all, operand| all | facts.0[operand].causes);
             match instruction.action {
                 Action::Draw(_) => causes = causes | DRAW,
-                Action::Call(callee, _) => causes = causes | deeper(|| self.read_by_function(callee, marks, known)),
+                Action::Call(callee, _) => causes = causes | deeper(|| self.read_by_function(callee, facts, known)),
                 _ => {}
             }
         }

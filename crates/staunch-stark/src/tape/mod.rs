@@ -9,7 +9,7 @@
 //!
 //! [`compile`] and [`threads`] turn the IR into instructions, through a [`builder`] that folds, shares and drops what it
 //! can with the help of [`bounds`]. Then [`optimise`] tidies them, [`assemble`] gives them registers, and a [`Worker`]
-//! runs them. [`dataflow`] follows the same instructions to find what a draw or a perturbation can reach.
+//! runs them. [`dataflow`] follows the same instructions to find what holds of every sample.
 
 mod assemble;
 mod block;
@@ -30,7 +30,7 @@ use staunch_core::Span;
 use staunch_core::limits::Bytes;
 
 pub(crate) use compile::compile;
-pub(crate) use dataflow::{Causes, Dataflow, Marks};
+pub(crate) use dataflow::{Causes, Dataflow, Facts, Mode};
 pub(crate) use worker::Worker;
 
 use crate::arena::{Arena, Id};

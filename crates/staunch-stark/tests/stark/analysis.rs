@@ -18,7 +18,7 @@ const MODEL: &str = r"
 
 fn verdict(formula: &str) -> Result<Verdict, EvalError> {
     let program = compile(&format!("{MODEL} formula f = {formula};"));
-    let analysis = Analysis::new(&program, Options { samples: 4, ..Options::default() })?;
+    let analysis = Analysis::new(&program, Options { samples: Some(4), ..Options::default() })?;
     Ok(analysis.verify(&[program.formula("f").unwrap()], &[0], Semantics::ThreeValued)?[0])
 }
 
@@ -58,7 +58,7 @@ fn a_distance_that_is_exactly_its_threshold_compares_equal() {
             r"variables {{ real x = 0; }} penalty level = x; perturbation p = [x <- {shift}]@0;
             distance d = < level; formula f = \D[d, p] == {shift};"
         ));
-        let analysis = Analysis::new(&program, Options { samples: 49, ..Options::default() }).unwrap();
+        let analysis = Analysis::new(&program, Options { samples: Some(49), ..Options::default() }).unwrap();
         assert_eq!(analysis.check(program.formula("f").unwrap(), 0), Ok(TruthValue::True), "{shift}");
     }
 }
@@ -92,9 +92,15 @@ fn a_request_that_cannot_fit_is_refused_with_its_cause() {
     };
     let options = || Options { max_memory: Bytes(64 << 20), ..Options::default() };
     assert_eq!(refusal("f", options()), None);
-    assert_eq!(refusal("f", Options { samples: 10_000_000, scale: 1, ..options() }), Some(MemoryCause::Samples));
-    assert_eq!(refusal("f", Options { samples: u64::MAX, scale: u64::MAX, ..options() }), Some(MemoryCause::Replicas));
-    assert_eq!(refusal("f", Options { bootstrap: u64::MAX, ..options() }), Some(MemoryCause::Bootstrap));
+    assert_eq!(
+        refusal("f", Options { samples: Some(10_000_000), scale: Some(1), ..options() }),
+        Some(MemoryCause::Samples)
+    );
+    assert_eq!(
+        refusal("f", Options { samples: Some(u64::MAX), scale: Some(u64::MAX), bootstrap: Some(0), ..options() }),
+        Some(MemoryCause::Replicas)
+    );
+    assert_eq!(refusal("f", Options { bootstrap: Some(u64::MAX), ..options() }), Some(MemoryCause::Bootstrap));
     assert_eq!(refusal("long", options()), Some(MemoryCause::Steps));
 }
 
@@ -129,7 +135,7 @@ fn a_family_does_not_simulate_again_what_its_params_leave_alone() {
     let family = Family::new(&ir, &["DRIFT", "PUSH", "LIMIT"].map(|name| ir.param(name).unwrap()), Bytes(1 << 26));
     // The nominal ensemble takes 100 steps, and the perturbed one 10 steps of 10 replicas.
     let simulated = |values: [f64; 3]| {
-        let options = Options { samples: 20, ..Options::default() };
+        let options = Options { samples: Some(20), bootstrap: Some(50), ..Options::default() };
         let analysis = family.member(&values.map(Value::Real)).unwrap().analysis(options.clone()).unwrap();
         analysis.check(ir.formula("calm").unwrap(), 90).unwrap();
         options.monitor.progress()

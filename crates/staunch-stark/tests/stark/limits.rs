@@ -60,7 +60,7 @@ fn nest_each_way() {
         let family = Family::new(&program, &[program.param("P").unwrap()], Bytes(1 << 20));
         let program = family.member(&[Value::Int(2)]).unwrap().program().clone();
         Simulation::new(&program, 0).unwrap().step().unwrap();
-        let analysis = Analysis::new(&program, Options { samples: 1, ..Options::default() }).unwrap();
+        let analysis = Analysis::new(&program, Options { samples: Some(1), ..Options::default() }).unwrap();
         program.formulas.iter().for_each(|(formula, _)| _ = analysis.check(formula, 0).unwrap());
         assert_eq!(codes(&source(MAX_DEPTH + 1)), ["K0003"], "{open}{close}");
     }
@@ -127,8 +127,12 @@ fn a_name_may_be_as_long_as_the_limit_and_no_longer() {
 fn an_ensemble_is_admitted_up_to_the_last_trajectory_byte_and_unit_of_fuel() {
     let program = compile("variables { real x = R; }");
     let admit = |samples, max_memory, fuel: &Fuel| {
-        let mut options =
-            Options { samples, max_memory, tuning: Tuning { batch: 1, ..Tuning::default() }, ..Options::default() };
+        let mut options = Options {
+            samples: Some(samples),
+            max_memory,
+            tuning: Tuning { batch: 1, ..Tuning::default() },
+            ..Options::default()
+        };
         options.monitor.fuel = fuel.clone();
         let sequence = EvolutionSequence::new(&program, &[program.column("x").unwrap()], options);
         sequence.and_then(|sequence| sequence.expect(10)).map_err(|error| error.kind)

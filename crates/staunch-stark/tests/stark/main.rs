@@ -8,6 +8,7 @@ mod math;
 mod naive;
 mod properties;
 mod runs;
+mod search;
 mod snapshots;
 mod statistics;
 

@@ -2,7 +2,7 @@
 //!
 //! It shares only the random numbers and the polynomials of `exp`, `log`, `pow`, `sin` and `cos` with the engine.
 
-use staunch_stark::eval::random::{Place, Stream, Trajectory};
+use staunch_stark::eval::random::{Loop, Place, Stream, Trajectory};
 use staunch_stark::eval::{EvalErrorKind as Kind, math};
 use staunch_stark::ir::*;
 use staunch_stark::{Span, Value};
@@ -14,7 +14,8 @@ pub struct Sample<'a> {
     ir: &'a IrProgram,
     seed: u64,
     index: u64,
-    replica: u64,
+    /// Its number, if it is an independent replica. If not, its steps draw as those of the nominal run do.
+    replica: Option<u64>,
     /// The perturbation, and the step at which it was applied.
     perturbation: Option<(PerturbationId, u64)>,
     pub step: u64,
@@ -41,7 +42,7 @@ impl<'a> Sample<'a> {
             ir,
             seed,
             index,
-            replica: 0,
+            replica: None,
             perturbation: None,
             step: 0,
             time: 0,
@@ -65,6 +66,10 @@ impl<'a> Sample<'a> {
     }
 
     fn place(&self) -> Place {
+        if self.replica.is_some() { self.own_place() } else { Stream::nominal(self.seed).at(self.step) }
+    }
+
+    fn own_place(&self) -> Place {
         match self.perturbation {
             None => Stream::nominal(self.seed).at(self.step),
             Some((id, start)) => Stream::perturbed(self.seed, &self.ir.perturbations[id].name, start).at(self.step),
@@ -79,7 +84,7 @@ impl<'a> Sample<'a> {
         Ok(())
     }
 
-    pub fn perturb(&mut self, perturbation: PerturbationId, replica: u64) -> Result<(), Fault> {
+    pub fn perturb(&mut self, perturbation: PerturbationId, replica: Option<u64>) -> Result<(), Fault> {
         (self.perturbation, self.replica) = (Some((perturbation, self.step)), replica);
         self.run_slot()
     }
@@ -119,7 +124,7 @@ impl<'a> Sample<'a> {
         let Some((perturbation, start)) = self.perturbation else { return Ok(()) };
         let timeline = self.timeline(self.ir.perturbations[perturbation].root);
         if let Some(&Some(action)) = timeline.get((self.step - start) as usize) {
-            self.command(action, self.place())?;
+            self.command(action, self.own_place())?;
             self.apply_writes();
         }
         Ok(())
@@ -150,7 +155,7 @@ impl<'a> Sample<'a> {
                 Exit::Exec(_, span) if execs == 1000 => return Err((Kind::TooManyExecs, span)),
                 Exit::Exec(target, _) => {
                     if self.ir.states[target].rank <= self.ir.states[state].rank {
-                        place = place.next_round();
+                        place = place.next_round(Loop::TURN);
                     }
                     (state, execs) = (target, execs + 1);
                 }
@@ -233,7 +238,7 @@ impl<'a> Sample<'a> {
     }
 
     fn expr(&mut self, expr: ExprRef, place: Place) -> Result<Value, Fault> {
-        let (span, trajectory) = (self.ir.expr_spans[expr], Trajectory::new(self.index, self.replica));
+        let (span, trajectory) = (self.ir.expr_spans[expr], Trajectory::new(self.index, self.replica.unwrap_or(0)));
         Ok(match self.ir.exprs[expr] {
             ExprNode::Literal(value) => value,
             ExprNode::Slot(slot) => self.slots[slot.index()],

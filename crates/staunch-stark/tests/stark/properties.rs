@@ -63,7 +63,7 @@ impl Request {
         Self {
             columns,
             perturbation,
-            options: Options { samples, seed, tuning: random_tuning(generator), ..Options::default() },
+            options: Options { samples: Some(samples), seed, tuning: random_tuning(generator), ..Options::default() },
         }
     }
 
@@ -87,14 +87,14 @@ impl Request {
 
     fn naively(&self, ir: &IrProgram) -> Trace {
         let mut samples: Vec<_> =
-            (0..self.options.samples).map(|index| Sample::new(ir, self.options.seed, index)).collect();
+            (0..self.options.samples.unwrap()).map(|index| Sample::new(ir, self.options.seed, index)).collect();
         let mut steps = Vec::new();
         for step in 0..=STEPS {
             let mut columns = vec![Vec::new(); self.columns.len()];
             let mut run = |sample: &mut Sample| {
                 if step == 0 { sample.initialise() } else { sample.advance() }?;
                 if let Some((perturbation, _)) = self.perturbation.filter(|&(_, start)| start == step) {
-                    sample.perturb(perturbation, 0)?;
+                    sample.perturb(perturbation, None)?;
                 }
                 for (values, &column) in columns.iter_mut().zip(&self.columns) {
                     values.push(format!("{:?}", sample.column(column)?));
@@ -128,7 +128,7 @@ fn a_sample_is_the_same_whatever_the_number_of_samples() {
     for_models(6, |generator, ir| {
         let few = Request::random(generator, ir);
         let many = Request {
-            options: Options { samples: 300, tuning: random_tuning(generator), ..few.options.clone() },
+            options: Options { samples: Some(300), tuning: random_tuning(generator), ..few.options.clone() },
             ..few.clone()
         };
         let (few, many) = (few.on_engine(ir), many.on_engine(ir));
@@ -140,8 +140,18 @@ fn a_sample_is_the_same_whatever_the_number_of_samples() {
     });
 }
 
+fn small_bootstrap(generator: &mut Generator) -> Options {
+    let samples = Some(generator.pick(&[7, 20]));
+    Options { samples, scale: Some(generator.pick(&[1, 3])), bootstrap: Some(8), ..Options::default() }
+}
+
+/// The published method, paired runs in one round, or a search of two rounds.
 fn small_analysis(generator: &mut Generator) -> Options {
-    Options { samples: generator.pick(&[7, 20]), scale: generator.pick(&[1, 3]), bootstrap: 8, ..Options::default() }
+    match generator.below(5) {
+        0 | 1 => small_bootstrap(generator),
+        2 | 3 => Options { samples: Some(generator.pick(&[7, 50])), ..Options::default() },
+        _ => Options { max_samples: Some(1100), ..Options::default() },
+    }
 }
 
 fn formulas(ir: &IrProgram) -> Vec<FormulaId> {
@@ -152,7 +162,10 @@ fn formulas(ir: &IrProgram) -> Vec<FormulaId> {
 fn results_have_the_same_bits_for_any_threads_blocks_batches_and_vectors() {
     let pools = [1, 2, 5].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
     for_models(30, |generator, ir| {
-        let options = Options { samples: 301, scale: 7, bootstrap: 6, ..Options::default() };
+        let options = match generator.below(2) {
+            0 => Options { samples: Some(301), scale: Some(7), bootstrap: Some(6), ..Options::default() },
+            _ => Options { max_samples: Some(2500), ..Options::default() },
+        };
         let run = |tuning| {
             let analysis = Analysis::new(ir, Options { tuning, ..options.clone() }).unwrap();
             let distance = analysis.distance(ir.distance("d1").unwrap(), ir.perturbation("p2").unwrap(), 1, &[0, 2, 3]);
@@ -170,15 +183,23 @@ fn results_have_the_same_bits_for_any_threads_blocks_batches_and_vectors() {
 #[test]
 fn a_verdict_and_its_evidence_do_not_change_with_what_else_is_asked() {
     let complete = for_models(12, |generator, ir| {
-        let analysis = Analysis::new(ir, small_analysis(generator)).unwrap();
+        let options = small_analysis(generator);
         let (mut formulas, steps) = (formulas(ir), [3, 0, 9]);
         formulas.rotate_left(generator.below(3));
         let subjects = formulas.iter().flat_map(|&formula| steps.map(|step| (formula, step)));
-        let apart: Result<Vec<_>, _> = subjects
-            .map(|(formula, step)| Ok(analysis.verify(&[formula], &[step], Semantics::ThreeValued)?[0]))
-            .collect();
-        assert_eq!(format!("{:?}", analysis.verify(&formulas, &steps, Semantics::ThreeValued)), format!("{apart:?}"));
-        apart.map_err(|_: EvalError| ()).is_ok()
+        // An analysis of its own for each, so that they share no cache.
+        let alone = |(formula, step)| {
+            Ok(Analysis::new(ir, options.clone())?.verify(&[formula], &[step], Semantics::ThreeValued)?[0])
+        };
+        let apart: Vec<Result<_, EvalError>> = subjects.map(alone).collect();
+        let together = Analysis::new(ir, options.clone()).unwrap().verify(&formulas, &steps, Semantics::ThreeValued);
+        match &together {
+            Ok(together) => {
+                assert_eq!(format!("{:?}", Vec::from_iter(together.iter().map(Ok::<_, ()>))), format!("{apart:?}"))
+            }
+            Err(error) => assert!(apart.iter().any(|alone| alone.as_ref().err() == Some(error)), "{error:?}"),
+        }
+        together.is_ok()
     });
     assert!(complete > 0.4);
 }
@@ -250,12 +271,12 @@ struct NaiveDistances<'a> {
 impl<'a> NaiveDistances<'a> {
     fn new(ir: &'a IrProgram, options: &Options, perturbation: PerturbationId, start: u64) -> Option<Self> {
         let (mut nominal, mut perturbed) = (Vec::new(), Vec::new());
-        for index in 0..options.samples {
+        for index in 0..options.samples.unwrap() {
             let mut sample = Sample::new(ir, options.seed, index);
             sample.initialise().and_then(|()| (0..start).try_for_each(|_| sample.advance())).ok()?;
-            for replica in 0..options.scale {
+            for replica in 0..options.scale.unwrap_or(1) {
                 perturbed.push(sample.clone());
-                perturbed.last_mut()?.perturb(perturbation, replica).ok()?;
+                perturbed.last_mut()?.perturb(perturbation, options.bootstrap.and(Some(replica))).ok()?;
             }
             nominal.push(sample);
         }
@@ -317,7 +338,7 @@ impl<'a> NaiveDistances<'a> {
 fn distances_follow_their_definition() {
     let complete = for_models(6, |generator, ir| {
         // With 7 or 21 replicas no mean of whole numbers is at the models' threshold, 0.3, where rounding would decide.
-        let options = Options { samples: 7, ..small_analysis(generator) };
+        let options = Options { samples: Some(7), max_samples: None, ..small_analysis(generator) };
         let (perturbation, start) = (ir.perturbation("p1").unwrap(), generator.below(4) as u64);
         let Some(mut naive) = NaiveDistances::new(ir, &options, perturbation, start) else { return false };
         let (analysis, steps) = (Analysis::new(ir, options).unwrap(), [0, 1, 2, 5]);
@@ -375,7 +396,8 @@ impl NaiveFormulas<'_> {
 #[test]
 fn formulas_follow_their_definition() {
     let with_unknown = for_models(20, |generator, ir| {
-        let analysis = Analysis::new(ir, small_analysis(generator)).unwrap();
+        // With this method an atom's interval is that of its distance alone, whatever formula it stands in.
+        let analysis = Analysis::new(ir, small_bootstrap(generator)).unwrap();
         let semantics = generator.pick(&[Semantics::Boolean, Semantics::ThreeValued, Semantics::ThreeValued]);
         let mut naive = NaiveFormulas { ir, analysis: &analysis, semantics, known: BTreeMap::new() };
         let subjects = ir.formulas.values().flat_map(|declared| [0, 1, 6].map(|step| (declared.root, step)));
@@ -387,4 +409,50 @@ fn formulas_follow_their_definition() {
         expected.contains(&TruthValue::Unknown)
     });
     assert!(with_unknown > 0.1);
+}
+
+/// With one pair there is no bound but the proven reach, and an interval is a point only where the distance is exact. So
+/// this holds the abstract run to the samples: no wrong claim of exactness, and no interval that is too narrow.
+#[test]
+fn what_is_proved_without_sampling_holds_of_every_sample() {
+    let with_proofs = for_models(3, |generator, ir| {
+        let perturbation = ir.perturbation("p1").unwrap();
+        let start = generator.below(4) as u64;
+        let options = |samples| Options { samples: Some(samples), ..Options::default() };
+        let analysis = Analysis::new(ir, options(1)).unwrap();
+        let Some(mut naive) = NaiveDistances::new(ir, &options(25), perturbation, start) else { return false };
+        let mut has_proof = false;
+        for (distance, _) in ir.distances.iter() {
+            for trace in analysis.trace(distance, perturbation, start).unwrap_or_default() {
+                for (step, ci) in trace.values {
+                    let Some(value) = naive.atom(trace.direction, trace.penalty, step) else { continue };
+                    let slack = 1e-12 * value;
+                    assert!(ci.low <= value + slack && value - slack <= ci.high, "{value} is outside {ci:?} at {step}");
+                    has_proof |= ci.high.is_finite();
+                }
+            }
+        }
+        has_proof
+    });
+    assert!(with_proofs > 0.3, "{with_proofs}");
+}
+
+#[test]
+fn what_a_search_decides_agrees_with_a_larger_sample() {
+    let decided = for_models(12, |_, ir| {
+        let verdicts =
+            |options, semantics| Analysis::new(ir, options).unwrap().verify(&formulas(ir), &[0, 2], semantics);
+        let sure = Options { max_samples: Some(1100), confidence: Some(0.9999), ..Options::default() };
+        let large = Options { samples: Some(4000), seed: 1, ..Options::default() };
+        let (Ok(sure), Ok(large)) = (verdicts(sure, Semantics::ThreeValued), verdicts(large, Semantics::Boolean))
+        else {
+            return false;
+        };
+        for (sure, large) in sure.iter().zip(&large) {
+            assert_eq!(sure.stop.is_some(), sure.truth == TruthValue::Unknown);
+            assert!(sure.truth == TruthValue::Unknown || sure.truth == large.truth, "{sure:?} against {large:?}");
+        }
+        sure.iter().any(|verdict| verdict.truth != TruthValue::Unknown)
+    });
+    assert!(decided > 0.3, "{decided}");
 }

@@ -1,7 +1,7 @@
 //! The quality of the draws, and of the confidence intervals. The seeds are fixed, so no test is flaky.
 
 use staunch_stark::Value;
-use staunch_stark::eval::random::{Stream, Trajectory};
+use staunch_stark::eval::random::{Loop, Stream, Trajectory};
 use staunch_stark::eval::{Analysis, EvolutionSequence, Options};
 
 use crate::compile;
@@ -31,7 +31,8 @@ fn draws(source: &str, samples: u64, steps: u64, seed: u64) -> Vec<Vec<Vec<f64>>
     let program = compile(source);
     let column = |column| {
         let mut sequence =
-            EvolutionSequence::new(&program, &[column], Options { samples, seed, ..Options::default() }).unwrap();
+            EvolutionSequence::new(&program, &[column], Options { samples: Some(samples), seed, ..Options::default() })
+                .unwrap();
         (1..=steps)
             .map(|step| sequence.sample(step..=step).unwrap().set(step, 0).values().map(Value::to_real).collect())
             .collect()
@@ -74,13 +75,20 @@ fn replicas_streams_threads_and_rounds_draw_independently() {
         ("a perturbation", Stream::perturbed(0, "p", 5).at(5), 0),
         ("a replica", nominal, 1),
         ("a thread", nominal.thread(0), 0),
-        ("a round", nominal.next_round(), 0),
+        ("a round", nominal.next_round(Loop::TURN), 0),
     ];
     for (what, place, replica) in others {
         let pair =
             |sample| (nominal.uniform(Trajectory::new(sample, 0)), place.uniform(Trajectory::new(sample, replica)));
         assert_independent(what, samples.clone().map(pair));
     }
+    let in_rounds = |outer, inner| {
+        let loops = std::iter::repeat_n(Loop(1), outer).chain(std::iter::repeat_n(Loop(2), inner));
+        loops.fold(nominal, |place, repeated| place.next_round(repeated))
+    };
+    let pair =
+        |sample| [in_rounds(1, 2), in_rounds(2, 1)].map(|place| place.uniform(Trajectory::new(sample, 0))).into();
+    assert_independent("the rounds of nested loops", samples.clone().map(pair));
     let [first, later, renamed] =
         [("p", 0), ("p", 1), ("q", 0)].map(|(name, start)| Stream::perturbed(0, name, start).at(5));
     for other in [later, renamed] {
@@ -101,7 +109,7 @@ fn gaussians_and_choices_have_their_distributions() {
 }
 
 #[test]
-fn the_default_interval_covers_a_known_distance_about_95_times_in_100() {
+fn the_bootstrap_interval_covers_a_known_distance_about_95_times_in_100() {
     // At step 1 both sides have drawn fresh noise, and the perturbed one is then shifted by exactly a half.
     let program = compile(
         "variables { real x = 0; } environment { x' = N[0, 1]; }
@@ -109,7 +117,7 @@ fn the_default_interval_covers_a_known_distance_about_95_times_in_100() {
     );
     let (rise, shift) = (program.distance("rise").unwrap(), program.perturbation("shift").unwrap());
     let covers = |&seed: &u64| {
-        let analysis = Analysis::new(&program, Options { seed, ..Options::default() }).unwrap();
+        let analysis = Analysis::new(&program, Options { seed, bootstrap: Some(50), ..Options::default() }).unwrap();
         let ci = analysis.distance(rise, shift, 0, &[1]).unwrap()[0].ci;
         (ci.low..=ci.high).contains(&0.5)
     };

@@ -7,6 +7,7 @@ mod sweeps;
 use std::ops::ControlFlow;
 
 use staunch_core::Source;
+use staunch_stark::eval::Options;
 use staunch_study::{Error, Model, Progress, Question, Request};
 
 const MODEL: &str = r"
@@ -40,13 +41,22 @@ fn verify() -> Question {
     Question::Verify { formulas: Vec::new() }
 }
 
-/// A small request, with a `sweep` of axes with blanks between them.
+/// A small request by the published method, with a `sweep` of axes with blanks between them.
 fn request(question: Question, sweep: &str) -> Request {
     let mut request = Request::new(question);
     request.sweep = sweep.split_whitespace().map(|axis| axis.parse().unwrap()).collect();
-    (request.options.samples, request.options.scale, request.options.bootstrap) = (20, 3, 10);
+    request.options = Options { samples: Some(20), scale: Some(3), bootstrap: Some(10), ..Options::default() };
     (request.at, request.applied_at) = ("2,4".parse().unwrap(), 2);
     request
+}
+
+/// The same by the default method, with a search of two rounds.
+fn paired(question: Question, sweep: &str) -> Request {
+    let options = match question {
+        Question::Simulate { .. } | Question::Distance { .. } => Options { samples: Some(50), ..Options::default() },
+        _ => Options { max_samples: Some(2048), ..Options::default() },
+    };
+    Request { options, evidence: true, ..request(question, sweep) }
 }
 
 /// The rows as lines of CSV, and the error that ended them.

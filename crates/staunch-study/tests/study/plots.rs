@@ -4,7 +4,7 @@ use staunch_core::Source;
 use staunch_study::plot::Record;
 use staunch_study::{Error, Model, Progress, Question, Request, Setting};
 
-use crate::{MODEL, distance, lines, model, request, simulate, verify};
+use crate::{MODEL, distance, lines, model, paired, request, simulate, verify};
 
 fn drawn(model: &Model, request: &Request, render: fn(&Record<'_>, &Progress) -> Result<String, Error>) -> String {
     let study = model.study(request).unwrap();
@@ -18,11 +18,11 @@ fn drawn(model: &Model, request: &Request, render: fn(&Record<'_>, &Progress) ->
 }
 
 fn plot(model: &Model, request: &Request) -> String {
-    drawn(model, request, |record, progress| record.plot(progress))
+    drawn(model, paired, request, |record, progress| record.plot(progress))
 }
 
 fn report(model: &Model, request: &Request) -> String {
-    drawn(model, request, |record, progress| record.report(progress))
+    drawn(model, paired, request, |record, progress| record.report(progress))
 }
 
 /// The texts of `svg`, which must be well formed, and have only finite numbers and plain shapes.
@@ -98,11 +98,10 @@ fn extreme_and_empty_results_are_drawn() {
         for (steps, samples) in [(0, 1), (5, 4), (20_000, 1)] {
             let mut request =
                 Request::new(Question::Simulate { steps, summary: false, columns: Vec::new(), perturbation: None });
-            request.options.samples = samples;
+            request.options.samples = Some(samples);
             let svg = plot(&model, &request);
             assert!(!texts(&svg).is_empty() && svg.len() < 200_000);
         }
-        assert!(report(&model, &Request::new(verify())).contains("The model has no formula."));
     }
 }
 
@@ -144,5 +143,43 @@ fn a_report_holds_all_that_it_takes_to_repeat_the_run() {
 fn a_penalty_that_fails_where_no_verdict_needs_it_does_not_stop_a_report() {
     let mut request = request(verify(), "");
     request.params.push(("FUSE".into(), Setting::Text("11".into())));
-    assert!(report(&model(), &request).contains("The penalties cannot be shown: int division by zero at step 12"));
+    assert!(
+        report(&model(), &request)
+            .contains("The penalties that they compare cannot be shown: int division by zero at step 12")
+    );
+}
+
+#[test]
+fn a_report_states_its_promise_and_draws_the_witness_of_a_false_verdict() {
+    let page = |sweep| report(&model(), &paired(verify(), sweep)).replace("<span>", "").replace("</span>", "");
+    let failing = page("PUSH=2");
+    for part in [
+        "wrong with a probability of at most 0.05",
+        "--at 2,4 --max-samples 2048 --confidence 0.95 --seed 0</pre>",
+        "The witness: sample ",
+        "--perturbation shove --applied-at 2 --set PUSH=2</pre>",
+    ] {
+        assert!(failing.contains(part), "{part}");
+    }
+    assert!(!page("PUSH=0.1").contains("witness"));
+}
+
+#[test]
+fn a_report_stays_small_however_many_verdicts_and_formulas_it_has() {
+    let source = |formulas| {
+        let formulas: String =
+            (0..formulas).map(|n| format!(r"formula f{n} = \D[d, p] <= (A + B + {n}) % 2;")).collect();
+        format!(
+            "param A = 0; param B = 0; variables {{ real x = 0; }} penalty r = x; perturbation p = [x <- 0.5]@0; distance d = < r; {formulas}"
+        )
+    };
+    for (formulas, sweep, note) in
+        [(1, "A=1..=200 B=1..=200", "cells are merged"), (600, "", "24 of the 600 formulas that")]
+    {
+        let model = Model::compile(Source::new("m.stark", source(formulas))).unwrap();
+        let mut request = Request { at: "0".parse().unwrap(), ..request(verify(), sweep) };
+        request.options.samples = Some(1);
+        let page = report(&model, &request);
+        assert!(page.len() < 3 << 20 && page.contains(note), "{} bytes for {formulas} formulas", page.len());
+    }
 }

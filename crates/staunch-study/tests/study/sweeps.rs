@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 use staunch_core::limits::Bytes;
 use staunch_study::{ErrorKind, Progress, Question, Request, Setting};
 
-use crate::{distance, lines, model, request, simulate, verify};
+use crate::{distance, lines, model, paired, request, simulate, verify};
 
 fn margin(param: &str, [low, high]: [&str; 2]) -> Question {
     let [low, high] = [low, high].map(|end| Setting::Text(end.into()));
@@ -37,7 +37,9 @@ fn a_point_of_a_sweep_is_its_own_run_on_any_threads() {
     ];
     let pools = [1, 3].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
     for question in [simulate(false), simulate(true), distance(), verify(), margin("DRIFT", ["0", "1"])] {
-        for axes in sweeps {
+        for (axes, request) in
+            sweeps.into_iter().zip([paired, request].repeat(2)).chain([(sweeps[1], paired as fn(_, &str) -> _)])
+        {
             let mut expected = Vec::new();
             assert!(one_by_one(request(question.clone(), ""), axes, "", &mut expected));
             for pool in &pools {
@@ -75,13 +77,44 @@ fn points_that_do_not_fit_side_by_side_run_one_at_a_time() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
     let within = |memory, sweep| {
         let mut request = request(distance(), sweep);
-        (request.options.samples, request.options.max_memory) = (3000, Bytes(memory));
+        request.options.samples = Some(3000);
+        request.options.max_memory = Bytes(memory);
         let (rows, error) = pool.install(|| lines(&model(), &request));
         error.map_or(Ok(rows), |error| Err(error.kind))
     };
     let least = (10..30).map(|power| 1 << power).find(|&memory| within(memory, "").is_ok()).unwrap();
     assert_eq!(within(least * 3 / 2, "DRIFT=0..=3"), within(1 << 30, "DRIFT=0..=3"));
     assert_eq!(within(least / 2, "DRIFT=0..=3"), Err(ErrorKind::Memory));
+}
+
+#[test]
+fn a_search_that_memory_ends_does_so_alike_on_any_threads() {
+    let rows = |threads| {
+        let mut request = paired(Question::Verify { formulas: vec!["calm".into()] }, "DRIFT=0..=3 LIMIT=0.5");
+        request.options.max_samples = None;
+        request.options.max_memory = Bytes(12 << 20);
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| lines(&model(), &request).0)
+    };
+    let alone = rows(1);
+    assert!(
+        alone.len() == 8 && alone.iter().all(|row| row.contains(",unknown,") && row.contains(",16384,")),
+        "{alone:?}"
+    );
+    assert_eq!(rows(4), alone);
+}
+
+#[test]
+fn a_perturbation_that_acts_too_late_at_some_point_is_warned_of() {
+    let notes = |question, sweep| {
+        let model = model();
+        let warnings = model.study(&paired(question, sweep)).unwrap().warnings();
+        Vec::from_iter(warnings.iter().map(|warning| warning.notes.join("; ")))
+    };
+    assert_eq!(notes(verify(), "WAIT=0..=3"), [""; 0]);
+    let expected =
+        "applied at step 0, it first acts at step 4, and the distance looks no further than step 3; with WAIT=4";
+    assert_eq!(notes(verify(), "WAIT=0..=5"), [expected]);
+    assert_eq!([notes(distance(), "WAIT=5").len(), notes(distance(), "WAIT=6").len()], [0, 1]);
 }
 
 #[test]

@@ -31,7 +31,8 @@ fn json_is_well_formed_with_infinities_with_many_rows_and_with_none() {
     };
     let many = rows("simulate inf.stark --steps 2 --samples 30000");
     assert_eq!((many.len(), &many[89_999]), (90_000, &json!({"step": 2, "sample": 29_999, "x": "-inf"})));
-    assert!(rows("verify inf.stark").is_empty());
+    folder.write("empty.stark", "");
+    assert!(rows("simulate empty.stark --steps 1 --summary").is_empty());
 }
 
 #[test]
@@ -48,12 +49,19 @@ fn the_exit_status_tells_the_outcome() {
         ("verify m.stark wdie", 2),
         ("verify m.stark --set PUSH=true", 2),
         ("verify m.stark --z -1", 2),
+        ("verify m.stark --bootstrap 1", 2),
+        ("verify m.stark --confidence 95", 2),
+        ("verify m.stark --samples 9 --max-samples 99", 2),
+        ("verify m.stark --boolean --confidence 0.9", 2),
+        ("verify m.stark --set PUSH=1 --set PUSH=2", 2),
+        ("verify m.stark wide --set PUSH=1 --set PUSH=1.0 --samples 1e3 -o CSV", 0),
+        ("simulate m.stark --steps 1 --sample 3 --samples 9", 2),
         ("check m.txt", 2),
         ("check m.stark loop.star --recursion", 1),
         ("verify loop.star", 2),
         ("check missing.stark wrong.stark", 3),
         ("verify m.stark --set PUSH=1", 4),
-        ("verify m.stark", 5),
+        ("verify m.stark --samples 100", 5),
     ];
     for (arguments, status) in cases {
         let ran = folder.run(arguments);
@@ -75,15 +83,46 @@ fn a_request_that_cannot_fit_names_its_size_and_the_flag() {
 #[test]
 fn an_unknown_verdict_names_enough_samples_to_decide_it() {
     let folder = Folder::new();
-    let stdout = folder.run("verify m.stark close").stdout;
+    let stdout = folder.run("verify m.stark close --samples 1000").stdout;
     let advice = stdout.split('`').find(|part| part.starts_with("--samples ")).unwrap();
     assert_eq!(folder.run(&format!("verify m.stark close {advice}")).status, 0);
 }
 
 #[test]
+fn beside_csv_the_reason_for_an_unknown_verdict_goes_to_stderr() {
+    let ran = Folder::new().run("verify m.stark close --max-samples 100 -o csv");
+    assert_eq!(ran.stdout, "formula,step,verdict\nclose,0,unknown\n");
+    assert!(ran.stderr.starts_with("1 verdict is unknown") && ran.stderr.contains("--max-samples"), "{ran:?}");
+}
+
+#[test]
+fn the_evidence_is_escaped_and_its_witness_is_replayed_by_the_command_that_is_shown() {
+    let folder = Folder::new();
+    folder.write("m.stark", format!("{}formula trivial = true;", MODEL.replace("x + PUSH", "x + PUSH * R")));
+    let flags = "--set PUSH=3 --seed 5 --at 2";
+    let csv = folder.run(&format!("verify m.stark close trivial {flags} --evidence -o csv")).stdout;
+    assert!(
+        csv.contains(r#"close,2,false,"\D[rise, shove] < 0.51",2,2,"#) && csv.ends_with("\ntrivial,2,true,,,,,,,,\n"),
+        "{csv}"
+    );
+    let json = folder.run(&format!("verify m.stark close {flags} --evidence -o json")).stdout;
+    let row = &serde_json::from_str::<Value>(&json).unwrap()[0];
+    assert_eq!((&row["atom"], &row["samples"]), (&json!(r"\D[rise, shove] < 0.51"), &json!(1024)));
+
+    let table = folder.run(&format!("verify m.stark close {flags}")).stdout;
+    let replay = table.lines().last().unwrap().trim().strip_prefix("staunch ").unwrap();
+    let replayed = folder.run(&format!("{replay} -o csv")).stdout;
+    let all = folder.run(
+        "simulate m.stark --steps 2 --samples 1024 --perturbation shove --applied-at 2 --set PUSH=3 --seed 5 -o csv",
+    );
+    let own = all.stdout.lines().skip(1).filter(|line| line.split(',').nth(1) == Some(&row["witness"].to_string()));
+    assert_eq!(Vec::from_iter(replayed.lines().skip(1)), Vec::from_iter(own));
+}
+
+#[test]
 fn rounding_never_puts_a_figure_on_the_wrong_side_of_the_threshold() {
     let stdout = Folder::new().run("verify m.stark close --boolean --set PUSH=0.50999994").stdout;
-    assert!(stdout.trim_end().ends_with(" 0.5099999"), "{stdout}");
+    assert!(stdout.contains(" 0.5099999 "), "{stdout}");
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn a_point_of_a_sweep_has_the_bytes_of_its_own_run() {
 
 #[test]
 fn a_side_of_a_margin_that_is_not_reached_is_empty() {
-    let run = |format| Folder::new().run(&format!("margin m.stark wide --param PUSH=0..=1 --samples 9 -o {format}"));
+    let run = |format| Folder::new().run(&format!("margin m.stark wide --param PUSH=0..=1 -o {format}"));
     assert_eq!((run("csv").status, &*run("csv").stdout), (0, "param,last_true,first_false\nPUSH,1,\n"));
     assert!(run("json").stdout.contains(r#""last_true": 1, "first_false": null"#));
 }

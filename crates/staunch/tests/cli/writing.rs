@@ -35,7 +35,7 @@ const PRINTING: [(&str, i32); 19] = [
     ("fmt --check out/a.star", 1),
     ("simulate m.stark --steps 1", 0),
     ("distance m.stark rise --perturbation shove --samples 9", 0),
-    ("verify m.stark --samples 9 --set PUSH=3", 4),
+    ("verify m.stark --set PUSH=3", 4),
     ("margin m.stark wide --param PUSH=0..=4 --samples 9", 0),
     ("eval a.star", 0),
     ("eval a.stav", 0),

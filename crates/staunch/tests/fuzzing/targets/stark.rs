@@ -28,7 +28,7 @@ pub fn source(text: &str) {
 }
 
 fn options(samples: u64) -> Options {
-    let mut options = Options { samples, scale: 2, bootstrap: 3, max_memory: Bytes(64 << 20), ..Options::default() };
+    let mut options = Options { samples: Some(samples), max_memory: Bytes(64 << 20), ..Options::default() };
     options.monitor.fuel = Fuel::new(20_000);
     options
 }
@@ -58,7 +58,9 @@ pub fn run(text: &str) {
             .map(|(it, perturbation)| Question::Distance { distance: it.name.clone(), perturbation }),
     ];
     for question in questions.into_iter().flatten() {
-        let answer = answer(&model, &Request { options: options(3), ..Request::new(question) });
+        let bootstrap = choice.is_multiple_of(2).then_some(3);
+        let options = Options { scale: Some(2), bootstrap, ..options(3) };
+        let answer = answer(&model, &Request { options, ..Request::new(question) });
         answer.unwrap_or_else(|error| judge_diagnostics(&error.sources, &error.diagnostics));
     }
 }
@@ -85,7 +87,7 @@ fn compare(program: &IrProgram, columns: &[Column], perturbation: Option<Perturb
         let mut expected = vec![Vec::new(); columns.len()];
         let mut advance = |sample: &mut naive::Sample<'_>| {
             if step == 0 { sample.initialise() } else { sample.advance() }?;
-            perturbation.filter(|_| step == 1).map_or(Ok(()), |id| sample.perturb(id, 0))?;
+            perturbation.filter(|_| step == 1).map_or(Ok(()), |id| sample.perturb(id, None))?;
             expected.iter_mut().zip(columns).try_for_each(|(values, &it)| sample.column(it).map(|it| values.push(it)))
         };
         let fault = samples.iter_mut().try_for_each(&mut advance).err();
