@@ -3,7 +3,7 @@
 //! 1. [`method`] turns the options into the sizes of the samples.
 //! 2. [`plan`] works out which runs the request can need, what they cost, and how much it must remember.
 //! 3. [`search`] evaluates each formula, and gives the atoms that are still open more samples, round after round.
-//! 4. [`comparison`] runs a perturbed ensemble beside the [`nominal`] one, and reduces each step to [`estimates`].
+//! 4. [`comparison`] has the [`runner`] run a perturbed ensemble beside the [`nominal`] one, and reduce each step to [`estimates`].
 //!
 //! All that is worth keeping between runs, requests or the members of a [`family`] goes through the one [`cache`].
 
@@ -17,6 +17,7 @@ mod lru;
 pub(crate) mod method;
 mod nominal;
 mod plan;
+mod runner;
 mod search;
 pub(crate) mod trace;
 

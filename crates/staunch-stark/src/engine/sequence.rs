@@ -67,7 +67,8 @@ impl EvolutionSequence {
         let engine = Engine::new(Constants::evaluate(program)?.into(), &options, purpose)?;
 
         let threads = rayon::current_num_threads();
-        let batch_steps = (options.tuning.batch_size(samples, 8, options.max_memory) / columns.len().max(1)).max(1);
+        let batch_steps =
+            (options.tuning.batch_size(samples, 8, threads, options.max_memory) / columns.len().max(1)).max(1);
         // A summary works on a copy of its column.
         let values = Bytes(size_of::<u64>() as u64) * samples * (batch_steps * columns.len() + threads) as u64;
         let needed = Ensemble::memory(&engine.tape, samples) + values + engine.tape.worker_memory() * threads as u64;

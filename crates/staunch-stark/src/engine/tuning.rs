@@ -28,14 +28,14 @@ impl Tuning {
         (trajectories.min(self.block as u64) as usize).div_ceil(CHUNK).clamp(1, MAX_WIDTH)
     }
 
-    /// How many columns of `trajectories` values to record at once, when a thread works on `each` at a time.
-    pub(crate) fn batch_size(&self, trajectories: u64, each: usize, max_memory: Bytes) -> usize {
+    /// How many columns of `trajectories` values to record at once, when each of some `threads` works on `each` at a time.
+    pub(crate) fn batch_size(&self, trajectories: u64, each: usize, threads: usize, max_memory: Bytes) -> usize {
         // Small ensembles take more steps at once, to share the cost of starting a pass.
         const SMALLEST: Bytes = Bytes(512 << 10);
         // Large ones do not take more on a machine with many threads.
         const LARGEST: Bytes = Bytes(256 << 20);
         let fitting = |memory: Bytes| (memory.0 / size_of::<u64>() as u64 / trajectories.max(1)) as usize;
-        let wanted = (each * rayon::current_num_threads()).min(fitting(LARGEST)).max(each).max(fitting(SMALLEST));
+        let wanted = (each * threads).min(fitting(LARGEST)).max(each).max(fitting(SMALLEST));
         wanted.min(fitting(Bytes(max_memory.0 / 16))).min(self.batch).max(1)
     }
 }

@@ -18,11 +18,11 @@ fn drawn(model: &Model, request: &Request, render: fn(&Record<'_>, &Progress) ->
 }
 
 fn plot(model: &Model, request: &Request) -> String {
-    drawn(model, paired, request, |record, progress| record.plot(progress))
+    drawn(model, request, |record, progress| record.plot(progress))
 }
 
 fn report(model: &Model, request: &Request) -> String {
-    drawn(model, paired, request, |record, progress| record.report(progress))
+    drawn(model, request, |record, progress| record.report(progress))
 }
 
 /// The texts of `svg`, which must be well formed, and have only finite numbers and plain shapes.

@@ -51,7 +51,7 @@ fn a_script_gets_the_rows_of_the_command() {
         r#"[{"step": 0, "sample": 0, "n": 0, "mode": "Wild"}] <stark.model "work/m.stark">"#
     );
     assert_eq!(
-        run("print(try m.margin('calm', 'PUSH', low = 0, high = 0.25, samples = 20))"),
+        run("print(try m.margin('calm', 'PUSH', low = 0, high = 0.25))"),
         r#"[{"param": "PUSH", "last_true": 0.25, "first_false": None}]"#
     );
     assert_eq!(run("print(try stav.eval('conf/good.stav'))"), r#"{"parts": [{"size": 2, "note": None}]}"#);

@@ -97,7 +97,7 @@ fn a_search_that_memory_ends_does_so_alike_on_any_threads() {
     };
     let alone = rows(1);
     assert!(
-        alone.len() == 8 && alone.iter().all(|row| row.contains(",unknown,") && row.contains(",16384,")),
+        alone.len() == 8 && alone.iter().all(|row| row.contains(",unknown,") && row.contains(",65536,")),
         "{alone:?}"
     );
     assert_eq!(rows(4), alone);

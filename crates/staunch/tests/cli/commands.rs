@@ -83,7 +83,7 @@ fn a_request_that_cannot_fit_names_its_size_and_the_flag() {
 #[test]
 fn an_unknown_verdict_names_enough_samples_to_decide_it() {
     let folder = Folder::new();
-    let stdout = folder.run("verify m.stark close --samples 1000").stdout;
+    let stdout = folder.run("verify m.stark close --samples 300").stdout;
     let advice = stdout.split('`').find(|part| part.starts_with("--samples ")).unwrap();
     assert_eq!(folder.run(&format!("verify m.stark close {advice}")).status, 0);
 }

@@ -1,0 +1,261 @@
+//! Runs a perturbed ensemble beside the nominal one, and reduces each step to its estimates at once.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use staunch_core::limits::Bytes;
+
+use super::Analysis;
+use super::abstract_run::AbstractRun;
+use super::comparison::Run;
+use super::estimates::{AtomSteps, Estimate, Series};
+use super::method::Sampling;
+use super::nominal::{Nominal, NominalSettings};
+use super::plan::Scope;
+use crate::engine::ensemble::{Draws, Ensemble};
+use crate::engine::options::admit;
+use crate::engine::{Engine, Probe, Purpose};
+use crate::eval::{EvalError, MemoryCause};
+use crate::ir::{Column, Direction, PenaltyId};
+use crate::logic::distance::AtomicDistance;
+use crate::stats::bootstrap::{self, Bootstrap, Resample, Resampling};
+use crate::stats::paired::{PairedEstimate, Support};
+use crate::stats::sort;
+use crate::tape::Causes;
+
+/// The most nominal ensembles that wait at different steps, and the most that those beyond the first may take.
+const MOST_ORIGINS: u64 = 8;
+const SPARE_ORIGINS_MEMORY: Bytes = Bytes(64 << 20);
+
+/// Fewer pairs than this are reduced sooner than another thread could take them over.
+const PAIRS_FOR_A_THREAD: usize = 1 << 15;
+
+/// The model, compiled once for all the rounds.
+pub(super) struct CompiledModel {
+    engine: Engine,
+    /// The engine's columns, in order.
+    penalties: Vec<PenaltyId>,
+}
+
+impl CompiledModel {
+    pub fn new(analysis: &Analysis, scope: &Scope, sampling: Sampling) -> Result<Self, EvalError> {
+        let penalties: Vec<_> = scope.penalties.iter().copied().collect();
+        let columns: Vec<_> = penalties.iter().copied().map(Column::Penalty).collect();
+        let purpose = Purpose {
+            columns: &columns,
+            perturbations: &scope.perturbations,
+            trajectories: sampling.perturbed_runs(),
+            needs_dataflow: matches!(sampling, Sampling::Paired { .. }),
+        };
+        let engine = Engine::new(Arc::clone(&analysis.constants), &analysis.options, purpose)?;
+        Ok(Self { engine, penalties })
+    }
+}
+
+/// Makes the runs of one round.
+pub(super) struct Runner {
+    pub sampling: Sampling,
+    nominal: Nominal,
+    /// For paired runs, what is known of the nominal run at the last start.
+    abstract_run: Option<AbstractRun>,
+    /// The most probes of a batch, unless one step has more.
+    batch_size: usize,
+    /// The most paired estimates that are made at once.
+    reducing_threads: usize,
+    perturbed_values: Vec<u64>,
+    /// Whether to draw the bootstrap's resamples once and keep them, and those if they have been drawn.
+    keeps_resamples: bool,
+    resamples: Option<Arc<[Resample]>>,
+}
+
+/// The nominal and the perturbed values of one atom at one step.
+struct Columns<'a> {
+    atom: AtomicDistance,
+    probe: Probe,
+    nominal: &'a [f64],
+    perturbed: &'a [f64],
+}
+
+impl Runner {
+    /// Refuses a `sampling` whose runs do not fit in memory.
+    pub fn new(
+        analysis: &Analysis,
+        scope: &Scope,
+        model: &CompiledModel,
+        sampling: Sampling,
+    ) -> Result<Self, EvalError> {
+        let Analysis { options, cache, .. } = analysis;
+        let tape = &model.engine.tape;
+        let samples = sampling.samples();
+        let perturbed_runs = sampling.perturbed_runs();
+        let column = |trajectories| Bytes(size_of::<f64>() as u64) * trajectories;
+        let ensemble = Ensemble::memory(tape, samples);
+        let affordable = SPARE_ORIGINS_MEMORY.0.min(options.max_memory.0 / 16) / ensemble.0.max(1);
+        let most_origins = if scope.has_many_runs { (1 + affordable).min(MOST_ORIGINS) } else { 0 };
+
+        // The size of a batch that so many threads reduce, and the memory that is then left.
+        let size_for = |threads: usize| -> Result<_, EvalError> {
+            let at_once = if let Sampling::Bootstrap { .. } = sampling { bootstrap::GROUP } else { 4 };
+            let batch_size = options.tuning.batch_size(perturbed_runs, at_once, threads, options.max_memory);
+            let probes = (batch_size.max(model.penalties.len()) as u64).min(scope.estimates);
+            let (reducing, resamples) = match sampling {
+                // A paired estimate copies both of its columns, and sorts each with a spare one.
+                Sampling::Paired { .. } => (column(samples) * 4 * (3 * probes).min(threads as u64), Bytes(0)),
+                Sampling::Bootstrap { resampling, .. } => {
+                    resampling.working_memory((2 * probes).min(scope.estimates) as usize)
+                }
+            };
+            // The columns that came from the cache may have left it by now, so they count a second time.
+            let nominal = ensemble * (1 + most_origins) + column(samples) * probes * 2;
+            let perturbed = Ensemble::memory(tape, perturbed_runs) + column(perturbed_runs) * probes;
+            let ensembles = nominal + perturbed + reducing + tape.worker_memory() * rayon::current_num_threads() as u64;
+            let cause = if sampling.scale() > 1 { MemoryCause::Replicas } else { MemoryCause::Samples };
+            let parts = [(ensembles, cause), (resamples, MemoryCause::Bootstrap), (scope.memory, MemoryCause::Steps)];
+            Ok((threads, batch_size, admit(options.max_memory, perturbed_runs, &parts)?))
+        };
+        // A round that fits on one thread is run, so that more threads never end a search sooner.
+        let (reducing_threads, batch_size, left) = size_for(rayon::current_num_threads()).or_else(|_| size_for(1))?;
+
+        let keeps_resamples = |resampling: Resampling| {
+            let are_reused = scope.has_many_runs || scope.estimates > bootstrap::GROUP as u64;
+            are_reused && resampling.memory_of_all().0 <= left.0 / 4
+                || cache.has_siblings() && cache.holds_resamples(resampling)
+        };
+        let is_paired = matches!(sampling, Sampling::Paired { .. });
+        let columns_are_reused = scope.has_many_runs || cache.shares_nominal();
+        let nominal = Nominal::new(NominalSettings {
+            samples,
+            is_sorted: !is_paired,
+            keeps_columns: columns_are_reused && cache.holds_columns(column(samples) * scope.estimates),
+            most_origins: most_origins as usize,
+        });
+        Ok(Self {
+            sampling,
+            nominal,
+            abstract_run: is_paired.then(|| AbstractRun::new(&model.engine)),
+            batch_size,
+            reducing_threads,
+            perturbed_values: Vec::new(),
+            keeps_resamples: matches!(sampling, Sampling::Bootstrap { resampling, .. } if keeps_resamples(resampling)),
+            resamples: None,
+        })
+    }
+
+    pub fn run(
+        &mut self,
+        analysis: &Analysis,
+        model: &CompiledModel,
+        run: Run,
+        wanted: AtomSteps,
+    ) -> Result<BTreeMap<AtomicDistance, Series>, EvalError> {
+        let CompiledModel { engine, penalties } = model;
+        let Analysis { cache, options, .. } = analysis;
+
+        // 1. List the penalties to record, in the order of their steps.
+        let mut probes = Vec::new();
+        for (atom, steps) in &wanted {
+            let column = penalties.partition_point(|&earlier| earlier < atom.penalty);
+            probes.extend(steps.ranges().flatten().map(|step| Probe { step, column }));
+        }
+        probes.sort_unstable();
+        probes.dedup();
+        let empty = |(atom, steps)| (atom, Series { steps, estimates: Vec::new() });
+        let mut series: BTreeMap<AtomicDistance, Series> = wanted.into_iter().map(empty).collect();
+
+        // 2. Copy the nominal ensemble at the start.
+        let draws = if let Sampling::Paired { .. } = run.sampling { Draws::Paired } else { Draws::Independent };
+        let origin = self.nominal.origin(engine, cache, run.start)?;
+        let mut ensemble = origin.replicate(&engine.tape, run.sampling.scale() as usize, run.perturbation, draws);
+        let perturb = |nominal: &mut AbstractRun| nominal.perturbed(engine, run.perturbation, run.start);
+        let mut abstract_run = self.abstract_run.as_mut().map(perturb).transpose()?;
+
+        let mut rest = probes.as_slice();
+        while let Some(first) = rest.first() {
+            // 3. Take both ensembles through a batch of steps. A batch holds whole steps, so that the least of the errors
+            //    of one step is the one that is reported.
+            let end = rest.get(self.batch_size).map_or(u64::MAX, |beyond| beyond.step.max(first.step + 1));
+            let batch = rest.split_off(..rest.partition_point(|probe| probe.step < end)).unwrap_or_default();
+            self.perturbed_values.resize(batch.len() * ensemble.len, 0);
+            let nominal = self.nominal.columns(engine, cache, penalties, run.start, batch);
+            let advanced =
+                engine.advance(&mut ensemble, batch[batch.len() - 1].step, batch, &mut self.perturbed_values);
+            let nominal = match (nominal, advanced) {
+                (Err(nominal), Err(perturbed)) => {
+                    return Err(std::cmp::min_by_key(nominal, perturbed, |error| error.moment.clone()));
+                }
+                (nominal, advanced) => advanced.and(nominal)?,
+            };
+            let perturbed: &mut [f64] = bytemuck::cast_slice_mut(&mut self.perturbed_values);
+            if let Sampling::Bootstrap { .. } = run.sampling {
+                sort::sort_columns(perturbed, ensemble.len);
+            }
+
+            // 4. Reduce the batch to an estimate for each atom that is wanted at each of its steps.
+            let mut columns = Vec::new();
+            for ((&probe, nominal), perturbed) in batch.iter().zip(nominal).zip(perturbed.chunks(ensemble.len)) {
+                let atoms =
+                    Direction::ALL.map(|direction| AtomicDistance { penalty: penalties[probe.column], direction });
+                let is_wanted =
+                    |atom: &_| series.get(atom).is_some_and(|series| series.steps.rank(probe.step).is_some());
+                columns.extend(atoms.into_iter().filter(is_wanted).map(|atom| Columns {
+                    atom,
+                    probe,
+                    nominal,
+                    perturbed,
+                }));
+            }
+            let estimates = match (run.sampling, &mut abstract_run) {
+                (Sampling::Bootstrap { resampling, z_bits }, _) => {
+                    let bootstrap = Bootstrap {
+                        resampling,
+                        z: f64::from_bits(z_bits),
+                        vectors: options.tuning.vectors.0,
+                        cancellation: &options.monitor.cancellation,
+                    };
+                    let draw = || Arc::clone(self.resamples.get_or_insert_with(|| cache.resamples(resampling)));
+                    bootstrap_estimates(&bootstrap, &columns, || self.keeps_resamples.then(draw))
+                }
+                (Sampling::Paired { .. }, abstract_run) => {
+                    let abstract_run = abstract_run.as_mut().expect("a runner of paired runs has it");
+                    let known = columns.iter().map(|columns| abstract_run.penalty(engine, columns.probe));
+                    paired_estimates(&columns, &known.collect::<Result<Vec<_>, _>>()?, self.reducing_threads)
+                }
+            };
+            options.monitor.check()?;
+            for (columns, estimate) in columns.iter().zip(estimates) {
+                series.entry(columns.atom).or_default().estimates.push(estimate);
+            }
+        }
+        Ok(series)
+    }
+}
+
+fn bootstrap_estimates(
+    bootstrap: &Bootstrap<'_>,
+    columns: &[Columns<'_>],
+    drawn: impl FnOnce() -> Option<Arc<[Resample]>>,
+) -> Vec<Estimate> {
+    let pairs = columns.iter().map(|&Columns { atom, nominal, perturbed, .. }| bootstrap::Pair {
+        direction: atom.direction,
+        nominal,
+        perturbed,
+    });
+    bootstrap.measure(&pairs.collect::<Vec<_>>(), drawn).into_iter().map(Estimate::Bootstrap).collect()
+}
+
+/// `known` says what the abstract run knows of each of `columns`.
+fn paired_estimates(columns: &[Columns<'_>], known: &[(Causes, Support)], threads: usize) -> Vec<Estimate> {
+    let estimate =
+        |(&Columns { atom, nominal, perturbed, .. }, &(causes, support)): (&Columns<'_>, &(Causes, Support))| {
+            let of_first = |pairs| PairedEstimate::new(&nominal[..pairs], &perturbed[..pairs], atom.direction, support);
+            match causes {
+                Causes { perturbation: false, .. } => Estimate::Zero,
+                Causes { draw: false, .. } => Estimate::Exact(of_first(1)),
+                Causes { .. } => Estimate::Paired(of_first(nominal.len())),
+            }
+        };
+    let pairs = columns.first().map_or(1, |columns| columns.nominal.len());
+    let for_a_thread = PAIRS_FOR_A_THREAD.div_ceil(pairs).max(columns.len().div_ceil(threads));
+    columns.par_iter().zip(known).with_min_len(for_a_thread).map(estimate).collect()
+}
