@@ -1,4 +1,5 @@
 use std::cmp::Ordering;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use jiff::civil::{Date, DateTime};
@@ -8,7 +9,7 @@ use staunch_core::data::Data;
 
 use super::{Duration, SECOND, layout};
 use crate::ast::BinaryOperator;
-use crate::{Arguments, Builtin, Failure, Object, Printer, Result, Side, Value};
+use crate::{Arguments, Builtin, Failure, Object, Printer, Result, Side, Value, meter};
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
@@ -44,7 +45,11 @@ fn this<'a>(arguments: &Arguments<'a>) -> &'a Time {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Zone(TimeZone);
+pub(super) struct Zone {
+    rules: TimeZone,
+    /// The abbreviation of a fixed zone, if the text that it was read from has one.
+    abbreviation: Option<Arc<str>>,
+}
 
 /// A `time.time`: an instant in the years -9999 to 9999, and the zone in which it is shown.
 #[derive(Clone, Debug)]
@@ -78,24 +83,62 @@ fn nearest_timestamp(nanoseconds: i128) -> Timestamp {
 }
 
 impl Zone {
-    pub const UTC: Self = Self(TimeZone::UTC);
+    pub const UTC: Self = Self::new(TimeZone::UTC);
+
+    const fn new(rules: TimeZone) -> Self {
+        Self { rules, abbreviation: None }
+    }
 
     pub fn named(name: &str) -> Result<Self> {
         if let "" | "UTC" = name {
             return Ok(Self::UTC);
         }
         let zone = TimeZoneDatabase::bundled().get(name).ok().filter(|zone| zone.iana_name() == Some(name));
-        zone.map(Self).ok_or_else(|| Failure::new(format_args!("unknown time zone {}", Value::from(name).brief())))
+        zone.map(Self::new).ok_or_else(|| Failure::new(format_args!("unknown time zone {}", Value::from(name).brief())))
     }
 
-    pub fn fixed(seconds: i32) -> Option<Self> {
-        Offset::from_seconds(seconds).ok().map(|offset| Self(TimeZone::fixed(offset)))
+    pub fn fixed(seconds: i32, abbreviation: Option<&str>) -> Result<Self> {
+        let offset = Offset::from_seconds(seconds).map_err(|_| Failure::new("time zone offset out of range"))?;
+        Ok(Self { rules: TimeZone::fixed(offset), abbreviation: abbreviation.map(Arc::from) })
+    }
+
+    /// The offset that `abbreviation` stands for here, when the clocks show `local`. It may be the name of another season
+    /// or of another era. If it has had several offsets, the one that is in force at that time wins, and then the first.
+    pub fn offset_named(&self, abbreviation: &str, local: i128) -> Result<Option<i32>> {
+        const STEPS_FOR_A_TRANSITION: usize = 8;
+        /// In the year 2100. Every zone has long been repeating its last rule by then.
+        const LAST_TRANSITION: Timestamp = Timestamp::constant(4_102_444_800, 0);
+
+        let is_in_force = |offset: Offset| {
+            let instant = nearest_timestamp(local - i128::from(offset.seconds()) * i128::from(SECOND));
+            let info = self.rules.to_offset_info(instant);
+            info.offset() == offset && info.abbreviation() == abbreviation
+        };
+        let candidates = match self.rules.to_ambiguous_timestamp(civil(local)?).offset() {
+            AmbiguousOffset::Unambiguous { offset } => [offset; 2],
+            AmbiguousOffset::Gap { before, after } | AmbiguousOffset::Fold { before, after } => [before, after],
+        };
+        if let Some(offset) = candidates.into_iter().find(|&offset| is_in_force(offset)) {
+            return Ok(Some(offset.seconds()));
+        }
+
+        let earliest = self.rules.to_offset_info(Timestamp::MIN);
+        if earliest.abbreviation() == abbreviation {
+            return Ok(Some(earliest.offset().seconds()));
+        }
+        for transition in self.rules.following(Timestamp::MIN).take_while(|it| it.timestamp() < LAST_TRANSITION) {
+            meter::charge(STEPS_FOR_A_TRANSITION)?;
+            if transition.abbreviation() == abbreviation {
+                return Ok(Some(transition.offset().seconds()));
+            }
+        }
+        Ok(None)
     }
 }
 
 impl Time {
     pub(super) fn new(nanoseconds: i128, zone: Zone) -> Result<Self> {
-        let offset = zone.0.to_offset(nearest_timestamp(nanoseconds)).seconds();
+        let offset = zone.rules.to_offset(nearest_timestamp(nanoseconds)).seconds();
         Ok(Self { nanoseconds, zone, civil: civil(nanoseconds + i128::from(offset) * i128::from(SECOND))?, offset })
     }
 
@@ -103,7 +146,7 @@ impl Time {
     pub(super) fn from_local(local: i128, zone: Zone) -> Result<Self> {
         let (AmbiguousOffset::Unambiguous { offset }
         | AmbiguousOffset::Gap { before: offset, .. }
-        | AmbiguousOffset::Fold { before: offset, .. }) = zone.0.to_ambiguous_timestamp(civil(local)?).offset();
+        | AmbiguousOffset::Fold { before: offset, .. }) = zone.rules.to_ambiguous_timestamp(civil(local)?).offset();
         Self::new(local - i128::from(offset.seconds()) * i128::from(SECOND), zone)
     }
 
@@ -114,8 +157,11 @@ impl Time {
 
     /// Such as `CET`; for a zone that has none, its offset.
     pub(super) fn abbreviation(&self) -> String {
-        match self.zone.0.iana_name() {
-            Some(_) => self.zone.0.to_offset_info(nearest_timestamp(self.nanoseconds)).abbreviation().into(),
+        if let Some(abbreviation) = &self.zone.abbreviation {
+            return abbreviation.to_string();
+        }
+        match self.zone.rules.iana_name() {
+            Some(_) => self.zone.rules.to_offset_info(nearest_timestamp(self.nanoseconds)).abbreviation().into(),
             None => layout::offset(self.offset, "-0700"),
         }
     }

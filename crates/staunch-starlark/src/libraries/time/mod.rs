@@ -3,6 +3,7 @@
 mod duration;
 mod instant;
 mod layout;
+mod parse;
 
 pub use duration::Duration;
 pub use instant::Time;
@@ -32,7 +33,7 @@ pub(super) static FUNCTIONS: [Builtin; 6] = [
     }),
     Builtin::new("parse_time", |arguments| {
         let (text, layout, zone): (_, Option<_>, Option<_>) = arguments.named(["x", "format", "location"])?;
-        layout::parse(text, layout.unwrap_or(layout::RFC_3339), Zone::named(zone.unwrap_or(""))?).map(Value::object)
+        parse::parse(text, layout.unwrap_or(layout::RFC_3339), Zone::named(zone.unwrap_or(""))?).map(Value::object)
     }),
     Builtin::new("time", time),
 ];
