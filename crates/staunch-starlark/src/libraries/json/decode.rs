@@ -160,6 +160,10 @@ impl Decoder<'_> {
         while self.offset < end {
             let plain = &self.text[self.offset..end];
             let plain = &plain[..memchr::memchr(b'\\', plain).unwrap_or(plain.len())];
+            if let Some(position) = plain.iter().position(|&byte| byte < b' ') {
+                self.offset += position;
+                return Err(self.unexpected(|got| format!("invalid character {got} in string literal")));
+            }
             content.extend_from_slice(text::lossy(plain).as_bytes())?;
             self.offset += plain.len();
             if self.offset < end {
