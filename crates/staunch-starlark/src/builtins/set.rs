@@ -5,22 +5,31 @@ use crate::ast::BinaryOperator;
 use crate::heap::Handle;
 use crate::value::compare::is_within;
 use crate::value::{Set, Table};
-use crate::{Arguments, Builtin, Iterable, Result, Value, fail};
+use crate::{Arguments, Builtin, Iterable, Result, Value, fail, meter};
 
-pub(crate) static METHODS: [Builtin; 12] = [
+pub(crate) static METHODS: [Builtin; 16] = [
     Builtin::new("add", add),
     Builtin::new("clear", clear),
-    Builtin::new("difference", |arguments| combined(arguments, BinaryOperator::Subtract)),
+    Builtin::new("difference", |arguments| narrowed(arguments, BinaryOperator::Subtract).map(Table::into_set)),
+    Builtin::new("difference_update", difference_update),
     Builtin::new("discard", |arguments| remove(arguments).and(Ok(Value::NONE))),
-    Builtin::new("intersection", |arguments| combined(arguments, BinaryOperator::BitAnd)),
+    Builtin::new("intersection", |arguments| narrowed(arguments, BinaryOperator::BitAnd).map(Table::into_set)),
+    Builtin::new("intersection_update", intersection_update),
+    Builtin::new("isdisjoint", |arguments| with_other(arguments, are_disjoint).map(Value::from)),
     Builtin::new("issubset", |arguments| with_other(arguments, is_within).map(Value::from)),
     Builtin::new("issuperset", |arguments| is_superset(arguments).map(Value::from)),
     Builtin::new("pop", pop),
     Builtin::new("remove", |arguments| if remove(arguments)? { Ok(Value::NONE) } else { fail!("missing key") }),
-    Builtin::new("symmetric_difference", |arguments| combined(arguments, BinaryOperator::BitXor)),
+    Builtin::new("symmetric_difference", symmetric_difference),
+    Builtin::new("symmetric_difference_update", symmetric_difference_update),
     Builtin::new("union", union),
     Builtin::new("update", update),
 ];
+
+/// The methods that Bazel's specification has and starlark-go lacks. `dir` leaves them out, because starlark-go's test
+/// files compare its result with their own list.
+pub(crate) const UNLISTED: [&str; 4] =
+    ["difference_update", "intersection_update", "isdisjoint", "symmetric_difference_update"];
 
 #[inline(always)]
 fn this<'a>(arguments: &Arguments<'a>) -> &'a Handle<Set> {
@@ -54,10 +63,27 @@ pub(crate) fn combine(operator: BinaryOperator, left: &Table, right: &Table) -> 
 
 fn with_other<T>(arguments: &Arguments<'_>, operation: impl FnOnce(&Table, &Table) -> Result<T>) -> Result<T> {
     let (Iterable(other),) = arguments.positional()?;
-    match other.cast::<Set>() {
-        Some(other) => operation(&this(arguments).read(), &other.read()),
-        None => operation(&this(arguments).read(), &table_of(other)?),
+    with_table(other, |other| operation(&this(arguments).read(), other))
+}
+
+/// Runs `operation` on the elements of `iterable`, which are copied only if it is no set.
+fn with_table<T>(iterable: &Value, operation: impl FnOnce(&Table) -> Result<T>) -> Result<T> {
+    match iterable.cast::<Set>() {
+        Some(set) => operation(&set.read()),
+        None => operation(&table_of(iterable)?),
     }
+}
+
+fn are_disjoint(left: &Table, right: &Table) -> Result<bool> {
+    if left.len() > right.len() {
+        return are_disjoint(right, left);
+    }
+    for entry in left.iter() {
+        if right.get_like(entry)?.is_some() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn is_superset(arguments: &Arguments<'_>) -> Result<bool> {
@@ -71,8 +97,50 @@ fn is_superset(arguments: &Arguments<'_>) -> Result<bool> {
     Ok(has_all)
 }
 
-fn combined(arguments: &Arguments<'_>, operator: BinaryOperator) -> Result<Value> {
-    with_other(arguments, |this, other| combine(operator, this, other)).map(Table::into_set)
+/// The set, combined with each argument in turn by `-` or `&`.
+fn narrowed(arguments: &Arguments<'_>, operator: BinaryOperator) -> Result<Table> {
+    let Some((first, others)) = operands(arguments)?.split_first() else { return this(arguments).read().copy(0) };
+    let mut result = with_table(first, |first| combine(operator, &this(arguments).read(), first))?;
+    for other in others {
+        result = with_table(other, |other| combine(operator, &result, other))?;
+    }
+    Ok(result)
+}
+
+fn symmetric_difference(arguments: &Arguments<'_>) -> Result<Value> {
+    with_other(arguments, |this, other| combine(BinaryOperator::BitXor, this, other)).map(Table::into_set)
+}
+
+/// It takes time in proportion to the arguments, however large the set is.
+fn difference_update(arguments: &Arguments<'_>) -> Result<Value> {
+    // A set that cannot change is a failure even with no arguments.
+    this(arguments).shrink_table("delete from")?;
+    for_each_operand(arguments, |items| {
+        let mut table = this(arguments).shrink_table("delete from")?;
+        items.iter().try_for_each(|item| table.remove(item).map(drop))
+    })?;
+    Ok(Value::NONE)
+}
+
+fn intersection_update(arguments: &Arguments<'_>) -> Result<Value> {
+    let common = narrowed(arguments, BinaryOperator::BitAnd)?;
+    // The old elements are dropped once the set can be read again.
+    let _old = std::mem::replace(&mut *this(arguments).shrink_table("delete from")?, common);
+    Ok(Value::NONE)
+}
+
+fn symmetric_difference_update(arguments: &Arguments<'_>) -> Result<Value> {
+    let (Iterable(other),) = arguments.positional()?;
+    // The copy has each element once, and stays as it is if the argument is the set itself.
+    let other = table_of(other)?;
+    let mut table = this(arguments).change_table("insert into")?;
+    meter::charge(other.len())?;
+    for entry in other.iter() {
+        if table.remove(&entry.key)?.is_none() {
+            table.push(entry.clone())?;
+        }
+    }
+    Ok(Value::NONE)
 }
 
 fn add(arguments: &Arguments<'_>) -> Result<Value> {
@@ -98,15 +166,20 @@ fn pop(arguments: &Arguments<'_>) -> Result<Value> {
     Ok(entry.key)
 }
 
-/// Visits the elements of each argument, once it is known that all those of the argument can be in a set.
-fn for_each_operand(arguments: &Arguments<'_>, mut visit: impl FnMut(&[Value]) -> Result<()>) -> Result<()> {
+/// The arguments of a method that takes any number of iterables.
+fn operands<'a>(arguments: &Arguments<'a>) -> Result<&'a [Value]> {
     if !arguments.names.is_empty() {
         fail!("does not accept keyword arguments");
     }
-    for (index, operand) in arguments.values.iter().enumerate() {
-        if !operand.is_iterable() {
-            fail!("argument #{} is not iterable: {}", index + 1, operand.type_name());
-        }
+    if let Some(index) = arguments.values.iter().position(|operand| !operand.is_iterable()) {
+        fail!("argument #{} is not iterable: {}", index + 1, arguments.values[index].type_name());
+    }
+    Ok(arguments.values)
+}
+
+/// Visits the elements of each argument, once it is known that all those of the argument can be in a set.
+fn for_each_operand(arguments: &Arguments<'_>, mut visit: impl FnMut(&[Value]) -> Result<()>) -> Result<()> {
+    for operand in operands(arguments)? {
         let items = operand.items()?;
         items.iter().try_for_each(|item| item.hash().map(drop))?;
         visit(&items)?;

@@ -32,7 +32,7 @@ pub(super) static FUNCTIONS: [Builtin; 27] = [
     Builtin::new("bytes", bytes),
     Builtin::new("chr", chr),
     Builtin::new("dict", dict::dict),
-    Builtin::new("dir", |arguments| Buffer::from_slice(&one(arguments)?.attribute_names()).map(Value::from)),
+    Builtin::new("dir", |arguments| Buffer::from_slice(&one(arguments)?.listed_names()).map(Value::from)),
     Builtin::new("enumerate", enumerate),
     Builtin::new("error_tags", error_tags),
     Builtin::new("fail", fail),

@@ -118,6 +118,15 @@ impl Value {
     }
 
     /// What `dir` gives.
+    pub(crate) fn listed_names(&self) -> Vec<Self> {
+        let mut names = self.attribute_names();
+        if self.kind() == Some(Kind::Set) {
+            names.retain(|name| !name.as_str().is_some_and(|name| set::UNLISTED.contains(&name)));
+        }
+        names
+    }
+
+    /// The names of its fields and methods, sorted.
     pub(crate) fn attribute_names(&self) -> Vec<Self> {
         sorted(self.methods().iter().map(|method| method.name.into()).chain(self.field_names()).collect())
     }
