@@ -61,6 +61,14 @@ fn floats_and_key_order_follow_each_notation() {
 }
 
 #[test]
+fn toml_writes_a_mixed_list_inline() {
+    let mixed = data(r#"{"a": [{"k": 1}, 2], "b": [{"c": ["x", {}]}]}"#);
+    assert_eq!(text(&mixed, Notation::Toml), "a = [{ k = 1 }, 2]\n\n[[b]]\nc = [\"x\", {}]\n");
+    let refusal = staunch_core::data::Document::without_mixed_toml_lists(&mixed, Notation::Toml).unwrap_err();
+    assert_eq!(refusal.to_string(), "cannot write `a`: a list in TOML cannot mix tables with other values");
+}
+
+#[test]
 fn what_a_notation_lacks_is_named_by_its_path() {
     let under = |value| Data::Map(vec![("a.b".into(), Data::List(vec![Data::Int(1), value]))]);
     let (infinite, huge) = (under(Data::Float(f64::NEG_INFINITY)), under(Data::BigInt("9".repeat(20).into())));
@@ -68,7 +76,7 @@ fn what_a_notation_lacks_is_named_by_its_path() {
     assert_eq!(text(&infinite, Notation::Toml), "\"a.b\" = [1, -inf]\n");
     assert_eq!(text(&infinite, Notation::Yaml), "a.b:\n  - 1\n  - -.inf\n");
     assert_eq!(text(&huge, Notation::CanonicalJson), "{\"a.b\":[1,99999999999999999999]}\n");
-    for wrong in [huge, under(Data::Null), under(Data::Map(vec![])), Data::Int(1)] {
+    for wrong in [huge, under(Data::Null), Data::Int(1)] {
         assert!(wrong.document(Notation::Toml).is_err(), "{wrong:?}");
     }
 }
@@ -142,15 +150,11 @@ impl Generator {
 
 #[test]
 fn random_data_reads_back_equal() {
-    let (mut generator, mut tomls) = (Generator(1), 0);
+    let mut generator = Generator(1);
     for _ in 0..1000 {
         let original = generator.map(3);
         assert_eq!(data(&text(&original, Notation::Json)), original);
         assert_eq!(from_yaml(&Yaml::load_from_str(&text(&original, Notation::Yaml)).unwrap()[0]), original);
-        if let Ok(document) = original.document(Notation::Toml) {
-            assert_eq!(from_json(&toml::from_str(&document.to_string()).unwrap()), original);
-            tomls += 1;
-        }
+        assert_eq!(from_json(&toml::from_str(&text(&original, Notation::Toml)).unwrap()), original);
     }
-    assert!(tomls > 800);
 }

@@ -92,7 +92,7 @@ impl<'p> Configuration<'p> {
     /// The text of the part at `path`. A path that ends in the name of a variant gives the whole variant.
     pub fn document(&self, path: &Path, notation: Notation) -> Result<Document<View<'_>>, Failure> {
         let part = self.get(path)?;
-        Document::new(part.named(), notation).map_err(|mut error| {
+        Document::without_mixed_toml_lists(part.named(), notation).map_err(|mut error| {
             error.path = path.keys().iter().chain(error.path.keys().iter().skip(part.is_payload.into())).collect();
             self.failure_at(&error.path, Code::Inexpressible.unplaced(error.to_string()))
         })

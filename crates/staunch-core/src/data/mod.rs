@@ -92,9 +92,22 @@ impl Data {
 impl<'a, T: Tree<'a>> Document<T> {
     /// Checks the whole value first, so that nothing is written of a document that cannot be finished.
     pub fn new(data: T, notation: Notation) -> Result<Self, Inexpressible> {
+        Self::checked(data, notation, toml::objection)
+    }
+
+    /// The same, but in TOML it refuses a list that mixes tables with other values, as Stav's definition asks.
+    pub fn without_mixed_toml_lists(data: T, notation: Notation) -> Result<Self, Inexpressible> {
+        Self::checked(data, notation, toml::strict_objection)
+    }
+
+    fn checked(
+        data: T,
+        notation: Notation,
+        toml_objection: fn(T) -> Option<&'static str>,
+    ) -> Result<Self, Inexpressible> {
         let objection: fn(T) -> Option<&'static str> = match notation {
             Notation::Json | Notation::CanonicalJson => json::objection,
-            Notation::Toml if matches!(data.form(), Form::Map(_)) => toml::objection,
+            Notation::Toml if matches!(data.form(), Form::Map(_)) => toml_objection,
             Notation::Toml => |_| Some("the top of a TOML file is a table"),
             Notation::Yaml => return Ok(Self(data, notation)),
         };

@@ -10,11 +10,14 @@ pub(super) fn objection<'a>(data: impl Tree<'a>) -> Option<&'static str> {
         Form::List(_) if data.items().any(|item| item.form() == Form::Null) => {
             Some("a list in TOML cannot hold a null")
         }
-        Form::List(_) if data.items().any(is_table) && !data.items().all(is_table) => {
-            Some("a list in TOML cannot mix tables with other values")
-        }
         _ => None,
     }
+}
+
+/// Also objects to a list that has both tables and other values.
+pub(super) fn strict_objection<'a>(data: impl Tree<'a>) -> Option<&'static str> {
+    let is_mixed = matches!(data.form(), Form::List(_)) && data.items().any(is_table) && !data.items().all(is_table);
+    objection(data).or(is_mixed.then_some("a list in TOML cannot mix tables with other values"))
 }
 
 fn is_table<'a>(data: impl Tree<'a>) -> bool {
@@ -23,7 +26,7 @@ fn is_table<'a>(data: impl Tree<'a>) -> bool {
 
 /// Whether an entry goes under headers of its own, and not after its key. The keys above it leave `room` bytes.
 fn is_section<'a>((key, data): (&str, impl Tree<'a>), room: usize) -> bool {
-    key.len() < room && (is_table(data) || (matches!(data.form(), Form::List(1..)) && is_table(data.entry(0).1)))
+    key.len() < room && (is_table(data) || (matches!(data.form(), Form::List(1..)) && data.items().all(is_table)))
 }
 
 fn present<'a, T: Tree<'a>>(table: T) -> impl Iterator<Item = (&'a str, T)> {
