@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::{fmt, fs};
 
 use crate::limits::MAX_SOURCE;
-use crate::{Diagnostic, Source};
+use crate::{Diagnostic, Language, Source};
 
 /// Supplies source files.
 pub trait Loader {
@@ -60,6 +60,24 @@ pub fn locate(files: &(impl Loader + ?Sized), from: &Path, name: &str) -> Result
     Ok(Located { path: if leads_there { written } else { identity.clone() }, identity })
 }
 
+/// The same for a file that must be of `language`, by its name and by the name of the file that it really is. A program
+/// that could have any file parsed would get that file's lines in the syntax errors.
+pub fn locate_source(
+    files: &(impl Loader + ?Sized),
+    from: &Path,
+    name: &str,
+    language: Language,
+) -> Result<Located, LoadError> {
+    let is_source = |path: &Path| Language::of(path) == Some(language);
+    let refusal = || LoadError { path: name.into(), kind: LoadErrorKind::NotSource(language) };
+    // The name is judged first, or the error would tell whether such a file exists.
+    if !is_source(Path::new(name)) {
+        return Err(refusal());
+    }
+    let located = locate(files, from, name)?;
+    if is_source(&located.identity) { Ok(located) } else { Err(refusal()) }
+}
+
 /// A file that could not be loaded.
 #[derive(Debug)]
 pub struct LoadError {
@@ -78,6 +96,8 @@ pub enum LoadErrorKind {
     OutsideRoot,
     /// It is a directory, a pipe or a device, and the loader takes only regular files.
     NotRegular,
+    /// Its name, or that of the file that it links to, has no extension of this language.
+    NotSource(Language),
     /// It is larger than [`MAX_SOURCE`].
     TooLarge,
     /// It is UTF-16, with a byte order mark or without.
@@ -96,6 +116,13 @@ impl fmt::Display for LoadError {
             LoadErrorKind::Io(error) => write!(f, "{error}"),
             LoadErrorKind::OutsideRoot => write!(f, "it is outside the root directory"),
             LoadErrorKind::NotRegular => write!(f, "it is not a regular file"),
+            LoadErrorKind::NotSource(language) => {
+                write!(
+                    f,
+                    "it is not a `.{}` file, or is a link to one that is not",
+                    language.extensions().join("` or `.")
+                )
+            }
             LoadErrorKind::TooLarge => write!(f, "it is larger than {MAX_SOURCE}"),
             LoadErrorKind::Utf16 => write!(f, "it looks like UTF-16"),
             LoadErrorKind::NotUtf8 { line } => write!(f, "line {line} is not UTF-8"),
@@ -116,7 +143,8 @@ impl From<LoadError> for Diagnostic {
     }
 }
 
-/// Reads the disk, below one directory. Neither `..` nor a symbolic link leads out of it.
+/// Reads the disk, below one directory. Neither `..` nor a symbolic link leads out of it, and a link with the name
+/// of a source file must lead to a file of the same language.
 #[derive(Clone, Debug)]
 pub struct DiskLoader {
     root: PathBuf,
@@ -187,6 +215,9 @@ impl Loader for DiskLoader {
     fn load(&self, path: &Path) -> Result<Source, LoadError> {
         let fail = |kind| LoadError { path: path.into(), kind };
         let real = self.identify(path)?;
+        if let Some(language) = Language::of(path).filter(|&language| Language::of(&real) != Some(language)) {
+            return Err(fail(LoadErrorKind::NotSource(language)));
+        }
         let size = fs::metadata(&real).ok().filter(fs::Metadata::is_file).map(|metadata| metadata.len());
         if self.is_regular_only && size.is_none() {
             return Err(fail(LoadErrorKind::NotRegular));

@@ -72,6 +72,7 @@ impl Evaluation<'_> {
     }
 
     fn script(&self, warnings: &mut Warnings) -> Result<Data, Error> {
+        Language::of_program(self.path).map_err(Error::usage)?;
         Language::expect_script(self.path).map_err(Error::usage)?;
         let (source, files) = (program::read(self.path)?, script::files(self.root_dir, Some(self.path))?);
         let limits = staunch_starlark::Limits {

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use staunch_core::loader::{LoadError, Loader, Located, locate};
-use staunch_core::{Diagnostic, Source};
+use staunch_core::loader::{LoadError, Loader, Located, locate, locate_source};
+use staunch_core::{Diagnostic, Language, Source};
 
 use crate::{DiagnosticKind, Environment, Failure, Module, Result, Thread};
 
@@ -22,9 +22,13 @@ impl<F: Fn(&mut Thread, &str, &Source) -> Result<Module>> Load for F {
 }
 
 /// Loads files by their paths from the file that asks, and runs each once, whatever path or link names it.
+///
+/// It takes only `.star`, `.bzl` and `.sky` files. Otherwise a script could load a file such as `.env`, and get its
+/// values, or see its lines in a message.
 pub struct FileLoader<L> {
     files: Remembering<L>,
     environment: Environment,
+    takes_any_name: bool,
     provided: HashMap<Box<str>, Module>,
     /// By the identity of the file. One that is still running has no module yet.
     modules: RefCell<HashMap<PathBuf, Option<Module>>>,
@@ -55,7 +59,12 @@ impl<L: Loader> FileLoader<L> {
     /// A loader that runs the `files` in `environment`.
     pub fn new(files: L, environment: Environment) -> Self {
         let files = Remembering { files, identities: RefCell::default() };
-        Self { files, environment, provided: HashMap::default(), modules: RefCell::default() }
+        Self { files, environment, takes_any_name: false, provided: HashMap::default(), modules: RefCell::default() }
+    }
+
+    /// Lets scripts load files of any name. This is for a host all of whose `files` are Starlark.
+    pub fn with_any_name(self) -> Self {
+        Self { takes_any_name: true, ..self }
     }
 
     /// Gives `module` for exactly this `name`, from any file.
@@ -87,7 +96,12 @@ impl<L: Loader> Load for FileLoader<L> {
             let Diagnostic { message, help, .. } = error.into();
             help.into_iter().fold(Failure::of_kind(DiagnosticKind::Load, message), Failure::with_help)
         };
-        let Located { path, identity } = locate(&self.files, from.path(), name).map_err(unreadable)?;
+        let located = if self.takes_any_name {
+            locate(&self.files, from.path(), name)
+        } else {
+            locate_source(&self.files, from.path(), name, Language::Starlark)
+        };
+        let Located { path, identity } = located.map_err(unreadable)?;
         if let Some(Some(module)) = self.modules.borrow().get(&identity) {
             return Ok(module.clone());
         }

@@ -348,7 +348,9 @@ fn unreadable(error: LoadError) -> Box<Diagnostic> {
         LoadErrorKind::TooLarge => {
             return Code::FileTooLarge.unplaced(format!("`{}` is larger than {MAX_FILE}", error.path.display())).into();
         }
-        LoadErrorKind::Io(_) | LoadErrorKind::Utf16 | LoadErrorKind::NotUtf8 { .. } => Code::Unreadable,
+        LoadErrorKind::Io(_) | LoadErrorKind::NotSource(_) | LoadErrorKind::Utf16 | LoadErrorKind::NotUtf8 { .. } => {
+            Code::Unreadable
+        }
     };
     Diagnostic::from(error).with_code(code.code()).into()
 }

@@ -27,8 +27,8 @@ mod stav;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use staunch_core::loader::{LoadError, Loader, locate};
-use staunch_core::{Diagnostic, Format, Sources};
+use staunch_core::loader::{LoadError, Loader, locate_source};
+use staunch_core::{Diagnostic, Format, Language, Sources};
 use staunch_starlark::{Arguments, Environment, FileOptions, Result, Tag, Thread, Value, fail, meter};
 
 /// The standard libraries, and the three modules. Those read no file until a thread is [granted](Access::grant) some.
@@ -72,11 +72,11 @@ impl Access {
         Ok(Rc::clone(access))
     }
 
-    /// The file that the running script means by `name`.
-    fn locate(&self, thread: &Thread, name: &str) -> Result<PathBuf, LoadError> {
+    /// The file that the running script means by `name`, which must be of `language`.
+    fn locate(&self, thread: &Thread, name: &str, language: Language) -> Result<PathBuf, LoadError> {
         let caller = thread.call_stack().next_back();
         let from = caller.as_ref().map_or(self.root.join("script"), |frame| frame.source.path().into());
-        locate(&*self.files, &from, name).map(|located| located.path)
+        locate_source(&*self.files, &from, name, language).map(|located| located.path)
     }
 }
 

@@ -3,10 +3,10 @@
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
-use staunch_core::Diagnostic;
 use staunch_core::data::Data;
 use staunch_core::limits::Bytes;
 use staunch_core::loader::Loader;
+use staunch_core::{Diagnostic, Language};
 use staunch_stark::eval::{Fuel, Monitor};
 use staunch_starlark::{
     Arguments, Builtin, DiagnosticKind, Failure, Object, Printer, Result, Tag, Thread, Value, fail, meter,
@@ -52,7 +52,7 @@ fn open(thread: &mut Thread, arguments: &Arguments<'_>) -> Result<Value> {
     let name = path_argument(arguments)?;
     let access = Access::of(thread)?;
     let files = Metered::new(&*access.files);
-    let loaded = access.locate(thread, name).and_then(|path| files.load(&path));
+    let loaded = access.locate(thread, name, Language::Stark).and_then(|path| files.load(&path));
     files.finish()?;
     let source = match loaded {
         Ok(source) => source,

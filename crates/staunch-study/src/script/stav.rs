@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use staunch_core::Language;
 use staunch_core::limits::Bytes;
 use staunch_starlark::{Arguments, Builtin, DiagnosticKind, Failure, Result, Tag, Thread, Value, meter};
 use staunch_stav::{Compiler, Limits};
@@ -19,7 +20,7 @@ pub fn module() -> Value {
 fn eval(thread: &mut Thread, arguments: &Arguments<'_>) -> Result<Value> {
     let name = path_argument(arguments)?;
     let access = Access::of(thread)?;
-    let path = match access.locate(thread, name) {
+    let path = match access.locate(thread, name, Language::Stav) {
         Ok(path) => path,
         Err(cause) => return Ok(unreadable(&INVALID, cause)),
     };
