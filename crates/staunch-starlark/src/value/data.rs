@@ -1,9 +1,9 @@
 //! Values as the data that core writes as JSON, TOML or YAML.
 
-use staunch_core::data::{Data, Form, MAX_DEPTH, Tree};
+use staunch_core::data::{Data, Entry, Form, MAX_DEPTH, Tree};
 
 use super::{Ancestors, View, int};
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, check_length};
 use crate::meter::Reserved;
 use crate::{DiagnosticKind, Failure, Module, Result, Value, fail, meter};
 
@@ -26,13 +26,46 @@ impl Builder {
         Ok(())
     }
 
-    fn text(&mut self, string: &Value) -> Result<Box<str>> {
-        let text: &str = string.to()?;
-        self.count(text.len() + 2 * size_of::<Box<str>>()).map(|()| text.into())
+    /// Counts one allocation as the allocator makes it: with a header, and rounded up. A tree of small lists is mostly that.
+    fn count_allocation(&mut self, bytes: usize) -> Result<()> {
+        const GRANULE: usize = 16;
+        if bytes == 0 { Ok(()) } else { self.count(bytes.saturating_add(2 * GRANULE - 1) / GRANULE * GRANULE) }
     }
 
+    /// Makes room for exactly `more` items. A vector that grew by itself would take up to four times what it holds.
+    fn reserve<T>(&mut self, items: &mut Vec<T>, more: usize) -> Result<()> {
+        check_length(items.len().saturating_add(more))?;
+        self.count_allocation(more * size_of::<T>())?;
+        items.reserve_exact(more);
+        Ok(())
+    }
+
+    fn text(&mut self, string: &Value) -> Result<Box<str>> {
+        let text: &str = string.to()?;
+        self.count_allocation(text.len()).map(|()| text.into())
+    }
+
+    /// Counts data that a host type has made.
+    fn count_parts(&mut self, data: &Data) -> Result<()> {
+        meter::nested("conversion", || match data {
+            Data::Null | Data::Bool(_) | Data::Int(_) | Data::Float(_) => Ok(()),
+            Data::BigInt(text) | Data::String(text) => self.count_allocation(text.len()),
+            Data::List(items) => {
+                self.count_allocation(items.capacity() * size_of::<Data>())?;
+                items.iter().try_for_each(|item| self.count_parts(item))
+            }
+            Data::Map(entries) => {
+                self.count_allocation(entries.capacity() * size_of::<Entry>())?;
+                entries.iter().try_for_each(|(key, value)| {
+                    self.count_allocation(key.len())?;
+                    self.count_parts(value)
+                })
+            }
+        })
+    }
+
+    /// The container that holds `value` has counted the place for the result.
     fn data(&mut self, value: &Value) -> Result<Option<Data>> {
-        self.count(size_of::<Data>())?;
         Ok(Some(match value.view() {
             View::None => Data::Null,
             View::Bool(truth) => Data::Bool(truth),
@@ -45,7 +78,10 @@ impl Builder {
             View::Float(float) => Data::Float(float),
             View::Str(_) => Data::String(self.text(value)?),
             View::Bytes(_) => fail!("bytes are not text; convert them with `str`, or list their `.elems()`"),
-            View::Host(object) if let Some(data) = object.to_data(value) => data,
+            View::Host(object) if let Some(data) = object.to_data(value) => {
+                self.count_parts(&data)?;
+                data
+            }
             _ if self.ancestors.depth() == MAX_DEPTH - 1 => fail!("it is nested {MAX_DEPTH} levels deep"),
             _ if !self.ancestors.enter(value) => fail!("it holds itself"),
             _ => {
@@ -57,15 +93,32 @@ impl Builder {
     }
 
     fn container(&mut self, value: &Value) -> Result<Option<Data>> {
-        let Some(entries) = value.members()? else {
-            if !value.is_iterable() {
-                return Ok(None);
+        match value.members()? {
+            Some(entries) => self.map(&entries.into()),
+            None if value.is_iterable() => self.list(value),
+            None => Ok(None),
+        }
+    }
+
+    fn list(&mut self, iterable: &Value) -> Result<Option<Data>> {
+        let mut list = Vec::new();
+        self.reserve(&mut list, iterable.length().unwrap_or(0))?;
+        for item in iterable.iterate()? {
+            let Some(item) = self.data(&item?)? else { return Ok(None) };
+            // A host's iterable need not know its length.
+            if list.len() == list.capacity() {
+                let more = list.len().max(1);
+                self.reserve(&mut list, more)?;
             }
-            let items = value.iterate()?.map(|item| self.data(&item?));
-            return Ok(items.collect::<Result<Option<_>>>()?.map(Data::List));
-        };
-        let mut map = Vec::with_capacity(entries.len());
-        for (key, value) in &entries {
+            list.push(item);
+        }
+        Ok(Some(Data::List(list)))
+    }
+
+    fn map(&mut self, entries: &Buffer<(Value, Value)>) -> Result<Option<Data>> {
+        let mut map = Vec::new();
+        self.reserve(&mut map, entries.len())?;
+        for (key, value) in entries.iter() {
             let Some(value) = self.data(value)? else { return Ok(None) };
             if key.as_string_bytes().is_none() {
                 fail!("the key {} is not a string", key.brief());
@@ -81,6 +134,7 @@ impl Module {
     pub fn to_data(&self) -> Result<(Data, Vec<String>)> {
         let (mut builder, mut entries, mut others) = (Builder::default(), Vec::new(), Vec::new());
         for (name, value) in self.public_globals() {
+            let size_before = builder.size.get();
             let data = builder.data(&value).map_err(|failure| match failure.kind() {
                 Some(DiagnosticKind::Fault) => {
                     Failure::of_kind(DiagnosticKind::NotData, format_args!("cannot write `{name}`: {failure}"))
@@ -90,7 +144,11 @@ impl Module {
             });
             match data? {
                 Some(data) => entries.push((name.into(), data)),
-                None => others.push(name),
+                None => {
+                    // What was built of it is freed already.
+                    builder.size.set(size_before);
+                    others.push(name);
+                }
             }
         }
         Ok((Data::Map(entries), others))
