@@ -63,6 +63,12 @@ staunch_core::codes! {
             DuplicateKey = S0804,
             /// A catch block with a path that does not leave it.
             CatchFallsThrough = S0805,
+            /// An error that a statement makes and does not return.
+            UnusedError = S0806,
+            /// A deferred call of a `!` function, whose error is dropped.
+            DeferredError = S0807,
+            /// A `test_*` function that was never called.
+            TestNotRun = S0808,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The warnings: what is allowed, but is hardly what its author meant.
 
+mod dropped_errors;
 mod flow;
 mod keys;
 mod unused;
@@ -21,7 +22,8 @@ impl ResolvedFile {
     /// # Ok::<(), staunch_core::Diagnostics>(())
     /// ```
     pub fn warnings(&self) -> Diagnostics {
-        let found = [unused::warnings(self), flow::warnings(self), keys::warnings(self)];
+        let found =
+            [unused::warnings(self), flow::warnings(self), keys::warnings(self), dropped_errors::warnings(self)];
         Reports::from_iter(found.into_iter().flat_map(Reports::into_vec)).into()
     }
 }
