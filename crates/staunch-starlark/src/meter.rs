@@ -5,6 +5,8 @@
 //!
 //! A host's builtin whose work grows with its input calls [`charge`], and [`afford`] before it allocates.
 
+pub(crate) mod accounts;
+
 use std::cell::{Cell, RefCell};
 
 use staunch_core::limits::{Bytes, Cancellation, deeper};
@@ -12,6 +14,7 @@ use staunch_core::limits::{Bytes, Cancellation, deeper};
 use crate::heap::Search;
 use crate::limits::MAX_RECURSION;
 use crate::{DiagnosticKind, Failure, Result, heap};
+use accounts::AccountId;
 
 /// The steps between two looks at the fuel, the memory and the cancellation.
 const SLICE: u64 = 4096;
@@ -39,8 +42,12 @@ struct Meter {
     slice: Cell<i64>,
     /// The count of steps at which `slice` reaches zero.
     slice_end: Cell<u64>,
+    /// The bytes of all accounts together.
     used: Cell<usize>,
-    /// The lesser of the ceiling and `next_search`.
+    account: Cell<AccountId>,
+    /// The part of `used` that is not on the current account.
+    used_by_others: Cell<isize>,
+    /// The value of `used` at which the ceiling or `next_search` is reached, whichever comes first.
     threshold: Cell<usize>,
     next_search: Cell<usize>,
     next_search_of_all: Cell<usize>,
@@ -54,6 +61,7 @@ struct Meter {
 #[derive(Clone, Copy)]
 struct Bounds {
     deadline: u64,
+    /// The largest balance that the current account may have.
     ceiling: usize,
     /// The memory limit as the host stated it.
     memory: Bytes,
@@ -69,6 +77,8 @@ thread_local! {
             slice: Cell::new(0),
             slice_end: Cell::new(0),
             used: Cell::new(0),
+            account: Cell::new(AccountId::HOST),
+            used_by_others: Cell::new(0),
             threshold: Cell::new(LEAST_GROWTH),
             next_search: Cell::new(LEAST_GROWTH),
             next_search_of_all: Cell::new(LEAST_GROWTH),
@@ -167,7 +177,7 @@ pub fn fuel_left() -> u64 {
 pub fn memory_left() -> usize {
     METER.with(|meter| {
         meter.raise_ceiling();
-        meter.bounds.get().ceiling.saturating_sub(meter.used.get())
+        meter.bounds.get().ceiling.saturating_sub(meter.balance())
     })
 }
 
@@ -216,7 +226,13 @@ impl Meter {
         let length = if bounds.always_collects { 0 } else { bounds.deadline.saturating_sub(steps).min(SLICE) };
         self.slice.set(length as i64);
         self.slice_end.set(steps + length);
-        self.threshold.set(if bounds.always_collects { 0 } else { bounds.ceiling.min(self.next_search.get()) });
+        self.set_threshold();
+    }
+
+    fn set_threshold(&self) {
+        let bounds = self.bounds.get();
+        let full = bounds.ceiling.saturating_add_signed(self.used_by_others.get());
+        self.threshold.set(if bounds.always_collects { 0 } else { full.min(self.next_search.get()) });
     }
 
     fn end_slice(&self) {
@@ -257,11 +273,11 @@ impl Meter {
     #[cold]
     #[inline(never)]
     fn make_room(&self, bytes: usize) -> Result<()> {
-        if self.used.get().saturating_add(bytes) > self.bounds.get().ceiling {
+        if self.balance().saturating_add(bytes) > self.bounds.get().ceiling {
             self.raise_ceiling();
         }
         let Bounds { ceiling, memory, always_collects, .. } = self.bounds.get();
-        let is_full = self.used.get().saturating_add(bytes) > ceiling;
+        let is_full = self.balance().saturating_add(bytes) > ceiling;
         if always_collects {
             heap::collect(if self.steps().is_multiple_of(2) { Search::Sample } else { Search::Young });
         }
@@ -272,14 +288,14 @@ impl Meter {
         let needed = self.used.get().saturating_add(bytes);
         // With less to spare than this, the run would do little but search for garbage.
         let spare = if is_full { memory.0 as usize / 16 } else { 0 };
-        if needed.saturating_add(spare) > ceiling {
+        if self.balance().saturating_add(bytes).saturating_add(spare) > ceiling {
             // Growth pays for the other searches. A deferred call or a test can ask for this one again and again.
             spend(before / BYTES_SEARCHED_IN_A_STEP);
             let message = format_args!("out of memory: the values would take more than {memory}");
             return Err(Failure::of_kind(DiagnosticKind::Memory, message));
         }
         self.plan_searches(search, before, needed);
-        self.threshold.set(if always_collects { 0 } else { ceiling.min(self.next_search.get()) });
+        self.set_threshold();
         Ok(())
     }
 
@@ -306,13 +322,13 @@ pub(crate) struct Allowance<'a> {
     pub fuel: u64,
     pub memory: Bytes,
     pub higher_memory: Option<fn() -> Bytes>,
-    /// How much of `memory` its values take already.
-    pub held: usize,
+    pub account: AccountId,
     pub cancellation: &'a Cancellation,
     pub always_collects: bool,
 }
 
-/// Holds an allowance in force. A run inside another is bound by both.
+/// Holds an allowance in force. A run inside another is bound by both, and what it allocates goes on the account of the
+/// outer run, which is the one that gets its results.
 pub(crate) struct Run(Bounds);
 
 impl Run {
@@ -320,7 +336,12 @@ impl Run {
         _ = CANCELLATIONS.try_with(|all| all.borrow_mut().push(allowance.cancellation.clone()));
         METER.with(|meter| {
             let outer = meter.bounds.get();
-            let floor = meter.used.get().saturating_sub(allowance.held);
+            let floor = if outer.is_running {
+                meter.balance()
+            } else {
+                meter.switch_to(allowance.account);
+                0
+            };
             let ceiling = floor.saturating_add(allowance.memory.0.try_into().unwrap_or(usize::MAX)).min(outer.ceiling);
             meter.bounds.set(Bounds {
                 deadline: meter.steps().saturating_add(allowance.fuel).min(outer.deadline),
@@ -342,6 +363,9 @@ impl Drop for Run {
     fn drop(&mut self) {
         _ = CANCELLATIONS.try_with(|all| all.borrow_mut().pop());
         METER.with(|meter| {
+            if !self.0.is_running {
+                meter.switch_to(AccountId::HOST);
+            }
             meter.bounds.set(self.0);
             meter.start_slice();
         });

@@ -1,5 +1,6 @@
 //! The globals of a file.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
@@ -8,7 +9,7 @@ use staunch_core::suggest::nearest;
 
 use crate::buffer::Buffer;
 use crate::heap::{Guarded, Handle};
-use crate::{Callee, DiagnosticKind, Failure, FrozenValue, Result, Value};
+use crate::{Callee, DiagnosticKind, Failure, FrozenValue, Predeclared, Result, Value};
 
 pub(crate) struct Globals {
     /// Unbound until the file binds them.
@@ -118,11 +119,23 @@ impl Module {
         Ok(*names.slots.entry(name.into()).or_insert(slots.len() as u32 - 1))
     }
 
-    /// The names that earlier code has bound, for later code to be checked against.
-    pub(crate) fn bound_names(&self) -> impl Iterator<Item = (String, Callee)> {
-        self.0.names_by_slot().into_iter().filter_map(|(slot, name)| {
-            self.0.slots.get(slot as usize).filter(|value| !value.is_unbound()).map(|_| (name, Callee::Unknown))
-        })
+    /// Adds the globals that earlier code has bound to `predeclared`, for checking later code that has the names
+    /// `mentioned`. The other globals serve only to suggest a spelling. A large module leaves them out, or each input of
+    /// a REPL would take longer than the one before.
+    pub(crate) fn add_bound_names<'a>(&self, mentioned: impl Iterator<Item = &'a str>, predeclared: &mut Predeclared) {
+        const MOST_SUGGESTED: usize = 500;
+        let names = self.0.names();
+        let mut add = |name: &str| {
+            let value = names.slots.get(name).and_then(|&slot| self.0.slots.get(slot as usize));
+            if value.is_some_and(|value| !value.is_unbound()) {
+                predeclared.insert(name, Callee::Unknown);
+            }
+        };
+        if names.slots.len() <= MOST_SUGGESTED {
+            names.slots.keys().map(|name| &**name).collect::<BTreeSet<_>>().into_iter().for_each(add);
+        } else {
+            mentioned.for_each(&mut add);
+        }
     }
 
     /// What `load` takes from it.

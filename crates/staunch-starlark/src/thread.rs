@@ -14,6 +14,7 @@ use crate::buffer::Buffer;
 use crate::code::Code;
 use crate::heap::Handle;
 use crate::limits::{Limits, MAX_MISTAKES};
+use crate::meter::accounts::{self, Account, AccountId};
 use crate::meter::{self, Allowance, Run};
 use crate::value::Function;
 use crate::vm::{Deferred, Outcome, Stack};
@@ -46,6 +47,9 @@ pub struct Thread {
     cancellation: Cancellation,
     always_collects: bool,
     usage: Usage,
+    account: Account,
+    /// The account that pays for the stack and for the other buffers here: that of the last run.
+    buffers_account: AccountId,
     output: Option<Box<dyn Write>>,
     kept_output: Buffer<u8>,
     loader: Option<Rc<dyn Load>>,
@@ -54,32 +58,24 @@ pub struct Thread {
     locals: Vec<Box<dyn Any>>,
 }
 
-/// The meter counts for a whole operating-system thread. This is one [`Thread`]'s share.
+/// The meter counts steps for a whole operating-system thread. This is one [`Thread`]'s share.
 struct Usage {
     /// The steps of the runs that have ended.
     steps: u64,
     /// The meter's steps when the present run began.
     run_start: Option<u64>,
-    /// By how much its runs have made the memory grow, less what was freed between them.
-    growth: usize,
-    /// The memory in use when its last run ended.
-    last_in_use: usize,
 }
 
 /// Books a run to its thread when it ends, even in a panic.
 struct Running<'a> {
     thread: &'a mut Thread,
-    memory_before: usize,
     _run: Run,
 }
 
 impl Drop for Running<'_> {
     #[inline]
     fn drop(&mut self) {
-        let (steps, usage) = (self.thread.steps(), &mut self.thread.usage);
-        usage.last_in_use = meter::memory_in_use();
-        usage.growth = (usage.growth + usage.last_in_use).saturating_sub(self.memory_before);
-        (usage.steps, usage.run_start) = (steps, None);
+        self.thread.usage = Usage { steps: self.thread.steps(), run_start: None };
     }
 }
 
@@ -95,6 +91,12 @@ pub struct Program(Handle<Code>);
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.disassemble(f)
+    }
+}
+
+impl Drop for Thread {
+    fn drop(&mut self) {
+        self.adopt_buffers();
     }
 }
 
@@ -115,7 +117,9 @@ impl Thread {
             higher_memory: None,
             cancellation: Cancellation::default(),
             always_collects: false,
-            usage: Usage { steps: 0, run_start: None, growth: 0, last_in_use: 0 },
+            usage: Usage { steps: 0, run_start: None },
+            account: Account::open(),
+            buffers_account: AccountId::HOST,
             output: None,
             kept_output: Buffer::new(),
             loader: None,
@@ -147,8 +151,7 @@ impl Thread {
         environment: &Environment,
         module: &Module,
     ) -> Result<Program> {
-        let (source, mut predeclared) = (source.into(), environment.predeclared());
-        module.bound_names().for_each(|(name, callee)| predeclared.insert(&name, callee));
+        let source = source.into();
         // The host chooses its own file, but a script chooses what it loads.
         let steps_for_a_token = if meter::is_running() { STEPS_FOR_A_TOKEN } else { 0 };
         self.bounded(|thread| {
@@ -157,6 +160,8 @@ impl Thread {
                 meter::charge((tokens - std::mem::replace(&mut paid, tokens)) * steps_for_a_token)?;
                 meter::afford_uncharged(tokens * MEMORY_FOR_A_TOKEN)
             })?;
+            let mut predeclared = environment.predeclared();
+            module.add_bound_names(file.tree().symbols.values().map(|symbol| &**symbol), &mut predeclared);
             let file = file.resolve(&source, environment.options, &predeclared);
             let file = file.map_err(|all| {
                 Failure::of_mistakes(Arc::clone(&source), all[..all.len().min(MAX_MISTAKES)].to_vec().into())
@@ -205,22 +210,31 @@ impl Thread {
         if self.usage.run_start.is_some() {
             return work(self);
         }
-        let running = Running { _run: self.start_run(), memory_before: meter::memory_in_use(), thread: self };
+        let running = Running { _run: self.start_run(), thread: self };
+        running.thread.adopt_buffers();
         work(running.thread)
     }
 
     fn start_run(&mut self) -> Run {
-        let freed = self.usage.last_in_use.saturating_sub(meter::memory_in_use());
-        self.usage.growth = self.usage.growth.saturating_sub(freed);
         self.usage.run_start = Some(meter::steps());
         Run::start(Allowance {
             fuel: self.limits.fuel.saturating_sub(self.usage.steps),
             memory: self.limits.memory,
             higher_memory: self.higher_memory,
-            held: self.usage.growth,
+            account: self.account.id(),
             cancellation: &self.cancellation,
             always_collects: self.always_collects,
         })
+    }
+
+    /// Puts its own buffers on the current account, before they grow or are freed.
+    fn adopt_buffers(&mut self) {
+        let previous = std::mem::replace(&mut self.buffers_account, accounts::current());
+        if previous != self.buffers_account {
+            let spare = self.spare_arguments.iter().map(|(values, names)| values.footprint() + names.footprint());
+            let fixed = self.stack.footprint() + self.deferred.footprint() + self.kept_output.footprint();
+            accounts::transfer(previous, fixed + spare.sum::<usize>());
+        }
     }
 
     /// The fuel that it has used.
@@ -271,6 +285,7 @@ impl Thread {
 
     /// What `print` has written since this was last called, unless there is an output. It counts as memory until then.
     pub fn take_output(&mut self) -> String {
+        self.adopt_buffers();
         crate::value::text::lossy(&std::mem::take(&mut self.kept_output)).into_owned()
     }
 

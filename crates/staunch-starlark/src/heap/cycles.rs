@@ -14,8 +14,9 @@ use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::flags::{Flag, Mark};
 use super::kinds::with_payload;
-use super::object::{Header, Mark, children, parts};
+use super::object::{Header, adopt, children, parts};
 use super::{Handle, Payload, Value};
 
 thread_local! {
@@ -89,7 +90,10 @@ pub(crate) fn collect(search: Search) {
         if let Some(object) = garbage.pointer() {
             // SAFETY: `garbage` keeps it alive. It is still garbage, whatever an earlier turn has run, since nothing but
             // garbage leads to it.
-            unsafe { with_payload!(object.as_ref().kind, T => parts::<T>(object).0.clear()) }
+            unsafe {
+                adopt(object);
+                with_payload!(object.as_ref().kind, T => parts::<T>(object).0.clear());
+            }
         }
     }
 }
@@ -114,19 +118,19 @@ fn find_garbage(search: Search) -> Vec<Value> {
     unsafe {
         seen.retain(|suspect| suspect.as_ref().is_local());
         let suspects = seen.len();
-        seen.iter().for_each(|suspect| suspect.as_ref().mark.set(Mark::Seen));
+        seen.iter().for_each(|suspect| suspect.as_ref().flags.set_mark(Mark::Seen));
         let mut next = 0;
         while let Some(&object) = seen.get(next) {
             next += 1;
             children(object, |child, header| {
-                if header.mark.get() == Mark::Unseen {
+                if header.flags.mark() == Mark::Unseen {
                     if !header.kind.holds_values()
                         || !header.is_local()
-                        || search != Search::All && (header.is_old.get() || seen.len() >= most)
+                        || search != Search::All && (header.flags.has(Flag::Old) || seen.len() >= most)
                     {
                         return;
                     }
-                    header.mark.set(Mark::Seen);
+                    header.flags.set_mark(Mark::Seen);
                     seen.push(child);
                 }
                 header.count.set(header.count.get() - 1);
@@ -135,29 +139,29 @@ fn find_garbage(search: Search) -> Vec<Value> {
 
         let mut pending = Vec::new();
         for &root in &seen {
-            if root.as_ref().mark.get() == Mark::Seen && root.as_ref().count.get() > 0 {
-                root.as_ref().mark.set(Mark::Live);
+            if root.as_ref().flags.mark() == Mark::Seen && root.as_ref().count.get() > 0 {
+                root.as_ref().flags.set_mark(Mark::Live);
                 pending.push(root);
             }
             while let Some(object) = pending.pop() {
                 children(object, |child, header| {
                     if restore(header) == Mark::Seen {
-                        header.mark.set(Mark::Live);
+                        header.flags.set_mark(Mark::Live);
                         pending.push(child);
                     }
                 });
             }
         }
 
-        let is_garbage = |object: &&NonNull<Header>| object.as_ref().mark.get() == Mark::Seen;
+        let is_garbage = |object: &&NonNull<Header>| object.as_ref().flags.mark() == Mark::Seen;
         seen.iter().filter(is_garbage).for_each(|&object| children(object, |_, header| _ = restore(header)));
         for &suspect in seen[..suspects].iter().filter(is_garbage) {
             suspect.as_ref().retain();
             garbage.push(Value::from_object(suspect));
         }
         for object in seen {
-            object.as_ref().mark.set(Mark::Unseen);
-            object.as_ref().is_old.set(true);
+            object.as_ref().flags.set_mark(Mark::Unseen);
+            object.as_ref().flags.set(Flag::Old, true);
         }
     }
     garbage
@@ -166,10 +170,10 @@ fn find_garbage(search: Search) -> Vec<Value> {
 /// Counts a reference again that the first pass subtracted.
 #[inline(always)]
 fn restore(header: &Header) -> Mark {
-    if header.mark.get() != Mark::Unseen {
+    if header.flags.mark() != Mark::Unseen {
         header.count.set(header.count.get() + 1);
     }
-    header.mark.get()
+    header.flags.mark()
 }
 
 pub(super) fn shut_down() {

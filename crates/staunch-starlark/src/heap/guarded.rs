@@ -89,10 +89,11 @@ impl<T> Guarded<T> {
     }
 
     #[inline(always)]
-    fn lock(&self) -> Result<Writing<'_, T>, Denied> {
+    fn lock(&self, before_writing: impl FnOnce()) -> Result<Writing<'_, T>, Denied> {
         if self.state.get() as u32 | self.loops.get() != 0 {
             return Err(if self.state.get() == FROZEN { Denied::Frozen } else { Denied::InUse });
         }
+        before_writing();
         self.state.set(WRITING);
         Ok(Writing(self))
     }
@@ -165,7 +166,7 @@ impl<T: Mutable> Handle<T> {
     /// For a change that closes no cycle: it stores nothing that holds values, or nothing refers to this one yet.
     #[inline(always)]
     pub fn write_acyclic(&self) -> Result<Writing<'_, T::Content>, Denied> {
-        self.guarded().lock()
+        self.guarded().lock(|| self.adopt())
     }
 
     /// For a change that stores `values`, and no others.

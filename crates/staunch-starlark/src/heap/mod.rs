@@ -20,6 +20,7 @@
 #![expect(unsafe_code, reason = "the value layout and the heap")]
 
 mod cycles;
+mod flags;
 mod guarded;
 mod kinds;
 mod object;

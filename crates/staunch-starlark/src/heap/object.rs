@@ -9,9 +9,12 @@ use std::ptr::{self, NonNull};
 use std::slice;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use super::flags::{Flag, Flags};
 use super::kinds::{Kind, with_payload};
 use super::{Value, cycles, shared};
 use crate::buffer::check_length;
+use crate::meter::accounts::{self, AccountId};
+use crate::value::Function;
 use crate::{Result, meter};
 
 /// Objects that are being freed inside each other. Those further in wait, so that the native stack stays shallow.
@@ -25,22 +28,15 @@ pub(super) struct Header {
     /// The references to it; for a shared object, the id of its arena with every bit flipped.
     pub count: Cell<i32>,
     pub kind: Kind,
-    pub is_frozen: Cell<bool>,
-    /// Scratch for a walk over the heap, which leaves it as it was.
-    pub mark: Cell<Mark>,
-    /// Whether a search for cycles has looked at it.
-    pub is_old: Cell<bool>,
+    pub flags: Flags,
+    /// The account that pays for it. It means nothing once the object is shared.
+    account: Cell<AccountId>,
     length: u32,
     /// Zero, or the hash of an immutable object, or the place of a mutable one among the suspects of `cycles`.
     pub note: AtomicU32,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mark {
-    Unseen,
-    Seen,
-    Live,
-}
+const _: () = assert!(size_of::<Header>() == 16);
 
 #[repr(C)]
 struct Object<T: Payload> {
@@ -110,9 +106,8 @@ fn allocate<T: Payload>(payload: T, length: usize) -> NonNull<Object<T>> {
         let header = Header {
             count: Cell::new(1),
             kind: T::KIND,
-            is_frozen: Cell::new(false),
-            mark: Cell::new(Mark::Unseen),
-            is_old: Cell::new(false),
+            flags: Flags::default(),
+            account: Cell::new(accounts::current()),
             length: length as u32,
             note: AtomicU32::new(0),
         };
@@ -190,6 +185,13 @@ impl<T: Payload> Handle<T> {
         &self.0
     }
 
+    /// Puts it on the current account, before a change that may grow or shrink it. It must not be shared.
+    #[inline(always)]
+    pub(super) fn adopt(&self) {
+        // SAFETY: the handle keeps its object alive.
+        unsafe { adopt(self.raw()) }
+    }
+
     /// The hash of an immutable object, which `compute` gives the first time. It must not give zero.
     #[inline(always)]
     pub fn cached_hash<E>(&self, compute: impl FnOnce() -> Result<u32, E>) -> Result<u32, E> {
@@ -237,6 +239,7 @@ impl<T: Payload<Item = u8>> Handle<T> {
         }
         let (before, after) = (self.tail().len(), self.tail().len() + bytes.len());
         check_length(after)?;
+        self.adopt();
         let (old, new) = (layout::<T>(before), layout::<T>(after));
         meter::afford(new.size() - old.size())?;
         meter::charge_bytes(bytes.len())?;
@@ -255,6 +258,19 @@ impl<T: Payload<Item = u8>> Handle<T> {
             (header.length, header.note) = (after as u32, AtomicU32::new(0));
         }
         Ok(true)
+    }
+}
+
+impl Handle<Function> {
+    /// Notes that it has been called, unless it is shared and so cannot be written to.
+    pub fn record_call(&self) {
+        if self.header().is_local() {
+            self.header().flags.set(Flag::Called, true);
+        }
+    }
+
+    pub fn was_called(&self) -> bool {
+        self.header().flags.has(Flag::Called)
     }
 }
 
@@ -432,6 +448,7 @@ impl Trash {
 unsafe fn destroy(object: NonNull<Header>) {
     // SAFETY: by the contract.
     unsafe {
+        adopt(object);
         with_payload!(object.as_ref().kind, T => {
             drop_contents::<T>(object);
             deallocate::<T>(object);
@@ -463,6 +480,33 @@ pub(super) unsafe fn deallocate<T: Payload>(object: NonNull<Header>) {
         let layout = layout::<T>(object.as_ref().length as usize);
         meter::freed(layout.size());
         alloc::dealloc(object.as_ptr().cast(), layout);
+    }
+}
+
+/// Puts `object` on the current account, if it is on another. This comes before anything that changes its size or frees
+/// it, since the meter books those to the current account.
+///
+/// # Safety
+///
+/// It is alive.
+#[inline(always)]
+pub(super) unsafe fn adopt(object: NonNull<Header>) {
+    #[cold]
+    #[inline(never)]
+    unsafe fn transfer(object: NonNull<Header>) {
+        // SAFETY: by the contract. Other threads may read the header of a shared object, so that is left as it is.
+        unsafe {
+            let header = object.as_ref();
+            if header.is_local() {
+                accounts::transfer(header.account.replace(accounts::current()), footprint(object));
+            }
+        }
+    }
+    // SAFETY: by the contract.
+    unsafe {
+        if object.as_ref().account.get() != accounts::current() {
+            transfer(object);
+        }
     }
 }
 

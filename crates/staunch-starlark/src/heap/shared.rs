@@ -10,8 +10,9 @@ use std::mem::{self, ManuallyDrop};
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use super::flags::{Flag, Mark};
 use super::kinds::with_payload;
-use super::object::{Header, Mark, UNCOUNTED, children, deallocate, drop_contents, footprint, is_busy, parts};
+use super::object::{Header, UNCOUNTED, adopt, children, deallocate, drop_contents, footprint, is_busy, parts};
 use super::{Kind, Payload, Value, cycles};
 use crate::meter;
 
@@ -198,8 +199,8 @@ impl Value {
         let mut pending = Vec::new();
         let visit = |pending: &mut Vec<_>, object, header: &Header| {
             // A function's code leads to the globals of its module, which freeze when that has run.
-            if !header.is_frozen.get() && header.kind != Kind::Code {
-                header.is_frozen.set(true);
+            if !header.flags.has(Flag::Frozen) && header.kind != Kind::Code {
+                header.flags.set(Flag::Frozen, true);
                 pending.extend(header.kind.holds_values().then_some(object));
             }
         };
@@ -211,7 +212,7 @@ impl Value {
             unsafe {
                 // What it holds is out of sight, so it stays as it is for a later call to freeze.
                 if is_busy(object) {
-                    object.as_ref().is_frozen.set(false);
+                    object.as_ref().flags.set(Flag::Frozen, false);
                     continue;
                 }
                 // The function that owns a captured variable may still assign it.
@@ -225,7 +226,7 @@ impl Value {
 
     /// Whether it was frozen. A value that is no object, such as a small number, always is.
     pub fn is_frozen(&self) -> bool {
-        self.header().is_none_or(|header| header.is_frozen.get())
+        self.header().is_none_or(|header| header.flags.has(Flag::Frozen))
     }
 
     /// Freezes it for other threads to use. Of a function, this freezes the whole module too.
@@ -250,7 +251,7 @@ unsafe fn move_to_arena(root: NonNull<Header>) {
     let (mut objects, mut borrowed, mut inner_references) = (vec![root], Vec::new(), 0);
     // SAFETY: `root` keeps alive all that it reaches, and this thread owns whatever of that is not shared yet.
     unsafe {
-        root.as_ref().mark.set(Mark::Seen);
+        root.as_ref().flags.set_mark(Mark::Seen);
         let mut next = 0;
         while let Some(&object) = objects.get(next) {
             next += 1;
@@ -258,11 +259,14 @@ unsafe fn move_to_arena(root: NonNull<Header>) {
                 shared @ ..0 => borrowed.push(!shared as usize),
                 _ => {
                     inner_references += 1;
-                    objects.extend((header.mark.replace(Mark::Seen) == Mark::Unseen).then_some(child));
+                    if header.flags.mark() == Mark::Unseen {
+                        header.flags.set_mark(Mark::Seen);
+                        objects.push(child);
+                    }
                 }
             });
         }
-        objects.iter().for_each(|object| object.as_ref().mark.set(Mark::Unseen));
+        objects.iter().for_each(|object| object.as_ref().flags.set_mark(Mark::Unseen));
         for &object in &objects {
             assert!(!is_busy(object), "a value was shared in the middle of a change");
             assert!(object.as_ref().is_local(), "a value was shared whose count of references has overflowed");
@@ -276,9 +280,10 @@ unsafe fn move_to_arena(root: NonNull<Header>) {
         for &object in &arena.objects {
             let header = object.as_ref();
             cycles::acquit(header);
+            adopt(object);
             meter::freed(footprint(object));
             with_payload!(header.kind, T => parts::<T>(object).0.seal());
-            header.is_frozen.set(true);
+            header.flags.set(Flag::Frozen, true);
             references += header.count.replace(!(arena.id as i32)) as usize;
         }
         retain(arena.id, references - inner_references);

@@ -46,6 +46,8 @@ pub(crate) struct Stack {
     /// The calls that are allowed, and that there is room for.
     ready_calls: usize,
     chains: [u32; CHAINS],
+    /// Whether each function is marked when it is called. Then no call is ready, so that all go through `admit`.
+    records_calls: bool,
 }
 
 #[inline(always)]
@@ -64,7 +66,25 @@ impl Stack {
     pub fn new(most_calls: usize) -> Self {
         let mut registers = SPARE.try_with(Cell::take).unwrap_or_default();
         registers.resize_with(INITIAL, || Value::UNBOUND);
-        Self { registers, calls: Buffer::new(), most_calls, ready_calls: 0, chains: [NO_CALL; CHAINS] }
+        Self {
+            registers,
+            calls: Buffer::new(),
+            most_calls,
+            ready_calls: 0,
+            chains: [NO_CALL; CHAINS],
+            records_calls: false,
+        }
+    }
+
+    /// From now on, `was_called` is true of each function that has been called.
+    pub fn record_calls(&mut self) {
+        self.records_calls = true;
+        self.ready_calls = 0;
+    }
+
+    /// The memory that the meter counts for it.
+    pub fn footprint(&self) -> usize {
+        (self.registers.len() - INITIAL) * size_of::<Value>() + self.calls.footprint()
     }
 
     /// The first register that no call has in use.
@@ -127,7 +147,7 @@ impl Stack {
 
     /// Checks the limits and the ban on recursion, and makes room.
     #[inline(never)]
-    fn admit(&mut self, function: &Function, base: u32) -> Result<()> {
+    fn admit(&mut self, function: &Handle<Function>, base: u32) -> Result<()> {
         if self.calls.len() >= self.most_calls {
             let message = format_args!("Starlark stack overflow: more than {} calls are in progress", self.most_calls);
             return Err(Failure::of_kind(DiagnosticKind::Depth, message));
@@ -142,7 +162,11 @@ impl Stack {
             link = call.link;
         }
         self.calls.reserve(1)?;
-        self.ready_calls = self.most_calls.min(self.calls.capacity());
+        if self.records_calls {
+            function.record_call();
+        } else {
+            self.ready_calls = self.most_calls.min(self.calls.capacity());
+        }
         self.window(base).map(drop)
     }
 
