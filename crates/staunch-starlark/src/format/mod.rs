@@ -38,7 +38,7 @@ pub fn format(file: FileId, text: &str) -> Result<String, Diagnostics> {
     }
     let line_end = line_end_of(text);
     let (parsed, tokens) = ParsedFile::parse_with_tokens(file, text);
-    let chunks = if parsed.errors.is_empty() { None } else { markup::several_chunks(text, &tokens) };
+    let chunks = if parsed.errors.is_empty() { None } else { Some(markup::chunks(text)).filter(|all| all.len() > 1) };
     let Some(chunks) = chunks else { return Ok(format_chunk(text, parsed, &tokens, line_end)?) };
     let (mut formatted, mut errors) = (Vec::new(), Reports::default());
     for range in chunks {

@@ -71,11 +71,6 @@ impl Tokens {
         written.map(|token| token.span.start..token.span.end).collect()
     }
 
-    /// Whether one starts at `offset`.
-    pub fn has_one_at(&self, offset: usize) -> bool {
-        self.0.binary_search_by_key(&offset, |token| token.span.start as usize).is_ok()
-    }
-
     /// Each logical line, from its first token to its last.
     pub fn lines(&self) -> impl Iterator<Item = Span> {
         let lines = self.0.split_inclusive(|token| token.kind == Kind::Newline);

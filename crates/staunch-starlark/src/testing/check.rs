@@ -5,7 +5,7 @@ use std::ops::Range;
 use staunch_core::{Diagnostic, Diagnostics, FileId, Reports, Source};
 
 use super::expectations::Expectations;
-use super::markup;
+use super::{discovery, markup};
 use crate::{FileOptions, ParsedFile, Predeclared};
 
 /// The mistakes of a file that need no run, or its warnings if it has none.
@@ -39,14 +39,11 @@ pub(crate) fn check_test(file: &Source, options: FileOptions, predeclared: &Pred
 /// Most files have none of the marks in their text, and need not be parsed for this.
 fn chunks_of_a_test(text: &str) -> Option<Vec<Range<usize>>> {
     let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
-    if has("\"assert.star\"")
-        || has("'assert.star'")
-        || has("###") && text.lines().any(|it| markup::expectation(it).is_some())
-    {
-        return Some(markup::chunks(text));
-    }
-    let may_have_several = has(markup::SEPARATOR) && markup::chunks(text).len() > 1;
-    may_have_several.then(|| markup::several_chunks(text, &ParsedFile::parse_with_tokens(FileId::ENTRY, text).1))?
+    let loads_assert = (has("\"assert.star\"") || has("'assert.star'")) && discovery::loads_assert(text);
+    let has_expectation =
+        has("###") && markup::lines_outside_strings(text).any(|(_, line)| markup::expectation(line).is_some());
+    let is_test = loads_assert || has_expectation || has(markup::SEPARATOR) && markup::chunks(text).len() > 1;
+    is_test.then(|| markup::chunks(text))
 }
 
 fn check_chunk(chunk: &Source, given: FileOptions, predeclared: &Predeclared) -> Vec<Diagnostic> {

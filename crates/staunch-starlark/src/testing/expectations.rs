@@ -30,10 +30,8 @@ pub(super) enum Unexpected {
 
 impl Expectations {
     pub fn of(chunk: &Source) -> Self {
-        let (mut by_line, mut end) = (BTreeMap::new(), 0);
-        for line in chunk.text().split_inclusive('\n') {
-            let start = end;
-            end += line.len();
+        let mut by_line = BTreeMap::new();
+        for (start, line) in markup::lines_outside_strings(chunk.text()) {
             let Some((offset, pattern)) = markup::expectation(line) else { continue };
             let span = Span::new(FileId::ENTRY, start + offset..start + line.trim_end().len());
             by_line.insert(chunk.position(start).line, Expectation { pattern, span, is_reached: false });

@@ -5,30 +5,62 @@ use std::ops::Range;
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
 use crate::ast::Expr;
-use crate::syntax::Tokens;
 use crate::{FileOptions, ParsedFile};
 
 /// The line between two chunks.
 pub const SEPARATOR: &str = "---";
 
+/// The lines of `text`, with their offsets and line ends, but for those that end inside a string. A string of several
+/// lines may hold Markdown or YAML, whose `---` and `###` mean nothing to a test.
+pub fn lines_outside_strings(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut next_start = Source::content_start(text);
+    // What comes before this offset has been scanned for strings.
+    let mut scanned = next_start;
+    text[next_start..].split_inclusive('\n').filter_map(move |line| {
+        let start = next_start;
+        next_start += line.len();
+        let expects_failure = scanned < next_start && expectation(line).is_some();
+        while scanned < next_start {
+            scanned = skip_string_or_line(text, scanned..next_start, expects_failure);
+        }
+        (scanned == next_start).then_some((start, line))
+    })
+}
+
+/// The offset after the first string that starts in `rest`, the unscanned part of a line; or else the end of the line.
+/// On a line that `expects_failure`, a string that is left open is that failure, and ends with the line.
+fn skip_string_or_line(text: &str, rest: Range<usize>, expects_failure: bool) -> usize {
+    let bytes = text.as_bytes();
+    let Some(found) = memchr::memchr3(b'"', b'\'', b'#', &bytes[rest.clone()]) else { return rest.end };
+    let opening = rest.start + found;
+    let quotes = match bytes[opening..] {
+        [b'#', ..] => return rest.end,
+        [first, second, third, ..] if first == second && first == third => &bytes[opening..opening + 3],
+        _ => &bytes[opening..=opening],
+    };
+    let limit = if quotes.len() == 3 && !expects_failure { bytes.len() } else { rest.end };
+    let mut offset = opening + quotes.len();
+    while offset < limit {
+        if bytes[offset..].starts_with(quotes) {
+            return offset + quotes.len();
+        }
+        offset += if bytes[offset] == b'\\' { 2 } else { 1 };
+    }
+    rest.end
+}
+
 /// Where the chunks of a file are. There is at least one.
 pub fn chunks(text: &str) -> Vec<Range<usize>> {
     let mut start = Source::content_start(text);
-    let (mut chunks, mut end) = (Vec::new(), start);
-    for line in text[start..].split_inclusive('\n') {
+    let mut chunks = Vec::new();
+    for (offset, line) in lines_outside_strings(text) {
         if line.trim_end() == SEPARATOR {
-            chunks.push(start..end);
-            start = end + line.len();
+            chunks.push(start..offset);
+            start = offset + line.len();
         }
-        end += line.len();
     }
-    chunks.push(start..end);
+    chunks.push(start..text.len());
     chunks
-}
-
-/// The same, unless the file has no separator but in its strings, as a YAML document has. `tokens` are of all of it.
-pub fn several_chunks(text: &str, tokens: &Tokens) -> Option<Vec<Range<usize>>> {
-    Some(chunks(text)).filter(|chunks| chunks.windows(2).any(|pair| tokens.has_one_at(pair[0].end)))
 }
 
 /// A chunk as it is run.

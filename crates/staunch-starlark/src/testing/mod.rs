@@ -17,6 +17,7 @@
 
 mod assert;
 pub(crate) mod check;
+mod discovery;
 mod expectations;
 pub(crate) mod markup;
 mod pattern;
@@ -24,13 +25,15 @@ mod pattern;
 use std::sync::Arc;
 
 use staunch_core::limits::Bytes;
-use staunch_core::{Diagnostic, FileId, Source, Span};
+use staunch_core::{Diagnostic, FileId, Reports, Source, Span};
 
 pub use assert::{assert_module, take_failed_assertions};
+pub use discovery::is_test_file;
 
-use crate::ast::{Expr, Stmt};
 use crate::limits::MAX_REPORT;
-use crate::{DiagnosticKind, Environment, Failure, FileOptions, Frame, Module, ParsedFile, Thread, libraries};
+use crate::resolve::Home;
+use crate::value::Function;
+use crate::{DiagnosticKind, Environment, Failure, FileOptions, Frame, Module, ParsedFile, Thread, Value, libraries};
 use expectations::{Expectations, Unexpected};
 
 /// What came of a test file.
@@ -42,6 +45,8 @@ pub struct Report {
     pub functions: usize,
     /// Each assertion or expectation that did not hold, and each failure that was not expected.
     pub failures: Vec<Failure>,
+    /// A warning for each `test_*` function that could not be called. Their spans are of the whole file.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// What a test file expects to be able to load: `assert.star`, `json.star`, `math.star` and `time.star`.
@@ -57,10 +62,12 @@ pub fn modules() -> [(&'static str, Module); 4] {
 /// Runs each chunk of `file` on what `set_up` gives for its options.
 pub fn run(file: &Source, mut set_up: impl FnMut(FileOptions) -> (Thread, Environment)) -> Report {
     let (mut report, mut size) = (Report::default(), 0);
+    let mut warnings = Reports::default();
     for range in markup::chunks(file.text()) {
+        let start = range.start;
         let source = Arc::new(markup::chunk_source(file, range));
         let mut chunk = Chunk { expected: Expectations::of(&source), source, report: &mut report, size: &mut size };
-        chunk.run(&mut set_up);
+        warnings.extend(chunk.run(&mut set_up).into_iter().map(|warning| markup::shifted(warning, start)));
         chunk.finish();
         if size > MAX_REPORT {
             let message = format_args!("the failures take more than {}, so no more is run", Bytes(MAX_REPORT as u64));
@@ -68,6 +75,7 @@ pub fn run(file: &Source, mut set_up: impl FnMut(FileOptions) -> (Thread, Enviro
             break;
         }
     }
+    report.warnings = warnings.into_vec();
     report
 }
 
@@ -89,28 +97,61 @@ impl Chunk<'_> {
         self.fail(Failure::of_mistakes(Arc::clone(&self.source), vec![mistake].into()));
     }
 
-    fn run(&mut self, set_up: impl FnOnce(FileOptions) -> (Thread, Environment)) {
-        let (source, module) = (Arc::clone(&self.source), Module::default());
+    /// Runs the chunk and then its test functions. Gives the warnings about those that it could not call.
+    fn run(&mut self, set_up: impl FnOnce(FileOptions) -> (Thread, Environment)) -> Vec<Diagnostic> {
+        let source = Arc::clone(&self.source);
         let parsed = ParsedFile::parse(FileId::ENTRY, &source);
         // Test files are written for parsers that stop at the first error.
         if let [first, ..] = parsed.syntax_errors() {
-            return self.judge_mistakes(std::slice::from_ref(first));
+            self.judge_mistakes(std::slice::from_ref(first));
+            return Vec::new();
         }
         let (mut thread, environment) = set_up(markup::options(&parsed, &source));
-        let tests = test_functions(parsed, &source, &environment);
-        let ran =
-            thread.compile(Arc::clone(&source), &environment, &module).and_then(|program| thread.execute(program));
+        let tests = test_globals(parsed, &source, &environment);
+        if !tests.is_empty() {
+            thread.stack.record_calls();
+        }
+
+        let module = Module::default();
+        let ran = thread.compile(source, &environment, &module).and_then(|program| thread.execute(program));
+        let has_stopped_early = ran.is_err();
         if !self.judge(&mut thread, ran.err()) {
+            return Vec::new();
+        }
+        for test in &tests {
+            if let Some(function) = module.get(&test.name).filter(|_| *self.size <= MAX_REPORT) {
+                self.call_if_due(&mut thread, test, &function);
+            }
+        }
+
+        // These come last, since one test function may call another that needs arguments.
+        let not_run = tests.iter().filter_map(|test| match module.get(&test.name) {
+            Some(value) => {
+                let function = value.cast::<Function>()?;
+                (!function.was_called() && function.needs_arguments()).then(|| {
+                    test.not_run("it needs arguments, and nothing called it")
+                        .with_help("call it, give its parameters defaults, or rename it if it is no test")
+                })
+            }
+            None => has_stopped_early.then(|| test.not_run("the chunk fails, as it is expected to, before this line")),
+        });
+        not_run.collect()
+    }
+
+    /// Calls the `value` of a test global, if it is a function that needs no arguments and that nothing has called yet.
+    fn call_if_due(&mut self, thread: &mut Thread, test: &TestGlobal, value: &Value) {
+        if value.cast::<Function>().is_none_or(|function| function.was_called() || function.needs_arguments()) {
             return;
         }
-        for (name, span) in tests {
-            let Some(function) = module.get(&name).filter(|_| *self.size <= MAX_REPORT) else { continue };
-            self.report.functions += 1;
-            // An error that it returns has no place but the function itself.
-            let definition = |_| Frame { function: name.clone(), source: Arc::clone(&source), span };
-            let failure = thread.call(&function, &[]).err().map(|failure| failure.traced(1, definition));
-            self.judge(&mut thread, failure);
-        }
+        self.report.functions += 1;
+        // An error is a failure here even if the function that returns it has no `!`.
+        let outcome = thread
+            .call(value, &[])
+            .and_then(|result| if result.signals_error() { Err(result.into_error()?.into()) } else { Ok(()) });
+        // An error that it returns has no place but the function itself.
+        let definition = |_| Frame { function: test.name.clone(), source: Arc::clone(&self.source), span: test.span };
+        let failure = outcome.err().map(|failure| failure.traced(1, definition));
+        self.judge(thread, failure);
     }
 
     fn judge_mistakes(&mut self, mistakes: &[Diagnostic]) {
@@ -142,24 +183,26 @@ impl Chunk<'_> {
     }
 }
 
-/// The top-level `test_*` functions that have no parameters, and that the chunk does not use itself.
-fn test_functions(parsed: ParsedFile, source: &Source, environment: &Environment) -> Vec<(String, Span)> {
-    let Ok(file) = parsed.resolve(source, environment.options, &environment.predeclared()) else { return Vec::new() };
-    let (tree, mut is_used) = (file.tree(), file.variables().parallel(false));
-    for expr in tree.exprs.values() {
-        if let Expr::Name(name) = expr.kind {
-            file.variable(name).into_iter().for_each(|variable| is_used[variable] = true);
-        }
+/// A global whose name starts with `test_`. Only the run tells whether it is a function.
+struct TestGlobal {
+    name: String,
+    /// Where it is first bound.
+    span: Span,
+}
+
+impl TestGlobal {
+    fn not_run(&self, reason: &str) -> Diagnostic {
+        DiagnosticKind::TestNotRun.at(self.span, format!("{} was not run: {reason}", self.name))
     }
-    let tests = tree.statements.iter().filter_map(|&statement| match tree.stmts[statement].kind {
-        Stmt::Def(name, function) if tree.functions[function].parameters.is_empty() => Some(name),
-        _ => None,
-    });
-    let is_due =
-        |&name: &_| file.variable(name).is_some_and(|variable| !std::mem::replace(&mut is_used[variable], true));
-    tests
-        .filter(is_due)
-        .filter(|&name| tree.text(name).starts_with("test_"))
-        .map(|name| (tree.text(name).into(), tree.names[name].span))
+}
+
+/// Those of a chunk, in source order.
+fn test_globals(parsed: ParsedFile, source: &Source, environment: &Environment) -> Vec<TestGlobal> {
+    let Ok(file) = parsed.resolve(source, environment.options, &environment.predeclared()) else { return Vec::new() };
+    let tree = file.tree();
+    let globals = file.variables().values().filter(|variable| variable.home == Home::Global);
+    globals
+        .filter(|variable| tree.text(variable.name).starts_with(discovery::TEST_PREFIX))
+        .map(|variable| TestGlobal { name: tree.text(variable.name).into(), span: tree.names[variable.name].span })
         .collect()
 }

@@ -11,6 +11,14 @@ pub(crate) struct Function {
     pub code: Handle<Code>,
 }
 
+impl Handle<Function> {
+    /// Whether it has a parameter with no default.
+    pub fn needs_arguments(&self) -> bool {
+        let layout = &self.code.layout;
+        layout.required > 0 || self.tail()[layout.captures as usize..].iter().any(Value::is_unbound)
+    }
+}
+
 /// A variable that a function shares with those inside it.
 pub(crate) struct Cell {
     pub value: Guarded<Option<Value>>,

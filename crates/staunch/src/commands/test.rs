@@ -2,7 +2,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use staunch_core::{Diagnostic, Language};
-use staunch_starlark::{DiagnosticKind, FileOptions, testing};
+use staunch_host::script;
+use staunch_starlark::{DiagnosticKind, testing};
 
 use crate::console::{Console, Outcome, Status};
 use crate::script::arguments::Setting;
@@ -11,11 +12,19 @@ use crate::{input, walk};
 
 #[derive(Args)]
 pub struct Test {
-    /// Test files; a directory means every Starlark file below it
+    /// Test files; a directory means those below it that are named `*_test` or `test_*`, or have a `test_*` function, a
+    /// `load` of `assert.star` or several chunks
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     setting: Setting,
+}
+
+/// A file that may be a test.
+struct Candidate<'a> {
+    path: PathBuf,
+    /// The directory that it was found below. A file that the user names has none, and is always a test.
+    directory: Option<&'a Path>,
 }
 
 #[derive(Default)]
@@ -28,16 +37,18 @@ struct Totals {
 
 /// Runs every file, and gives the gravest status of any.
 pub fn test(console: &Console, arguments: &Test) -> Outcome {
-    let paths = arguments.paths.iter().map(|path| walk::files(console, path, Language::Starlark));
-    let paths = paths.collect::<Outcome<Vec<_>>>()?.concat();
-    if paths.is_empty() {
-        return Err(console.fail(Status::Usage, Diagnostic::error("there is no Starlark file to test")));
+    let mut candidates = Vec::new();
+    for argument in &arguments.paths {
+        let directory = argument.is_dir().then_some(argument.as_path());
+        let paths = walk::files(console, argument, Language::Starlark)?;
+        candidates.extend(paths.into_iter().map(|path| Candidate { path, directory }));
     }
     let host = Host::new(console, &arguments.setting, Output::stdout());
     let (mut totals, mut status) = (Totals::default(), Status::Success);
-    for path in &paths {
-        let report = match run_file(&host, path) {
-            Ok(report) => report,
+    for candidate in &candidates {
+        let report = match run_file(&host, candidate) {
+            Ok(Some(report)) => report,
+            Ok(None) => continue,
             Err(unreadable) => {
                 status = status.max(unreadable);
                 continue;
@@ -56,6 +67,13 @@ pub fn test(console: &Console, arguments: &Test) -> Outcome {
         }
     }
     let status = host.flush(status)?;
+    if totals.files == 0 && status == Status::Success {
+        let error = Diagnostic::error("there is no Starlark file to test").with_help(
+            "a test file is named `*_test.star` or `test_*.star`, or has a `test_*` function, a `load` of `assert.star` \
+             or several chunks; name any other file to run it as a test",
+        );
+        return Err(console.fail(Status::Usage, error));
+    }
     let Totals { files, chunks, functions, failures } = totals;
     let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let verdict = match (status, failures) {
@@ -68,14 +86,24 @@ pub fn test(console: &Console, arguments: &Test) -> Outcome {
     Ok(status)
 }
 
-fn run_file(host: &Host<'_>, path: &Path) -> Outcome<testing::Report> {
-    let (source, files) = (input::read_script(host.console, path)?, host.files(Some(path))?);
-    Ok(testing::run(&source, |options| {
-        let options = host.setting.dialect.widen(options);
-        // The code under test has sets, as it does under `run`, whether or not the chunk asks for them.
-        let (thread, mut environment) =
-            host.thread(files.clone(), FileOptions { set: true, ..options }, testing::modules());
-        environment.options = options;
+/// Gives no report for a library or a script that was found in a directory.
+fn run_file(host: &Host<'_>, candidate: &Candidate<'_>) -> Outcome<Option<testing::Report>> {
+    let source = input::read_script(host.console, &candidate.path)?;
+    if candidate.directory.is_some() && !testing::is_test_file(&source) {
+        return Ok(None);
+    }
+    let root = host.setting.root_dir.as_deref().or(candidate.directory);
+    let files = script::files(root, Some(&candidate.path)).map_err(|error| host.console.fail(Status::Io, error))?;
+    let dialect = &host.setting.dialect;
+    let report = testing::run(&source, |options| {
+        // The code under test has the dialect that it has under `run`. A chunk's options are for the chunk alone.
+        let (thread, mut environment) = host.thread(files.clone(), dialect.options(), testing::modules());
+        environment.options = dialect.widen(options);
         (thread, environment)
-    }))
+    });
+    if !report.warnings.is_empty() {
+        host.flush(Status::Success)?;
+        host.console.report(&source.into(), &report.warnings);
+    }
+    Ok(Some(report))
 }
