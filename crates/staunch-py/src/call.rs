@@ -88,8 +88,13 @@ impl Call {
 
     /// Issues its warnings, at the line that is so many `frames` up.
     fn warn(&self, py: Python<'_>, frames: u32) -> PyResult<()> {
-        let warnings = self.model().study(&self.request).map_err(Error::from)?.warnings();
-        report::warn(py, self.model().sources(), &warnings, frames)
+        let model = self.model();
+        let study = model.study(&self.request).map_err(Error::from)?;
+        // The model issued the warnings for its default params when it was opened.
+        let mut warnings = study.model_warnings().to_vec();
+        warnings.retain(|warning| !model.warnings().contains(warning));
+        warnings.extend(study.warnings());
+        report::warn(py, model.sources(), &warnings, frames)
     }
 
     /// The result, computed in this process. With it comes the point of each row, if the points can differ in their rows.

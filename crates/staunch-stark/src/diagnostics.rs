@@ -28,7 +28,7 @@ staunch_core::codes! {
             StepTooCostly = K0205,
         }
         warnings {
-            /// An int division of constants that drops a remainder.
+            /// An int division that drops a remainder: one of constants, or one whose result is used as a real.
             DroppedRemainder = K0801,
             /// A real that is truncated into an int.
             Truncation = K0802,
@@ -36,6 +36,16 @@ staunch_core::codes! {
             ThreadMayStop = K0803,
             /// A command after one that always ends the turn.
             Unreachable = K0804,
+            /// A constant initial value that its range clamps.
+            InitialOutsideRange = K0806,
+            /// An assignment that a later one always replaces.
+            ReplacedWrite = K0807,
+            /// A `//` that looks like a comment, and divides.
+            CommentDivides = K0808,
+            /// A name `R` that is used as if it were the draw that it hides.
+            HiddenDraw = K0809,
+            /// A state whose `exec`s always lead back to it.
+            EndlessExec = K0810,
             /// A perturbation that first acts after the last step that a distance looks at.
             IdlePerturbation = K0820,
         }

@@ -33,6 +33,7 @@ mod error;
 pub mod evidence;
 mod grid;
 mod model;
+mod model_warnings;
 mod options;
 pub mod plot;
 mod progress;

@@ -8,11 +8,12 @@ use staunch_study::{Error, ErrorKind, Model};
 use crate::console::{Console, Outcome, Status};
 use crate::input;
 
+/// Reports no warnings, since those depend on the params that a study sets.
 pub fn open(console: &Console, path: &Path) -> Outcome<Model> {
     let source = input::read(console, path)?;
     input::expect(console, path, Language::Stark, "a STARK model")?;
     Language::of_program(path).map_err(|error| console.fail(Status::Usage, error))?;
-    compile(console, source)
+    Model::compile(source).map_err(|error| report(console, &error))
 }
 
 /// The model, after its warnings have been reported.

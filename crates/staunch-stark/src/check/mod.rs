@@ -2,11 +2,13 @@
 
 mod builtins;
 mod flow;
+mod lint;
 mod resolve;
 mod symbols;
 mod typecheck;
+mod whole;
 
-use staunch_core::{Diagnostics, Reports};
+use staunch_core::{Diagnostics, Reports, Severity};
 
 pub use builtins::Builtin;
 pub(crate) use resolve::Probe;
@@ -59,7 +61,16 @@ pub(crate) fn passes(
     let types = typecheck::typecheck(tree, &symbols, &mut diagnostics);
     flow::check_states(tree, &mut diagnostics);
     // Constants are evaluated on the IR, as they are for a run, so that there is one evaluator for them.
-    constants::diagnose(&lower::draft(tree, &symbols, &types), operations, &mut diagnostics);
+    let draft = lower::draft(tree, &symbols, &types);
+    let is_constant = constants::diagnose(&draft, operations, &mut diagnostics);
+    // These guess at what the author meant, which is only noise beside a real mistake.
+    if diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
+        lint::int_ratios(&draft, &is_constant, &mut diagnostics);
+        lint::replaced_writes(tree, &symbols, &types, &mut diagnostics);
+        lint::dividing_comments(tree, &mut diagnostics);
+        lint::hidden_draws(tree, &symbols, &types, &mut diagnostics);
+        lint::endless_execs(&draft, &mut diagnostics);
+    }
     (symbols, types, diagnostics.into())
 }
 

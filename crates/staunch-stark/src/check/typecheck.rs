@@ -5,9 +5,10 @@
 use staunch_core::Reports;
 use staunch_core::limits::deeper;
 
-use super::{Builtin, DefId, DefKind, Definition, Symbol, SymbolTable};
+use super::whole::Wholeness;
+use super::{DefId, DefKind, Definition, Symbol, SymbolTable};
 use crate::arena::IdVec;
-use crate::ir::{EnumInfo, Op};
+use crate::ir::EnumInfo;
 use crate::syntax::ast::{
     Assignment, BinaryOperator, Binding, Body, BodyId, Command, CommandId, Declaration, DistanceExpression, Expr,
     ExprId, Interval, NameId, Node, PerturbationExpression, Relation, RobtlFormula, Tree, TypeName, UnaryOperator,
@@ -20,6 +21,7 @@ use crate::{DiagnosticKind, Type};
 pub struct TypeTable {
     exprs: IdVec<Node<Expr>, Option<Type>>,
     definitions: IdVec<Definition, Option<Type>>,
+    wholeness: Wholeness,
 }
 
 impl TypeTable {
@@ -32,6 +34,16 @@ impl TypeTable {
     pub fn of_definition(&self, definition: DefId) -> Option<Type> {
         self.definitions[definition]
     }
+
+    /// Whether an expression is an int, or a real that cannot have a fraction.
+    pub(crate) fn is_whole(&self, expr: ExprId) -> bool {
+        self.wholeness.is_whole(expr)
+    }
+
+    /// Whether storing `expr` in something of type `target` may cut a fraction off.
+    pub(crate) fn truncates(&self, expr: ExprId, target: Type) -> bool {
+        target == Type::Int && self.exprs[expr] == Some(Type::Real) && !self.is_whole(expr)
+    }
 }
 
 pub(super) fn typecheck(tree: &Tree, symbols: &SymbolTable, diagnostics: &mut Reports) -> TypeTable {
@@ -39,7 +51,11 @@ pub(super) fn typecheck(tree: &Tree, symbols: &SymbolTable, diagnostics: &mut Re
         tree,
         symbols,
         diagnostics,
-        table: TypeTable { exprs: tree.exprs.parallel(None), definitions: symbols.definitions.parallel(None) },
+        table: TypeTable {
+            exprs: tree.exprs.parallel(None),
+            definitions: symbols.definitions.parallel(None),
+            wholeness: Wholeness::new(tree, symbols),
+        },
         signatures: symbols.definitions.parallel(Signature::default()),
         type_names: IdVec::default(),
         context: Context::Step,
@@ -128,6 +144,14 @@ impl Checker<'_> {
         }
     }
 
+    /// Notes that what `name` declares always gives one of `values`, which have been checked.
+    fn note_values(&mut self, name: NameId, values: &[ExprId]) {
+        let Some(definition) = self.symbols.definition(name) else { return };
+        if self.symbols.definitions[definition].kind != DefKind::Param {
+            self.table.wholeness.note_definition(definition, values);
+        }
+    }
+
     fn declared_type(&self, name: NameId) -> Option<Type> {
         self.table.definitions[self.symbols.definition(name)?]
     }
@@ -148,6 +172,7 @@ impl Checker<'_> {
             Declaration::Table { name, values } => {
                 let ty = self.within(Context::Constant("a table"), |checker| checker.alike(values));
                 self.declare(*name, ty);
+                self.note_values(*name, values);
             }
             Declaration::Variables { variables, .. } => variables.iter().for_each(|variable| self.variable(variable)),
             Declaration::Function { name, parameters, body } => self.function(*name, parameters, *body),
@@ -227,6 +252,7 @@ impl Checker<'_> {
         self.body(body, &mut returned);
         let result = self.common_type(&returned);
         self.declare(name, result);
+        self.note_values(name, &returned);
         if let Some(definition) = self.symbols.definition(name) {
             self.signatures[definition] = Signature { parameters: types, effects: self.effects };
         }
@@ -235,6 +261,7 @@ impl Checker<'_> {
     fn bind(&mut self, binding: &Binding) {
         let ty = self.expr(binding.value);
         self.declare(binding.name, ty);
+        self.note_values(binding.name, &[binding.value]);
     }
 
     fn body(&mut self, body: BodyId, returned: &mut Vec<ExprId>) {
@@ -281,18 +308,14 @@ impl Checker<'_> {
 
     /// Checks an expression that goes into a variable or an argument of type `target`.
     fn stored(&mut self, expr: ExprId, target: Option<Type>) -> Option<Type> {
-        let (found, target) = (self.expr(expr)?, target?);
-        if (found, target) == (Type::Real, Type::Int) && !self.is_rounded(expr) {
+        self.expr(expr)?;
+        let target = target?;
+        if self.table.truncates(expr, target) {
             let warning =
                 DiagnosticKind::Truncation.at(self.tree.exprs[expr].span, "this real is truncated into an int");
             self.diagnostics.push(warning.with_help("say how to round it, with `floor` or `ceil`"));
         }
         self.require(expr, &self.describe(target), |found| join(found, target).is_some())
-    }
-
-    fn is_rounded(&self, expr: ExprId) -> bool {
-        let Expr::Call(name, _) = self.tree.exprs[self.tree.unparenthesised(expr)].kind else { return false };
-        matches!(self.symbols.symbol(name), Some(Symbol::Builtin(Builtin { on_reals: Op::Floor | Op::Ceil, .. })))
     }
 
     /// The type of `expr`, which has been checked, if it `fits`. If not, the expression loses it.
@@ -303,10 +326,8 @@ impl Checker<'_> {
         }
         let message = format!("expected {expected}, found {}", self.describe(found));
         let mut error = DiagnosticKind::TypeMismatch.at(self.tree.exprs[expr].span, message);
-        match found {
-            Type::Bool if fits(Type::Int) => error = error.with_help("a bool is not a number; write `… ? 1 : 0`"),
-            Type::Real if fits(Type::Int) => error = error.with_help("round it with `floor` or `ceil`"),
-            _ => {}
+        if found == Type::Bool && fits(Type::Int) {
+            error = error.with_help("a bool is not a number; write `… ? 1 : 0`");
         }
         self.diagnostics.push(error);
         self.table.exprs[expr] = None;
@@ -355,6 +376,7 @@ impl Checker<'_> {
     fn expr(&mut self, expr: ExprId) -> Option<Type> {
         let ty = deeper(|| self.infer(expr));
         self.table.exprs[expr] = ty;
+        self.table.wholeness.note_expr(self.tree, self.symbols, expr, ty);
         ty
     }
 
@@ -378,7 +400,7 @@ impl Checker<'_> {
                 self.bools(&[condition]).and(self.alike(&[then, otherwise]))
             }
             Expr::Call(name, ref arguments) => self.call(expr, name, arguments),
-            Expr::Index(name, index) => self.index(index).and(self.declared_type(name)),
+            Expr::Index(name, index) => self.numbers(&[index]).and(self.declared_type(name)),
             Expr::Uniform(first, second) | Expr::Gaussian(first, second) => {
                 self.draw(expr).and(self.numbers(&[first, second])).and(Some(Type::Real))
             }
@@ -400,13 +422,6 @@ impl Checker<'_> {
             _ => {}
         }
         self.table.definitions[definition]
-    }
-
-    /// `floor` and `ceil` give reals, and are the only way to make an index of one.
-    fn index(&mut self, index: ExprId) -> Option<Type> {
-        self.expr(index);
-        let is_rounded = self.is_rounded(index);
-        self.require(index, "an int", |ty| ty == Type::Int || is_rounded)
     }
 
     fn binary(&mut self, operator: BinaryOperator, operands: &[ExprId]) -> Option<Type> {

@@ -18,6 +18,8 @@ pub enum Op {
     Widen,
     /// From a real to an int, toward zero.
     Truncate,
+    /// From a real to an int, for an index. It fails if the real has a fraction.
+    ToIndex,
     Add,
     Subtract,
     Multiply,
@@ -78,6 +80,7 @@ impl Op {
             Self::IntMax | Self::Max => ("max", 2),
             Self::Widen => ("real", 1),
             Self::Truncate => ("int", 1),
+            Self::ToIndex => ("index", 1),
             Self::Acos => ("acos", 1),
             Self::Asin => ("asin", 1),
             Self::Atan => ("atan", 1),

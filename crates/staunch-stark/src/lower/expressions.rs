@@ -77,6 +77,15 @@ impl Lowerer<'_> {
         self.push(node, target, span)
     }
 
+    /// An index as an int. One that may have a fraction is checked when it is used.
+    fn index(&mut self, index: ExprId) -> ExprRef {
+        if self.types.is_whole(index) {
+            return self.converted(index, Type::Int);
+        }
+        let real = self.expr(index);
+        self.push(ExprNode::Unary(Op::ToIndex, real), Type::Int, self.ir.expr_spans[real])
+    }
+
     pub fn expr(&mut self, expr: ExprId) -> ExprRef {
         let (ty, span) = (self.types.of_expr(expr), self.tree.exprs[expr].span);
         deeper(|| match (&self.tree.exprs[expr].kind, ty) {
@@ -112,7 +121,7 @@ impl Lowerer<'_> {
                 Symbol::Builtin(builtin) => self.apply(builtin.on_reals, builtin.on_ints, arguments)?,
                 _ => self.call(self.find(name)?, arguments),
             },
-            Expr::Index(name, index) => ExprNode::Index(self.find(name)?, self.converted(index, Type::Int)),
+            Expr::Index(name, index) => ExprNode::Index(self.find(name)?, self.index(index)),
             Expr::Uniform(low, high) => {
                 ExprNode::Uniform { low: self.converted(low, ty), high: self.converted(high, ty), site: self.site() }
             }

@@ -3,15 +3,16 @@
 use std::ops::RangeInclusive;
 
 use foldhash::HashSet;
-use staunch_core::{Diagnostic, Reports, Span};
+use staunch_core::{Diagnostics, Reports, Span};
 
+use super::constant_warnings;
 use crate::arena::IdVec;
 use crate::eval::{EvalError, EvalErrorKind};
 use crate::ir::{
-    Arenas, DistanceIr, ExprNode, ExprRef, FormulaIr, Interval, IrProgram, Op, PerturbationIr, SlotId, SlotInfo,
+    Arenas, DistanceIr, ExprNode, ExprRef, FormulaIr, Interval, IrProgram, PerturbationIr, SlotId, SlotInfo,
 };
 use crate::semantics::scalar::{Failure, Scalar};
-use crate::{DiagnosticKind, Type, Value};
+use crate::{Type, Value};
 
 const WEIGHT_TOLERANCE: f64 = 1e-9;
 
@@ -77,12 +78,23 @@ impl Constants {
     }
 }
 
-/// What `check` has to say about the constants of a draft.
-pub(crate) fn diagnose(draft: &Arenas, operations: &mut u64, diagnostics: &mut Reports) {
+/// Reports what `check` has to say about the constants of a draft. Gives the expressions that it found to be constant,
+/// among which is every int division of constants.
+pub(crate) fn diagnose(draft: &Arenas, operations: &mut u64, diagnostics: &mut Reports) -> IdVec<ExprNode, bool> {
     let mut checker = Checker::run(draft, &[]);
-    *operations += checker.scalar.operations;
     diagnostics.extend(checker.errors.iter().map(EvalError::to_diagnostic));
-    diagnostics.extend(draft.exprs.iter().filter_map(|(expr, _)| checker.dropped_remainder(expr)));
+    diagnostics.extend(constant_warnings::find(draft, &mut checker.scalar));
+    *operations += checker.scalar.operations;
+    let mut is_constant = draft.exprs.parallel(false);
+    draft.exprs.iter().for_each(|(expr, _)| is_constant[expr] = checker.scalar.values[expr].is_some());
+    is_constant
+}
+
+impl IrProgram {
+    /// The warnings of `check` that depend on the values of params, for the values that they now have.
+    pub fn constant_warnings(&self) -> Diagnostics {
+        Reports::from_iter(constant_warnings::find(self, &mut Checker::run(self, self.overrides()).scalar)).into()
+    }
 }
 
 struct Checker<'a> {
@@ -179,19 +191,5 @@ impl<'a> Checker<'a> {
     fn weights(&mut self, weights: impl Iterator<Item = ExprRef>, span: Span) -> Checked<()> {
         let sum = weights.map(|weight| self.not_negative(weight).map(Value::to_real)).sum::<Checked<f64>>()?;
         require((sum - 1.0).abs() <= WEIGHT_TOLERANCE, EvalErrorKind::WeightSum(sum), span)
-    }
-
-    fn dropped_remainder(&mut self, expr: ExprRef) -> Option<Diagnostic> {
-        let ExprNode::Binary(Op::IntDivide, dividend, divisor) = self.ir.exprs[expr] else { return None };
-        if !self.scalar.is_closed[expr] {
-            return None;
-        }
-        let [dividend, divisor] = [dividend, divisor].map(|operand| Some(self.scalar.evaluate(operand).ok()? as i64));
-        let (dividend, divisor) = (dividend?, divisor?);
-        (dividend.checked_rem(divisor)? != 0).then(|| {
-            let message = format!("{dividend} / {divisor} is {}, since both are ints", dividend / divisor);
-            let warning = DiagnosticKind::DroppedRemainder.at(self.ir.expr_spans[expr], message);
-            warning.with_help("make one of them a real, or write `//` if you mean to round")
-        })
     }
 }

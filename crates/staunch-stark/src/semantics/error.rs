@@ -58,6 +58,8 @@ pub enum EvalErrorKind {
     TooManyExecs,
     /// An index is outside a table of this many values.
     OutsideTable(usize),
+    /// An index is a real with a fraction, or a NaN.
+    IndexNotWhole,
     /// A count, or an end of an interval or of an int's range, is this and no whole number.
     NotWhole(f64),
     /// A count, an end of an interval or a weight is this, and below zero.
@@ -123,7 +125,7 @@ impl EvalErrorKind {
             Self::NoIntHolds => "K0305",
             Self::PenaltyNotFinite => "K0306",
             Self::TooManyExecs => "K0307",
-            Self::OutsideTable(_) => "K0308",
+            Self::OutsideTable(_) | Self::IndexNotWhole => "K0308",
             Self::NotWhole(_) => "K0311",
             Self::Negative(_) => "K0312",
             Self::Empty(..) => "K0313",
@@ -163,6 +165,7 @@ impl fmt::Display for EvalErrorKind {
             Self::PenaltyNotFinite => write!(f, "this penalty is not finite"),
             Self::TooManyExecs => write!(f, "a thread makes more than {MAX_EXECS} `exec`s"),
             Self::OutsideTable(len) => write!(f, "index outside the table (0 to {})", len - 1),
+            Self::IndexNotWhole => write!(f, "this index is not a whole number; round it with `floor` or `ceil`"),
             Self::NotWhole(value) => write!(f, "expected a whole number, found {}", real(value)),
             Self::Negative(value) => write!(f, "this cannot be negative, and is {}", real(value)),
             Self::Empty(from, to) => write!(f, "[{}, {}] is empty", real(from), real(to)),

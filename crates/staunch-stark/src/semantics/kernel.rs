@@ -43,6 +43,7 @@ pub(crate) enum Guard {
     NegationOverflows,
     DivisorIsZero,
     NoIntHolds,
+    IsNotWhole,
     IsNan,
     IsNotFinite,
     IsNegative,
@@ -52,7 +53,7 @@ pub(crate) enum Guard {
 
 /// The ways in which `op` can fail.
 pub(crate) fn guards(op: Op) -> &'static [(Guard, EvalErrorKind)] {
-    use EvalErrorKind::{DivisionByZero, IntOverflow, NoIntHolds};
+    use EvalErrorKind::{DivisionByZero, IndexNotWhole, IntOverflow, NoIntHolds};
     match op {
         Op::IntAdd => &[(Guard::SumOverflows, IntOverflow)],
         Op::IntSubtract => &[(Guard::DifferenceOverflows, IntOverflow)],
@@ -63,6 +64,7 @@ pub(crate) fn guards(op: Op) -> &'static [(Guard, EvalErrorKind)] {
         Op::IntRemainder => &[(Guard::DivisorIsZero, DivisionByZero)],
         Op::IntNegate | Op::IntAbs => &[(Guard::NegationOverflows, IntOverflow)],
         Op::Truncate => &[(Guard::NoIntHolds, NoIntHolds)],
+        Op::ToIndex => &[(Guard::IsNotWhole, IndexNotWhole), (Guard::NoIntHolds, NoIntHolds)],
         _ => &[],
     }
 }
@@ -214,7 +216,7 @@ fn run_op(op: Op, lanes: impl Lanes) {
         Op::IntMax => lanes.map(|[a, b]: [i64; 2]| a.max(b)),
         Op::IntCompare(relation) => compare::<i64>(relation, lanes),
         Op::Widen => lanes.mostly(|[a]| (small_to_real(a), is_small(a)), |[a]| a as f64),
-        Op::Truncate => lanes.mostly(|[a]: [f64; 1]| (small_to_int(a.trunc()), a.abs() < SMALL as f64), |[a]| a as i64),
+        Op::Truncate | Op::ToIndex => lanes.mostly(|[a]: [f64; 1]| (small_to_int(a.trunc()), a.abs() < SMALL as f64), |[a]| a as i64),
         Op::Add => lanes.map(|[a, b]| Arithmetic::Add.apply(a, b)),
         Op::Subtract => lanes.map(|[a, b]| Arithmetic::Subtract.apply(a, b)),
         Op::Multiply => lanes.map(|[a, b]| Arithmetic::Multiply.apply(a, b)),
@@ -261,6 +263,7 @@ fn run_guard(guard: Guard, lanes: impl Lanes) {
         Guard::NegationOverflows => lanes.test(|[a]: [i64; 1]| a == i64::MIN),
         Guard::DivisorIsZero => lanes.test(|[_, b]: [i64; 2]| b == 0),
         Guard::NoIntHolds => lanes.test(|[a]: [f64; 1]| !int_holds(a)),
+        Guard::IsNotWhole => lanes.test(|[a]: [f64; 1]| a.trunc() != a),
         Guard::IsNan => lanes.test(|[a]: [f64; 1]| a.is_nan()),
         Guard::IsNotFinite => lanes.test(|[a]: [f64; 1]| !a.is_finite()),
         Guard::IsNegative => lanes.test(|[a]: [f64; 1]| a < 0.0),

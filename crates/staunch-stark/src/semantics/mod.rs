@@ -1,5 +1,6 @@
 //! What one operation, draw or constant means. The checker, the constant folder and the tape all use these definitions.
 
+mod constant_warnings;
 pub(crate) mod constants;
 pub(crate) mod error;
 pub(crate) mod kernel;

@@ -27,6 +27,8 @@ pub struct Tree {
     pub comments: Vec<Span>,
     /// From each `//` that divides to the end of its line: text that its author may have meant as a comment.
     pub floor_divisions: Vec<Span>,
+    /// Those of them that also read like a comment.
+    pub comment_like_divisions: Vec<Span>,
     /// The words of the declarations that did not parse. Any of them may have been declared there.
     pub unparsed_words: BTreeSet<Box<str>>,
     pub names: Arena<Name>,

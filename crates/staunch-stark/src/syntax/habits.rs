@@ -1,5 +1,7 @@
 //! Help for the syntax errors that a habit from another language causes.
 
+use staunch_core::Span;
+
 /// What to write instead, when the token `found` follows `previous` in place of what was `expected`.
 pub(super) fn help(previous: &str, found: &str, expected: &str) -> Option<&'static str> {
     let ends_expression = matches!(expected, "`)`" | "`]`" | "`:`" | "`;`" | "`;` or a declaration");
@@ -30,4 +32,18 @@ pub(super) fn help(previous: &str, found: &str, expected: &str) -> Option<&'stat
         (_, ";", "`}`" | "a declaration") => "remove this `;`",
         _ => return None,
     })
+}
+
+/// Whether the text from a `//` that divides to the end of its line, at `span`, could be taken for a comment. It could
+/// not if the code visibly goes on or ends in it: with a `;`, a closing bracket, a keyword or a last operator.
+pub(super) fn reads_like_a_comment(source: &str, span: Span) -> bool {
+    let before = &source[..span.start as usize];
+    let text = source[span.range()].trim_start_matches('/').trim();
+    // A number is a divisor, unless it is set apart from the code as comments are.
+    let is_set_apart = before.ends_with("  ") || before.ends_with('\t');
+    let starts_like_prose = text.starts_with(char::is_alphabetic) || is_set_apart;
+    let ends_like_prose = text.ends_with(|last: char| last.is_alphanumeric() || matches!(last, '_' | ')' | ']'));
+    let ends_in_keyword = matches!(text.split_whitespace().next_back(), Some("in" | "and" | "else"));
+    let closes_a_bracket = text.matches([')', ']']).count() > text.matches(['(', '[']).count();
+    starts_like_prose && ends_like_prose && !ends_in_keyword && !closes_a_bracket && !text.contains([';', '{', '}'])
 }

@@ -67,7 +67,9 @@ impl UntypedStarkSpecification {
             let refusal = DiagnosticKind::SourceLimit.at(Span::new(FileId::ENTRY, 0..0), message);
             return Self { tree: ast::Tree::default(), errors: Reports::from_iter([refusal]) };
         }
-        let (tree, errors) = parser::Parser::new(source).specification();
+        let (mut tree, errors) = parser::Parser::new(source).specification();
+        let divisions = tree.floor_divisions.iter().copied();
+        tree.comment_like_divisions = divisions.filter(|&span| habits::reads_like_a_comment(source, span)).collect();
         log::debug!("parsed {} declarations, with {} errors", tree.declarations.len(), errors.len());
         Self { tree, errors }
     }

@@ -130,6 +130,7 @@ pub(super) fn may_fail(guard: Guard, a: Bounds, b: Bounds) -> bool {
         Guard::QuotientOverflows => overflows(Op::IntNegate) && Int(-1, -1).is_within(b),
         Guard::DivisorIsZero => b.holds_zero(),
         Guard::NoIntHolds => may_be_nan || !int_holds(low) || !int_holds(high),
+        Guard::IsNotWhole => true,
         Guard::IsNan => may_be_nan,
         Guard::IsNotFinite => may_be_nan || a.holds_infinity(),
         Guard::IsNegative => low < 0.0,
@@ -158,7 +159,7 @@ fn of_op(op: Op, a: Bounds, b: Bounds) -> Bounds {
         Op::IntMin => Int(low.min(b_low), high.min(b_high)),
         Op::IntMax => Int(low.max(b_low), high.max(b_high)),
         Op::Widen => Bounds::between(low as f64, high as f64),
-        Op::Truncate => Int((a.reals().0 as i64).into(), (a.reals().1 as i64).into()),
+        Op::Truncate | Op::ToIndex => Int((a.reals().0 as i64).into(), (a.reals().1 as i64).into()),
         Op::IntCompare(_) | Op::Compare(_) => Mask,
         _ => of_real_op(op, a, b),
     }
@@ -262,6 +263,7 @@ mod tests {
             Sin,
             Cos,
             Truncate,
+            ToIndex,
         ] {
             assert_sound(op, &reals);
         }

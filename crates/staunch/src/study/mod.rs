@@ -41,6 +41,7 @@ pub fn run(console: &Console, command: &impl Ask) -> Outcome {
     let model = model::open(console, path)?;
     let request = complete(console, &model, command.run(), request)?;
     let study = model.study(&request).map_err(|error| model::report(console, &error))?;
+    console.report(model.sources(), &study.model_warnings());
     console.report(model.sources(), &study.warnings());
     let mut taken = Vec::from_iter(params.as_deref().into_iter().chain([path.as_path()]));
     for (path, _) in &files {
