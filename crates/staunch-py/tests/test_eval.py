@@ -74,3 +74,10 @@ def test_the_options_are_the_commands_flags(tmp_path: Path) -> None:
 
 def test_memory_is_limited_by_default(tmp_path: Path) -> None:
     assert "memory" in str(failure(lambda: evaluated(tmp_path, "x = [0] * (1 << 40)\n")))
+
+
+def test_a_file_that_is_no_source_is_not_quoted(tmp_path: Path) -> None:
+    (tmp_path / ".env").write_text("KEY=DECOY DECOY")
+    message = str(failure(lambda: staunch.eval(tmp_path / ".env")))
+    assert "cannot tell the language" in message
+    assert "DECOY" not in message

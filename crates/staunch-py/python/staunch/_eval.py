@@ -22,7 +22,7 @@ def eval(
     `sys.stderr`. Each option is the command's flag of that name, and has its default.
 
     Args:
-        path: A `.stav` file, or else a Starlark one.
+        path: A `.stav` file, or a Starlark one: `.star`, `.bzl` or `.sky`.
         root_dir: The directory that the program's files cannot leave, in place of that of `path`.
         recursion: Whether Starlark may recurse, and use `while`.
         globalreassign: Whether Starlark may rebind globals, use `while`, and use `if` and `for` at the top level.

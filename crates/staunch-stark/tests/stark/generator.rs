@@ -259,7 +259,10 @@ impl Generator {
         let callable: Vec<_> = (0..self.functions.len()).filter(|&index| fits(&self.functions[index])).collect();
         match (self.below(9), ty) {
             (8, Ty::Int) if self.rights.reads && self.one_in(2) => "time".into(),
-            (8, _) if self.is_wild && self.one_in(4) => format!("T{}[{}]", ty.name(), self.expr(Ty::Int, depth)),
+            (8, _) if self.is_wild && self.one_in(4) => {
+                let index_type = self.pick(&[Ty::Int, Ty::Real]);
+                format!("T{}[{}]", ty.name(), self.expr(index_type, depth))
+            }
             (8, _) => format!("T{}[abs({} % 3)]", ty.name(), self.expr(Ty::Int, depth)),
             (0, _) => format!("({} ? {} : {})", self.expr(Ty::Bool, depth), self.expr(ty, depth), self.expr(ty, depth)),
             (1, _) if self.rights.draws && self.one_in(3) => {

@@ -11,6 +11,7 @@ mod runs;
 mod search;
 mod snapshots;
 mod statistics;
+mod warnings;
 
 use staunch_stark::ir::IrProgram;
 use staunch_stark::{Diagnostics, Source, UntypedStarkSpecification, lower};

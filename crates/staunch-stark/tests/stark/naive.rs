@@ -303,8 +303,11 @@ fn operate(op: Op, left: Value, right: Value) -> Result<Value, Kind> {
         Op::IntMax => a.max(b),
         Op::IntCompare(relation) => return Ok(Value::Bool(relation.holds(a, b))),
         Op::Compare(relation) => return Ok(Value::Bool(relation.holds(left.to_real(), right.to_real()))),
-        Op::Truncate if left.to_real().is_nan() || i64::try_from(a).is_err() => return Err(Kind::NoIntHolds),
-        Op::Truncate => a,
+        Op::ToIndex if left.to_real().floor() != left.to_real() => return Err(Kind::IndexNotWhole),
+        Op::Truncate | Op::ToIndex if left.to_real().is_nan() || i64::try_from(a).is_err() => {
+            return Err(Kind::NoIntHolds);
+        }
+        Op::Truncate | Op::ToIndex => a,
         _ => return Ok(Value::Real(operate_on_reals(op, left.to_real(), right.to_real()))),
     };
     int.try_into().map(Value::Int).map_err(|_| Kind::IntOverflow)

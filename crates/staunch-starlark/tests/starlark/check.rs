@@ -29,6 +29,7 @@ fn what_a_chunk_expects_is_not_reported() {
 #[test]
 fn a_script_is_not_taken_for_a_test() {
     assert_eq!(found("### A heading\nx = set([\"\"\"\n---\n\"\"\"])"), []);
+    assert_eq!(found("x = '''\n### \"Title\"\n---\nload('assert.star', 'assert')\n'''\ny = set([x])"), []);
     assert_eq!(found("# option:globalreassign\nx = 1\nx = 2").len(), 1);
 }
 

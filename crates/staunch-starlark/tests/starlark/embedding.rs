@@ -258,3 +258,32 @@ fn values_go_through_serde_and_back() -> Result<()> {
     assert_eq!(cyclic.to_data().unwrap_err().message(), "it holds itself");
     Ok(())
 }
+
+#[test]
+fn a_file_loader_takes_only_starlark_files_unless_it_is_told() {
+    let load = |takes_any_name| {
+        let mut files = staunch_starlark::MemoryLoader::default();
+        files.insert("settings.env", "KEY = 1");
+        let loader = FileLoader::new(files, Environment::default());
+        let mut thread = Thread::default();
+        thread.set_loader(Rc::new(if takes_any_name { loader.with_any_name() } else { loader }));
+        thread.eval("load('settings.env', 'KEY')\nKEY", &Environment::default())
+    };
+    assert_eq!(load(false).unwrap_err().kind(), Some(DiagnosticKind::Load));
+    assert_eq!(load(true).unwrap().as_int(), Some(1));
+}
+
+#[test]
+fn later_code_sees_the_globals_of_a_module_of_any_size() {
+    for count in [3, 3000] {
+        let (mut thread, module) = (Thread::default(), Module::default());
+        let mut run = |text: &str| {
+            let program = thread.compile(Source::new("input", text), &Environment::default(), &module)?;
+            thread.execute(program)
+        };
+        run(&String::from_iter((0..count).map(|n| format!("global{n} = {n}\n")))).unwrap();
+        run("len = 40").unwrap();
+        assert_eq!(run("(lambda: global2 + len)()").unwrap().as_int(), Some(42));
+        assert_eq!(run("globall2").unwrap_err().message().contains("did you mean global2?"), count == 3);
+    }
+}

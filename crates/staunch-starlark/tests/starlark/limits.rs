@@ -9,7 +9,7 @@ use staunch_starlark::limits::{
     MAX_FAILED_ASSERTIONS, MAX_INT_BITS, MAX_LENGTH, MAX_MISTAKES, MAX_PATTERN, MAX_RECURSION, MAX_REGISTERS,
     MAX_REPORT,
 };
-use staunch_starlark::{Arguments, Environment, Limits, Thread, Value, testing};
+use staunch_starlark::{Arguments, Data, Environment, Limits, Thread, Value, testing};
 
 use crate::{assert_frees_all, environment};
 
@@ -153,6 +153,72 @@ fn a_thread_pays_for_what_it_keeps_and_not_for_what_others_do() {
     (0..10).for_each(|_| drop(thread.call(&make, &[]).unwrap()));
     let kept = [(); 3].map(|()| thread.call(&make, &[]));
     assert_eq!(kept.map(|it| it.is_ok()), [true, true, false]);
+}
+
+/// A thread with 1 MiB, and a function of it that keeps 400 kB more with each call.
+fn hoarder() -> (Thread, Value) {
+    let mut thread = Thread::new(memory(1));
+    let keep = thread.eval("kept = []\nlambda: kept.append('x' * 400000)", &environment()).unwrap();
+    (thread, keep)
+}
+
+#[test]
+fn a_thread_gains_no_room_from_what_others_free() {
+    // A plain value, one that has grown in place, a cycle that the hoarder's own run collects, a stack, and output.
+    for text in [
+        "'x' * 5000000",
+        "a = []\nfor n in range(500000): a.append(n)\na",
+        "a = ['x' * 5000000]\na.append(a)\na",
+        "def down(n): return n and down(n - 1)\ndown(90000)",
+        "print('x' * 5000000)",
+    ] {
+        for is_shared in [false, true] {
+            let mut other = Thread::default();
+            let value = other.eval(text, &environment()).unwrap();
+            let hosts_own = Value::from("x".repeat(5_000_000).as_str());
+            let (mut thread, keep) = hoarder();
+            (0..2).for_each(|_| drop(thread.call(&keep, &[]).unwrap()));
+            let _shared = is_shared.then(|| value.share());
+            drop((other, value, hosts_own));
+            assert_eq!(thread.call(&keep, &[]).unwrap_err().kind(), Some(Memory), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_thread_gets_back_what_it_added_to_a_list_of_the_host() {
+    let mut thread = Thread::new(memory(1));
+    let fill = thread.eval("lambda items: items.extend(range(50000))", &environment()).unwrap();
+    let mut others = Vec::new();
+    for _ in 0..20 {
+        thread.call(&fill, &[Value::list([])]).unwrap();
+        others.push(Thread::default().eval("'x' * 1000000", &environment()).unwrap());
+    }
+}
+
+#[test]
+fn a_limit_holds_when_more_threads_have_left_values_than_there_are_accounts() {
+    let environment = environment();
+    let left: Vec<_> = (0..70_000).map(|_| Thread::default().eval("[]", &environment).unwrap()).collect();
+    let (mut thread, keep) = hoarder();
+    drop(left);
+    assert_eq!([(); 3].map(|()| thread.call(&keep, &[]).is_ok()), [true, true, false]);
+}
+
+#[test]
+fn a_document_is_counted_with_its_allocations() {
+    // Each of the 90,000 innermost lists takes a place in its parent, and an allocation for its one item.
+    let to_data = |mebibytes| {
+        let mut thread = Thread::new(memory(mebibytes));
+        let value = thread.eval("[[[1]] * 300] * 300", &environment()).unwrap();
+        thread.bounded(|_| value.to_data())
+    };
+    fn has_no_spare_room(data: &Data) -> bool {
+        let Data::List(items) = data else { return true };
+        items.capacity() == items.len() && items.iter().all(has_no_spare_room)
+    }
+    assert!(has_no_spare_room(&to_data(8).unwrap().unwrap()));
+    assert_eq!(to_data(6).unwrap_err().kind(), Some(Memory));
 }
 
 #[test]

@@ -65,3 +65,65 @@ set()
     let expected = [(3, "S0501"), (4, "S0303"), (8, "S0501"), (10, "S0501"), (10, "S0101"), (14, "S0104")];
     assert_eq!((report.chunks, Vec::from_iter(found)), (5, expected.into()));
 }
+
+/// The messages of the failures of a test file, and then those of its warnings.
+fn messages(text: &str) -> Vec<String> {
+    let report = run(&Source::new("t.star", text), false);
+    let failures = report.failures.iter().map(|failure| failure.message().to_owned());
+    failures.chain(report.warnings.iter().map(|warning| warning.message.clone())).collect()
+}
+
+#[test]
+fn every_test_function_that_needs_no_arguments_is_called() {
+    for text in [
+        "def test_a(n = 1, *rest, m = 2, **named): fail('ran')",
+        "def test_a(): fail('ran')\nTESTS = [test_a]",
+        "def test_a(): fail('ran')\ndef main(): test_a()",
+        "def test_a(): fail('ran')\nFalse and test_a()",
+        "def test_a(): fail('ran')\ntest_b = test_a",
+        "test_a = lambda: fail('ran')\ntest_data = [1]",
+        "def make(ok): return lambda: ok or fail('ran')\ntest_a = make(True)\ntest_b = make(False)\ntest_a()",
+        "# option:toplevelcontrol\nif True:\n  def test_a(): fail('ran')",
+        "def test_a(): return error_tags('ran').ran",
+    ] {
+        let found = messages(text);
+        assert!(matches!(&found[..], [only] if only.contains("ran")), "{text}: {found:?}");
+    }
+}
+
+#[test]
+fn a_test_function_that_has_been_called_is_not_called_again() {
+    let text =
+        "def test_a(n = 0): 1 // n\n[f(1) for f in [test_a]]\ndef test_b(n = 0): 1 // n\nsorted([1], key = test_b)";
+    let report = run(&Source::new("t.star", text), false);
+    assert_eq!((report.functions, report.failures.len()), (0, 0));
+}
+
+#[test]
+fn a_test_function_that_cannot_be_called_gets_a_warning() {
+    let text = "def test_a(x): pass\ndef test_b(*, x): pass\ndef test_c(x): pass\ndef test_d(): test_c(1)";
+    let unused = ["a", "b"].map(|name| format!("test_{name} was not run: it needs arguments, and nothing called it"));
+    assert_eq!(messages(text), unused);
+    assert!(messages("1 // 0 ### `zero`\ndef test_a(): pass")[0].starts_with("test_a was not run: the chunk fails"));
+}
+
+#[test]
+fn markup_in_a_string_is_text() {
+    let text = "DOC = '''\n### \"Title\"\n---\n''' # '''\n---\nx = ''' ### `.`\n---\ny = '''\n'''";
+    let report = run(&Source::new("t.star", text), false);
+    assert_eq!((report.chunks, report.failures.len()), (3, 0));
+}
+
+#[test]
+fn a_test_file_is_known_by_its_name_or_its_text() {
+    let is_test = |name: &str, text: &str| testing::is_test_file(&Source::new(name, text));
+    assert!(is_test("d/a_test.star", "") && is_test("d/test_a.bzl", "") && !is_test("test_d/latest.star", ""));
+    for text in ["def test_a(:", "load(\n  'assert.star', 'assert')", "a = 1\n---\na = 2", "test_a = lambda: 1"] {
+        assert!(is_test("a.star", text), "{text}");
+    }
+    for text in
+        ["def f():\n  def test_a(): pass", "# load('assert.star')", "a = '''\n---\ndef test_a():\n'''", "test_n = 1"]
+    {
+        assert!(!is_test("a.star", text), "{text}");
+    }
+}

@@ -84,3 +84,29 @@ fn catch_blocks_that_can_reach_their_end() {
         ],
     );
 }
+
+#[test]
+fn errors_that_are_made_and_dropped() {
+    assert_warns(
+        "S0806",
+        &[
+            "def f()!:\n «tags.A(message = 'no')»\n «tags.A»\n return tags.A\ntags = error_tags('A')",
+            "tags = error_tags('A') + error_tags('B')\nA = tags.A\ndef f(x)!:\n «A()»\n x or «A()»\n fetch() catch «A»",
+            "load('m', 'errors', 'log')\n«errors.Bad()»\nerrors.append(1)\nlog.Info(message = 'a')",
+            "tags = error_tags('A')\ndef f(tags):\n tags.A()\nprint(tags.A())",
+            "def f(error_tags):\n tags = error_tags('A')\n tags.A()",
+        ],
+    );
+}
+
+#[test]
+fn deferred_calls_that_may_return_an_error() {
+    assert_warns(
+        "S0807",
+        &[
+            "def g()!: pass\ndef f()!:\n defer «g()»\n errdefer «fetch()»",
+            "def g(): pass\ndef f(h):\n defer g()\n defer h()\n defer print(fetch() catch 0)",
+            "def f():\n defer (lambda: fetch() catch None)()",
+        ],
+    );
+}

@@ -29,7 +29,7 @@ variables { real x = R; int sample = 0; Light light = Red; bool on = true; }
 environment { sample' = sample + 1; light' = Green; }
 penalty level = x;
 penalty count = sample;
-penalty fragile = 1 / (3 - sample);
+penalty fragile = 1 // (3 - sample);
 perturbation shove = [x <- x + PUSH]@0;
 distance rise = < level;
 formula wide = \D[rise, shove] < 2;

@@ -57,7 +57,8 @@ fn a_directory_of_tests_is_run_in_order() {
     let folder = folder(&[
         ("t/b/one.star", passing),
         ("lib.bzl", "size = len(set([1]))"),
-        ("t/a.sky", "print(0)"),
+        ("t/a_test.sky", "print(0)"),
+        ("t/main.star", "fail()"),
         ("t/x.txt", "?"),
     ]);
     let ran = folder.run("test t --root-dir .");
@@ -109,4 +110,50 @@ fn a_reader_that_leaves_ends_the_script_quietly() {
         staunch(folder.path(), "run a.star --recursion").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "line");
     assert_eq!(Ran::from(child.wait_with_output().unwrap()), Ran::quiet(0));
+}
+
+#[test]
+fn a_directory_with_no_test_is_no_success() {
+    let folder = folder(&[("lib.star", "x = 1")]);
+    assert_eq!(folder.run("test .").status, 2);
+    assert_eq!(folder.run("test lib.star").status, 0);
+}
+
+#[test]
+fn the_options_of_a_chunk_do_not_reach_what_it_loads() {
+    let test = "# option:while\nload('lib.star', 'f')\ndef test_f(n): f()";
+    let folder = folder(&[("t.star", test), ("lib.star", "def f():\n  while False: pass")]);
+    assert_eq!(folder.run("test t.star").status, 1);
+    let ran = folder.run("test t.star --recursion");
+    assert!(ran.status == 0 && ran.stderr.contains("warning[S0808]") && ran.stderr.contains("t.star:3:5"), "{ran:?}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_script_gets_nothing_out_of_a_file_that_is_no_source() {
+    let folder = folder(&[
+        (".env", "KEY = 'DECOY'\nDECOY DECOY"),
+        ("imports.stav", "import \"./link.stav\" as lib\nstruct Root {}"),
+        ("includes.stav", "struct Root {}\ninclude \"./link.stav\""),
+        ("other.star", "DECOY = 1"),
+    ]);
+    for link in ["link.star", "link.stav", "link.stark"] {
+        std::os::unix::fs::symlink(".env", folder.path().join(link)).unwrap();
+    }
+    for script in [
+        "load('.env', 'KEY')",
+        "load('link.star', 'KEY')",
+        "try stark.open('.env')",
+        "try stark.open('absent.txt')",
+        "try stark.open('link.stark')",
+        "try stark.open('other.star')",
+        "try stav.eval('.env')",
+        "try stav.eval('link.stav')",
+        "try stav.eval('imports.stav')",
+        "try stav.eval('includes.stav')",
+    ] {
+        folder.write("a.star", script);
+        let ran = folder.run("run a.star");
+        assert!(ran.status == 1 && ran.stderr.contains("is not a `.") && !ran.stderr.contains("DECOY"), "{ran:?}");
+    }
 }

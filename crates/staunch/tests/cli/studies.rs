@@ -85,3 +85,21 @@ fn a_script_opens_files_by_the_rules_of_load() {
     assert!(folder.run("run work/out.star").stderr.contains("outside the root directory"));
     assert_eq!(folder.run("run work/out.star --root-dir .").status, 0);
 }
+
+#[test]
+fn warnings_are_for_the_params_of_the_run() {
+    let folder = Folder::new();
+    folder.write("w.stark", "param START = 5; param N = 3;\nvariables { int a range [0, 8] = START; int b = N / 2; }");
+    folder.write("p.stav", "struct Root { START: Int = 9, N: Int = 2 }");
+    for (flags, expected) in [
+        ("", &["K0801"][..]),
+        ("--set N=4", &[]),
+        ("--set START=20", &["K0806", "K0801"]),
+        ("--params p.stav", &["K0806"]),
+        ("--set N=4 --sweep START=0..=999", &["K0806"]),
+    ] {
+        let ran = folder.run(&format!("simulate w.stark --steps 0 {flags}"));
+        let codes: Vec<_> = ran.stderr.split("warning[").skip(1).map(|rest| &rest[..5]).collect();
+        assert_eq!((ran.status, &codes[..]), (0, expected), "{flags}");
+    }
+}

@@ -42,3 +42,35 @@ def test_the_calendar():
     assert.fails(lambda: time.parse_time("2100-02-29", "2006-01-02"), "day out of range")
     assert.fails(lambda: time.from_timestamp(1 << 62), "time out of range")
     assert.fails(time.now, "the host has given no clock")
+
+def test_json_refuses_raw_control_characters():
+    for text in ('"\t"', '"\\n\n"', '{"\x00": 1}', '"é\x1f"'):
+        assert.fails(lambda: json.decode(text), "invalid character .* in string literal")
+        assert.fails(lambda: json.indent(text), "invalid character")
+
+# `assert.eq` would let a float be one unit off.
+def test_math_gives_the_nearest_float():
+    assert.eq([n for n in range(-323, 309) if n != 23 and math.pow(10, n) != float("1e%d" % n)], [])
+    assert.true(math.exp(1) == math.e and math.log(math.e) == 1.0)
+    assert.true(math.sinh(2) == 3.6268604078470186 and math.cosh(1) == 1.5430806348152437)
+    assert.eq(str(math.acosh(-8942534.341969823)), "nan")
+
+def test_parsed_zones():
+    def parsed(zone, layout, location = "UTC"):
+        return str(time.parse_time("2024-01-02 03:04 " + zone, "2006-01-02 15:04 " + layout, location))[11:]
+
+    assert.eq(parsed("Z", "Z07:00", "Europe/London"), "03:04:00 +0000 UTC")
+    assert.eq(parsed("UTC", "MST", "Europe/London"), "03:04:00 +0000 UTC")
+    assert.eq(parsed("+00:00", "Z07:00", "Europe/London"), "03:04:00 +0000 GMT")
+    assert.eq(parsed("+00:00", "Z07:00", "Europe/Paris"), "03:04:00 +0000 +0000")
+    assert.eq(parsed("GMT", "MST", "Europe/Paris"), "03:04:00 +0000 GMT")
+    assert.eq(parsed("GMT+3", "MST"), "03:04:00 +0300 GMT+3")
+    assert.eq(parsed("-0500 EST", "-0700 MST"), "03:04:00 -0500 EST")
+    assert.eq(parsed("MSD", "MST", "Europe/Moscow"), "02:04:00 +0300 MSK")
+    for zone, layout in (("+25:00", "Z07:00"), ("-0161", "-0700"), ("-0500 est", "-0700 MST"), ("GMT+24", "MST")):
+        assert.fails(lambda: parsed(zone, layout), "cannot parse")
+
+def test_a_day_of_the_year_must_agree_with_the_date():
+    assert.eq(time.parse_time("2024-02-29 060", "2006-01-02 002").day, 29)
+    assert.fails(lambda: time.parse_time("2024-02-28 060", "2006-01-02 002"), "day-of-year does not match day")
+    assert.fails(lambda: time.parse_time("2024-03 060", "2006-01 002"), "day-of-year does not match month")

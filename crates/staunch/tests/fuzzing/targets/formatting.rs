@@ -55,6 +55,7 @@ fn meaning(language: Language, text: &str) -> Option<Meaning> {
             let mut tree = UntypedStarkSpecification::parse(text).ok()?.tree().clone();
             // There is one for each line that has any.
             tree.floor_divisions.clear();
+            tree.comment_like_divisions.clear();
             Some(Meaning::new(text, &tree, &tree.comments))
         }
         Language::Starlark => {
