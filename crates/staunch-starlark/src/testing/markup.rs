@@ -12,41 +12,53 @@ pub const SEPARATOR: &str = "---";
 
 /// The lines of `text`, with their offsets and line ends, but for those that end inside a string. A string of several
 /// lines may hold Markdown or YAML, whose `---` and `###` mean nothing to a test.
+///
+/// A line with an expectation is given even if a string starts in it, since that string may be the expected mistake.
 pub fn lines_outside_strings(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut next_start = Source::content_start(text);
-    // What comes before this offset has been scanned for strings.
-    let mut scanned = next_start;
-    text[next_start..].split_inclusive('\n').filter_map(move |line| {
-        let start = next_start;
-        next_start += line.len();
-        let expects_failure = scanned < next_start && expectation(line).is_some();
-        while scanned < next_start {
-            scanned = skip_string_or_line(text, scanned..next_start, expects_failure);
+    let mut line_end = Source::content_start(text);
+    let mut scanner = StringScanner { bytes: text.as_bytes(), offset: line_end, unclosed_until: 0 };
+    text[line_end..].split_inclusive('\n').filter_map(move |line| {
+        let start = line_end;
+        line_end += line.len();
+        let expects_failure = scanner.offset < line_end && expectation(line).is_some();
+        while scanner.offset < line_end {
+            scanner.offset = scanner.after_next_string(line_end, expects_failure).unwrap_or(line_end);
         }
-        (scanned == next_start).then_some((start, line))
+        (scanner.offset == line_end || expects_failure).then_some((start, line))
     })
 }
 
-/// The offset after the first string that starts in `rest`, the unscanned part of a line; or else the end of the line.
-/// On a line that `expects_failure`, a string that is left open is that failure, and ends with the line.
-fn skip_string_or_line(text: &str, rest: Range<usize>, expects_failure: bool) -> usize {
-    let bytes = text.as_bytes();
-    let Some(found) = memchr::memchr3(b'"', b'\'', b'#', &bytes[rest.clone()]) else { return rest.end };
-    let opening = rest.start + found;
-    let quotes = match bytes[opening..] {
-        [b'#', ..] => return rest.end,
-        [first, second, third, ..] if first == second && first == third => &bytes[opening..opening + 3],
-        _ => &bytes[opening..=opening],
-    };
-    let limit = if quotes.len() == 3 && !expects_failure { bytes.len() } else { rest.end };
-    let mut offset = opening + quotes.len();
-    while offset < limit {
-        if bytes[offset..].starts_with(quotes) {
-            return offset + quotes.len();
+/// Finds strings in a text that need not be valid Starlark.
+struct StringScanner<'a> {
+    bytes: &'a [u8],
+    /// Everything before this has been scanned.
+    offset: usize,
+    /// How far the search for the end of a string went in vain. That stretch is not searched again, to keep the time linear.
+    unclosed_until: usize,
+}
+
+impl StringScanner<'_> {
+    /// The offset after the next string, if one starts before `line_end` and is closed. A string on a line that
+    /// `expects_failure` may have been left open on purpose, so it cannot reach into the next chunk.
+    fn after_next_string(&mut self, line_end: usize, expects_failure: bool) -> Option<usize> {
+        let bytes = self.bytes;
+        let opening = self.offset + memchr::memchr3(b'"', b'\'', b'#', &bytes[self.offset..line_end])?;
+        let quotes = match bytes[opening..] {
+            [b'#', ..] => return None,
+            [first, second, third, ..] if first == second && first == third => &bytes[opening..opening + 3],
+            _ => &bytes[opening..=opening],
+        };
+        let limit = if quotes.len() == 3 && opening >= self.unclosed_until { bytes.len() } else { line_end };
+        let mut offset = opening + quotes.len();
+        while offset < limit && !(expects_failure && bytes[offset..].starts_with(b"\n---")) {
+            if bytes[offset..].starts_with(quotes) {
+                return Some(offset + quotes.len());
+            }
+            offset += if bytes[offset] == b'\\' { 2 } else { 1 };
         }
-        offset += if bytes[offset] == b'\\' { 2 } else { 1 };
+        self.unclosed_until = self.unclosed_until.max(offset.min(limit));
+        None
     }
-    rest.end
 }
 
 /// Where the chunks of a file are. There is at least one.
