@@ -31,6 +31,8 @@ pub struct Loaded {
     pub implicit_parts: Vec<FileId>,
     /// The entries, and then the settings.
     pub entries: Vec<FileId>,
+    /// For each entry that is also included, its number as a part file. The numbers differ if a link gives it two names.
+    pub included_entries: HashMap<FileId, FileId>,
     /// The file that each path string names.
     pub links: HashMap<Span, FileId>,
     /// The value of each path literal.
@@ -101,6 +103,7 @@ fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Load
         next += 1;
     }
     walk.check_roles();
+    walk.find_included_entries();
     walk.order();
     (walk.loaded, walk.errors.into_vec())
 }
@@ -111,9 +114,8 @@ impl Walk<'_> {
             self.errors.push(Code::NoRoot.unplaced("there is no entry file"));
         }
         for path in entries {
-            let known = self.loaded.files.len();
             match self.open_named(path) {
-                Some(file) if file.index() < known => {
+                Some(file) if self.loaded.entries.iter().any(|&entry| self.is_same_file(entry, file)) => {
                     self.errors.push(Code::EntryTwice.unplaced(format!("`{}` is an entry twice", path.display())));
                 }
                 file => self.loaded.entries.extend(file),
@@ -133,6 +135,27 @@ impl Walk<'_> {
             let file = self.add(Place::Prelude, source.clone());
             self.loaded.files[file.index()].is_library = true;
             self.loaded.prelude.push(file);
+        }
+    }
+
+    /// Whether two sources are one file, perhaps under two names.
+    fn is_same_file(&self, left: FileId, right: FileId) -> bool {
+        let identity = |file: FileId| {
+            let Place::Rooted(root, inside) = &self.loaded.files[file.index()].place else { return None };
+            let root = &self.compiler.roots[*root];
+            Some((&root.directory, root.loader.identify(&root.directory.join(inside)).ok()?))
+        };
+        // The texts are compared first, since that is faster than resolving links.
+        let has_same_text = || self.loaded.sources[left].text() == self.loaded.sources[right].text();
+        left == right || has_same_text() && identity(left).is_some_and(|left| Some(left) == identity(right))
+    }
+
+    fn find_included_entries(&mut self) {
+        for &entry in &self.loaded.entries {
+            if let Some(part) = self.loaded.files.iter().find(|file| file.is_part && self.is_same_file(entry, file.id))
+            {
+                self.loaded.included_entries.insert(entry, part.id);
+            }
         }
     }
 

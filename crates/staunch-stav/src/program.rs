@@ -30,6 +30,8 @@ pub struct Compiled {
     pub bodies: Arena<Body>,
     /// The bodies that run in the root, in order.
     pub main: Vec<Id<Body>>,
+    /// Those of `main` whose files are also included, each with that part file.
+    pub included_entries: HashMap<Id<Body>, FileId>,
     /// The paths of attributes, which many statements share.
     pub paths: Arena<Keys>,
     pub sites: Arena<Site>,

@@ -86,7 +86,26 @@ impl Checker<'_> {
         found
     }
 
-    fn report_recursion(&mut self, mut cycle: Cycle) {
+    /// The default of a parameter is compiled as a function, but a reader sees it as part of the function that has the
+    /// parameter. So that function takes over its step.
+    fn without_parameter_defaults(&self, cycle: &Cycle) -> Cycle {
+        let is_default_of = |function: usize, node: usize| {
+            let signature = self.signatures.get(&Id::new(function));
+            signature.is_some_and(|it| it.parameters.iter().any(|parameter| parameter.default == Some(Id::new(node))))
+        };
+        let mut steps = Vec::new();
+        for (index, &(node, span)) in cycle.iter().enumerate() {
+            let (previous, _) = cycle[(index + cycle.len() - 1) % cycle.len()];
+            let (next, next_span) = cycle[(index + 1) % cycle.len()];
+            if !is_default_of(previous, node) {
+                steps.push((node, if is_default_of(node, next) { next_span } else { span }));
+            }
+        }
+        steps
+    }
+
+    fn report_recursion(&mut self, cycle: Cycle) {
+        let mut cycle = self.without_parameter_defaults(&cycle);
         let is_global = |node: usize| node < self.code.globals.len();
         let rank = |&index: &usize| {
             (!is_global(cycle[index].0), !self.signatures.contains_key(&Id::new(cycle[index].0)), cycle[index].1)

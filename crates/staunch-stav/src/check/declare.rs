@@ -11,7 +11,7 @@ use super::written_types::BUILT_IN;
 use super::{Checker, broken};
 use crate::code::Code;
 use crate::host::SymbolType;
-use crate::load::Place;
+use crate::load::{File, Place};
 use crate::program::{Function, Global, Growth, Site};
 use crate::syntax::tree::{self, Item, Name, StatementKind};
 use crate::types::{BROKEN, Field, Fields, Shape, Sum, Ty, Type};
@@ -87,7 +87,9 @@ impl<'a> Checker<'a> {
         for item in files.iter().flat_map(items) {
             self.declare_item(item, &mut globals, &mut definitions);
         }
-        for file in self.loaded.files.iter().filter(|file| file.is_part && !file.is_library) {
+        // The imports of a library or an entry are declared by now.
+        let is_only_part = |file: &&File| file.is_part && !file.is_library && !self.loaded.entries.contains(&file.id);
+        for file in Vec::from_iter(self.loaded.files.iter().filter(is_only_part)) {
             for item in file.tree.items.iter().filter(|item| matches!(item, Item::Import(_))) {
                 self.declare_item(item, &mut globals, &mut definitions);
             }

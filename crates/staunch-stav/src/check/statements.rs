@@ -51,7 +51,11 @@ impl<'a> Checker<'a> {
                 bindings.for_each(|binding| _ = self.global(binding, Surroundings::forbidding("a library")));
             } else {
                 let body = self.file_body(file.id, root, true);
-                self.code.main.push(self.code.bodies.push(body));
+                let body = self.code.bodies.push(body);
+                self.code.main.push(body);
+                if let Some(&part_file) = self.loaded.included_entries.get(&file.id) {
+                    self.code.included_entries.insert(body, part_file);
+                }
             }
         }
     }

@@ -3,7 +3,7 @@
 use staunch_core::FileId;
 
 use crate::syntax;
-use crate::syntax::tree::{Item, Statement, StatementKind};
+use crate::syntax::tree::{File, Item, Statement, StatementKind};
 
 /// What a file holds at its top level. From these an editor can tell which program a file belongs to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,7 +23,11 @@ pub struct Outline {
 impl Outline {
     /// The outline of `text`, which may have errors.
     pub fn of(text: &str, root_struct: &str) -> Self {
-        let tree = syntax::salvage(FileId::ENTRY, text);
+        Self::of_tree(&syntax::salvage(FileId::ENTRY, text), text, root_struct)
+    }
+
+    /// The same, if `text` has been parsed already.
+    pub fn of_tree(tree: &File, text: &str, root_struct: &str) -> Self {
         let links = tree.part_files.iter().map(|(_, path)| path.kind.to_string()).collect();
         let (mut outline, mut statements) = (Self { links, ..Self::default() }, Vec::<&Statement>::new());
         for item in &tree.items {

@@ -92,7 +92,7 @@ impl<'p> Machine<'p> {
         for (id, _) in code.globals.iter().filter(|(_, global)| global.is_in_library) {
             self.global(id)?;
         }
-        code.main.iter().try_for_each(|&body| self.file(body))
+        code.main.iter().try_for_each(|&body| self.entry(body))
     }
 
     /// A global's value. They all run in one order, so a long chain of them is no nesting.

@@ -15,7 +15,18 @@ use crate::value::{Value, height_above};
 const PART_BYTES: usize = 512;
 
 impl<'p> Machine<'p> {
-    pub(super) fn file(&mut self, body: Id<Body>) -> Run<()> {
+    /// Runs a body in the root. A part enters a block once, and that holds for a part file that is also an entry.
+    pub(super) fn entry(&mut self, body: Id<Body>) -> Run<()> {
+        if let Some(&file) = self.program.code.included_entries.get(&body) {
+            let origin = Span::new(file, 0..0);
+            if !self.enters_first_time(&Part { origin, inputs: Vec::new(), actions: Vec::new() }, origin)? {
+                return Ok(());
+            }
+        }
+        self.file(body)
+    }
+
+    fn file(&mut self, body: Id<Body>) -> Run<()> {
         let body = &self.program.code.bodies[body];
         self.in_frame(self.stack.len(), body.slots, |machine| machine.statements(&body.statements))
     }

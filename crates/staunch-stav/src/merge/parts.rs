@@ -73,6 +73,16 @@ impl Machine<'_> {
 
     /// Lets `contribute` make the claims of `part`, unless the same part has entered the present node before.
     pub fn include(&mut self, part: &Arc<Part>, span: Span, contribute: impl FnOnce(&mut Self) -> Run<()>) -> Run<()> {
+        if self.enters_first_time(part, span)? {
+            let outer = std::mem::replace(&mut self.merge.via, self.merge.tree.includes.push(Some(span)));
+            deeper(|| contribute(self))?;
+            self.merge.via = outer;
+        }
+        Ok(())
+    }
+
+    /// Notes that `part` enters the present node, and tells whether that is new.
+    pub fn enters_first_time(&mut self, part: &Part, span: Span) -> Run<bool> {
         // The hash decides which parts are compared, and so the steps; it must be the same in every run.
         let (mut hasher, mut bytes) = (foldhash::fast::FixedState::default().build_hasher(), 64);
         part.origin.hash(&mut hasher);
@@ -90,11 +100,8 @@ impl Machine<'_> {
         self.merge.included.insert(key, alike);
         if is_new {
             self.meter.allocate(128 + size_of_val(&part.inputs[..]), span)?;
-            let outer = std::mem::replace(&mut self.merge.via, self.merge.tree.includes.push(Some(span)));
-            deeper(|| contribute(self))?;
-            self.merge.via = outer;
         }
-        Ok(())
+        Ok(is_new)
     }
 }
 

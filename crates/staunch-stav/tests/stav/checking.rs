@@ -46,7 +46,8 @@ fn a_refinement_sees_only_the_top_level_and_tests_keys_too() {
 #[test]
 fn every_way_back_to_a_function_is_refused() {
     expect(&[
-        ("fn f(n: Int = f(1)) -> Int = n; struct Root {}", "E0610@1:6"),
+        ("fn f(n: Int = f(1)) -> Int = n; struct Root {}", "E0610@1:15"),
+        ("fn f(n: Int = 1 + g()) -> Int = n; fn g() -> Int = f(1); struct Root {}", "E0610@1:19"),
         ("struct A { n: Int = f() }; struct B { a: A = {} }; fn f() -> Int = (B {}).a.n; struct Root {}", "E0610@3:18"),
         ("struct A { n: Int where ok }; fn ok(n: Int) -> Bool = (A { n = 1 }).n > 0; struct Root {}", "E0610@2:26"),
         ("type S = s(n: Int = f()); fn f() -> Int = let _ = S.s() in 1; struct Root {}", "E0610@2:25"),
