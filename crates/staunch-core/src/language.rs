@@ -47,9 +47,9 @@ impl Language {
         Err(Diagnostic::error(format!("`{}` is {kind}, and not a Starlark script", path.display())).with_help(help))
     }
 
-    /// The one that has this [name](Self::name).
+    /// The one that has this [name](Self::name), in any letter case.
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|language| language.name() == name)
+        Self::ALL.into_iter().find(|language| language.name().eq_ignore_ascii_case(name))
     }
 
     /// What a flag or an editor calls it.

@@ -25,6 +25,8 @@ mod source;
 mod span;
 #[doc(hidden)]
 pub mod suggest;
+#[doc(hidden)]
+pub mod terminal;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};
 pub use language::Language;

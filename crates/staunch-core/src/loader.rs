@@ -76,7 +76,7 @@ pub enum LoadErrorKind {
     Io(io::Error),
     /// It lies outside the loader's root.
     OutsideRoot,
-    /// It is a directory, a pipe or a device, and the loader takes only regular files.
+    /// It is a directory, a pipe or a device.
     NotRegular,
     /// It is larger than [`MAX_SOURCE`].
     TooLarge,
@@ -117,23 +117,24 @@ impl From<LoadError> for Diagnostic {
 }
 
 /// Reads the disk, below one directory. Neither `..` nor a symbolic link leads out of it.
+///
+/// It reads only regular files, since a pipe or a device could keep it waiting for ever.
 #[derive(Clone, Debug)]
 pub struct DiskLoader {
     root: PathBuf,
-    is_regular_only: bool,
 }
 
 impl DiskLoader {
     /// A loader for the files below `root`.
     pub fn new(root: &Path) -> Result<Self, LoadError> {
-        Ok(Self { root: real_path(root)?, is_regular_only: false })
+        Ok(Self { root: real_path(root)? })
     }
 
     /// A loader for the directory that really holds `entry`, wherever a link to it stands.
     pub fn around(entry: &Path) -> Result<Self, LoadError> {
         let mut root = real_path(entry)?;
         root.pop();
-        Ok(Self { root, is_regular_only: false })
+        Ok(Self { root })
     }
 
     /// The real path of its directory.
@@ -141,9 +142,10 @@ impl DiskLoader {
         &self.root
     }
 
-    /// Refuses pipes and devices, which could keep it waiting.
+    /// The same loader.
+    #[deprecated = "every `DiskLoader` refuses pipes and devices"]
     pub fn regular_only(self) -> Self {
-        Self { is_regular_only: true, ..self }
+        self
     }
 }
 
@@ -156,6 +158,11 @@ fn real_path(path: &Path) -> Result<PathBuf, LoadError> {
 pub fn open(path: &Path) -> Result<Source, LoadError> {
     let file = fs::File::open(path).map_err(|error| LoadError { path: path.into(), kind: LoadErrorKind::Io(error) })?;
     read_expecting(path, &file, file.metadata().map_or(0, |metadata| metadata.len()))
+}
+
+/// The same, but a pipe or a device is refused.
+pub fn open_regular(path: &Path) -> Result<Source, LoadError> {
+    DiskLoader::around(path)?.load(path)
 }
 
 /// The source that `reader` holds, named as `path` is written.
@@ -187,12 +194,13 @@ impl Loader for DiskLoader {
     fn load(&self, path: &Path) -> Result<Source, LoadError> {
         let fail = |kind| LoadError { path: path.into(), kind };
         let real = self.identify(path)?;
-        let size = fs::metadata(&real).ok().filter(fs::Metadata::is_file).map(|metadata| metadata.len());
-        if self.is_regular_only && size.is_none() {
+        // Opening a pipe already waits for its writer, so the kind of file is asked first.
+        let metadata = fs::metadata(&real).map_err(|error| fail(LoadErrorKind::Io(error)))?;
+        if !metadata.is_file() {
             return Err(fail(LoadErrorKind::NotRegular));
         }
         let file = fs::File::open(real).map_err(|error| fail(LoadErrorKind::Io(error)))?;
-        read_expecting(path, file, size.unwrap_or(0))
+        read_expecting(path, file, metadata.len())
     }
 
     fn identify(&self, path: &Path) -> Result<PathBuf, LoadError> {

@@ -50,6 +50,46 @@ pub fn parse_count(text: &str) -> Option<u64> {
     decimal.significand.checked_mul(10u64.checked_pow(exponent)?)
 }
 
+/// Reads a size in bytes: a number as for [`parse_count`], and a unit in any letter case.
+///
+/// As in GNU's tools, `K`, `M`, `G` and `T` are powers of 1024, and so are `KiB` to `TiB`; `KB` to `TB` are powers of 1000.
+/// With one of these units the number may have a fraction, and the size is rounded down to whole bytes.
+///
+/// ```
+/// use staunch_core::number::parse_size;
+///
+/// assert_eq!(parse_size("64M"), Some(64 << 20));
+/// assert_eq!(parse_size("1.5G"), Some(3 << 29));
+/// assert_eq!(parse_size("0.1 kib"), Some(102));
+/// assert_eq!(parse_size("100MB"), Some(100_000_000));
+/// assert_eq!(parse_size("1e6"), Some(1_000_000));
+/// assert_eq!(parse_size("4_096B"), Some(4096));
+///
+/// for refused in ["1.5", "G", "-1K", "1,5G", "1e9T", "10 apples", ""] {
+///     assert_eq!(parse_size(refused), None, "{refused}");
+/// }
+/// ```
+pub fn parse_size(text: &str) -> Option<u64> {
+    let number = text.trim_end_matches(|character: char| character.is_ascii_alphabetic());
+    let unit: u64 = match text[number.len()..].to_ascii_lowercase().as_str() {
+        "" | "b" => return parse_count(number.trim_end()),
+        "k" | "ki" | "kib" => 1 << 10,
+        "m" | "mi" | "mib" => 1 << 20,
+        "g" | "gi" | "gib" => 1 << 30,
+        "t" | "ti" | "tib" => 1 << 40,
+        "kb" => 1_000,
+        "mb" => 1_000_000,
+        "gb" => 1_000_000_000,
+        "tb" => 1_000_000_000_000,
+        _ => return None,
+    };
+    let decimal = Decimal::parse(number.trim_end())?;
+    let product = u128::from(decimal.significand) * u128::from(unit);
+    let power = 10u128.checked_pow(decimal.exponent.unsigned_abs().try_into().ok()?)?;
+    let bytes = if decimal.exponent < 0 { product / power } else { product.checked_mul(power)? };
+    bytes.try_into().ok()
+}
+
 /// The number `significand × 10^exponent`. The significand does not end in a zero, and 0 has the exponent 0.
 struct Decimal {
     significand: u64,

@@ -7,6 +7,7 @@ use codespan_reporting::files::{Error, Files};
 use codespan_reporting::term::{self, Config, DisplayStyle, termcolor};
 use serde_json::{Value, json};
 
+use crate::terminal::{Escaped, printable, printable_line};
 use crate::{Diagnostic, FileId, Label, Severity, Source, Sources};
 
 /// A diagnostic on a line of more bytes than this gives its position and no excerpt.
@@ -36,7 +37,7 @@ impl Diagnostic {
         match format {
             Format::Plain => self.to_text(sources, termcolor::Buffer::no_color()),
             Format::Colored => self.to_text(sources, termcolor::Buffer::ansi()),
-            Format::Json => format!("{}\n", self.to_json(sources)),
+            Format::Json => format!("{}\n", Escaped(self.to_json(sources))),
         }
     }
 
@@ -68,7 +69,7 @@ impl Diagnostic {
     fn to_text(&self, sources: &Sources, mut buffer: termcolor::Buffer) -> String {
         let label = |label: &Label| {
             let style = if label.primary { codespan::LabelStyle::Primary } else { codespan::LabelStyle::Secondary };
-            codespan::Label::new(style, label.span.file, marked(sources, label)).with_message(harmless(&label.message))
+            codespan::Label::new(style, label.span.file, marked(sources, label)).with_message(printable(&label.message))
         };
         let notes = self.notes.iter().map(|note| format!("note: {note}"));
         let diagnostic = codespan::Diagnostic {
@@ -77,11 +78,11 @@ impl Diagnostic {
                 Severity::Warning => codespan::Severity::Warning,
             },
             code: self.code.map(String::from),
-            message: harmless(&self.message),
+            message: printable(&self.message),
             labels: self.labels.iter().map(label).collect(),
             notes: notes
                 .chain(self.help.iter().map(|help| format!("help: {help}")))
-                .map(|note| harmless(&note))
+                .map(|note| printable(&note))
                 .collect(),
         };
         let has_excerpt = !self.labels.is_empty() && self.labels.iter().all(|label| is_printable(sources, label));
@@ -90,11 +91,6 @@ impl Diagnostic {
             .expect("the labels are in `sources`, and a buffer takes any text");
         String::from_utf8_lossy(buffer.as_slice()).into_owned()
     }
-}
-
-/// `text`, which may quote a program's strings, with no control code for a terminal to obey.
-fn harmless(text: &str) -> String {
-    text.replace(|character: char| character.is_control() && !matches!(character, '\t' | '\n'), "\u{fffd}")
 }
 
 fn marked(sources: &Sources, label: &Label) -> Range<usize> {
@@ -120,11 +116,11 @@ fn is_printable(sources: &Sources, label: &Label) -> bool {
 
 impl<'a> Files<'a> for Sources {
     type FileId = FileId;
-    type Name = &'a str;
+    type Name = String;
     type Source = &'a str;
 
-    fn name(&'a self, file: FileId) -> Result<&'a str, Error> {
-        Ok(self[file].name())
+    fn name(&'a self, file: FileId) -> Result<String, Error> {
+        Ok(printable_line(self[file].name()))
     }
 
     fn source(&'a self, file: FileId) -> Result<&'a str, Error> {
