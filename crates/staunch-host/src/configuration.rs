@@ -6,6 +6,8 @@ use staunch_core::limits::Bytes;
 use staunch_core::loader::{DiskLoader, LoadError};
 use staunch_stav::{Compiler, Failure, Limits, Program};
 
+use crate::machine;
+
 /// What a user may say of a program, beside its entries.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Setup<'a> {
@@ -22,10 +24,8 @@ pub struct Setup<'a> {
 impl Setup<'_> {
     /// Checks the program that has these `entries`. The outer error is that of a directory that cannot be opened.
     pub fn compile(self, entries: &[PathBuf]) -> Result<Result<Program, Failure>, LoadError> {
-        let open = |directory: &Path| {
-            let loader = DiskLoader::new(if directory == Path::new("") { Path::new(".") } else { directory });
-            loader.map(DiskLoader::regular_only)
-        };
+        let open =
+            |directory: &Path| DiskLoader::new(if directory == Path::new("") { Path::new(".") } else { directory });
         let directory = self.root_dir.or_else(|| entries.first()?.parent()).unwrap_or(Path::new(""));
         let (loader, standard) = (open(directory)?, self.std.map(open).transpose()?);
         let mut compiler = self.settings.iter().fold(Compiler::new(directory, &loader), Compiler::set);
@@ -39,8 +39,13 @@ impl Setup<'_> {
     }
 }
 
-/// The default limits, but for those that the user gives.
+/// The default limits, but for those that the user gives. Under `ulimit`, the values must also fit what the process has left.
 pub fn limits(fuel: Option<u64>, max_memory: Option<Bytes>) -> Limits {
     let defaults = Limits::default();
-    Limits { fuel: fuel.unwrap_or(defaults.fuel), size: max_memory.unwrap_or(defaults.size), ..defaults }
+    let mut size = max_memory.unwrap_or(defaults.size);
+    if let Some(left) = machine::memory_left_to_process() {
+        // A collection that grows has spare capacity, and is copied when that runs out.
+        size = size.min(Bytes(left.0 / 2));
+    }
+    Limits { fuel: fuel.unwrap_or(defaults.fuel), size, ..defaults }
 }

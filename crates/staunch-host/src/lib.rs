@@ -4,3 +4,4 @@
 pub mod configuration;
 pub mod machine;
 pub mod script;
+pub mod walk;

@@ -64,7 +64,7 @@ pub fn thread(
     // Messages name the files by short paths where they can.
     let here = Path::new(".").canonicalize().unwrap_or_default();
     let root = files.root().strip_prefix(here).unwrap_or(files.root());
-    let access = Access::new(root, files.clone().regular_only()).before_run(before_run);
+    let access = Access::new(root, files.clone()).before_run(before_run);
     let mut loader = FileLoader::new(files, environment.clone());
     provided.into_iter().for_each(|(name, module)| loader.provide(name, module));
     let mut thread = Thread::new(limits);

@@ -1,0 +1,55 @@
+//! The source files below a directory: what a directory means to `check`, `fmt`, `test` and the language server.
+
+use std::path::{Path, PathBuf};
+
+use ignore::{DirEntry, WalkBuilder};
+use staunch_core::Language;
+use staunch_core::loader::{LoadError, LoadErrorKind};
+
+/// What a walk has found.
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// The files whose extensions name a language, in the order of their paths.
+    pub files: Vec<PathBuf>,
+    /// The directories that could not be read.
+    pub errors: Vec<LoadError>,
+    /// Whether the walk stopped at its limit.
+    pub is_cut_short: bool,
+}
+
+/// Lists the source files below `directory`, looking at no more than `most_entries` files and directories.
+///
+/// It leaves out what is not the user's own: whatever git would ignore, names that start with a dot, and links. Pipes and
+/// devices are left out too.
+pub fn source_files(directory: &Path, most_entries: usize) -> Listing {
+    let mut walker = WalkBuilder::new(directory);
+    // Git does not read `.ignore` files. The walker's own filter of hidden names would yield to a `!` pattern.
+    walker.ignore(false).hidden(false).filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut entries = walker.build();
+
+    let mut listing = Listing::default();
+    for entry in entries.by_ref().take(most_entries) {
+        match entry {
+            Ok(entry) if is_source_file(&entry) => listing.files.push(entry.into_path()),
+            Ok(_) => {}
+            Err(error) => listing.errors.extend(unreadable(&error, directory)),
+        }
+    }
+    listing.is_cut_short = entries.next().is_some();
+    listing.files.sort_unstable();
+    listing.errors.sort_by(|left, right| left.path.cmp(&right.path));
+    listing
+}
+
+fn is_source_file(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_file()) && Language::of(entry.path()).is_some()
+}
+
+/// None for a malformed pattern in a `.gitignore`, which git passes over too.
+fn unreadable(error: &ignore::Error, directory: &Path) -> Option<LoadError> {
+    let path = match error {
+        ignore::Error::WithPath { path, .. } => path,
+        _ => directory,
+    };
+    Some(LoadError { path: path.into(), kind: LoadErrorKind::Io(error.io_error()?.kind().into()) })
+}
