@@ -1,11 +1,54 @@
 //! What the client and the server tell each other at the start.
 
 use gen_lsp_types as lsp;
+use serde_json::Value;
 use staunch_core::Language;
 
 use crate::features;
 
-pub fn of_server() -> lsp::InitializeResult {
+/// What the client has said that it understands, beyond the first version of the protocol.
+#[derive(Clone, Copy, Default)]
+pub struct ClientSupport {
+    pub markdown_in_hover: bool,
+    pub markdown_in_completion: bool,
+    pub markdown_in_signature: bool,
+    /// Kinds past `Reference`. A client that lists its kinds promises to cope with any other.
+    pub newer_completion_kinds: bool,
+    /// Kinds past `Array`, with the same promise.
+    pub newer_symbol_kinds: bool,
+    pub nested_symbols: bool,
+    /// A parameter as a range of its signature, and not as text.
+    pub parameter_offsets: bool,
+    pub prepare_rename: bool,
+    pub related_information: bool,
+    pub file_watchers: bool,
+}
+
+impl ClientSupport {
+    pub fn of(capabilities: &lsp::ClientCapabilities) -> Self {
+        // Every level of the capabilities is optional, which JSON pointers take in one step.
+        let json = serde_json::to_value(capabilities).unwrap_or_default();
+        let text_document = |pointer: &str| json["textDocument"].pointer(pointer).unwrap_or(&Value::Null);
+        // The client lists the format that it prefers first.
+        let prefers_markdown = |pointer: &str| text_document(pointer)[0] == "markdown";
+        Self {
+            markdown_in_hover: prefers_markdown("/hover/contentFormat"),
+            markdown_in_completion: prefers_markdown("/completion/completionItem/documentationFormat"),
+            markdown_in_signature: prefers_markdown("/signatureHelp/signatureInformation/documentationFormat"),
+            newer_completion_kinds: text_document("/completion/completionItemKind/valueSet").is_array(),
+            newer_symbol_kinds: text_document("/documentSymbol/symbolKind/valueSet").is_array(),
+            nested_symbols: text_document("/documentSymbol/hierarchicalDocumentSymbolSupport") == true,
+            parameter_offsets: text_document(
+                "/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
+            ) == true,
+            prepare_rename: text_document("/rename/prepareSupport") == true,
+            related_information: text_document("/publishDiagnostics/relatedInformation") == true,
+            file_watchers: json["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true,
+        }
+    }
+}
+
+pub fn of_server(client: ClientSupport) -> lsp::InitializeResult {
     let characters = |all: &str| Some(all.chars().map(String::from).collect());
     let sync = lsp::TextDocumentSyncOptions {
         open_close: Some(true),
@@ -17,6 +60,11 @@ pub fn of_server() -> lsp::InitializeResult {
         lsp::SemanticTokensOptions { legend: features::legend(), full: Some(true.into()), ..Default::default() };
     let folders =
         lsp::WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(true.into()) };
+    // The protocol allows options here only for a client that prepares its renames.
+    let rename = match client.prepare_rename {
+        true => lsp::RenameOptions { prepare_provider: Some(true), ..Default::default() }.into(),
+        false => true.into(),
+    };
     let capabilities = lsp::ServerCapabilities {
         position_encoding: Some(lsp::PositionEncodingKind::UTF16),
         text_document_sync: Some(sync.into()),
@@ -31,7 +79,7 @@ pub fn of_server() -> lsp::InitializeResult {
         document_highlight_provider: Some(true.into()),
         document_symbol_provider: Some(true.into()),
         document_formatting_provider: Some(true.into()),
-        rename_provider: Some(lsp::RenameOptions { prepare_provider: Some(true), ..Default::default() }.into()),
+        rename_provider: Some(rename),
         semantic_tokens_provider: Some(tokens.into()),
         workspace: Some(lsp::WorkspaceOptions { workspace_folders: Some(folders), ..Default::default() }),
         ..Default::default()
@@ -48,11 +96,6 @@ pub fn folders(params: lsp::InitializeParams) -> Vec<lsp::Uri> {
         #[expect(deprecated, reason = "some clients send nothing else")]
         _ => params.root_uri.into_iter().collect(),
     }
-}
-
-pub fn can_watch_files(params: &lsp::InitializeParams) -> bool {
-    let watching = params.capabilities.workspace.as_ref().and_then(|it| it.did_change_watched_files.as_ref());
-    watching.is_some_and(|watching| watching.dynamic_registration == Some(true))
 }
 
 /// Asks the client to tell of changes to source files on the disk.

@@ -137,16 +137,17 @@ impl Checked {
         &self.index.definitions[reference.definition]
     }
 
-    /// The file and the offset at which a definition gets its name. They stand for it in every analysis.
+    /// The file in which a definition gets its name, and the offset at which that name ends. They stand for it in every
+    /// analysis. The start would not do, since the first name of a file starts where the file itself does.
     pub fn origin(&self, definition: &Definition) -> Option<(&Path, u32)> {
-        definition.origin.map(|origin| (self.path(origin.file), origin.start))
+        definition.origin.map(|origin| (self.path(origin.file), origin.end))
     }
 
     /// Every occurrence of the definition that has this origin.
     pub fn references_to(&self, origin: (&Path, u32)) -> impl Iterator<Item = &Reference> {
         self.index.references.iter().filter(move |reference| {
             let span = self.definition(reference).origin;
-            span.is_some_and(|span| span.start == origin.1 && self.path(span.file) == origin.0)
+            span.is_some_and(|span| span.end == origin.1 && self.path(span.file) == origin.0)
         })
     }
 }

@@ -1,4 +1,7 @@
-//! The editor's documents and folders. A file is known by its real path, whichever URI or link names it.
+//! The editor's documents and folders.
+//!
+//! A file is known by its real path. An editor may have it open under several URIs, such as through a link, and each of
+//! those documents has a text of its own. The one that was opened or edited last is *current*: it stands for the file.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,9 +15,6 @@ use crate::{lines, uri};
 /// The entries that one search of a folder looks at.
 const MOST_ENTRIES: usize = 200_000;
 
-/// Folders of what is built or fetched, which a search skips like the hidden ones.
-const GENERATED: [&str; 2] = ["node_modules", "target"];
-
 pub struct Document {
     pub uri: Uri,
     pub language: Language,
@@ -24,7 +24,8 @@ pub struct Document {
 
 #[derive(Default)]
 pub struct Files {
-    documents: BTreeMap<PathBuf, Document>,
+    /// By its real path, the documents of each open file. There is at least one, and the last is current.
+    documents: BTreeMap<PathBuf, Vec<Document>>,
     /// By its real path, each folder as the editor spells it.
     folders: BTreeMap<PathBuf, PathBuf>,
     root_dir: Option<PathBuf>,
@@ -62,41 +63,68 @@ impl Files {
         self.folders.retain(|_, given| Some(&*given) != uri::to_path(folder).as_ref());
     }
 
-    /// The path of a document. One that is no file gets a bare name, and so has no folder.
+    /// The real path of a document. One that is no file gets a bare name, and so has no folder.
     pub fn path(&self, uri: &Uri) -> PathBuf {
-        match self.documents.iter().find(|(_, document)| document.uri == *uri) {
+        match self.documents.iter().find(|(_, documents)| documents.iter().any(|document| document.uri == *uri)) {
             Some((path, _)) => path.clone(),
-            None => uri::to_path(uri).map_or_else(|| uri::encoded(uri.as_ref(), b"").into(), |path| real_path(&path)),
+            None => uri::to_path(uri).map_or_else(|| uri::to_bare_name(uri), |path| real_path(&path)),
         }
     }
 
     /// The URI by which the editor knows a file, or would.
     pub fn uri(&self, path: &Path) -> Uri {
-        let in_folder = |(real, given): (&PathBuf, &PathBuf)| Some(given.join(path.strip_prefix(real).ok()?));
-        match self.documents.get(path) {
-            Some(document) => document.uri.clone(),
-            None => uri::from_path(self.folders.iter().find_map(in_folder).as_deref().unwrap_or(path)),
+        if let Some(document) = self.document(path) {
+            return document.uri.clone();
         }
+        let in_folder = |(real, given): (&PathBuf, &PathBuf)| Some(given.join(path.strip_prefix(real).ok()?));
+        let spelled = self.folders.iter().find_map(in_folder);
+        uri::from_path(spelled.as_deref().unwrap_or(path)).unwrap_or_else(|| path.display().to_string().into())
     }
 
     /// A document in none of the languages is ignored.
     pub fn open(&mut self, lsp::TextDocumentItem { uri, language_id, version, text }: lsp::TextDocumentItem) {
         let path = self.path(&uri);
         if let Some(language) = Language::of(&path).or(Language::named(language_id.as_str())) {
-            self.documents.insert(path, Document { uri, language, version, text });
+            let documents = self.documents.entry(path).or_default();
+            documents.retain(|document| document.uri != uri);
+            documents.push(Document { uri, language, version, text });
         }
     }
 
     pub fn close(&mut self, uri: &Uri) {
-        self.documents.remove(&self.path(uri));
+        let path = self.path(uri);
+        let Some(documents) = self.documents.get_mut(&path) else { return };
+        if let Some(index) = position(documents, uri) {
+            documents.remove(index);
+        }
+        if documents.is_empty() {
+            self.documents.remove(&path);
+        }
     }
 
+    /// Makes the document at `uri` the current one of its file, and gives it. None if it is not open.
+    pub fn make_current(&mut self, uri: &Uri) -> Option<&mut Document> {
+        let documents = self.documents.get_mut(&self.path(uri))?;
+        let index = position(documents, uri)?;
+        documents[index..].rotate_left(1);
+        documents.last_mut()
+    }
+
+    /// The document at `uri`, current or not.
+    pub fn document_at(&self, uri: &Uri) -> Option<&Document> {
+        let documents = self.documents.get(&self.path(uri))?;
+        documents.get(position(documents, uri)?)
+    }
+
+    /// The current document of a file.
     pub fn document(&self, path: &Path) -> Option<&Document> {
-        self.documents.get(path)
+        self.documents.get(path)?.last()
     }
 
-    pub fn document_mut(&mut self, path: &Path) -> Option<&mut Document> {
-        self.documents.get_mut(path)
+    /// The URIs of the documents that are not current.
+    pub fn other_uris(&self) -> Vec<Uri> {
+        let others = self.documents.values().flat_map(|documents| documents.iter().rev().skip(1));
+        others.map(|document| document.uri.clone()).collect()
     }
 
     pub fn open_paths(&self) -> Vec<PathBuf> {
@@ -114,21 +142,24 @@ impl Files {
         root.map_or(path.parent().unwrap_or(path), PathBuf::as_path).into()
     }
 
-    /// The open documents below `root`, and the source files on the disk. Links are not followed.
+    /// The open documents below `root`, and the source files there that `staunch check` would take.
     pub fn list(&self, root: &Path) -> Listing {
-        let is_entered = |entry: &walkdir::DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || !name.starts_with('.') && !GENERATED.contains(&&*name)
-        };
-        let mut entries = walkdir::WalkDir::new(root).into_iter().filter_entry(is_entered).flatten();
-        let files = entries.by_ref().take(MOST_ENTRIES).filter(|entry| entry.file_type().is_file());
-        let sources = files.map(walkdir::DirEntry::into_path).filter(|path| Language::of(path).is_some());
+        let found = staunch_host::walk::source_files(root, MOST_ENTRIES);
+        let mut paths = found.files;
         let open = self.documents.keys().filter(|path| path.starts_with(root) && path.has_root() == root.has_root());
-        let mut paths = Vec::from_iter(sources.chain(open.cloned()));
+        paths.extend(open.cloned());
         paths.sort();
         paths.dedup();
-        Listing { paths, is_complete: entries.next().is_none() }
+        Listing { paths, is_complete: !found.is_cut_short }
     }
+}
+
+/// The document that has this URI, or else one whose URI differs only in spelling, such as in the case of `%C3`.
+fn position(documents: &[Document], uri: &Uri) -> Option<usize> {
+    documents.iter().position(|document| document.uri == *uri).or_else(|| {
+        let path = uri::to_path(uri)?;
+        documents.iter().position(|document| uri::to_path(&document.uri).as_ref() == Some(&path))
+    })
 }
 
 /// `path` with its links resolved, as far as it exists.

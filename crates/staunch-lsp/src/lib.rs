@@ -22,7 +22,7 @@ use std::path::PathBuf;
 
 use staunch_starlark::FileOptions;
 
-/// What `staunch check` takes as flags.
+/// What `staunch lsp` takes as flags.
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// The directory that imports and loads cannot leave, in place of the editor's folders.
@@ -33,18 +33,26 @@ pub struct Settings {
     pub standard_modules: Option<PathBuf>,
     /// The features that Starlark files may use.
     pub dialect: FileOptions,
+    /// The editor's process, with which the session ends.
+    pub client_process_id: Option<u32>,
 }
 
 /// How a session ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// The client asked for a shutdown first.
     Orderly,
     /// It did not, for which the protocol wants the exit status 1.
     Abrupt,
+    /// It sent something that is no message of the protocol, for this reason.
+    Malformed(String),
 }
 
-/// Serves one client, until it sends `exit` or closes `input`. It fails only if `output` does.
+/// Serves one client, until it sends `exit`, closes `input`, ends, or breaks the protocol. It fails only if `output` does.
 pub fn serve(input: impl BufRead + Send + 'static, mut output: impl Write, settings: Settings) -> io::Result<Ending> {
-    server::Server::new(settings, &mut output).run(transport::Inbox::reading(input))
+    let inbox = transport::Inbox::reading(input);
+    if let Some(process_id) = settings.client_process_id {
+        inbox.end_with_process(process_id);
+    }
+    server::Server::new(settings, inbox, &mut output).run()
 }

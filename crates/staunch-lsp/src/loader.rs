@@ -28,7 +28,7 @@ pub struct Overlay<'a> {
 
 impl<'a> Overlay<'a> {
     pub fn new(files: &'a Files, drafts: &'a Drafts, root: PathBuf) -> Self {
-        let disk = DiskLoader::new(&root).ok().map(DiskLoader::regular_only);
+        let disk = DiskLoader::new(&root).ok();
         Self { files, drafts, root, disk, asked: RefCell::default(), found: RefCell::default() }
     }
 

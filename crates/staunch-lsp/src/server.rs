@@ -8,11 +8,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use gen_lsp_types::{self as lsp, LspNotificationMethod as Note, LspRequestMethod as Method};
 use lsp_server::{ErrorCode, Message, Notification, Request, Response, ResponseError};
 use serde_json::Value;
+use staunch_host::machine::is_running;
 
+use crate::capabilities::{self, ClientSupport};
 use crate::features::{self, Published};
-use crate::transport::{self, Inbox};
+use crate::transport::{Inbox, Incoming};
 use crate::workspace::Workspace;
-use crate::{Ending, Settings, capabilities};
+use crate::{Ending, Settings};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -22,41 +24,54 @@ enum Phase {
 }
 
 pub struct Server<'a> {
+    inbox: Inbox,
     output: &'a mut dyn Write,
     phase: Phase,
     workspace: Workspace,
     published: Published,
     /// Whether something has changed since diagnostics were last published.
     is_stale: bool,
-    can_watch_files: bool,
+    /// Whether the client is still to be asked to watch the disk.
+    must_register_watchers: bool,
 }
 
 type Answer = Result<Value, ResponseError>;
 
 impl<'a> Server<'a> {
-    pub fn new(settings: Settings, output: &'a mut dyn Write) -> Self {
-        let (workspace, published) = (Workspace::new(settings), Published::default());
-        Self { output, phase: Phase::Starting, workspace, published, is_stale: false, can_watch_files: false }
+    pub fn new(settings: Settings, inbox: Inbox, output: &'a mut dyn Write) -> Self {
+        Self {
+            inbox,
+            output,
+            phase: Phase::Starting,
+            workspace: Workspace::new(settings),
+            published: Published::default(),
+            is_stale: false,
+            must_register_watchers: false,
+        }
     }
 
-    pub fn run(mut self, mut inbox: Inbox) -> io::Result<Ending> {
-        while let Some(incoming) = inbox.next() {
-            match incoming {
-                Err(reason) => transport::refuse(self.output, &reason)?,
-                Ok(Message::Request(Request { id, method, params })) => {
-                    let response_result = if inbox.is_cancelled(&id) {
+    pub fn run(mut self) -> io::Result<Ending> {
+        loop {
+            let message = match self.inbox.next() {
+                Incoming::Message(message) => message,
+                Incoming::End => break,
+                Incoming::Malformed(reason) => return Ok(Ending::Malformed(reason)),
+            };
+            match message {
+                Message::Request(Request { id, method, params }) => {
+                    let response_result = if self.inbox.is_cancelled(&id) {
                         Err(error(ErrorCode::RequestCanceled, "cancelled"))
                     } else {
                         guarded(|| self.request(&method, params)).and_then(|answer| answer)
                     };
                     self.send(Response { id, response_result })?;
                 }
-                Ok(Message::Notification(it)) if Note::from(&*it.method) == Note::Exit => break,
-                Ok(Message::Notification(it)) if self.phase == Phase::Serving => self.notification(it)?,
-                Ok(Message::Notification(_) | Message::Response(_)) => {}
+                Message::Notification(it) if Note::from(&*it.method) == Note::Exit => break,
+                Message::Notification(it) if self.phase == Phase::Serving => self.notification(it)?,
+                Message::Notification(_) | Message::Response(_) => {}
             }
             if self.is_stale && self.phase == Phase::Serving {
-                self.publish(&mut inbox)?;
+                self.publish()?;
             }
         }
         Ok(if self.phase == Phase::ShutDown { Ending::Orderly } else { Ending::Abrupt })
@@ -67,31 +82,34 @@ impl<'a> Server<'a> {
     }
 
     /// Gives way to any message that arrives. What it has analysed by then stays in the workspace.
-    fn publish(&mut self, inbox: &mut Inbox) -> io::Result<()> {
+    fn publish(&mut self) -> io::Result<()> {
+        let mut other_documents = Vec::new();
+        for uri in self.workspace.files.other_uris() {
+            if self.inbox.has_message() {
+                return Ok(());
+            }
+            other_documents.extend(guarded(|| features::of_document(&mut self.workspace, &uri)).ok().flatten());
+        }
         let mut homes = Vec::new();
         for path in self.workspace.files.open_paths() {
-            if !inbox.is_empty() {
+            if self.inbox.has_message() {
                 return Ok(());
             }
             homes.extend(guarded(|| self.workspace.home(&path)).ok().flatten());
         }
         self.is_stale = false;
         self.workspace.keep_only(&homes);
-        for params in guarded(|| self.published.update(&self.workspace.files, &homes)).unwrap_or_default() {
+        for params in guarded(|| self.published.update(&self.workspace, &homes, other_documents)).unwrap_or_default() {
             self.send(Notification::new(Note::TextDocumentPublishDiagnostics.into(), params))?;
         }
         Ok(())
     }
 
     fn request(&mut self, method: &str, params: Value) -> Answer {
-        let workspace = &mut self.workspace;
         match (self.phase, Method::from(method)) {
-            (Phase::Starting, Method::Initialize) => answer::<lsp::InitializeRequest>(params, |params| {
-                self.can_watch_files = capabilities::can_watch_files(&params);
-                capabilities::folders(params).iter().for_each(|folder| workspace.add_folder(folder));
-                self.phase = Phase::Serving;
-                Ok(capabilities::of_server())
-            }),
+            (Phase::Starting, Method::Initialize) => {
+                answer::<lsp::InitializeRequest>(params, |params| Ok(self.initialize(params)))
+            }
             (Phase::Starting, _) => Err(error(ErrorCode::ServerNotInitialized, "`initialize` must come first")),
             (Phase::ShutDown, _) => Err(error(ErrorCode::InvalidRequest, "the server has shut down")),
             (_, Method::Initialize) => Err(error(ErrorCode::InvalidRequest, "the server is initialized already")),
@@ -99,12 +117,28 @@ impl<'a> Server<'a> {
                 self.phase = Phase::ShutDown;
                 Ok(Value::Null)
             }
-            (_, method) => feature(workspace, method, params),
+            (_, method) => match params["textDocument"]["uri"].as_str().map(lsp::Uri::from) {
+                Some(uri) => self.workspace.seen_from(&uri, |workspace| feature(workspace, method, params)),
+                None => feature(&mut self.workspace, method, params),
+            },
         }
     }
 
+    fn initialize(&mut self, params: lsp::InitializeParams) -> lsp::InitializeResult {
+        // A server in a container never sees the editor's process, and must not take that for its end.
+        if let Some(process_id) = params.process_id.and_then(|id| u32::try_from(id).ok()).filter(|&id| is_running(id)) {
+            self.inbox.end_with_process(process_id);
+        }
+        let client = ClientSupport::of(&params.capabilities);
+        self.workspace.client = client;
+        self.must_register_watchers = client.file_watchers;
+        capabilities::folders(params).iter().for_each(|folder| self.workspace.add_folder(folder));
+        self.phase = Phase::Serving;
+        capabilities::of_server(client)
+    }
+
     fn notification(&mut self, Notification { method, params }: Notification) -> io::Result<()> {
-        if Note::from(&*method) == Note::Initialized && std::mem::take(&mut self.can_watch_files) {
+        if Note::from(&*method) == Note::Initialized && std::mem::take(&mut self.must_register_watchers) {
             return self.send(Request::new(
                 0.into(),
                 Method::ClientRegisterCapability.into(),

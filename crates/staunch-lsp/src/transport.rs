@@ -1,26 +1,39 @@
-//! Messages from the client.
-//!
-//! `lsp-server`'s own reader ends at the first message that is not JSON, and allocates whatever length a header claims.
-//! This one does neither.
+//! Messages from the client, and the ways in which they end.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, Read, Write};
-use std::sync::mpsc::{self, Receiver};
+use std::io::{self, BufRead, Read};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::Duration;
 
 use gen_lsp_types::{CancelNotification, Notification};
-use lsp_server::{ErrorCode, Message, RequestId};
+use lsp_server::{Message, RequestId};
 use serde_json::json;
+use staunch_host::machine::is_running;
 
-const LONGEST_HEADER: u64 = 1 << 10;
+/// The bytes of all header lines of a message.
+const LONGEST_HEADER: u64 = 8 << 10;
 
 /// Room for the largest source file with every character escaped.
 const LONGEST_MESSAGE: u64 = 128 << 20;
 
-/// A message, or why some bytes were none.
-pub type Incoming = Result<Message, String>;
+/// The characters of a reason that are shown. `lsp-server` quotes the whole of a message that it cannot read.
+const LONGEST_REASON: usize = 300;
+
+/// How often the client's process is looked for.
+const WATCH_PERIOD: Duration = Duration::from_secs(1);
+
+pub enum Incoming {
+    Message(Message),
+    /// The input has ended, or the client's process has.
+    End,
+    /// The input is not the protocol, for this reason. An edit may be lost in it, so the session cannot go on.
+    Malformed(String),
+}
 
 /// The messages that have not been handled. A thread reads ahead, so the server can see what else is waiting.
 pub struct Inbox {
+    sender: Sender<Incoming>,
     receiver: Receiver<Incoming>,
     waiting: VecDeque<Incoming>,
 }
@@ -28,102 +41,75 @@ pub struct Inbox {
 impl Inbox {
     pub fn reading(mut input: impl BufRead + Send + 'static) -> Self {
         let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || {
-            while let Ok(Some(incoming)) = read(&mut input)
-                && sender.send(incoming).is_ok()
-            {}
+        let inbox = Self { sender: sender.clone(), receiver, waiting: VecDeque::new() };
+        thread::spawn(move || {
+            loop {
+                match read(&mut input) {
+                    Ok(Some(message)) => sender.send(Incoming::Message(message))?,
+                    Ok(None) => return sender.send(Incoming::End),
+                    Err(error) => {
+                        return sender
+                            .send(Incoming::Malformed(error.to_string().chars().take(LONGEST_REASON).collect()));
+                    }
+                }
+            }
         });
-        Self { receiver, waiting: VecDeque::new() }
+        inbox
     }
 
-    /// Waits for the next message. None once the client has gone.
-    pub fn next(&mut self) -> Option<Incoming> {
-        self.waiting.pop_front().or_else(|| self.receiver.recv().ok())
+    /// Ends the messages when this process ends. The input may stay open then, if another process has inherited it.
+    pub fn end_with_process(&self, process_id: u32) {
+        let sender = self.sender.clone();
+        thread::spawn(move || {
+            while is_running(process_id) {
+                thread::sleep(WATCH_PERIOD);
+            }
+            sender.send(Incoming::End)
+        });
     }
 
-    pub fn is_empty(&mut self) -> bool {
+    /// Waits for what comes next.
+    pub fn next(&mut self) -> Incoming {
+        self.waiting.pop_front().unwrap_or_else(|| self.receiver.recv().unwrap_or(Incoming::End))
+    }
+
+    /// Whether another message is waiting.
+    pub fn has_message(&mut self) -> bool {
         self.waiting.extend(self.receiver.try_iter());
-        self.waiting.is_empty()
+        matches!(self.waiting.front(), Some(Incoming::Message(_)))
     }
 
     /// Whether the client has already withdrawn this request.
     pub fn is_cancelled(&mut self, id: &RequestId) -> bool {
         let cancels = |incoming: &Incoming| {
-            matches!(incoming, Ok(Message::Notification(it))
+            matches!(incoming, Incoming::Message(Message::Notification(it))
                 if it.method == CancelNotification::METHOD.as_str() && it.params["id"] == json!(id))
         };
-        !self.is_empty() && self.waiting.iter().any(cancels)
+        self.has_message() && self.waiting.iter().any(cancels)
     }
 }
 
 /// None at the end of the input.
-fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
-    let mut length = None;
-    let length = loop {
-        let mut line = Vec::new();
-        if input.take(LONGEST_HEADER).read_until(b'\n', &mut line)? == 0 {
-            return Ok(None);
+///
+/// `lsp-server` reads the message. It would allocate whatever length a header claims, so the sizes are checked first.
+fn read(input: &mut impl BufRead) -> io::Result<Option<Message>> {
+    let too_long = |what: &str| Err(io::Error::new(io::ErrorKind::InvalidData, format!("{what} is too long")));
+    let mut header = String::new();
+    let mut limited = input.by_ref().take(LONGEST_HEADER);
+    loop {
+        let start = header.len();
+        limited.read_line(&mut header)?;
+        if limited.limit() == 0 {
+            return too_long("its header");
         }
-        // What is left of a message whose length was wrong runs into the next header.
-        let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
-        match (line.rsplit_once("content-length:"), length) {
-            (Some((_, digits)), _) => length = digits.trim().parse::<u64>().ok(),
-            (None, Some(length)) if line.trim().is_empty() => break length,
-            (None, _) => {}
-        }
-    };
-    if length > LONGEST_MESSAGE {
-        io::copy(&mut input.take(length), &mut io::sink())?;
-        return Ok(Some(Err("the message is too long".into())));
-    }
-    let mut body = Vec::new();
-    input.take(length).read_to_end(&mut body)?;
-    let text = String::from_utf8_lossy(&body);
-    let message = serde_json::from_str(&text).or_else(|_| serde_json::from_str(&without_lone_surrogates(&text)));
-    Ok(Some(message.map_err(|error| error.to_string())))
-}
-
-/// An editor whose strings are UTF-16 can hold half a character. To drop its message would lose track of the document,
-/// so the half becomes U+FFFD, which is as wide.
-fn without_lone_surrogates(mut json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let mut mended = String::with_capacity(json.len());
-    while let Some(backslash) = json.find('\\') {
-        mended.push_str(&json[..backslash]);
-        let escape = &json[backslash..];
-        let (length, replacement) = match unit(escape) {
-            Some(0xD800..=0xDBFF) if matches!(unit(&escape[6..]), Some(0xDC00..=0xDFFF)) => (12, None),
-            Some(0xD800..=0xDFFF) => (6, Some("\\ufffd")),
-            _ => (escape.ceil_char_boundary(2), None),
+        // Any other line ends the header: a blank one, or one that `lsp-server` will refuse.
+        let Some((name, value)) = header[start..].strip_suffix("\r\n").and_then(|line| line.split_once(": ")) else {
+            return Message::read(&mut header.as_bytes().chain(input));
         };
-        mended.push_str(replacement.unwrap_or(&escape[..length]));
-        json = &escape[length..];
-    }
-    mended + json
-}
-
-/// Answers what could not be read. It has no id, which `lsp-server` cannot express.
-pub fn refuse(output: &mut dyn Write, reason: &str) -> io::Result<()> {
-    let error = json!({ "code": ErrorCode::ParseError as i32, "message": reason });
-    let body = json!({ "jsonrpc": "2.0", "id": null, "error": error }).to_string();
-    write!(output, "Content-Length: {}\r\n\r\n{body}", body.len())?;
-    output.flush()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_lone_surrogates_are_replaced() {
-        let mended = without_lone_surrogates(r#""\ud83d\ude00 \ude00\ud83d \\ud83d \é \u12""#);
-        assert_eq!(mended, r#""\ud83d\ude00 \ufffd\ufffd \\ud83d \é \u12""#);
-    }
-
-    #[test]
-    fn an_absurd_length_allocates_nothing() {
-        let mut input = &b"Content-Length: 18446744073709551615\r\n\r\n{}"[..];
-        assert_eq!(read(&mut input).unwrap().unwrap().unwrap_err(), "the message is too long");
-        assert!(read(&mut input).unwrap().is_none());
+        if name.eq_ignore_ascii_case("Content-Length")
+            && value.parse().is_ok_and(|length: u64| length > LONGEST_MESSAGE)
+        {
+            return too_long("the message");
+        }
     }
 }

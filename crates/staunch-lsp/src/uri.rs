@@ -1,55 +1,57 @@
 //! Between `file:` URIs and paths.
+//!
+//! A URI stays the string that the client sent, since a client may not know its document under another spelling.
 
 use std::path::{Path, PathBuf};
 
 use gen_lsp_types::Uri;
+use url::{Url, form_urlencoded};
 
-/// None unless it names a file of this machine.
+/// None unless it names a file that this machine can open. On Windows, `file://server/share/a` does.
 pub fn to_path(uri: &Uri) -> Option<PathBuf> {
-    let rest = uri.as_ref().strip_prefix("file:")?;
-    let path = rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest);
-    let (mut bytes, mut rest) = (Vec::new(), path.strip_prefix('/').and(Some(path))?.as_bytes());
-    while let [first, after @ ..] = rest {
-        let digit = |index: usize| char::from(*after.get(index)?).to_digit(16);
-        let (byte, length) = match (first, digit(0).zip(digit(1))) {
-            (b'%', Some((high, low))) => ((high * 16 + low) as u8, 3),
-            _ => (*first, 1),
-        };
-        bytes.push(byte);
-        rest = &rest[length..];
-    }
-    let path = String::from_utf8(bytes).ok()?;
-    // `/C:/a` is `C:/a`.
-    Some(PathBuf::from(if cfg!(windows) { &path[1..] } else { &path }))
+    let url = Url::parse(uri.as_ref()).ok().filter(|url| url.scheme() == "file")?;
+    // An analysis knows its files by their names as text.
+    url.to_file_path().ok().filter(|path| path.to_str().is_some())
 }
 
-pub fn from_path(path: &Path) -> Uri {
-    let text = path.to_string_lossy();
-    let text =
-        if cfg!(windows) { format!("/{}", text.trim_start_matches(r"\\?\").replace('\\', "/")) } else { text.into() };
-    format!("file://{}", encoded(&text, b"/")).into()
+/// None unless `path` is absolute.
+pub fn from_path(path: &Path) -> Option<Uri> {
+    Url::from_file_path(path).ok().map(|url| String::from(url).into())
 }
 
-/// `text` with a `%` escape for each byte that is neither unreserved nor `kept`.
-pub fn encoded(text: &str, kept: &[u8]) -> String {
-    let is_kept = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) || kept.contains(&byte);
-    text.bytes().map(|byte| if is_kept(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
+/// A name without a folder that stands for a document which is no file.
+pub fn to_bare_name(uri: &Uri) -> PathBuf {
+    String::from_iter(form_urlencoded::byte_serialize(uri.as_ref().as_bytes())).into()
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
+    #[cfg(unix)]
     fn any_spelling_gives_the_path_and_one_comes_back() {
         let path = Path::new("/a b/é#100%.stav");
-        assert_eq!(from_path(path).as_ref(), "file:///a%20b/%C3%A9%23100%25.stav");
-        for uri in ["file:///a%20b/%c3%a9%23100%25.stav", "file://localhost/a b/é%23100%.stav", "file:/a b/é#100%.stav"]
+        assert_eq!(from_path(path).unwrap().as_ref(), "file:///a%20b/%C3%A9%23100%25.stav");
+        for uri in
+            ["FILE:///a%20b/%c3%a9%23100%25.stav", "file://localhost/a b/é%23100%.stav", "file:/a b/é%23100%.stav"]
         {
             assert_eq!(to_path(&uri.into()).unwrap(), path);
         }
-        for uri in ["untitled:1", "file://server/a.stav", "file:///%ff", "file:"] {
+        for uri in ["untitled:1", "git:/a.stav?HEAD", "file://server/a.stav", "file://localhost2/a.stav", "file:///%ff"]
+        {
             assert_eq!(to_path(&uri.into()), None);
         }
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_share_and_a_drive_are_paths() {
+        assert_eq!(to_path(&"file://server/share/a.stav".into()).unwrap(), Path::new(r"\\server\share\a.stav"));
+        assert_eq!(to_path(&"file:///c%3A/a.stav".into()).unwrap(), Path::new(r"c:\a.stav"));
+        assert_eq!(
+            from_path(Path::new(r"\\?\UNC\server\share\a.stav")).unwrap().as_ref(),
+            "file://server/share/a.stav"
+        );
     }
 }

@@ -8,6 +8,7 @@ use gen_lsp_types::{self as lsp, Uri};
 use staunch_core::editor::{Kind, Reference};
 use staunch_core::{FileId, Language, Span};
 
+use crate::capabilities::ClientSupport;
 use crate::checked::{Checked, Program};
 use crate::files::Files;
 use crate::loader::{self, Drafts};
@@ -16,6 +17,7 @@ use crate::{Settings, lines};
 
 pub struct Workspace {
     pub files: Files,
+    pub client: ClientSupport,
     settings: Settings,
     survey: Survey,
     checked: BTreeMap<Program, Rc<Checked>>,
@@ -48,7 +50,7 @@ impl Cursor {
 impl Workspace {
     pub fn new(settings: Settings) -> Self {
         let (files, survey) = (Files::new(settings.root_dir.as_deref()), Survey::new(&settings.root_struct));
-        Self { files, settings, survey, checked: BTreeMap::new() }
+        Self { files, client: ClientSupport::default(), settings, survey, checked: BTreeMap::new() }
     }
 
     pub fn add_folder(&mut self, folder: &Uri) {
@@ -72,13 +74,37 @@ impl Workspace {
     }
 
     pub fn edit(&mut self, params: lsp::DidChangeTextDocumentParams) {
-        let path = self.files.path(&params.text_document.text_document_identifier.uri);
-        self.checked.retain(|_, checked| !checked.inputs.contains(&path));
-        self.survey.forget(&path);
-        if let Some(document) = self.files.document_mut(&path) {
+        let uri = &params.text_document.text_document_identifier.uri;
+        if let Some(document) = self.files.make_current(uri) {
             document.version = params.text_document.version;
             params.content_changes.into_iter().for_each(|change| document.apply(change));
+            self.forget_file(&self.files.path(uri));
         }
+    }
+
+    /// Does `work` while the document at `uri` stands for its file, which may be open under another URI too.
+    pub fn seen_from<T>(&mut self, uri: &Uri, work: impl FnOnce(&mut Self) -> T) -> T {
+        let current = self.files.document(&self.files.path(uri)).map(|document| document.uri.clone());
+        let Some(current) = current.filter(|current| current != uri) else { return work(self) };
+        self.switch_to(uri);
+        let result = work(self);
+        self.switch_to(&current);
+        result
+    }
+
+    fn switch_to(&mut self, uri: &Uri) {
+        let path = self.files.path(uri);
+        let old_text = self.files.document(&path).map(|document| &document.text);
+        if old_text != self.files.document_at(uri).map(|document| &document.text) {
+            self.forget_file(&path);
+        }
+        self.files.make_current(uri);
+    }
+
+    /// Drops all that was worked out from the text of a file.
+    fn forget_file(&mut self, path: &Path) {
+        self.checked.retain(|_, checked| !checked.inputs.contains(path));
+        self.survey.forget(path);
     }
 
     /// Not every editor tells of changes to the disk, so this is also done whenever a file is opened, saved or closed.

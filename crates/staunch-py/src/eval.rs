@@ -17,15 +17,18 @@ use crate::{arguments, program, values};
 
 /// The value of the Stav or Starlark file at `path`. Its warnings are issued at the caller of the caller.
 #[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "one for each option of the Python function")]
 pub fn eval<'py>(
     py: Python<'py>,
     path: PathBuf,
+    language: Option<&str>,
     root_dir: Option<PathBuf>,
     dialect: (bool, bool),
     fuel: Option<&Bound<'_, PyAny>>,
     max_memory: Option<&Bound<'_, PyAny>>,
     threads: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
+    let language = language_of(&path, language)?;
     let evaluation = Evaluation {
         path: &path,
         root_dir: root_dir.as_deref(),
@@ -35,15 +38,30 @@ pub fn eval<'py>(
         cancellation: Cancellation::default(),
     };
     let mut warnings = Warnings::default();
-    let data =
-        interruptibly(py, arguments::size("threads", threads)?, &evaluation.cancellation, || {
-            match Language::of(&path) {
-                Some(Language::Stav) => evaluation.configuration(&mut warnings),
-                _ => evaluation.script(&mut warnings),
-            }
-        })?;
+    let data = interruptibly(py, arguments::size("threads", threads)?, &evaluation.cancellation, || match language {
+        Language::Stav => evaluation.configuration(&mut warnings),
+        _ => evaluation.script(&mut warnings),
+    })?;
     report::warn(py, &warnings.sources, &warnings.diagnostics, 2)?;
     values::to_python(py, data?)
+}
+
+/// Stav or Starlark: the one that is `declared`, or else the one that the extension names.
+fn language_of(path: &Path, declared: Option<&str>) -> Result<Language, Error> {
+    if let Some(name) = declared {
+        let language = Language::named(name).filter(|&language| language != Language::Stark);
+        return language
+            .ok_or_else(|| Error::argument(format!("`language` is \"stav\" or \"starlark\", not {name:?}")));
+    }
+    match Language::of_program(path) {
+        Ok(Language::Stav) => Ok(Language::Stav),
+        Ok(_) => Language::expect_script(path).map(|()| Language::Starlark).map_err(Error::usage),
+        Err(error) => {
+            // That the file cannot be read is the more useful thing to hear.
+            program::read(path)?;
+            Err(Error::usage(error.with_note("`language` says what a file of another name holds")))
+        }
+    }
 }
 
 struct Evaluation<'a> {
@@ -72,14 +90,13 @@ impl Evaluation<'_> {
     }
 
     fn script(&self, warnings: &mut Warnings) -> Result<Data, Error> {
-        Language::expect_script(self.path).map_err(Error::usage)?;
         let (source, files) = (program::read(self.path)?, script::files(self.root_dir, Some(self.path))?);
         let limits = staunch_starlark::Limits {
             fuel: self.fuel.unwrap_or(u64::MAX),
             memory: script::memory_limit(self.max_memory, machine::available_memory()),
             ..Default::default()
         };
-        let (mut thread, environment) = script::thread(files.regular_only(), self.dialect.options(), limits, [], || {});
+        let (mut thread, environment) = script::thread(files, self.dialect.options(), limits, [], || {});
         thread.set_output(PythonStderr);
         thread.set_cancellation(self.cancellation.clone());
         let module = thread.run(source, &environment)?;

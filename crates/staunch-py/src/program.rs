@@ -11,7 +11,7 @@ use crate::report::{self, Error};
 
 /// The file at `path`. A pipe is refused, since Ctrl-C could not end the wait for it.
 pub fn read(path: &Path) -> Result<Source, LoadError> {
-    DiskLoader::around(path)?.regular_only().load(path)
+    DiskLoader::around(path)?.load(path)
 }
 
 /// A STARK model, checked and lowered.

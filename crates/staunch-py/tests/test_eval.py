@@ -74,3 +74,13 @@ def test_the_options_are_the_commands_flags(tmp_path: Path) -> None:
 
 def test_memory_is_limited_by_default(tmp_path: Path) -> None:
     assert "memory" in str(failure(lambda: evaluated(tmp_path, "x = [0] * (1 << 40)\n")))
+
+
+def test_no_language_is_guessed(tmp_path: Path) -> None:
+    path = tmp_path / "settings.json"
+    path.write_text('{"port": 80}')
+    assert "cannot tell the language" in str(failure(lambda: staunch.eval(path)))
+    path.write_text("port = 80")
+    assert staunch.eval(path, language="starlark") == {"port": 80}
+    path.write_text("struct Root { port: Int = 81 }")
+    assert staunch.eval(path, language="stav") == {"port": 81}

@@ -6,10 +6,11 @@
 use std::num::NonZeroUsize;
 
 use clap::{ColorChoice, Parser, Subcommand};
+use staunch_core::Language;
 
 use crate::console::MessageFormat;
 use crate::study::arguments as study;
-use crate::{commands, shell};
+use crate::{commands, language, numbers, shell};
 
 const EXIT_STATUSES: &str = "\
 Exit status:
@@ -36,14 +37,21 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
     /// How diagnostics are written to stderr
-    #[arg(long, global = true, value_name = "FORMAT", default_value = "human", help_heading = "Global options")]
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human", ignore_case = true)]
+    #[arg(help_heading = "Global options")]
     pub message_format: MessageFormat,
     /// When to use colour; `auto` honours NO_COLOR
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", help_heading = "Global options")]
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", ignore_case = true)]
+    #[arg(help_heading = "Global options")]
     pub color: ColorChoice,
     /// Worker threads; never changes a result [default: all cores]
-    #[arg(long, global = true, value_name = "N", help_heading = "Global options")]
+    #[arg(long, global = true, value_name = "N", value_parser = numbers::threads)]
+    #[arg(help_heading = "Global options")]
     pub threads: Option<NonZeroUsize>,
+    /// The language of the named files and of stdin, and the only one that is taken from a directory [default: by extension]
+    #[arg(long, global = true, value_parser = language::parser(), ignore_case = true)]
+    #[arg(help_heading = "Global options")]
+    pub language: Option<Language>,
 }
 
 #[derive(Subcommand)]
@@ -77,4 +85,17 @@ pub enum Command {
     /// Run Starlark test files
     #[command(after_help = TEST_FILES)]
     Test(commands::Test),
+}
+
+impl Command {
+    /// What `--language` may say of its files.
+    pub fn languages(&self) -> &'static [Language] {
+        match self {
+            Self::Check(_) | Self::Fmt(_) => &Language::ALL,
+            Self::Eval(_) => &[Language::Starlark, Language::Stav],
+            Self::Run(_) | Self::Test(_) => &[Language::Starlark],
+            Self::Simulate(_) | Self::Distance(_) | Self::Verify(_) | Self::Margin(_) => &[Language::Stark],
+            Self::Lsp(_) | Self::Explain(_) | Self::Completions(_) | Self::Shell(_) => &[],
+        }
+    }
 }

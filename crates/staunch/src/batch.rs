@@ -10,38 +10,67 @@ use crate::machine;
 /// So many files are done before any is reported, which bounds the messages that wait.
 const ROUND: usize = 256;
 
-/// Gives the gravest status of any input. `work` reports to its console, and adds its results to its string.
-pub fn run<T: Sync>(
-    console: &Console,
-    inputs: &[T],
-    work: impl Fn(&Console, &T, &mut String) -> Outcome + Sync,
-) -> Outcome {
-    let is_parallel = inputs.len() > 1;
-    if is_parallel {
-        machine::start_threads();
+/// Work on many inputs, in one pass or several.
+pub struct Batch<'a> {
+    console: &'a Console,
+    gravest: Status,
+    /// The messages so far. Each Stav program that imports a file finds its mistakes, and they are shown once.
+    reported: HashSet<String>,
+    is_stdout_open: bool,
+}
+
+/// What the work on one input has come to.
+struct Done {
+    status: Status,
+    messages: Vec<String>,
+    results: String,
+}
+
+impl<'a> Batch<'a> {
+    /// `status` is that of the command so far.
+    pub fn new(console: &'a Console, status: Status) -> Self {
+        Self { console, gravest: status, reported: HashSet::new(), is_stdout_open: true }
     }
-    let one = |input| {
-        let (console, mut results) = (console.holding(), String::new());
-        let status = work(&console, input, &mut results).unwrap_or_else(|failed| failed);
-        (status, console.into_held(), results)
-    };
-    let (mut gravest, mut reported, mut is_stdout_open) = (Status::Success, HashSet::new(), true);
-    for round in inputs.chunks(ROUND) {
-        let done: Vec<_> = match is_parallel {
-            true => round.par_iter().with_max_len(1).map(one).collect(),
-            false => round.iter().map(one).collect(),
+
+    /// The gravest status of any input.
+    pub fn status(&self) -> Status {
+        self.gravest
+    }
+
+    /// Does `work` for each input. It reports to its console, and adds its results to its string.
+    pub fn run<T: Sync>(&mut self, inputs: &[T], work: impl Fn(&Console, &T, &mut String) -> Outcome + Sync) {
+        let is_parallel = inputs.len() > 1;
+        if is_parallel {
+            machine::start_threads();
+        }
+        let console = self.console;
+        let one = |input| {
+            let console = console.holding();
+            let mut results = String::new();
+            let status = work(&console, input, &mut results).unwrap_or_else(|failed| failed);
+            Done { status, messages: console.into_held(), results }
         };
-        for (status, mut messages, results) in done {
-            gravest = gravest.max(status);
-            // Each Stav program that imports a file finds its mistakes.
-            messages.retain(|message| !reported.contains(message));
-            console.write(&messages);
-            reported.extend(messages);
-            // The status must count every input, whether or not anyone still reads the results.
-            if is_stdout_open && let Err(failed) = console.print(results, gravest) {
-                (gravest, is_stdout_open) = (failed, false);
-            }
+        for round in inputs.chunks(ROUND) {
+            let done: Vec<_> = match is_parallel {
+                true => round.par_iter().with_max_len(1).map(one).collect(),
+                false => round.iter().map(one).collect(),
+            };
+            done.into_iter().for_each(|done| self.report(done));
         }
     }
-    Ok(gravest)
+
+    fn report(&mut self, Done { status, mut messages, results }: Done) {
+        self.gravest = self.gravest.max(status);
+        messages.retain(|message| !self.reported.contains(message));
+        self.console.write(&messages);
+        self.reported.extend(messages);
+        // The status must count every input, whether or not anyone still reads the results.
+        if self.is_stdout_open
+            && !results.is_empty()
+            && let Err(failed) = self.console.print(results, self.gravest)
+        {
+            self.gravest = failed;
+            self.is_stdout_open = false;
+        }
+    }
 }

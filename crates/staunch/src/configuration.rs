@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use staunch_core::FileId;
 use staunch_host::configuration::Setup;
-use staunch_stav::syntax::{self, tree::Item};
 use staunch_stav::{Compiler, Failure, Program};
 
 use crate::console::{Console, Outcome, Status};
@@ -23,38 +21,51 @@ pub struct Schema {
     pub std: Option<PathBuf>,
 }
 
+impl Schema {
+    /// The name of the root struct.
+    pub fn root_struct(&self) -> &str {
+        self.root.as_deref().unwrap_or(Compiler::DEFAULT_ROOT)
+    }
+}
+
 /// Checks the program that has these entries, and reports its warnings.
 pub fn compile(
     console: &Console,
     entries: &[PathBuf],
-    (schema, root_dir): (&Schema, Option<&Path>),
+    schema: &Schema,
+    root_dir: Option<&Path>,
     settings: &[String],
 ) -> Outcome<Program> {
-    let setup = Setup { root_dir, root_struct: schema.root.as_deref(), std: schema.std.as_deref(), settings };
-    let compiled = setup.compile(entries).map_err(|error| console.fail(Status::Io, error))?;
-    let program = compiled.map_err(|mut failure| {
-        if let ([error], Some(path)) = (&*failure.diagnostics, entries.iter().find(|path| !path.is_file()))
-            && failure.is_unreadable_entry()
-        {
-            failure.diagnostics = vec![input::with_advice(error.clone(), path)].into();
-        }
-        report(console, &failure)
-    })?;
-    console.report(program.sources(), program.warnings());
-    Ok(program)
+    let compiled = try_compile(console, entries, schema, root_dir, settings)?;
+    report_compiled(console, &compiled)?;
+    compiled.map_err(|_| Status::Error)
 }
 
-/// Whether a file declares the root struct, and so is a program. Any other file has a meaning only in the
-/// programs that use it, so all that is wrong with it alone is its syntax, which this reports.
-pub fn is_entry(console: &Console, path: &Path, schema: &Schema) -> Outcome<bool> {
-    let source = input::read(console, path)?;
-    let (file, errors) = syntax::parse(FileId::ENTRY, source.text());
-    if !errors.is_empty() {
-        console.report(&source.into(), &errors);
-        return Err(Status::Error);
+/// The same, but it reports only a directory that cannot be opened.
+pub fn try_compile(
+    console: &Console,
+    entries: &[PathBuf],
+    schema: &Schema,
+    root_dir: Option<&Path>,
+    settings: &[String],
+) -> Outcome<Result<Program, Failure>> {
+    let setup = Setup { root_dir, root_struct: schema.root.as_deref(), std: schema.std.as_deref(), settings };
+    let mut compiled = setup.compile(entries).map_err(|error| console.fail(Status::Io, error))?;
+    if let Err(failure) = &mut compiled
+        && failure.is_unreadable_entry()
+        && let [error] = &*failure.diagnostics
+        && let Some(path) = entries.iter().find(|path| !path.is_file())
+    {
+        failure.diagnostics = vec![input::with_advice(error.clone(), path)].into();
     }
-    let root = schema.root.as_deref().unwrap_or(Compiler::DEFAULT_ROOT);
-    Ok(file.items.iter().any(|item| matches!(item, Item::Struct(it) if &source.text()[it.name.range()] == root)))
+    Ok(compiled)
+}
+
+/// Reports the warnings of a program, or why there is none.
+pub fn report_compiled(console: &Console, compiled: &Result<Program, Failure>) -> Outcome {
+    let program = compiled.as_ref().map_err(|failure| report(console, failure))?;
+    console.report(program.sources(), program.warnings());
+    Ok(Status::Success)
 }
 
 pub fn report(console: &Console, failure: &Failure) -> Status {

@@ -1,7 +1,7 @@
 //! Messages on stderr, and the exit status.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,6 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anstream::AutoStream;
 use clap::{ColorChoice, ValueEnum};
+use staunch_core::terminal::{Escaped, printable};
 use staunch_core::{Diagnostic, Format, Sources};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -119,7 +120,7 @@ impl Console {
     /// A remark for a person, which is neither a result nor a diagnostic.
     pub fn remark(&self, text: &str) {
         if self.is_human() {
-            _ = writeln!(Stderr, "{text}");
+            _ = writeln!(Stderr, "{}", printable(text));
         }
     }
 
@@ -130,10 +131,17 @@ impl Console {
         })
     }
 
-    /// Writes results to stdout.
+    /// Writes results to stdout. A file or a pipe gets their exact bytes, and a terminal gets no control code.
     pub fn print(&self, text: impl Display, status: Status) -> Outcome {
         let mut stdout = io::BufWriter::new(io::stdout().lock());
-        self.written(write!(stdout, "{text}").and_then(|()| stdout.flush()), status)
+        let result =
+            if io::stdout().is_terminal() { write!(stdout, "{}", Escaped(text)) } else { write!(stdout, "{text}") };
+        self.written(result.and_then(|()| stdout.flush()), status)
+    }
+
+    /// Refuses two parts of a command line that contradict each other.
+    pub fn conflict(&self, flag: &str, other: &str) -> Status {
+        self.fail(Status::Usage, Diagnostic::error(format!("`{flag}` cannot be used with {other}")))
     }
 
     /// Judges a write to stdout. A reader that has had enough is no error: the command ends quietly, with `status`.

@@ -10,6 +10,7 @@ use staunch_core::suggest::nearest;
 use staunch_core::{Diagnostic, Language, Source};
 
 use crate::console::{Console, Outcome, Status};
+use crate::language;
 
 /// What messages call standard input.
 pub const STDIN: &str = "<stdin>";
@@ -18,9 +19,19 @@ pub fn read(console: &Console, path: &Path) -> Outcome<Source> {
     loader::open(path).map_err(|error| console.fail(Status::Io, with_advice(error.into(), path)))
 }
 
+/// The same, but a pipe or a device is refused.
+pub fn read_regular(console: &Console, path: &Path) -> Outcome<Source> {
+    if path.exists() && !path.is_file() {
+        return Err(console.fail(Status::Io, LoadError { path: path.into(), kind: LoadErrorKind::NotRegular }));
+    }
+    read(console, path)
+}
+
 /// A Starlark file.
 pub fn read_script(console: &Console, path: &Path) -> Outcome<Source> {
-    Language::expect_script(path).map_err(|error| console.fail(Status::Usage, error))?;
+    if language::declared().is_none() {
+        Language::expect_script(path).map_err(|error| console.fail(Status::Usage, error))?;
+    }
     read(console, path)
 }
 

@@ -8,8 +8,10 @@ mod commands;
 mod configuration;
 mod console;
 mod input;
+mod language;
 mod machine;
 mod model;
+mod numbers;
 mod output;
 mod progress;
 mod script;
@@ -24,11 +26,13 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
 use console::{Console, Outcome, Status};
+use staunch_core::Diagnostic;
 
 pub use shell::rehearse;
 
 /// Carries out the process's command line.
 pub fn main() -> ExitCode {
+    machine::fit_allocator_to_limits();
     signals::survive_file_size_limit();
     match usage::read().and_then(|arguments| run(&arguments)).unwrap_or_else(|status| status) {
         Status::Success if console::has_lost_a_message() => Status::Io.into(),
@@ -40,6 +44,13 @@ fn run(arguments: &Arguments) -> Outcome {
     env_logger::init();
     let console = Console::new(arguments.message_format, arguments.color);
     machine::ask_for_threads(arguments.threads);
+    if let Some(language) = arguments.language {
+        if !arguments.command.languages().contains(&language) {
+            let error = Diagnostic::error(format!("this command does not take `--language {}`", language.name()));
+            return Err(console.fail(Status::Usage, error.with_help(input::commands_for(language))));
+        }
+        language::declare(language);
+    }
     match &arguments.command {
         Command::Check(arguments) => commands::check(&console, arguments),
         Command::Fmt(arguments) => commands::fmt(&console, arguments),

@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::sync::{Once, OnceLock};
 
+use staunch_core::limits::Bytes;
+
 static ASKED_THREADS: OnceLock<NonZeroUsize> = OnceLock::new();
 
 /// Notes how many threads to start, if any are ever needed.
@@ -18,6 +20,29 @@ pub fn start_threads() {
         // This thread works too. It can only fail if the system has no threads to give, which rayon then reports.
         _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
     });
+}
+
+/// The memory that a run on all threads may take.
+pub fn available_memory() -> Bytes {
+    // What a thread maps when it starts counts against `ulimit`, so every thread must be up before the rest is measured.
+    if staunch_host::machine::lowest_process_limit().is_some() {
+        start_threads();
+        rayon::broadcast(|_| ());
+    }
+    staunch_host::machine::available_memory()
+}
+
+/// Under `ulimit -d` or `-v`, makes the allocator map little more than is in use. Call it before anything is allocated.
+///
+/// Otherwise it maps arenas of 1 GiB and keeps them, and the limits count all of that.
+pub fn fit_allocator_to_limits() {
+    use mimalloc::sys::{mi_option_arena_max_object_size, mi_option_arena_reserve};
+    let Some(limit) = staunch_host::machine::lowest_process_limit() else { return };
+    // Both options are in KiB. The allocator makes no arena smaller than 32 MiB.
+    let arena = ((limit.0 >> 10) / 32).clamp(32 << 10, 1 << 20);
+    mimalloc::option_set(mi_option_arena_reserve, arena as _);
+    // A larger object gets a mapping of its own, which ends when the object is freed.
+    mimalloc::option_set(mi_option_arena_max_object_size, (arena / 4) as _);
 }
 
 /// Runs `work` with the allocator giving freed memory back to the system at once.

@@ -6,12 +6,13 @@ use staunch_core::{Language, Source};
 use staunch_study::{Error, ErrorKind, Model};
 
 use crate::console::{Console, Outcome, Status};
-use crate::input;
+use crate::{input, language};
 
 pub fn open(console: &Console, path: &Path) -> Outcome<Model> {
     let source = input::read(console, path)?;
-    input::expect(console, path, Language::Stark, "a STARK model")?;
-    Language::of_program(path).map_err(|error| console.fail(Status::Usage, error))?;
+    if language::of(console, path)? != Language::Stark {
+        input::expect(console, path, Language::Stark, "a STARK model")?;
+    }
     compile(console, source)
 }
 

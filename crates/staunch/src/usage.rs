@@ -6,6 +6,7 @@ use std::path::Path;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ColorChoice, CommandFactory, FromArgMatches};
+use staunch_core::terminal::printable_line;
 use staunch_core::{Diagnostic, Language};
 
 use crate::arguments::Arguments;
@@ -15,15 +16,19 @@ use crate::input;
 /// The arguments, or the status after help, the version or a usage error has been printed.
 pub fn read() -> Outcome<Arguments> {
     // How to print a usage error must be known though the arguments do not parse.
-    let words = with_two_dashes(std::env::args_os());
+    let typed = Vec::from_iter(std::env::args_os());
+    let words = with_two_dashes(&typed);
     let has = |flag: &str, value: &str| {
-        words.windows(2).any(|pair| pair[0] == flag && pair[1] == value)
-            || words.contains(&format!("{flag}={value}").into())
+        words.windows(2).any(|pair| pair[0] == flag && pair[1].eq_ignore_ascii_case(value))
+            || words.iter().any(|word| word.eq_ignore_ascii_case(format!("{flag}={value}")))
     };
     let color = [ColorChoice::Always, ColorChoice::Never].into_iter().find(|color| has("--color", &color.to_string()));
     let mut parser = Arguments::command().color(color.unwrap_or_default());
     let mut error = match parser.try_get_matches_from_mut(&words).and_then(|it| Arguments::from_arg_matches(&it)) {
-        Ok(arguments) => return Ok(arguments),
+        Ok(arguments) => match switch_on_and_off(&typed, &words) {
+            Some(name) => parser.error(ErrorKind::ArgumentConflict, format!("`--{name}` is both on and off")),
+            None => return Ok(arguments),
+        },
         Err(error) => error,
     };
 
@@ -39,6 +44,7 @@ pub fn read() -> Outcome<Arguments> {
         let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
         return Err(console.fail(Status::Usage, Diagnostic { help, ..Diagnostic::error(message) }));
     }
+    make_printable(&mut error);
     if let Some(help) = help {
         error.remove(ContextKind::SuggestedArg);
         error.remove(ContextKind::SuggestedSubcommand);
@@ -46,6 +52,19 @@ pub fn read() -> Outcome<Arguments> {
     }
     _ = error.print();
     Err(Status::Usage)
+}
+
+/// The parser quotes the word that it refuses, which a `*` may have taken from a stranger's folder.
+fn make_printable(error: &mut clap::Error) {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
+        if let Some(ContextValue::String(word)) = error.get(kind)
+            && word.contains(char::is_control)
+        {
+            error.insert(kind, ContextValue::String(printable_line(word)));
+            // Its tips quote the word too.
+            error.remove(ContextKind::Suggested);
+        }
+    }
 }
 
 /// For the mistakes of which the parser's own tips say nothing, or the wrong thing.
@@ -80,9 +99,18 @@ fn advice(error: &clap::Error, command: &str) -> Option<String> {
     Some(advice.into())
 }
 
+/// The switches that starlark-go writes as `-NAME`, `-NAME=true` or `-NAME=false`.
+const SWITCHES: [&str; 4] = ["recursion", "globalreassign", "showenv", "disassemble"];
+
+/// A switch that is turned off in the words as they were `typed`, and on in the `respelled` ones.
+fn switch_on_and_off(typed: &[OsString], respelled: &[OsString]) -> Option<&'static str> {
+    let has =
+        |words: &[OsString], flag: String| words.iter().take_while(|word| *word != "--").any(|word| *word == *flag);
+    SWITCHES.into_iter().find(|name| has(typed, format!("-{name}=false")) && has(respelled, format!("--{name}")))
+}
+
 /// Respells the flags that starlark-go writes with one dash. Those that it has for what is always on are dropped.
-fn with_two_dashes(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    const SWITCHES: [&str; 4] = ["recursion", "globalreassign", "showenv", "disassemble"];
+fn with_two_dashes(words: &[OsString]) -> Vec<OsString> {
     let (mut respelled, mut are_flags_over) = (Vec::<OsString>::new(), false);
     for word in words {
         are_flags_over |= word == "--";
@@ -93,7 +121,7 @@ fn with_two_dashes(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
             (name, "false") if SWITCHES.contains(&name) => {}
             (name, "true") if SWITCHES.contains(&name) => respelled.push(format!("--{name}").into()),
             ("profile", _) => respelled.push(format!("--{flag}").into()),
-            _ => respelled.push(word),
+            _ => respelled.push(word.clone()),
         }
     }
     respelled

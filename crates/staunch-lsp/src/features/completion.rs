@@ -16,6 +16,7 @@ pub fn completion(
 ) -> Option<lsp::CompletionResponse> {
     let path = workspace.files.path(&params.text_document.uri);
     let cursor = lines::offset(&workspace.files.document(&path)?.text, params.position);
+    let client = workspace.client;
     workspace.repaired((&path, cursor), &[PLACEHOLDER], |checked| {
         let (completion, file) = (checked.index.completion.as_ref()?, checked.file(&path)?);
         let range = checked.lines(file).range(cursor.min(completion.start as usize)..cursor);
@@ -29,9 +30,9 @@ pub fn completion(
             let new_text = format!("{}{suffix}", definition.name);
             items.push(lsp::CompletionItem {
                 label: new_text.trim_end().into(),
-                kind: Some(icon(definition.kind)),
+                kind: Some(icon(definition.kind, client.newer_completion_kinds)),
                 detail: definition.detail.lines().next().map(|line| line.trim_end_matches([' ', '{', '=']).into()),
-                documentation: documentation(&definition.documentation),
+                documentation: documentation(&definition.documentation, client.markdown_in_completion),
                 sort_text: Some(format!("{:07}", items.len())),
                 text_edit: Some(lsp::TextEdit { range, new_text }.into()),
                 ..Default::default()
@@ -41,8 +42,10 @@ pub fn completion(
     })
 }
 
-fn icon(kind: Kind) -> Icon {
+fn icon(kind: Kind, has_newer_kinds: bool) -> Icon {
     match kind {
+        Kind::Struct if !has_newer_kinds => Icon::Class,
+        Kind::Variant | Kind::Constant | Kind::State if !has_newer_kinds => Icon::Value,
         Kind::File => Icon::File,
         Kind::Module => Icon::Module,
         Kind::Struct => Icon::Struct,

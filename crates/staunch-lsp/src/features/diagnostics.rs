@@ -8,7 +8,7 @@ use gen_lsp_types::{self as lsp, Uri};
 use staunch_core::{Diagnostic, Severity};
 
 use crate::checked::Checked;
-use crate::files::Files;
+use crate::workspace::Workspace;
 
 /// The diagnostics that one program gives one file. More would only slow the editor.
 const MOST_SHOWN: usize = 1000;
@@ -18,12 +18,19 @@ const MOST_SHOWN: usize = 1000;
 pub struct Published(BTreeMap<String, lsp::PublishDiagnosticsParams>);
 
 impl Published {
-    /// What to send, so that the client shows just the diagnostics of these programs.
-    pub fn update(&mut self, files: &Files, programs: &[Rc<Checked>]) -> Vec<lsp::PublishDiagnosticsParams> {
+    /// What to send, so that the client shows just the diagnostics of these programs, and those of the `other_documents`, which
+    /// do not stand for their files.
+    pub fn update(
+        &mut self,
+        workspace: &Workspace,
+        programs: &[Rc<Checked>],
+        other_documents: Vec<lsp::PublishDiagnosticsParams>,
+    ) -> Vec<lsp::PublishDiagnosticsParams> {
+        let files = &workspace.files;
         let open = files.open_paths();
         let mut by_file = BTreeMap::from_iter(open.iter().map(|path| (path.as_path(), Vec::new())));
         for (_, checked) in BTreeMap::from_iter(programs.iter().map(|checked| (&checked.program, checked))) {
-            for (path, found) in of_program(files, checked) {
+            for (path, found) in of_program(workspace, checked) {
                 // Several programs may share a file.
                 let known = by_file.entry(path).or_default();
                 let new = Vec::from_iter(found.into_iter().filter(|diagnostic| !known.contains(diagnostic)));
@@ -32,8 +39,9 @@ impl Published {
         }
         let now = by_file.into_iter().map(|(path, diagnostics)| {
             let (uri, version) = (files.uri(path), files.document(path).map(|document| document.version));
-            (uri.to_string(), lsp::PublishDiagnosticsParams { uri, version, diagnostics })
+            lsp::PublishDiagnosticsParams { uri, version, diagnostics }
         });
+        let now = now.chain(other_documents).map(|params| (params.uri.to_string(), params));
         let before = std::mem::replace(&mut self.0, now.collect());
         let cleared = before.keys().filter(|uri| !self.0.contains_key(*uri)).map(|uri| lsp::PublishDiagnosticsParams {
             uri: Uri::from(uri.as_str()),
@@ -45,28 +53,44 @@ impl Published {
     }
 }
 
-fn of_program<'a>(files: &Files, checked: &'a Checked) -> BTreeMap<&'a Path, Vec<lsp::Diagnostic>> {
+/// The diagnostics of one document, for its own text.
+pub fn of_document(workspace: &mut Workspace, uri: &Uri) -> Option<lsp::PublishDiagnosticsParams> {
+    workspace.seen_from(uri, |workspace| {
+        let (checked, file) = workspace.analysed(uri)?;
+        let diagnostics = of_program(workspace, &checked).remove(checked.path(file)).unwrap_or_default();
+        let version = workspace.files.document_at(uri).map(|document| document.version);
+        Some(lsp::PublishDiagnosticsParams { uri: uri.clone(), version, diagnostics })
+    })
+}
+
+fn of_program<'a>(workspace: &Workspace, checked: &'a Checked) -> BTreeMap<&'a Path, Vec<lsp::Diagnostic>> {
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
     for diagnostic in checked.diagnostics.iter() {
         let path = diagnostic.span().map_or(&*checked.program.entry, |span| checked.path(span.file));
         let found = by_file.entry(path).or_default();
         if found.len() < MOST_SHOWN {
-            found.push(converted(files, checked, diagnostic));
+            found.push(converted(workspace, checked, diagnostic));
         }
     }
     by_file
 }
 
-fn converted(files: &Files, checked: &Checked, diagnostic: &Diagnostic) -> lsp::Diagnostic {
+fn converted(workspace: &Workspace, checked: &Checked, diagnostic: &Diagnostic) -> lsp::Diagnostic {
     let (primary, secondary): (Vec<_>, Vec<_>) = diagnostic.labels.iter().partition(|label| label.primary);
     let mut lines = vec![diagnostic.message.clone()];
     lines.extend(primary.into_iter().map(|label| label.message.clone()).filter(|message| !message.is_empty()));
     lines.extend(diagnostic.notes.iter().map(|note| format!("note: {note}")));
     lines.extend(diagnostic.help.iter().map(|help| format!("help: {help}")));
-    let related = Vec::from_iter(secondary.into_iter().map(|label| lsp::DiagnosticRelatedInformation {
-        location: checked.location(files, label.span),
-        message: label.message.clone(),
-    }));
+    let mut related = Vec::new();
+    for label in secondary {
+        let location = checked.location(&workspace.files, label.span);
+        if workspace.client.related_information {
+            related.push(lsp::DiagnosticRelatedInformation { location, message: label.message.clone() });
+        } else {
+            let file = checked.sources[label.span.file].name();
+            lines.push(format!("{file}:{}: {}", location.range.start.line + 1, label.message));
+        }
+    }
     lsp::Diagnostic {
         range: diagnostic.span().map(|span| checked.range(span)).unwrap_or_default(),
         severity: Some(match diagnostic.severity {

@@ -9,7 +9,7 @@ use crate::lines::Lines;
 /// One edit, from the first line that changes to the last, so that the editor keeps its marks elsewhere. None if the
 /// document does not parse. There is one style, so the client's options play no part.
 pub fn formatting(files: &Files, uri: &lsp::Uri) -> Option<Vec<lsp::TextEdit>> {
-    let document = files.document(&files.path(uri))?;
+    let document = files.document_at(uri)?;
     let (old, new) = (&document.text, language::format(document.language, &document.text)?);
     if *old == new {
         return Some(Vec::new());

@@ -9,9 +9,8 @@ use staunch_core::{Language, Span};
 use staunch_stav::editor::{Merged, Usage};
 use staunch_stav::{Contribution, Limits};
 
-use super::markdown;
+use super::markup;
 use crate::checked::Checked;
-use crate::files::Files;
 use crate::workspace::{Cursor, Workspace};
 
 /// The places of a field that are shown, and the contributions to each.
@@ -25,13 +24,21 @@ pub fn hover(workspace: &mut Workspace, params: &lsp::TextDocumentPositionParams
     let cursor = workspace.cursor(params)?;
     let (checked, reference) = (&cursor.checked, cursor.reference()?);
     let (language, definition) = (checked.program.language, checked.definition(reference));
-    let fence = backquotes_for(&definition.detail, 3);
-    let mut sections = vec![format!("{fence}{}\n{}\n{fence}", language.name(), definition.detail)];
+    let is_markdown = workspace.client.markdown_in_hover;
+    let mut declaration = definition.detail.clone();
+    if is_markdown {
+        let fence = backquotes_for(&declaration, 3);
+        declaration = format!("{fence}{}\n{declaration}\n{fence}", language.name());
+    }
+    let mut sections = vec![declaration];
     sections.extend(Some(definition.documentation.clone()).filter(|text| !text.is_empty()));
     if let (Language::Stav, Kind::Field, Some(field)) = (language, definition.kind, definition.origin) {
         sections.extend(merged_values(workspace, &cursor, field, reference.span));
     }
-    Some(lsp::Hover { contents: markdown(sections.join("\n\n")).into(), range: Some(checked.range(reference.span)) })
+    Some(lsp::Hover {
+        contents: markup(sections.join("\n\n"), is_markdown).into(),
+        range: Some(checked.range(reference.span)),
+    })
 }
 
 fn merged_values(workspace: &mut Workspace, cursor: &Cursor, field: Span, name: Span) -> Option<String> {
@@ -45,16 +52,19 @@ fn merged_values(workspace: &mut Workspace, cursor: &Cursor, field: Span, name: 
     let limits = Limits { fuel: FUEL, size: SIZE, ..Limits::default() };
     match whole.values.as_ref()?.of_field(moved(field)?, moved(name)?, MOST_SHOWN + 1, limits) {
         Ok(places) if places.is_empty() => None,
-        Ok(places) => Some(shown(&places, "\n- …", |place| format!("\n- {}", item(&workspace.files, &whole, place)))),
+        Ok(places) => Some(shown(&places, "\n- …", |place| format!("\n- {}", item(workspace, &whole, place)))),
         Err(failure) => Some(format!("No merged value: {}", failure.diagnostics.first()?.message)),
     }
     .map(|text| format!("---\n{text}"))
 }
 
-fn item(files: &Files, checked: &Checked, Merged { path, value, winners }: &Merged) -> String {
+fn item(workspace: &Workspace, checked: &Checked, Merged { path, value, winners }: &Merged) -> String {
+    let is_markdown = workspace.client.markdown_in_hover;
     let link = |span: Span| {
-        let lsp::Location { uri, range } = checked.location(files, span);
-        format!("[{}:{line}](<{uri}#L{line}>)", checked.sources[span.file].name(), line = range.start.line + 1)
+        let lsp::Location { uri, range } = checked.location(&workspace.files, span);
+        let line = range.start.line + 1;
+        let place = format!("{}:{line}", checked.sources[span.file].name());
+        if is_markdown { format!("[{place}](<{uri}#L{line}>)") } else { place }
     };
     let origin = |winner: &Contribution| {
         let via = winner.included_at.map(|include| format!(", included at {}", link(include))).unwrap_or_default();
@@ -63,7 +73,7 @@ fn item(files: &Files, checked: &Checked, Merged { path, value, winners }: &Merg
     let mut origins = Vec::from_iter(winners.iter().take(MOST_SHOWN * MOST_SHOWN).map(origin));
     origins.dedup();
     let setting = format!("{path} = {value}");
-    let quotes = backquotes_for(&setting, 1);
+    let quotes = if is_markdown { backquotes_for(&setting, 1) } else { String::new() };
     format!("{quotes}{setting}{quotes}{}", shown(&origins, "\n  - …", String::clone))
 }
 

@@ -13,7 +13,7 @@ mod tokens;
 use gen_lsp_types as lsp;
 
 pub use completion::completion;
-pub use diagnostics::Published;
+pub use diagnostics::{Published, of_document};
 pub use formatting::formatting;
 pub use hover::hover;
 pub use navigation::{definition, highlights, references};
@@ -22,10 +22,15 @@ pub use signature::signature_help;
 pub use symbols::symbols;
 pub use tokens::{legend, tokens};
 
-fn markdown(text: impl Into<String>) -> lsp::MarkupContent {
-    lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value: text.into() }
+fn markup(text: String, is_markdown: bool) -> lsp::MarkupContent {
+    let kind = if is_markdown { lsp::MarkupKind::Markdown } else { lsp::MarkupKind::PlainText };
+    lsp::MarkupContent { kind, value: text }
 }
 
-fn documentation(text: &str) -> Option<lsp::Documentation> {
-    (!text.is_empty()).then(|| markdown(text).into())
+fn documentation(text: &str, is_markdown: bool) -> Option<lsp::Documentation> {
+    match text {
+        "" => None,
+        _ if is_markdown => Some(markup(text.into(), true).into()),
+        _ => Some(lsp::Documentation::String(text.into())),
+    }
 }

@@ -13,6 +13,7 @@ pub fn signature_help(
 ) -> Option<lsp::SignatureHelp> {
     let path = workspace.files.path(&params.text_document.uri);
     let cursor = lines::offset(&workspace.files.document(&path)?.text, params.position);
+    let client = workspace.client;
     // Where an argument is still to come, the placeholder is that argument. Next to one, it may only be in the way.
     workspace.repaired((&path, cursor), &[PLACEHOLDER, ""], |checked| {
         let call = checked.index.call?;
@@ -25,12 +26,15 @@ pub fn signature_help(
         };
         let units = |offset: usize| label[..offset].encode_utf16().count() as u32;
         let parameters = ranges.iter().map(|range| lsp::ParameterInformation {
-            label: (units(range.start), units(range.end)).into(),
+            label: match client.parameter_offsets {
+                true => (units(range.start), units(range.end)).into(),
+                false => lsp::ParameterInformationLabel::String(label[range.clone()].into()),
+            },
             documentation: None,
         });
         let signature = lsp::SignatureInformation {
             label: label.clone(),
-            documentation: documentation(&callee.documentation),
+            documentation: documentation(&callee.documentation, client.markdown_in_signature),
             parameters: Some(parameters.collect()),
             active_parameter: None,
         };

@@ -12,10 +12,45 @@ const DEEPEST: usize = 24;
 pub fn symbols(workspace: &mut Workspace, uri: &lsp::Uri) -> Option<lsp::DocumentSymbolResponse> {
     let (checked, file) = workspace.analysed(uri)?;
     let headings = Vec::from_iter(checked.index.headings.iter().filter(|heading| heading.span.file == file));
-    Some(nested(&checked, &headings, DEEPEST).into())
+    let symbols = nested(&checked, &headings, DEEPEST, workspace.client.newer_symbol_kinds);
+    if workspace.client.nested_symbols {
+        return Some(symbols.into());
+    }
+    let mut list = Vec::new();
+    flatten(symbols, uri, None, &mut list);
+    Some(list.into())
 }
 
-fn nested(checked: &Checked, mut headings: &[&Heading], levels: usize) -> Vec<lsp::DocumentSymbol> {
+/// Adds `symbols` to `list`, each before its children, which name it as their container.
+fn flatten(
+    symbols: Vec<lsp::DocumentSymbol>,
+    uri: &lsp::Uri,
+    container: Option<&str>,
+    list: &mut Vec<lsp::SymbolInformation>,
+) {
+    for lsp::DocumentSymbol { name, kind, range, children, .. } in symbols {
+        let container_name = container.map(String::from);
+        #[expect(deprecated, reason = "the field must be given")]
+        list.push(lsp::SymbolInformation {
+            deprecated: None,
+            location: lsp::Location { uri: uri.clone(), range },
+            base_symbol_information: lsp::BaseSymbolInformation {
+                name: name.clone(),
+                kind,
+                tags: None,
+                container_name,
+            },
+        });
+        flatten(children.unwrap_or_default(), uri, Some(&name), list);
+    }
+}
+
+fn nested(
+    checked: &Checked,
+    mut headings: &[&Heading],
+    levels: usize,
+    has_newer_kinds: bool,
+) -> Vec<lsp::DocumentSymbol> {
     let mut symbols = Vec::new();
     while let Some((heading, rest)) = headings.split_first().filter(|_| levels > 0) {
         let inner;
@@ -27,19 +62,22 @@ fn nested(checked: &Checked, mut headings: &[&Heading], levels: usize) -> Vec<ls
             // The protocol forbids a blank name, which an error tag can have.
             name: if heading.title.trim().is_empty() { format!("{:?}", heading.title) } else { heading.title.clone() },
             detail: detail.cloned(),
-            kind: icon(heading.kind),
+            kind: icon(heading.kind, has_newer_kinds),
             tags: None,
             deprecated: None,
             range: checked.range(heading.extent),
             selection_range: checked.range(heading.span),
-            children: Some(nested(checked, inner, levels - 1)),
+            children: Some(nested(checked, inner, levels - 1, has_newer_kinds)),
         });
     }
     symbols
 }
 
-fn icon(kind: Kind) -> Icon {
+fn icon(kind: Kind, has_newer_kinds: bool) -> Icon {
     match kind {
+        Kind::Struct if !has_newer_kinds => Icon::Class,
+        Kind::Block if !has_newer_kinds => Icon::Namespace,
+        Kind::Variant | Kind::Label | Kind::Keyword | Kind::State if !has_newer_kinds => Icon::Constant,
         Kind::File => Icon::File,
         Kind::Module => Icon::Module,
         Kind::Struct => Icon::Struct,

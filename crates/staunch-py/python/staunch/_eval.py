@@ -1,6 +1,6 @@
 """Stav and Starlark files, as plain values."""
 
-from typing import Any
+from typing import Any, Literal
 
 from staunch import _native
 from staunch._types import Path, Whole
@@ -9,6 +9,7 @@ from staunch._types import Path, Whole
 def eval(
     path: Path,
     *,
+    language: Literal["stav", "starlark"] | None = None,
     root_dir: Path | None = None,
     recursion: bool = False,
     globalreassign: bool = False,
@@ -22,7 +23,8 @@ def eval(
     `sys.stderr`. Each option is the command's flag of that name, and has its default.
 
     Args:
-        path: A `.stav` file, or else a Starlark one.
+        path: A Stav or a Starlark file.
+        language: Which of the two it is, if its extension does not say.
         root_dir: The directory that the program's files cannot leave, in place of that of `path`.
         recursion: Whether Starlark may recurse, and use `while`.
         globalreassign: Whether Starlark may rebind globals, use `while`, and use `if` and `for` at the top level.
@@ -33,4 +35,4 @@ def eval(
     Raises:
         Error: If the file cannot be read, has a mistake, fails, or passes a limit.
     """
-    return _native.eval(path, root_dir, (bool(recursion), bool(globalreassign)), fuel, max_memory, threads)
+    return _native.eval(path, language, root_dir, (bool(recursion), bool(globalreassign)), fuel, max_memory, threads)

@@ -45,6 +45,7 @@ class Call:
 def signature(name: str) -> tuple[list[str], list[str]]: ...
 def eval(
     path: Path,
+    language: str | None,
     root_dir: Path | None,
     dialect: tuple[bool, bool],
     fuel: Whole | None,

@@ -7,6 +7,7 @@ use crate::console::{Console, Outcome, Status};
 #[derive(Args)]
 pub struct Completions {
     /// The shell that is to read it
+    #[arg(ignore_case = true)]
     shell: Shell,
 }
 

@@ -11,7 +11,7 @@ use crate::configuration::{self, Schema};
 use crate::console::{Console, Outcome, Status, Stderr};
 use crate::script::arguments::Setting;
 use crate::script::{Host, Output};
-use crate::{input, machine};
+use crate::{input, language, machine};
 
 #[derive(Args)]
 pub struct Eval {
@@ -19,7 +19,7 @@ pub struct Eval {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The notation
-    #[arg(short, long, value_name = "FORMAT", default_value = "json")]
+    #[arg(short, long, value_name = "FORMAT", default_value = "json", ignore_case = true)]
     output: Notation,
     /// Write the JSON of RFC 8785: sorted, and with no blanks
     #[arg(long)]
@@ -57,21 +57,26 @@ pub fn eval(console: &Console, arguments: &Eval) -> Outcome {
     let Eval { files, schema, set, why, .. } = arguments;
     let is_for_stav =
         files.len() > 1 || schema.root.is_some() || schema.std.is_some() || !set.is_empty() || why.is_some();
-    let is_stav = |path| Language::of(path).map_or(is_for_stav, |language| language == Language::Stav);
-    match files.iter().find(|path| !is_stav(path)) {
-        None => configuration(console, arguments, notation),
-        Some(_) if !is_for_stav => script(console, arguments, notation),
-        Some(path) => {
-            let error = Diagnostic::error(format!("`{}` is not Stav", path.display()))
-                .with_note("only Stav takes several files, `--root`, `--std`, `--set` and `--why`");
-            Err(console.fail(Status::Usage, error))
+    for path in files {
+        match language::of(console, path)? {
+            Language::Stav => {}
+            _ if !is_for_stav => return script(console, arguments, notation),
+            _ => {
+                let error = Diagnostic::error(format!("`{}` is not Stav", path.display()))
+                    .with_note("only Stav takes several files, `--root`, `--std`, `--set` and `--why`");
+                return Err(console.fail(Status::Usage, error));
+            }
         }
     }
+    if let Some(flag) = arguments.setting.dialect.given_flag() {
+        return Err(console.conflict(flag, "a Stav program; it is for Starlark"));
+    }
+    configuration(console, arguments, notation)
 }
 
 fn configuration(console: &Console, arguments: &Eval, notation: data::Notation) -> Outcome {
     let Eval { files, schema, set, setting, .. } = arguments;
-    let compile = || configuration::compile(console, files, (schema, setting.root_dir.as_deref()), set);
+    let compile = || configuration::compile(console, files, schema, setting.root_dir.as_deref(), set);
     // The command is about to end, which frees these faster than dropping them would.
     let program = ManuallyDrop::new(machine::returning_memory(compile)?);
     let limits = staunch_host::configuration::limits(setting.fuel, setting.max_memory);

@@ -3,50 +3,57 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use staunch_core::limits::MAX_SOURCE;
+use staunch_core::terminal::printable_line;
 use staunch_core::{Diagnostic, FileId, Language, Source, loader};
 
+use crate::batch::Batch;
 use crate::console::{Console, Outcome, Status};
-use crate::{batch, input, output, walk};
+use crate::{input, language, output, walk};
 
 #[derive(Args)]
 pub struct Fmt {
-    /// Files; a directory means the source files below it, but no link or hidden entry; `-` is stdin
+    /// Files; a directory means the source files below it, but none that git ignores; `-` is stdin
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// List the files that would change, and change none
     #[arg(long)]
     check: bool,
-    /// The language of stdin and of named files, and the only one that is taken from a directory
-    #[arg(long, value_parser = PossibleValuesParser::new(Language::ALL.map(Language::name)).try_map(language))]
-    language: Option<Language>,
-}
-
-fn language(name: String) -> Result<Language, &'static str> {
-    Language::named(&name).ok_or("no such language")
 }
 
 /// Formats every file that it can, and gives the gravest status of any.
 pub fn fmt(console: &Console, arguments: &Fmt) -> Outcome {
-    let (inputs, status) = walk::sources(console, &arguments.paths, arguments.language);
-    Ok(status
-        .max(batch::run(console, &inputs, |console, input, results| file(console, &input.path, arguments, results))?))
+    if arguments.paths.iter().filter(|path| is_stdin(path)).count() > 1 {
+        return Err(console.conflict("-", "another `-`, since stdin can be read only once"));
+    }
+    let (inputs, status) = walk::sources(console, &arguments.paths, language::declared());
+    let mut batch = Batch::new(console, status);
+    batch.run(&inputs, |console, input, results| file(console, &input.path, arguments, results));
+    Ok(batch.status())
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
 }
 
 fn file(console: &Console, path: &Path, arguments: &Fmt, results: &mut String) -> Outcome {
-    let is_stdin = path == Path::new("-");
-    let source = match is_stdin {
-        true => loader::read(input::STDIN.as_ref(), io::stdin()).map_err(|error| console.fail(Status::Io, error))?,
-        false => input::read(console, path)?,
+    // `stav fmt -` set the default for stdin. Nothing is overwritten there.
+    let language = if is_stdin(path) { language::declared() } else { Some(language::of(console, path)?) };
+    let source = if is_stdin(path) {
+        loader::read(input::STDIN.as_ref(), io::stdin()).map_err(|error| console.fail(Status::Io, error))?
+    } else if arguments.check {
+        input::read(console, path)?
+    } else {
+        // Writing back to a pipe would wait for a reader.
+        input::read_regular(console, path)?
     };
-    let text = formatted(console, &source, arguments.language.or(Language::of(path)))?;
+    let text = formatted(console, &source, language)?;
     let is_changed = text != source.text();
     if arguments.check && is_changed {
-        _ = writeln!(results, "{}", source.name());
+        _ = writeln!(results, "{}", printable_line(source.name()));
         return Ok(Status::Error);
     }
-    if is_stdin && !arguments.check {
+    if is_stdin(path) && !arguments.check {
         *results = text;
     } else if is_changed {
         console.saved(path, output::replace(path, |mut file| file.write_all(text.as_bytes())))?;
@@ -55,7 +62,6 @@ fn file(console: &Console, path: &Path, arguments: &Fmt, results: &mut String) -
 }
 
 fn formatted(console: &Console, source: &Source, language: Option<Language>) -> Outcome<String> {
-    // `stav fmt` takes a file of any name.
     let (formatted, largest) = match language.unwrap_or(Language::Stav) {
         Language::Stark => (staunch_stark::format(source.text()), MAX_SOURCE),
         Language::Starlark => (staunch_starlark::format(FileId::ENTRY, source.text()), MAX_SOURCE),

@@ -36,6 +36,9 @@ pub struct Run {
 }
 
 pub fn run(console: &Console, arguments: &Run) -> Outcome {
+    if arguments.disassemble && arguments.file.is_none() && arguments.text.is_none() {
+        return Err(console.conflict("--disassemble", "the REPL; give a file or `-c`"));
+    }
     let file = arguments.file.as_deref().map(|path| input::read_script(console, path)).transpose()?;
     let source = file.or_else(|| arguments.text.as_deref().map(|text| Source::new("<command line>", text)));
     if let Some(path) = &arguments.profile {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use staunch_core::terminal::printable_line;
 use staunch_core::{Sources, Span};
 use staunch_stav::Contribution;
 
@@ -21,12 +22,13 @@ impl fmt::Display for Why<'_> {
             return writeln!(out, "nothing sets it");
         }
         for leaf in contributions.chunk_by(|left, right| left.path == right.path) {
-            writeln!(out, "{}", leaf[0].path)?;
+            writeln!(out, "{}", printable_line(&leaf[0].path.to_string()))?;
             let width = leaf.iter().map(|it| place(it.span).chars().count()).max().unwrap_or(0);
             for Contribution { span, priority, value, has_won, included_at, .. } in leaf {
                 let via = included_at.map(|include| format!("  (included at {})", place(include))).unwrap_or_default();
                 let mark = if *has_won { '*' } else { ' ' };
-                writeln!(out, "  {mark} {:width$}  {priority:8}  {value}{via}", place(*span))?;
+                let line = format!("  {mark} {:width$}  {priority:8}  {value}{via}", place(*span));
+                writeln!(out, "{}", printable_line(&line))?;
             }
         }
         Ok(())

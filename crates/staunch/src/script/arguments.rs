@@ -7,6 +7,8 @@ use staunch_core::limits::Bytes;
 use staunch_host::script;
 use staunch_starlark::FileOptions;
 
+use crate::numbers;
+
 #[derive(Args)]
 #[command(next_help_heading = "Starlark")]
 pub struct Dialect {
@@ -25,11 +27,11 @@ pub struct Setting {
     #[command(flatten)]
     pub dialect: Dialect,
     /// Stop after this many steps [default: no limit; in Stav, 50000000]
-    #[arg(long, value_name = "STEPS", help_heading = "Limits")]
+    #[arg(long, value_name = "STEPS", help_heading = "Limits", value_parser = numbers::count)]
     pub fuel: Option<u64>,
-    /// Stop if the live values take more than this, such as 64M; in Stav, if all values ever built do [default: half of the
+    /// Stop if the live values take more than this, such as 1.5G; in Stav, if all values ever built do [default: half of the
     /// free memory; in Stav, 512M]
-    #[arg(long, value_name = "BYTES", help_heading = "Limits", value_parser = size)]
+    #[arg(long, value_name = "BYTES", help_heading = "Limits", value_parser = numbers::size)]
     pub max_memory: Option<Bytes>,
     /// The directory that the program's files cannot leave [default: that of the first]
     #[arg(long, value_name = "DIR", help_heading = "Limits")]
@@ -40,6 +42,15 @@ pub struct Setting {
 }
 
 impl Dialect {
+    /// One of its flags that is given.
+    pub fn given_flag(&self) -> Option<&'static str> {
+        match self {
+            Self { recursion: true, .. } => Some("--recursion"),
+            Self { globalreassign: true, .. } => Some("--globalreassign"),
+            _ => None,
+        }
+    }
+
     pub fn options(&self) -> FileOptions {
         self.flags().options()
     }
@@ -52,11 +63,4 @@ impl Dialect {
     fn flags(&self) -> script::Dialect {
         script::Dialect { recursion: self.recursion, global_reassign: self.globalreassign }
     }
-}
-
-fn size(text: &str) -> Result<Bytes, &'static str> {
-    let (number, unit) = text.split_at(text.find(|next: char| !next.is_ascii_digit()).unwrap_or(text.len()));
-    let power = ["", "K", "M", "G"].iter().position(|other| other.eq_ignore_ascii_case(unit));
-    let bytes = number.parse::<u64>().ok().zip(power).and_then(|(number, power)| number.checked_mul(1 << (10 * power)));
-    bytes.map(Bytes).ok_or("expected a whole number of bytes, with K, M or G after it or not")
 }

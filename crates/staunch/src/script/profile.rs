@@ -25,8 +25,8 @@ impl Profile {
             let elapsed = last.map_or(Duration::from_micros(1), |last| last.elapsed());
             if last.is_none() || elapsed >= PERIOD {
                 let frames = thread.call_stack().take(DEEPEST);
-                let names = frames
-                    .map(|frame| format!("{} ({})", frame.function, frame.source.name().replace([';', '\n'], "_")));
+                let names =
+                    frames.map(|frame| format!("{} ({})", frame.function, frame.source.name().replace(is_unfit, "_")));
                 *times.borrow_mut().entry(Vec::from_iter(names).join(";")).or_default() += elapsed;
                 last = Some(Instant::now());
             }
@@ -39,4 +39,9 @@ impl Profile {
         self.0.borrow().iter().try_for_each(|(stack, time)| writeln!(out, "{stack} {}", time.as_micros()))?;
         out.flush()
     }
+}
+
+/// Whether a character of a file's name would break the format, or command a terminal that shows the profile.
+fn is_unfit(character: char) -> bool {
+    character == ';' || character.is_control()
 }

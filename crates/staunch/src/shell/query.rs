@@ -2,7 +2,6 @@
 
 use staunch_core::Diagnostic;
 use staunch_core::limits::Bytes;
-use staunch_host::machine::available_memory;
 use staunch_stark::Value;
 use staunch_stark::eval::{
     Analysis, EvalError, EvalErrorKind, EvolutionSequence, MemoryCause, Monitor, Options, TruthValue,
@@ -29,7 +28,7 @@ pub fn answer(
     let program = model.program();
     let run = |run: &dyn Fn(Options) -> Result<Vec<f64>, EvalError>| {
         machine::start_threads();
-        let options = Options { max_memory: available_memory(), ..settings.options() };
+        let options = Options { max_memory: machine::available_memory(), ..settings.options() };
         let with = |monitor| run(Options { monitor, ..options.clone() });
         watch(console, false, |bar| bar.progress().track(monitor, 1.0, with))
     };

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use staunch_core::terminal::printable;
 use staunch_core::{Diagnostic, FileId, Source, Sources, Span, loader};
 use staunch_stark::arena::Arena;
 use staunch_stark::eval::Monitor;
@@ -78,7 +79,7 @@ impl<'a> Session<'a> {
                 // If it fails, the queries that follow must not answer from the model before.
                 self.model = None;
                 let file = self.directory.join(path.text);
-                let source = loader::open(&file)
+                let source = loader::open_regular(&file)
                     .map_err(|error| Box::new(input::with_advice(error.into(), &file).at(path.span)))?;
                 self.model = Some(model::compile(self.console, source).map_err(|_| None)?);
             }
@@ -106,7 +107,7 @@ impl<'a> Session<'a> {
             }
             Command::List(listing) => {
                 let lines = self.list(listing, span)?;
-                self.written(lines.iter().try_for_each(|line| writeln!(io::stdout(), "{line}")));
+                self.written(lines.iter().try_for_each(|line| writeln!(io::stdout(), "{}", printable(line))));
             }
             Command::Clear => self.results = None,
             Command::Print => self.written(self.results(span)?.write(io::stdout().lock())),

@@ -12,7 +12,6 @@ use std::path::Path;
 use std::slice;
 
 use staunch_core::{Diagnostic, Language};
-use staunch_host::machine::available_memory;
 use staunch_study::plot::Record;
 use staunch_study::{Error, Model, Progress, Question, Request, Setting};
 
@@ -113,7 +112,7 @@ fn complete(console: &Console, model: &Model, run: &Run, mut request: Request) -
     }
     request.params.extend(set.iter().map(|(name, text)| (name.clone(), Setting::Text(text.clone()))));
     request.sweep = sweep.clone();
-    request.options.max_memory = available_memory();
+    request.options.max_memory = machine::available_memory();
     Ok(request)
 }
 
@@ -138,7 +137,7 @@ fn from_stav(console: &Console, model: &Model, path: &Path) -> Outcome<Vec<(Stri
         return Err(console.fail(Status::Usage, error.with_help("`--set NAME=VALUE` overrides one param")));
     }
     input::expect(console, path, Language::Stav, "a Stav program")?;
-    let program = configuration::compile(console, &[path.into()], (&Schema::default(), None), &[])?;
+    let program = configuration::compile(console, &[path.into()], &Schema::default(), None, &[])?;
     let value = program.evaluate().map_err(|failure| configuration::report(console, &failure))?;
     let (params, mut status) = (Setting::of_fields(value.root()), Ok(()));
     for (name, setting) in &params {

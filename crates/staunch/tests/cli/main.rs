@@ -2,10 +2,14 @@
 
 mod commands;
 mod configuration;
+mod control_codes;
 mod explain;
+mod flags;
 mod manual;
 mod markdown;
+mod memory;
 mod mistakes;
+mod overlays;
 mod reading;
 mod scripts;
 mod shell;

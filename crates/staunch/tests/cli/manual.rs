@@ -136,7 +136,7 @@ fn every_quote_is_from_an_example() {
 
 #[test]
 fn every_example_is_sound_and_every_model_runs() {
-    assert_eq!(run("check examples"), Ran::quiet(0));
+    assert_eq!(run("check examples examples/fleet/main.stav examples/fleet/prod.stav"), Ran::quiet(0));
     for path in files("examples").filter(|path| path.extension().is_some_and(|it| it == "stark")) {
         let ran = Ran::from(staunch(root(), "verify -o csv").arg(&path).output().unwrap());
         assert!(ran.stderr.is_empty() && ran.stdout.lines().count() > 2, "{}: {ran:?}", path.display());

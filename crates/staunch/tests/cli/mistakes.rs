@@ -36,7 +36,7 @@ fn a_wrong_command_line_is_told_what_was_probably_meant() {
         ("run a.star more", 2, "a script has no arguments"),
         ("shell m.stark", 2, "is a model"),
         ("shell a.star", 2, "is for `run`"),
-        ("fmt docs/BUILD", 1, "`--language`"),
+        ("fmt docs/BUILD", 2, "`--language`"),
         ("check docs", 0, "no source file"),
     ] {
         for format in ["human", "json"] {

@@ -171,3 +171,35 @@ fn a_line_of_stdin_in_another_encoding_is_named_by_its_number() {
     let ran = Folder::new().feed("run", b"1\n2\n'caf\xe9'\n");
     assert!(ran.status == 3 && ran.stdout == "1\n2\n" && ran.stderr.contains("line 3 is not UTF-8"), "{ran:?}");
 }
+
+#[test]
+#[cfg(unix)]
+fn no_program_can_make_a_command_wait_for_a_pipe() {
+    let folder = Folder::new();
+    let mut pipes = std::process::Command::new("mkfifo");
+    assert!(
+        pipes.args(["pipe.star", "pipe.stav", "pipe.stark"]).current_dir(folder.path()).status().unwrap().success()
+    );
+    folder.write("load.star", "load('pipe.star', 'x')\ny = x");
+    folder.write("open.star", "try stark.open('pipe.stark')");
+    folder.write("eval.star", "try stav.eval('pipe.stav')");
+    folder.write("import.stav", "import \"./pipe.stav\" as pipe\nstruct Root {}");
+    folder.write("include.stav", "struct Root {}\ninclude \"./pipe.stav\"");
+    folder.write("commands", "load \"pipe.stark\"");
+    for arguments in [
+        "run load.star",
+        "eval load.star",
+        "test load.star",
+        "run open.star",
+        "run eval.star",
+        "eval import.stav",
+        "eval include.stav",
+        "check import.stav pipe.stav",
+        "check .",
+        "shell commands",
+        "fmt pipe.star",
+    ] {
+        let ran = folder.run(arguments);
+        assert!(ran.status != 0 && ran.stderr.contains("not a regular file"), "{arguments}: {ran:?}");
+    }
+}

@@ -103,3 +103,25 @@ fn only_check_warns_about_starlark_and_only_if_there_is_no_error() {
     folder.write("a.star", "def f():\n    unused = 1\ng()");
     assert!(!folder.run("check a.star").stderr.contains("warning"));
 }
+
+#[test]
+fn a_directory_means_the_files_that_git_would_not_ignore() {
+    let folder = Folder::new();
+    folder.write("repo/.git/info/exclude", "local.star\n");
+    folder.write("repo/.gitignore", "vendor/\n*.made.star\n!kept.made.star\n!.hidden\n[z-a]\n");
+    folder.write("repo/.ignore", "own_test.star\n");
+    folder.write("repo/src/.gitignore", "/scratch.star\n");
+    let skipped = ["vendor/a_test.star", "src/a.made.star", "src/scratch.star", "local.star", ".hidden/a_test.star"];
+    skipped.iter().for_each(|name| folder.write(&format!("repo/{name}"), "broken("));
+    folder.write("repo/src/kept.made.star", "x=1");
+    folder.write("repo/src/own_test.star", "def test_one():pass");
+    for directory in ["repo", "repo/src"] {
+        let ran = folder.run(&format!("fmt --check {directory}"));
+        assert_eq!((lines(&ran.stdout), &*ran.stderr), (lines("repo/src/kept.made.star\nrepo/src/own_test.star"), ""));
+        assert_eq!(folder.run(&format!("check {directory}")), Ran::quiet(0));
+        assert_eq!(folder.run(&format!("test {directory}")).status, 0);
+    }
+    // What the user names is taken, ignored or not.
+    assert_eq!(folder.run("check repo/vendor").status, 1);
+    assert_eq!(folder.run("check repo/local.star").status, 1);
+}

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -45,6 +45,10 @@ impl Client {
         Self { input: server.stdin.take(), server, output, requests: 0, heard: Vec::new() }
     }
 
+    pub fn process_id(&self) -> u32 {
+        self.server.id()
+    }
+
     pub fn write(&mut self, bytes: &[u8]) {
         self.input.as_mut().unwrap().write_all(bytes).unwrap();
     }
@@ -73,6 +77,16 @@ impl Client {
         match response.get("error") {
             Some(error) => Err((error["code"].as_i64().unwrap(), error["message"].as_str().unwrap().into())),
             None => Ok(response["result"].take()),
+        }
+    }
+
+    /// Waits, with the input open, until the server ends by itself.
+    pub fn await_end(&mut self) {
+        loop {
+            match self.output.recv_timeout(PATIENCE) {
+                Ok(message) => self.heard.push(message),
+                Err(error) => return assert_eq!(error, RecvTimeoutError::Disconnected, "the server has not ended"),
+            }
         }
     }
 

@@ -57,12 +57,31 @@ pub fn edited(old: &str, edits: &Value) -> String {
     new
 }
 
+/// All that the server asks about.
+fn modern_capabilities() -> Value {
+    let formats = ["markdown", "plaintext"];
+    let kinds = json!({ "valueSet": Vec::from_iter(1..=25) });
+    let signature = json!({ "documentationFormat": formats, "parameterInformation": { "labelOffsetSupport": true } });
+    json!({ "textDocument": {
+        "hover": { "contentFormat": formats },
+        "completion": { "completionItem": { "documentationFormat": formats }, "completionItemKind": kinds },
+        "signatureHelp": { "signatureInformation": signature },
+        "documentSymbol": { "hierarchicalDocumentSymbolSupport": true, "symbolKind": kinds },
+        "rename": { "prepareSupport": true },
+        "publishDiagnostics": { "relatedInformation": true },
+    } })
+}
+
 impl Editor {
     pub fn new(files: &[(&str, &str)]) -> Self {
         Self::with_flags(files, &[])
     }
 
     pub fn with_flags(files: &[(&str, &str)], flags: &[&str]) -> Self {
+        Self::start(files, flags, modern_capabilities())
+    }
+
+    pub fn start(files: &[(&str, &str)], flags: &[&str], capabilities: Value) -> Self {
         let temporary = TempDir::new().unwrap();
         for (name, text) in files.iter().chain([&(".keep", "")]) {
             let path = temporary.path().join(FOLDER.0).join(name);
@@ -71,7 +90,8 @@ impl Editor {
         let client = Client::start(&temporary.path().join(FOLDER.0), flags);
         let mut editor = Self { client, temporary, buffers: BTreeMap::new(), version: 0, legend: Value::Null };
         let folders = json!([{ "uri": editor.uri(""), "name": "" }]);
-        let params = json!({ "processId": null, "rootUri": null, "capabilities": {}, "workspaceFolders": folders });
+        let params =
+            json!({ "processId": null, "rootUri": null, "capabilities": capabilities, "workspaceFolders": folders });
         let mut server = editor.client.request("initialize", params).unwrap();
         editor.legend = server["capabilities"]["semanticTokensProvider"]["legend"]["tokenTypes"].take();
         editor.client.notify("initialized", json!({}));

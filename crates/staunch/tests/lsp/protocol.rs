@@ -41,16 +41,11 @@ fn an_end_without_a_shutdown_has_the_status_1() {
 }
 
 #[test]
-fn bad_messages_are_answered_and_the_server_goes_on() {
+fn bad_requests_are_answered_and_the_server_goes_on() {
     let mut editor = Editor::new(&[("a.star", "a = 1\nb = a")]);
     let client = &mut editor.client;
     assert_eq!(code(client.request("textDocument/divine", json!({}))), -32601);
     assert_eq!(code(client.request("textDocument/hover", json!({ "position": { "line": -1 } }))), -32602);
-    for body in [&b"{"[..], b"[]", b"\xff\xfe", "[".repeat(100_000).as_bytes()] {
-        client.write(&framed(body));
-        assert_eq!(client.until(|message| message.get("error").is_some())["error"]["code"], -32700);
-    }
-    client.write(b"no header at all\r\n\r\n");
     client.write(&framed(r#"{"jsonrpc":"2.0","id":"nobody's","result":null}"#));
     client.notify("textDocument/didOpen", json!([1]));
     client.notify("$/unknown", Value::Null);
@@ -92,12 +87,100 @@ fn a_completion_replaces_the_word_that_is_typed() {
 }
 
 #[test]
-fn half_a_character_does_not_lose_a_document() {
-    let mut editor = Editor::new(&[]);
-    let document = json!({ "uri": editor.uri("a.star"), "languageId": "", "version": 0, "text": "a = 'HALF' + b" });
-    let message = json!({ "method": "textDocument/didOpen", "params": { "textDocument": document } });
-    editor.client.write(&framed(message.to_string().replace("HALF", r"\ud83d")));
-    assert_eq!(editor.published("a.star")[0]["range"]["start"]["character"], 10);
+fn input_that_is_not_the_protocol_ends_the_session_with_its_reason() {
+    for (input, reason) in [
+        (framed("{"), "malformed LSP payload"),
+        (framed("[]"), "malformed LSP payload"),
+        (framed("[".repeat(10_000)), "malformed LSP payload"),
+        (framed(r#"{"method":"half a character: \ud83d"}"#), "malformed LSP payload"),
+        (framed(b"\xff\xfe"), "utf-8"),
+        (b"no header at all\r\n\r\n".into(), "malformed header"),
+        (b"Content-Length: 2\n\n{}".into(), "malformed header"),
+        (b"Content-Type: text\r\n\r\n".into(), "no Content-Length"),
+        (b"content-length: 18446744073709551615\r\n\r\n".into(), "the message is too long"),
+        (vec![b'a'; 10_000], "its header is too long"),
+    ] {
+        let mut client = Client::start(Path::new("."), &[]);
+        client.write(&input);
+        client.await_end();
+        let (status, stderr) = client.finish();
+        assert!(status == Some(1) && stderr.contains(reason) && stderr.len() < 500, "{reason}: {stderr}");
+    }
+}
+
+#[test]
+fn the_server_ends_with_the_process_of_its_client() {
+    for by_flag in [true, false] {
+        // Another server stands in for the editor, since it runs until its input is closed.
+        let mut stand_in = Client::start(Path::new("."), &[]);
+        let flag = format!("--clientProcessId={}", stand_in.process_id());
+        let mut client = Client::start(Path::new("."), &[if by_flag { &flag } else { "--stdio" }]);
+        let process_id = if by_flag { None } else { Some(stand_in.process_id()) };
+        client.request("initialize", json!({ "processId": process_id, "rootUri": null, "capabilities": {} })).unwrap();
+        assert_eq!(code(client.request("still/there", Value::Null)), -32601);
+        stand_in.finish();
+        client.await_end();
+        assert_eq!(client.finish().0, Some(1));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_that_is_open_under_two_names_has_two_texts() {
+    let mut editor = Editor::new(&[("real.star", "a=1\n"), ("user.star", "load('real.star', 'c')\nprint(c)")]);
+    std::os::unix::fs::symlink("real.star", editor.path("link.star")).unwrap();
+    editor.open("real.star");
+    editor.open("link.star");
+    editor.replace("real.star", "a=1\n", "a=1\nb=typo\n");
+    editor.replace("link.star", "a=1\n", "c=2\na=c\n");
+    assert_eq!(editor.formatted("real.star"), "a = 1\nb = typo\n");
+    assert_eq!(editor.formatted("link.star"), "c = 2\na = c\n");
+    assert_eq!(editor.diagnostics("real.star"), ["S0101 typo"]);
+    assert_eq!(editor.diagnostics("link.star"), NONE);
+    assert_eq!(editor.outline("real.star"), "a, b");
+    assert_eq!(editor.rename("real.star", "‸b=", "z").unwrap(), ["real.star: z=typo"]);
+
+    // Other files see the text that was edited last, for as long as that is open.
+    assert_eq!(editor.definition("user.star", "print(‸c)"), ["link.star:1 c"]);
+    editor.close("link.star");
+    assert_eq!(editor.diagnostics("user.star").len(), 1);
+    assert_eq!(editor.formatted("real.star"), "a = 1\nb = typo\n");
+}
+
+#[test]
+fn a_client_gets_only_the_forms_that_it_has_declared() {
+    let source =
+        "struct Root { port: Int = 1, port: Int }\n## Twice.\nfn double(n: Int) -> Int = 2 * n\nport = double(4)";
+    let mut editor = Editor::start(&[("a.stav", source)], &[], json!({}));
+    let hover = editor.ask_at("hover", "a.stav", "= ‸double", json!({})).unwrap();
+    assert_eq!(hover["contents"], json!({ "kind": "plaintext", "value": "fn double(n: Int) -> Int\n\nTwice." }));
+
+    let help = editor.ask_at("signatureHelp", "a.stav", "double(‸4", json!({})).unwrap();
+    assert_eq!(help["signatures"][0]["parameters"][0]["label"], "n: Int");
+    assert_eq!(help["signatures"][0]["documentation"], "Twice.");
+
+    let symbols = editor.ask_of("documentSymbol", "a.stav", json!({})).unwrap();
+    assert_eq!((&symbols[1]["name"], &symbols[1]["containerName"]), (&json!("port"), &json!("Root")));
+    assert_eq!(symbols[0]["location"]["uri"], editor.uri("a.stav"));
+    let offered = editor.ask_at("completion", "a.stav", "-> ‸Int", json!({})).unwrap();
+    assert!(items(&offered).iter().any(|item| item["label"] == "Root"));
+    assert!(items(&offered).iter().chain(items(&symbols)).all(|item| item["kind"].as_u64().unwrap() <= 18));
+
+    editor.set("b.stark", "const A = 1;\nconst A = 2;");
+    let twice = &editor.published("b.stark")[0];
+    assert!(twice["relatedInformation"].is_null() && text(&twice["message"]).contains("b.stark:1: "), "{twice}");
+
+    let mut client = Client::start(Path::new("."), &[]);
+    assert_eq!(initialize(&mut client, json!({})).unwrap()["capabilities"]["renameProvider"], true);
+}
+
+#[test]
+fn a_rename_leaves_alone_what_git_ignores() {
+    let user = "load('../lib.star', 'x')\ny = x";
+    let ignored = [(".git/HEAD", ""), (".gitignore", "vendor/"), ("vendor/a.star", user)];
+    let mut editor = Editor::new(&[&ignored[..], &[("lib.star", "x = 1"), ("own/a.star", user)]].concat());
+    let changed = editor.rename("lib.star", "‸x", "z").unwrap();
+    assert_eq!(changed, ["lib.star: z = 1", "own/a.star: load('../lib.star', 'z')", "own/a.star: y = z"]);
 }
 
 #[test]
