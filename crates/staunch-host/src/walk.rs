@@ -25,6 +25,8 @@ pub fn source_files(directory: &Path, most_entries: usize) -> Listing {
     let mut walker = WalkBuilder::new(directory);
     // Git does not read `.ignore` files. The walker's own filter of hidden names would yield to a `!` pattern.
     walker.ignore(false).hidden(false).filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    // The entries of one directory sort alike by path and by name, and comparing bytes is the fastest.
+    walker.sort_by_file_path(|left, right| left.as_os_str().cmp(right.as_os_str()));
     let mut entries = walker.build();
 
     let mut listing = Listing::default();
@@ -36,8 +38,6 @@ pub fn source_files(directory: &Path, most_entries: usize) -> Listing {
         }
     }
     listing.is_cut_short = entries.next().is_some();
-    listing.files.sort_unstable();
-    listing.errors.sort_by(|left, right| left.path.cmp(&right.path));
     listing
 }
 

@@ -28,11 +28,11 @@ use arguments::{Arguments, Command};
 use console::{Console, Outcome, Status};
 use staunch_core::Diagnostic;
 
+pub use machine::fit_allocator_to_limits;
 pub use shell::rehearse;
 
 /// Carries out the process's command line.
 pub fn main() -> ExitCode {
-    machine::fit_allocator_to_limits();
     signals::survive_file_size_limit();
     match usage::read().and_then(|arguments| run(&arguments)).unwrap_or_else(|status| status) {
         Status::Success if console::has_lost_a_message() => Status::Io.into(),

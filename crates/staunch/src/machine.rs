@@ -35,7 +35,7 @@ pub fn available_memory() -> Bytes {
 /// Under `ulimit -d` or `-v`, makes the allocator map little more than is in use. Call it before anything is allocated.
 ///
 /// Otherwise it maps arenas of 1 GiB and keeps them, and the limits count all of that.
-pub fn fit_allocator_to_limits() {
+pub extern "C" fn fit_allocator_to_limits() {
     use mimalloc::sys::{mi_option_arena_max_object_size, mi_option_arena_reserve};
     let Some(limit) = staunch_host::machine::lowest_process_limit() else { return };
     // Both options are in KiB. The allocator makes no arena smaller than 32 MiB.

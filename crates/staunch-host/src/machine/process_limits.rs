@@ -25,18 +25,20 @@ const THREAD_DATA: u64 = 8 << 20;
 const THREAD_ADDRESSES: u64 = THREAD_DATA + (64 << 20);
 
 /// The lower of the limits on the data segment and on the address space, if either is set.
+///
+/// It allocates nothing, so an allocator can be set up by it.
 pub fn lowest_process_limit() -> Option<Bytes> {
-    limits().iter().map(|limit| Bytes(limit.bytes)).min()
+    limits().map(|limit| Bytes(limit.bytes)).min()
 }
 
 /// How much more the process may map, if it has a limit.
 pub fn memory_left_to_process() -> Option<Bytes> {
-    limits().iter().map(Limit::left).min().map(Bytes)
+    limits().map(|limit| limit.left()).min().map(Bytes)
 }
 
 /// How many threads fit, if there is a limit: the present one, and as many more as take half of what is left.
 pub fn most_threads() -> Option<usize> {
-    limits().iter().map(|limit| 1 + (limit.left() / 2 / limit.thread_cost) as usize).min()
+    limits().map(|limit| 1 + (limit.left() / 2 / limit.thread_cost) as usize).min()
 }
 
 impl Limit {
@@ -48,16 +50,16 @@ impl Limit {
 }
 
 #[cfg(unix)]
-fn limits() -> Vec<Limit> {
+fn limits() -> impl Iterator<Item = Limit> {
     let soft = |resource: rlimit::Resource| resource.get_soft().ok().filter(|&bytes| bytes != rlimit::INFINITY);
     let data =
         soft(rlimit::Resource::DATA).map(|bytes| Limit { bytes, usage_field: "VmData:", thread_cost: THREAD_DATA });
     let addresses =
         soft(rlimit::Resource::AS).map(|bytes| Limit { bytes, usage_field: "VmSize:", thread_cost: THREAD_ADDRESSES });
-    data.into_iter().chain(addresses).collect()
+    data.into_iter().chain(addresses)
 }
 
 #[cfg(not(unix))]
-fn limits() -> Vec<Limit> {
-    Vec::new()
+fn limits() -> impl Iterator<Item = Limit> {
+    std::iter::empty()
 }

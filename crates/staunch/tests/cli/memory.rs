@@ -36,6 +36,13 @@ fn the_largest_simulation_that_is_admitted_runs_to_its_end() {
 }
 
 #[test]
+fn the_allocator_leaves_most_of_a_limit_to_the_run() {
+    let ran = run_under("-d 1200000", &Folder::new(), "simulate m.stark --steps 0 --samples 1000000000 --threads 1");
+    let limit = ran.stderr.split(" MiB").next().and_then(|before| before.rsplit(' ').next()?.parse::<f64>().ok());
+    assert!(limit.is_some_and(|mebibytes| mebibytes > 900.0), "{ran:?}");
+}
+
+#[test]
 fn a_script_or_a_stav_program_that_outgrows_the_limit_gets_a_diagnostic() {
     let folder = Folder::new();
     folder.write("a.star", "x = ['a' * 1000000 + str(n) for n in range(1000)]");

@@ -7,7 +7,8 @@
 //! 3. A named file that is still in no program lacks its root struct, which is an error.
 //! 4. A file from a directory that is still in no program, and that sets attributes, gets a warning.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::slice;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -50,21 +51,21 @@ enum Role {
 /// A set of files that knows each under all of its names. It resolves links only when a name is not found as it is.
 #[derive(Default)]
 struct FileSet {
-    names: BTreeSet<PathBuf>,
-    real_paths: Option<BTreeSet<PathBuf>>,
+    names: HashSet<OsString>,
+    real_paths: Option<HashSet<PathBuf>>,
 }
 
 impl FileSet {
     fn extend(&mut self, paths: impl Iterator<Item = PathBuf>) {
-        self.names.extend(paths);
+        self.names.extend(paths.map(PathBuf::into_os_string));
         self.real_paths = None;
     }
 
     fn contains(&mut self, path: &Path) -> bool {
-        if self.names.contains(path) {
+        if self.names.contains(path.as_os_str()) {
             return true;
         }
-        let resolve = || self.names.iter().filter_map(|name| name.canonicalize().ok()).collect();
+        let resolve = || self.names.iter().filter_map(|name| Path::new(name).canonicalize().ok()).collect();
         path.canonicalize().is_ok_and(|real| self.real_paths.get_or_insert_with(resolve).contains(&real))
     }
 }
