@@ -81,3 +81,13 @@ def test_a_file_that_is_no_source_is_not_quoted(tmp_path: Path) -> None:
     message = str(failure(lambda: staunch.eval(tmp_path / ".env")))
     assert "cannot tell the language" in message
     assert "DECOY" not in message
+
+
+def test_no_language_is_guessed(tmp_path: Path) -> None:
+    path = tmp_path / "settings.json"
+    path.write_text('{"port": 80}')
+    assert "cannot tell the language" in str(failure(lambda: staunch.eval(path)))
+    path.write_text("port = 80")
+    assert staunch.eval(path, language="starlark") == {"port": 80}
+    path.write_text("struct Root { port: Int = 81 }")
+    assert staunch.eval(path, language="stav") == {"port": 81}

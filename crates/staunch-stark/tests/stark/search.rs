@@ -133,7 +133,7 @@ fn a_distance_is_exact_at_the_steps_that_no_draw_or_no_perturbation_reaches() {
         ("x' = x + N[0, 0]; y' = R;", "[x <- x + 1]@0", "vvvv"),
         ("x' = R;", "[x <- x + 1]@0", "v000"),
         ("x' = y + R; y' = z;", "[z <- 1]@0", "00~~"),
-        ("if (y > 0) x' = R;", "[y <- 1]@1", "0~~~"),
+        ("if (y > 0) x' = R;", "[y <- 1]@1", "00~~"),
         ("when OFF x' = y + R;", "[y <- 1]@0", "0000"),
     ];
     for (environment, perturbation, expected) in cases {
