@@ -64,7 +64,8 @@ impl Call {
         let unswept = Data::Map(unswept.map(|(name, value)| (name[..].into(), value.clone())).collect());
         let request = self::method(method)?.request(Vec::new(), named).map_err(Error::from)?;
         let shape = Shape::of(&program.get().0.study(&request).map_err(Error::from)?, &request);
-        let (threads, max_memory) = (arguments::size("threads", threads)?, arguments::max_memory(max_memory)?);
+        let threads = arguments::size("threads", threads)?;
+        let max_memory = arguments::max_memory(max_memory)?;
         Ok(Self { program, arguments: unswept, request, shape, threads, max_memory })
     }
 
@@ -106,7 +107,8 @@ impl Call {
 
     /// The batches for at most so many `tasks`, if there is room here to gather their results.
     fn batches<'py>(&self, py: Python<'py>, tasks: Option<&Bound<'_, PyAny>>) -> PyResult<Vec<Batch<'py>>> {
-        let (tasks, cancellation) = (arguments::size("tasks", tasks)?, Cancellation::default());
+        let tasks = arguments::size("tasks", tasks)?;
+        let cancellation = Cancellation::default();
         let batches = interruptibly(py, None, &cancellation, || -> Result<_, Error> {
             let left = self.shape.admit(machine::available_memory())?;
             Ok(self.model().study(&self.within(left, &cancellation))?.batches(tasks)?)
@@ -123,14 +125,16 @@ impl Call {
     /// The request, with these limits.
     fn within(&self, memory: Bytes, cancellation: &Cancellation) -> Request {
         let mut request = self.request.clone();
-        (request.options.max_memory, request.options.monitor.cancellation) = (memory, cancellation.clone());
+        request.options.max_memory = memory;
+        request.options.monitor.cancellation = cancellation.clone();
         request
     }
 
     fn table(&self, cancellation: &Cancellation) -> Result<Table<'_>, Error> {
         let available = machine::available_memory();
         let left = self.shape.admit(self.max_memory.map_or(available, |asked| asked.min(available)))?;
-        let (mut table, mut filled) = (Table::new(&self.shape)?, Ok(()));
+        let mut table = Table::new(&self.shape)?;
+        let mut filled = Ok(());
         self.model().study(&self.within(left, cancellation))?.run(&Progress::default(), |rows| {
             filled = (0..rows.len()).try_for_each(|index| match cancellation.is_cancelled() {
                 true => Err(Error::cancelled()),

@@ -90,7 +90,8 @@ impl Evaluation<'_> {
     }
 
     fn script(&self, warnings: &mut Warnings) -> Result<Data, Error> {
-        let (source, files) = (program::read(self.path)?, script::files(self.root_dir, Some(self.path))?);
+        let source = program::read(self.path)?;
+        let files = script::files(self.root_dir, Some(self.path))?;
         let limits = staunch_starlark::Limits {
             fuel: self.fuel.unwrap_or(u64::MAX),
             memory: script::memory_limit(self.max_memory, machine::available_memory()),

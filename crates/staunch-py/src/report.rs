@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 use staunch_core::loader::LoadError;
 use staunch_core::{Diagnostic, Format, Sources};
+use staunch_stark::DiagnosticKind;
 use staunch_study::ErrorKind;
 
 /// Where the classes `Error` and `Warning` are.
@@ -32,11 +33,11 @@ impl Error {
 
     /// Something that this machine cannot give.
     pub fn too_large(diagnostic: Diagnostic) -> Self {
-        Self::unplaced("program", diagnostic.with_code("K0404"))
+        Self::unplaced("program", diagnostic.with_code(DiagnosticKind::RequestTooLarge.code()))
     }
 
     pub fn cancelled() -> Self {
-        Self::unplaced("program", Diagnostic::error("the run was cancelled").with_code("K0405"))
+        Self::unplaced("program", Diagnostic::error("the run was cancelled").with_code(DiagnosticKind::Stopped.code()))
     }
 }
 

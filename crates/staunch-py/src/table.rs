@@ -114,7 +114,8 @@ impl<'a> Table<'a> {
         if let Some(points) = &mut self.points {
             points.push(rows.point(index));
         }
-        let (mut columns, mut inexact) = (self.columns.iter_mut(), None);
+        let mut columns = self.columns.iter_mut();
+        let mut inexact = None;
         rows.row(index, |cell| match (columns.next(), cell) {
             (Some(Column::Int(cells)), Cell::Int(int)) => cells.push(int),
             (Some(Column::Real(cells)), Cell::Real(real)) => cells.push(real),

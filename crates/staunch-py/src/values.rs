@@ -32,6 +32,7 @@ pub fn to_python(py: Python<'_>, data: Data) -> PyResult<Bound<'_, PyAny>> {
 /// Python refuses to read more than 4,300 decimal digits, so it is given bytes.
 fn big_int<'py>(py: Python<'py>, digits: &str) -> PyResult<Bound<'py, PyAny>> {
     let int: IBig = digits.parse().expect("the data holds a whole number in decimal");
-    let (bytes, options) = (PyBytes::new(py, &int.to_le_bytes()), [("signed", true)].into_py_dict(py)?);
+    let bytes = PyBytes::new(py, &int.to_le_bytes());
+    let options = [("signed", true)].into_py_dict(py)?;
     py.get_type::<PyInt>().call_method("from_bytes", (bytes, "little"), Some(&options))
 }

@@ -27,7 +27,8 @@ const MODEL: &str = r"
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [task, count] = &arguments[..] else { return Err("usage: stark_host (follow | ask) COUNT".into()) };
-    let (count, mut program) = (count.parse()?, lower(&UntypedStarkSpecification::parse(MODEL)?.check()?)?);
+    let count = count.parse()?;
+    let mut program = lower(&UntypedStarkSpecification::parse(MODEL)?.check()?)?;
     if task == "follow" {
         let mut highest = f64::MIN;
         let mut observer = |_, state: &[Value]| {

@@ -1,6 +1,6 @@
 staunch_core::codes! {
-    /// The classes of mistake that are found without running a model. Those of a run are
-    /// [`EvalErrorKind`](crate::eval::EvalErrorKind)s.
+    /// The classes of diagnostic, each with its code. An error of a run has a finer
+    /// [`EvalErrorKind`](crate::eval::EvalErrorKind) too.
     #[non_exhaustive]
     pub enum DiagnosticKind {
         errors {
@@ -26,6 +26,54 @@ staunch_core::codes! {
             IntTooLarge = K0204,
             /// Calls that could take too long for one step.
             StepTooCostly = K0205,
+            /// An int result that needs more than 64 bits.
+            IntOverflow = K0301,
+            /// An int that is divided by zero.
+            DivisionByZero = K0302,
+            /// A Gaussian with a negative variance.
+            NegativeVariance = K0303,
+            /// A NaN that is assigned to a variable.
+            NanAssigned = K0304,
+            /// A real that no int can hold.
+            NoIntHolds = K0305,
+            /// A penalty that is not finite.
+            PenaltyNotFinite = K0306,
+            /// Too many `exec`s in one step.
+            TooManyExecs = K0307,
+            /// An index that names no value of its table.
+            WrongIndex = K0308,
+            /// A constant that must be a whole number, and is not.
+            NotWhole = K0311,
+            /// A constant that must not be negative, and is.
+            Negative = K0312,
+            /// An empty range or interval.
+            Empty = K0313,
+            /// Weights that do not add up to 1.
+            WeightSum = K0314,
+            /// A threshold that is a NaN.
+            NanThreshold = K0315,
+            /// Constants that take too long to evaluate.
+            ConstantTooCostly = K0401,
+            /// A model that compiles to too many instructions.
+            ModelTooLarge = K0402,
+            /// A request for a step past the last.
+            StepTooFar = K0403,
+            /// A request that does not fit in memory.
+            RequestTooLarge = K0404,
+            /// A run that was cancelled, or that ran out of fuel.
+            Stopped = K0405,
+            /// A request for a name that the model does not have.
+            NoSuchDeclaration = K0501,
+            /// A value that a param cannot take, or an override of a constant.
+            WrongOverride = K0502,
+            /// Options that allow no run.
+            WrongOptions = K0503,
+            /// A request to verify a model that has no formula.
+            NothingToVerify = K0504,
+            /// A shell command that is malformed.
+            MalformedCommand = K0601,
+            /// A shell command that fails.
+            FailedCommand = K0602,
         }
         warnings {
             /// An int division that drops a remainder: one of constants, or one whose result is used as a real.

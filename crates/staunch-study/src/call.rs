@@ -3,6 +3,7 @@
 use staunch_core::Diagnostic;
 use staunch_core::data::Data;
 use staunch_core::suggest::did_you_mean;
+use staunch_stark::DiagnosticKind;
 
 use crate::setting::described;
 use crate::steps::Steps;
@@ -166,7 +167,8 @@ impl Given {
         let known = parameters.iter().copied().chain(method.options());
         for (name, value) in named {
             if !known.clone().any(|known| known == name) {
-                let mut error = Diagnostic::error(format!("there is no option `{name}`")).with_code("K0503");
+                let mut error = Diagnostic::error(format!("there is no option `{name}`"))
+                    .with_code(DiagnosticKind::WrongOptions.code());
                 error.help = did_you_mean(&name, known);
                 return Err(error
                     .with_note(format!("it takes `{}`", Vec::from_iter(method.options()).join("`, `")))

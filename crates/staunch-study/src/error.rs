@@ -1,6 +1,7 @@
 use std::fmt;
 
 use staunch_core::{Diagnostic, Diagnostics, Sources};
+use staunch_stark::DiagnosticKind;
 use staunch_stark::eval::{EvalError, EvalErrorKind, MemoryCause};
 use staunch_stark::ir::NameError;
 
@@ -52,7 +53,7 @@ impl Error {
 
     /// An option that is wrong.
     pub fn usage(message: impl Into<String>) -> Self {
-        Diagnostic::error(message).with_code("K0503").into()
+        Diagnostic::error(message).with_code(DiagnosticKind::WrongOptions.code()).into()
     }
 
     /// An error of a run of the model in `sources`. It names options in the user's `spelling`.

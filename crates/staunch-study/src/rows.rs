@@ -221,7 +221,8 @@ impl<'a> Rows<'a> {
         match (body, task) {
             (Body::Samples(sets), Task::Simulate(task)) => {
                 let samples = task.samples as usize;
-                let (step, sample) = (sets.steps().start() + (index / samples) as u64, index % samples);
+                let step = sets.steps().start() + (index / samples) as u64;
+                let sample = index % samples;
                 emit(Cell::Int(step as i64));
                 emit(Cell::Int(task.first_sample as i64 + sample as i64));
                 (0..task.columns.len())

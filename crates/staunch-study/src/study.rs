@@ -1,6 +1,7 @@
 //! A request whose names and values a model has accepted.
 
 use staunch_core::{Diagnostic, Diagnostics};
+use staunch_stark::DiagnosticKind;
 use staunch_stark::eval::{Analysis, EvalError, EvalErrorKind, Method, Options, Semantics};
 use staunch_stark::ir::{Column, DistanceId, FormulaId, IrProgram, PerturbationId, SlotId};
 use staunch_stark::{Type, Value};
@@ -114,7 +115,7 @@ impl Task {
                 [] if program.formulas.is_empty() => {
                     let error = Diagnostic::error("the model has no formula, so there is nothing to verify");
                     return Err(error
-                        .with_code("K0504")
+                        .with_code(DiagnosticKind::NothingToVerify.code())
                         .with_help(r"declare one, as in `formula f = \D[d, p] <= 0.1;`")
                         .into());
                 }

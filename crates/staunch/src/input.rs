@@ -76,7 +76,8 @@ fn near_file(path: &Path) -> Option<PathBuf> {
     fn stem(path: &Path) -> Option<&str> {
         path.file_stem()?.to_str()
     }
-    let (name, files) = (stem(path)?, sources_in(path.parent()?));
+    let name = stem(path)?;
+    let files = sources_in(path.parent()?);
     let stems = || files.iter().filter_map(|file| stem(file));
     let near = stems().find(|&other| other == name).or_else(|| nearest(name, stems()))?;
     files.iter().find(|file| stem(file) == Some(near) && *file != path).cloned()
@@ -91,7 +92,8 @@ pub fn stdin_lines(console: &Console) -> impl Iterator<Item = Outcome<String>> {
 }
 
 fn read_line(lines_before: usize) -> Result<Source, LoadError> {
-    let (mut bytes, fail) = (Vec::new(), |kind| LoadError { path: STDIN.into(), kind });
+    let mut bytes = Vec::new();
+    let fail = |kind| LoadError { path: STDIN.into(), kind };
     let mut stdin = io::stdin().lock().take(MAX_SOURCE.0 + 1);
     stdin.read_until(b'\n', &mut bytes).map_err(|error| fail(LoadErrorKind::Io(error)))?;
     loader::read(Path::new(STDIN), &*bytes).map_err(|error| match error.kind {

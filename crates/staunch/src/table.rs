@@ -106,7 +106,8 @@ impl<W: Write> Table<W> {
         let piece = PIECE.div_ceil(self.headings.len());
         let round = piece * 8 * rayon::current_num_threads();
         for first in (0..count).step_by(round) {
-            let (prefixes, last) = (&self.prefixes, count.min(first + round));
+            let prefixes = &self.prefixes;
+            let last = count.min(first + round);
             let format_piece = |start: usize| {
                 let mut text = String::with_capacity(16 * prefixes.len() * piece.min(last - start));
                 for index in start..last.min(start + piece) {
@@ -138,7 +139,8 @@ impl<W: Write> Table<W> {
                     .zip(line.split('\t'))
                     .for_each(|(width, cell)| *width = cell.chars().count().max(*width));
             }
-            let (headings, widths) = (&self.headings, &self.widths);
+            let headings = &self.headings;
+            let widths = &self.widths;
             pieces.par_iter_mut().for_each(|piece| *piece = aligned(piece, headings, widths));
         }
         pieces.iter().try_for_each(|piece| self.out.write_all(piece.as_bytes()))

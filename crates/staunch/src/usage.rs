@@ -111,7 +111,8 @@ fn switch_on_and_off(typed: &[OsString], respelled: &[OsString]) -> Option<&'sta
 
 /// Respells the flags that starlark-go writes with one dash. Those that it has for what is always on are dropped.
 fn with_two_dashes(words: &[OsString]) -> Vec<OsString> {
-    let (mut respelled, mut are_flags_over) = (Vec::<OsString>::new(), false);
+    let mut respelled = Vec::<OsString>::new();
+    let mut are_flags_over = false;
     for word in words {
         are_flags_over |= word == "--";
         let is_flag = !are_flags_over && respelled.last().is_some_and(|last| last != "-c");

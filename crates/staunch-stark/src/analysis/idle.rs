@@ -76,8 +76,7 @@ impl<'a> Timing<'a> {
             let note = format!(
                 "applied at step {start}, it first acts at step {first_action}, and the distance looks no further than step {last_seen}"
             );
-            Diagnostic::warning(message)
-                .with_code(DiagnosticKind::IdlePerturbation.code())
+            DiagnosticKind::IdlePerturbation.unplaced(message)
                 .with_note(note)
                 .with_help("let the distance look further ahead with `\\G[a, b]`, or let the perturbation act sooner")
         })

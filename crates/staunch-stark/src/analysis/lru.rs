@@ -62,7 +62,8 @@ impl<K: Eq + Hash, T: Clone> Lru<K, T> {
 impl<K: Eq + Hash, T> Halves<K, T> {
     fn insert(&mut self, key: K, value: T, size: Bytes, half: Bytes) {
         if self.size + size > half {
-            (self.older, self.size) = (std::mem::take(&mut self.newer), Bytes(0));
+            self.older = std::mem::take(&mut self.newer);
+            self.size = Bytes(0);
         }
         self.size = self.size + size;
         self.newer.insert(key, (value, size));

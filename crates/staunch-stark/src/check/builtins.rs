@@ -2,6 +2,7 @@ use crate::ir::Op;
 
 /// A built-in function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Builtin {
     /// What it does to reals.
     pub on_reals: Op,

@@ -76,6 +76,7 @@ pub(crate) fn passes(
 
 impl StarkSpecification {
     /// The syntax tree.
+    #[doc(hidden)]
     pub fn tree(&self) -> &Tree {
         &self.tree
     }

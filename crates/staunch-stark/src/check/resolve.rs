@@ -113,7 +113,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn declare(&mut self, namespace: &mut Namespace<'a>, name: NameId, kind: DefKind) {
-        let (text, definition) = (self.text(name), self.define(name, kind));
+        let text = self.text(name);
+        let definition = self.define(name, kind);
         let (first, known_kind) = namespace.entry(text).or_insert((definition, Some(kind)));
         let error = if kind == DefKind::Function && Builtin::named(text).is_some() {
             DiagnosticKind::Duplicate.at(self.span(name), format!("`{text}` is a built-in function"))
@@ -213,7 +214,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn wrong_kind(&self, name: NameId, definition: DefId, noun: &str) -> Diagnostic {
-        let (text, kind) = (self.text(name), self.table.definitions[definition].kind);
+        let text = self.text(name);
+        let kind = self.table.definitions[definition].kind;
         let mut error = DiagnosticKind::WrongKind
             .at(self.span(name), format!("`{text}` is {}, not {noun}", kind.noun()))
             .with_label(self.declared_at(definition), "declared here");
@@ -244,7 +246,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn unknown(&self, name: NameId, noun: &str, candidates: impl Iterator<Item = &'a str>) -> Diagnostic {
-        let (text, span) = (self.text(name), self.span(name));
+        let text = self.text(name);
+        let span = self.span(name);
         let mut error = DiagnosticKind::UnknownName.at(span, format!("`{text}` is not declared as {noun}"));
         error.notes.extend(self.tree.floor_division_note(span).map(String::from));
         error.help = match (text, noun) {
@@ -368,7 +371,8 @@ impl<'a> Resolver<'a> {
         let outer = self.locals.order.len();
         for binding in bindings {
             self.expr(binding.value);
-            let (text, definition) = (self.text(binding.name), self.define(binding.name, DefKind::Local));
+            let text = self.text(binding.name);
+            let definition = self.define(binding.name, DefKind::Local);
             self.locals.bind(text, definition);
             if self.in_environment {
                 self.earlier_lets.bind(text, definition);

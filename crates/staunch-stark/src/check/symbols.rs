@@ -8,6 +8,7 @@ pub type DefId = Id<Definition>;
 
 /// Something that a specification declares.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Definition {
     /// Where it gets its name.
     pub name: NameId,
@@ -18,6 +19,7 @@ pub struct Definition {
 /// What a [`Definition`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each is named for the word that declares it")]
+#[non_exhaustive]
 pub enum DefKind {
     Const,
     Param,
@@ -65,6 +67,7 @@ impl DefKind {
 
 /// What a name means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Symbol {
     /// Something that the specification declares.
     Defined(DefId),

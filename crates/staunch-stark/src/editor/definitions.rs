@@ -101,7 +101,8 @@ impl<'a> Indexer<'a> {
     }
 
     fn declaration(&mut self, declaration: &Node<Declaration>, enums: &[&'a str]) {
-        let (extent, whole) = (declaration.span, || self.excerpt(declaration.span));
+        let extent = declaration.span;
+        let whole = || self.excerpt(declaration.span);
         let (name, definition) = match &declaration.kind {
             Declaration::Const(it) | Declaration::Param(it) => {
                 let keyword = if matches!(declaration.kind, Declaration::Const(_)) { "const" } else { "param" };

@@ -58,7 +58,8 @@ impl Indexer<'_> {
 
     /// A word that the resolver never saw may be the start of a keyword, if it stands where something new begins.
     fn offer_openers(&mut self) {
-        let (mut depth, mut previous) = (0_usize, ";");
+        let mut depth = 0_usize;
+        let mut previous = ";";
         for token in classified(self.text).into_iter().filter(|token| token.kind != Class::Comment) {
             if token.kind == Class::Name && self.index.has_cursor(token.span) && matches!(previous, ";" | "{" | "}") {
                 return self

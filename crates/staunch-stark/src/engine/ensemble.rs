@@ -57,7 +57,7 @@ pub(crate) enum Stage {
 }
 
 /// Some blocks that follow each other, for one thread to work on.
-pub(crate) struct Stretch<'a> {
+pub(crate) struct BlockRange<'a> {
     pub trajectories: Range<usize>,
     columns: &'a mut [u64],
     masks: &'a mut [Mask],
@@ -96,8 +96,8 @@ impl Ensemble {
     fn repeated(&self, tape: &Tape, scale: usize) -> Self {
         let size = tape.block_size();
         let mut copies = Self::new(tape, self.len * scale);
-        let copy = |mut stretch: Stretch<'_>| {
-            for (trajectories, columns, masks) in stretch.blocks(tape) {
+        let copy = |mut range: BlockRange<'_>| {
+            for (trajectories, columns, masks) in range.blocks(tape) {
                 let originals: Vec<_> = trajectories.map(|copy| (copy / scale / size, copy / scale % size)).collect();
                 for (index, column) in columns.chunks_mut(size).enumerate() {
                     for (word, &(block, lane)) in column.iter_mut().zip(&originals) {
@@ -112,23 +112,24 @@ impl Ensemble {
                 }
             }
         };
-        copies.stretches(tape, 256).into_par_iter().for_each(copy);
+        copies.block_ranges(tape, 256).into_par_iter().for_each(copy);
         copies
     }
 
-    /// The whole ensemble, in stretches of `blocks`.
-    pub fn stretches(&mut self, tape: &Tape, blocks: usize) -> Vec<Stretch<'_>> {
-        let whole = Stretch { trajectories: 0..self.len, columns: &mut self.columns, masks: &mut self.masks };
+    /// The whole ensemble, in ranges of so many `blocks`.
+    pub fn block_ranges(&mut self, tape: &Tape, blocks: usize) -> Vec<BlockRange<'_>> {
+        let whole = BlockRange { trajectories: 0..self.len, columns: &mut self.columns, masks: &mut self.masks };
         whole.split(tape, blocks).collect()
     }
 }
 
-impl<'a> Stretch<'a> {
-    fn split(self, tape: &Tape, blocks: usize) -> impl Iterator<Item = Stretch<'a>> {
+impl<'a> BlockRange<'a> {
+    fn split(self, tape: &Tape, blocks: usize) -> impl Iterator<Item = BlockRange<'a>> {
         let Self { trajectories, mut columns, mut masks } = self;
         let size = blocks * tape.block_size();
-        let (words, mask_count) = (size * tape.state_columns, blocks * tape.state_masks);
-        trajectories.clone().step_by(size).map(move |start| Stretch {
+        let words = size * tape.state_columns;
+        let mask_count = blocks * tape.state_masks;
+        trajectories.clone().step_by(size).map(move |start| BlockRange {
             trajectories: start..trajectories.end.min(start + size),
             columns: columns.split_off_mut(..words.min(columns.len())).unwrap_or_default(),
             masks: masks.split_off_mut(..mask_count.min(masks.len())).unwrap_or_default(),
@@ -137,7 +138,7 @@ impl<'a> Stretch<'a> {
 
     /// The trajectories, the columns and the masks of each block.
     pub fn blocks(&mut self, tape: &Tape) -> impl Iterator<Item = (Range<usize>, &mut [u64], &mut [Mask])> {
-        let whole = Stretch { trajectories: self.trajectories.clone(), columns: self.columns, masks: self.masks };
+        let whole = BlockRange { trajectories: self.trajectories.clone(), columns: self.columns, masks: self.masks };
         whole.split(tape, 1).map(|block| (block.trajectories, block.columns, block.masks))
     }
 }

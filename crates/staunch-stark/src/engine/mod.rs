@@ -20,9 +20,9 @@ use crate::arena::Id;
 use crate::eval::{EvalError, Moment, Monitor, Options, Replica, Tuning};
 use crate::ir::{Column, PerturbationId};
 use crate::semantics::constants::Constants;
-use crate::semantics::random::{Place, Stream};
+use crate::semantics::random::{DrawKey, Stream};
 use crate::tape::{self, Dataflow, Output, Routine, Tape, Trap, Worker};
-use ensemble::{Applied, Draws, Ensemble, Numbering, Stage, Stretch};
+use ensemble::{Applied, BlockRange, Draws, Ensemble, Numbering, Stage};
 use timeline::Timelines;
 
 /// The most steps of a pass.
@@ -42,7 +42,7 @@ pub(crate) struct Probe {
 /// One thing that every block does in a pass.
 enum Task {
     /// This and the next hold the step whose state they read.
-    Run(Id<Routine>, Place, u64),
+    Run(Id<Routine>, DrawKey, u64),
     Record(Output, u64),
     EndStep(u64),
 }
@@ -122,7 +122,9 @@ impl Engine {
             if let Some(failure) = failure {
                 return Err(self.error(ensemble, failure));
             }
-            (ensemble.step, ensemble.stage, probes) = (end, Stage::Complete, &probes[count..]);
+            ensemble.step = end;
+            ensemble.stage = Stage::Complete;
+            probes = &probes[count..];
         }
         Ok(())
     }
@@ -180,14 +182,14 @@ impl Engine {
 
         let numbering = ensemble.numbering;
         let mut jobs: Vec<_> =
-            ensemble.stretches(&self.tape, shared).into_iter().map(|stretch| (stretch, Vec::new())).collect();
+            ensemble.block_ranges(&self.tape, shared).into_iter().map(|range| (range, Vec::new())).collect();
         for record in records {
             jobs.iter_mut()
                 .zip(record.chunks_mut(shared * self.tape.block_size()))
                 .for_each(|(job, part)| job.1.push(part));
         }
         let pass = Pass { engine: self, tasks, steps, numbering, earliest_failure: AtomicU64::new(u64::MAX) };
-        let failures = jobs.into_par_iter().filter_map(|(stretch, records)| pass.run(stretch, records));
+        let failures = jobs.into_par_iter().filter_map(|(range, records)| pass.run(range, records));
         failures.min_by_key(|&(step, trajectory, _)| (step, trajectory))
     }
 
@@ -213,11 +215,12 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    fn run(&self, mut stretch: Stretch<'_>, mut records: Vec<&mut [u64]>) -> Option<Failure> {
+    fn run(&self, mut range: BlockRange<'_>, mut records: Vec<&mut [u64]>) -> Option<Failure> {
         let Engine { tape, monitor, tuning, .. } = self.engine;
         let mut worker = Worker::new(tape, tuning.vectors.0);
-        let (first, mut earliest) = (stretch.trajectories.start, None::<Failure>);
-        for (indices, columns, masks) in stretch.blocks(tape) {
+        let first = range.trajectories.start;
+        let mut earliest = None::<Failure>;
+        for (indices, columns, masks) in range.blocks(tape) {
             worker.load(columns, masks, self.numbering.trajectories(indices.clone()));
             let mut records = records.iter_mut();
             for task in self.tasks {

@@ -17,7 +17,8 @@ pub(crate) struct Timelines {
 impl Timelines {
     pub fn new(constants: &Constants) -> Self {
         let nodes = &constants.program.perturbation_nodes;
-        let (mut lengths, mut starts) = (nodes.parallel(0u64), nodes.parallel(Vec::new()));
+        let mut lengths = nodes.parallel(0u64);
+        let mut starts = nodes.parallel(Vec::new());
         let mut first_actions = nodes.parallel(None::<u64>);
         for (id, node) in nodes.iter() {
             lengths[id] = match node {
@@ -68,7 +69,8 @@ impl Timelines {
 /// The atomic perturbations that `roots` are made of.
 pub(crate) fn atomics(ir: &Arenas, roots: impl Iterator<Item = PerturbationRef>) -> Vec<PerturbationRef> {
     // A node's parts come before it, so taking the last first visits each once.
-    let (mut queue, mut atomics) = (roots.collect::<BTreeSet<_>>(), Vec::new());
+    let mut queue = roots.collect::<BTreeSet<_>>();
+    let mut atomics = Vec::new();
     while let Some(node) = queue.pop_last() {
         match &ir.perturbation_nodes[node] {
             PerturbationIr::Atomic { .. } => atomics.push(node),

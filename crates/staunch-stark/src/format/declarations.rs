@@ -43,7 +43,8 @@ impl Printer<'_> {
     fn rows<T>(&mut self, mut rows: Rows, items: impl IntoIterator<Item = T>, write: impl Fn(&mut Self, T)) {
         for item in items {
             self.start_item(&mut rows, true);
-            let (start, has_body) = (self.document.place(), matches!(self.peek(), "if" | "let"));
+            let start = self.document.place();
+            let has_body = matches!(self.peek(), "if" | "let");
             self.group(|printer| printer.node(|printer| write(printer, item)));
             let is_simple = !has_body && !self.text()[..self.written() as usize].ends_with('}');
             let width = self.document.width_since(start).filter(|&width| is_simple && width <= CONVENTIONS.widest_cell);

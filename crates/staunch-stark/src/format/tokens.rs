@@ -19,8 +19,10 @@ pub(super) struct Tokens {
 
 impl Tokens {
     pub fn of(text: &str, tree: &Tree) -> Self {
-        let (mut found, mut comments) = (Self::default(), tree.comments.iter().peekable());
-        let (mut offset, mut on_this_line) = (Source::content_start(text), Vec::new());
+        let mut found = Self::default();
+        let mut comments = tree.comments.iter().peekable();
+        let mut offset = Source::content_start(text);
+        let mut on_this_line = Vec::new();
         loop {
             let span = span_of_token_at(text, offset);
             let is_end = span.start == span.end;

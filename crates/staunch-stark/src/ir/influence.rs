@@ -42,6 +42,7 @@ impl BitOr for ParamSet {
 
 /// What some params can change: by being read, or through a constant, a table or a call.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Influence {
     /// The nominal trajectories: initial values, ranges, controllers and the environment.
     pub dynamics: ParamSet,
@@ -115,7 +116,8 @@ impl<'a> Reader<'a> {
     fn run(ir: &'a Arenas, params: &[SlotId]) -> IdVec<ExprNode, ParamSet> {
         let mut own = ir.slots.parallel(ParamSet::default());
         params.iter().enumerate().for_each(|(position, &slot)| own[slot] = own[slot] | ParamSet::of(position));
-        let (functions, tables) = (ir.functions.parallel(None), ir.tables.parallel(None));
+        let functions = ir.functions.parallel(None);
+        let tables = ir.tables.parallel(None);
         let mut reader = Self { ir, exprs: IdVec::default(), functions, tables };
         for (id, &node) in ir.exprs.iter() {
             let named = match node {

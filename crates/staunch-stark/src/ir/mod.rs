@@ -157,6 +157,7 @@ pub struct ExprList {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum ExprNode {
     Literal(Value),
     Slot(SlotId),
@@ -198,6 +199,7 @@ pub enum ExprNode {
 
 /// The body of a function.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum StmtNode {
     Return(ExprRef),
     If { condition: ExprRef, then: StmtRef, otherwise: StmtRef },
@@ -205,6 +207,7 @@ pub enum StmtNode {
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum CommandNode {
     Assign(Update),
     /// Sets a slot for the commands that follow.
@@ -230,6 +233,7 @@ pub enum CommandNode {
 
 /// A buffered assignment. The value has the variable's type.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Update {
     pub target: SlotId,
     pub guard: Option<ExprRef>,
@@ -238,6 +242,7 @@ pub struct Update {
 
 /// `[from, to]`: two constant numbers.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Interval {
     pub from: ExprRef,
     pub to: ExprRef,
@@ -245,6 +250,7 @@ pub struct Interval {
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum PerturbationIr {
     /// `delay` idle slots, then one that runs `action`.
     Atomic { action: CommandRef, delay: ExprRef },
@@ -282,6 +288,7 @@ impl PerturbationIr {
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum DistanceIr {
     Atom(Direction, PenaltyId),
     Min(DistanceRef, DistanceRef),
@@ -305,6 +312,7 @@ impl DistanceIr {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum FormulaIr {
     Constant(bool),
     Atom(Atom),
@@ -328,6 +336,7 @@ impl FormulaIr {
 
 /// `\D[distance, perturbation] relation threshold`
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Atom {
     pub distance: DistanceId,
     pub perturbation: PerturbationId,
@@ -336,6 +345,7 @@ pub struct Atom {
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct SlotInfo {
     pub name: String,
     pub ty: Type,
@@ -344,6 +354,7 @@ pub struct SlotInfo {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SlotKind {
     Variable,
     Const,
@@ -353,12 +364,14 @@ pub enum SlotKind {
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct EnumInfo {
     pub name: String,
     pub values: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct VariableInfo {
     pub slot: SlotId,
     pub range: Option<Interval>,
@@ -366,6 +379,7 @@ pub struct VariableInfo {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct GlobalInit {
     pub slot: SlotId,
     pub value: ExprRef,
@@ -373,6 +387,7 @@ pub struct GlobalInit {
 
 /// A constant table.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct TableIr {
     pub name: String,
     pub ty: Type,
@@ -381,6 +396,7 @@ pub struct TableIr {
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct FunctionIr {
     pub name: String,
     pub parameters: Vec<SlotId>,
@@ -389,6 +405,7 @@ pub struct FunctionIr {
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct ComponentIr {
     pub name: String,
     pub states: Vec<IrStateId>,
@@ -397,6 +414,7 @@ pub struct ComponentIr {
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct StateIr {
     pub name: String,
     pub body: CommandRef,
@@ -413,6 +431,7 @@ pub struct StateIr {
 
 /// A declaration that can be asked for by name.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Declared<Root> {
     pub name: String,
     pub root: Root,

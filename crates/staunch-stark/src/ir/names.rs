@@ -6,6 +6,7 @@ use staunch_core::Diagnostic;
 use staunch_core::suggest::did_you_mean;
 
 use super::{Arenas, Declared, DistanceId, FormulaId, PenaltyId, PerturbationId, SlotId};
+use crate::DiagnosticKind;
 use crate::Type;
 use crate::arena::{Arena, Id};
 
@@ -53,7 +54,8 @@ impl Arenas {
             return Ok(found);
         }
         let names: Vec<_> = candidates.map(|(candidate, _)| candidate).collect();
-        let mut error = Diagnostic::error(format!("the model has no {noun} named `{name}`")).with_code("K0501");
+        let mut error = Diagnostic::error(format!("the model has no {noun} named `{name}`"))
+            .with_code(DiagnosticKind::NoSuchDeclaration.code());
         if (1..=MOST_LISTED).contains(&names.len()) {
             error = error.with_note(format!("it has `{}`", names.join("`, `")));
         }

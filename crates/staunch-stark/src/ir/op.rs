@@ -2,6 +2,7 @@ use super::Relation;
 
 /// An operation on numbers of known types. Those without a prefix take reals. Enum values compare as ints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Op {
     IntAdd,
     IntSubtract,

@@ -3,6 +3,7 @@
 use staunch_core::{Diagnostic, Diagnostics};
 
 use super::{IrProgram, NameError, SlotId, SlotKind};
+use crate::DiagnosticKind;
 use crate::eval::EvalError;
 use crate::semantics::constants::Constants;
 use crate::{Type, Value};
@@ -73,7 +74,8 @@ impl IrProgram {
 
     /// Every param with its value, in source order.
     pub fn params(&self) -> Result<Vec<(SlotId, Value)>, EvalError> {
-        let (constants, slots) = (Constants::evaluate(self)?, self.globals.iter().map(|global| global.slot));
+        let constants = Constants::evaluate(self)?;
+        let slots = self.globals.iter().map(|global| global.slot);
         let params = slots.filter(|&slot| self.slots[slot].kind == SlotKind::Param);
         Ok(params.map(|slot| (slot, constants.global(slot))).collect())
     }
@@ -86,14 +88,17 @@ impl IrProgram {
         };
         if of_kind(SlotKind::Const).any(|(constant, _)| constant == name) {
             let error = Diagnostic::error(format!("`{name}` is a constant, so it cannot be overridden"));
-            return Err(NameError(error.with_code("K0502").with_help("declare it with `param`").into()));
+            return Err(NameError(
+                error.with_code(DiagnosticKind::WrongOverride.code()).with_help("declare it with `param`").into(),
+            ));
         }
         self.find("param", name, of_kind(SlotKind::Param))
     }
 
     /// The error for a `value`, as its author wrote it, that the param in `slot` cannot take.
     pub fn wrong_value(&self, slot: SlotId, value: &str) -> NameError {
-        let (ty, real) = (self.slots[slot].ty, value.parse::<f64>().ok());
+        let ty = self.slots[slot].ty;
+        let real = value.parse::<f64>().ok();
         let expected = match ty {
             Type::Int => "an int".into(),
             Type::Real if real.is_some() => "a finite number".into(),
@@ -102,7 +107,9 @@ impl IrProgram {
             Type::Enum(id) => format!("one of `{}`", self.enums[id].values.join("`, `")),
         };
         let error = Diagnostic::error(format!("the param `{}` takes {expected}, not `{value}`", self.slots[slot].name));
-        let mut error = error.with_code("K0502").with_note("a param keeps the type of its initial value");
+        let mut error = error
+            .with_code(DiagnosticKind::WrongOverride.code())
+            .with_note("a param keeps the type of its initial value");
         if ty == Type::Int && real.is_some() && value.contains('.') {
             error = error.with_help("for a real param, write that value with a point, as in `1.0`");
         }

@@ -81,7 +81,8 @@ impl Arenas {
                 }
                 ExprNode::Call { function, arguments, .. } => {
                     within(function, &self.functions)?;
-                    let (parameters, arguments) = (&self.functions[function].parameters, self.list(arguments));
+                    let parameters = &self.functions[function].parameters;
+                    let arguments = self.list(arguments);
                     ensure(parameters.len() == arguments.len(), || format!("the call {id:?} has the wrong arity"))?;
                     for (&parameter, &argument) in parameters.iter().zip(arguments) {
                         self.stored(parameter, argument, &[SlotKind::Local])?;
@@ -133,7 +134,8 @@ impl Arenas {
         }
         for (id, function) in self.functions.iter() {
             within(function.body, &self.stmts)?;
-            let (mut stmts, mut exprs) = (vec![function.body], Vec::new());
+            let mut stmts = vec![function.body];
+            let mut exprs = Vec::new();
             while let Some(stmt) = stmts.pop() {
                 exprs.push(match self.stmts[stmt] {
                     StmtNode::Return(value) => self.typed(value, function.result).map(|()| value)?,

@@ -86,7 +86,8 @@ impl<Node: Copy> Window<Node> {
         step: u64,
         offsets: RangeInclusive<u64>,
     ) -> Result<E::Value, EvalError> {
-        let (mut first, last) = (step + offsets.start(), step + offsets.end());
+        let mut first = step + offsets.start();
+        let last = step + offsets.end();
         evaluator.memo(self.node).start_window(first);
         let mut whole = Stretch::EMPTY;
         while first < last {

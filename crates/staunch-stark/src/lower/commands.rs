@@ -47,7 +47,9 @@ impl Lowerer<'_> {
             while let Some((state, followed)) = path.pop() {
                 if let Some(&target) = self.ir.states[state].execs.get(followed) {
                     path.push((state, followed + 1));
-                    path.extend(is_new(target).then_some((target, 0)));
+                    if is_new(target) {
+                        path.push((target, 0));
+                    }
                 } else {
                     rank -= 1;
                     self.ir.states[state].rank = rank;

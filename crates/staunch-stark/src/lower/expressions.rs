@@ -87,7 +87,8 @@ impl Lowerer<'_> {
     }
 
     pub fn expr(&mut self, expr: ExprId) -> ExprRef {
-        let (ty, span) = (self.types.of_expr(expr), self.tree.exprs[expr].span);
+        let ty = self.types.of_expr(expr);
+        let span = self.tree.exprs[expr].span;
         deeper(|| match (&self.tree.exprs[expr].kind, ty) {
             (&Expr::Parenthesised(inner) | &Expr::Unary(UnaryOperator::Plus, inner), Some(_)) => self.expr(inner),
             (kind, _) => {
@@ -95,7 +96,9 @@ impl Lowerer<'_> {
                 let lowered = self.push(node.unwrap_or(ExprNode::Invalid), ty.unwrap_or(Type::Real), span);
                 if self.in_step {
                     self.ir.step_operations += 1;
-                    self.step_calls.extend(matches!(node, Some(ExprNode::Call { .. })).then_some(lowered));
+                    if matches!(node, Some(ExprNode::Call { .. })) {
+                        self.step_calls.push(lowered);
+                    }
                 }
                 lowered
             }

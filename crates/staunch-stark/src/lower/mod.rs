@@ -100,7 +100,8 @@ impl<'a> Lowerer<'a> {
             Some(DefKind::Param) => SlotKind::Param,
             _ => SlotKind::Local,
         };
-        let (ty, span) = (self.declared_type(name), self.tree.names[name].span);
+        let ty = self.declared_type(name);
+        let span = self.tree.names[name].span;
         let slot = self.ir.slots.push(SlotInfo { name: self.text(name), ty, kind, span });
         self.record(name, slot);
         slot

@@ -180,7 +180,8 @@ impl<'a> Checker<'a> {
     }
 
     fn interval(&mut self, interval: Interval, end: fn(&mut Self, ExprRef) -> Checked<Value>) -> Checked<()> {
-        let (from, to) = (end(self, interval.from)?, end(self, interval.to)?);
+        let from = end(self, interval.from)?;
+        let to = end(self, interval.to)?;
         let is_ordered = match (from, to) {
             (Value::Int(from), Value::Int(to)) => from <= to,
             _ => from.to_real() <= to.to_real(),

@@ -3,6 +3,7 @@ use std::fmt;
 use staunch_core::limits::Bytes;
 use staunch_core::{Diagnostic, Format, Sources, Span};
 
+use crate::DiagnosticKind;
 use crate::limits::{MAX_CONSTANT_OPERATIONS, MAX_EXECS, MAX_INSTRUCTIONS, MAX_STEP, MAX_TRAJECTORIES};
 
 /// Why a run stopped, or could not start.
@@ -117,27 +118,31 @@ pub enum MemoryCause {
 impl EvalErrorKind {
     /// The code that its diagnostics carry.
     pub fn code(self) -> &'static str {
+        self.class().code()
+    }
+
+    fn class(self) -> DiagnosticKind {
         match self {
-            Self::IntOverflow => "K0301",
-            Self::DivisionByZero => "K0302",
-            Self::NegativeVariance => "K0303",
-            Self::NanAssigned => "K0304",
-            Self::NoIntHolds => "K0305",
-            Self::PenaltyNotFinite => "K0306",
-            Self::TooManyExecs => "K0307",
-            Self::OutsideTable(_) | Self::IndexNotWhole => "K0308",
-            Self::NotWhole(_) => "K0311",
-            Self::Negative(_) => "K0312",
-            Self::Empty(..) => "K0313",
-            Self::WeightSum(_) => "K0314",
-            Self::NanThreshold => "K0315",
-            Self::ConstantTooCostly => "K0401",
-            Self::ModelTooLarge => "K0402",
-            Self::StepTooFar(_) => "K0403",
-            Self::TooManyTrajectories | Self::OutOfMemory { .. } => "K0404",
-            Self::Cancelled | Self::OutOfFuel => "K0405",
+            Self::IntOverflow => DiagnosticKind::IntOverflow,
+            Self::DivisionByZero => DiagnosticKind::DivisionByZero,
+            Self::NegativeVariance => DiagnosticKind::NegativeVariance,
+            Self::NanAssigned => DiagnosticKind::NanAssigned,
+            Self::NoIntHolds => DiagnosticKind::NoIntHolds,
+            Self::PenaltyNotFinite => DiagnosticKind::PenaltyNotFinite,
+            Self::TooManyExecs => DiagnosticKind::TooManyExecs,
+            Self::OutsideTable(_) | Self::IndexNotWhole => DiagnosticKind::WrongIndex,
+            Self::NotWhole(_) => DiagnosticKind::NotWhole,
+            Self::Negative(_) => DiagnosticKind::Negative,
+            Self::Empty(..) => DiagnosticKind::Empty,
+            Self::WeightSum(_) => DiagnosticKind::WeightSum,
+            Self::NanThreshold => DiagnosticKind::NanThreshold,
+            Self::ConstantTooCostly => DiagnosticKind::ConstantTooCostly,
+            Self::ModelTooLarge => DiagnosticKind::ModelTooLarge,
+            Self::StepTooFar(_) => DiagnosticKind::StepTooFar,
+            Self::TooManyTrajectories | Self::OutOfMemory { .. } => DiagnosticKind::RequestTooLarge,
+            Self::Cancelled | Self::OutOfFuel => DiagnosticKind::Stopped,
             Self::EmptySampleSet | Self::InvalidConfidence | Self::OneResample | Self::ConflictingOptions(..) => {
-                "K0503"
+                DiagnosticKind::WrongOptions
             }
         }
     }

@@ -86,7 +86,7 @@ fn decompose(x: f64) -> (f64, f64) {
 }
 
 #[inline(always)]
-fn log_of_parts((twos, mantissa): (f64, f64)) -> f64 {
+fn log_of_parts(twos: f64, mantissa: f64) -> f64 {
     // With s = f/(2+f), log(1+f) = 2·atanh(s) = f − f²/2 + s·(f²/2 + s²·P(s²)).
     let f = mantissa - 1.0;
     let s = f / (2.0 + f);
@@ -102,13 +102,15 @@ fn log_of_parts((twos, mantissa): (f64, f64)) -> f64 {
 /// The logarithm of a positive `x` that is finite and not subnormal.
 #[inline(always)]
 pub(crate) fn log_of_normal(x: f64) -> f64 {
-    log_of_parts(decompose_normal(x))
+    let (twos, mantissa) = decompose_normal(x);
+    log_of_parts(twos, mantissa)
 }
 
 /// The natural logarithm.
 #[inline(always)]
 pub fn log(x: f64) -> f64 {
-    let finite = log_of_parts(decompose(x));
+    let (twos, mantissa) = decompose(x);
+    let finite = log_of_parts(twos, mantissa);
     let positive = if x < f64::INFINITY { finite } else { x };
     let other = if x == 0.0 { f64::NEG_INFINITY } else { f64::NAN };
     if x > 0.0 { positive } else { other }
@@ -121,7 +123,8 @@ fn extended_log(x: f64) -> (f64, f64) {
 
     // log m = 2s + ⅔s³ + s⁵·P(s²), with s = (m−1)/(m+1). The head of s has 17 bits, so its cube is exact.
     let (twos, mantissa) = decompose(x);
-    let (above, below) = (mantissa + 1.0, mantissa - 1.0);
+    let above = mantissa + 1.0;
+    let below = mantissa - 1.0;
     let inverse = 1.0 / above;
     let head = leading(below * inverse, 17);
     let above_head = leading(above, 26);
@@ -148,7 +151,8 @@ fn extended_log(x: f64) -> (f64, f64) {
 #[inline(always)]
 pub(crate) fn quick_pow(x: f64, y: f64) -> (f64, bool) {
     let (log, log_rest) = extended_log(x.abs());
-    let (log_head, y_head) = (leading(log, 26), leading(y, 26));
+    let log_head = leading(log, 26);
+    let y_head = leading(y, 26);
     let (product, lost) = exact_sum(y_head * log_head, (y - y_head) * log_head + y * ((log - log_head) + log_rest));
     let of_zero = if y > 0.0 { -1000.0 } else { y * f64::MIN };
     let product = if x == 0.0 { of_zero } else { product };
@@ -220,7 +224,8 @@ pub fn cos(x: f64) -> f64 {
 /// `a % b`, and whether that is exact, which it is unless the quotient is large or was rounded up.
 #[inline(always)]
 pub fn quick_remainder(a: f64, b: f64) -> (f64, bool) {
-    let (dividend, divisor) = (a.abs(), b.abs());
+    let dividend = a.abs();
+    let divisor = b.abs();
     let quotient = (dividend / divisor).trunc();
     // Each part of the divisor has so few bits that its product with the quotient is exact, and so is each difference.
     let upper = f64::from_bits(divisor.to_bits() & (u64::MAX << 27));

@@ -3,7 +3,7 @@
 //! A draw depends on the seed, the stream, the step, the site and the trajectory, never on earlier draws. A running
 //! generator would give other results whenever threads split the samples differently, or an optimisation dropped a draw.
 //!
-//! The generator is SplitMix64 (Steele, Lea and Flood, OOPSLA 2014), which can jump to any index. A [`Place`] is hashed
+//! The generator is SplitMix64 (Steele, Lea and Flood, OOPSLA 2014), which can jump to any index. A [`DrawKey`] is hashed
 //! to its seed, once for a whole column, and sample `i` takes its `i`th number.
 
 use crate::ir::Site;
@@ -61,20 +61,20 @@ impl Stream {
     }
 
     /// The start of the work that computes `step`.
-    pub fn at(self, step: u64) -> Place {
-        Place(split_mix(self.0, step))
+    pub fn at(self, step: u64) -> DrawKey {
+        DrawKey(split_mix(self.0, step))
     }
 }
 
-/// Where in a run a number is drawn: a step of a stream, a thread, a round of its turn, the calls, and the draw itself.
+/// The key of a draw. It says where in a run the number is drawn: a step of a stream, a thread, a round of its turn, the calls, and the draw itself.
 ///
 /// It is the sum of a hash for each part, so the compiler can add up what it knows and the machine adds the rest. A sum
 /// forgets the order of its parts. That is safe for calls, because nothing is recursive, and for loops, because each
 /// [`Loop`] counts its rounds with a hash of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Place(u64);
+pub struct DrawKey(u64);
 
-impl Place {
+impl DrawKey {
     #[inline(always)]
     pub(crate) fn join(self, other: Self) -> Self {
         Self(self.0.wrapping_add(other.0))

@@ -44,7 +44,8 @@ impl Pair<'_> {
     }
 
     fn distance(&self) -> f64 {
-        let (factor, bits) = (self.factor(), self.counted_bits());
+        let factor = self.factor();
+        let bits = self.counted_bits();
         let groups = self.nominal.iter().zip(self.perturbed.chunks(self.perturbed.len() / self.nominal.len()));
         let rises = groups.flat_map(|(x, ys)| ys.iter().map(move |y| rise(x * factor, y * factor, bits)));
         rises.fold(Sum::default(), Sum::add).mean(self.perturbed.len()) / factor.abs()
@@ -233,7 +234,8 @@ fn total_rises<const LANES: usize>(
         let end = nominal.len().min(start + TILE.div_ceil(scale));
         for (total, [x_ranks, y_ranks]) in totals.iter_mut().zip(resamples) {
             for (&x_rank, y_ranks) in x_ranks[start..end].iter().zip(y_ranks[start * scale..].chunks_exact(scale)) {
-                let (x, mut sum) = (&nominal[x_rank as usize], [0.0; LANES]);
+                let x = &nominal[x_rank as usize];
+                let mut sum = [0.0; LANES];
                 for &y_rank in y_ranks {
                     let y = &perturbed[y_rank as usize];
                     for lane in 0..LANES {

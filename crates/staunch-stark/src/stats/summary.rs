@@ -28,10 +28,12 @@ impl Summary {
         }
         let (mean, sd) = mean_and_deviation(&values);
         // Each selection leaves the smaller values before it, so the next has less to look at.
-        let (last, mut unordered) = (values.len() - 1, values.len());
+        let last = values.len() - 1;
+        let mut unordered = values.len();
         let keys = to_keys(&mut values);
         let [p95, p50, p05] = [95, 50, 5].map(|percent| {
-            let (index, hundredths) = (last * percent / 100, last * percent % 100);
+            let index = last * percent / 100;
+            let hundredths = last * percent % 100;
             let (below, &mut above, _) = keys[..unordered].select_nth_unstable(index + 1);
             unordered = index + 2;
             let [below, above] = [below.iter().copied().fold(i64::MIN, i64::max), above].map(from_key);

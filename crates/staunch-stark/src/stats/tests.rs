@@ -71,7 +71,7 @@ impl Family {
         (0..pairs).map(pair).unzip()
     }
 
-    fn intervals(&self, (x, y): (&[f64], &[f64]), risk: f64, looks: Looks) -> [Ci; 3] {
+    fn intervals(&self, x: &[f64], y: &[f64], risk: f64, looks: Looks) -> [Ci; 3] {
         let risks = Ends::both(Risk::new(risk));
         Direction::ALL.map(|direction| PairedEstimate::new(x, y, direction, self.support).interval(risks, looks))
     }
@@ -87,7 +87,7 @@ fn assert_covers(family: &Family, sizes: &[u64], trials: u64, risk: f64) {
     let looks = Looks { count: sizes.len(), most_samples: sizes[sizes.len() - 1] };
     let trial = |seed| {
         let (x, y) = family.sample(looks.most_samples, seed);
-        let look = |&size: &u64| family.intervals((&x[..size as usize], &y[..size as usize]), risk, looks);
+        let look = |&size: &u64| family.intervals(&x[..size as usize], &y[..size as usize], risk, looks);
         sizes.iter().map(look).collect()
     };
     let results: Vec<Vec<[Ci; 3]>> = (0..trials).into_par_iter().map(trial).collect();
@@ -128,7 +128,7 @@ fn the_risk_covers_all_the_looks_at_a_growing_sample() {
 fn intervals_close_in_on_the_truth() {
     for family in families() {
         let (x, y) = family.sample(100_000, 1);
-        let intervals = family.intervals((&x, &y), 0.025, Looks::once(100_000));
+        let intervals = family.intervals(&x, &y, 0.025, Looks::once(100_000));
         for (ci, direction) in intervals.into_iter().zip(Direction::ALL) {
             let truth = family.truth(direction);
             let allowed = if family.support.width == 1.0 { 0.012 } else { 0.04 };

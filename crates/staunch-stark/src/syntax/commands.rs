@@ -21,7 +21,8 @@ impl Parser<'_> {
                 parser.expect(Kind::Semicolon)?;
                 Body::Return(value)
             } else if parser.eat(Kind::If) {
-                let (condition, then) = (parser.condition()?, parser.body()?);
+                let condition = parser.condition()?;
+                let then = parser.body()?;
                 parser.expect(Kind::Else).map_err(|error| error.with_note("a function returns on every path"))?;
                 Body::If { condition, then, otherwise: parser.body()? }
             } else if parser.eat(Kind::Let) {
@@ -73,7 +74,8 @@ impl Parser<'_> {
 
     fn if_command(&mut self, context: Context) -> Parse<Command> {
         self.take();
-        let (condition, then) = (self.condition()?, self.branch(context)?);
+        let condition = self.condition()?;
+        let then = self.branch(context)?;
         let otherwise = match self.eat(Kind::Else) {
             false => None,
             true if self.peek() == Kind::If => Some(self.command(context)?),

@@ -123,7 +123,8 @@ impl Parser<'_> {
 
     fn not_a_declaration(&mut self) -> Box<Diagnostic> {
         use Kind::*;
-        let (error, first) = (self.unexpected("a declaration"), self.token());
+        let error = self.unexpected("a declaration");
+        let first = self.token();
         let help = match (first.kind, self.text(first.span)) {
             (Name, "load") => Some("this looks like a script, not a model; run it with `staunch shell`".into()),
             (Int | Real | Bool | Boolean, _) => Some("a variable is declared inside `variables { … }`".into()),
@@ -178,7 +179,8 @@ impl Parser<'_> {
     }
 
     fn variable(&mut self) -> Parse<Variable> {
-        let (ty, has_no_name) = (self.type_name()?, self.peek() == Kind::Equals);
+        let ty = self.type_name()?;
+        let has_no_name = self.peek() == Kind::Equals;
         let name = self.name().map_err(|error| match has_no_name {
             true => error.with_help("a variable has a type and a name, as in `real x = 0;`").into(),
             false => error,

@@ -4,7 +4,7 @@ pub mod ast;
 mod commands;
 mod declarations;
 mod expressions;
-mod habits;
+mod foreign_syntax_hints;
 mod lexer;
 mod parser;
 mod temporal;
@@ -25,7 +25,8 @@ pub(crate) fn span_of_token_at(source: &str, offset: usize) -> Span {
 /// The tokens and comments of `source`, for an editor. It takes a parse to know which `//` starts a comment.
 pub(crate) fn classified(source: &str) -> Vec<Token> {
     let comments = UntypedStarkSpecification::parse_recovering(source).tree.comments;
-    let (mut comments, mut offset) = (comments.into_iter().peekable(), Source::content_start(source));
+    let mut comments = comments.into_iter().peekable();
+    let mut offset = Source::content_start(source);
     let tokens = std::iter::from_fn(|| {
         let lexer::Token { kind, span } = lexer::token_at(source, offset);
         let comment = comments.next_if(|comment| comment.start == span.start);
@@ -69,7 +70,8 @@ impl UntypedStarkSpecification {
         }
         let (mut tree, errors) = parser::Parser::new(source).specification();
         let divisions = tree.floor_divisions.iter().copied();
-        tree.comment_like_divisions = divisions.filter(|&span| habits::reads_like_a_comment(source, span)).collect();
+        tree.comment_like_divisions =
+            divisions.filter(|&span| foreign_syntax_hints::reads_like_a_comment(source, span)).collect();
         log::debug!("parsed {} declarations, with {} errors", tree.declarations.len(), errors.len());
         Self { tree, errors }
     }
@@ -80,6 +82,7 @@ impl UntypedStarkSpecification {
     }
 
     /// The syntax tree, with the comments.
+    #[doc(hidden)]
     pub fn tree(&self) -> &ast::Tree {
         &self.tree
     }

@@ -5,7 +5,7 @@ use staunch_core::parsing::{Depth, Descent, LONE_CR_HELP, Parse};
 use staunch_core::{Diagnostic, FileId, Source, Span};
 
 use super::ast::{Name, NameId, Node, Tree};
-use super::habits;
+use super::foreign_syntax_hints;
 use super::lexer::{Kind, Token, line_end, token_at};
 use crate::DiagnosticKind;
 use crate::limits::{MAX_DEPTH, MAX_NAME};
@@ -101,11 +101,14 @@ impl<'a> Parser<'a> {
 
     /// Runs `parse`, and goes back to where it began if it gives nothing.
     pub fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let (cursor, depth) = (self.cursor, self.depth);
-        let (comments, divisions) = (self.tree.comments.len(), self.tree.floor_divisions.len());
+        let cursor = self.cursor;
+        let depth = self.depth;
+        let comments = self.tree.comments.len();
+        let divisions = self.tree.floor_divisions.len();
         let parsed = parse(self);
         if parsed.is_none() {
-            (self.cursor, self.depth) = (cursor, depth);
+            self.cursor = cursor;
+            self.depth = depth;
             self.tree.comments.truncate(comments);
             self.tree.floor_divisions.truncate(divisions);
         }
@@ -245,7 +248,9 @@ impl<'a> Parser<'a> {
             _ => {
                 let error =
                     DiagnosticKind::Syntax.at(span, format!("expected {expected}, found `{}`", self.text(span)));
-                match habits::help(self.text(previous.span), self.text(span), expected).filter(|_| division.is_none()) {
+                match foreign_syntax_hints::help(self.text(previous.span), self.text(span), expected)
+                    .filter(|_| division.is_none())
+                {
                     Some(help) => error.with_help(help),
                     None if expected == "`;`" && self.text(previous.span.to(span)).contains('\n') => {
                         error.with_label(previous.span, "a `;` may be missing after this")

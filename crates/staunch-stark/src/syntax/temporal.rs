@@ -84,7 +84,8 @@ impl Parser<'_> {
         let target = self.name()?;
         // In an expression `x<-1` compares, so the arrow is two tokens that touch.
         let arrow = self.attempt(|parser| {
-            let (less, minus) = (parser.take(), parser.take());
+            let less = parser.take();
+            let minus = parser.take();
             ((less.kind, minus.kind, less.span.end) == (Kind::Less, Kind::Minus, minus.span.start)).then_some(())
         });
         arrow.ok_or_else(|| self.unexpected("`<-`"))?;

@@ -5,7 +5,7 @@ use std::fmt;
 use foldhash::{HashMap, HashSet};
 
 use super::bounds::Bounds;
-use super::builder::{ALL, COUNTERS, Draft, NONE, Reg, Register, Role};
+use super::builder::{ALL, COUNTERS, NONE, Reg, Register, Role, VirtualRoutine};
 use super::{Action, Entries, FIXED_MASKS, Instruction, Output, Routine, Table, Tape, Trap};
 use crate::arena::{Arena, IdVec};
 
@@ -17,18 +17,20 @@ const MASKS: usize = 1;
 
 pub(super) fn assemble(
     registers: &Arena<Register>,
-    drafts: IdVec<Routine, Draft>,
+    drafts: IdVec<Routine, VirtualRoutine>,
     traps: Arena<Trap>,
     tables: Arena<Table>,
     entries: Entries<Reg>,
     width: usize,
 ) -> Tape {
+    // 1. Find the registers that the optimised code still uses.
     let mut is_used = registers.parallel(false);
     let instructions = drafts.values().flat_map(|draft| &draft.code);
     let used = instructions.flat_map(|instruction| instruction.operands.into_iter().chain([instruction.target]));
     used.chain(entries.outputs.iter().map(|output| output.column)).for_each(|register| is_used[register] = true);
     let used = || registers.iter().filter(|&(id, _)| is_used[id]);
 
+    // 2. Give each constant its chunk.
     let mut assembler =
         Assembler { registers, numbers: registers.parallel(0), instructions: Vec::new(), constants: Vec::new(), width };
     for (id, register) in used() {
@@ -37,7 +39,11 @@ pub(super) fn assemble(
             assembler.constants.push(bits);
         }
     }
-    (assembler.numbers[NONE], assembler.numbers[ALL], assembler.numbers[COUNTERS]) = (0, 1, 0);
+
+    // 3. Number the fixed registers, then the state, then the registers that routines share.
+    assembler.numbers[NONE] = 0;
+    assembler.numbers[ALL] = 1;
+    assembler.numbers[COUNTERS] = 0;
     let fixed: Counts = [1, FIXED_MASKS];
     let mut number_all = |role, mut next: Counts| {
         used().filter(|(_, register)| register.role == role).for_each(|(id, _)| assembler.number(id, &mut next));
@@ -46,7 +52,8 @@ pub(super) fn assemble(
     let after_state = number_all(Role::State, fixed);
     let after_shared = number_all(Role::Shared, after_state);
 
-    // Only a function runs while another routine's temporaries are alive, so the others can all share theirs.
+    // 4. Allocate the temporaries of each routine. The entry routines never run at the same time, so they all use the same
+    //    registers. A function runs while its caller's temporaries are alive, so it gets registers of its own.
     let mut routines = drafts.parallel(Routine(0..0));
     let mut end = after_shared;
     for functions in [false, true] {
@@ -115,7 +122,8 @@ impl Assembler<'_> {
         let mut deaths = self.deaths(code).into_iter().peekable();
         let mut born = HashSet::default();
         let mut free = [Vec::new(), Vec::new()];
-        let (mut skips, mut loop_start) = (Vec::new(), 0);
+        let mut skips = Vec::new();
+        let mut loop_start = 0;
         for (index, &Instruction { mut action, target, operands }) in code.iter().enumerate() {
             while let Some((_, dead)) = deaths.next_if(|&(death, _)| death <= index) {
                 free[self.file(dead)].push(self.numbers[dead]);
@@ -144,7 +152,7 @@ impl Assembler<'_> {
         next
     }
 
-    /// For each temporary, the first instruction whose target may take its register; in order.
+    /// Live ranges: for each temporary, the index of the first instruction that may reuse its register. Sorted by index.
     fn deaths(&self, code: &[Instruction<Reg>]) -> Vec<(usize, Reg)> {
         let mut lives: HashMap<Reg, (usize, usize)> = HashMap::default();
         let mut loop_end = None;

@@ -23,9 +23,9 @@ pub(super) struct Columns<'a> {
     pub constants: usize,
 }
 
-/// A way to go through the samples of a block.
-pub(super) trait Way: Copy {
-    /// Whether it takes only some of them.
+/// The samples of a block that an instruction is run for: all of them, or a [sparse](super::sparse) few.
+pub(super) trait LaneSet: Copy {
+    /// Whether it leaves some samples out.
     const IS_SPARSE: bool;
 
     fn lanes<'a>(self, columns: Columns<'a>, masks: &'a mut [Mask], instruction: &'a Instruction<u32>) -> impl Lanes;
@@ -36,20 +36,21 @@ pub(super) trait Way: Copy {
 
 /// All `len` samples, a vector at a time.
 #[derive(Clone, Copy)]
-pub(super) struct All<S> {
+pub(super) struct DenseLanes<S> {
     pub simd: S,
     pub len: usize,
 }
 
-impl<S: Simd> All<S> {
+impl<S: Simd> DenseLanes<S> {
     #[inline(always)]
     fn block<'a>(self, columns: Columns<'a>, masks: &'a mut [Mask], instruction: &'a Instruction<u32>) -> Block<'a, S> {
-        let (Self { simd, len }, Columns { chunks, constants }) = (self, columns);
+        let Self { simd, len } = self;
+        let Columns { chunks, constants } = columns;
         Block { simd, chunks, masks, constants, len, width: len.div_ceil(CHUNK), instruction }
     }
 }
 
-impl<S: Simd> Way for All<S> {
+impl<S: Simd> LaneSet for DenseLanes<S> {
     const IS_SPARSE: bool = false;
 
     #[inline(always)]
@@ -140,7 +141,8 @@ impl<'a, S: Simd> Block<'a, S> {
         let mut mask = self.masks[self.instruction.operands[0] as usize];
         let columns = self.operands(1);
         for (index, target) in self.target() {
-            let ([then, otherwise], mut result) = (read(&columns, index), [0; CHUNK]);
+            let [then, otherwise] = read(&columns, index);
+            let mut result = [0; CHUNK];
             for lane in 0..CHUNK {
                 result[lane] = std::hint::select_unpredictable(
                     mask as u64 & (1 << lane) != 0,
@@ -159,7 +161,8 @@ impl<S: Simd> Lanes for Block<'_, S> {
     fn map<T: Word, R: Word, const N: usize>(self, function: impl Fn([T; N]) -> R) {
         let columns = self.operands(0);
         for (index, target) in self.target() {
-            let (inputs, mut result) = (read(&columns, index), [0; CHUNK]);
+            let inputs = read(&columns, index);
+            let mut result = [0; CHUNK];
             for (position, result) in result.iter_mut().enumerate() {
                 *result = function(lane(&inputs, position)).to_word();
             }
@@ -187,7 +190,9 @@ impl<S: Simd> Lanes for Block<'_, S> {
     ) {
         let columns = self.operands(0);
         for (index, target) in self.target() {
-            let (inputs, mut result, mut all_hold) = (read(&columns, index), [0; CHUNK], true);
+            let inputs = read(&columns, index);
+            let mut result = [0; CHUNK];
+            let mut all_hold = true;
             for (position, result) in result.iter_mut().enumerate() {
                 let (value, holds) = quick(lane(&inputs, position));
                 *result = value.to_word();
@@ -204,7 +209,8 @@ impl<S: Simd> Lanes for Block<'_, S> {
     fn test<T: Word, const N: usize>(self, test: impl Fn([T; N]) -> bool) {
         let (columns, mut mask): (_, Mask) = (self.operands(0), 0);
         for index in (0..self.width).rev() {
-            let (inputs, mut lanes) = (read(&columns, index), [0; CHUNK]);
+            let inputs = read(&columns, index);
+            let mut lanes = [0; CHUNK];
             for (position, holds) in lanes.iter_mut().enumerate() {
                 *holds = -i64::from(test(lane(&inputs, position)));
             }

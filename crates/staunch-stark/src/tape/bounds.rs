@@ -139,7 +139,8 @@ pub(super) fn may_fail(guard: Guard, a: Bounds, b: Bounds) -> bool {
 }
 
 fn of_op(op: Op, a: Bounds, b: Bounds) -> Bounds {
-    let ((low, high), (b_low, b_high)) = (a.ints(), b.ints());
+    let (low, high) = a.ints();
+    let (b_low, b_high) = b.ints();
     let magnitude = low.abs().max(high.abs());
     match op {
         Op::IntAdd => Int(low + b_low, high + b_high),
@@ -166,7 +167,8 @@ fn of_op(op: Op, a: Bounds, b: Bounds) -> Bounds {
 }
 
 fn of_real_op(op: Op, a: Bounds, b: Bounds) -> Bounds {
-    let ((low, high, a_may_be_nan), (b_low, b_high, b_may_be_nan)) = (a.reals(), b.reals());
+    let (low, high, a_may_be_nan) = a.reals();
+    let (b_low, b_high, b_may_be_nan) = b.reals();
     // For an operation that is monotone in each operand. A NaN at a corner is ∞ − ∞ or the like.
     let corners = || {
         let at = |a: f64, b: f64| Value::Real(f64::from_bits(Kernel::Op(op).evaluate([a.to_bits(), b.to_bits(), 0])));

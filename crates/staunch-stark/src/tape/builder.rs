@@ -1,8 +1,8 @@
 //! Emits instructions on virtual registers, folding constants and sharing equal subexpressions as it goes.
 //!
-//! Most registers are written once. A [`Cell`] is written again and again, under masks: that is how results leave a
-//! stretch of code that may be skipped. Anything else from such a stretch is stale for the samples that did not
-//! run it, and is only ever read for those that did.
+//! Most registers are written once, as in static single assignment. The exception is a [`MutableReg`], which each branch
+//! writes under its own mask. That is how a value leaves a branch, in place of a phi node. Any other register that a branch
+//! writes holds garbage for the samples that did not take the branch, and is read only for those that did.
 
 use foldhash::HashMap;
 
@@ -12,7 +12,7 @@ use crate::arena::{Arena, Id, IdVec};
 use crate::ir::Op;
 use crate::limits::MAX_STEP;
 use crate::semantics::kernel::{Guard, Kernel};
-use crate::semantics::random::Place;
+use crate::semantics::random::DrawKey;
 use crate::{Type, Value};
 
 /// A branch with less work than this, in loops over a column, is cheaper to run than to test…
@@ -37,7 +37,7 @@ pub(super) struct Register {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Role {
-    /// One of the three above.
+    /// [`NONE`], [`ALL`] or [`COUNTERS`].
     Fixed,
     Constant(u64),
     /// Kept from step to step. It is written only at the end of a routine.
@@ -47,10 +47,11 @@ pub(super) enum Role {
     Temporary,
 }
 
+/// A register that may be written many times, each time for some of the samples.
 #[derive(Clone, Copy)]
-pub(super) struct Cell(Reg);
+pub(super) struct MutableReg(Reg);
 
-impl Cell {
+impl MutableReg {
     /// Its value, once nothing writes it any more.
     pub fn freeze(self) -> Reg {
         self.0
@@ -59,7 +60,7 @@ impl Cell {
 
 /// The code of a routine before it has real registers.
 #[derive(Default)]
-pub(super) struct Draft {
+pub(super) struct VirtualRoutine {
     pub code: Vec<Instruction<Reg>>,
     /// Whether another routine calls it, and so has values of its own to keep meanwhile.
     pub is_function: bool,
@@ -67,7 +68,7 @@ pub(super) struct Draft {
 
 pub(super) struct Builder {
     pub registers: Arena<Register>,
-    pub routines: IdVec<Routine, Draft>,
+    pub routines: IdVec<Routine, VirtualRoutine>,
     pub traps: Arena<Trap>,
     pub tables: Arena<Table>,
     /// The instructions so far, in all routines.
@@ -79,11 +80,12 @@ pub(super) struct Builder {
     complements: HashMap<Reg, Reg>,
     /// The routine up to the outermost open region.
     code: Vec<Instruction<Reg>>,
-    /// That region so far. It is kept apart so that a cell can still be set up before it.
+    /// That region so far. It is kept apart so that a mutable register can still be set up before it.
     region: Vec<Instruction<Reg>>,
     depth: usize,
     work: usize,
-    /// The results that are sure to have been computed by now, and the order in which they were.
+    /// For common subexpressions: the register of each result that is sure to have been computed by this point. The order
+    /// lets a branch forget its own results when it closes.
     known: HashMap<(Action, [Reg; 3]), Reg>,
     known_order: Vec<(Action, [Reg; 3])>,
 }
@@ -226,7 +228,7 @@ impl Builder {
     }
 
     /// `offset + factor·x`, where `kernel` gives the distribution of `x`. Two draws are never the same subexpression.
-    pub fn draw(&mut self, kernel: Kernel, place: Place, offset: Reg, factor: Reg) -> Reg {
+    pub fn draw(&mut self, kernel: Kernel, place: DrawKey, offset: Reg, factor: Reg) -> Reg {
         // Two short loops are faster than a long one, in which each operation waits for the last.
         let bits = self.fresh(Action::Draw(place), Bounds::ANY_INT, &[COUNTERS]);
         self.apply(kernel, &[offset, factor, bits])
@@ -237,7 +239,7 @@ impl Builder {
     }
 
     /// The value at `index` of `table`, all of whose values are within `bounds`.
-    pub fn look_up(&mut self, (table, bounds): (Id<Table>, Bounds), index: Reg) -> Reg {
+    pub fn look_up(&mut self, table: Id<Table>, bounds: Bounds, index: Reg) -> Reg {
         self.shared(Action::LookUp(table), bounds, &[index])
     }
 
@@ -266,7 +268,9 @@ impl Builder {
             (_, Some(false)) => a,
             _ => {
                 let difference = self.shared(Action::AndNot, Bounds::Mask, &[a, b]);
-                self.complements.extend((a == ALL).then_some((difference, b)));
+                if a == ALL {
+                    self.complements.insert(difference, b);
+                }
                 difference
             }
         }
@@ -276,7 +280,8 @@ impl Builder {
         match self.bounds(then).union(self.bounds(otherwise)) {
             _ if then == otherwise => then,
             Bounds::Mask => {
-                let (then, otherwise) = (self.and(condition, then), self.and_not(otherwise, condition));
+                let then = self.and(condition, then);
+                let otherwise = self.and_not(otherwise, condition);
                 self.or(then, otherwise)
             }
             bounds => self.shared(Action::Select, bounds, &[condition, then, otherwise]),
@@ -297,46 +302,46 @@ impl Builder {
         self.fresh(self.copy_action(source), self.bounds(source), &[source])
     }
 
-    /// A cell that starts here as `value`.
-    pub fn cell(&mut self, value: Reg) -> Cell {
-        Cell(self.snapshot(value))
+    /// A mutable register that starts here as `value`.
+    pub fn mutable(&mut self, value: Reg) -> MutableReg {
+        MutableReg(self.snapshot(value))
     }
 
-    /// A cell that starts as the result of `action`, which has the type of its first operand.
-    pub fn cell_from(&mut self, action: Action, operands: &[Reg]) -> Cell {
-        Cell(self.fresh(action, self.bounds(operands[0]).widest(), operands))
+    /// A mutable register that starts as the result of `action`, which has the type of its first operand.
+    pub fn mutable_from(&mut self, action: Action, operands: &[Reg]) -> MutableReg {
+        MutableReg(self.fresh(action, self.bounds(operands[0]).widest(), operands))
     }
 
-    /// A cell that starts as `value` before all open regions, and so is valid after them.
-    pub fn outer_cell(&mut self, value: Reg) -> Cell {
+    /// A mutable register that starts as `value` before all open regions, and so is valid after them.
+    pub fn outer_mutable(&mut self, value: Reg) -> MutableReg {
         let depth = std::mem::take(&mut self.depth);
-        let cell = self.cell(value);
+        let mutable = self.mutable(value);
         self.depth = depth;
-        cell
+        mutable
     }
 
-    /// The value of `cell` here. A later round of a loop may find any value in it.
-    pub fn read(&mut self, cell: Cell) -> Reg {
-        self.fresh(self.copy_action(cell.0), self.bounds(cell.0).widest(), &[cell.0])
+    /// The value of `mutable` here. A later round of a loop may find any value in it.
+    pub fn read(&mut self, mutable: MutableReg) -> Reg {
+        self.fresh(self.copy_action(mutable.0), self.bounds(mutable.0).widest(), &[mutable.0])
     }
 
-    /// Sets `cell` for the active samples.
-    pub fn write(&mut self, Cell(cell): Cell, value: Reg) {
-        let bounds = self.bounds(cell).union(self.bounds(value));
-        self.registers[cell].bounds = bounds;
+    /// Sets `mutable` for the active samples.
+    pub fn write(&mut self, MutableReg(mutable): MutableReg, value: Reg) {
+        let bounds = self.bounds(mutable).union(self.bounds(value));
+        self.registers[mutable].bounds = bounds;
         if bounds != Bounds::Mask {
-            return self.emit(Action::Select, cell, &[self.active, value, cell]);
+            return self.emit(Action::Select, mutable, &[self.active, value, mutable]);
         }
         if value != ALL {
-            self.emit(Action::AndNot, cell, &[cell, self.active]);
+            self.emit(Action::AndNot, mutable, &[mutable, self.active]);
         }
         if value != NONE {
             let set = self.and(self.active, value);
-            self.emit(Action::Or, cell, &[cell, set]);
+            self.emit(Action::Or, mutable, &[mutable, set]);
         }
     }
 
-    pub fn call(&mut self, routine: Id<Routine>, place: Place) {
+    pub fn call(&mut self, routine: Id<Routine>, place: DrawKey) {
         self.emit(Action::Call(routine, place), NONE, &[self.active]);
     }
 
@@ -363,7 +368,7 @@ impl Builder {
     }
 
     /// Goes round again while `again` holds a sample.
-    pub fn close_loop(&mut self, region: Region, again: Cell) {
+    pub fn close_loop(&mut self, region: Region, again: MutableReg) {
         self.emit(Action::Repeat(0), NONE, &[again.0]);
         self.forget_since(region.known);
         self.close(region);

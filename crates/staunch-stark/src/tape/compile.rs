@@ -7,7 +7,7 @@ use staunch_core::Span;
 use staunch_core::limits::deeper;
 
 use super::bounds::Bounds;
-use super::builder::{ALL, Builder, Cell, Draft, NONE, Reg, Role, truth};
+use super::builder::{ALL, Builder, MutableReg, NONE, Reg, Role, VirtualRoutine, truth};
 use super::threads::{Flow, Turn};
 use super::{Dataflow, Entries, Output, Routine, Table, Tape, Trap, assemble, optimise};
 use crate::arena::{Id, IdVec};
@@ -20,7 +20,7 @@ use crate::ir::{
 use crate::limits::MAX_INSTRUCTIONS;
 use crate::semantics::constants::Constants;
 use crate::semantics::kernel::{Guard, Kernel, guards};
-use crate::semantics::random::Place;
+use crate::semantics::random::DrawKey;
 use crate::{Type, Value};
 
 /// A function of more nodes than this, with those that it calls, is called and not inlined.
@@ -37,6 +37,8 @@ pub(crate) fn compile(
 ) -> Result<(Tape, Option<Dataflow>), EvalError> {
     let mut compiler = Compiler::new(constants);
     let ir = compiler.ir;
+
+    // 1. Compile each entry routine. A large function that they call is only queued.
     let mut first_states = Vec::new();
     let controllers = compiler.routine(|compiler| first_states = compiler.threads());
     let environment = compiler.routine(|compiler| _ = ir.environment.map(|body| compiler.command(body)));
@@ -51,6 +53,8 @@ pub(crate) fn compile(
         }
     }
     let outputs: Vec<_> = columns.iter().map(|&column| compiler.output(column)).collect();
+
+    // 2. Compile the queued functions, which may queue more.
     while let Some(function) = compiler.uncompiled.pop() {
         compiler.function(function);
     }
@@ -58,6 +62,7 @@ pub(crate) fn compile(
         return Err(EvalErrorKind::ModelTooLarge.into());
     }
 
+    // 3. Optimise the code, and give it real registers.
     let Builder { registers, mut routines, traps, tables, .. } = compiler.builder;
     let linkages = compiler.linkages;
     let dataflow = with_dataflow.then(|| Dataflow::new(&registers, &routines, &linkages, &outputs));
@@ -79,7 +84,7 @@ pub(crate) fn compile(
 enum Pending {
     /// Written by every sample. It is clamped at the very end, where the result can go straight into the state.
     Always(Reg),
-    Sometimes(Cell),
+    Sometimes(MutableReg),
 }
 
 /// The registers through which a routine is called.
@@ -98,7 +103,7 @@ pub(super) struct Compiler<'a> {
     /// The register that holds each slot at this point.
     slots: IdVec<SlotInfo, Reg>,
     /// The part of a draw's place that is known when compiling.
-    pub place: Place,
+    pub place: DrawKey,
     pending: BTreeMap<SlotId, Pending>,
     /// What to copy into the state at the end of the routine, as target and source.
     pub commits: Vec<(Reg, Reg)>,
@@ -132,7 +137,7 @@ impl<'a> Compiler<'a> {
             computed_output: builder.register(Role::Shared, Bounds::ANY_INT),
             builder,
             slots: ir.slots.parallel(NONE),
-            place: Place::default(),
+            place: DrawKey::default(),
             pending: BTreeMap::new(),
             commits: Vec::new(),
             turn: None,
@@ -156,7 +161,7 @@ impl<'a> Compiler<'a> {
         compiler
     }
 
-    /// Once this holds, the compiler hurries to its end, and what it made is thrown away.
+    /// Whether the model is past the limit on size. From then on the compiler emits no more, and its result is an error.
     pub fn is_too_large(&self) -> bool {
         self.builder.emitted > MAX_INSTRUCTIONS || self.visited > 10 * MAX_INSTRUCTIONS
     }
@@ -175,10 +180,11 @@ impl<'a> Compiler<'a> {
         let mut pending: Vec<_> = (std::mem::take(&mut self.pending).into_iter())
             .map(|(slot, pending)| match pending {
                 Pending::Always(value) => (slot, value),
-                Pending::Sometimes(cell) => (slot, cell.freeze()),
+                Pending::Sometimes(mutable) => (slot, mutable.freeze()),
             })
             .collect();
-        // Any order is right. This one shifts a chain such as `c' = b; b' = a` from its far end, so it needs no spare copy.
+        // The writes may be applied in any order. This order starts a chain such as `c' = b; b' = a` at its far end, so
+        // that no variable is overwritten before it is read, and the optimiser can drop the temporary copies.
         pending.sort_by_key(
             |&(slot, value)| {
                 if value < self.slots[slot] { -(slot.index() as isize) } else { slot.index() as isize }
@@ -195,7 +201,7 @@ impl<'a> Compiler<'a> {
             self.builder.copy(state, value);
         }
         let code = self.builder.finish_routine();
-        self.builder.routines.push(Draft { code, is_function: false })
+        self.builder.routines.push(VirtualRoutine { code, is_function: false })
     }
 
     fn output(&mut self, column: Column) -> Output<Reg> {
@@ -242,14 +248,14 @@ impl<'a> Compiler<'a> {
             self.pending.insert(slot, Pending::Always(value));
             return;
         }
-        let cell = match self.pending.get(&slot) {
-            Some(&Pending::Sometimes(cell)) => cell,
-            Some(&Pending::Always(earlier)) => self.builder.outer_cell(earlier),
-            None => self.builder.outer_cell(self.slots[slot]),
+        let mutable = match self.pending.get(&slot) {
+            Some(&Pending::Sometimes(mutable)) => mutable,
+            Some(&Pending::Always(earlier)) => self.builder.outer_mutable(earlier),
+            None => self.builder.outer_mutable(self.slots[slot]),
         };
-        self.pending.insert(slot, Pending::Sometimes(cell));
+        self.pending.insert(slot, Pending::Sometimes(mutable));
         let value = self.clamp(slot, value);
-        self.builder.write(cell, value);
+        self.builder.write(mutable, value);
     }
 
     /// Compiles `body` for the active samples of the mask `condition`; not at all if there can be none.
@@ -265,7 +271,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// The same, for the others.
+    /// Compiles `body` for the active samples that are not in the mask `condition`.
     fn unless<T>(&mut self, condition: Reg, body: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let opposite = self.builder.and_not(ALL, condition);
         self.when(opposite, body)
@@ -363,12 +369,14 @@ impl<'a> Compiler<'a> {
             }
             ExprNode::Call { function, arguments, site } => self.call(function, self.ir.list(arguments), site),
             ExprNode::Uniform { low, high, site } => {
-                let (low, high) = (self.expr(low), self.expr(high));
+                let low = self.expr(low);
+                let high = self.expr(high);
                 let width = self.builder.apply(Kernel::Op(Op::Subtract), &[high, low]);
                 self.builder.draw(Kernel::Uniform, self.place.site(site), low, width)
             }
             ExprNode::Gaussian { mean, variance, site } => {
-                let (mean, variance) = (self.expr(mean), self.expr(variance));
+                let mean = self.expr(mean);
+                let variance = self.expr(variance);
                 self.builder.guard(
                     Guard::IsNegative,
                     &[variance],
@@ -399,7 +407,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn index(&mut self, id: TableId, index: Reg, span: Span) -> Reg {
-        let (table, constants) = (&self.ir.tables[id], self.constants);
+        let table = &self.ir.tables[id];
+        let constants = self.constants;
         let len = self.builder.constant(Value::Int(table.values.len() as i64));
         let trap = Trap { kind: EvalErrorKind::OutsideTable(table.values.len()), span };
         self.builder.guard(Guard::IsOutside, &[index, len], trap);
@@ -411,17 +420,18 @@ impl<'a> Compiler<'a> {
 
     /// The value of the one at `index` of `values`, all of which are constants.
     fn look_up(&mut self, values: &[ExprRef], index: Reg) -> Reg {
-        let (ty, constants) = (self.ir.expr_types[values[0]], self.constants);
+        let ty = self.ir.expr_types[values[0]];
+        let constants = self.constants;
         // A column cannot hold bools, so those are looked up as ints.
         let words = values.iter().map(|&value| match constants.value(value) {
             Value::Bool(truth) => Value::Int(truth.into()),
             value => value,
         });
-        let table = *self.tables.entry(values[0]).or_insert_with(|| {
+        let (table, bounds) = *self.tables.entry(values[0]).or_insert_with(|| {
             let bounds = words.clone().map(Bounds::of_constant).reduce(Bounds::union).expect("there is a value");
             (self.builder.tables.push(Table(words.map(Value::to_bits).collect())), bounds)
         });
-        let value = self.builder.look_up(table, index);
+        let value = self.builder.look_up(table, bounds, index);
         if ty != Type::Bool {
             return value;
         }
@@ -467,7 +477,7 @@ impl<'a> Compiler<'a> {
         let function = &self.ir.functions[id];
         let linkage = self.linkages.entry(id).or_insert_with(|| {
             self.uncompiled.push(id);
-            let routine = self.builder.routines.push(Draft::default());
+            let routine = self.builder.routines.push(VirtualRoutine::default());
             let mut shared = |ty| self.builder.register(Role::Shared, widest(ty));
             let parameters = function.parameters.iter().map(|&slot| shared(self.ir.slots[slot].ty)).collect();
             Linkage { routine, parameters, mask: shared(Type::Bool), result: shared(function.result) }
@@ -480,7 +490,8 @@ impl<'a> Compiler<'a> {
         self.builder.active = linkage.mask;
         let result = self.function_body(id, &linkage.parameters);
         self.builder.copy(linkage.result, result);
-        self.builder.routines[linkage.routine] = Draft { code: self.builder.finish_routine(), is_function: true };
+        self.builder.routines[linkage.routine] =
+            VirtualRoutine { code: self.builder.finish_routine(), is_function: true };
     }
 
     fn function_body(&mut self, id: FunctionId, arguments: &[Reg]) -> Reg {

@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use staunch_core::limits::deeper;
 
 use super::bounds::Bounds;
-use super::builder::{Draft, NONE, Reg, Register, Role};
+use super::builder::{NONE, Reg, Register, Role, VirtualRoutine};
 use super::compile::Linkage;
 use super::{Action, Instruction, Output, Routine};
 use crate::arena::{Arena, Id, IdVec};
@@ -70,7 +70,7 @@ pub(crate) struct Dataflow {
 impl Dataflow {
     pub(super) fn new(
         registers: &Arena<Register>,
-        routines: &IdVec<Routine, Draft>,
+        routines: &IdVec<Routine, VirtualRoutine>,
         linkages: &HashMap<FunctionId, Linkage>,
         outputs: &[Output<Reg>],
     ) -> Self {

@@ -5,7 +5,7 @@
 //!
 //! There are no branches within a sample. Both sides of an `if` are computed, and [`Action::Select`] keeps what each
 //! sample chose. Errors are raised only under the mask of the samples that really got there. A stretch of code that no
-//! sample of the block needs is jumped over, and one that only a [`few`] need is run for them one at a time.
+//! sample of the block needs is jumped over, and one that only a [few](sparse) need is run for them one at a time.
 //!
 //! [`compile`] and [`threads`] turn the IR into instructions, through a [`builder`] that folds, shares and drops what it
 //! can with the help of [`bounds`]. Then [`optimise`] tidies them, [`assemble`] gives them registers, and a [`Worker`]
@@ -17,8 +17,8 @@ mod bounds;
 mod builder;
 mod compile;
 mod dataflow;
-mod few;
 mod optimise;
+mod sparse;
 mod threads;
 mod worker;
 
@@ -37,7 +37,7 @@ use crate::arena::{Arena, Id};
 use crate::eval::EvalErrorKind;
 use crate::ir::PerturbationRef;
 use crate::semantics::kernel::Kernel;
-use crate::semantics::random::Place;
+use crate::semantics::random::DrawKey;
 
 /// The samples that a kernel handles in one unrolled piece. A constant is one chunk, which stands for a whole column.
 pub(crate) const CHUNK: usize = 16;
@@ -68,7 +68,7 @@ enum Action {
     /// The column `b` where the mask `a` is set, and the column `c` elsewhere.
     Select,
     /// 64 random bits for each of the trajectories `a`.
-    Draw(Place),
+    Draw(DrawKey),
     /// The number of the step whose state is read.
     Time,
     /// The values of a table at the indices `a`. One that is outside it gives some value.
@@ -84,7 +84,7 @@ enum Action {
     /// Fails the samples of the mask `a & b`.
     Trap(Id<Trap>),
     /// Runs a function that was too large to inline, unless the mask `a` is empty.
-    Call(Id<Routine>, Place),
+    Call(Id<Routine>, DrawKey),
     /// Jumps forward to this index if the mask `a` is empty.
     Skip(u32),
     /// Jumps back to this index, for the next round of a turn, unless the mask `a` is empty.

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::builder::{Draft, NONE, Reg, Register, Role};
+use super::builder::{NONE, Reg, Register, Role, VirtualRoutine};
 use super::{Action, Instruction, Routine};
 use crate::arena::{Arena, Id, IdVec};
 use crate::ir::Op;
@@ -12,7 +12,7 @@ type Code = Vec<Instruction<Reg>>;
 
 pub(super) fn optimise(
     registers: &Arena<Register>,
-    routines: &mut IdVec<Routine, Draft>,
+    routines: &mut IdVec<Routine, VirtualRoutine>,
     results: impl Iterator<Item = Reg>,
 ) {
     drop_unneeded(registers, routines, results);
@@ -25,16 +25,21 @@ pub(super) fn optimise(
     }
 }
 
-/// Keeps what a result depends on, and what can fail. A variable that neither needs leaves the state altogether.
+/// Dead code elimination. It keeps what a result depends on, and what can fail. A variable that neither needs is dropped
+/// from the state.
 fn drop_unneeded(
     registers: &Arena<Register>,
-    routines: &mut IdVec<Routine, Draft>,
+    routines: &mut IdVec<Routine, VirtualRoutine>,
     results: impl Iterator<Item = Reg>,
 ) {
     let code: Code = routines.values().flat_map(|routine| &routine.code).copied().collect();
-    // Linked lists of the writers of each register, and the `Skip` around each instruction.
-    let (mut last_writer, mut earlier_writer) = (registers.parallel(None), Vec::new());
-    let (mut skips, mut open) = (Vec::new(), Vec::new());
+
+    // 1. Index the code: a linked list of the writers of each register, and the `Skip` around each instruction. An
+    //    instruction with a side effect is needed in any case, and starts the queue.
+    let mut last_writer = registers.parallel(None);
+    let mut earlier_writer = Vec::new();
+    let mut skips = Vec::new();
+    let mut open = Vec::new();
     let mut queue = Vec::new();
     for (index, instruction) in code.iter().enumerate() {
         earlier_writer.push(last_writer[instruction.target].replace(index));
@@ -48,6 +53,7 @@ fn drop_unneeded(
     }
     last_writer[NONE] = None;
 
+    // 2. Mark: starting from the results, every writer of a needed register is needed, and so is the `Skip` around it.
     let mut need = |register: Reg, queue: &mut Vec<usize>| {
         queue.extend(std::iter::successors(last_writer[register].take(), |&writer| earlier_writer[writer]));
     };
@@ -60,11 +66,12 @@ fn drop_unneeded(
         }
     }
 
-    let mut verdicts = code.iter().zip(&is_needed).zip(&skips).map(|((instruction, &needed), skip)| {
+    // 3. Sweep. An `EndSkip` stays if its `Skip` does.
+    let mut keeps = code.iter().zip(&is_needed).zip(&skips).map(|((instruction, &needed), skip)| {
         needed || instruction.action == Action::EndSkip && skip.is_some_and(|skip| is_needed[skip])
     });
     for index in 0..routines.len() {
-        routines[Id::new(index)].code.retain(|_| verdicts.next() == Some(true));
+        routines[Id::new(index)].code.retain(|_| keeps.next() == Some(true));
     }
 }
 
@@ -110,13 +117,17 @@ fn copied(instruction: &Instruction<Reg>) -> Option<Reg> {
 
 /// Computes a variable's next value in the variable's own register, if nothing reads the old value after that.
 fn write_in_place(registers: &Arena<Register>, code: &mut Code) {
+    // 1. The routine ends by copying values into the state. The *home* of such a value is the register it is copied to.
     let is_commit =
         |instruction: &&Instruction<Reg>| matches!(registers[instruction.target].role, Role::State | Role::Shared);
     let commits = code.iter().rev().take_while(is_commit).filter_map(|commit| Some((copied(commit)?, commit.target)));
     let mut homes: HashMap<Reg, Reg> = commits.filter(|&(value, _)| registers[value].role == Role::Temporary).collect();
 
-    let (mut first_write, mut last_read) = (HashMap::default(), HashMap::default());
-    let (mut last_call, mut loop_start) = (0, None);
+    // 2. Keep the homes whose old value is dead by the time the new value is first written.
+    let mut first_write = HashMap::default();
+    let mut last_read = HashMap::default();
+    let mut last_call = 0;
+    let mut loop_start = None;
     for (index, instruction) in code.iter().enumerate() {
         match instruction.action {
             // A function may read any variable.
@@ -125,7 +136,7 @@ fn write_in_place(registers: &Arena<Register>, code: &mut Code) {
             Action::Repeat(_) => loop_start = None,
             _ => {}
         }
-        // A cell that starts as the old value changes nothing by that.
+        // A mutable register that starts as the old value changes nothing by that.
         if copied(instruction).is_none_or(|source| homes.get(&instruction.target) != Some(&source)) {
             first_write.entry(instruction.target).or_insert(loop_start.unwrap_or(index));
             last_read.extend(instruction.operands.map(|operand| (operand, index)));
@@ -137,9 +148,11 @@ fn write_in_place(registers: &Arena<Register>, code: &mut Code) {
             .is_none_or(|&write| last_call <= write && last_read.get(home).is_none_or(|&read| read <= write))
     });
 
+    // 3. Rename those values to their homes, and drop the copies that now do nothing.
     let moved = |register| homes.get(&register).copied().unwrap_or(register);
     for instruction in code.iter_mut() {
-        (instruction.target, instruction.operands) = (moved(instruction.target), instruction.operands.map(moved));
+        instruction.target = moved(instruction.target);
+        instruction.operands = instruction.operands.map(moved);
     }
     code.retain(|instruction| copied(instruction) != Some(instruction.target));
 }

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use staunch_core::Span;
 
 use super::bounds::Bounds;
-use super::builder::{ALL, Cell, NONE, Reg, Role};
+use super::builder::{ALL, MutableReg, NONE, Reg, Role};
 use super::compile::Compiler;
 use super::{Action, Trap};
 use crate::Value;
@@ -18,7 +18,7 @@ use crate::eval::EvalErrorKind;
 use crate::ir::{ExprRef, IrStateId, Op, Relation};
 use crate::limits::MAX_EXECS;
 use crate::semantics::kernel::Kernel;
-use crate::semantics::random::Place;
+use crate::semantics::random::DrawKey;
 
 /// Whether the samples that start a command reach the next one.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,21 +35,21 @@ impl Flow {
     }
 }
 
-/// The cells of the thread that is being compiled.
+/// The mutable registers of the thread that is being compiled.
 pub(super) struct Turn {
     /// The samples that are to run each state in this turn.
-    now: HashMap<IrStateId, Cell>,
+    now: HashMap<IrStateId, MutableReg>,
     /// Those that will stand at each state after it.
-    next: HashMap<IrStateId, Cell>,
+    next: HashMap<IrStateId, MutableReg>,
     /// The steps until each sample runs again.
-    countdown: Option<Cell>,
+    countdown: Option<MutableReg>,
     /// The `exec`s of each sample in this turn, if there can be too many.
-    execs: Option<Cell>,
+    execs: Option<MutableReg>,
     /// The samples that need another round.
-    again: Cell,
+    again: MutableReg,
     /// The rank of the state that is being compiled, and the samples that are still running it.
     rank: u32,
-    running: Cell,
+    running: MutableReg,
 }
 
 impl Compiler<'_> {
@@ -58,17 +58,18 @@ impl Compiler<'_> {
         let mut first_states = Vec::new();
         for (index, first) in self.ir.threads().enumerate() {
             if !self.is_too_large() {
-                self.place = Place::default().thread(index);
+                self.place = DrawKey::default().thread(index);
                 first_states.push(self.thread(first));
             }
         }
-        self.place = Place::default();
+        self.place = DrawKey::default();
         first_states
     }
 
     /// The states that a thread can reach from `first`, by rank.
     fn reachable(&mut self, first: IrStateId) -> Vec<IrStateId> {
-        let (mut found, mut queue) = (BTreeSet::new(), vec![first]);
+        let mut found = BTreeSet::new();
+        let mut queue = vec![first];
         while let Some(id) = queue.pop() {
             self.visited += 1;
             let state = &self.ir.states[id];
@@ -91,28 +92,32 @@ impl Compiler<'_> {
 
         let builder = &mut self.builder;
         let [zero, one] = [0, 1].map(|int| builder.constant(Value::Int(int)));
-        let (mut ready, mut countdown) = (ALL, None);
+        let mut ready = ALL;
+        let mut countdown = None;
         if waits {
             let state = builder.register(Role::State, Bounds::ANY_INT);
             ready = builder.apply(Kernel::Op(Op::IntCompare(Relation::LessOrEqual)), &[state, one]);
             // It runs on below zero. A run is far too short for it to wrap.
-            let cell = builder.cell_from(Action::Apply(Kernel::Op(Op::IntSubtract)), &[state, one]);
-            self.commits.push((state, cell.freeze()));
-            countdown = Some(cell);
+            let mutable = builder.mutable_from(Action::Apply(Kernel::Op(Op::IntSubtract)), &[state, one]);
+            self.commits.push((state, mutable.freeze()));
+            countdown = Some(mutable);
         }
-        let (mut now, mut next, mut first_mask) = (HashMap::default(), HashMap::default(), NONE);
+        let mut now = HashMap::default();
+        let mut next = HashMap::default();
+        let mut first_mask = NONE;
         for &id in &ids {
             if !resting.contains(&id) {
-                now.insert(id, builder.cell(NONE));
+                now.insert(id, builder.mutable(NONE));
                 continue;
             }
             let standing = builder.register(Role::State, Bounds::Mask);
-            now.insert(id, builder.cell_from(Action::And, &[standing, ready]));
-            next.insert(id, builder.cell_from(Action::AndNot, &[standing, ready]));
+            now.insert(id, builder.mutable_from(Action::And, &[standing, ready]));
+            next.insert(id, builder.mutable_from(Action::AndNot, &[standing, ready]));
             self.commits.push((standing, next[&id].freeze()));
             first_mask = if id == first { standing } else { first_mask };
         }
-        let (execs, again) = (must_count.then(|| builder.cell(zero)), builder.cell(NONE));
+        let execs = must_count.then(|| builder.mutable(zero));
+        let again = builder.mutable(NONE);
         self.turn = Some(Turn { now, next, countdown, execs, again, rank: 0, running: again });
 
         if has_cycle {
@@ -131,14 +136,15 @@ impl Compiler<'_> {
     }
 
     fn state(&mut self, id: IrStateId, may_recur: bool) {
-        let (state, cell) = (&self.ir.states[id], self.turn().now[&id]);
-        let entering = if may_recur { self.builder.read(cell) } else { cell.freeze() };
+        let state = &self.ir.states[id];
+        let mutable = self.turn().now[&id];
+        let entering = if may_recur { self.builder.read(mutable) } else { mutable.freeze() };
         self.when(entering, |compiler| {
             if may_recur {
-                compiler.builder.write(cell, NONE);
+                compiler.builder.write(mutable, NONE);
             }
             compiler.turn().rank = state.rank;
-            compiler.turn().running = compiler.builder.cell(entering);
+            compiler.turn().running = compiler.builder.mutable(entering);
             compiler.command(state.body);
         });
     }
@@ -174,7 +180,8 @@ impl Compiler<'_> {
             self.builder.write(execs, made);
         }
         let goes_back = self.ir.states[target].rank <= self.turn().rank;
-        let (now, again) = (self.turn().now[&target], self.turn().again);
+        let now = self.turn().now[&target];
+        let again = self.turn().again;
         self.builder.write(now, allowed);
         if goes_back {
             self.builder.write(again, allowed);

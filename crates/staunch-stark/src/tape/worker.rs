@@ -8,12 +8,12 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use super::block::{All, Columns, Way};
-use super::few::Few;
+use super::block::{Columns, DenseLanes, LaneSet};
+use super::sparse::SparseLanes;
 use super::{Action, CHUNK, FIXED_MASKS, MAX_WIDTH, Mask, Output, Routine, Table, Tape, Trap};
 use crate::arena::Id;
 use crate::semantics::kernel::Lanes;
-use crate::semantics::random::{Loop, Place, Trajectory};
+use crate::semantics::random::{DrawKey, Loop, Trajectory};
 
 /// The words of a cache line. A vector that straddles two lines takes twice as long to load.
 const LINE: usize = 8;
@@ -33,7 +33,7 @@ pub(crate) struct Worker<'a> {
     /// The lowest sample that has failed, with the first trap that it met. The others run on to the end of the step.
     failure: Option<(usize, Id<Trap>)>,
     /// For each call in progress: what is left of the caller's code, and its place.
-    callers: Vec<(Range<usize>, Place)>,
+    callers: Vec<(Range<usize>, DrawKey)>,
 }
 
 impl<'a> Worker<'a> {
@@ -82,22 +82,24 @@ impl<'a> Worker<'a> {
     /// The value of `output` in each sample.
     pub fn output(&mut self, output: Output, time: u64) -> &[u64] {
         if let Some(routine) = output.routine {
-            self.run(routine, Place::default(), time);
+            self.run(routine, DrawKey::default(), time);
         }
         &self.words[self.aligned + output.column as usize * CHUNK..][..self.len]
     }
 
     /// Runs `routine` on the state of step `time`.
-    pub fn run(&mut self, routine: Id<Routine>, place: Place, time: u64) {
+    pub fn run(&mut self, routine: Id<Routine>, place: DrawKey, time: u64) {
         let Self { tape, len, failure, callers, .. } = self;
         let (chunks, _) = self.words[self.aligned..].as_chunks_mut::<CHUNK>();
         let columns = Columns { chunks: Cell::from_mut(chunks).as_slice_of_cells(), constants: tape.constants.len() };
-        let (mut machine, masks) = (Machine { tape, columns, len: *len, time, failure, callers }, &mut self.masks[..]);
-        let (code, len) = (tape.routines[routine].0.clone(), *len);
+        let mut machine = Machine { tape, columns, len: *len, time, failure, callers };
+        let masks = &mut self.masks[..];
+        let code = tape.routines[routine].0.clone();
+        let len = *len;
         if len <= MOST_TAKEN_SINGLY {
             return machine.sparsely(masks[1], masks, code, place);
         }
-        dispatch!(self.level, simd => machine.interpret(All { simd, len }, masks, code, place));
+        dispatch!(self.level, simd => machine.interpret(DenseLanes { simd, len }, masks, code, place));
     }
 }
 
@@ -114,18 +116,18 @@ struct Machine<'a> {
     len: usize,
     time: u64,
     failure: &'a mut Option<(usize, Id<Trap>)>,
-    callers: &'a mut Vec<(Range<usize>, Place)>,
+    callers: &'a mut Vec<(Range<usize>, DrawKey)>,
 }
 
 impl Machine<'_> {
     /// Runs `code`, which may be jumped over, for only the samples of `mask`.
     #[inline(never)]
-    fn sparsely(&mut self, mask: Mask, masks: &mut [Mask], code: Range<usize>, place: Place) {
-        Few::with(mask, |few| self.interpret(few, masks, code, place));
+    fn sparsely(&mut self, mask: Mask, masks: &mut [Mask], code: Range<usize>, place: DrawKey) {
+        SparseLanes::with(mask, |lanes| self.interpret(lanes, masks, code, place));
     }
 
     #[inline(always)]
-    fn interpret<W: Way>(&mut self, way: W, masks: &mut [Mask], code: Range<usize>, mut place: Place) {
+    fn interpret<L: LaneSet>(&mut self, lanes: L, masks: &mut [Mask], code: Range<usize>, mut place: DrawKey) {
         let Self { tape, columns, len, time, .. } = *self;
         let outer_calls = self.callers.len();
         let instructions = tape.instructions.as_slice();
@@ -141,14 +143,15 @@ impl Machine<'_> {
                 continue;
             }
             let instruction = &instructions[next];
-            let (target, a, b) =
-                (instruction.target as usize, instruction.operands[0] as usize, instruction.operands[1] as usize);
+            let target = instruction.target as usize;
+            let a = instruction.operands[0] as usize;
+            let b = instruction.operands[1] as usize;
             next += 1;
-            let block = |masks| way.lanes(columns, masks, instruction);
+            let block = |masks| lanes.lanes(columns, masks, instruction);
             match instruction.action {
                 Action::Apply(kernel) => kernel.run(block(masks)),
                 Action::Copy => block(masks).map(|[word]: [i64; 1]| word),
-                Action::Select => way.select(columns, masks, instruction),
+                Action::Select => lanes.select(columns, masks, instruction),
                 Action::Draw(site) => {
                     let place = place.join(site);
                     block(masks).map(|[counter]: [i64; 1]| place.bits(Trajectory(counter as u64)) as i64);
@@ -172,10 +175,14 @@ impl Machine<'_> {
                 Action::Call(function, site) if masks[a] != 0 => {
                     self.callers.push((next..end, place));
                     let Routine(code) = &tape.routines[function];
-                    (next, end, place) = (code.start, code.end, place.join(site));
+                    next = code.start;
+                    end = code.end;
+                    place = place.join(site);
                 }
                 Action::Skip(landing) if masks[a] == 0 => next = landing as usize,
-                Action::Skip(landing) if !W::IS_SPARSE && Few::suits(landing as usize - next, masks[a], len) => {
+                Action::Skip(landing)
+                    if !L::IS_SPARSE && SparseLanes::suits(landing as usize - next, masks[a], len) =>
+                {
                     self.sparsely(masks[a], masks, next..landing as usize, place);
                     next = landing as usize;
                 }

@@ -2,7 +2,7 @@
 //!
 //! It shares only the random numbers and the polynomials of `exp`, `log`, `pow`, `sin` and `cos` with the engine.
 
-use staunch_stark::eval::random::{Loop, Place, Stream, Trajectory};
+use staunch_stark::eval::random::{DrawKey, Loop, Stream, Trajectory};
 use staunch_stark::eval::{EvalErrorKind as Kind, math};
 use staunch_stark::ir::*;
 use staunch_stark::{Span, Value};
@@ -58,18 +58,18 @@ impl<'a> Sample<'a> {
     }
 
     pub fn constant(&mut self, expr: ExprRef) -> Value {
-        self.expr(expr, Place::default()).unwrap()
+        self.expr(expr, DrawKey::default()).unwrap()
     }
 
     pub fn count(&mut self, expr: ExprRef) -> u64 {
         self.constant(expr).to_real() as u64
     }
 
-    fn place(&self) -> Place {
+    fn place(&self) -> DrawKey {
         if self.replica.is_some() { self.own_place() } else { Stream::nominal(self.seed).at(self.step) }
     }
 
-    fn own_place(&self) -> Place {
+    fn own_place(&self) -> DrawKey {
         match self.perturbation {
             None => Stream::nominal(self.seed).at(self.step),
             Some((id, start)) => Stream::perturbed(self.seed, &self.ir.perturbations[id].name, start).at(self.step),
@@ -110,7 +110,7 @@ impl<'a> Sample<'a> {
             Column::Variable(slot) => Ok(self.slots[slot.index()]),
             Column::Penalty(penalty) => {
                 let root = self.ir.penalties[penalty].root;
-                let value = self.expr(root, Place::default())?;
+                let value = self.expr(root, DrawKey::default())?;
                 if value.to_real().is_finite() {
                     Ok(value)
                 } else {
@@ -143,10 +143,11 @@ impl<'a> Sample<'a> {
                 self.timeline(*inner).repeat(count).into_iter().take(most).collect()
             }
             PerturbationIr::Sequence(parts) => parts.iter().flat_map(|&part| self.timeline(part)).take(most).collect(),
+            _ => panic!("the reference interpreter lacks this construct"),
         }
     }
 
-    fn turn(&mut self, mut state: IrStateId, mut place: Place) -> Result<Option<(IrStateId, u64)>, Fault> {
+    fn turn(&mut self, mut state: IrStateId, mut place: DrawKey) -> Result<Option<(IrStateId, u64)>, Fault> {
         let mut execs = 0;
         loop {
             match self.command(self.ir.states[state].body, place)? {
@@ -163,7 +164,7 @@ impl<'a> Sample<'a> {
         }
     }
 
-    fn assign(&mut self, slot: SlotId, expr: ExprRef, place: Place) -> Result<(), Fault> {
+    fn assign(&mut self, slot: SlotId, expr: ExprRef, place: DrawKey) -> Result<(), Fault> {
         let value = self.expr(expr, place)?;
         if value.to_real().is_nan() {
             return Err((Kind::NanAssigned, self.ir.expr_spans[expr]));
@@ -185,9 +186,9 @@ impl<'a> Sample<'a> {
         }
     }
 
-    fn command(&mut self, command: CommandRef, place: Place) -> Result<Exit, Fault> {
+    fn command(&mut self, command: CommandRef, place: DrawKey) -> Result<Exit, Fault> {
         match self.ir.commands[command] {
-            CommandNode::Assign(Update { target, guard, value }) => {
+            CommandNode::Assign(Update { target, guard, value, .. }) => {
                 if guard.map_or(Ok(true), |guard| self.holds(guard, place))? {
                     self.assign(target, value, place)?;
                 }
@@ -213,11 +214,12 @@ impl<'a> Sample<'a> {
                 return Ok(Exit::Step(target, delay.max(1) as u64));
             }
             CommandNode::Exec { target, span } => return Ok(Exit::Exec(target, span)),
+            _ => panic!("the reference interpreter lacks this construct"),
         }
         Ok(Exit::FellOff)
     }
 
-    fn stmt(&mut self, stmt: StmtRef, place: Place) -> Result<Value, Fault> {
+    fn stmt(&mut self, stmt: StmtRef, place: DrawKey) -> Result<Value, Fault> {
         match self.ir.stmts[stmt] {
             StmtNode::Return(value) => self.expr(value, place),
             StmtNode::If { condition, then, .. } if self.holds(condition, place)? => self.stmt(then, place),
@@ -226,18 +228,19 @@ impl<'a> Sample<'a> {
                 self.slots[slot.index()] = self.expr(value, place)?;
                 self.stmt(body, place)
             }
+            _ => panic!("the reference interpreter lacks this construct"),
         }
     }
 
-    fn holds(&mut self, expr: ExprRef, place: Place) -> Result<bool, Fault> {
+    fn holds(&mut self, expr: ExprRef, place: DrawKey) -> Result<bool, Fault> {
         Ok(self.expr(expr, place)? == Value::Bool(true))
     }
 
-    fn real(&mut self, expr: ExprRef, place: Place) -> Result<f64, Fault> {
+    fn real(&mut self, expr: ExprRef, place: DrawKey) -> Result<f64, Fault> {
         Ok(self.expr(expr, place)?.to_real())
     }
 
-    fn expr(&mut self, expr: ExprRef, place: Place) -> Result<Value, Fault> {
+    fn expr(&mut self, expr: ExprRef, place: DrawKey) -> Result<Value, Fault> {
         let (span, trajectory) = (self.ir.expr_spans[expr], Trajectory::new(self.index, self.replica.unwrap_or(0)));
         Ok(match self.ir.exprs[expr] {
             ExprNode::Literal(value) => value,
@@ -281,7 +284,7 @@ impl<'a> Sample<'a> {
                 let options = self.ir.list(options);
                 self.expr(options[(place.site(site).uniform(trajectory) * options.len() as f64) as usize], place)?
             }
-            ExprNode::Invalid => panic!("a checked program has no mistakes"),
+            _ => panic!("the reference interpreter lacks this construct"),
         })
     }
 }

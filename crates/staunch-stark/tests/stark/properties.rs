@@ -329,6 +329,7 @@ impl<'a> NaiveDistances<'a> {
                     1.0
                 })
             }
+            _ => panic!("the reference interpreter lacks this construct"),
         };
         *self.known.entry((node, step)).or_insert(value)
     }
@@ -376,7 +377,7 @@ impl NaiveFormulas<'_> {
         let mut constants = Sample::new(self.ir, 0, 0);
         let truth = match self.ir.formula_nodes[node] {
             FormulaIr::Constant(truth) => truth.into(),
-            FormulaIr::Atom(Atom { distance, perturbation, relation, threshold }) => {
+            FormulaIr::Atom(Atom { distance, perturbation, relation, threshold, .. }) => {
                 let ci = self.analysis.distance(distance, perturbation, step, &[step]).ok()?[0].ci;
                 let ends = if self.semantics == Semantics::Boolean { [ci.value; 2] } else { [ci.low, ci.high] };
                 let [low, high] = ends.map(|end| relation.holds(end, constants.constant(threshold).to_real()));
@@ -388,6 +389,7 @@ impl NaiveFormulas<'_> {
             FormulaIr::Temporal(node) => {
                 temporal(node, step, &mut constants, [Ord::min, Ord::max], |node, step| self.truth(node, step))?
             }
+            _ => panic!("the reference interpreter lacks this construct"),
         };
         *self.known.entry((node, step)).or_insert(Some(truth))
     }

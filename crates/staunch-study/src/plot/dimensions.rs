@@ -24,7 +24,8 @@ pub struct Position {
 impl Dimension {
     /// Those that have several positions, the step last; or else the step alone. A point has `series` rows for each step.
     pub fn all(study: &Study<'_>, series: usize) -> Vec<Self> {
-        let (program, at) = (&study.program, &study.request.at);
+        let program = &study.program;
+        let at = &study.request.at;
         let step = |(offset, step): (usize, &u64)| Position { x: *step as f64, label: step.to_string(), offset };
         let steps = at.iter().enumerate().map(step).collect();
         let mut all = vec![Self { name: "step".into(), positions: steps, is_numeric: true, is_step: true }];
@@ -64,10 +65,12 @@ pub fn count(dimensions: &[Dimension]) -> usize {
 /// The offset and the name of at most `most` of those combinations.
 pub fn combinations(dimensions: &[Dimension], most: usize) -> Vec<(usize, String)> {
     let combination = |mut number: usize| {
-        let (mut offset, mut names) = (0, Vec::new());
+        let mut offset = 0;
+        let mut names = Vec::new();
         for Dimension { name, positions, .. } in dimensions.iter().rev() {
             let position = &positions[number % positions.len()];
-            (offset, number) = (offset + position.offset, number / positions.len());
+            offset = offset + position.offset;
+            number = number / positions.len();
             names.insert(0, format!("{name}={}", position.label));
         }
         (offset, names.join(", "))

@@ -26,12 +26,14 @@ pub fn note(study: &Study<'_>) -> Option<String> {
 /// The horizontal axis is the step, or the last swept param if there is only one step.
 pub fn figure(
     study: &Study<'_>,
-    (distance, perturbation): (DistanceId, PerturbationId),
+    distance: DistanceId,
+    perturbation: PerturbationId,
     values: &[Ci],
 ) -> Result<Figure, Error> {
     let mut others = Dimension::all(study, 1);
     let across = others.pop().expect("there is a dimension");
-    let (name, under) = (&study.program.distances[distance].name, &study.program.perturbations[perturbation].name);
+    let name = &study.program.distances[distance].name;
+    let under = &study.program.perturbations[perturbation].name;
     let shown = dimensions::combinations(&others, MOST_CURVES);
     let curves = shown.iter().enumerate().map(|(index, (offset, label))| {
         let points =
@@ -62,14 +64,15 @@ pub fn figure(
             content: Content::Curves(curves),
         }],
     };
-    figure.admit(shown.len(), dimensions::count(&others), "combinations");
+    figure.note_omissions(shown.len(), dimensions::count(&others), "combinations");
     Ok(figure)
 }
 
 /// Those that no swept param moves.
 fn thresholds(study: &Study<'_>, distance: DistanceId, perturbation: PerturbationId) -> Result<Vec<f64>, Error> {
     let progress = Progress::default();
-    let (run, mut common) = (Run::new(study, &progress), None::<Vec<f64>>);
+    let run = Run::new(study, &progress);
+    let mut common = None::<Vec<f64>>;
     for point in spread(study.points(), MOST_CURVES) {
         let analysis = run.member(point, None).analysis(study.request.options.clone());
         let own =

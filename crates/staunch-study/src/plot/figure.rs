@@ -180,7 +180,9 @@ impl Map {
 
 impl Figure {
     /// Notes that only some of the `things` are shown, if that is so.
-    pub fn admit(&mut self, shown: usize, all: usize, things: &str) {
-        self.notes.extend((shown < all).then(|| format!("{shown} of the {all} {things} are shown.")));
+    pub fn note_omissions(&mut self, shown: usize, all: usize, things: &str) {
+        if shown < all {
+            self.notes.push(format!("{shown} of the {all} {things} are shown."));
+        }
     }
 }

@@ -57,7 +57,7 @@ impl<'a> Record<'a> {
         let figure = match (&self.study.task, &self.trajectories) {
             (Task::Simulate(task), Some(trajectories)) => trajectories.figure(self.study, task, progress)?,
             (&Task::Distance(distance, perturbation), _) => {
-                distances::figure(self.study, (distance, perturbation), &self.distances)?
+                distances::figure(self.study, distance, perturbation, &self.distances)?
             }
             (Task::Verify(formulas), _) => verdicts::figure(self.study, formulas, &self.verdicts),
             _ => return Err(Error::usage("a margin has no plot")),

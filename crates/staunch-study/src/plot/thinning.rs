@@ -30,7 +30,8 @@ impl Thinner {
     pub fn push(&mut self, point: Point) {
         let [lowest, highest] = self.open.filter(|[open, _]| open.is_finite()).unwrap_or([point; 2]);
         if point.is_finite() || !lowest.is_finite() {
-            let (low, high) = (lowest.low.min(point.low), lowest.high.max(point.high));
+            let low = lowest.low.min(point.low);
+            let high = lowest.high.max(point.high);
             let ends =
                 [if point.y < lowest.y { point } else { lowest }, if point.y >= highest.y { point } else { highest }];
             self.open = Some(ends.map(|end| Point { low, high, ..end }));

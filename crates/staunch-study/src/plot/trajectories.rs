@@ -76,7 +76,8 @@ impl Trajectories {
     }
 
     pub fn figure(&self, study: &Study<'_>, task: &Simulate, progress: &Progress) -> Result<Figure, Error> {
-        let (program, count) = (&study.program, self.0.len());
+        let program = &study.program;
+        let count = self.0.len();
         let perturbation = task.perturbation.map(|(id, start)| (&program.perturbations[id].name[..], start));
         let has_bands = task.samples > 1 && count <= MOST_BANDS;
         let name = |point| study.assignments(study.swept(point)).join(", ");
@@ -108,9 +109,11 @@ impl Trajectories {
         });
         let title = perturbation.map_or("Nominal evolution".into(), |(name, _)| format!("Evolution under {name}"));
         let mut figure = Figure { title, notes: vec![study.caption()], panels: panels.collect() };
-        figure.notes.extend((task.samples > 1).then(|| if has_bands { BANDS } else { "Lines are means." }.into()));
-        figure.admit(count, study.points(), "points");
-        figure.admit(figure.panels.len(), task.columns.len(), "columns");
+        if task.samples > 1 {
+            figure.notes.push(if has_bands { BANDS } else { "Lines are means." }.into());
+        }
+        figure.note_omissions(count, study.points(), "points");
+        figure.note_omissions(figure.panels.len(), task.columns.len(), "columns");
         Ok(figure)
     }
 

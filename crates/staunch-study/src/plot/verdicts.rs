@@ -80,13 +80,14 @@ impl Block<'_> {
                 });
             }
         }
-        figure.admit(figure.panels.len(), self.formulas.len() * dimensions::count(rest), "maps");
+        figure.note_omissions(figure.panels.len(), self.formulas.len() * dimensions::count(rest), "maps");
     }
 
     /// One map with a row for each formula, and under it what decided each.
     fn strips(&self, figure: &mut Figure, across: &Dimension) {
         let rows = self.formulas.iter().take(MOST_NAMED_ROWS).rev().map(|&(formula, first)| (formula.into(), first));
-        let (x_label, content) = (across.name.clone(), self.map(across, rows));
+        let x_label = across.name.clone();
+        let content = self.map(across, rows);
         figure.panels.push(Panel { title: String::new(), x_label, y_label: String::new(), content });
         let shown = &self.formulas[..self.formulas.len().min(MOST_PANELS)];
         if across.positions.len() == 1 {
@@ -102,8 +103,8 @@ impl Block<'_> {
             figure.panels.extend(shown.iter().filter_map(|&(formula, first)| self.deciding(across, formula, first)));
         }
         figure.notes.extend(distances::note(self.study));
-        figure.admit(self.formulas.len().min(MOST_NAMED_ROWS), self.formulas.len(), "formulas");
-        figure.admit(shown.len(), self.formulas.len(), "formulas' distances");
+        figure.note_omissions(self.formulas.len().min(MOST_NAMED_ROWS), self.formulas.len(), "formulas");
+        figure.note_omissions(shown.len(), self.formulas.len(), "formulas' distances");
     }
 
     /// Each atom has a curve of its own, which is drawn where it is the one that decides.
@@ -116,7 +117,8 @@ impl Block<'_> {
         atoms.dedup_by_key(|atom| atom.threshold);
         atoms.truncate(MOST_CURVES);
 
-        let (program, mut curves) = (&self.study.program, Vec::new());
+        let program = &self.study.program;
+        let mut curves = Vec::new();
         for (index, atom) in atoms.iter().enumerate() {
             let points = |point: fn(f64, Evidence) -> Point| {
                 let own =

@@ -49,7 +49,9 @@ impl Study<'_> {
         let run = Run::new(self, &progress);
         run.check_constants()?;
 
-        let (values, dynamics, costly) = (&self.grid.values, run.influence().dynamics, run.costly_params());
+        let values = &self.grid.values;
+        let dynamics = run.influence().dynamics;
+        let costly = run.costly_params();
         let mut axes = Vec::from_iter(0..values.len());
         axes.sort_by_key(|&axis| (!dynamics.contains(axis), !costly.contains(axis)));
         let groups: usize =
@@ -64,7 +66,8 @@ impl Study<'_> {
         // The axes along which the least is shared are cut first.
         let mut boxes = vec![Vec::from_iter(values.iter().map(|values| 0..values.len()))];
         for axis in axes {
-            let (len, pieces) = (values[axis].len(), count.min(values[axis].len()));
+            let len = values[axis].len();
+            let pieces = count.min(values[axis].len());
             count /= pieces;
             let cut = |whole: Vec<Range<usize>>| {
                 (0..pieces).map(move |piece| {
@@ -124,7 +127,8 @@ impl Study<'_> {
 impl Run<'_> {
     /// The params with a new value of which there is more to simulate.
     fn costly_params(&self) -> ParamSet {
-        let (influence, searched) = (self.influence(), self.study.grid.params.len());
+        let influence = self.influence();
+        let searched = self.study.grid.params.len();
         match &self.study.task {
             Task::Simulate(task) => self.stretches(task).iter().fold(influence.dynamics, |all, part| all | part.1),
             // Whatever moves the turn makes the search try other values.

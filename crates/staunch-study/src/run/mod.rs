@@ -148,7 +148,8 @@ impl<'a> Run<'a> {
         rows: usize,
         work: impl Fn(usize, &Job<'_>) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
-        let (grid, influence) = (&self.study.grid, self.family.influence());
+        let grid = &self.study.grid;
+        let influence = self.family.influence();
         // An analysis counts its own result.
         let needed = (Bytes(size_of::<Verdict>() as u64) * rows as u64 + POINT_MEMORY) * (grid.len as u64 - 1);
         let limit = self.options.max_memory;
@@ -156,13 +157,14 @@ impl<'a> Run<'a> {
             let error = EvalError::from(EvalErrorKind::OutOfMemory { cause: MemoryCause::Steps, needed, limit });
             return Err(self.study.failed(&error, []));
         };
-        let (dynamics, runs) = (influence.dynamics, influence.on_runs());
+        let dynamics = influence.dynamics;
+        let runs = influence.on_runs();
         let mut points: Vec<_> =
             (0..grid.len).map(|point| ([dynamics, runs].map(|params| grid.first_like(point, params)), point)).collect();
         points.sort_unstable();
         let groups = points.chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|&(_, point)| point).collect());
         let options = Options { max_memory: Bytes(left), ..self.options.clone() };
-        schedule::run(&groups.collect::<Vec<_>>(), (&options, self.progress, 1.0), |point, job| {
+        schedule::run(&groups.collect::<Vec<_>>(), &options, self.progress, 1.0, |point, job| {
             work(point, job).map_err(|error| self.study.of_point(error, point))
         })
     }

@@ -33,13 +33,18 @@ impl Job<'_> {
 /// done by the first. A thread with no group left helps inside the jobs of the others.
 pub fn run<T: Send>(
     groups: &[Vec<usize>],
-    (options, progress, share): (&Options, &Progress, f64),
+    options: &Options,
+    progress: &Progress,
+    share: f64,
     work: impl Fn(usize, &Job<'_>) -> Result<T, Error> + Sync,
 ) -> Result<Vec<T>, Error> {
     let workers = rayon::current_num_threads().min(groups.len()).max(1);
     let divided = Options { max_memory: Bytes(options.max_memory.0 / workers as u64), ..options.clone() };
-    let (next_group, first_failure) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
+    let next_group = AtomicUsize::new(0);
+    let first_failure = AtomicUsize::new(usize::MAX);
     let is_crowded = |error: &Error| workers > 1 && error.kind == ErrorKind::Memory;
+
+    // 1. Each worker takes one group after another, with its share of the memory. It skips the jobs after a failure.
     let worker = |_| {
         let mut results = Vec::new();
         while let Some(group) = groups.get(next_group.fetch_add(1, Relaxed)) {
@@ -65,8 +70,9 @@ pub fn run<T: Send>(
     let mut results: Vec<_> = (0..workers).into_par_iter().with_max_len(1).flat_map_iter(worker).collect();
     results.sort_unstable_by_key(|&(index, _)| index);
 
-    // If a job does not fit beside the others, it and all that are left run one at a time.
-    let (mut results, count) = (results.into_iter().peekable(), groups.iter().map(Vec::len).sum::<usize>());
+    // 2. A job that did not fit in its share runs again with all the memory, and so do the jobs that were skipped for it.
+    let mut results = results.into_iter().peekable();
+    let count = groups.iter().map(Vec::len).sum::<usize>();
     let alone = Job { options, progress, share: share / count as f64, has_all_memory: true };
     let result = |index| match results.next_if(|&(done, _)| done == index) {
         Some((_, result)) if !result.as_ref().is_err_and(is_crowded) => result,

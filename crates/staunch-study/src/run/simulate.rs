@@ -20,7 +20,8 @@ type Stretch = (Vec<Body<'static>>, Option<Error>);
 
 impl Run<'_> {
     pub(super) fn simulate(&self, task: &Simulate, sink: &mut Sink<'_>) -> Result<(), Error> {
-        let (study, points) = (self.study, self.study.grid.len);
+        let study = self.study;
+        let points = self.study.grid.len;
         let cell = if task.summary { Bytes(size_of::<Summary>() as u64) } else { Bytes(8) * task.samples };
         let result = cell * task.columns.len().max(1) as u64 * task.last.saturating_add(1) + POINT_MEMORY * 4;
         let memory = WAVE_MEMORY.min(Bytes(self.options.max_memory.0 / 4));
@@ -91,7 +92,8 @@ impl Run<'_> {
 
     /// The steps before the perturbation and those from there on, each with the params that can change them.
     pub(super) fn stretches(&self, task: &Simulate) -> Vec<(RangeInclusive<u64>, ParamSet)> {
-        let (influence, nominal) = (self.influence(), self.influence_on(task));
+        let influence = self.influence();
+        let nominal = self.influence_on(task);
         match task.perturbation {
             Some((perturbation, start)) if start <= task.last => {
                 let before = start.checked_sub(1).map(|last| (0..=last, nominal));
@@ -112,9 +114,14 @@ impl Run<'_> {
         options: &Options,
         sink: &mut Sink<'_>,
     ) -> Result<ControlFlow<()>, Error> {
-        let (grid, share) = (&self.study.grid, points.len() as f64 / self.study.grid.len as f64);
-        let (stretches, mut jobs, mut numbers) = (self.stretches(task), Vec::new(), BTreeMap::new());
+        let grid = &self.study.grid;
+        let share = points.len() as f64 / self.study.grid.len as f64;
+        let stretches = self.stretches(task);
+        let mut jobs = Vec::new();
+        let mut numbers = BTreeMap::new();
         let mut parts = Vec::new();
+
+        // 1. Split each point into its stretches of steps, and make one job of the stretches that are alike.
         for point in points {
             for (steps, params) in &stretches {
                 let number = *numbers.entry((*steps.start(), grid.first_like(point, *params))).or_insert_with(|| {
@@ -124,20 +131,23 @@ impl Run<'_> {
                 parts.push((point, number));
             }
         }
-        let groups: Vec<_> = (0..jobs.len()).map(|number| vec![number]).collect();
-        let mut results =
-            schedule::run(&groups, (options, self.progress, share), |number, job| -> Result<Stretch, _> {
-                let ((point, steps), mut bodies) = (jobs[number].clone(), Vec::new());
-                let keep = |body: Body<'_>| {
-                    bodies.push(body.into_owned());
-                    ControlFlow::Continue(())
-                };
-                match job.track(1.0, |options| self.steps(task, point, steps, options, keep)) {
-                    Err(error) if error.kind != ErrorKind::Runtime => Err(error),
-                    outcome => Ok((bodies, outcome.err())),
-                }
-            })?;
 
+        // 2. Run the jobs.
+        let groups: Vec<_> = (0..jobs.len()).map(|number| vec![number]).collect();
+        let mut results = schedule::run(&groups, options, self.progress, share, |number, job| -> Result<Stretch, _> {
+            let (point, steps) = jobs[number].clone();
+            let mut bodies = Vec::new();
+            let keep = |body: Body<'_>| {
+                bodies.push(body.into_owned());
+                ControlFlow::Continue(())
+            };
+            match job.track(1.0, |options| self.steps(task, point, steps, options, keep)) {
+                Err(error) if error.kind != ErrorKind::Runtime => Err(error),
+                outcome => Ok((bodies, outcome.err())),
+            }
+        })?;
+
+        // 3. Hand over the rows in the order of the points, up to the first error.
         let failed = parts.iter().position(|&(_, number)| results[number].1.is_some());
         let error = failed.and_then(|failed| results[parts[failed].1].1.take());
         parts.truncate(failed.map_or(parts.len(), |failed| failed + 1));

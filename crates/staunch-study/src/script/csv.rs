@@ -16,7 +16,8 @@ pub fn module() -> Value {
 /// The header has every key, in the order in which they first come. A row that lacks one has an empty cell there.
 fn encode(arguments: &Arguments<'_>) -> Result<Value> {
     let (Iterable(rows),) = arguments.named(["rows"])?;
-    let (mut header, mut columns) = (Vec::<Value>::new(), BTreeMap::new());
+    let mut header = Vec::<Value>::new();
+    let mut columns = BTreeMap::new();
     let mut column = |header: &mut Vec<Value>, guess: usize, key: Value| -> Result<usize> {
         if header.get(guess).map_or(Ok(false), |known| known.equals(&key))? {
             return Ok(guess);
@@ -39,7 +40,8 @@ fn encode(arguments: &Arguments<'_>) -> Result<Value> {
         return Ok("".into());
     }
 
-    let (mut text, mut cells) = (String::new(), header.clone());
+    let mut text = String::new();
+    let mut cells = header.clone();
     line(&mut text, &mut cells)?;
     for row in rows.iterate()? {
         for (guess, (key, value)) in entries(&row?)?.into_iter().enumerate() {

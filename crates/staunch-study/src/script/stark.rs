@@ -79,12 +79,14 @@ fn ask(method: Method, thread: &mut Thread, arguments: &Arguments<'_>) -> Result
         monitor.fuel = Fuel::new(meter::fuel_left());
     }
     let fuel = monitor.fuel.clone();
-    (request.options.monitor, request.options.max_memory) = (monitor, Bytes(meter::memory_left() as u64));
+    request.options.monitor = monitor;
+    request.options.max_memory = Bytes(meter::memory_left() as u64);
     let study = model.study(&request).map_err(|error| failure(&error))?;
     let keys: Vec<Value> = study.headings().into_iter().map(|heading| heading.name.into()).collect();
 
     (Access::of(thread)?.before_run)();
-    let (mut list, mut stopped) = (Vec::new(), Ok(()));
+    let mut list = Vec::new();
+    let mut stopped = Ok(());
     let outcome = study.run(&Progress::default(), |rows| {
         stopped = append(&mut list, &keys, rows);
         if stopped.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

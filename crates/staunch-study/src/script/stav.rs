@@ -40,7 +40,8 @@ fn eval(thread: &mut Thread, arguments: &Arguments<'_>) -> Result<Value> {
         cancellation: thread.cancellation(),
         ..own
     };
-    let (is_confined, outcome) = (limits.size < own.size, program.evaluation().limits(limits).run());
+    let is_confined = limits.size < own.size;
+    let outcome = program.evaluation().limits(limits).run();
     meter::charge(outcome.as_ref().map_or_else(|failure| failure.steps, |value| value.steps()) as usize)?;
     meter::check()?;
     match outcome {

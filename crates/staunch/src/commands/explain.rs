@@ -52,7 +52,9 @@ fn entries() -> impl Iterator<Item = Entry> {
             let (title, rest) = rest.split_once('\n')?;
             let (explanation, rest) = rest.split_once("```")?;
             let (notation, rest) = rest.split_once('\n')?;
-            let (title, explanation, notation) = (title.trim(), explanation.trim(), notation.trim());
+            let title = title.trim();
+            let explanation = explanation.trim();
+            let notation = notation.trim();
             Some(Entry { code, title, explanation, notation, example: rest.split_once("```")?.0, file })
         })
     })

@@ -44,7 +44,8 @@ pub fn test(console: &Console, arguments: &Test) -> Outcome {
         candidates.extend(paths.into_iter().map(|path| Candidate { path, directory }));
     }
     let host = Host::new(console, &arguments.setting, Output::stdout());
-    let (mut totals, mut status) = (Totals::default(), Status::Success);
+    let mut totals = Totals::default();
+    let mut status = Status::Success;
     for candidate in &candidates {
         let report = match run_file(&host, candidate) {
             Ok(Some(report)) => report,

@@ -19,7 +19,8 @@ pub struct Profile(Rc<RefCell<BTreeMap<String, Duration>>>);
 impl Profile {
     /// Samples what `thread` compiles from now on.
     pub fn attach(thread: &mut Thread) -> Self {
-        let (profile, mut last) = (Self(Rc::default()), None::<Instant>);
+        let profile = Self(Rc::default());
+        let mut last = None::<Instant>;
         let times = Rc::clone(&profile.0);
         thread.set_sampler(move |thread| {
             let elapsed = last.map_or(Duration::from_micros(1), |last| last.elapsed());

@@ -28,7 +28,9 @@ struct Repl<'a> {
 /// Runs standard input. At a terminal a mistake is seen and put right, so it does not colour the exit status.
 pub fn run(host: &Host<'_>, thread: &mut Thread, mut environment: Environment, module: &Module) -> Outcome {
     let options = &mut environment.options;
-    (options.global_reassign, options.top_level_control, options.load_binds_globally) = (true, true, true);
+    options.global_reassign = true;
+    options.top_level_control = true;
+    options.load_binds_globally = true;
     let mut repl =
         Repl { host, thread, environment, module, input: String::new(), lines_before: 0, status: Status::Success };
     if io::stdin().is_terminal() {
@@ -54,7 +56,8 @@ fn history_file() -> Option<PathBuf> {
 
 impl Repl<'_> {
     fn converse(&mut self) -> Result<Outcome, ReadlineError> {
-        let (mut editor, history) = (rustyline::DefaultEditor::new()?, history_file());
+        let mut editor = rustyline::DefaultEditor::new()?;
+        let history = history_file();
         editor.bind_sequence(rustyline::KeyEvent::from('\t'), rustyline::Cmd::Insert(1, "    ".into()));
         // The REPL is of use without its history.
         _ = history.as_ref().map(|history| editor.load_history(history));

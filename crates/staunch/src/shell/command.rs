@@ -3,6 +3,7 @@
 use staunch_core::parsing::Parse;
 use staunch_core::suggest::{did_you_mean, nearest};
 use staunch_core::{Diagnostic, FileId, Source, Span};
+use staunch_stark::DiagnosticKind;
 use staunch_stark::eval::Semantics;
 use staunch_study::steps;
 
@@ -85,7 +86,8 @@ pub enum Query<'a> {
 
 /// Whether the line of `source` that starts at `offset` is a query, or nearly spells one.
 pub fn is_query(source: &str, offset: usize) -> bool {
-    let (first, queries) = (Parser { source, offset }.peek().text, ["eval", "compute", "check"]);
+    let first = Parser { source, offset }.peek().text;
+    let queries = ["eval", "compute", "check"];
     queries.contains(&first) || nearest(first, queries).is_some()
 }
 
@@ -116,7 +118,7 @@ struct Parser<'a> {
 }
 
 fn error(span: Span, message: impl Into<String>) -> Box<Diagnostic> {
-    Diagnostic::error(message).with_code("K0601").at(span).into()
+    Diagnostic::error(message).with_code(DiagnosticKind::MalformedCommand.code()).at(span).into()
 }
 
 fn unexpected(word: Word<'_>, expected: &str) -> Box<Diagnostic> {
@@ -201,7 +203,8 @@ impl<'a> Parser<'a> {
             "set" => Command::Set(self.setting(settings)?),
             "eval" => Command::Query(Query::Eval(self.name()?), self.steps()?),
             "compute" => {
-                let (distance, perturbation) = (self.name()?, self.keyword("after")?.name()?);
+                let distance = self.name()?;
+                let perturbation = self.keyword("after")?.name()?;
                 let applied_at = self.keyword("at")?.number()?;
                 Command::Query(Query::Compute { distance, perturbation, applied_at }, self.steps()?)
             }
@@ -247,7 +250,9 @@ impl<'a> Parser<'a> {
             }
             return Ok(list);
         }
-        let (first, end, stride) = (self.number()?, self.keyword("to")?.number()?, self.keyword("every")?.number()?);
+        let first = self.number()?;
+        let end = self.keyword("to")?.number()?;
+        let stride = self.keyword("every")?.number()?;
         if first != end || stride == 0 {
             let span = Span { end: self.offset as u32, ..start };
             steps::extend(&mut list, first..=end.saturating_sub(1), stride).map_err(|message| error(span, message))?;

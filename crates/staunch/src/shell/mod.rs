@@ -58,9 +58,11 @@ fn read_script(console: &Console, path: &Path) -> Outcome<Source> {
 
 /// Runs each line as it comes, unless it ends inside a comment.
 fn run_stdin(console: &Console, session: &mut Session<'_>) -> Outcome<()> {
-    let (mut text, mut first_line) = (String::new(), 1);
+    let mut text = String::new();
+    let mut first_line = 1;
     for (index, line) in input::stdin_lines(console).enumerate() {
-        let (line, was_in_comment) = (line?, !text.is_empty());
+        let line = line?;
+        let was_in_comment = !text.is_empty();
         text.extend([&line, "\n"]);
         if was_in_comment && !line.contains("*/") || command::ends_in_comment(&text) {
             continue;
@@ -102,7 +104,8 @@ fn converse(console: &Console) -> Result<Status, ReadlineError> {
 pub fn rehearse(script: Source, directory: &Path, fuel: u64) -> Vec<String> {
     let console = Console::new(MessageFormat::Json, clap::ColorChoice::Never).holding();
     let mut session = Session::new(&console, false);
-    (session.directory, session.monitor.fuel) = (directory.into(), Fuel::new(fuel));
+    session.directory = directory.into();
+    session.monitor.fuel = Fuel::new(fuel);
     session.run(script);
     console.into_held()
 }

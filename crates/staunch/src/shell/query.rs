@@ -38,8 +38,8 @@ pub fn answer(
             run(&|options| sorted_penalties(program, penalty, steps, settings.size_or_default(), options))
         }
         Query::Compute { distance, perturbation, applied_at } => {
-            let (distance, perturbation) =
-                (find(program, distance, Arenas::distance)?, find(program, perturbation, Arenas::perturbation)?);
+            let distance = find(program, distance, Arenas::distance)?;
+            let perturbation = find(program, perturbation, Arenas::perturbation)?;
             run(&|options| {
                 // Only the values are shown, so the published method need not resample.
                 let analysis =

@@ -12,7 +12,8 @@ pub struct Results {
 
 impl Results {
     pub fn write(&self, out: impl Write) -> io::Result<()> {
-        let (mut out, mut printer) = (BufWriter::new(out), RealPrinter::default());
+        let mut out = BufWriter::new(out);
+        let mut printer = RealPrinter::default();
         let width = self.values.len().checked_div(self.steps.len()).unwrap_or(1);
         for (step, values) in self.steps.iter().zip(self.values.chunks(width)) {
             write!(out, "{step}")?;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use staunch_core::terminal::printable;
 use staunch_core::{Diagnostic, FileId, Source, Sources, Span, loader};
+use staunch_stark::DiagnosticKind;
 use staunch_stark::arena::Arena;
 use staunch_stark::eval::Monitor;
 use staunch_stark::ir::Declared;
@@ -22,7 +23,7 @@ use crate::{input, model, output};
 pub type Failure = Option<Box<Diagnostic>>;
 
 fn failure(span: Span, message: impl Into<String>) -> Failure {
-    Some(Diagnostic::error(message).with_code("K0602").at(span).into())
+    Some(Diagnostic::error(message).with_code(DiagnosticKind::FailedCommand.code()).at(span).into())
 }
 
 pub struct Session<'a> {
@@ -118,7 +119,8 @@ impl<'a> Session<'a> {
 
     fn written(&mut self, result: io::Result<()>) {
         if let Err(status) = self.console.written(result, self.status) {
-            (self.status, self.has_quit) = (status, true);
+            self.status = status;
+            self.has_quit = true;
         }
     }
 

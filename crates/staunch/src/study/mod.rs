@@ -140,7 +140,8 @@ fn from_stav(console: &Console, model: &Model, path: &Path) -> Outcome<Vec<(Stri
     input::expect(console, path, Language::Stav, "a Stav program")?;
     let program = configuration::compile(console, &[path.into()], &Schema::default(), None, &[])?;
     let value = program.evaluate().map_err(|failure| configuration::report(console, &failure))?;
-    let (params, mut status) = (Setting::of_fields(value.root()), Ok(()));
+    let params = Setting::of_fields(value.root());
+    let mut status = Ok(());
     for (name, setting) in &params {
         if let Err(error) = setting.resolve(model.program(), name) {
             let error = Diagnostic::from(error).with_note(format!("each field of `{}` sets a param", path.display()));

@@ -1,7 +1,7 @@
 //! What the manual shows is what the command does. [`check_of`] says how each kind of fenced block is held to that.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::markdown::{Block, Page, files, read, root};
 use crate::{Folder, Ran, staunch};
@@ -14,6 +14,8 @@ fn pages() -> impl Iterator<Item = PathBuf> {
 enum Check {
     /// Commands after `$ `, each with all that it prints.
     Transcript,
+    /// A model, and in the next block a transcript in which it is `model.stark`.
+    Model,
     /// A command that draws one of the manual's images.
     Plot,
     /// A piece of a file in `examples`.
@@ -47,8 +49,8 @@ fn check_of(Example { page, block, result }: &Example) -> Option<Check> {
         "console" if block.text.starts_with("$ ") => Check::Transcript,
         "sh" if has_lines(|line| line.starts_with("staunch ") && line.contains(" --plot docs/")) => Check::Plot,
         "stav" | "python" if result.is_some() => Check::Program,
+        "stark model" if result.is_some() => Check::Model,
         "stark" | "stav" | "starlark" => Check::Quote,
-        "stark whole" => Check::Accepted("check page.stark"),
         "stark formatted" => Check::Accepted("fmt --check page.stark"),
         "python formatted" => Check::Accepted("fmt --check page.star"),
         "python test" => Check::Accepted("test page.star"),
@@ -71,7 +73,7 @@ fn examples() -> Vec<Example> {
             let result = blocks.next_if(|next| {
                 matches!(
                     (&*block.kind, &*next.kind),
-                    ("stav", "json" | "output") | ("python", "output") | ("py", "text")
+                    ("stav", "json" | "output") | ("python", "output") | ("py", "text") | ("stark model", "console")
                 )
             });
             examples.push(Example { page: page.clone(), block, result });
@@ -103,14 +105,28 @@ fn every_block_is_of_a_kind_that_is_checked() {
     assert!(unchecked.is_empty(), "see `check_of` for the kinds: {unchecked:#?}");
 }
 
+/// Asserts that each command of `transcripts`, run in `folder`, prints what follows it.
+fn assert_transcripts(transcripts: &str, folder: &Path, example: &Example) {
+    for transcript in format!("\n{transcripts}").split("\n$ ").skip(1) {
+        let (command, expected) = transcript.split_once('\n').unwrap_or((transcript, ""));
+        let ran = Ran::from(staunch(folder, command.strip_prefix("staunch ").unwrap()).output().unwrap());
+        assert_eq!((ran.stdout + &ran.stderr).trim_end(), expected.trim_end(), "{}", example.place());
+    }
+}
+
 #[test]
 fn every_transcript_is_true() {
     for example in having(|check| check == Check::Transcript) {
-        for transcript in format!("\n{}", example.block.text).split("\n$ ").skip(1) {
-            let (command, expected) = transcript.split_once('\n').unwrap_or((transcript, ""));
-            let ran = run(command.strip_prefix("staunch ").unwrap());
-            assert_eq!((ran.stdout + &ran.stderr).trim_end(), expected.trim_end(), "{}", example.place());
-        }
+        assert_transcripts(&example.block.text, root(), &example);
+    }
+}
+
+#[test]
+fn every_model_gives_the_transcript_that_follows_it() {
+    let folder = Folder::new();
+    for example in having(|check| check == Check::Model) {
+        folder.write("model.stark", &example.block.text);
+        assert_transcripts(&example.result.as_ref().unwrap().text, folder.path(), &example);
     }
 }
 

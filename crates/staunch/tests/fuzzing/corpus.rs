@@ -6,6 +6,7 @@ use std::path::Path;
 
 use staunch_core::Language;
 
+use crate::case::{self, Case};
 use crate::targets::formatting::judge;
 
 /// Judges each source below `folder`, and each chunk of a test file. Gives how many of each language parse.
@@ -35,6 +36,20 @@ fn the_examples_are_formatted() {
     let check =
         std::process::Command::new(env!("CARGO_BIN_EXE_staunch")).args(["fmt", "--check"]).arg(examples).output();
     assert_eq!(String::from_utf8(check.unwrap().stdout).unwrap(), "");
+}
+
+#[test]
+fn the_sources_of_the_black_box_cases_are_formatted_faithfully() {
+    /// The larger ones test limits, and are slow to format without optimisation.
+    const LARGEST: usize = 64 << 10;
+    let folder = tempfile::tempdir().unwrap();
+    for (name, path) in case::all() {
+        for (file, content) in Case::read(&path).files.into_iter().filter(|(_, content)| content.len() <= LARGEST) {
+            let unique = format!("{name}-{file}").replace(|next: char| next == '/' || next.is_control(), "-");
+            fs::write(folder.path().join(unique), content).unwrap();
+        }
+    }
+    assert!(judge_all(folder.path()).values().all(|&count| count > 50));
 }
 
 #[test]

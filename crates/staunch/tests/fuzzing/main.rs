@@ -1,5 +1,7 @@
 //! The fuzzer's [`targets`], on inputs that need no fuzzer: what it once found, real files, and random programs.
 
+#[path = "../conformance/case.rs"]
+mod case;
 mod corpus;
 mod random;
 mod targets;

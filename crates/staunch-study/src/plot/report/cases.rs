@@ -69,7 +69,7 @@ pub fn figures(
         notes: distances::note(study).into_iter().collect(),
         panels: traces.iter().map(|trace| distance(study, trace, evidence)).collect(),
     };
-    distances.admit(traces.len(), count, "atomic distances");
+    distances.note_omissions(traces.len(), count, "atomic distances");
 
     let mut columns: Vec<_> = traces.iter().map(|trace| trace.penalty).collect();
     columns.sort();

@@ -65,7 +65,8 @@ impl Report<'_> {
 
     /// The rows of the formula at `position`.
     fn rows(&self, position: usize) -> impl Iterator<Item = usize> + use<> {
-        let (steps, formulas) = (self.study.request.at.len(), self.formulas.len());
+        let steps = self.study.request.at.len();
+        let formulas = self.formulas.len();
         (0..self.study.points())
             .flat_map(move |point| (0..steps).map(move |step| (point * formulas + position) * steps + step))
     }
@@ -119,12 +120,14 @@ impl Report<'_> {
                     _ if truths.len() == 1 => Some(badge(truth)),
                     count => Some(format!("<span>{count} {}</span>", badge(truth))),
                 });
-            let (name, counts) = (self.name(position), Vec::from_iter(counts).join(" "));
+            let name = self.name(position);
+            let counts = Vec::from_iter(counts).join(" ");
             put!(self.page, r##"<li><a href="#formula-{position}"><code>{name}</code></a> {counts}</li>"##);
         }
         put!(self.page, "</ul>");
         if self.sections.len() < self.formulas.len() {
-            let (shown, all) = (self.sections.len(), self.formulas.len());
+            let shown = self.sections.len();
+            let all = self.formulas.len();
             put!(self.page, "<p>These are the {shown} of the {all} formulas that have the least true verdicts.</p>");
         }
         put!(self.page, "<p>{}</p>", self.promise());
@@ -162,7 +165,8 @@ impl Report<'_> {
     }
 
     fn table(&mut self) {
-        let (study, count) = (self.study, self.verdicts.len());
+        let study = self.study;
+        let count = self.verdicts.len();
         let has_intervals = study.has_intervals();
         let evidence_headings = evidence::headings(has_intervals);
         put!(self.page, r#"<div class="table" tabindex="0"><table><thead><tr>"#);
@@ -201,7 +205,8 @@ impl Report<'_> {
         selected.iter_mut().for_each(|cases| cases.truncate(each));
         let share = 1.0 / selected.iter().flatten().count() as f64;
         for (position, cases) in self.sections.clone().into_iter().zip(selected) {
-            let (name, count) = (self.name(position), self.verdicts.len() / self.formulas.len());
+            let name = self.name(position);
+            let count = self.verdicts.len() / self.formulas.len();
             put!(self.page, r#"<h2 id="formula-{position}">Evidence for <code>{name}</code></h2>"#);
             match cases.len() {
                 0 => put!(self.page, "<p>The constants <code>true</code> and <code>false</code> alone decide it.</p>"),
@@ -216,7 +221,8 @@ impl Report<'_> {
     }
 
     fn case(&mut self, run: &Run<'_>, row: usize, evidence: &Evidence, share: f64) -> Result<(), Error> {
-        let (study, (point, _, step)) = (self.study, self.subject(row));
+        let study = self.study;
+        let (point, _, step) = self.subject(row);
         let with: String =
             study.assignments(study.swept(point)).iter().map(|assignment| format!(", {assignment}")).collect();
         put!(self.page, "<h3>{} at step {step}{}</h3>", badge(self.verdicts[row].truth), Text(&with));

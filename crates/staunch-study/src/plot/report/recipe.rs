@@ -11,7 +11,8 @@ use crate::{Cell, Error, Study};
 const MOST_NUMBERED_LINES: usize = 10_000;
 
 pub fn write(page: &mut String, study: &Study<'_>, run: &Run<'_>) -> Result<(), Error> {
-    let (request, file) = (study.request, Text(study.file_name()));
+    let request = study.request;
+    let file = Text(study.file_name());
     put!(page, "<h2>Repeating the run</h2>");
     put!(
         page,

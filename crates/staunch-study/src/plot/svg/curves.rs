@@ -35,7 +35,7 @@ fn vertical_scale(curves: &Curves) -> Scale {
     let rules = curves.rules.iter().filter_map(|rule| if let Rule::Horizontal(y, _) = rule { Some(*y) } else { None });
     let (low, high) = extent(values.chain(rules).chain(curves.from_zero.then_some(0.0)));
     // A threshold along the top would be taken for a frame.
-    Scale::new((low, if curves.from_zero { high * 1.02 } else { high }), 5, false, Ends::Round)
+    Scale::new(low, if curves.from_zero { high * 1.02 } else { high }, 5, false, Ends::Round)
 }
 
 fn horizontal_scale(curves: &Curves, width: f64) -> Scale {
@@ -46,7 +46,8 @@ fn horizontal_scale(curves: &Curves, width: f64) -> Scale {
         return Scale::of_categories(&labels, width, room);
     }
     let xs = || curves.curves.iter().flat_map(|curve| &curve.points).map(|point| point.x);
-    let scale = |most| Scale::new(extent(xs()), most, xs().all(|x| x.fract() == 0.0), Ends::Tight);
+    let (low, high) = extent(xs());
+    let scale = |most| Scale::new(low, high, most, xs().all(|x| x.fract() == 0.0), Ends::Tight);
     let first = scale((width / 55.0) as usize);
     let mut scale = scale((width / first.ticks.iter().map(|(_, label)| room(label)).fold(55.0, f64::max)) as usize);
     // Around a lone step there may be none.
@@ -74,12 +75,13 @@ struct Frame {
 
 pub fn draw(canvas: &mut Canvas, panel: &Panel, curves: &Curves, area: Area, inset: f64) -> f64 {
     let plot = Area { left: area.left + inset, width: area.width - inset - FONT, ..area };
-    let (across, up) = (horizontal_scale(curves, plot.width), vertical_scale(curves));
+    let across = horizontal_scale(curves, plot.width);
+    let up = vertical_scale(curves);
     let frame = Frame { plot, across, up, is_continuous: curves.categories.is_empty() };
     let up = frame.up.placed(plot.bottom(), -plot.height);
-    up.iter().for_each(|&(y, _)| canvas.line((plot.left, y), (plot.right(), y), "#e6e8eb"));
-    canvas.line((plot.left, plot.top), (plot.left, plot.bottom()), GREY);
-    canvas.line((plot.left, plot.bottom()), (plot.right(), plot.bottom()), GREY);
+    up.iter().for_each(|&(y, _)| canvas.line(plot.left, y, plot.right(), y, "#e6e8eb"));
+    canvas.line(plot.left, plot.top, plot.left, plot.bottom(), GREY);
+    canvas.line(plot.left, plot.bottom(), plot.right(), plot.bottom(), GREY);
 
     curves.curves.iter().filter(|curve| curve.style.has_band).for_each(|curve| frame.band(canvas, curve));
     for rule in &curves.rules {
@@ -117,13 +119,15 @@ impl Frame {
         let colour = curve.style.colour;
         for stretch in self.stretches(curve) {
             if let [only] = stretch {
-                let (x, low, high) = (self.x(only.x), self.y(only.low), self.y(only.high));
+                let x = self.x(only.x);
+                let low = self.y(only.low);
+                let high = self.y(only.high);
                 let bar = format!("M{x:.1} {low:.1}V{high:.1}m-5 0h10M{x:.1} {low:.1}m-5 0h10");
                 put!(canvas.0, r#"<path d="{bar}" {}/>"#, curve.style.pen());
                 continue;
             }
-            let (highs, lows) =
-                (stretch.iter().map(|it| (it.x, it.high)), stretch.iter().rev().map(|it| (it.x, it.low)));
+            let highs = stretch.iter().map(|it| (it.x, it.high));
+            let lows = stretch.iter().rev().map(|it| (it.x, it.low));
             put!(
                 canvas.0,
                 r#"<path d="{}Z" fill="{colour}" fill-opacity="{BAND_OPACITY}"/>"#,
@@ -145,7 +149,8 @@ impl Frame {
             }
             for point in stretch.iter().filter(|_| is_solid && (curve.points.len() <= MOST_DOTS || stretch.len() == 1))
             {
-                let (x, y) = (self.x(point.x), self.y(point.y));
+                let x = self.x(point.x);
+                let y = self.y(point.y);
                 put!(canvas.0, r#"<circle cx="{x:.1}" cy="{y:.1}" r="2.6" fill="{}"/>"#, curve.style.colour);
             }
         }

@@ -25,7 +25,9 @@ fn entries(panel: &Panel) -> Vec<Entry<'_>> {
 
 /// Draws it in rows from the top of `area`, and gives where it ends.
 pub fn draw(canvas: &mut Canvas, panels: &[Panel], area: Area) -> f64 {
-    let (mut drawn, mut left, mut top) = (Vec::new(), area.left, area.top);
+    let mut drawn = Vec::new();
+    let mut left = area.left;
+    let mut top = area.top;
     for entry in panels.iter().flat_map(entries) {
         if drawn.contains(&entry) {
             continue;
@@ -36,7 +38,8 @@ pub fn draw(canvas: &mut Canvas, panels: &[Panel], area: Area) -> f64 {
         };
         let width = SWATCH + FONT / 2.0 + text_width(&name, FONT);
         if left > area.left && left + width > area.right() {
-            (left, top) = (area.left, top + LINE + 2.0);
+            left = area.left;
+            top = top + LINE + 2.0;
         }
         let swatch = Area { left, top, width: SWATCH, height: LINE - 2.0 };
         match entry {
@@ -51,7 +54,7 @@ pub fn draw(canvas: &mut Canvas, panels: &[Panel], area: Area) -> f64 {
                 put!(canvas.0, r#"<path d="M{left:.1} {:.1}h{SWATCH}" {}/>"#, top + swatch.height / 2.0, style.pen());
             }
         }
-        canvas.text((left + SWATCH + FONT / 2.0, top + FONT), "", &name);
+        canvas.text(left + SWATCH + FONT / 2.0, top + FONT, "", &name);
         left += width + FONT;
         drawn.push(entry);
     }

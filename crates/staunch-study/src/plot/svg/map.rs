@@ -19,7 +19,9 @@ pub fn mark(canvas: &mut Canvas, cell: Area, truth: TruthValue) {
         TruthValue::Unknown => "m-2.3-2a2.3 2.3 0 1 1 3.3 2q-1 .6-1 1.6m0 2v.1",
         TruthValue::False => "m-3-3l6 6m0-6l-6 6",
     };
-    let (x, y, [_, ink]) = (cell.left + cell.width / 2.0, cell.top + cell.height / 2.0, colours(truth));
+    let x = cell.left + cell.width / 2.0;
+    let y = cell.top + cell.height / 2.0;
+    let [_, ink] = colours(truth);
     put!(
         canvas.0,
         r#"<path d="M{x:.1} {y:.1}{shape}" fill="none" stroke="{ink}" stroke-width="1.4" stroke-linecap="round"/>"#
@@ -36,7 +38,8 @@ fn widest(labels: &[String]) -> f64 {
 
 pub fn draw(canvas: &mut Canvas, panel: &Panel, map: &Map, area: Area) -> f64 {
     let labelled = |labels: &[String], room| Vec::from_iter(labels.iter().map(|label| shortened(label, room)));
-    let (rows, columns) = (labelled(&map.rows, area.width / 3.0), labelled(&map.columns, area.width / 4.0));
+    let rows = labelled(&map.rows, area.width / 3.0);
+    let columns = labelled(&map.columns, area.width / 4.0);
     // Rows with no label over them are names, each of which must be shown.
     let is_named = panel.y_label.is_empty();
     let inset = widest(&rows) + FONT + if is_named { 0.0 } else { LINE };
@@ -46,7 +49,8 @@ pub fn draw(canvas: &mut Canvas, panel: &Panel, map: &Map, area: Area) -> f64 {
         (area.width - inset - FONT).min(columns.len() as f64 * (widest(&columns) + FONT).max(4.0 * TALLEST_CELL));
     let plot = Area { left: area.left + inset, top: area.top, width, height };
 
-    let (cell_width, cell_height) = (width / columns.len() as f64, height / rows.len() as f64);
+    let cell_width = width / columns.len() as f64;
+    let cell_height = height / rows.len() as f64;
     let cells = |row: usize, column: usize, count: usize| Area {
         left: plot.left + column as f64 * cell_width,
         top: plot.bottom() - (row + 1) as f64 * cell_height,

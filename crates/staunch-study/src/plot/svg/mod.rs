@@ -66,15 +66,15 @@ impl Area {
 struct Canvas(String);
 
 impl Canvas {
-    fn text(&mut self, (x, y): (f64, f64), attributes: &str, text: &str) {
+    fn text(&mut self, x: f64, y: f64, attributes: &str, text: &str) {
         put!(self.0, r#"<text x="{x:.1}" y="{y:.1}"{attributes}>{}</text>"#, Text(text));
     }
 
-    fn centred(&mut self, at: (f64, f64), text: &str) {
-        self.text(at, r#" text-anchor="middle""#, text);
+    fn centred(&mut self, x: f64, y: f64, text: &str) {
+        self.text(x, y, r#" text-anchor="middle""#, text);
     }
 
-    fn line(&mut self, (x1, y1): (f64, f64), (x2, y2): (f64, f64), colour: Colour) {
+    fn line(&mut self, x1: f64, y1: f64, x2: f64, y2: f64, colour: Colour) {
         put!(self.0, r#"<path d="M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}" stroke="{colour}"/>"#);
     }
 
@@ -88,8 +88,9 @@ impl Canvas {
         while !text.is_empty() {
             let line = fitting(text, area.width, size);
             let line = line.rsplit_once(' ').filter(|_| line.len() < text.len()).map_or(line, |(words, _)| words);
-            self.text((area.left, y + size), &format!(r#" font-size="{size}"{attributes}"#), line);
-            (y, text) = (y + size * LINE / FONT, text[line.len()..].trim_start_matches(' '));
+            self.text(area.left, y + size, &format!(r#" font-size="{size}"{attributes}"#), line);
+            y += size * LINE / FONT;
+            text = text[line.len()..].trim_start_matches(' ');
         }
         y
     }
@@ -97,21 +98,19 @@ impl Canvas {
     /// Draws the ticks and the labels of both axes of `plot`, which has its vertical one at `left`. Gives where they end.
     fn axes(&mut self, panel: &Panel, left: f64, plot: Area, [across, up]: [&[(f64, String)]; 2]) -> f64 {
         for (x, label) in across {
-            self.line((*x, plot.bottom()), (*x, plot.bottom() + 4.0), GREY);
-            self.centred((*x, plot.bottom() + LINE), label);
+            self.line(*x, plot.bottom(), *x, plot.bottom() + 4.0, GREY);
+            self.centred(*x, plot.bottom() + LINE, label);
         }
         for (y, label) in up {
-            self.line((plot.left - 4.0, *y), (plot.left, *y), GREY);
-            self.text((plot.left - 7.0, y + FONT / 3.0), r#" text-anchor="end""#, label);
+            self.line(plot.left - 4.0, *y, plot.left, *y, GREY);
+            self.text(plot.left - 7.0, y + FONT / 3.0, r#" text-anchor="end""#, label);
         }
-        self.centred(
-            (plot.left + plot.width / 2.0, plot.bottom() + 2.0 * LINE),
-            &shortened(&panel.x_label, plot.width),
-        );
+        self.centred(plot.left + plot.width / 2.0, plot.bottom() + 2.0 * LINE, &shortened(&panel.x_label, plot.width));
         if !panel.y_label.is_empty() {
-            let (x, y) = (left + FONT, plot.top + plot.height / 2.0);
+            let x = left + FONT;
+            let y = plot.top + plot.height / 2.0;
             let turned = format!(r#" text-anchor="middle" transform="rotate(-90 {x:.1} {y:.1})""#);
-            self.text((x, y), &turned, &shortened(&panel.y_label, plot.height + 2.0 * LINE));
+            self.text(x, y, &turned, &shortened(&panel.y_label, plot.height + 2.0 * LINE));
         }
         plot.bottom() + 2.5 * LINE
     }
@@ -129,7 +128,8 @@ impl Canvas {
 
 /// `figure`, so many pixels wide, and as tall as it needs.
 pub fn draw(figure: &Figure, width: f64) -> String {
-    let (mut canvas, inner) = (Canvas::default(), width - 2.0 * MARGIN);
+    let mut canvas = Canvas::default();
+    let inner = width - 2.0 * MARGIN;
     let from = |top| Area { left: MARGIN, top, width: inner, height: 0.0 };
     let mut y = canvas.paragraph(from(MARGIN - 4.0), FONT + 4.0, r#" font-weight="600""#, &figure.title);
     for note in &figure.notes {
@@ -155,7 +155,9 @@ pub fn draw(figure: &Figure, width: f64) -> String {
         }
     }
 
-    let (height, title, elements) = ((y + MARGIN / 2.0).ceil(), Text(&figure.title), canvas.0);
+    let height = (y + MARGIN / 2.0).ceil();
+    let title = Text(&figure.title);
+    let elements = canvas.0;
     format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" font-family="Helvetica, Arial, sans-serif" font-size="{FONT}" fill="{INK}">
 <title>{title}</title>

@@ -23,12 +23,13 @@ pub enum Ends {
 impl Scale {
     /// An axis from `low` to `high`, with about `most` ticks. They are 1, 2 or 5 times a power of ten apart, and
     /// `whole` if that is asked.
-    pub fn new((low, high): (f64, f64), most: usize, whole: bool, ends: Ends) -> Self {
+    pub fn new(low: f64, high: f64, most: usize, whole: bool, ends: Ends) -> Self {
         // Half of the largest real leaves room for a difference.
         let [mut low, mut high] = [low, high].map(|end| end.clamp(-8e307, 8e307));
         if high - low <= low.abs() * 1e-12 + 1e-300 {
             let room = if whole || low.abs() < 1e-290 { 1.0 } else { low.abs() / 10.0 }.max(low.abs() * 1e-9);
-            (low, high) = (if low == 0.0 && ends == Ends::Round { 0.0 } else { low - room }, high + room);
+            low = if low == 0.0 && ends == Ends::Round { 0.0 } else { low - room };
+            high = high + room;
         }
         let least = ((high - low) / most.max(2) as f64).max(if whole { 1.0 } else { 0.0 });
         let power = libm::log10(least).floor() as i32;
@@ -95,7 +96,7 @@ mod tests {
     use super::*;
 
     fn labels(range: (f64, f64), whole: bool, ends: Ends) -> String {
-        Vec::from_iter(Scale::new(range, 5, whole, ends).ticks.into_iter().map(|(_, label)| label)).join(" ")
+        Vec::from_iter(Scale::new(range.0, range.1, 5, whole, ends).ticks.into_iter().map(|(_, label)| label)).join(" ")
     }
 
     #[test]
@@ -126,7 +127,7 @@ mod tests {
             [f64::MIN, -1e19, -1.0, -5e-324, 0.0, 5e-324, 1e-300, 1.0, 1.0 + 1e-15, 1.0 + 1e-11, 9e18, f64::MAX];
         for (index, &low) in reals.iter().enumerate() {
             for (&high, whole) in reals[index..].iter().flat_map(|high| [(high, false), (high, true)]) {
-                let scale = Scale::new((low, high), 5, whole, Ends::Round);
+                let scale = Scale::new(low, high, 5, whole, Ends::Round);
                 let mut labels: Vec<_> = scale.ticks.iter().map(|(_, label)| label).collect();
                 labels.dedup();
                 assert!((1..=8).contains(&labels.len()) && labels.len() == scale.ticks.len(), "{scale:?}");

@@ -1,4 +1,4 @@
-//! Help for the syntax errors that a habit from another language causes.
+//! Help for the syntax errors that come from writing another language's syntax.
 
 use staunch_core::Span;
 

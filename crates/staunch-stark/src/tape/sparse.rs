@@ -6,21 +6,21 @@
 use std::array::from_fn;
 use std::cell::Cell;
 
-use super::block::{Columns, Way};
+use super::block::{Columns, LaneSet};
 use super::{CHUNK, Instruction, Mask};
 use crate::semantics::kernel::{Lanes, Word};
 
-/// A column is as quick to pass over as one in so many of its samples are to take singly.
+/// Taking one sample at a time is faster than a pass over a column if at most one sample in this many needs it.
 const SPARSENESS: usize = 10;
 
-/// Fewer instructions than this are not worth the change of pace.
+/// For fewer instructions than this, switching to single samples costs more than it saves.
 const SHORTEST: usize = 5;
 
 /// The positions of some samples.
 #[derive(Clone, Copy)]
-pub(super) struct Few<'a>(&'a [u8]);
+pub(super) struct SparseLanes<'a>(&'a [u8]);
 
-impl Few<'_> {
+impl SparseLanes<'_> {
     /// Whether to run so many `instructions` in this way, for the samples of `mask` in a block of `len`.
     #[inline(always)]
     pub fn suits(instructions: usize, mask: Mask, len: usize) -> bool {
@@ -29,16 +29,19 @@ impl Few<'_> {
 
     /// Calls `run` with the samples of a `mask` that [`Self::suits`].
     #[inline(always)]
-    pub fn with(mut mask: Mask, run: impl FnOnce(Few<'_>)) {
-        let (mut positions, mut count) = ([0; Mask::BITS as usize / SPARSENESS], 0);
+    pub fn with(mut mask: Mask, run: impl FnOnce(SparseLanes<'_>)) {
+        let mut positions = [0; Mask::BITS as usize / SPARSENESS];
+        let mut count = 0;
         while mask != 0 {
-            (positions[count], mask, count) = (mask.trailing_zeros() as u8, mask & (mask - 1), count + 1);
+            positions[count] = mask.trailing_zeros() as u8;
+            mask = mask & (mask - 1);
+            count = count + 1;
         }
-        run(Few(&positions[..count]));
+        run(SparseLanes(&positions[..count]));
     }
 }
 
-impl Way for Few<'_> {
+impl LaneSet for SparseLanes<'_> {
     const IS_SPARSE: bool = true;
 
     #[inline(always)]
