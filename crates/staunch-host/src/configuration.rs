@@ -39,13 +39,11 @@ impl Setup<'_> {
     }
 }
 
-/// The default limits, but for those that the user gives. Under `ulimit`, the values must also fit what the process has left.
+/// The default limits, but for those that the user gives. The values must also fit in the memory that is free.
 pub fn limits(fuel: Option<u64>, max_memory: Option<Bytes>) -> Limits {
     let defaults = Limits::default();
-    let mut size = max_memory.unwrap_or(defaults.size);
-    if let Some(left) = machine::memory_left_to_process() {
-        // A collection that grows has spare capacity, and is copied when that runs out.
-        size = size.min(Bytes(left.0 / 2));
-    }
+    // A collection that grows has spare capacity, and is copied when that runs out.
+    let most = Bytes(machine::available_memory().0 / 2);
+    let size = max_memory.unwrap_or(defaults.size).min(most);
     Limits { fuel: fuel.unwrap_or(defaults.fuel), size, ..defaults }
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use staunch_core::limits::Bytes;
 use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, RefreshKind, System};
 
-pub use process_limits::{lowest_process_limit, memory_left_to_process};
+pub use process_limits::lowest_process_limit;
 
 /// More threads than this many for each core only cost memory.
 const MOST_THREADS_FOR_A_CORE: usize = 8;
@@ -31,7 +31,7 @@ pub fn available_memory() -> Bytes {
     let system = System::new_with_specifics(memory).ok();
     let free = system.as_ref().map(System::available_memory).filter(|&known| known > 0);
     let in_groups = control_group::memory_left(Path::new("/"));
-    let in_process = memory_left_to_process().map(|left| left.0);
+    let in_process = process_limits::memory_left_to_process().map(|left| left.0);
     let least = [free, in_groups, in_process].into_iter().flatten().min().unwrap_or(u64::MAX);
     Bytes(least - least / 10)
 }

@@ -2,6 +2,10 @@
 //!
 //! An atom keeps the value of the first round that decides it, and a verdict stops at the first round that decides it or
 //! must be its last. Neither looks at another verdict, so a result does not depend on what else is asked.
+//!
+//! The caller has paid the fuel for the first round. Later rounds pay here: for the nominal ensemble when the round starts,
+//! and for each perturbed run when it is needed. Running out of fuel is an error, as it is everywhere. Running out of memory
+//! in a later round only leaves the verdict unknown.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,7 +33,7 @@ const MOST_PAIRS_WITH_NO_DIFFERENCE: u64 = 65_536;
 
 /// The verdicts of the formula `root` at the steps of `plan`, in ascending order.
 ///
-/// Each may be wrong with `risk`. Without one, an atom goes by the interval that its estimates come with.
+/// Each may be wrong with probability `risk`. That is `None` for the bootstrap, whose estimates bring their own intervals.
 pub(super) fn verdicts(
     analysis: &Analysis,
     plan: &VerifyPlan,
@@ -55,11 +59,11 @@ pub(super) fn verdicts(
         round: 0,
         risks,
         distance_risks: HashMap::default(),
-        numbers: HashMap::default(),
+        state_indices: HashMap::default(),
         states: Vec::new(),
         open_runs: BTreeMap::new(),
     };
-    let widest = atoms.widest_round(&one_step);
+    let costliest = atoms.costliest_round(&one_step);
     let mut evaluator = FormulaEvaluator::new(constants, &options.monitor, &demand, atoms);
 
     let unknown = Verdict { truth: TruthValue::Unknown, evidence: None, stop: None };
@@ -79,8 +83,8 @@ pub(super) fn verdicts(
                 outcome => outcome?,
             };
             let is_unknown = judgement.truth == TruthValue::Unknown;
-            let stop = if is_unknown { evaluator.source.stop(judgement, step, widest) } else { None };
-            let evidence = judgement.evidence.map(|number| evaluator.source.states[number as usize].evidence);
+            let stop = if is_unknown { evaluator.source.stop(judgement, step, costliest) } else { None };
+            let evidence = judgement.evidence.map(|index| evaluator.source.states[index as usize].evidence);
             verdicts[row] = Verdict { truth: judgement.truth, evidence, stop };
             if is_unknown && stop.is_none() {
                 still_open.push((row, step));
@@ -94,11 +98,12 @@ pub(super) fn verdicts(
     Ok(verdicts)
 }
 
-/// What a round takes for one verdict at step 0 if every atom is open.
+/// The most that a round can take for one verdict, which is when every atom is open.
 #[derive(Clone, Copy)]
-struct WidestRound {
+struct CostliestRound {
     /// As in [`Judgement::open_cost`].
     open_cost: f64,
+    /// How many steps after the verdict's own step the last perturbation starts.
     last_start: u64,
 }
 
@@ -122,7 +127,7 @@ struct Atoms<'a, 'b> {
     risks: Option<BTreeMap<FormulaRef, Ends<Risk>>>,
     distance_risks: HashMap<FormulaRef, BTreeMap<DistanceRef, Ends<Risk>>>,
     /// The index in `states` of each atom and start.
-    numbers: HashMap<(FormulaRef, u64), u32>,
+    state_indices: HashMap<(FormulaRef, u64), u32>,
     states: Vec<AtomState>,
     /// The distances that the round before left open, by perturbation and start.
     open_runs: BTreeMap<(PerturbationId, u64), BTreeSet<DistanceRef>>,
@@ -135,6 +140,7 @@ impl Atoms<'_, '_> {
 
     /// What the run for one atom costs with this `sampling`, once the nominal ensemble has reached its start.
     fn cost_of_run(&self, distance: DistanceRef, sampling: Sampling) -> Cost {
+        // A run costs the same wherever it starts.
         let work = self.plan.distances[&distance].work(0);
         Work { nominal_steps: 0, ..work }.cost_of_runs(&self.analysis.constants, sampling)
     }
@@ -150,15 +156,15 @@ impl Atoms<'_, '_> {
         Work { nominal_steps: step, ..Work::default() }.cost_of_runs(&self.analysis.constants, sampling)
     }
 
-    fn widest_round(&self, one_step: &Demand<FormulaRef>) -> WidestRound {
-        let mut widest = WidestRound { open_cost: 0.0, last_start: 0 };
+    fn costliest_round(&self, one_step: &Demand<FormulaRef>) -> CostliestRound {
+        let mut costliest = CostliestRound { open_cost: 0.0, last_start: 0 };
         for (&node, need) in &one_step.nodes {
             if let FormulaIr::Atom(atom) = self.analysis.constants.program.formula_nodes[node] {
-                widest.open_cost += self.open_cost(atom) * need.steps.len() as f64;
-                widest.last_start = widest.last_start.max(need.steps.last().unwrap_or(0));
+                costliest.open_cost += self.open_cost(atom) * need.steps.len() as f64;
+                costliest.last_start = costliest.last_start.max(need.steps.last().unwrap_or(0));
             }
         }
-        widest
+        costliest
     }
 
     /// Notes which runs `round` may need, and tells the monitor. The first round was paid for with the request.
@@ -177,7 +183,7 @@ impl Atoms<'_, '_> {
             let nominal = self.cost_of_nominal(last_start, sampling);
             monitor.fuel.take(nominal.fuel as u64)?;
             let runs = self.open_runs.values().flatten().map(|&distance| self.cost_of_run(distance, sampling));
-            // The nominal ensemble takes each step too, unless its values are in the cache.
+            // This is only for the progress bar. The nominal ensemble takes each step of a perturbed run too.
             sample_steps = nominal.sample_steps + 2.0 * runs.map(|cost| cost.sample_steps).sum::<f64>();
         }
         if self.schedule.is_search {
@@ -187,16 +193,18 @@ impl Atoms<'_, '_> {
     }
 
     /// Why the verdict at `step`, which this round has left unknown, gets no next round. `None` if it gets one.
-    fn stop(&self, judgement: Judgement, step: u64, widest: WidestRound) -> Option<Stop> {
+    fn stop(&self, judgement: Judgement, step: u64, costliest: CostliestRound) -> Option<Stop> {
         if !self.schedule.is_search {
             return Some(Stop::FixedSamples);
         }
+        // Every open atom has a cost, so none is open: those that are unknown were given up for showing no difference.
         if judgement.open_cost == 0.0 {
             return Some(Stop::NoDifference);
         }
         let Some(&next) = self.schedule.rounds.get(self.round + 1) else { return Some(Stop::MaxSamples) };
-        let fuel = judgement.open_cost.min(widest.open_cost) * next.samples() as f64
-            + self.cost_of_nominal(step + widest.last_start, next).fuel;
+        // Overlapping windows count an atom several times, which the cap corrects.
+        let fuel = judgement.open_cost.min(costliest.open_cost) * next.samples() as f64
+            + self.cost_of_nominal(step + costliest.last_start, next).fuel;
         (self.schedule.limits_cost && fuel > MOST_FUEL_FOR_A_ROUND).then_some(Stop::Cost)
     }
 
@@ -213,8 +221,11 @@ impl Atoms<'_, '_> {
             distances.insert(distance);
             if distances.len() > 1 {
                 match self.comparison.estimate(run, self.plan.atoms(distances, run.start)) {
-                    // The error may belong to a distance that is never needed, and then it must not end the request.
-                    Err(error) if error.moment.is_some() => {}
+                    // An error of the model, or a lack of memory, may be due to a distance that is never needed. Then it must
+                    // not change this one, which is tried alone.
+                    Err(
+                        EvalError { moment: Some(_), .. } | EvalError { kind: EvalErrorKind::OutOfMemory { .. }, .. },
+                    ) => {}
                     outcome => return outcome,
                 }
             }
@@ -265,23 +276,23 @@ impl Atoms<'_, '_> {
 
 impl AtomSource for Atoms<'_, '_> {
     fn judge(&mut self, node: FormulaRef, atom: Atom, start: u64) -> Result<Judgement, EvalError> {
-        let number = match self.numbers.get(&(node, start)) {
-            Some(&number) => {
-                let AtomState { round, is_open, .. } = self.states[number as usize];
+        let index = match self.state_indices.get(&(node, start)) {
+            Some(&index) => {
+                let AtomState { round, is_open, .. } = self.states[index as usize];
                 if is_open && round < self.round {
-                    self.states[number as usize] = self.measure(node, atom, start)?;
+                    self.states[index as usize] = self.measure(node, atom, start)?;
                 }
-                number
+                index
             }
             None => {
                 let state = self.measure(node, atom, start)?;
-                let number = self.states.len() as u32;
+                let index = self.states.len() as u32;
                 self.states.push(state);
-                self.numbers.insert((node, start), number);
-                number
+                self.state_indices.insert((node, start), index);
+                index
             }
         };
-        let state = &self.states[number as usize];
-        Ok(Judgement::of_atom(&state.evidence, number, if state.is_open { self.open_cost(atom) } else { 0.0 }))
+        let state = &self.states[index as usize];
+        Ok(Judgement::of_atom(&state.evidence, index, if state.is_open { self.open_cost(atom) } else { 0.0 }))
     }
 }

@@ -2,7 +2,10 @@
 //!
 //! Only some ends matter. The high end of a maximum is right if that of its truly largest member is, so each member may
 //! take the whole risk. Its low end is right only if those of all its members are, so they divide the risk. A minimum is
-//! the reverse. [`shape`](super::shape) says how this covers formulas too.
+//! the reverse.
+//!
+//! A formula is treated as a distance that is **0 where it holds and 1 where it fails**. So `&&` and `\G` are maxima, `||`
+//! and `\F` are minima, a wrong `true` is a wrong high end, and a wrong `false` is a wrong low end.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +19,7 @@ use crate::stats::{Ends, Risk};
 #[derive(Clone, Copy)]
 struct Share {
     risk: Risk,
-    /// The most steps that divide the risk.
+    /// An upper bound on the number of those steps. Each gets an equal part of the risk.
     steps: f64,
 }
 
@@ -30,6 +33,8 @@ impl Share {
     }
 
     /// For each operand, when one of them matters. Which one may differ from step to step, so each step gets its own risk.
+    ///
+    /// A window of which one step matters needs no such care: it has one operand, and passes its share on as it is.
     fn for_any_one(self) -> Self {
         Self::whole(self.at_one_step())
     }
@@ -59,6 +64,8 @@ pub(crate) fn of_atoms<N: Node>(
     demand: &Demand<N>,
     risks: Ends<Risk>,
 ) -> BTreeMap<N, Ends<Risk>> {
+    // A node's operands sort before it, so both passes can follow the order of a map.
+    //
     // 1. From the atoms up, count the atoms below each node. Operands divide a risk in proportion to those counts.
     let mut counts = BTreeMap::<N, f64>::new();
     for &node in demand.nodes.keys() {
@@ -66,6 +73,7 @@ pub(crate) fn of_atoms<N: Node>(
             Shape::Atom => 1.0,
             shape => shape.operands().iter().map(|(operand, _)| counts[operand]).sum(),
         };
+        // Shared operands can make a count grow exponentially, and infinity would spoil the proportions.
         counts.insert(node, count.min(1e300));
     }
 
@@ -88,6 +96,8 @@ pub(crate) fn of_atoms<N: Node>(
         {
             let Ends { low, high } = shares;
             let fraction = counts[operand] / total;
+            // An until whose window has one step never looks at its left side, and has only its right as an operand.
+            let is_left_of_two = index + 1 < operands.len();
             let own = match shape {
                 Shape::Constant | Shape::Atom => unreachable!("it has no operands"),
                 Shape::Max(_) => Ends { low: low.part(fraction), high: high.for_any_one() },
@@ -98,7 +108,7 @@ pub(crate) fn of_atoms<N: Node>(
                 Shape::Window(TemporalOperator::Always(_), _) => Ends { low: low.over(offsets), high },
                 Shape::Window(TemporalOperator::Eventually(_), _) => Ends { low, high: high.over(offsets) },
                 // In `left \U right`, the left side is a maximum over steps, and the right side a minimum.
-                Shape::Window(TemporalOperator::Until(..), _) if index + 1 < operands.len() => {
+                Shape::Window(TemporalOperator::Until(..), _) if is_left_of_two => {
                     Ends { low: low.part(fraction).over(offsets), high: high.part(fraction) }
                 }
                 Shape::Window(TemporalOperator::Until(..), _) => {
@@ -120,7 +130,8 @@ pub(crate) fn of_distance(risks: Ends<Risk>, relation: Relation) -> Ends<Risk> {
 
 /// The shares of a distance, given those of its comparison with a threshold.
 fn of_compared(shares: Ends<Share>, relation: Relation) -> Ends<Share> {
-    // To find a false equality true, the end on the truth's side must be wrong. To find a true one false, either may be.
+    // `d == c` is wrongly true only if the interval misses the real distance, at whichever end lies on its side of `c`: one end
+    // matters. It is wrongly false if either end has crossed `c`: both matter.
     let of_equality = |shares: Ends<Share>| Ends::both(shares.high.for_any_one().strictest(shares.low.part(0.5)));
     match relation {
         Relation::Less | Relation::LessOrEqual => shares,

@@ -1,7 +1,11 @@
-//! The distance between two distributions, estimated from independent pairs, with an interval that holds at any count.
+//! The Wasserstein distance between two distributions, estimated from independent pairs, with a confidence interval.
 //!
 //! In each pair x is the nominal penalty and y the perturbed one. [`PairedEstimate::new`] reduces the pairs to a few
-//! numbers, from which [`PairedEstimate::interval`] makes an interval for any risk. `docs/statistics.md` has the proof.
+//! numbers, from which [`PairedEstimate::interval`] makes an interval for any risk, which is the chance of being wrong.
+//!
+//! The interval holds at any number of pairs, if the penalty's values span no more than its *reach*. That is the width of
+//! its range where one is proven. Otherwise it is an assumption: twice the span that was seen, and at least 1, since
+//! penalties are meant to lie in [0, 1]. `docs/statistics.md` has the proof, and names the bounds as this file does.
 
 use super::mean::{MeanBound, Moments};
 use super::summary::{Sum, extremes, safe_scale};
@@ -11,6 +15,9 @@ use crate::ir::Direction;
 
 /// With fewer pairs than this, the values that were seen say nothing about the reach.
 pub(crate) const FEWEST_FOR_A_REACH: u64 = 30;
+
+/// Two values further apart than this are treated as reals, which are scaled so that nothing overflows.
+const LARGEST_GAP: f64 = 1e300;
 
 /// What is known of the values of a penalty before any is seen.
 #[derive(Clone, Copy, Debug)]
@@ -70,14 +77,15 @@ impl PairedEstimate {
             factor: if direction == Direction::Down { -1.0 } else { 1.0 },
             is_two_sided: direction == Direction::Both,
         };
-        if support.is_two_valued && support.width <= 1e300 {
+        if support.is_two_valued && support.width <= LARGEST_GAP {
             pairs.estimate_two_valued(support.width)
         } else {
             pairs.estimate_real(support.width)
         }
     }
 
-    /// The interval whose ends are wrong, at any of the `looks`, with at most their `risks`.
+    /// The confidence interval. A growing sample is looked at several times, and the chance that an end is wrong at any of
+    /// those `looks` is at most its risk.
     pub fn interval(&self, risks: Ends<Risk>, looks: Looks) -> Ci {
         let (low, high) = match self.sample {
             Sample::TwoValued { rises, falls } => self.binomial_ends(rises, falls, risks, looks),
@@ -96,19 +104,29 @@ impl PairedEstimate {
         }
     }
 
-    /// All three ends follow from one bound, that on the mean of f(y) − f(x) for the best f, so they share its risk.
+    /// The least of three upper bounds.
+    ///
+    /// The distance is the mean of f(y) − f(x) for some unknown function f with slopes of at most 1. One inequality bounds
+    /// that mean, given its sample variance. Each candidate limits the unknown variance in another way, so all three hold
+    /// whenever that one inequality does, and they need not divide the risk.
     fn high_end(&self, sample: RealSample, risk: Risk, looks: Looks) -> f64 {
         let bound = MeanBound::new(self.pairs, self.reach, risk, looks);
+        // No f counts more of a pair than the pair's own move.
         let by_pairing = sample.counted.mean + bound.gap(sample.counted.sd);
+        // The mean square of f(y) − f(x) is at most that of y − x.
         let by_differences = bound.upper_end(self.value, sample.difference.root_mean_square());
+        // Its standard deviation is at most that of x plus that of y.
         let by_spread = self.value + bound.gap(sample.summed_sd);
         by_pairing.min(by_differences).min(by_spread)
     }
 
+    /// The greater of two lower bounds: the mean of f(y) − f(x) for any f with slopes of at most 1 is at most the distance.
+    ///
     /// Half of the risk goes to the straight lines, f(x) = x and for `<>` also f(x) = −x, and half to the fitted function.
     fn low_end(&self, sample: RealSample, risk: Risk, looks: Looks) -> f64 {
         let end = |Moments { mean, sd }, pairs, risk| {
-            mean - MeanBound::new(pairs, self.reach + mean.max(0.0), risk, looks).gap(sd)
+            let furthest_below_mean = self.reach + mean.max(0.0);
+            mean - MeanBound::new(pairs, furthest_below_mean, risk, looks).gap(sd)
         };
         let by_line = if self.is_two_sided {
             let mean = sample.difference.mean.abs();
@@ -134,7 +152,8 @@ impl PairedEstimate {
 
         let low = if more > fewer { lower(more, low_risk) - upper(fewer, low_risk) } else { 0.0 };
         let high = upper(more, high_risk) - lower(fewer, high_risk);
-        // Samples never prove a distance of exactly 0, whatever the type of the penalty.
+        // With more falls than rises, `high` could be 0 or less. But samples never prove a distance of exactly 0, whatever
+        // the type of the penalty, so it is kept at what no move at all would give.
         let least_high = if more < fewer { upper(0, high_risk) } else { 0.0 };
         (self.reach * low, self.reach * high.max(least_high))
     }
@@ -165,14 +184,14 @@ impl Pairs<'_> {
     /// The part of a `difference` that the distance counts.
     #[inline(always)]
     fn counted(self, difference: f64) -> f64 {
-        let fall = if self.is_two_sided { -difference } else { 0.0 };
-        if difference > fall { difference } else { fall }
+        let at_least = if self.is_two_sided { -difference } else { 0.0 };
+        if difference > at_least { difference } else { at_least }
     }
 
-    /// The first pair that has moved by `distance`, if that is a move.
-    fn first_at(self, distance: f64) -> Option<u32> {
-        let is_it = |(&x, &y): (&f64, &f64)| self.counted(self.difference(x, y)) == distance;
-        (distance > 0.0).then(|| self.nominal.iter().zip(self.perturbed).position(is_it))?.map(|index| index as u32)
+    /// The first pair that has moved in the direction of the distance, and by `at_least`.
+    fn first_moved(self, at_least: f64) -> Option<u32> {
+        let mut moves = self.nominal.iter().zip(self.perturbed).map(|(&x, &y)| self.counted(self.difference(x, y)));
+        moves.position(|moved| moved > 0.0 && moved >= at_least).map(|index| index as u32)
     }
 
     /// Folds all the pairs into one accumulator for each lane. The order is fixed, so the bits are too.
@@ -200,9 +219,10 @@ impl Pairs<'_> {
         let [rises, falls] = counts.map(total);
         let has_witness = rises > 0.0 || self.is_two_sided && falls > 0.0;
         PairedEstimate {
+            // `abs` only turns −0 into 0.
             value: self.counted(rises - falls).abs() / self.count() as f64 * gap,
             reach: gap,
-            witness: self.first_at(if has_witness { gap } else { 0.0 }),
+            witness: if has_witness { self.first_moved(0.0) } else { None },
             has_difference: rises + falls > 0.0,
             pairs: self.count(),
             is_two_sided: self.is_two_sided,
@@ -256,7 +276,7 @@ impl Pairs<'_> {
         PairedEstimate {
             value: value.abs() / scale,
             reach: proven_width.min(assumed),
-            witness: self.first_at(largest_move),
+            witness: if largest_move > 0.0 { self.first_moved(largest_move) } else { None },
             has_difference: largest_rise > 0.0 || largest_fall > 0.0,
             pairs: self.count(),
             is_two_sided: self.is_two_sided,
@@ -315,6 +335,7 @@ impl Pairs<'_> {
         let all = range.len();
         let mut values = vec![0.0; 2 * all];
         let mut count = 0;
+        // Every pair is written, and the next overwrites it unless it moved. That needs no branch.
         for (&x, &y) in self.nominal[range.clone()].iter().zip(&self.perturbed[range]) {
             values[count] = x * self.factor;
             values[all + count] = y * self.factor;

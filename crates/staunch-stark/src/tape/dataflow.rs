@@ -1,10 +1,13 @@
-//! Follows the tape step by step with what can be known of each value without sampling: an abstract interpretation.
+//! Follows a model's instructions with what can be known of each value without sampling: an abstract interpretation.
 //!
 //! It answers two questions about a penalty at a step. Can a draw, or the perturbation, have reached it? If not, its
 //! distance is exact. And in which interval must it lie? That bounds its reach.
 //!
 //! It reads the instructions after constants were folded, so a branch that a param switches off reaches nothing. It needs
-//! no rule for branches, because every write under a condition has that condition's mask among its operands.
+//! no rule for branches, because every write under a condition has that condition's mask, a bit for each sample, among its
+//! operands.
+//!
+//! A fact must cover all that can happen. A cause that is missed would make a random distance pass for an exact one.
 
 use std::ops::BitOr;
 
@@ -58,7 +61,7 @@ pub(crate) struct Mode {
     pub widens: bool,
 }
 
-/// The code of a model before it was optimised, in which each register is still one value.
+/// The code of a model before it was optimised, and before registers were reused for unrelated values.
 pub(crate) struct Dataflow {
     registers: Arena<Register>,
     routines: IdVec<Routine, Vec<Instruction<Reg>>>,
@@ -102,6 +105,7 @@ impl Dataflow {
         let writer = code.iter().rfind(|instruction| instruction.target == value);
         let is_two_valued = writer.is_some_and(|writer| match writer.action {
             Action::Select => is_constant(writer.operands[1]) && is_constant(writer.operands[2]),
+            // A bool or an int that was converted to a real.
             Action::Apply(Kernel::Op(Op::Widen)) => width == 1.0,
             _ => false,
         });
@@ -114,6 +118,7 @@ impl Dataflow {
         let mut function_causes = HashMap::default();
         let mut has_changed_state = false;
         // A loop is followed until a round changes no fact. After its first round it widens, so that comes soon.
+        // Loops do not nest, and write no state: assignments are buffered until the turn has ended.
         let mut loop_start = 0;
         let mut is_repeating = false;
         let mut has_changed_in_loop = false;
@@ -150,6 +155,7 @@ impl Dataflow {
             let widened = |bounds: Bounds| if old.bounds.union(bounds) == old.bounds { old.bounds } else { declared };
             match role {
                 Role::State => {
+                    // The value is clamped to the variable's range.
                     if !fact.bounds.is_within(declared) {
                         fact.bounds = declared;
                     }
@@ -161,8 +167,13 @@ impl Dataflow {
                         fact.bounds = widened(fact.bounds);
                     }
                     has_changed_state |= fact != old;
+                    // A function that is called from here on reads the new state.
+                    if fact.causes != old.causes {
+                        function_causes.clear();
+                    }
                 }
-                // Each call writes these anew, so they change within every round.
+                // These hold a call's arguments and result. Each call writes them anew, so they change in every round, and
+                // whatever lasts of that shows in the register that the result is copied to.
                 Role::Shared => {}
                 _ => {
                     if is_repeating {
@@ -178,11 +189,12 @@ impl Dataflow {
 
     /// What holds of the result of `instruction`.
     fn result(&self, Instruction { action, target, operands }: Instruction<Reg>, facts: &Facts) -> Fact {
+        // An operand that is not used is `NONE`, a register with no causes.
         let [a, b, c] = operands.map(|operand| facts.0[operand]);
         let declared = self.registers[target].bounds;
         let bounds = match action {
             Action::Draw(_) => return Fact { causes: DRAW, bounds: declared },
-            // `N[m, 0]` and `R[a, a]` make no use of their random bits, which are the operand `c`.
+            // `b` is a variance or a width. If it is 0, the random bits in `c` are not used.
             Action::Apply(Kernel::Uniform | Kernel::Gaussian) if b.bounds == Bounds::between(0.0, 0.0) => {
                 return Fact { causes: a.causes | b.causes, bounds: a.bounds };
             }
@@ -196,7 +208,8 @@ impl Dataflow {
         Fact { causes: a.causes | b.causes | c.causes, bounds }
     }
 
-    /// The causes of what a function and its callees read apart from their arguments: the state, and draws.
+    /// The causes of what a function and its callees read apart from their arguments: the state, and draws. STARK has no
+    /// recursion, so this ends.
     fn read_by_function(
         &self,
         function: Id<Routine>,

@@ -159,6 +159,23 @@ fn a_distance_is_exact_at_the_steps_that_no_draw_or_no_perturbation_reaches() {
 }
 
 #[test]
+fn a_draw_reaches_a_penalty_through_a_function_that_was_also_called_before_it() {
+    // The function is too large to be inlined. The controller calls it before `x` is random, and the environment after.
+    let body = vec!["min(x, 9)"; 150].join(" + ");
+    let program = compile(&format!(
+        "variables {{ real x = 0; real y = 0; real seen = 0; }}
+        function large() {{ return ({body}) / 150; }}
+        component C {{ variables {{ }} controller {{ state S {{ seen' = large(); x' = R; step S; }} }} init S }}
+        environment {{ y' = y * large(); }}
+        penalty level = y; perturbation p = [y <- 1]@0; distance d = < level;"
+    ));
+    let analysis = Analysis::new(&program, Options { samples: Some(100), ..Options::default() }).unwrap();
+    let measured = analysis.distance(program.distance("d").unwrap(), program.perturbation("p").unwrap(), 0, &[1]);
+    let Ci { low, high, .. } = measured.unwrap()[0].ci;
+    assert!(low < 0.5 && 0.5 < high, "{low} {high}");
+}
+
+#[test]
 fn with_few_samples_only_a_proven_range_bounds_a_distance() {
     let high = |variables: &str| {
         let program = compile(&format!(

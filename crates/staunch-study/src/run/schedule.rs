@@ -14,7 +14,8 @@ pub struct Job<'a> {
     pub progress: &'a Progress,
     /// Its share of the progress.
     pub share: f64,
-    /// If not, it shares the memory with other jobs, and runs again alone if it fails for want of memory.
+    /// Whether `options` gives it all the memory. Otherwise it must fail with [`ErrorKind::Memory`] wherever more memory could
+    /// change its result, and it then runs again alone.
     pub has_all_memory: bool,
 }
 
@@ -26,11 +27,12 @@ impl Job<'_> {
     }
 }
 
-/// The results of `work` for the jobs from 0 on, or the error of the lowest that fails. They are this `share` of the
-/// progress.
+/// The results of `work` for the jobs from 0 on, or the error of the lowest that fails. Together the jobs make up the
+/// fraction `share` of the progress.
 ///
-/// Each job is in one of the `groups`. Those of a group run one after the other, since the later ones find their work
-/// done by the first. A thread with no group left helps inside the jobs of the others.
+/// Each job is in exactly one of the `groups`, in ascending order. The jobs of a group run one after the other: the first
+/// simulates, and the others find its results in the cache. A thread with no group left steals work from inside the jobs
+/// of the others. `work` may be called twice for a job.
 pub fn run<T: Send>(
     groups: &[Vec<usize>],
     options: &Options,
@@ -42,23 +44,19 @@ pub fn run<T: Send>(
     let divided = Options { max_memory: Bytes(options.max_memory.0 / workers as u64), ..options.clone() };
     let next_group = AtomicUsize::new(0);
     let first_failure = AtomicUsize::new(usize::MAX);
-    let is_crowded = |error: &Error| workers > 1 && error.kind == ErrorKind::Memory;
+    let needs_more_memory = |error: &Error| workers > 1 && error.kind == ErrorKind::Memory;
 
     // 1. Each worker takes one group after another, with its share of the memory. It skips the jobs after a failure.
     let worker = |_| {
         let mut results = Vec::new();
         while let Some(group) = groups.get(next_group.fetch_add(1, Relaxed)) {
-            let mut share = share / groups.len() as f64;
-            for &index in group.iter().take_while(|&&index| index < first_failure.load(Relaxed)) {
-                let result = work(
-                    index,
-                    &Job {
-                        options: &divided,
-                        progress,
-                        share: std::mem::take(&mut share),
-                        has_all_memory: workers == 1,
-                    },
-                );
+            for (position, &index) in group.iter().enumerate() {
+                if index >= first_failure.load(Relaxed) {
+                    break;
+                }
+                // The first job of a group does nearly all its work.
+                let share = if position == 0 { share / groups.len() as f64 } else { 0.0 };
+                let result = work(index, &Job { options: &divided, progress, share, has_all_memory: workers == 1 });
                 if result.is_err() {
                     first_failure.fetch_min(index, Relaxed);
                 }
@@ -75,7 +73,7 @@ pub fn run<T: Send>(
     let count = groups.iter().map(Vec::len).sum::<usize>();
     let alone = Job { options, progress, share: share / count as f64, has_all_memory: true };
     let result = |index| match results.next_if(|&(done, _)| done == index) {
-        Some((_, result)) if !result.as_ref().is_err_and(is_crowded) => result,
+        Some((_, result)) if !result.as_ref().is_err_and(needs_more_memory) => result,
         _ => work(index, &alone),
     };
     (0..count).map(result).collect()

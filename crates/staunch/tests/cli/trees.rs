@@ -125,3 +125,21 @@ fn a_directory_means_the_files_that_git_would_not_ignore() {
     assert_eq!(folder.run("check repo/vendor").status, 1);
     assert_eq!(folder.run("check repo/local.star").status, 1);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_list_of_ignored_names_that_never_ends_is_refused() {
+    let folder = Folder::new();
+    for name in ["repo/.git/HEAD", "repo/own.star", "repo/piped/inner/a.star", "repo/linked/a.star"] {
+        folder.write(name, "x=1");
+    }
+    let pipe = folder.path().join("repo/piped/.gitignore");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    std::os::unix::fs::symlink(&pipe, folder.path().join("repo/linked/.gitignore")).unwrap();
+
+    let ran = folder.run("fmt --check repo");
+    assert_eq!((ran.status, &*ran.stdout), (3, "repo/own.star\n"), "{ran:?}");
+    assert!(ran.stderr.contains("piped/.gitignore") && ran.stderr.contains("linked/.gitignore"), "{ran:?}");
+    let ran = folder.run("check repo/piped/inner");
+    assert!(ran.status == 3 && ran.stderr.contains("not a regular file"), "{ran:?}");
+}
