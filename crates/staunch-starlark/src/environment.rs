@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
-use crate::{Callee, FileOptions, Predeclared, Value, builtins, libraries};
+use crate::runtime::builtins;
+use crate::{Callee, FileOptions, Predeclared, Value, libraries};
 
 /// What a file starts with: the features that it may use, and the values of the names that it need not bind.
 ///

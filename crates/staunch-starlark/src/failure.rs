@@ -6,7 +6,9 @@ use std::sync::Arc;
 use staunch_core::data::Data;
 use staunch_core::{Diagnostic, Diagnostics, Format, Position, Source, Sources, Span};
 
-use crate::{DiagnosticKind, Tag, meter};
+use crate::diagnostics::DiagnosticKind;
+use crate::steps;
+use crate::tag::Tag;
 
 /// The result of anything that can stop a program.
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
@@ -125,7 +127,7 @@ impl Failure {
     #[cold]
     pub fn new(message: impl fmt::Display) -> Self {
         let mut message = message.to_string();
-        meter::spend(STEPS_FOR_A_PART + message.len() / meter::BYTES_IN_A_STEP);
+        steps::spend(STEPS_FOR_A_PART + message.len() / steps::BYTES_IN_A_STEP);
         if message.len() > LONGEST_MESSAGE {
             message.replace_range(message.floor_char_boundary(LONGEST_MESSAGE).., "...");
             message.shrink_to_fit();
@@ -202,7 +204,7 @@ impl Failure {
             self.0.omitted_frames = depth.saturating_sub(2 * FRAMES_AT_EACH_END);
             let outer = depth.min(FRAMES_AT_EACH_END);
             self.0.backtrace = (0..outer).chain(outer + self.0.omitted_frames..depth).map(frame).collect();
-            meter::spend(self.0.backtrace.len() * STEPS_FOR_A_PART);
+            steps::spend(self.0.backtrace.len() * STEPS_FOR_A_PART);
             self.0.size_of_parts +=
                 self.0.backtrace.iter().map(|it| size_of::<Frame>() + it.function.len()).sum::<usize>();
         }

@@ -31,9 +31,6 @@
 
 #![warn(clippy::undocumented_unsafe_blocks)]
 
-mod buffer;
-mod builtins;
-mod code;
 mod compile;
 mod diagnostics;
 #[doc(hidden)]
@@ -42,33 +39,35 @@ mod environment;
 mod failure;
 mod format;
 mod habits;
-mod heap;
 pub mod libraries;
 pub mod limits;
 mod lint;
 mod loader;
-pub mod meter;
-mod module;
 mod options;
+mod predeclared;
 #[doc(hidden)]
 pub mod resolve;
+mod runtime;
+mod steps;
 mod syntax;
+mod tag;
 pub mod testing;
 mod thread;
-mod value;
-mod vm;
 
-pub use builtins::{Arguments, Builtin, Parameters};
 pub use diagnostics::DiagnosticKind;
 pub use environment::Environment;
 pub use failure::{ErrorReport, Failure, Frame, Result};
 pub use format::format;
-pub use heap::{FrozenValue, Value, collect_cycles};
 pub use limits::Limits;
 pub use loader::{FileLoader, Load};
-pub use module::{FrozenModule, Module};
-pub use options::{Callee, FileOptions, Predeclared};
+pub use options::{Callee, FileOptions};
+pub use predeclared::Predeclared;
 pub use resolve::ResolvedFile;
+pub use runtime::builtins::{Arguments, Builtin, Parameters};
+pub use runtime::heap::{FrozenValue, Value, collect_cycles};
+pub use runtime::meter;
+pub use runtime::module::{FrozenModule, Module};
+pub use runtime::value::{Callable, ErrorValue, FromValue, Iter, Iterable, NoneOr, Object, Printer, Side, StringBytes};
 pub use staunch_core::data::{Data, Notation};
 pub use staunch_core::limits::{Bytes, Cancellation};
 pub use staunch_core::loader::{DiskLoader, Loader, MemoryLoader};
@@ -77,9 +76,9 @@ pub use staunch_core::{Diagnostic, Diagnostics, FileId, Source, Sources, Span};
 pub use syntax::ast;
 pub use syntax::ast::{BinaryOperator, UnaryOperator};
 pub use syntax::{ParsedFile, is_unfinished};
+pub use tag::Tag;
 pub use testing::check::check;
 pub use thread::{Program, Thread};
-pub use value::{Callable, ErrorValue, FromValue, Iter, Iterable, NoneOr, Object, Printer, Side, StringBytes, Tag};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/starlark-embedding.md")]

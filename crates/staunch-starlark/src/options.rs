@@ -1,6 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet};
-
-use crate::builtins;
+//! What a host says about a file before it runs. This module imports nothing, so every stage can use it.
 
 /// The features of the language that a host may allow in a file. All are off by default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,32 +26,4 @@ pub enum Callee {
     ErrorReturning,
     /// Only the run can tell.
     Unknown,
-}
-
-/// The names that a file can use without binding them.
-#[derive(Clone, Debug)]
-pub struct Predeclared {
-    /// Those beyond the language's own.
-    added: BTreeMap<Box<str>, Callee>,
-}
-
-impl Predeclared {
-    /// The constants and functions of the language itself.
-    pub fn universe() -> Self {
-        Self { added: BTreeMap::new() }
-    }
-
-    /// Adds a name of the host's, or replaces one.
-    pub fn insert(&mut self, name: &str, callee: Callee) {
-        self.added.insert(name.into(), callee);
-    }
-
-    pub(crate) fn get(&self, name: &str) -> Option<Callee> {
-        self.added.get(name).copied().or_else(|| builtins::universal(name).and(Some(Callee::Plain)))
-    }
-
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        let added = self.added.keys().map(|name| &**name);
-        BTreeSet::from_iter(added.chain(builtins::universe().map(|(name, _)| name))).into_iter()
-    }
 }

@@ -10,17 +10,17 @@ use std::time::SystemTime;
 use staunch_core::Source;
 use staunch_core::limits::{Bytes, Cancellation};
 
-use crate::buffer::Buffer;
-use crate::code::Code;
-use crate::heap::Handle;
 use crate::limits::{Limits, MAX_MISTAKES};
-use crate::meter::accounts::{self, Account, AccountId};
-use crate::meter::{self, Allowance, Run};
-use crate::value::Function;
-use crate::vm::{Deferred, Outcome, Stack};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::code::Code;
+use crate::runtime::heap::Handle;
+use crate::runtime::meter::accounts::{self, Account, AccountId};
+use crate::runtime::meter::{self, Allowance, Run};
+use crate::runtime::value::Function;
+use crate::runtime::vm::{Deferred, Outcome, Stack};
 use crate::{
-    Arguments, DiagnosticKind, Environment, ErrorValue, Failure, Frame, Load, Module, ParsedFile, Result, Value,
-    compile,
+    Arguments, Callee, DiagnosticKind, Environment, ErrorValue, Failure, Frame, Load, Module, ParsedFile, Result,
+    Value, compile,
 };
 
 /// The steps between two samples of a profile.
@@ -161,7 +161,8 @@ impl Thread {
                 meter::afford_uncharged(tokens * MEMORY_FOR_A_TOKEN)
             })?;
             let mut predeclared = environment.predeclared();
-            module.add_bound_names(file.tree().symbols.values().map(|symbol| &**symbol), &mut predeclared);
+            let mentioned = file.tree().symbols.values().map(|symbol| &**symbol);
+            module.for_each_bound_name(mentioned, |name| predeclared.insert(name, Callee::Unknown));
             let file = file.resolve(&source, environment.options, &predeclared);
             let file = file.map_err(|all| {
                 Failure::of_mistakes(Arc::clone(&source), all[..all.len().min(MAX_MISTAKES)].to_vec().into())
@@ -286,7 +287,7 @@ impl Thread {
     /// What `print` has written since this was last called, unless there is an output. It counts as memory until then.
     pub fn take_output(&mut self) -> String {
         self.adopt_buffers();
-        crate::value::text::lossy(&std::mem::take(&mut self.kept_output)).into_owned()
+        crate::runtime::value::text::lossy(&std::mem::take(&mut self.kept_output)).into_owned()
     }
 
     /// Has `observe` called about every thousand steps of the code that is compiled from now on, for a profile. The

@@ -3,10 +3,10 @@
 use super::unit::Enclosing;
 use super::{Compiler, Storage, Unit};
 use crate::ast::{Argument, Expr, ExprId, NameId, Node, StmtId, Tree};
-use crate::builtins::universe;
-use crate::code::{Form, Op, Place, Reg};
 use crate::libraries::records;
-use crate::value::attribute::Hint;
+use crate::runtime::builtins::universe;
+use crate::runtime::code::{Form, Op, Place, Reg};
+use crate::runtime::value::attribute::Hint;
 use crate::{Builtin, Value};
 
 fn value_of(argument: &Node<Argument>) -> ExprId {

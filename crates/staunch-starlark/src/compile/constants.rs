@@ -7,9 +7,9 @@ use staunch_core::Source;
 use staunch_core::arena::IdVec;
 
 use crate::ast::{Argument, Expr, ExprId, Node};
-use crate::builtins::universe;
 use crate::resolve::VariableId;
-use crate::value::{Record, int, operators};
+use crate::runtime::builtins::universe;
+use crate::runtime::value::{Record, int, operators};
 use crate::{Builtin, DiagnosticKind, Failure, ResolvedFile, Result, Value};
 
 pub(super) struct Constants<'a> {

@@ -6,9 +6,9 @@ use staunch_core::limits::deeper;
 use super::{Compiler, Storage};
 use crate::Value;
 use crate::ast::{Clause, Expr, ExprId, NameId};
-use crate::builtins::universe;
-use crate::code::{Op, Reg};
-use crate::value::Table;
+use crate::runtime::builtins::universe;
+use crate::runtime::code::{Op, Reg};
+use crate::runtime::value::Table;
 
 /// The elements of a literal that are in registers at one time.
 const CHUNK: usize = 32;

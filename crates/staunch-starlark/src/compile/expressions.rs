@@ -6,9 +6,9 @@ use super::unit::Jumps;
 use super::{Compiler, Unit};
 use crate::Value;
 use crate::ast::{BinaryOperator, Expr, ExprId, Node, UnaryOperator};
-use crate::builtins::universe;
-use crate::code::{Op, Place, Reg, Test};
-use crate::value::attribute::Hint;
+use crate::runtime::builtins::universe;
+use crate::runtime::code::{Op, Place, Reg, Test};
+use crate::runtime::value::attribute::Hint;
 
 /// The right operand of an instruction that has a form for a constant.
 pub(super) enum Operand {

@@ -7,10 +7,10 @@ use staunch_core::{FileId, Span};
 
 use super::{Compiler, Storage, Unit};
 use crate::ast::{Body, ExprId, FunctionId, NameId, Parameter, StmtId};
-use crate::code::{Code, Info, Layout, Op, Reg, Target};
-use crate::heap::Handle;
 use crate::limits::MAX_REGISTERS;
-use crate::value::Table;
+use crate::runtime::code::{Code, Info, Layout, Op, Reg, Target};
+use crate::runtime::heap::Handle;
+use crate::runtime::value::Table;
 use crate::{DiagnosticKind, Failure, Result, Value};
 
 impl Compiler<'_> {

@@ -1,4 +1,4 @@
-//! From a resolved file to the instructions of [`code`](crate::code).
+//! From a resolved file to the instructions of [`code`](crate::runtime::code).
 
 mod calls;
 mod constants;
@@ -16,10 +16,10 @@ use staunch_core::Source;
 use staunch_core::arena::IdVec;
 
 use crate::ast::{Expr, Function, Stmt, Tree};
-use crate::code::Code;
-use crate::heap::Handle;
-use crate::module::Globals;
 use crate::resolve::{Home, Variable, VariableId};
+use crate::runtime::code::Code;
+use crate::runtime::heap::Handle;
+use crate::runtime::module::Globals;
 use crate::{Environment, Failure, Module, Object, ResolvedFile, Result, Value, meter};
 use constants::Constants;
 use unit::Unit;

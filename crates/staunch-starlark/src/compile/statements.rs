@@ -10,9 +10,9 @@ use super::unit::{Enclosing, Jumps};
 use super::{Compiler, Storage, Unit};
 use crate::Value;
 use crate::ast::{BinaryOperator, Expr, ExprId, Import, Node, Stmt, StmtId, Suite};
-use crate::builtins::universe;
-use crate::code::{Form, Op, Place, Reg};
-use crate::value::attribute::Hint;
+use crate::runtime::builtins::universe;
+use crate::runtime::code::{Form, Op, Place, Reg};
+use crate::runtime::value::attribute::Hint;
 
 impl<'a> Compiler<'a> {
     pub fn suite(&mut self, statements: &[StmtId]) {

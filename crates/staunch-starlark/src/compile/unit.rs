@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use staunch_core::Span;
 
 use crate::ast::FunctionId;
-use crate::code::{Op, Place, Reg, Target};
 use crate::limits::MAX_REGISTERS;
 use crate::resolve::VariableId;
+use crate::runtime::code::{Op, Place, Reg, Target};
 
 /// Jumps whose target is not known yet.
 pub(super) type Jumps = Vec<usize>;

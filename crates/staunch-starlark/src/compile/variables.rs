@@ -3,8 +3,8 @@
 use super::Compiler;
 use crate::Value;
 use crate::ast::NameId;
-use crate::code::{Op, Reg};
 use crate::resolve::{Home, VariableId};
+use crate::runtime::code::{Op, Reg};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Storage {

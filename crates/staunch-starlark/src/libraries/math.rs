@@ -4,8 +4,8 @@
 //! serves the operations that are exact, and `gamma`. It uses no function of the host's either, but its `exp`, `pow` and
 //! the like are often one unit off, which shows in `pow(10, -5)`.
 
-use crate::builtins::universe::one;
-use crate::value::{View, float};
+use crate::runtime::builtins::universe::one;
+use crate::runtime::value::{View, float};
 use crate::{Arguments, Builtin, Result, Value, fail};
 
 pub(super) static FUNCTIONS: [Builtin; 28] = [

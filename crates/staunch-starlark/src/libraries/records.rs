@@ -1,6 +1,6 @@
 //! `struct` and `module`.
 
-use crate::value::{Flavour, Record};
+use crate::runtime::value::{Flavour, Record};
 use crate::{Arguments, Builtin, Result, StringBytes, Value};
 
 pub(crate) static STRUCT: Builtin =

@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use super::pattern::{Pattern, messages};
 use crate::ast::BinaryOperator;
-use crate::builtins::universe::one;
 use crate::limits::MAX_FAILED_ASSERTIONS;
+use crate::runtime::builtins::universe::one;
 use crate::{Arguments, Builtin, Callable, DiagnosticKind, Failure, Module, Object, Printer, Result, Thread, Value};
 
 #[derive(Default)]

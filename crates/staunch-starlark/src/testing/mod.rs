@@ -32,7 +32,7 @@ pub use discovery::is_test_file;
 
 use crate::limits::MAX_REPORT;
 use crate::resolve::Home;
-use crate::value::Function;
+use crate::runtime::value::Function;
 use crate::{DiagnosticKind, Environment, Failure, FileOptions, Frame, Module, ParsedFile, Thread, Value, libraries};
 use expectations::{Expectations, Unexpected};
 

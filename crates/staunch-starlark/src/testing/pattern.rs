@@ -66,16 +66,3 @@ fn with_plain_braces(pattern: &str) -> String {
     }
     escaped
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_brace_that_starts_no_count_is_escaped() {
-        assert_eq!(
-            with_plain_braces(r"a{2}{2,}{2,3}\{\p{L}\x{41}\\{,1}{a}{"),
-            r"a{2}{2,}{2,3}\{\p{L}\x{41}\\\{,1}\{a}\{"
-        );
-    }
-}

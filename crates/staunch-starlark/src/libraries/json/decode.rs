@@ -1,7 +1,7 @@
 use std::fmt::Display;
 
-use crate::buffer::Buffer;
-use crate::value::{Table, int, text};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::value::{Table, int, text};
 use crate::{Failure, Result, Value, meter};
 
 /// The value of a text of RFC 8259. Of two members with one key, the last gives the value.

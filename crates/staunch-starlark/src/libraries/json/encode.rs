@@ -1,5 +1,5 @@
-use crate::buffer::Buffer;
-use crate::value::{Ancestors, Flavour, View, float, int, text};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::value::{Ancestors, Flavour, View, float, int, text};
 use crate::{Result, Value, fail, meter};
 
 /// Compact JSON, with the keys of each object sorted.

@@ -3,8 +3,8 @@
 mod decode;
 mod encode;
 
-use crate::buffer::Buffer;
-use crate::builtins::universe::one;
+use crate::runtime::buffer::Buffer;
+use crate::runtime::builtins::universe::one;
 use crate::{Arguments, Builtin, DiagnosticKind, Result, StringBytes, Value, meter};
 use decode::decode;
 use encode::encode;

@@ -3,9 +3,9 @@
 use prost_reflect::Kind;
 
 use super::descriptors::{conform, kind_name};
-use crate::buffer::Buffer;
-use crate::builtins::universe::one;
-use crate::value::{Elements, List, Table};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::builtins::universe::one;
+use crate::runtime::value::{Elements, List, Table};
 use crate::{Arguments, Builtin, Iterable, Object, Printer, Result, Value, fail, meter};
 
 pub(super) struct Repeated {

@@ -9,8 +9,8 @@ use staunch_core::limits::deeper;
 use super::collections::{Map, Repeated};
 use super::descriptors::{EnumValue, Field, Shape};
 use super::message::Message;
-use crate::buffer::Buffer;
-use crate::value::Table;
+use crate::runtime::buffer::Buffer;
+use crate::runtime::value::Table;
 use crate::{Failure, Result, Value, fail, meter};
 
 /// The messages inside each other, as protobuf libraries limit them.

@@ -3,8 +3,8 @@ use prost_reflect::{Kind, MessageDescriptor};
 use super::collections::{Map, Repeated};
 use super::descriptors::{Field, Shape, conform};
 use super::encoding::read;
-use crate::heap::Handle;
-use crate::value::{Dict, Table};
+use crate::runtime::heap::Handle;
+use crate::runtime::value::{Dict, Table};
 use crate::{Arguments, Object, Printer, Result, Value};
 
 /// A dict from the numbers of its fields to their values is attached to it, and every value in that fits its field.

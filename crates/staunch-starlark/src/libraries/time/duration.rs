@@ -5,7 +5,7 @@ use staunch_core::data::Data;
 
 use super::SECOND;
 use crate::ast::{BinaryOperator, UnaryOperator};
-use crate::value::View;
+use crate::runtime::value::View;
 use crate::{Failure, Object, Printer, Result, Side, Value, fail};
 
 const MINUTE: i64 = 60 * SECOND;

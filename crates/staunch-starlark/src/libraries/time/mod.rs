@@ -8,7 +8,7 @@ mod parse;
 pub use duration::Duration;
 pub use instant::Time;
 
-use crate::builtins::universe::one;
+use crate::runtime::builtins::universe::one;
 use crate::{Arguments, Builtin, Result, Value, fail};
 use instant::{Zone, nanoseconds_from_civil};
 

@@ -74,3 +74,6 @@ def test_a_day_of_the_year_must_agree_with_the_date():
     assert.eq(time.parse_time("2024-02-29 060", "2006-01-02 002").day, 29)
     assert.fails(lambda: time.parse_time("2024-02-28 060", "2006-01-02 002"), "day-of-year does not match day")
     assert.fails(lambda: time.parse_time("2024-03 060", "2006-01 002"), "day-of-year does not match month")
+
+def test_a_brace_that_starts_no_count_stands_for_itself():
+    assert.fails(lambda: fail(r"aabbbccc{éA\{,1}{a}{"), r"^fail: a{2}b{2,}c{2,3}\{\p{L}\x{41}\\{,1}{a}{$")

@@ -1,0 +1,171 @@
+//! `template % values` and `template.format(…)`.
+
+use super::string::this;
+use crate::runtime::value::{View, float, int, text};
+use crate::{Arguments, Printer, Result, Value, fail, meter};
+
+/// The room to start with beyond the template's own length.
+const ROOM: usize = 48;
+
+pub(crate) fn interpolate(template: &[u8], operand: &Value) -> Result<Value> {
+    let is_mapping =
+        matches!(operand.view(), View::Dict(_)) || matches!(operand.view(), View::Host(it) if it.is_mapping());
+    fill(template, operand.as_tuple().unwrap_or(std::slice::from_ref(operand)), is_mapping.then_some(operand))
+}
+
+/// The same for the elements of a tuple, which need not be made.
+pub(crate) fn interpolate_all(template: &Value, operands: &[Value]) -> Result<Value> {
+    fill(template.as_string_bytes().unwrap_or_default(), operands, None)
+}
+
+/// Copies `rest` up to its first byte that `is_special`, and gives that byte.
+#[inline]
+fn copy_until(out: &mut Printer, rest: &mut &[u8], is_special: impl Fn(u8) -> bool) -> Result<Option<u8>> {
+    let (plain, after) = rest.split_at(rest.iter().position(|&byte| is_special(byte)).unwrap_or(rest.len()));
+    meter::charge(1)?;
+    out.bytes(plain)?;
+    *rest = after;
+    Ok(rest.split_off_first().copied())
+}
+
+fn fill(mut rest: &[u8], operands: &[Value], mapping: Option<&Value>) -> Result<Value> {
+    let (mut out, mut operands) = (Printer::with_capacity(rest.len() + ROOM)?, operands.iter());
+    while copy_until(&mut out, &mut rest, |byte| byte == b'%')?.is_some() {
+        let keyed;
+        let operand = match rest {
+            [b'%', after @ ..] => {
+                rest = after;
+                out.text("%")?;
+                continue;
+            }
+            [b'(', after @ ..] => {
+                let Some(end) = text::find(after, b")")? else { fail!("incomplete format key") };
+                let Some(mapping) = mapping else { fail!("format requires a mapping") };
+                (keyed, rest) = (mapping.index(&Value::text(&after[..end])?)?, &after[end + 1..]);
+                &keyed
+            }
+            [] => fail!("incomplete format"),
+            _ => operands.next().map_or_else(|| fail!("not enough arguments for format string"), Ok)?,
+        };
+        let Some((conversion, length)) = text::first_character(rest) else { fail!("incomplete format") };
+        convert(&mut out, conversion, operand)?;
+        rest = &rest[length..];
+    }
+    if operands.len() > 0 && mapping.is_none() {
+        fail!("too many arguments for format string");
+    }
+    out.finish()
+}
+
+#[inline]
+fn convert(out: &mut Printer, conversion: char, operand: &Value) -> Result<()> {
+    let (start, got) = (out.out.len(), || operand.type_name());
+    match (conversion.to_ascii_lowercase(), conversion, operand.view()) {
+        (_, 's', _) => return out.str(operand),
+        (_, 'r', _) => return out.repr(operand),
+        (_, 'd' | 'i' | 'o' | 'x' | 'X', number) => {
+            let radix = match conversion {
+                'o' => 8,
+                'x' | 'X' => 16,
+                _ => 10,
+            };
+            match number {
+                View::Int(_) | View::Big(_) => int::write(&mut out.out, operand, radix)?,
+                View::Float(float) => int::write(&mut out.out, &float::truncated(float)?, radix)?,
+                _ => fail!("%{conversion} format requires integer: cannot convert {} to int", got()),
+            }
+        }
+        (style @ ('e' | 'f' | 'g'), ..) => match operand.to_float()? {
+            Some(float) => float::write(&mut out.out, float, style as u8)?,
+            None => fail!("%{conversion} format requires float, not {}", got()),
+        },
+        (_, 'c', View::Str(bytes)) if text::characters(bytes).take(2).count() == 1 => out.bytes(bytes)?,
+        (_, 'c', View::Str(_)) => fail!("%c format requires a single-character string"),
+        (_, 'c', View::Int(code @ 0..0x11_0000)) => {
+            out.str(&char::from_u32(code as u32).unwrap_or(char::REPLACEMENT_CHARACTER).into())?;
+        }
+        (_, 'c', View::Int(_) | View::Big(_)) => {
+            fail!("%c format requires a valid Unicode code point, got {}", operand.brief())
+        }
+        (_, 'c', _) => fail!("%c format requires int or single-character string, not {}", got()),
+        (_, '0'..='9' | '.' | '-' | '+' | '#', _) => {
+            fail!("unknown conversion %{conversion}: Starlark has no flags, widths or precisions")
+        }
+        _ => fail!("unknown conversion %{conversion}"),
+    }
+    if conversion.is_ascii_uppercase() {
+        out.out[start..].make_ascii_uppercase();
+    }
+    Ok(())
+}
+
+pub(super) fn format(arguments: &Arguments<'_>) -> Result<Value> {
+    let mut rest = this(arguments);
+    let (mut out, mut fields) =
+        (Printer::with_capacity(rest.len() + ROOM)?, Fields { arguments, next: 0, is_manual: false });
+    while let Some(brace) = copy_until(&mut out, &mut rest, |byte| matches!(byte, b'{' | b'}'))? {
+        if let Some(after) = rest.strip_prefix(&[brace]) {
+            rest = after;
+            out.bytes(&[brace])?;
+        } else if brace == b'}' {
+            fail!("single '}}' in format");
+        } else if let Some(end) = text::find(rest, b"}")? {
+            fields.write(&mut out, &rest[..end])?;
+            rest = &rest[end + 1..];
+        } else {
+            fail!("unmatched '{{' in format");
+        }
+    }
+    out.finish()
+}
+
+struct Fields<'a> {
+    arguments: &'a Arguments<'a>,
+    /// The argument of the next `{}`.
+    next: usize,
+    is_manual: bool,
+}
+
+impl<'a> Fields<'a> {
+    /// `field` is `name!conversion:spec`, where each part may be left out.
+    #[inline]
+    fn write(&mut self, out: &mut Printer, field: &[u8]) -> Result<()> {
+        let cut = |bytes: &'_ [u8], mark| bytes.iter().position(|&byte| byte == mark).unwrap_or(bytes.len());
+        let (before_spec, spec) = field.split_at(cut(field, b':'));
+        let (name, conversion) = before_spec.split_at(cut(before_spec, b'!'));
+        let value = self.argument(name)?;
+        match (conversion, spec) {
+            (b"" | b"!s", b"" | b":") => out.str(value),
+            (b"!r", b"" | b":") => out.repr(value),
+            (_, b"" | b":") => fail!("unknown conversion {:?}", text::lossy(&conversion[1..])),
+            _ => fail!("format spec features not supported in replacement fields: {}", text::lossy(&spec[1..])),
+        }
+    }
+
+    #[inline]
+    fn argument(&mut self, name: &[u8]) -> Result<&'a Value> {
+        let index = match name {
+            [] if self.is_manual => fail!("cannot switch from manual field specification to automatic field numbering"),
+            [] => self.next,
+            _ if !name.iter().all(u8::is_ascii_digit) => return self.keyword(name),
+            _ if self.next > 0 => fail!("cannot switch from automatic field numbering to manual field specification"),
+            _ => text::lossy(name).parse().unwrap_or(usize::MAX),
+        };
+        (self.next, self.is_manual) = (self.next + usize::from(name.is_empty()), !name.is_empty());
+        self.arguments.rest().get(index).map_or_else(|| fail!("tuple index out of range"), Ok)
+    }
+
+    fn keyword(&self, name: &[u8]) -> Result<&'a Value> {
+        meter::charge(self.arguments.names.len() * (1 + name.len() / 16) / 4)?;
+        if let Some((_, value)) = self.arguments.keywords().find(|(keyword, _)| keyword.as_string_bytes() == Some(name))
+        {
+            return Ok(value);
+        }
+        match text::lossy(name) {
+            name if name.contains('.') => fail!("attribute syntax x.y is not supported in replacement fields: {name}"),
+            name if name.contains('[') => fail!("element syntax a[i] is not supported in replacement fields: {name}"),
+            name if name.contains('{') => fail!("nested replacement fields not supported"),
+            name => fail!("keyword {name} not found"),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! `sorted`.
+//!
+//! Most keys are ints, floats or strings, or tuples or lists of those. They are sorted a word at a time: each gives 64
+//! bits that order as it does, the standard sort orders those, and only ties look further. Any other keys go to a merge
+//! sort, since a comparison of them can fail, which the standard sort has no way to hear.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use crate::runtime::buffer::Buffer;
+use crate::runtime::value::{List, View};
+use crate::{Arguments, Callable, Iterable, Result, Thread, Value, meter};
+
+/// The bytes of a string that go into a word. The last byte says how many there are, or that more follow.
+const BYTES_IN_A_WORD: usize = 7;
+
+/// A word of a key, and the position of its element.
+type Item = (u64, u32);
+
+/// Items whose keys agree before `place`.
+struct Run {
+    items: Range<usize>,
+    place: Place,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Place {
+    /// The element of a key that is a sequence.
+    element: usize,
+    /// The byte of a string.
+    offset: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Int,
+    Float,
+    String,
+}
+
+pub(super) fn sorted(thread: &mut Thread, arguments: &Arguments<'_>) -> Result<Value> {
+    let (Iterable(iterable), key, reverse): (_, _, Option<bool>) = arguments.named(["iterable", "key", "reverse"])?;
+    let mut elements = iterable.collect()?;
+    let keys = Option::map(key, |Callable(key)| {
+        // As in any loop over it, a key function may not change it.
+        let _lock = iterable.iterate()?;
+        Buffer::try_from_iter(elements.iter().map(|element| thread.call(key, std::slice::from_ref(element))))
+    });
+    let keys = keys.transpose()?;
+    let order = Sorter { keys: keys.as_ref().unwrap_or(&elements), is_reversed: reverse == Some(true) }.order()?;
+    Buffer::from_exact(order.iter().map(|&(_, position)| elements[position as usize].take())).map(Value::from)
+}
+
+struct Sorter<'a> {
+    keys: &'a [Value],
+    is_reversed: bool,
+}
+
+impl Sorter<'_> {
+    fn order(&self) -> Result<Buffer<Item>> {
+        let mut items = Buffer::from_exact((0..self.keys.len() as u32).map(|position| (0, position)))?;
+        let kind = self.keys.first().and_then(Value::kind);
+        let are_sequences = self.keys.first().is_some_and(|key| matches!(key.view(), View::Tuple(_) | View::List(_)))
+            && self.keys.iter().all(|key| key.kind() == kind);
+        let mut runs = Buffer::new();
+        runs.push(Run { items: 0..items.len(), place: Place::default() })?;
+        while let Some(Run { items: range, place }) = runs.pop() {
+            let run = &mut items[range.clone()];
+            let Some(class) = self.fill(run, place, are_sequences) else {
+                self.merge_sort(run)?;
+                continue;
+            };
+            meter::charge(run.len() * (1 + run.len().ilog2() as usize / 2))?;
+            run.sort_unstable_by_key(|&(word, position)| u128::from(word) << 64 | u128::from(position));
+            let mut start = range.start;
+            for ties in run.chunk_by(|left, right| left.0 == right.0) {
+                let items = start..start + ties.len();
+                start = items.end;
+                let goes_on = class == Class::String && usize::from(self.oriented(ties[0].0) as u8) > BYTES_IN_A_WORD;
+                match (ties.len(), goes_on, are_sequences) {
+                    (2.., true, _) => {
+                        runs.push(Run { items, place: Place { offset: place.offset + BYTES_IN_A_WORD, ..place } })?
+                    }
+                    (2.., _, true) => {
+                        runs.push(Run { items, place: Place { element: place.element + 1, offset: 0 } })?
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(items)
+    }
+
+    fn oriented(&self, word: u64) -> u64 {
+        if self.is_reversed { !word } else { word }
+    }
+
+    /// Gives each item the word of its key at `place`, if all have one there and of one class.
+    fn fill(&self, run: &mut [Item], place: Place, are_sequences: bool) -> Option<Class> {
+        let mut common = None;
+        for (word, position) in run {
+            let key = &self.keys[*position as usize];
+            let (class, bits) = match (are_sequences, key.cast::<List>()) {
+                (false, _) => word_of(key, place.offset)?,
+                (true, Some(list)) => word_of(list.read().get(place.element)?, place.offset)?,
+                (true, None) => word_of(key.as_tuple()?.get(place.element)?, place.offset)?,
+            };
+            *word = (*common.get_or_insert(class) == class).then(|| self.oriented(bits))?;
+        }
+        common
+    }
+
+    fn merge_sort(&self, items: &mut [Item]) -> Result<()> {
+        let goes_first = |later: Item, earlier: Item| {
+            meter::charge(1)?;
+            let (later, earlier) = (&self.keys[later.1 as usize], &self.keys[earlier.1 as usize]);
+            let order = if self.is_reversed { earlier.compare(later) } else { later.compare(earlier) };
+            order.map(|order| order == Some(Ordering::Less))
+        };
+        let (mut spare, mut width) = (Buffer::new(), 1);
+        while width < items.len() {
+            for pair in items.chunks_mut(2 * width).filter(|pair| pair.len() > width) {
+                if !goes_first(pair[width], pair[width - 1])? {
+                    continue;
+                }
+                spare.truncate(0);
+                spare.extend_from_slice(&pair[..width])?;
+                let mut right = width;
+                for (left, &item) in spare.iter().enumerate() {
+                    while right < pair.len() && goes_first(pair[right], item)? {
+                        pair[left + right - width] = pair[right];
+                        right += 1;
+                    }
+                    pair[left + right - width] = item;
+                }
+            }
+            width *= 2;
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn word_of(key: &Value, offset: usize) -> Option<(Class, u64)> {
+    const SIGN: u64 = 1 << 63;
+    Some(match key.view() {
+        View::Int(int) => (Class::Int, int as u64 ^ SIGN),
+        View::Float(float) if float.is_nan() => (Class::Float, u64::MAX),
+        View::Float(float) if float >= 0.0 => (Class::Float, float.to_bits() | SIGN),
+        View::Float(float) => (Class::Float, !float.to_bits()),
+        View::Str(bytes) => {
+            let rest = &bytes[offset..];
+            let word = rest
+                .iter()
+                .take(BYTES_IN_A_WORD)
+                .zip((8..64).step_by(8).rev())
+                .map(|(&byte, shift)| u64::from(byte) << shift);
+            (Class::String, word.sum::<u64>() | rest.len().min(BYTES_IN_A_WORD + 1) as u64)
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,507 @@
+//! The instructions of the machine, and the compiled form of a function.
+//!
+//! A call has a frame of registers: its parameters, then its other variables, then temporaries. The arguments of a call
+//! are in the highest temporaries in use, where they become the first registers of the callee's frame.
+//!
+//! Dispatch costs more than most instructions do, so a constant is an operand (`K` in a name) and not a load, and a
+//! comparison is one instruction with its jump. An instruction that *takes* registers leaves them empty.
+
+use std::cmp::Ordering;
+use std::fmt::{self, Write};
+use std::ops::{Index, IndexMut, Range};
+use std::sync::Arc;
+
+use staunch_core::{FileId, Source, Span};
+
+use crate::ast::{BinaryOperator, UnaryOperator};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::heap::{Handle, InstructionField};
+use crate::runtime::module::Globals;
+use crate::runtime::value::Dict;
+use crate::runtime::value::attribute::Hint;
+use crate::{Frame, Value};
+
+/// The bytes of a function's name that a frame has. A backtrace copies it many times.
+const LONGEST_FRAME_NAME: usize = 256;
+
+/// A register of the present frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Reg(pub u16);
+
+/// The stack from the start of a frame. It is as long as any [`Reg`] can reach, so that no access needs a check.
+pub(crate) type Registers = [Value; 1 << 16];
+
+/// The index of an instruction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Target(pub u32);
+
+/// The outcomes of a comparison that make it succeed, one bit each: less, equal, greater, and unordered.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Test(u8);
+
+/// What a call has beyond plain arguments.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Form(pub u8);
+
+impl Reg {
+    /// No register: a bound that a slice leaves out.
+    pub const ABSENT: Self = Self(u16::MAX);
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    #[inline(always)]
+    pub fn plus(self, offset: usize) -> Self {
+        Self(self.0.wrapping_add(offset as u16))
+    }
+
+    /// The indices of `count` registers from this one.
+    #[inline(always)]
+    pub fn span(self, count: u16) -> Range<usize> {
+        self.index()..self.index() + usize::from(count)
+    }
+}
+
+impl Index<&Reg> for Registers {
+    type Output = Value;
+
+    #[inline(always)]
+    fn index(&self, register: &Reg) -> &Value {
+        &self[register.index()]
+    }
+}
+
+impl IndexMut<&Reg> for Registers {
+    #[inline(always)]
+    fn index_mut(&mut self, register: &Reg) -> &mut Value {
+        &mut self[register.index()]
+    }
+}
+
+impl Test {
+    const ORDERS: [(BinaryOperator, u8); 4] = [
+        (BinaryOperator::Less, 0b001),
+        (BinaryOperator::LessOrEqual, 0b011),
+        (BinaryOperator::Greater, 0b100),
+        (BinaryOperator::GreaterOrEqual, 0b110),
+    ];
+
+    /// The test that succeeds when the operator, if it is one of order, gives `wanted`.
+    pub fn new(operator: BinaryOperator, wanted: bool) -> Option<Self> {
+        let (_, bits) = Self::ORDERS.into_iter().find(|&(other, _)| other == operator)?;
+        Some(Self(if wanted { bits } else { bits ^ 0b1111 }))
+    }
+
+    fn wanted(self) -> bool {
+        !self.accepts(None)
+    }
+
+    pub fn operator(self) -> BinaryOperator {
+        let bits = if self.wanted() { self.0 } else { self.0 ^ 0b1111 };
+        Self::ORDERS.into_iter().find(|&(_, other)| other == bits).map_or(BinaryOperator::Less, |order| order.0)
+    }
+
+    #[inline(always)]
+    pub fn accepts(self, order: Option<Ordering>) -> bool {
+        self.0 >> order.map_or(3, |order| order as i8 + 1) & 1 == 1
+    }
+}
+
+impl Form {
+    /// A receiver follows the callee, as [`Op::Method`] leaves them.
+    pub const METHOD: u8 = 1;
+    /// After the named arguments comes `*args`.
+    pub const REST: u8 = 2;
+    /// Last comes `**kwargs`.
+    pub const KEYWORDS: u8 = 4;
+    /// The call is made when the function ends.
+    pub const DEFER: u8 = 8;
+    /// The call is made if the function ends in an error or a failure.
+    pub const ERRDEFER: u8 = 16;
+
+    #[inline(always)]
+    pub fn has(self, flags: u8) -> bool {
+        self.0 & flags != 0
+    }
+}
+
+/// A field of an instruction. The heap relies on each being its [`constant`](Self::constant), or else `Send + Sync`.
+pub(crate) trait Operand {
+    fn show(&self) -> String;
+
+    fn constant(&self) -> Option<&Value> {
+        None
+    }
+
+    fn target(&mut self) -> Option<&mut Target> {
+        None
+    }
+}
+
+macro_rules! plain_operands {
+    ($($operand:ty: |$it:pat_param| $text:expr;)*) => {$(
+        impl Operand for $operand where Self: Send + Sync {
+            fn show(&self) -> String {
+                let $it = *self;
+                $text
+            }
+        }
+    )*};
+}
+
+plain_operands! {
+    Reg: |register| if register == Reg::ABSENT { "_".into() } else { format!("r{}", register.0) };
+    [Reg; 5]: |registers| registers.iter().filter(|&&it| it != Reg::ABSENT).map(Reg::show).collect::<Vec<_>>().join(" ");
+    u16: |count| count.to_string();
+    u32: |count| count.to_string();
+    bool: |wanted| wanted.to_string();
+    UnaryOperator: |operator| operator.to_string();
+    Test: |test| format!("{}{}", if test.wanted() { "" } else { "!" }, test.operator());
+    Hint: |_| String::new();
+    Form: |form| {
+        let names = ["method", "*", "**", "defer", "errdefer"].into_iter().enumerate();
+        names.filter(|(bit, _)| form.has(1 << bit)).map(|(_, name)| name).collect::<Vec<_>>().join(" ")
+    };
+}
+
+impl Operand for Value {
+    fn show(&self) -> String {
+        self.cast::<Code>().map_or_else(|| self.brief(), |code| format!("<code of {}>", code.info.name))
+    }
+
+    fn constant(&self) -> Option<&Value> {
+        Some(self)
+    }
+}
+
+impl Operand for Target {
+    fn show(&self) -> String {
+        format!("-> {}", self.0)
+    }
+
+    fn target(&mut self) -> Option<&mut Target> {
+        Some(self)
+    }
+}
+
+macro_rules! instructions {
+    ($($(#[$doc:meta])* $name:ident($($field:ident: $operand:ty),*),)*) => {
+        pub(crate) enum Op {
+            $($(#[$doc])* $name($($operand),*),)*
+        }
+
+        impl Op {
+            fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$name(..) => stringify!($name),)*
+                }
+            }
+
+            /// Visits the constants that the instruction owns. The heap's safety rests on this, so it names every field.
+            #[inline]
+            pub fn trace(&self, visit: &mut impl FnMut(&Value)) {
+                match self {
+                    $(Self::$name($($field),*) => { $(InstructionField::trace($field, visit);)* })*
+                }
+            }
+
+            #[inline]
+            fn operands(&self, mut visit: impl FnMut(&dyn Operand)) {
+                match self {
+                    $(Self::$name($($field),*) => { $(visit($field);)* })*
+                }
+            }
+
+            pub fn target(&mut self) -> Option<&mut Target> {
+                match self {
+                    $(Self::$name($($field),*) => None $(.or($field.target()))*,)*
+                }
+            }
+        }
+    };
+}
+
+instructions! {
+    /// `to = from`
+    Move(to: Reg, from: Reg),
+    /// Copies up to five registers to those from `first` on; an absent one is passed over.
+    Moves(first: Reg, from: [Reg; 5]),
+    /// `to = from`, taking it.
+    Take(to: Reg, from: Reg),
+    /// `to = value`
+    Constant(to: Reg, value: Value),
+    /// Marks a variable as not bound yet.
+    Unbind(variable: Reg),
+    /// Fails if a variable is not bound.
+    Check(variable: Reg, name: Value),
+    /// `to = ` a global, or a name from `load`.
+    Global(to: Reg, slot: u32),
+    /// Binds a global, taking `from`.
+    SetGlobal(slot: u32, from: Reg),
+    /// Moves a variable into a new cell, for the functions inside this one to share.
+    NewCell(variable: Reg),
+    /// `to = ` what a cell holds.
+    Cell(to: Reg, cell: Reg, name: Value),
+    /// Binds the variable in a cell, taking `from`.
+    SetCell(cell: Reg, from: Reg),
+    /// `to = ` a value or a cell that the function has captured.
+    Captured(to: Reg, index: u32),
+    /// `to = ` what a captured cell holds.
+    CapturedCell(to: Reg, index: u32, name: Value),
+
+    /// `to = left + right`, and likewise for those below.
+    Add(to: Reg, left: Reg, right: Reg),
+    Subtract(to: Reg, left: Reg, right: Reg),
+    Multiply(to: Reg, left: Reg, right: Reg),
+    Divide(to: Reg, left: Reg, right: Reg),
+    FloorDivide(to: Reg, left: Reg, right: Reg),
+    Remainder(to: Reg, left: Reg, right: Reg),
+    BitAnd(to: Reg, left: Reg, right: Reg),
+    BitOr(to: Reg, left: Reg, right: Reg),
+    BitXor(to: Reg, left: Reg, right: Reg),
+    ShiftLeft(to: Reg, left: Reg, right: Reg),
+    ShiftRight(to: Reg, left: Reg, right: Reg),
+    AddK(to: Reg, left: Reg, right: Value),
+    SubtractK(to: Reg, left: Reg, right: Value),
+    MultiplyK(to: Reg, left: Reg, right: Value),
+    DivideK(to: Reg, left: Reg, right: Value),
+    FloorDivideK(to: Reg, left: Reg, right: Value),
+    RemainderK(to: Reg, left: Reg, right: Value),
+    BitAndK(to: Reg, left: Reg, right: Value),
+    BitOrK(to: Reg, left: Reg, right: Value),
+    BitXorK(to: Reg, left: Reg, right: Value),
+    ShiftLeftK(to: Reg, left: Reg, right: Value),
+    ShiftRightK(to: Reg, left: Reg, right: Value),
+    KAdd(to: Reg, left: Value, right: Reg),
+    KSubtract(to: Reg, left: Value, right: Reg),
+    KMultiply(to: Reg, left: Value, right: Reg),
+    KDivide(to: Reg, left: Value, right: Reg),
+    KRemainder(to: Reg, left: Value, right: Reg),
+    /// An addition before the last of `x = x + a + b …`. Of a long string, it may leave `to` unbound, and the sum in two
+    /// parts in the registers after it, for the next addition to take.
+    AddPart(to: Reg, left: Reg, right: Reg),
+    AddPartK(to: Reg, left: Reg, right: Value),
+    /// `to += right`
+    AddAssign(to: Reg, right: Reg),
+    AddAssignK(to: Reg, right: Value),
+    /// `to |= right`
+    OrAssign(to: Reg, right: Reg),
+    /// `to = operator operand`
+    Unary(operator: UnaryOperator, to: Reg, operand: Reg),
+    /// `to = template % (…)`, taking `count` registers.
+    Interpolate(to: Reg, template: Value, first: Reg, count: u16),
+
+    /// `to = ` whether `left` and `right` pass the test.
+    Order(to: Reg, left: Reg, test: Test, right: Reg),
+    OrderK(to: Reg, left: Reg, test: Test, right: Value),
+    /// `to = (left == right) == wanted`
+    Equal(to: Reg, left: Reg, right: Reg, wanted: bool),
+    EqualK(to: Reg, left: Reg, right: Value, wanted: bool),
+    /// `to = (item in container) == wanted`
+    In(to: Reg, item: Reg, container: Reg, wanted: bool),
+    /// `to = (type(object) == name) == wanted`
+    IsType(to: Reg, object: Reg, name: Value, wanted: bool),
+
+    Jump(target: Target),
+    /// Jumps if the truth of `condition` is as wanted. Those below jump where the instructions above give true.
+    JumpIf(condition: Reg, wanted: bool, target: Target),
+    JumpOrder(left: Reg, test: Test, right: Reg, target: Target),
+    JumpOrderK(left: Reg, test: Test, right: Value, target: Target),
+    JumpEqual(left: Reg, right: Reg, wanted: bool, target: Target),
+    JumpEqualK(left: Reg, right: Value, wanted: bool, target: Target),
+    JumpIn(item: Reg, container: Reg, wanted: bool, target: Target),
+    JumpType(object: Reg, name: Value, wanted: bool, target: Target),
+    /// Jumps back to the start of a `while`, and pays for its body.
+    Repeat(steps: u32, target: Target),
+    /// Starts a loop in three registers from `state`, and jumps to its `Next`.
+    StartLoop(state: Reg, iterable: Reg, target: Target),
+    /// The same over a `range` whose `count` arguments are in those registers.
+    StartRange(state: Reg, count: u16, target: Target),
+    /// Pays for the body and jumps to it, with the next element in `to`; or ends the loop.
+    Next(to: Reg, state: Reg, steps: u32, target: Target),
+    /// The same for two targets.
+    NextPair(first: Reg, second: Reg, state: Reg, steps: u32, target: Target),
+    /// Ends a loop early.
+    EndLoop(state: Reg),
+
+    /// `to = object[key]`
+    Index(to: Reg, object: Reg, key: Reg),
+    IndexK(to: Reg, object: Reg, key: Value),
+    /// `object[key] = from`, taking it if `takes`.
+    SetIndex(object: Reg, key: Reg, from: Reg, takes: bool),
+    SetIndexK(object: Reg, key: Value, from: Reg, takes: bool),
+    /// `object[key] = value`
+    SetIndexToK(object: Reg, key: Reg, value: Value),
+    /// `to = object[start:end:step]`
+    Slice(to: Reg, object: Reg, start: Reg, end: Reg, step: Reg),
+    /// `to = object.name`
+    Attribute(to: Reg, object: Reg, name: Value, hint: Hint),
+    /// `object.name = from`
+    SetAttribute(object: Reg, name: Value, from: Reg),
+    /// `to = len(object)`
+    Length(to: Reg, object: Reg),
+    /// Spreads a sequence over `count` registers from `first`.
+    Unpack(first: Reg, count: u16, from: Reg),
+
+    /// `to = […]`, taking `count` registers.
+    List(to: Reg, first: Reg, count: u16),
+    /// `to = ` a new list of the elements of a tuple.
+    ListK(to: Reg, items: Value),
+    /// Takes `count` more registers into a list that is being made.
+    Extend(list: Reg, first: Reg, count: u16),
+    /// Adds to a list that is being made.
+    Append(list: Reg, from: Reg),
+    /// If `object` is a list, does `object.append(item)`, and jumps over the instructions that call any method.
+    AppendIfList(object: Reg, item: Reg, target: Target),
+    /// `to = (…)`, taking `count` registers.
+    Tuple(to: Reg, first: Reg, count: u16),
+    /// `to = ` a new dict with the keys of another, taking a register for each.
+    Dict(to: Reg, keys: Value, first: Reg, count: u16),
+    /// Adds to a dict that is being made. In a literal, the key must be new.
+    Insert(dict: Reg, key: Reg, from: Reg, must_be_new: bool),
+    /// `to = struct(…)`, taking a register for each of the sorted names.
+    Struct(to: Reg, names: Value, first: Reg, count: u16),
+    /// `to = ` a function, taking its captures and its defaults.
+    Function(to: Reg, code: Value, first: Reg, count: u16),
+
+    /// `to = callee(…)`, taking `count` positional arguments.
+    Call(to: Reg, callee: Reg, first: Reg, count: u16),
+    /// The same for a global.
+    CallGlobal(to: Reg, slot: u32, first: Reg, count: u16),
+    /// The same for a builtin that needs no thread and returns no error.
+    CallBuiltin(to: Reg, builtin: Value, first: Reg, count: u16),
+    /// The same with one argument, which is not taken.
+    CallBuiltinOn(to: Reg, builtin: Value, argument: Reg),
+    /// Puts a method at `base` and its receiver after it, or else a field and nothing.
+    Method(base: Reg, object: Reg, name: Value, hint: Hint),
+    /// Calls what `Method` left, taking it and the positional arguments after it.
+    CallMethod(to: Reg, base: Reg, count: u16),
+    /// Any other call. It takes the callee at `base` and `count` registers after it; `names` is a tuple.
+    CallWith(to: Reg, base: Reg, count: u16, names: Value, form: Form),
+    /// Does nothing, but the error of a call just before it is passed on.
+    Try(),
+    /// Jumps, but the error of a call just before it goes to `error`, and to the instruction after this.
+    Catch(error: Reg, target: Target),
+    /// Makes an error of a bare tag.
+    Wrap(error: Reg),
+    /// Fails: a catch block has come to its end.
+    FellThrough(),
+    /// Ends the function, taking its result.
+    Return(result: Reg),
+    ReturnK(result: Value),
+
+    /// `to = ` the module that the host's loader gives.
+    Load(to: Reg, name: Value),
+    /// Binds a slot to a global of a loaded module.
+    Import(slot: u32, module: Reg, name: Value),
+    /// Lets a profiler look at the calls.
+    Sample(),
+}
+
+const _: () = assert!(size_of::<Op>() == 16);
+
+/// A compiled function. Its tail holds the instructions.
+pub(crate) struct Code {
+    pub globals: Handle<Globals>,
+    /// Its keys are the parameters that have names, in order.
+    pub parameters: Handle<Dict>,
+    /// Has the source counted as memory, once for all the functions of a file.
+    pub text: Value,
+    pub layout: Layout,
+    pub info: Info,
+}
+
+/// What a call needs to know. The registers start with the named parameters, then `*args`, then `**kwargs`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Layout {
+    /// The leading parameters that have no default.
+    pub required: u16,
+    /// The parameters that may be given by position.
+    pub positional: u16,
+    /// Those and the keyword-only ones.
+    pub named: u16,
+    pub registers: u16,
+    pub captures: u32,
+    /// The first instruction.
+    pub entry: u32,
+    /// The fuel for what is outside its loops.
+    pub steps: u32,
+    pub has_rest: bool,
+    pub has_keywords: bool,
+    /// Whether all its parameters are positional.
+    pub is_simple: bool,
+    pub returns_errors: bool,
+    pub has_defers: bool,
+    pub may_recurse: bool,
+}
+
+/// What only messages and unwinding need.
+pub(crate) struct Info {
+    pub name: Box<str>,
+    pub source: Arc<Source>,
+    /// One for each instruction.
+    pub places: Buffer<Place>,
+    /// The instructions of each `for`, and the register of its state.
+    pub loops: Box<[(Range<u32>, Reg)]>,
+}
+
+/// The text that an instruction comes from. Its operator is the first token from `pivot` on.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub start: u32,
+    pub pivot: u32,
+    pub end: u32,
+}
+
+impl From<Span> for Place {
+    fn from(span: Span) -> Self {
+        Self { start: span.start, pivot: span.start, end: span.end }
+    }
+}
+
+impl Info {
+    /// The whole expression if its operator is on its first line, and otherwise the part from the operator on.
+    fn span(&self, instruction: usize) -> Span {
+        let (Place { start, pivot, end }, text) = (self.places[instruction], self.source.text());
+        let mut rest = text[pivot as usize..end as usize].trim_start_matches([' ', '\t', '\r', '\n', '\\']);
+        while let Some((_, next_line)) = rest.strip_prefix('#').and_then(|comment| comment.split_once('\n')) {
+            rest = next_line.trim_start();
+        }
+        let (start, operator, end) = (start as usize, end as usize - rest.len(), end as usize);
+        let is_on_first_line = self.source.position(start).line == self.source.position(operator).line;
+        Span::new(FileId::ENTRY, if is_on_first_line { start } else { operator }..end)
+    }
+
+    pub fn frame(&self, instruction: usize) -> Frame {
+        let function = self.name[..self.name.floor_char_boundary(LONGEST_FRAME_NAME)].into();
+        Frame { function, source: Arc::clone(&self.source), span: self.span(instruction) }
+    }
+}
+
+impl Handle<Code> {
+    /// Lists the instructions, and then those of the functions inside.
+    pub fn disassemble(&self, out: &mut impl Write) -> fmt::Result {
+        let mut pending = vec![self.clone()];
+        while let Some(code) = pending.pop() {
+            let (Info { name, source, .. }, layout, mut inner) = (&code.info, code.layout, Vec::new());
+            writeln!(out, "{name} in {}: {} registers, from {}", source.name(), layout.registers, layout.entry)?;
+            for (index, op) in code.tail().iter().enumerate() {
+                let mut operands = Vec::new();
+                op.operands(|operand| {
+                    operands.extend(Some(operand.show()).filter(|text| !text.is_empty()));
+                    inner.extend(operand.constant().and_then(Value::cast).cloned());
+                });
+                let line = source.position(code.info.span(index).start as usize).line;
+                writeln!(
+                    out,
+                    "{}",
+                    format!("{index:5}  line {line:<4} {:13}{}", op.name(), operands.join(", ")).trim_end()
+                )?;
+            }
+            pending.extend(inner.into_iter().rev());
+        }
+        Ok(())
+    }
+}

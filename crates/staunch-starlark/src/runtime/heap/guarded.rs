@@ -1,0 +1,222 @@
+//! The contents of a mutable object, which may be read by many or changed by one, or be frozen.
+
+use std::cell::{Cell, UnsafeCell};
+use std::ops::{Deref, DerefMut};
+
+use super::{Handle, Kind, Payload, Value, cycles};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::value::Table;
+
+const WRITING: i32 = -1;
+const FROZEN: i32 = i32::MAX;
+/// Each reader is a variable on some stack, so there are never this many.
+const MOST_READERS: i32 = FROZEN / 2;
+
+/// Like a `RefCell`, but once it is frozen nothing writes to it, not even to count readers. Threads can then share it.
+pub(crate) struct Guarded<T> {
+    /// The number of readers, `WRITING` or `FROZEN`.
+    state: Cell<i32>,
+    /// The loops over it. They forbid changes as readers do, but hold no reference, so safety does not rest on them.
+    loops: Cell<u32>,
+    content: UnsafeCell<T>,
+}
+
+/// A payload with guarded contents.
+pub(crate) trait Mutable: Payload {
+    type Content: Content;
+
+    fn guarded(&self) -> &Guarded<Self::Content>;
+}
+
+/// What can be guarded.
+pub(crate) trait Content: Sized + 'static {
+    /// One that is empty and frozen.
+    fn stand_in() -> &'static Guarded<Self>;
+}
+
+struct StandIn<T>(Guarded<T>);
+
+// SAFETY: each is frozen, so nothing writes to it, and is empty, so it has no value to count.
+unsafe impl<T> Sync for StandIn<T> {}
+
+macro_rules! contents {
+    ($($content:ty: $empty:expr;)*) => {$(
+        impl Content for $content {
+            fn stand_in() -> &'static Guarded<Self> {
+                static STAND_IN: StandIn<$content> =
+                    StandIn(Guarded { state: Cell::new(FROZEN), loops: Cell::new(0), content: UnsafeCell::new($empty) });
+                &STAND_IN.0
+            }
+        }
+    )*};
+}
+
+contents! {
+    Buffer<Value>: Buffer::new();
+    Table: Table::new();
+    Option<Value>: None;
+}
+
+/// Why something cannot be changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Denied {
+    Frozen,
+    InUse,
+}
+
+pub(crate) struct Reading<'a, T>(&'a Guarded<T>);
+
+pub(crate) struct Writing<'a, T>(&'a Guarded<T>);
+
+impl<T> Guarded<T> {
+    #[inline]
+    pub fn new(content: T) -> Self {
+        Self { state: Cell::new(0), loops: Cell::new(0), content: UnsafeCell::new(content) }
+    }
+
+    /// In the middle of a change it reads as empty. Only a host's `hash`, `equals` or `drop` can run then.
+    #[inline(always)]
+    pub fn read(&self) -> Reading<'_, T>
+    where
+        T: Content,
+    {
+        match self.state.get() {
+            readers @ 0..=MOST_READERS => self.state.set(readers + 1),
+            FROZEN => {}
+            _ => return Reading(T::stand_in()),
+        }
+        Reading(self)
+    }
+
+    #[inline(always)]
+    fn lock(&self, before_writing: impl FnOnce()) -> Result<Writing<'_, T>, Denied> {
+        if self.state.get() as u32 | self.loops.get() != 0 {
+            return Err(if self.state.get() == FROZEN { Denied::Frozen } else { Denied::InUse });
+        }
+        before_writing();
+        self.state.set(WRITING);
+        Ok(Writing(self))
+    }
+
+    #[inline(always)]
+    pub fn start_loop(&self) {
+        if self.state.get() != FROZEN {
+            self.loops.set(self.loops.get().wrapping_add(1));
+        }
+    }
+
+    #[inline(always)]
+    pub fn end_loop(&self) {
+        if self.state.get() != FROZEN {
+            self.loops.set(self.loops.get().wrapping_sub(1));
+        }
+    }
+
+    /// Looks at the contents, unless they are being changed. `look` must not reach this object in any other way.
+    #[inline(always)]
+    pub(super) fn peek<R>(&self, look: impl FnOnce(&T) -> R) -> Option<R> {
+        // SAFETY: there is no writer, and the callers in this module and in `kinds` start none.
+        (!self.is_busy()).then(|| look(unsafe { &*self.content.get() }))
+    }
+
+    #[inline(always)]
+    pub(super) fn is_busy(&self) -> bool {
+        self.state.get() == WRITING
+    }
+
+    pub(super) fn seal(&self) {
+        assert!(!self.is_busy(), "a value was frozen in the middle of a change");
+        self.state.set(FROZEN);
+    }
+
+    /// Empties an object that is garbage, frozen or not.
+    pub(super) fn clear(&self)
+    where
+        T: Default,
+    {
+        // SAFETY: a reader or a writer borrows a handle that something outside the heap reaches, and garbage has none.
+        // The old contents are dropped only once they are out of the cell.
+        drop(unsafe { self.content.get().replace(T::default()) });
+    }
+}
+
+impl Guarded<Buffer<Value>> {
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<Value> {
+        self.peek(|items| items.get(index).cloned()).flatten()
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.peek(|items| items.len()).unwrap_or(0)
+    }
+}
+
+impl<T: Mutable> Handle<T> {
+    #[inline(always)]
+    pub fn read(&self) -> Reading<'_, T::Content> {
+        self.guarded().read()
+    }
+
+    #[inline(always)]
+    pub fn write(&self) -> Result<Writing<'_, T::Content>, Denied> {
+        self.write_acyclic().inspect(|_| cycles::suspect(self))
+    }
+
+    /// For a change that closes no cycle: it stores nothing that holds values, or nothing refers to this one yet.
+    #[inline(always)]
+    pub fn write_acyclic(&self) -> Result<Writing<'_, T::Content>, Denied> {
+        self.guarded().lock(|| self.adopt())
+    }
+
+    /// For a change that stores `values`, and no others.
+    #[inline(always)]
+    pub fn write_to_store<const N: usize>(&self, values: [&Value; N]) -> Result<Writing<'_, T::Content>, Denied> {
+        let may_close_a_cycle = values.into_iter().any(|value| value.kind().is_some_and(Kind::holds_values));
+        if may_close_a_cycle { self.write() } else { self.write_acyclic() }
+    }
+}
+
+impl<T> Deref for Reading<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: there is no writer while a reader is counted, nor ever once it is frozen.
+        unsafe { &*self.0.content.get() }
+    }
+}
+
+impl<T> Drop for Reading<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.0.state.get() != FROZEN {
+            self.0.state.set(self.0.state.get() - 1);
+        }
+    }
+}
+
+impl<T> Deref for Writing<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: this is the one writer, and there is no reader.
+        unsafe { &*self.0.content.get() }
+    }
+}
+
+impl<T> DerefMut for Writing<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: this is the one writer, and there is no reader.
+        unsafe { &mut *self.0.content.get() }
+    }
+}
+
+impl<T> Drop for Writing<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.state.set(0);
+    }
+}

@@ -1,0 +1,237 @@
+//! The kinds of object, and what each owns. The heap's safety rests on these lists being exact, so each names every
+//! field of its payload: a new field does not compile until it is accounted for.
+
+use super::{Guarded, Mutable, Payload, Value};
+use crate::ast::UnaryOperator;
+use crate::runtime::buffer::Buffer;
+use crate::runtime::code::{Code, Form, Op, Reg, Target, Test};
+use crate::runtime::module::Globals;
+use crate::runtime::value::attribute::Hint;
+use crate::runtime::value::{
+    BigFloat, BigInt, BoundMethod, Bytes, Cell, Cursor, Dict, Error, Function, Host, List, Range, Record, Set, Str,
+    Table, Tag, Tuple,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Kind {
+    Str,
+    Bytes,
+    BigInt,
+    BigFloat,
+    Range,
+    Tag,
+    // From here on, they hold values.
+    Cursor,
+    Tuple,
+    Record,
+    Function,
+    BoundMethod,
+    Error,
+    Host,
+    Code,
+    // From here on, they change.
+    List,
+    Dict,
+    Set,
+    Cell,
+    Globals,
+}
+
+impl Kind {
+    #[inline(always)]
+    pub(super) const fn holds_values(self) -> bool {
+        self as u8 >= Self::Cursor as u8
+    }
+
+    #[inline(always)]
+    pub(super) const fn is_mutable(self) -> bool {
+        self as u8 >= Self::List as u8
+    }
+}
+
+/// Evaluates `$body` with `$T` as the payload of `$kind`.
+macro_rules! with_payload {
+    ($kind:expr, $T:ident => $body:expr) => {
+        with_payload!(@ $kind, $T, $body, value::Str, value::Bytes, value::BigInt, value::BigFloat, value::Range,
+            value::Tag, value::Cursor, value::Tuple, value::Record, value::Function, value::BoundMethod, value::Error,
+            value::Host, code::Code, value::List, value::Dict, value::Set, value::Cell, module::Globals)
+    };
+    (@ $kind:expr, $T:ident, $body:expr, $($module:ident::$name:ident),*) => {
+        match $kind {
+            $($crate::runtime::heap::Kind::$name => {
+                type $T = $crate::runtime::$module::$name;
+                $body
+            })*
+        }
+    };
+}
+pub(super) use with_payload;
+
+/// Compiles only for a field that holds no value and no cell.
+#[inline(always)]
+pub(crate) fn assert_holds_no_value(_: &(impl Send + Sync)) {}
+
+/// A type that a field of an instruction may have. [`Op::trace`] calls this on every field, so a field of a new type does
+/// not compile until the type is listed here.
+///
+/// # Safety
+///
+/// `trace` visits each value that the field owns, once. Those values aside, the type is `Send + Sync`.
+pub(crate) unsafe trait InstructionField {
+    fn trace(&self, _visit: &mut impl FnMut(&Value)) {}
+}
+
+// SAFETY: the one value is visited once.
+unsafe impl InstructionField for Value {
+    fn trace(&self, visit: &mut impl FnMut(&Value)) {
+        visit(self);
+    }
+}
+
+macro_rules! fields_without_values {
+    ($($field:ty),*) => {$(
+        // SAFETY: the type is `Send + Sync`, so it holds no value.
+        unsafe impl InstructionField for $field where Self: Send + Sync {}
+    )*};
+}
+
+fields_without_values!(bool, u16, u32, Reg, [Reg; 5], Target, Test, Form, Hint, UnaryOperator);
+
+macro_rules! leaves {
+    ($($name:ident with $item:ty $(, $size:expr)?;)*) => {$(
+        // SAFETY: it is `Send + Sync`, so it holds no value and no cell.
+        unsafe impl Payload for $name where Self: Send + Sync {
+            const KIND: Kind = Kind::$name;
+            type Item = $item;
+
+            $(fn fixed_size(&self) -> usize {
+                $size(self)
+            })?
+        }
+    )*};
+}
+
+leaves! {
+    Str with u8;
+    Bytes with u8;
+    BigInt with (), BigInt::size;
+    BigFloat with ();
+    Range with ();
+    Tag with (), |tag: &Tag| tag.name().len();
+}
+
+macro_rules! immutables {
+    ($($name:ident { $($field:ident),* $(; $($plain:ident),*)? } => [$($value:expr),*] $(, $size:expr)?;)*) => {$(
+        // SAFETY: the fields before the `;` are traced, or they would be unused, and those after it are plain.
+        unsafe impl Payload for $name {
+            const KIND: Kind = Kind::$name;
+            type Item = Value;
+
+            #[inline]
+            #[deny(unused_variables)]
+            fn trace(&self, tail: &[Value], visit: &mut impl FnMut(&Value)) {
+                let Self { $($field,)* $($($plain,)*)? } = self;
+                $($(assert_holds_no_value($plain);)*)?
+                [$($value),*].into_iter().chain(tail).for_each(visit);
+            }
+
+            $(fn fixed_size(&self) -> usize {
+                $size(self)
+            })?
+        }
+    )*};
+}
+
+immutables! {
+    Tuple {} => [];
+    Record { names, brand; flavour } => [names.value(), brand];
+    Function { code } => [code.value()];
+    BoundMethod { receiver; builtin } => [receiver];
+    Error { tag, message, cause, extra } => [tag.value(), message, cause, extra];
+    Host { attached; object, size } => [attached], |host: &Host| host.size;
+}
+
+macro_rules! mutables {
+    ($($name:ident { $field:tt: $content:ty $(, $other:ident)* } $each:expr, $footprint:expr;)*) => {$(
+        // SAFETY: `seal` freezes the one field that changes, and the others are plain.
+        unsafe impl Payload for $name {
+            const KIND: Kind = Kind::$name;
+            type Item = ();
+
+            #[inline]
+            fn trace(&self, _: &[()], visit: &mut impl FnMut(&Value)) {
+                let Self { $field: content $(, $other)* } = self;
+                $(assert_holds_no_value($other);)*
+                content.peek(|content| $each(content).for_each(visit));
+            }
+
+            fn is_busy(&self) -> bool {
+                self.$field.is_busy()
+            }
+
+            fn seal(&self) {
+                self.$field.seal();
+            }
+
+            fn clear(&self) {
+                self.$field.clear();
+            }
+
+            fn footprint(&self) -> usize {
+                self.$field.peek($footprint).unwrap_or(0)
+            }
+        }
+
+        impl Mutable for $name {
+            type Content = $content;
+
+            #[inline(always)]
+            fn guarded(&self) -> &Guarded<$content> {
+                &self.$field
+            }
+        }
+    )*};
+}
+
+mutables! {
+    List { items: Buffer<Value> } <[Value]>::iter, Buffer::footprint;
+    Dict { table: Table } Table::owned_values, Table::footprint;
+    Set { table: Table } Table::owned_values, Table::footprint;
+    Cell { value: Option<Value> } Option::iter, |_| 0;
+    Globals { slots: Buffer<Value>, names } <[Value]>::iter, Buffer::footprint;
+}
+
+// SAFETY: an instruction's operands are all its fields, and each is a value or is `Send + Sync`.
+unsafe impl Payload for Code {
+    const KIND: Kind = Kind::Code;
+    type Item = Op;
+
+    fn trace(&self, ops: &[Op], visit: &mut impl FnMut(&Value)) {
+        let Self { globals, parameters, text, layout, info } = self;
+        assert_holds_no_value(&(layout, info));
+        [globals.value(), parameters.value(), text].into_iter().for_each(&mut *visit);
+        for op in ops {
+            op.trace(visit);
+        }
+    }
+
+    fn footprint(&self) -> usize {
+        self.info.places.footprint()
+    }
+
+    fn fixed_size(&self) -> usize {
+        self.info.name.len() + size_of_val(&*self.info.loops)
+    }
+}
+
+// SAFETY: what the iterator holds is not traced, and so counts as held from outside. That would be wrong only for
+// sharing, which `is_busy` refuses; nor does any object refer to a cursor.
+unsafe impl Payload for Cursor {
+    const KIND: Kind = Kind::Cursor;
+    type Item = ();
+
+    fn is_busy(&self) -> bool {
+        true
+    }
+}

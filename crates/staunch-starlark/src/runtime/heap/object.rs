@@ -1,0 +1,574 @@
+//! Objects: a header, a payload, and a tail of items, in one allocation.
+
+use std::alloc::{self, Layout};
+use std::cell::{Cell, RefCell};
+use std::marker::PhantomData;
+use std::mem::{self, ManuallyDrop};
+use std::ops::Deref;
+use std::ptr::{self, NonNull};
+use std::slice;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use super::flags::{Flag, Flags};
+use super::kinds::{Kind, with_payload};
+use super::{Value, cycles, shared};
+use crate::runtime::buffer::check_length;
+use crate::runtime::meter::accounts::{self, AccountId};
+use crate::runtime::value::Function;
+use crate::{Result, meter};
+
+/// Objects that are being freed inside each other. Those further in wait, so that the native stack stays shallow.
+const DEEPEST_DROP: u32 = 48;
+
+/// The count of an object that is never freed by its count: it overflowed, or its arena is being destroyed.
+pub(super) const UNCOUNTED: i32 = 0;
+
+#[repr(C, align(8))]
+pub(super) struct Header {
+    /// The references to it; for a shared object, the id of its arena with every bit flipped.
+    pub count: Cell<i32>,
+    pub kind: Kind,
+    pub flags: Flags,
+    /// The account that pays for it. It means nothing once the object is shared.
+    account: Cell<AccountId>,
+    length: u32,
+    /// Zero, or the hash of an immutable object, or the place of a mutable one among the suspects of `cycles`.
+    pub note: AtomicU32,
+}
+
+const _: () = assert!(size_of::<Header>() == 16);
+
+#[repr(C)]
+struct Object<T: Payload> {
+    header: Header,
+    payload: T,
+    tail: [T::Item; 0],
+}
+
+/// What an object holds.
+///
+/// # Safety
+///
+/// `KIND` is this type's alone. `trace` visits each value that the payload or the tail owns, once, and no other, and
+/// `seal` leaves nothing that a shared reference can change but atomics. Those values aside, the type is `Send + Sync`.
+pub(crate) unsafe trait Payload: Sized + 'static {
+    const KIND: Kind;
+    type Item;
+
+    fn trace(&self, _tail: &[Self::Item], _visit: &mut impl FnMut(&Value)) {}
+
+    /// Whether it is in the middle of a change, so that `trace` cannot look inside.
+    fn is_busy(&self) -> bool {
+        false
+    }
+
+    /// Makes it immutable.
+    fn seal(&self) {}
+
+    /// Drops whatever was stored in it after it was made, to break a cycle of garbage.
+    fn clear(&self) {}
+
+    /// The memory of its buffers, which count it themselves.
+    fn footprint(&self) -> usize {
+        0
+    }
+
+    /// The other memory that it holds, which the heap counts for it. It never changes.
+    fn fixed_size(&self) -> usize {
+        0
+    }
+}
+
+/// A value that is known to be an object with this payload.
+#[repr(transparent)]
+pub(crate) struct Handle<T>(Value, PhantomData<T>);
+
+/// The layout of an object whose tail has `length` items. A long tail of bytes has room to spare, which the length
+/// alone decides, so that appending to a string takes linear time.
+#[inline(always)]
+fn layout<T: Payload>(length: usize) -> Layout {
+    let size = mem::offset_of!(Object<T>, tail) + length * size_of::<T::Item>();
+    let unit = if size_of::<T::Item>() == 1 && size > 128 { 1 << (size.ilog2() - 3) } else { 16 };
+    // SAFETY: the alignment is a type's. `allocate` and `append_in_place` refuse a length of 2^32, so the size is far
+    // from overflowing.
+    unsafe { Layout::from_size_align_unchecked((size + unit - 1) & !(unit - 1), align_of::<Object<T>>()) }
+}
+
+/// An object with a count of 1 and a tail that is not initialised.
+#[inline(always)]
+fn allocate<T: Payload>(payload: T, length: usize) -> NonNull<Object<T>> {
+    assert!(length <= u32::MAX as usize, "a string or a tuple has fewer than 2^32 elements");
+    let layout = layout::<T>(length);
+    meter::allocated(layout.size() + payload.fixed_size());
+    // SAFETY: the layout has room for the header and the payload, so it is not empty.
+    unsafe {
+        let object = NonNull::new(alloc::alloc(layout)).unwrap_or_else(|| alloc::handle_alloc_error(layout));
+        let header = Header {
+            count: Cell::new(1),
+            kind: T::KIND,
+            flags: Flags::default(),
+            account: Cell::new(accounts::current()),
+            length: length as u32,
+            note: AtomicU32::new(0),
+        };
+        let object = object.cast::<Object<T>>();
+        (&raw mut (*object.as_ptr()).header).write(header);
+        (&raw mut (*object.as_ptr()).payload).write(payload);
+        object
+    }
+}
+
+#[inline(always)]
+fn tail_of<T: Payload>(object: NonNull<Object<T>>) -> *mut T::Item {
+    object.as_ptr().wrapping_byte_add(mem::offset_of!(Object<T>, tail)).cast()
+}
+
+/// The payload and the tail.
+///
+/// # Safety
+///
+/// `object` is alive for `'a`, and of the kind of `T`.
+#[inline(always)]
+pub(super) unsafe fn parts<'a, T: Payload>(object: NonNull<Header>) -> (&'a T, &'a [T::Item]) {
+    let typed = object.cast::<Object<T>>();
+    // SAFETY: by the contract.
+    unsafe { (&(*typed.as_ptr()).payload, slice::from_raw_parts(tail_of(typed), object.as_ref().length as usize)) }
+}
+
+impl<T: Payload> Handle<T> {
+    /// An object with no tail. It is small, so the next checkpoint is soon enough to count it.
+    #[inline]
+    pub fn new(payload: T) -> Self {
+        Self::with_tail(payload, std::iter::empty())
+    }
+
+    /// For a tail that is short, or that the caller has afforded.
+    #[inline(always)]
+    pub fn with_tail(payload: T, mut items: impl ExactSizeIterator<Item = T::Item>) -> Self {
+        let length = items.len();
+        let object = allocate(payload, length);
+        for index in 0..length {
+            // SAFETY: the tail has this place. A panic leaks the object, which nothing has seen.
+            unsafe { tail_of(object).add(index).write(items.next().expect("the iterator knows its length")) }
+        }
+        // SAFETY: this is the first count.
+        Self(unsafe { Value::from_object(object.cast()) }, PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn try_with_tail(payload: T, items: impl ExactSizeIterator<Item = T::Item>) -> Result<Self> {
+        check_length(items.len())?;
+        meter::afford(items.len().saturating_mul(size_of::<T::Item>()))?;
+        Ok(Self::with_tail(payload, items))
+    }
+
+    #[inline(always)]
+    pub(super) fn raw(&self) -> NonNull<Header> {
+        // SAFETY: a handle is an object.
+        unsafe { self.0.pointer().unwrap_unchecked() }
+    }
+
+    #[inline(always)]
+    pub(super) fn header(&self) -> &Header {
+        // SAFETY: the handle keeps its object alive.
+        unsafe { self.raw().as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn tail(&self) -> &[T::Item] {
+        // SAFETY: the handle keeps its object alive, and knows its kind.
+        unsafe { parts::<T>(self.raw()).1 }
+    }
+
+    #[inline(always)]
+    pub fn value(&self) -> &Value {
+        &self.0
+    }
+
+    /// Puts it on the current account, before a change that may grow or shrink it. It must not be shared.
+    #[inline(always)]
+    pub(super) fn adopt(&self) {
+        // SAFETY: the handle keeps its object alive.
+        unsafe { adopt(self.raw()) }
+    }
+
+    /// The hash of an immutable object, which `compute` gives the first time. It must not give zero.
+    #[inline(always)]
+    pub fn cached_hash<E>(&self, compute: impl FnOnce() -> Result<u32, E>) -> Result<u32, E> {
+        const { assert!(!T::KIND.is_mutable()) };
+        let note = &self.header().note;
+        match note.load(Ordering::Relaxed) {
+            0 => compute().inspect(|&hash| note.store(hash, Ordering::Relaxed)),
+            hash => Ok(hash),
+        }
+    }
+}
+
+impl<T: Payload<Item = u8>> Handle<T> {
+    /// An object whose tail is `pieces`, one after the other.
+    #[inline(always)]
+    pub fn with_bytes<const N: usize>(payload: T, pieces: [&[u8]; N]) -> Self {
+        let object = allocate(payload, pieces.iter().map(|piece| piece.len()).sum());
+        let mut end = tail_of(object);
+        // SAFETY: the tail has room for all the pieces, and this is the first count.
+        unsafe {
+            for piece in pieces {
+                end.copy_from_nonoverlapping(piece.as_ptr(), piece.len());
+                end = end.add(piece.len());
+            }
+            Self(Value::from_object(object.cast()), PhantomData)
+        }
+    }
+
+    /// An object with a tail of `length` bytes, which `fill` writes over zeros.
+    pub fn filled(payload: T, length: usize, fill: impl FnOnce(&mut [u8])) -> Self {
+        let object = allocate(payload, length);
+        // SAFETY: the tail has this length, nothing else has seen the object, and this is its first count.
+        unsafe {
+            tail_of(object).write_bytes(0, length);
+            fill(slice::from_raw_parts_mut(tail_of(object), length));
+            Self(Value::from_object(object.cast()), PhantomData)
+        }
+    }
+
+    /// Adds to the tail, if nothing else refers to the object; says whether it did.
+    pub fn append_in_place(&mut self, bytes: &[u8]) -> Result<bool> {
+        const { assert!(!T::KIND.holds_values()) };
+        if !self.0.is_unique() {
+            return Ok(false);
+        }
+        let (before, after) = (self.tail().len(), self.tail().len() + bytes.len());
+        check_length(after)?;
+        self.adopt();
+        let (old, new) = (layout::<T>(before), layout::<T>(after));
+        meter::afford(new.size() - old.size())?;
+        meter::charge_bytes(bytes.len())?;
+        // SAFETY: the one reference is borrowed mutably, so nothing sees the object change or move, and `bytes` is not
+        // part of it. An object that holds no values is no suspect, so no list has its address.
+        unsafe {
+            let mut object = self.raw().cast::<u8>();
+            if new != old {
+                let moved = alloc::realloc(object.as_ptr(), old, new.size());
+                object = NonNull::new(moved).unwrap_or_else(|| alloc::handle_alloc_error(new));
+                meter::allocated(new.size() - old.size());
+                ptr::write(&raw mut self.0, Value::from_object(object.cast()));
+            }
+            tail_of(object.cast::<Object<T>>()).add(before).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            let header = object.cast::<Header>().as_mut();
+            (header.length, header.note) = (after as u32, AtomicU32::new(0));
+        }
+        Ok(true)
+    }
+}
+
+impl Handle<Function> {
+    /// Notes that it has been called, unless it is shared and so cannot be written to.
+    pub fn record_call(&self) {
+        if self.header().is_local() {
+            self.header().flags.set(Flag::Called, true);
+        }
+    }
+
+    pub fn was_called(&self) -> bool {
+        self.header().flags.has(Flag::Called)
+    }
+}
+
+impl<T: Payload> Deref for Handle<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the handle keeps its object alive, and knows its kind.
+        unsafe { parts::<T>(self.raw()).0 }
+    }
+}
+
+impl<T: Payload> Clone for Handle<T> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        self.header().retain();
+        // SAFETY: the count was taken above.
+        Self(unsafe { Value::from_object(self.raw()) }, PhantomData)
+    }
+}
+
+impl<T: Payload> From<Handle<T>> for Value {
+    #[inline(always)]
+    fn from(handle: Handle<T>) -> Self {
+        handle.0
+    }
+}
+
+impl Value {
+    /// The kind of an object.
+    #[inline(always)]
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        self.header().map(|header| header.kind)
+    }
+
+    #[inline(always)]
+    pub(crate) fn cast<T: Payload>(&self) -> Option<&Handle<T>> {
+        // SAFETY: a handle has the layout of a value, and this is of its kind.
+        (self.kind() == Some(T::KIND)).then(|| unsafe { &*ptr::from_ref(self).cast() })
+    }
+
+    /// The same where the compiler, or the lookup of a method, has made sure of the kind.
+    #[inline(always)]
+    pub(crate) fn known<T: Payload>(&self) -> &Handle<T> {
+        self.cast().expect("the kind is known")
+    }
+
+    #[inline(always)]
+    pub(crate) fn cast_mut<T: Payload>(&mut self) -> Option<&mut Handle<T>> {
+        // SAFETY: as in `cast`; and whatever handle is stored through the result is a value.
+        (self.kind() == Some(T::KIND)).then(|| unsafe { &mut *ptr::from_mut(self).cast() })
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_handle<T: Payload>(self) -> Result<Handle<T>, Self> {
+        if self.kind() == Some(T::KIND) { Ok(Handle(self, PhantomData)) } else { Err(self) }
+    }
+
+    /// Whether this is the only reference to an object, so that a change to it cannot be seen.
+    #[inline(always)]
+    pub(crate) fn is_unique(&self) -> bool {
+        self.header().is_some_and(|header| header.count.get() == 1)
+    }
+}
+
+impl Header {
+    /// Whether it belongs to this thread, and is counted.
+    #[inline(always)]
+    pub fn is_local(&self) -> bool {
+        self.count.get() > 0
+    }
+
+    #[inline(always)]
+    pub fn retain(&self) {
+        match self.count.get().wrapping_add(1) {
+            count @ 2.. => self.count.set(count),
+            _ => self.retain_unusual(),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn retain_unusual(&self) {
+        match self.count.get() {
+            UNCOUNTED => {}
+            i32::MAX => self.count.set(UNCOUNTED),
+            shared => shared::retain(!shared as usize, 1),
+        }
+    }
+}
+
+/// # Safety
+///
+/// The caller gives up one count of `object`.
+#[inline(always)]
+pub(super) unsafe fn release(object: NonNull<Header>) {
+    // SAFETY: by the contract.
+    unsafe {
+        match object.as_ref().count.get() {
+            count @ 2.. => object.as_ref().count.set(count - 1),
+            _ => release_last(object),
+        }
+    }
+}
+
+struct Trash {
+    depth: Cell<u32>,
+    has_waiting: Cell<bool>,
+    waiting: ManuallyDrop<RefCell<Vec<NonNull<Header>>>>,
+}
+
+thread_local! {
+    static TRASH: Trash = const {
+        Trash { depth: Cell::new(0), has_waiting: Cell::new(false), waiting: ManuallyDrop::new(RefCell::new(Vec::new())) }
+    };
+}
+
+/// With the C ABI it cannot unwind, which spares every function that drops a value the code for that.
+///
+/// # Safety
+///
+/// The caller gives up one count of `object`, which is shared, is not counted, or has no other.
+#[inline(never)]
+unsafe extern "C" fn release_last(object: NonNull<Header>) {
+    // SAFETY: the count keeps it alive until it is destroyed. A suspect is acquitted first, so nothing refers to it then.
+    unsafe {
+        let header = object.as_ref();
+        match header.count.get() {
+            1 => {}
+            UNCOUNTED => return,
+            shared => return shared::release(!shared as usize),
+        }
+        if !header.kind.holds_values() {
+            return destroy(object);
+        }
+        cycles::acquit(header);
+        let depth = TRASH.with(|trash| trash.depth.get());
+        if depth == DEEPEST_DROP {
+            return TRASH.with(|trash| trash.postpone(object));
+        }
+        TRASH.with(|trash| trash.depth.set(depth + 1));
+        destroy(object);
+        TRASH.with(|trash| {
+            if depth == 0 && trash.has_waiting.get() {
+                trash.empty();
+            }
+            trash.depth.set(depth);
+        });
+    }
+}
+
+impl Trash {
+    #[cold]
+    fn postpone(&self, object: NonNull<Header>) {
+        self.waiting.borrow_mut().push(object);
+        self.has_waiting.set(true);
+    }
+
+    #[cold]
+    fn empty(&self) {
+        while let Some(object) = { self.waiting.borrow_mut().pop() } {
+            // SAFETY: it had lost its last count when it was postponed.
+            unsafe { destroy(object) }
+        }
+        self.has_waiting.set(false);
+        self.waiting.take();
+    }
+}
+
+/// # Safety
+///
+/// Nothing refers to `object`.
+#[inline]
+unsafe fn destroy(object: NonNull<Header>) {
+    // SAFETY: by the contract.
+    unsafe {
+        adopt(object);
+        with_payload!(object.as_ref().kind, T => {
+            drop_contents::<T>(object);
+            deallocate::<T>(object);
+        })
+    }
+}
+
+/// # Safety
+///
+/// `object` is of the kind of `T`, and its contents are not used again.
+#[inline(always)]
+pub(super) unsafe fn drop_contents<T: Payload>(object: NonNull<Header>) {
+    let typed = object.cast::<Object<T>>();
+    // SAFETY: by the contract.
+    unsafe {
+        meter::freed((*typed.as_ptr()).payload.fixed_size());
+        ptr::drop_in_place(&raw mut (*typed.as_ptr()).payload);
+        ptr::drop_in_place(ptr::slice_from_raw_parts_mut(tail_of(typed), object.as_ref().length as usize));
+    }
+}
+
+/// # Safety
+///
+/// `object` is of the kind of `T`, and is not used again.
+#[inline(always)]
+pub(super) unsafe fn deallocate<T: Payload>(object: NonNull<Header>) {
+    // SAFETY: by the contract; the length gives the layout that it was allocated with.
+    unsafe {
+        let layout = layout::<T>(object.as_ref().length as usize);
+        meter::freed(layout.size());
+        alloc::dealloc(object.as_ptr().cast(), layout);
+    }
+}
+
+/// Puts `object` on the current account, if it is on another. This comes before anything that changes its size or frees
+/// it, since the meter books those to the current account.
+///
+/// # Safety
+///
+/// It is alive.
+#[inline(always)]
+pub(super) unsafe fn adopt(object: NonNull<Header>) {
+    #[cold]
+    #[inline(never)]
+    unsafe fn transfer(object: NonNull<Header>) {
+        // SAFETY: by the contract. Other threads may read the header of a shared object, so that is left as it is.
+        unsafe {
+            let header = object.as_ref();
+            if header.is_local() {
+                accounts::transfer(header.account.replace(accounts::current()), footprint(object));
+            }
+        }
+    }
+    // SAFETY: by the contract.
+    unsafe {
+        if object.as_ref().account.get() != accounts::current() {
+            transfer(object);
+        }
+    }
+}
+
+/// All the memory that the meter counts for `object`.
+///
+/// # Safety
+///
+/// It is alive.
+pub(super) unsafe fn footprint(object: NonNull<Header>) -> usize {
+    // SAFETY: by the contract.
+    unsafe {
+        with_payload!(object.as_ref().kind, T => {
+            let (payload, tail) = parts::<T>(object);
+            layout::<T>(tail.len()).size() + payload.footprint() + payload.fixed_size()
+        })
+    }
+}
+
+/// Visits the objects that `object` refers to, once for each reference.
+///
+/// # Safety
+///
+/// It is alive, and `visit` changes no object but in its header.
+#[inline]
+pub(super) unsafe fn children(object: NonNull<Header>, mut visit: impl FnMut(NonNull<Header>, &Header)) {
+    let mut visit = |value: &Value| {
+        if let (Some(child), Some(header)) = (value.pointer(), value.header()) {
+            visit(child, header);
+        }
+    };
+    // SAFETY: by the contract.
+    unsafe {
+        with_payload!(object.as_ref().kind, T => {
+            let (payload, tail) = parts::<T>(object);
+            payload.trace(tail, &mut visit);
+        })
+    }
+}
+
+/// Whether `object` is in the middle of a change.
+///
+/// # Safety
+///
+/// It is alive.
+pub(super) unsafe fn is_busy(object: NonNull<Header>) -> bool {
+    // SAFETY: by the contract.
+    unsafe { with_payload!(object.as_ref().kind, T => parts::<T>(object).0.is_busy()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_object_whose_count_overflows_is_kept_for_good() {
+        let ring = Value::list([Value::NONE]);
+        ring.set_index(&0.into(), ring.clone()).unwrap();
+        ring.header().unwrap().count.set(i32::MAX - 1);
+        let copies = [(); 3].map(|()| ring.clone());
+        assert_eq!(ring.header().unwrap().count.get(), UNCOUNTED);
+        drop(copies);
+        crate::collect_cycles();
+        assert_eq!((ring.header().unwrap().count.get(), ring.to_string()), (UNCOUNTED, "[[...]]".into()));
+    }
+}

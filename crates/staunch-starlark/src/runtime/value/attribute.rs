@@ -1,0 +1,168 @@
+//! `x.name`: fields and methods.
+
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
+
+use super::{BoundMethod, Flavour, Record, View};
+use crate::runtime::builtins::{dict, list, set, string};
+use crate::runtime::heap::{Handle, Kind};
+use crate::{Builtin, Failure, Result, Value, fail, meter, steps};
+
+/// Where a place in a script found its attribute the last time: the position of a field, or a table of methods and the
+/// position in it. Threads that share the code share this too, so it is checked before each use.
+#[derive(Debug, Default)]
+pub(crate) struct Hint(AtomicU16);
+
+/// The hints from here on are for methods.
+const METHODS: u16 = 0xFC00;
+
+pub(crate) enum Attribute {
+    Field(Value),
+    Method(&'static Builtin),
+}
+
+impl Value {
+    /// The methods of a string, a list, a dict or a set, and a number for that table.
+    #[inline(always)]
+    fn common_methods(&self) -> Option<(&'static [Builtin], u16)> {
+        match self.kind() {
+            Some(Kind::Str) => Some((&string::METHODS, 0)),
+            Some(Kind::List) => Some((&list::METHODS, 1)),
+            Some(Kind::Dict) => Some((&dict::METHODS, 2)),
+            Some(Kind::Set) => Some((&set::METHODS, 3)),
+            _ => self.is_short_string().then_some((&string::METHODS, 0)),
+        }
+    }
+
+    fn methods(&self) -> &'static [Builtin] {
+        match self.view() {
+            View::Bytes(_) => &string::BYTES_METHODS,
+            View::Host(object) => object.methods(),
+            _ => self.common_methods().map_or(&[], |(methods, _)| methods),
+        }
+    }
+
+    /// The field that `hint` expects, if it is there.
+    #[inline(always)]
+    pub(crate) fn hinted_field(&self, name: &Self, hint: &Hint) -> Option<&Self> {
+        let (record, position) = (self.cast::<Record>()?, usize::from(hint.0.load(Relaxed)));
+        record.names.tail().get(position).filter(|other| other.is(name)).and(record.tail().get(position))
+    }
+
+    /// The method that `hint` expects, if it is there.
+    #[inline(always)]
+    pub(crate) fn hinted_method(&self, hint: &Hint) -> Option<&'static Builtin> {
+        let (methods, table) = self.common_methods()?;
+        methods.get(usize::from(hint.0.load(Relaxed) ^ (METHODS | table << 8)))
+    }
+
+    /// Looks for the attribute whose name is the string `name`, and notes where it is.
+    pub(crate) fn find_attribute(&self, name: &Self, hint: &Hint) -> Result<Option<Attribute>> {
+        let bytes = name.as_string_bytes().unwrap_or_default();
+        meter::charge_bytes(bytes.len())?;
+        let note = |place: u16| _ = (hint.0.load(Relaxed) != place).then(|| hint.0.store(place, Relaxed));
+        if let Some(position) = self.methods().iter().position(|method| method.name.as_bytes() == bytes) {
+            self.common_methods().inspect(|(_, table)| note(METHODS | table << 8 | position as u16));
+            return Ok(Some(Attribute::Method(&self.methods()[position])));
+        }
+        let field = match (self.view(), bytes) {
+            (View::Record(record), _) => {
+                // A long name from another file is another string, though it is where the hint says.
+                let hinted = usize::from(hint.0.load(Relaxed));
+                let is_hinted =
+                    record.names.tail().get(hinted).is_some_and(|other| other.order_as_string(name).is_eq());
+                let position = if is_hinted { Some(hinted) } else { record.position(name) };
+                position.filter(|&position| position < METHODS.into()).inspect(|&position| note(position as u16));
+                position.map(|position| record.tail()[position].clone())
+            }
+            (View::Error(error), b"tag") => Some(error.tag.value().clone()),
+            (View::Error(error), b"message") => Some(error.message.clone()),
+            (View::Error(error), b"cause") => Some(error.cause.clone()),
+            (View::Error(error), b"extra") => Some(error.extra.clone()),
+            (View::Host(object), _) => object.field(self, &name.name())?,
+            _ => None,
+        };
+        Ok(field.map(Attribute::Field))
+    }
+
+    /// `self.name`, if there is such a field or method.
+    pub(crate) fn bound_attribute(&self, name: &Self, hint: &Hint) -> Result<Option<Self>> {
+        Ok(self.find_attribute(name, hint)?.map(|attribute| match attribute {
+            Attribute::Field(value) => value,
+            Attribute::Method(builtin) => Handle::new(BoundMethod { builtin, receiver: self.clone() }).into(),
+        }))
+    }
+
+    /// `self.name`
+    pub fn attribute(&self, name: &str) -> Result<Self> {
+        let name = name.into();
+        self.bound_attribute(&name, &Hint::default())?.ok_or_else(|| self.no_attribute(&name))
+    }
+
+    /// `self.name = value`
+    pub fn set_attribute(&self, name: &str, value: Self) -> Result<()> {
+        match self.view() {
+            View::Host(object) if object.set_field(self, name, value)? => Ok(()),
+            View::Host(_) => Err(self.no_attribute(&name.into())),
+            _ => fail!("can't assign to .{name} field of {}", self.type_name()),
+        }
+    }
+
+    /// The names of its fields, sorted.
+    pub(crate) fn field_names(&self) -> Vec<Self> {
+        match self.view() {
+            View::Record(record) => record.names.tail().to_vec(),
+            View::Error(_) => ["cause", "extra", "message", "tag"].map(Self::from).into(),
+            View::Host(object) => sorted(object.field_names(self).into_iter().map(Self::from).collect()),
+            _ => Vec::new(),
+        }
+    }
+
+    /// What `dir` gives.
+    pub(crate) fn listed_names(&self) -> Vec<Self> {
+        let mut names = self.attribute_names();
+        if self.kind() == Some(Kind::Set) {
+            names.retain(|name| !name.as_str().is_some_and(|name| set::UNLISTED.contains(&name)));
+        }
+        names
+    }
+
+    /// The names of its fields and methods, sorted.
+    pub(crate) fn attribute_names(&self) -> Vec<Self> {
+        sorted(self.methods().iter().map(|method| method.name.into()).chain(self.field_names()).collect())
+    }
+
+    #[cold]
+    pub(crate) fn no_attribute(&self, name: &Self) -> Failure {
+        let (name, names) = (name.name(), self.attribute_names());
+        let near = nearest(&name, &names);
+        let hint = near.map(|near| format!(" (did you mean .{near}?)")).unwrap_or_default();
+        let habit = crate::habits::for_attribute(self.type_name(), &name).filter(|_| near.is_none());
+        let failure =
+            Failure::new(match self.cast::<Record>().map(|record| (record, record.flavour, record.brand.is_none())) {
+                Some((_, Flavour::Struct, true)) => format!("struct has no .{name} attribute{hint}"),
+                Some((record, Flavour::Struct, _)) => {
+                    format!("{} struct has no .{name} attribute{hint}", record.constructor())
+                }
+                Some((_, Flavour::Tags, _)) => format!("error_tags has no attribute {name}{hint}"),
+                _ => format!("{} has no .{name} field or method{hint}", self.type_name()),
+            });
+        habit.into_iter().fold(failure, Failure::with_help)
+    }
+}
+
+/// The string among the first `candidates` that `name` most likely misspells.
+#[cold]
+pub(super) fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a Value>) -> Option<&'a str> {
+    const MOST_CANDIDATES: usize = 1000;
+    const LONGEST_CANDIDATE: usize = 200;
+    let is_short = |candidate: &&Value| candidate.as_string_bytes().is_some_and(|it| it.len() <= LONGEST_CANDIDATE);
+    let texts = candidates.into_iter().take(MOST_CANDIDATES).filter(is_short).filter_map(Value::as_str);
+    let charge = |text: &&str| steps::spend(1 + text.len() * name.len().min(LONGEST_CANDIDATE) / 4);
+    staunch_core::suggest::nearest(name, texts.inspect(charge))
+}
+
+fn sorted(mut names: Vec<Value>) -> Vec<Value> {
+    steps::spend(names.iter().map(|name| 1 + name.length().unwrap_or(0) / steps::BYTES_IN_A_STEP).sum());
+    names.sort_by(Value::order_as_string);
+    names
+}

@@ -1,0 +1,107 @@
+//! Structs, modules and sets of error tags: values that are nothing but named fields.
+
+use std::collections::BTreeMap;
+
+use super::{Tag, Tuple};
+use crate::ast::BinaryOperator;
+use crate::runtime::buffer::Buffer;
+use crate::runtime::heap::Handle;
+use crate::{Result, Value, fail, meter};
+
+/// Its tail holds the fields, in the order of their names.
+pub(crate) struct Record {
+    pub flavour: Flavour,
+    /// Sorted strings. All the structs from one place in a script share them.
+    pub names: Handle<Tuple>,
+    /// The constructor of a struct, if that is not `struct`; the name of a module; otherwise `None`.
+    pub brand: Value,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Flavour {
+    Struct,
+    Module,
+    Tags,
+}
+
+impl Flavour {
+    pub fn type_name(self) -> &'static str {
+        ["struct", "module", "error_tags"][self as usize]
+    }
+
+    /// A record of fields whose names are strings. Of two with one name, the first stays.
+    pub fn record(self, brand: Value, fields: impl Iterator<Item = (Value, Value)>) -> Result<Value> {
+        let mut fields = Buffer::try_from_iter(fields.map(Ok))?;
+        let weight: usize = fields.iter().map(|(name, _)| 1 + name.length().unwrap_or(0) / 16).sum();
+        meter::charge(weight * fields.len().max(2).ilog2() as usize)?;
+        fields.sort_by(|left, right| left.0.order_as_string(&right.0));
+        let mut previous = Value::NONE;
+        fields.retain(|(name, _)| {
+            std::mem::replace(&mut previous, name.clone()).as_string_bytes() != name.as_string_bytes()
+        });
+        let names = Handle::try_with_tail(Tuple {}, fields.iter_mut().map(|field| field.0.take()))?;
+        Handle::try_with_tail(Record { flavour: self, names, brand }, fields.drain(0).map(|field| field.1))
+            .map(Value::from)
+    }
+}
+
+impl Handle<Record> {
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = (&Value, &Value)> {
+        self.names.tail().iter().zip(self.tail())
+    }
+
+    pub fn position(&self, name: &Value) -> Option<usize> {
+        self.names.tail().binary_search_by(|other| other.order_as_string(name)).ok()
+    }
+
+    /// The sum of two structs, in which the right one wins, or the union of two sets of tags, in which the left does.
+    pub fn combine(&self, operator: BinaryOperator, right: &Self) -> Result<Option<Value>> {
+        let (winner, loser) = match (self.flavour, operator, right.flavour) {
+            (Flavour::Struct, BinaryOperator::Add, Flavour::Struct) => (right, self),
+            (Flavour::Tags, BinaryOperator::Add | BinaryOperator::BitOr, Flavour::Tags) => (self, right),
+            _ => return Ok(None),
+        };
+        if !self.brand.equals(&right.brand)? {
+            fail!("cannot add structs of different constructors: {} + {}", self.constructor(), right.constructor());
+        }
+        let fields = winner.fields().chain(loser.fields()).map(|(name, value)| (name.clone(), value.clone()));
+        self.flavour.record(self.brand.clone(), fields).map(Some)
+    }
+
+    /// What a struct is printed as a call of.
+    pub fn constructor(&self) -> String {
+        match self.brand.as_str() {
+            Some(name) => name.into(),
+            None if self.brand.is_none() => "struct".into(),
+            None => meter::nested("printing", || Ok(self.brand.brief())).unwrap_or_default(),
+        }
+    }
+}
+
+impl Value {
+    /// A struct. Of two fields with one name, the last stays.
+    pub fn structure<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+        Self::branded(Self::NONE, fields)
+    }
+
+    /// A struct that prints as a call of `constructor`, and equals only structs with an equal one.
+    pub fn branded<'a>(constructor: Value, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+        Self::record(Flavour::Struct, constructor, fields)
+    }
+
+    /// A namespace like `json`.
+    pub fn module<'a>(name: &str, members: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+        Self::record(Flavour::Module, name.into(), members)
+    }
+
+    /// A namespace of error tags, as `error_tags` gives.
+    pub fn error_tags<'a>(tags: impl IntoIterator<Item = &'a Tag>) -> Self {
+        Self::record(Flavour::Tags, Self::NONE, tags.into_iter().map(|tag| (tag.name(), tag.clone().into())))
+    }
+
+    fn record<'a>(flavour: Flavour, brand: Value, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+        let fields = BTreeMap::from_iter(fields);
+        let names = Handle::with_tail(Tuple {}, fields.keys().map(|&name| name.into()));
+        Handle::with_tail(Record { flavour, names, brand }, fields.into_values()).into()
+    }
+}

@@ -1,0 +1,249 @@
+//! Matches the arguments of a call with the parameters of a Starlark function.
+
+use staunch_core::suggest::nearest;
+
+use super::stack::clear;
+use crate::runtime::code::{Form, Layout};
+use crate::runtime::heap::{Handle, Reading};
+use crate::runtime::value::{Dict, Function, Table};
+use crate::{Failure, Result, Value, fail, meter};
+
+/// A call with a longer `*args` than this is bound from a copy of its arguments.
+const MOST_SPREAD: usize = 64;
+
+/// The default of the parameter at `index`, which is not among the leading required ones; unbound if it has none.
+#[inline(always)]
+fn default(function: &Handle<Function>, index: usize) -> &Value {
+    let layout = &function.code.layout;
+    &function.tail()[layout.captures as usize + index - usize::from(layout.required)]
+}
+
+/// Completes a call whose `count` positional arguments are in place, if only defaults are missing.
+#[inline(always)]
+pub(super) fn positional(function: &Handle<Function>, count: u16, frame: &mut [Value]) -> bool {
+    let layout = &function.code.layout;
+    let fits = layout.is_simple && layout.required <= count && count <= layout.positional;
+    if fits && count < layout.positional {
+        (count.into()..layout.positional.into()).for_each(|index| frame[index] = default(function, index).clone());
+    }
+    fits
+}
+
+/// Completes a call whose `count` arguments end in named ones, if those come in the order of the parameters.
+#[inline(never)]
+pub(super) fn in_order(function: &Handle<Function>, frame: &mut [Value], count: usize, names: &[Value]) -> bool {
+    let (layout, parameters) = (&function.code.layout, function.code.parameters.read());
+    let is_parameter = |name: &Value, index| parameters.key_at(index).is_some_and(|key| key.is(name));
+    let (given, mut unmatched) = (count - names.len(), names);
+    if !layout.is_simple || count > layout.positional.into() {
+        return false;
+    }
+    for index in given..layout.positional.into() {
+        match unmatched {
+            [name, later @ ..] if is_parameter(name, index) => unmatched = later,
+            _ if index < layout.required.into() => return false,
+            _ => {}
+        }
+    }
+    if !unmatched.is_empty() {
+        return false;
+    }
+    // Each moves up or stays, so from the last to the first, none lands on another.
+    let mut unmoved = names;
+    for index in (given..layout.positional.into()).rev() {
+        match unmoved {
+            [earlier @ .., name] if is_parameter(name, index) => {
+                frame.swap(given + earlier.len(), index);
+                unmoved = earlier;
+            }
+            _ => frame[index] = default(function, index).clone(),
+        }
+    }
+    true
+}
+
+/// Rearranges the `count` arguments at the start of `frame` into the parameters, unless the call is an unusual one.
+#[inline(never)]
+pub(super) fn in_place(
+    function: &Handle<Function>,
+    frame: &mut [Value],
+    count: usize,
+    names: &[Value],
+    form: Form,
+) -> Result<bool> {
+    let (has_rest, has_keywords, layout) = (form.has(Form::REST), form.has(Form::KEYWORDS), &function.code.layout);
+    let rest_at = count - usize::from(has_rest) - usize::from(has_keywords);
+    let reach = count + MOST_SPREAD + usize::from(layout.registers);
+    let is_usual = !form.has(Form::DEFER | Form::ERRDEFER)
+        && frame.len() > reach + names.len()
+        && (!has_rest || frame[rest_at].as_tuple().is_some_and(|rest| rest.len() <= MOST_SPREAD))
+        && (!has_keywords || frame[count - 1].cast::<Dict>().is_some());
+    if !is_usual {
+        return Ok(false);
+    }
+    let (parameters, spare) = frame.split_at_mut(reach);
+    rearrange(function, parameters, spare, rest_at, names, form)
+        .inspect_err(|_| clear(&mut frame[..reach + names.len()]))?;
+    Ok(true)
+}
+
+/// The named arguments wait in `spare`, which holds no object before or after.
+#[inline(always)]
+fn rearrange(
+    function: &Handle<Function>,
+    frame: &mut [Value],
+    spare: &mut [Value],
+    rest_at: usize,
+    names: &[Value],
+    form: Form,
+) -> Result<()> {
+    let mut given = rest_at - names.len();
+    spare.iter_mut().zip(&mut frame[given..rest_at]).for_each(|(place, value)| std::mem::swap(place, value));
+    let rest = form.has(Form::REST).then(|| frame[rest_at].take());
+    let keywords = form.has(Form::KEYWORDS).then(|| frame[rest_at + usize::from(rest.is_some())].take());
+    if let Some(items) = rest.as_ref().and_then(Value::as_tuple) {
+        frame[given..][..items.len()].clone_from_slice(items);
+        given += items.len();
+    }
+    let surplus = &mut frame[given.min(function.code.layout.positional.into())..given];
+    let surplus = surplus_of(function, given, surplus.iter_mut().map(Value::take))?;
+    let mut binder = Binder::new(function, frame, given, surplus);
+    names.iter().zip(spare).try_for_each(|(name, value)| binder.keyword(name, value.take()))?;
+    if let Some(keywords) = keywords {
+        for entry in keywords.known::<Dict>().read().iter() {
+            binder.keyword(check_keyword(&entry.key)?, entry.value.clone())?;
+        }
+    }
+    binder.finish()
+}
+
+/// Fills the parameters in `frame`. The last of the `values` are those of `names`.
+#[inline]
+pub(super) fn from_values(
+    function: &Handle<Function>,
+    mut values: impl ExactSizeIterator<Item = Value>,
+    names: &[Value],
+    frame: &mut [Value],
+) -> Result<()> {
+    let given = values.len() - names.len();
+    let by_position = given.min(function.code.layout.positional.into());
+    frame.iter_mut().zip(values.by_ref().take(by_position)).for_each(|(parameter, value)| *parameter = value);
+    if values.len() == 0 && positional(function, by_position as u16, frame) {
+        return Ok(());
+    }
+    let surplus = surplus_of(function, given, values.by_ref().take(given - by_position))?;
+    let mut binder = Binder::new(function, frame, given, surplus);
+    names.iter().zip(values).try_for_each(|(name, value)| binder.keyword(name, value))?;
+    binder.finish()
+}
+
+/// Pays for a key of `**kwargs`, which must be a string.
+#[inline]
+pub(super) fn check_keyword(key: &Value) -> Result<&Value> {
+    if key.as_string_bytes().is_none() {
+        fail!("keywords must be strings, not {}", key.type_name());
+    }
+    meter::charge(1).and(Ok(key))
+}
+
+/// The value of `*args`, of the `given` positional arguments that no parameter is left for.
+#[inline(always)]
+fn surplus_of(
+    function: &Handle<Function>,
+    given: usize,
+    surplus: impl ExactSizeIterator<Item = Value>,
+) -> Result<Option<Value>> {
+    match (function.code.layout.has_rest, surplus.len()) {
+        (true, _) => Value::tuple_of(surplus).map(Some),
+        (false, 0) => Ok(None),
+        (false, _) => Err(too_many(&function.code.info.name, &function.code.layout, given)),
+    }
+}
+
+/// A call whose positional arguments are in their parameters.
+struct Binder<'a> {
+    function: &'a Handle<Function>,
+    parameters: Reading<'a, Table>,
+    frame: &'a mut [Value],
+    by_position: usize,
+    others: Option<Table>,
+}
+
+impl<'a> Binder<'a> {
+    #[inline(always)]
+    fn new(function: &'a Handle<Function>, frame: &'a mut [Value], given: usize, surplus: Option<Value>) -> Self {
+        let layout = &function.code.layout;
+        let (by_position, named) = (given.min(layout.positional.into()), usize::from(layout.named));
+        frame[by_position..named].iter_mut().for_each(|parameter| *parameter = Value::UNBOUND);
+        if let Some(surplus) = surplus {
+            frame[named] = surplus;
+        }
+        Self {
+            function,
+            parameters: function.code.parameters.read(),
+            frame,
+            by_position,
+            others: layout.has_keywords.then(Table::default),
+        }
+    }
+
+    #[inline(always)]
+    fn keyword(&mut self, keyword: &Value, value: Value) -> Result<()> {
+        let (parameters, name) = (&self.parameters, &self.function.code.info.name);
+        let is_repeated = match (parameters.position(keyword)?, &mut self.others) {
+            (Some(index), _) => !std::mem::replace(&mut self.frame[index], value).is_unbound(),
+            (None, Some(others)) => others.insert(keyword, value)?.is_some(),
+            (None, None) => return Err(unexpected(name, parameters, keyword)),
+        };
+        if is_repeated {
+            fail!("function {name} got multiple values for parameter {}", keyword.brief());
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn finish(self) -> Result<()> {
+        let Self { function, parameters, frame, by_position, others } = self;
+        let (layout, mut is_complete) = (&function.code.layout, true);
+        if let Some(others) = others {
+            frame[usize::from(layout.named) + usize::from(layout.has_rest)] = others.into_dict();
+        }
+        for (parameter, index) in frame[by_position..layout.named.into()].iter_mut().zip(by_position..) {
+            if parameter.is_unbound() && index >= layout.required.into() {
+                *parameter = default(function, index).clone();
+            }
+            is_complete &= !parameter.is_unbound();
+        }
+        if is_complete { Ok(()) } else { Err(missing(&function.code.info.name, &parameters, frame)) }
+    }
+}
+
+fn plural(count: usize) -> &'static str {
+    if count == 1 { "" } else { "s" }
+}
+
+#[cold]
+fn too_many(name: &str, layout: &Layout, given: usize) -> Failure {
+    let (most, bound) = (layout.positional, if layout.required < layout.positional { "at most " } else { "" });
+    Failure::new(match layout.named {
+        0 if !layout.has_keywords => format!("function {name} accepts no arguments ({given} given)"),
+        _ => {
+            format!("function {name} accepts {bound}{most} positional argument{} ({given} given)", plural(most.into()))
+        }
+    })
+}
+
+#[cold]
+fn unexpected(name: &str, parameters: &Table, keyword: &Value) -> Failure {
+    let near = nearest(&keyword.name(), parameters.iter().filter_map(|entry| entry.key.as_str()));
+    let hint = near.map(|near| format!(" (did you mean {near}?)")).unwrap_or_default();
+    Failure::new(format_args!("function {name} got an unexpected keyword argument {}{hint}", keyword.brief()))
+}
+
+#[cold]
+fn missing(name: &str, parameters: &Table, frame: &[Value]) -> Failure {
+    let unbound = parameters.iter().zip(frame).filter(|(_, value)| value.is_unbound());
+    let names: Vec<_> = unbound.map(|(entry, _)| entry.key.name()).collect();
+    let count = names.len();
+    Failure::new(format_args!("function {name} missing {count} argument{} ({})", plural(count), names.join(", ")))
+}

@@ -1,0 +1,482 @@
+//! The instruction loop.
+
+use super::append::{add, add_assign, add_part};
+use super::call::Request;
+use super::stack::{clear, window};
+use super::{Outcome, Stack, bind};
+use crate::ast::BinaryOperator::*;
+use crate::runtime::buffer::Buffer;
+use crate::runtime::builtins::{format, universe};
+use crate::runtime::code::{Code, Form, Op, Reg, Registers, Test};
+use crate::runtime::heap::{Guarded, Handle, Mutable, Writing};
+use crate::runtime::module::Globals;
+use crate::runtime::value::attribute::{Attribute, Hint};
+use crate::runtime::value::{Cell, Dict, Flavour, Function, List, Record, Tuple, compare, iterate, operators};
+use crate::{Arguments, Builtin, Failure, Module, Result, Value, fail, meter};
+
+/// Why the loop has stopped.
+pub(super) enum Pause {
+    /// The call at the floor has returned, and is gone.
+    Finished(Value),
+    /// The innermost function ends, with an error or with deferred calls.
+    Leave(Outcome),
+    Call(Request),
+    Load(Reg, Value),
+    Sample,
+}
+
+/// Runs the innermost call, and those that it makes and returns to, as long as more than `floor` are in progress.
+pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
+    'calls: loop {
+        let call = stack.calls.last().expect("a call is in progress");
+        let (function, code) = (&call.function, &call.function.code);
+        let (ops, r) = (code.tail(), window(&mut stack.registers, call.base));
+        let mut rest = ops[call.next.get() as usize..].iter();
+
+        macro_rules! pause {
+            ($result:expr) => {{
+                call.next.set((ops.len() - rest.len()) as u32);
+                return $result;
+            }};
+        }
+        macro_rules! check {
+            ($result:expr) => {
+                match $result {
+                    Ok(value) => value,
+                    Err(failure) => pause!(Err(failure)),
+                }
+            };
+        }
+        macro_rules! jump {
+            ($target:expr) => {
+                rest = ops[$target.0 as usize..].iter()
+            };
+        }
+        macro_rules! jump_if {
+            ($condition:expr, $target:expr) => {
+                if $condition {
+                    jump!($target);
+                }
+            };
+        }
+        macro_rules! arithmetic {
+            ($to:expr, $left:expr, $operator:expr, $right:expr) => {
+                match operators::quick($operator, $left, $right) {
+                    Some(result) => r[$to] = result,
+                    None => r[$to] = check!(Value::binary($left, $operator, $right)),
+                }
+            };
+        }
+        macro_rules! in_place {
+            ($to:expr, $left:expr, $operator:expr, $right:expr, $otherwise:expr) => {
+                match operators::quick($operator, &r[$left], $right) {
+                    Some(result) => r[$to] = result,
+                    None => check!($otherwise),
+                }
+            };
+        }
+        macro_rules! enter {
+            ($to:expr, $callee:expr, $first:expr, $count:expr) => {
+                enter!($to, $callee, $first, $count, const { &Value::NONE }, Form::default(), true)
+            };
+            ($to:expr, $callee:expr, $first:expr, $count:expr, $names:expr, $form:expr, $is_plain:literal) => {{
+                let (to, first, count, form): (Reg, Reg, u16, Form) = ($to, $first, $count, $form);
+                let callee = match Value::into_handle::<Function>($callee) {
+                    Ok(callee) => {
+                        let (frame, names) = (&mut r[first.index()..], || $names.as_tuple().unwrap_or_default());
+                        let is_bound = match $is_plain {
+                            true => bind::positional(&callee, count, frame),
+                            false => form == Form::default() && bind::in_order(&callee, frame, count.into(), names()),
+                        };
+                        if is_bound || check!(bind::in_place(&callee, frame, count.into(), names(), form)) {
+                            break (callee, first, to);
+                        }
+                        callee.into()
+                    }
+                    Err(callee) => callee,
+                };
+                pause!(Ok(Pause::Call(Request { callee, to, first, count, names: $names.clone(), form })))
+            }};
+        }
+        macro_rules! leave {
+            ($result:expr) => {{
+                let result: Value = $result;
+                if code.layout.has_defers || code.layout.returns_errors && result.signals_error() {
+                    pause!(Ok(Pause::Leave(Outcome::of(result, code.layout.returns_errors))));
+                }
+                call.clear(r);
+                let to = stack.pop_cleared();
+                let Some(caller) = stack.calls.last().filter(|_| stack.calls.len() > floor) else {
+                    return Ok(Pause::Finished(result));
+                };
+                stack.registers[caller.base as usize + to.index()] = result;
+                continue 'calls;
+            }};
+        }
+
+        // It runs up to a call of a Starlark function, whose parameters are then in place from `first` on.
+        let (callee, first, to) = loop {
+            match rest.next().expect("a function ends in a return or a jump") {
+                Op::Move(to, from) => r[to] = r[from].clone(),
+                Op::Moves(first, sources) => {
+                    for (offset, from) in sources.iter().enumerate().filter(|&(_, &from)| from != Reg::ABSENT) {
+                        r[&first.plus(offset)] = r[from].clone();
+                    }
+                }
+                Op::Take(to, from) => r[to] = r[from].take(),
+                Op::Constant(to, value) => r[to] = value.clone(),
+                Op::Unbind(variable) => r[variable] = Value::UNBOUND,
+                Op::Check(variable, name) => check!(if r[variable].is_unbound() { Err(unbound(name)) } else { Ok(()) }),
+                Op::Global(to, slot) => r[to] = check!(global(code, *slot)),
+                Op::SetGlobal(slot, from) => check!(code.globals.bind(*slot, r[from].take())),
+                Op::NewCell(variable) => r[variable] = new_cell(r[variable].take()),
+                Op::Cell(to, cell, name) => r[to] = check!(read_cell(&r[cell], name)),
+                Op::SetCell(cell, from) => check!(write_cell(r[from].take(), &r[cell])),
+                Op::Captured(to, index) => r[to] = function.tail()[*index as usize].clone(),
+                Op::CapturedCell(to, index, name) => r[to] = check!(read_cell(&function.tail()[*index as usize], name)),
+
+                Op::Add(to, left, right) => {
+                    in_place!(to, left, Add, &r[right], add(code, rest.as_slice(), to, left, r[right].clone(), r))
+                }
+                Op::Subtract(to, left, right) => arithmetic!(to, &r[left], Subtract, &r[right]),
+                Op::Multiply(to, left, right) => arithmetic!(to, &r[left], Multiply, &r[right]),
+                Op::Divide(to, left, right) => arithmetic!(to, &r[left], Divide, &r[right]),
+                Op::FloorDivide(to, left, right) => arithmetic!(to, &r[left], FloorDivide, &r[right]),
+                Op::Remainder(to, left, right) => arithmetic!(to, &r[left], Remainder, &r[right]),
+                Op::BitAnd(to, left, right) => arithmetic!(to, &r[left], BitAnd, &r[right]),
+                Op::BitOr(to, left, right) => arithmetic!(to, &r[left], BitOr, &r[right]),
+                Op::BitXor(to, left, right) => arithmetic!(to, &r[left], BitXor, &r[right]),
+                Op::ShiftLeft(to, left, right) => arithmetic!(to, &r[left], ShiftLeft, &r[right]),
+                Op::ShiftRight(to, left, right) => arithmetic!(to, &r[left], ShiftRight, &r[right]),
+                Op::AddK(to, left, right) => {
+                    in_place!(to, left, Add, right, add(code, rest.as_slice(), to, left, right.clone(), r))
+                }
+                Op::SubtractK(to, left, right) => arithmetic!(to, &r[left], Subtract, right),
+                Op::MultiplyK(to, left, right) => arithmetic!(to, &r[left], Multiply, right),
+                Op::DivideK(to, left, right) => arithmetic!(to, &r[left], Divide, right),
+                Op::FloorDivideK(to, left, right) => arithmetic!(to, &r[left], FloorDivide, right),
+                Op::RemainderK(to, left, right) => arithmetic!(to, &r[left], Remainder, right),
+                Op::BitAndK(to, left, right) => arithmetic!(to, &r[left], BitAnd, right),
+                Op::BitOrK(to, left, right) => arithmetic!(to, &r[left], BitOr, right),
+                Op::BitXorK(to, left, right) => arithmetic!(to, &r[left], BitXor, right),
+                Op::ShiftLeftK(to, left, right) => arithmetic!(to, &r[left], ShiftLeft, right),
+                Op::ShiftRightK(to, left, right) => arithmetic!(to, &r[left], ShiftRight, right),
+                Op::KAdd(to, left, right) => arithmetic!(to, left, Add, &r[right]),
+                Op::KSubtract(to, left, right) => arithmetic!(to, left, Subtract, &r[right]),
+                Op::KMultiply(to, left, right) => arithmetic!(to, left, Multiply, &r[right]),
+                Op::KDivide(to, left, right) => arithmetic!(to, left, Divide, &r[right]),
+                Op::KRemainder(to, left, right) => r[to] = check!(left.binary(Remainder, &r[right])),
+                Op::AddPart(to, left, right) => {
+                    in_place!(to, left, Add, &r[right], add_part(to, left, r[right].clone(), r))
+                }
+                Op::AddPartK(to, left, right) => in_place!(to, left, Add, right, add_part(to, left, right.clone(), r)),
+                Op::AddAssign(to, right) => {
+                    in_place!(to, to, Add, &r[right], add_assign(code, rest.as_slice(), to, r[right].clone(), r))
+                }
+                Op::AddAssignK(to, right) => {
+                    in_place!(to, to, Add, right, add_assign(code, rest.as_slice(), to, right.clone(), r))
+                }
+                Op::OrAssign(to, right) => in_place!(to, to, BitOr, &r[right], or_assign(to, r[right].clone(), r)),
+                Op::Unary(operator, to, operand) => r[to] = check!(r[operand].unary(*operator)),
+                Op::Interpolate(to, template, first, count) => {
+                    r[to] =
+                        check!(taking(&mut r[first.span(*count)], |items| format::interpolate_all(template, items)));
+                }
+
+                Op::Order(to, left, test, right) => r[to] = check!(passes(&r[left], *test, &r[right])).into(),
+                Op::OrderK(to, left, test, right) => r[to] = check!(passes(&r[left], *test, right)).into(),
+                Op::Equal(to, left, right, wanted) => r[to] = (check!(r[left].equals(&r[right])) == *wanted).into(),
+                Op::EqualK(to, left, right, wanted) => r[to] = (check!(right.equals(&r[left])) == *wanted).into(),
+                Op::In(to, item, container, wanted) => {
+                    r[to] = (check!(r[container].contains(&r[item])) == *wanted).into()
+                }
+                Op::IsType(to, object, name, wanted) => r[to] = (r[object].has_type(name) == *wanted).into(),
+
+                Op::Jump(target) | Op::Catch(_, target) => jump!(target),
+                Op::JumpIf(condition, wanted, target) => jump_if!(r[condition].truth() == *wanted, target),
+                Op::JumpOrder(left, test, right, target) => {
+                    jump_if!(check!(passes(&r[left], *test, &r[right])), target)
+                }
+                Op::JumpOrderK(left, test, right, target) => jump_if!(check!(passes(&r[left], *test, right)), target),
+                Op::JumpEqual(left, right, wanted, target) => {
+                    jump_if!(check!(r[left].equals(&r[right])) == *wanted, target)
+                }
+                Op::JumpEqualK(left, right, wanted, target) => {
+                    jump_if!(check!(right.equals(&r[left])) == *wanted, target)
+                }
+                Op::JumpIn(item, container, wanted, target) => {
+                    jump_if!(check!(r[container].contains(&r[item])) == *wanted, target);
+                }
+                Op::JumpType(object, name, wanted, target) => jump_if!(r[object].has_type(name) == *wanted, target),
+                Op::Repeat(steps, target) => {
+                    check!(meter::charge(*steps as usize));
+                    jump!(target);
+                }
+                Op::StartLoop(state, iterable, target) => {
+                    let iterable = if iterable == state { r[iterable].take() } else { r[iterable].clone() };
+                    check!(iterate::start(iterable, loop_state(r, state)));
+                    jump!(target);
+                }
+                Op::StartRange(state, count, target) => {
+                    check!(start_range(loop_state(r, state), *count));
+                    jump!(target);
+                }
+                Op::Next(to, state, steps, target) => {
+                    if let Some(item) = check!(iterate::next(loop_state(r, state))) {
+                        r[to] = item;
+                        check!(meter::charge(*steps as usize));
+                        jump!(target);
+                    }
+                }
+                Op::NextPair(first, second, state, steps, target) => {
+                    if let Some(pair) = check!(iterate::next(loop_state(r, state))) {
+                        let items = check!(pair.unpack(2));
+                        (r[first], r[second]) = (items[0].clone(), items[1].clone());
+                        check!(meter::charge(*steps as usize));
+                        jump!(target);
+                    }
+                }
+                Op::EndLoop(state) => iterate::end(&mut r[state]),
+
+                Op::Index(to, object, key) => r[to] = check!(r[object].index(&r[key])),
+                Op::IndexK(to, object, key) => r[to] = check!(r[object].index(key)),
+                Op::SetIndex(object, key, from, takes) => {
+                    let value = pass(&mut r[from], *takes);
+                    check!(r[object].set_index(&r[key], value));
+                }
+                Op::SetIndexK(object, key, from, takes) => {
+                    let value = pass(&mut r[from], *takes);
+                    check!(r[object].set_index(key, value));
+                }
+                Op::SetIndexToK(object, key, value) => check!(r[object].set_index(&r[key], value.clone())),
+                Op::Slice(to, object, start, end, step) => {
+                    r[to] = check!(r[object].slice([start, end, step].map(|it| (*it != Reg::ABSENT).then(|| &r[it]))));
+                }
+                Op::Attribute(to, object, name, hint) => match r[object].hinted_field(name, hint) {
+                    Some(field) => r[to] = field.clone(),
+                    None => r[to] = check!(attribute(&r[object], name, hint)),
+                },
+                Op::SetAttribute(object, name, from) => check!(r[object].set_attribute(&name.name(), r[from].clone())),
+                Op::Length(to, object) => r[to] = check!(universe::length(&r[object]).map_err(|it| it.within("len"))),
+                Op::Unpack(first, count, from) => check!(unpack(r[from].clone(), &mut r[first.span(*count)])),
+
+                Op::List(to, first, count) => r[to] = check!(Buffer::from_exact(take(r, first, count))).into(),
+                Op::ListK(to, items) => r[to] = check!(Buffer::from_slice(items.known::<Tuple>().tail())).into(),
+                Op::Extend(list, first, count) => check!(extend(r[list].clone(), take(r, first, count))),
+                Op::Append(list, from) => check!(fresh::<List>(&r[list]).push(r[from].clone())),
+                Op::AppendIfList(object, item, target) => {
+                    if let Some(list) = r[object].cast::<List>() {
+                        check!(list.append(r[item].clone()).map_err(|failure| failure.within("append")));
+                        jump!(target);
+                    }
+                }
+                Op::Tuple(to, first, count) => r[to] = Handle::with_tail(Tuple {}, take(r, first, count)).into(),
+                Op::Dict(to, keys, first, count) => r[to] = check!(dict(keys, &mut r[first.span(*count)])),
+                Op::Insert(dict, key, from, must_be_new) => check!(insert(&r[dict], &r[key], &r[from], *must_be_new)),
+                Op::Struct(to, names, first, count) => {
+                    let record =
+                        Record { flavour: Flavour::Struct, names: names.known::<Tuple>().clone(), brand: Value::NONE };
+                    r[to] = Handle::with_tail(record, take(r, first, count)).into();
+                }
+                Op::Function(to, code, first, count) => {
+                    r[to] = Handle::with_tail(Function { code: code.known::<Code>().clone() }, take(r, first, count))
+                        .into();
+                }
+
+                Op::Call(to, callee, first, count) => enter!(*to, r[callee].clone(), *first, *count),
+                Op::CallGlobal(to, slot, first, count) => enter!(*to, check!(global(code, *slot)), *first, *count),
+                Op::CallBuiltin(to, builtin, first, count) => {
+                    let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
+                    r[to] =
+                        check!(taking(&mut r[first.span(*count)], |values| builtin.call_pure(&Arguments::new(values))));
+                }
+                Op::CallBuiltinOn(to, builtin, argument) => {
+                    let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
+                    r[to] = check!(builtin.call_pure(&Arguments::new(std::slice::from_ref(&r[argument]))));
+                }
+                Op::Method(base, object, name, hint) => match r[object].hinted_method(hint) {
+                    Some(method) => place_method(r, base, method, object),
+                    None if let Some(field) = r[object].hinted_field(name, hint) => place_field(r, base, field.clone()),
+                    None => check!(find_method(r, base, object, name, hint)),
+                },
+                Op::CallMethod(to, base, count) => match (r[base].as_builtin(), &r[&base.plus(1)]) {
+                    (_, receiver) if receiver.is_unbound() => enter!(*to, r[base].take(), base.plus(2), *count),
+                    (Some(method), _) if method.pure().is_some() => {
+                        r[to] = check!(taking(&mut r[base.plus(1).span(count + 1)], |values| {
+                            method.call_pure(&Arguments { receiver: &values[0], values: &values[1..], names: &[] })
+                        }));
+                    }
+                    _ => pause!(Ok(method_request(r, to, base, *count))),
+                },
+                Op::CallWith(to, base, count, names, form) => {
+                    let (first, count, form) = match form.has(Form::METHOD) && r[&base.plus(1)].is_unbound() {
+                        true => (base.plus(2), count - 1, Form(form.0 ^ Form::METHOD)),
+                        false => (base.plus(1), *count, *form),
+                    };
+                    match r[base].as_builtin().filter(|it| it.is_always_pure() && !form.has(!Form::METHOD)) {
+                        Some(builtin) => r[to] = check!(call_named(builtin, &mut r[first.span(count)], names, form)),
+                        None => enter!(*to, r[base].take(), first, count, names, form, false),
+                    }
+                }
+                Op::Try() => {}
+                Op::Wrap(error) => r[error] = check!(r[error].take().into_error()).into(),
+                Op::FellThrough() => pause!(Err(Failure::new("catch block must end with recover or return"))),
+                Op::Return(result) => leave!(r[result].take()),
+                Op::ReturnK(result) => leave!(result.clone()),
+
+                Op::Load(to, name) => pause!(Ok(Pause::Load(*to, name.clone()))),
+                Op::Import(slot, module, name) => check!(import(code, *slot, &r[module], name)),
+                Op::Sample() => pause!(Ok(Pause::Sample)),
+            }
+        };
+        call.next.set((ops.len() - rest.len()) as u32);
+        let base = call.base + u32::from(first.0);
+        stack.push(callee, base, to)?;
+    }
+}
+
+/// The contents of a container that is being made, and that no script can reach yet.
+#[inline(always)]
+fn fresh<T: Mutable>(container: &Value) -> Writing<'_, T::Content> {
+    container.known::<T>().write_acyclic().expect("nothing else has it")
+}
+
+#[inline(always)]
+fn take<'a>(r: &'a mut Registers, first: &Reg, count: &u16) -> impl ExactSizeIterator<Item = Value> + use<'a> {
+    r[first.span(*count)].iter_mut().map(Value::take)
+}
+
+#[inline(always)]
+fn taking(registers: &mut [Value], consume: impl FnOnce(&[Value]) -> Result<Value>) -> Result<Value> {
+    let result = consume(registers);
+    clear(registers);
+    result
+}
+
+#[inline(always)]
+fn pass(register: &mut Value, takes: bool) -> Value {
+    if register.is_object() && takes { register.take() } else { register.clone() }
+}
+
+#[inline(never)]
+fn call_named(builtin: &Builtin, registers: &mut [Value], names: &Value, form: Form) -> Result<Value> {
+    taking(registers, |values| {
+        let (receiver, values) = match values {
+            [receiver, values @ ..] if form.has(Form::METHOD) => (receiver, values),
+            _ => (const { &Value::NONE }, values),
+        };
+        builtin.call_pure(&Arguments { receiver, values, names: names.as_tuple().unwrap_or_default() })
+    })
+}
+
+#[inline(always)]
+fn loop_state<'a>(r: &'a mut Registers, state: &Reg) -> &'a mut iterate::Loop {
+    r[state.index()..].first_chunk_mut().expect("a loop has three registers")
+}
+
+fn start_range(state: &mut iterate::Loop, count: u16) -> Result<()> {
+    let range = universe::range(&Arguments::new(&state[..count.into()])).map_err(|failure| failure.within("range"))?;
+    iterate::start_range(range, state);
+    Ok(())
+}
+
+#[inline(always)]
+fn passes(left: &Value, test: Test, right: &Value) -> Result<bool> {
+    let order = match compare::quick_order(left, right) {
+        None => compare::other_order(test.operator(), left, right, false)?,
+        order => order,
+    };
+    Ok(test.accepts(order))
+}
+
+#[inline(always)]
+fn global(code: &Code, slot: u32) -> Result<Value> {
+    let value = code.globals.slots.get(slot as usize).filter(|value| !value.is_unbound());
+    value.ok_or_else(|| code.globals.unbound(slot))
+}
+
+#[cold]
+fn unbound(name: &Value) -> Failure {
+    Failure::new(format_args!("local variable {name} referenced before assignment"))
+}
+
+fn new_cell(value: Value) -> Value {
+    Handle::new(Cell { value: Guarded::new(Some(value).filter(|value| !value.is_unbound())) }).into()
+}
+
+#[inline(always)]
+fn read_cell(cell: &Value, name: &Value) -> Result<Value> {
+    cell.known::<Cell>().read().clone().ok_or_else(|| unbound(name))
+}
+
+fn write_cell(value: Value, cell: &Value) -> Result<()> {
+    let written = cell.known::<Cell>().write_to_store([&value]).map(|mut content| content.replace(value));
+    written.map(drop).map_err(|denied| denied.explain("assign to", "variable"))
+}
+
+#[inline(never)]
+fn or_assign(to: &Reg, right: Value, r: &mut Registers) -> Result<()> {
+    r[to].update(BitOr, &right)
+}
+
+#[inline(never)]
+fn unpack(sequence: Value, targets: &mut [Value]) -> Result<()> {
+    meter::charge(targets.len() / 2)?;
+    sequence.unpack(targets.len()).map(|items| targets.clone_from_slice(&items))
+}
+
+fn extend(list: Value, items: impl ExactSizeIterator<Item = Value>) -> Result<()> {
+    fresh::<List>(&list).extend(items)
+}
+
+#[inline(never)]
+fn dict(keys: &Value, values: &mut [Value]) -> Result<Value> {
+    Ok(keys.known::<Dict>().read().with_values(values)?.into_dict())
+}
+
+#[inline(never)]
+fn insert(dict: &Value, key: &Value, value: &Value, must_be_new: bool) -> Result<()> {
+    if fresh::<Dict>(dict).insert(key, value.clone())?.is_some() && must_be_new {
+        fail!("duplicate key: {}", key.brief());
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn attribute(object: &Value, name: &Value, hint: &Hint) -> Result<Value> {
+    object.bound_attribute(name, hint)?.ok_or_else(|| object.no_attribute(name))
+}
+
+#[inline(always)]
+fn place_method(r: &mut Registers, base: &Reg, method: &'static Builtin, object: &Reg) {
+    r[base] = method.into();
+    if *object != base.plus(1) {
+        r[&base.plus(1)] = r[object].clone();
+    }
+}
+
+#[inline(always)]
+fn place_field(r: &mut Registers, base: &Reg, field: Value) {
+    (r[base], r[&base.plus(1)]) = (field, Value::UNBOUND);
+}
+
+#[inline(never)]
+fn find_method(r: &mut Registers, base: &Reg, object: &Reg, name: &Value, hint: &Hint) -> Result<()> {
+    match r[object].find_attribute(name, hint)? {
+        Some(Attribute::Method(method)) => place_method(r, base, method, object),
+        Some(Attribute::Field(field)) => place_field(r, base, field),
+        None => return Err(r[object].no_attribute(name)),
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn method_request(r: &mut Registers, to: &Reg, base: &Reg, count: u16) -> Pause {
+    let (callee, form) = (r[base].take(), Form(Form::METHOD));
+    Pause::Call(Request { callee, to: *to, first: base.plus(1), count: count + 1, names: Value::NONE, form })
+}
+
+#[cold]
+fn import(code: &Code, slot: u32, module: &Value, name: &Value) -> Result<()> {
+    code.globals.bind(slot, Module(module.known::<Globals>().clone()).export(&name.name())?)
+}

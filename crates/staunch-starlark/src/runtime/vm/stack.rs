@@ -1,0 +1,216 @@
+//! The registers and the frames of a thread. Neither uses the native stack.
+
+use std::cell::Cell;
+
+use crate::runtime::buffer::{Buffer, check_length};
+use crate::runtime::code::{Reg, Registers};
+use crate::runtime::heap::Handle;
+use crate::runtime::value::Function;
+use crate::{DiagnosticKind, Failure, Frame, Result, Value, meter};
+
+const WINDOW: usize = size_of::<Registers>() / size_of::<Value>();
+
+/// The registers that a thread starts with. They are not counted as its memory.
+const INITIAL: usize = WINDOW + 1024;
+
+/// The chains that calls are hashed into by their code, so that recursion is found without a look at every frame.
+const CHAINS: usize = 256;
+
+const NO_CALL: u32 = u32::MAX;
+
+thread_local! {
+    /// The registers of the last thread that was dropped, since setting them up costs more than many a run.
+    static SPARE: Cell<Vec<Value>> = const { Cell::new(Vec::new()) };
+}
+
+pub(crate) struct Call {
+    pub function: Handle<Function>,
+    /// Where its registers start.
+    pub base: u32,
+    /// Its next instruction. That of the innermost call is up to date only outside `execute`.
+    pub next: Cell<u32>,
+    /// The caller's register for the result.
+    pub result: Reg,
+    /// The call before it in its chain.
+    link: u32,
+    /// What ending it needs of its code, which is two pointers away.
+    chain: u8,
+    registers: u16,
+}
+
+pub(crate) struct Stack {
+    /// Those that no call has in use hold no object.
+    pub registers: Vec<Value>,
+    pub calls: Buffer<Call>,
+    most_calls: usize,
+    /// The calls that are allowed, and that there is room for.
+    ready_calls: usize,
+    chains: [u32; CHAINS],
+    /// Whether each function is marked when it is called. Then no call is ready, so that all go through `admit`.
+    records_calls: bool,
+}
+
+#[inline(always)]
+fn chain(function: &Function) -> u8 {
+    (function.code.value().word().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
+}
+
+impl Call {
+    #[inline(always)]
+    pub fn clear(&self, registers: &mut Registers) {
+        clear(&mut registers[Reg(0).span(self.registers)]);
+    }
+}
+
+impl Stack {
+    pub fn new(most_calls: usize) -> Self {
+        let mut registers = SPARE.try_with(Cell::take).unwrap_or_default();
+        registers.resize_with(INITIAL, || Value::UNBOUND);
+        Self {
+            registers,
+            calls: Buffer::new(),
+            most_calls,
+            ready_calls: 0,
+            chains: [NO_CALL; CHAINS],
+            records_calls: false,
+        }
+    }
+
+    /// From now on, `was_called` is true of each function that has been called.
+    pub fn record_calls(&mut self) {
+        self.records_calls = true;
+        self.ready_calls = 0;
+    }
+
+    /// The memory that the meter counts for it.
+    pub fn footprint(&self) -> usize {
+        (self.registers.len() - INITIAL) * size_of::<Value>() + self.calls.footprint()
+    }
+
+    /// The first register that no call has in use.
+    #[inline]
+    pub fn top(&self) -> u32 {
+        self.calls.last().map_or(0, |call| call.base + u32::from(call.registers))
+    }
+
+    /// The registers of a frame that is to start at `base`.
+    #[inline(always)]
+    pub fn window(&mut self, base: u32) -> Result<&mut Registers> {
+        if self.registers.len() < base as usize + WINDOW {
+            self.grow(base as usize + WINDOW)?;
+        }
+        Ok(window(&mut self.registers, base))
+    }
+
+    #[cold]
+    fn grow(&mut self, needed: usize) -> Result<()> {
+        let more = needed - self.registers.len() + (self.registers.len() - WINDOW) / 2;
+        check_length(needed)?;
+        meter::afford_uncharged(more * size_of::<Value>())?;
+        meter::allocated(more * size_of::<Value>());
+        self.registers.reserve_exact(more);
+        self.registers.resize_with(self.registers.len() + more, || Value::UNBOUND);
+        Ok(())
+    }
+
+    /// Starts a call whose parameters are in place.
+    #[inline(always)]
+    pub fn push(&mut self, function: Handle<Function>, base: u32, result: Reg) -> Result<()> {
+        let (layout, chain, depth) = (&function.code.layout, chain(&function), self.calls.len());
+        let link = self.chains[usize::from(chain)];
+        let is_usual = depth < self.ready_calls
+            && (link == NO_CALL || layout.may_recurse)
+            && base as usize + WINDOW <= self.registers.len();
+        let admitted = meter::charge(layout.steps as usize)
+            .and_then(|()| if is_usual { Ok(()) } else { self.admit(&function, base) });
+        admitted.map_err(|failure| self.abandon(&function, base, failure))?;
+        self.chains[usize::from(chain)] = depth as u32;
+        self.calls.push(Call {
+            next: layout.entry.into(),
+            registers: layout.registers,
+            function,
+            base,
+            result,
+            link,
+            chain,
+        })
+    }
+
+    /// Drops the parameters of a call that cannot start.
+    #[cold]
+    pub fn abandon(&mut self, function: &Function, base: u32, failure: Failure) -> Failure {
+        let registers = &mut self.registers[base as usize..];
+        let count = registers.len().min(function.code.layout.registers.into());
+        clear(&mut registers[..count]);
+        failure.verbatim()
+    }
+
+    /// Checks the limits and the ban on recursion, and makes room.
+    #[inline(never)]
+    fn admit(&mut self, function: &Handle<Function>, base: u32) -> Result<()> {
+        if self.calls.len() >= self.most_calls {
+            let message = format_args!("Starlark stack overflow: more than {} calls are in progress", self.most_calls);
+            return Err(Failure::of_kind(DiagnosticKind::Depth, message));
+        }
+        let mut link =
+            if function.code.layout.may_recurse { NO_CALL } else { self.chains[usize::from(chain(function))] };
+        while let Some(call) = self.calls.get(link as usize) {
+            if call.function.code.value().is(function.code.value()) {
+                let failure = Failure::new(format_args!("function {} called recursively", function.code.info.name));
+                return Err(failure.with_help("use a loop, or allow recursion (`--recursion`)"));
+            }
+            link = call.link;
+        }
+        self.calls.reserve(1)?;
+        if self.records_calls {
+            function.record_call();
+        } else {
+            self.ready_calls = self.most_calls.min(self.calls.capacity());
+        }
+        self.window(base).map(drop)
+    }
+
+    /// Ends the innermost call, and gives the register that waits for its result.
+    pub fn pop(&mut self) -> Reg {
+        self.calls.last().inspect(|call| call.clear(window(&mut self.registers, call.base)));
+        self.pop_cleared()
+    }
+
+    /// The same, once its registers are cleared.
+    #[inline(always)]
+    pub fn pop_cleared(&mut self) -> Reg {
+        let Some(call) = self.calls.pop() else { return Reg::ABSENT };
+        self.chains[usize::from(call.chain)] = call.link;
+        call.result
+    }
+
+    /// The call at `depth`, as users see it.
+    pub fn frame(&self, depth: usize) -> Frame {
+        let call = &self.calls[depth];
+        call.function.code.info.frame((call.next.get() as usize).saturating_sub(1))
+    }
+
+    pub fn trace(&self, failure: Failure) -> Failure {
+        failure.traced(self.calls.len(), |depth| self.frame(depth))
+    }
+}
+
+impl Drop for Stack {
+    fn drop(&mut self) {
+        meter::freed((self.registers.len() - INITIAL) * size_of::<Value>());
+        if self.registers.len() == INITIAL {
+            _ = SPARE.try_with(|spare| spare.set(std::mem::take(&mut self.registers)));
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn window(registers: &mut [Value], base: u32) -> &mut Registers {
+    let window = registers.get_mut(base as usize..base as usize + WINDOW).and_then(<[_]>::as_mut_array);
+    window.expect("a frame has its window from the start")
+}
+
+#[inline(always)]
+pub(super) fn clear(registers: &mut [Value]) {
+    registers.iter_mut().filter(|value| value.is_object()).for_each(|value| drop(value.take()));
+}

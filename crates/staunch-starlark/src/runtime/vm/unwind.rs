@@ -1,0 +1,138 @@
+//! Drives the machine, and ends functions in the ways that take work: with an error, a failure or deferred calls.
+
+use super::Outcome;
+use super::execute::{Pause, execute};
+use super::stack::window;
+use crate::runtime::code::{Op, Reg};
+use crate::runtime::meter::Reserved;
+use crate::runtime::value::iterate;
+use crate::{Failure, Thread};
+
+/// Ends the calls above a floor if a panic passes through them.
+struct OnPanic<'a>(&'a mut Thread, usize);
+
+impl Drop for OnPanic<'_> {
+    #[cold]
+    fn drop(&mut self) {
+        let Self(thread, floor) = self;
+        thread.deferred.retain(|deferred| deferred.depth <= *floor);
+        while thread.stack.calls.len() > *floor {
+            thread.stack.pop();
+        }
+    }
+}
+
+impl Thread {
+    /// Runs until only `floor` calls are left, and gives the outcome of the last that ended.
+    #[inline]
+    pub(super) fn run_above(&mut self, floor: usize) -> Outcome {
+        let guard = OnPanic(self, floor);
+        let outcome = guard.0.drive(floor);
+        std::mem::forget(guard);
+        outcome
+    }
+
+    fn drive(&mut self, floor: usize) -> Outcome {
+        loop {
+            // An outcome to deliver, and the register for it; or else one with which the innermost function ends.
+            let (mut outcome, mut to) = match execute(&mut self.stack, floor) {
+                Ok(Pause::Finished(result)) => return Outcome::Value(result),
+                Ok(Pause::Leave(outcome)) => (outcome, None),
+                Ok(Pause::Call(request)) => match (request.to, self.serve(request)) {
+                    (_, Ok(None)) => continue,
+                    (to, Ok(Some(outcome))) => (outcome, Some(to)),
+                    (_, Err(failure)) => (Outcome::Failure(failure), None),
+                },
+                Ok(Pause::Load(to, name)) => {
+                    let module = self.load(&name.name());
+                    (module.map_or_else(Outcome::Failure, |module| Outcome::Value(module.0.into())), Some(to))
+                }
+                Ok(Pause::Sample) => {
+                    self.sample();
+                    continue;
+                }
+                Err(failure) => (Outcome::Failure(failure), None),
+            };
+            loop {
+                if let Some(to) = to {
+                    let Some(passed_on) = self.deliver(outcome, to) else { break };
+                    outcome = passed_on;
+                }
+                outcome = self.clean_up(outcome);
+                to = Some(self.stack.pop());
+                if self.stack.calls.len() == floor {
+                    return outcome;
+                }
+            }
+        }
+    }
+
+    /// Hands the outcome of a call to the innermost function. If that must end too, gives the outcome with which.
+    fn deliver(&mut self, outcome: Outcome, to: Reg) -> Option<Outcome> {
+        let call = self.stack.calls.last()?;
+        let registers = window(&mut self.stack.registers, call.base);
+        match (outcome, &call.function.code.tail()[call.next.get() as usize]) {
+            (Outcome::Value(value), _) => registers[&to] = value,
+            (Outcome::Error(error), Op::Catch(caught, _)) => {
+                registers[caught] = error;
+                call.next.set(call.next.get() + 1);
+            }
+            (outcome @ Outcome::Error(_), Op::Try()) | (outcome @ Outcome::Failure(_), _) => return Some(outcome),
+            (Outcome::Error(error), _) => {
+                let failure = error.into_error().map_or_else(|failure| failure, Failure::from);
+                return Some(Outcome::Failure(
+                    failure.with_help("handle it with `catch`, or in a `!` function with `try`"),
+                ));
+            }
+        }
+        None
+    }
+
+    /// Ends the loops of the innermost function, and makes its deferred calls.
+    fn clean_up(&mut self, mut outcome: Outcome) -> Outcome {
+        if let Outcome::Failure(failure) = outcome {
+            outcome = Outcome::Failure(self.stack.trace(failure));
+        }
+        let depth = self.stack.calls.len();
+        let call = &self.stack.calls[depth - 1];
+        let (registers, instruction) =
+            (window(&mut self.stack.registers, call.base), call.next.get().saturating_sub(1));
+        for (_, state) in call.function.code.info.loops.iter().filter(|(body, _)| body.contains(&instruction)) {
+            iterate::end(&mut registers[state]);
+        }
+
+        let first = self.deferred.iter().rposition(|deferred| deferred.depth < depth).map_or(0, |last| last + 1);
+        let has_failed = !matches!(outcome, Outcome::Value(_));
+        // They are taken from the end, so this puts the errdefers first, and each kind last in, first out.
+        self.deferred[first..].sort_by_key(|deferred| deferred.only_on_error);
+        // Deferred calls nest, so the failures that wait for them can add up.
+        let mut waiting = Reserved::default();
+        while let Some(deferred) = (self.deferred.len() > first).then(|| self.deferred.pop()).flatten() {
+            if deferred.only_on_error && !has_failed {
+                continue;
+            }
+            if let Outcome::Failure(failure) = &outcome {
+                waiting.set(failure.size());
+            }
+            self.stack.calls[depth - 1].next.set(deferred.next);
+            if let Outcome::Failure(failure) = self.invoke(deferred.invocation) {
+                outcome = Outcome::Failure(after_cleanup_failure(outcome, self.stack.trace(failure)));
+            }
+        }
+        outcome
+    }
+}
+
+#[cold]
+fn after_cleanup_failure(outcome: Outcome, failure: Failure) -> Failure {
+    match outcome {
+        Outcome::Failure(mut primary) => {
+            primary.add_cleanup(failure);
+            primary
+        }
+        Outcome::Error(error) if let Ok(error) = error.clone().into_error() => {
+            failure.with_note(format!("this deferred call ran while its function was returning the error {error:?}"))
+        }
+        _ => failure,
+    }
+}
