@@ -158,7 +158,8 @@ impl Failure {
 
     pub(crate) fn of_mistakes(source: Arc<Source>, mistakes: Diagnostics) -> Self {
         let mut failure = Self::new(&mistakes[0].message).verbatim();
-        (failure.0.kind, failure.0.mistakes) = (None, Some((source, mistakes)));
+        failure.0.kind = None;
+        failure.0.mistakes = Some((source, mistakes));
         failure
     }
 
@@ -300,7 +301,8 @@ impl Failure {
     }
 
     fn diagnostic(&self, sources: &mut Sources) -> Diagnostic {
-        let (code, help) = (self.kind().map(DiagnosticKind::code), self.0.help.clone());
+        let code = self.kind().map(DiagnosticKind::code);
+        let help = self.0.help.clone();
         let mut diagnostic =
             Diagnostic { code, help, notes: self.0.notes.clone(), ..Diagnostic::error(self.message()) };
         if let Some(frame) = self.backtrace().last() {
@@ -308,7 +310,11 @@ impl Failure {
         }
         let causes = std::iter::successors(self.error(), |error| error.cause.as_deref()).skip(1);
         diagnostic.notes.extend(causes.map(|cause| format!("caused by {cause}")));
-        diagnostic.notes.extend(self.backtrace_note("backtrace").filter(|_| self.backtrace().len() > 1));
+        if self.backtrace().len() > 1
+            && let Some(note) = self.backtrace_note("backtrace")
+        {
+            diagnostic.notes.push(note);
+        }
         diagnostic
     }
 

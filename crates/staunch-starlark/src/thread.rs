@@ -96,7 +96,7 @@ impl fmt::Display for Program {
 
 impl Drop for Thread {
     fn drop(&mut self) {
-        self.adopt_buffers();
+        self.move_buffers_to_current_account();
     }
 }
 
@@ -155,7 +155,8 @@ impl Thread {
         // The host chooses its own file, but a script chooses what it loads.
         let steps_for_a_token = if meter::is_running() { STEPS_FOR_A_TOKEN } else { 0 };
         self.bounded(|thread| {
-            let (text, mut paid) = (compile::counted_text(&source)?, 0);
+            let text = compile::counted_text(&source)?;
+            let mut paid = 0;
             let file = ParsedFile::parse_within(source.text(), |tokens| {
                 meter::charge((tokens - std::mem::replace(&mut paid, tokens)) * steps_for_a_token)?;
                 meter::afford_uncharged(tokens * MEMORY_FOR_A_TOKEN)
@@ -212,7 +213,7 @@ impl Thread {
             return work(self);
         }
         let running = Running { _run: self.start_run(), thread: self };
-        running.thread.adopt_buffers();
+        running.thread.move_buffers_to_current_account();
         work(running.thread)
     }
 
@@ -229,7 +230,7 @@ impl Thread {
     }
 
     /// Puts its own buffers on the current account, before they grow or are freed.
-    fn adopt_buffers(&mut self) {
+    fn move_buffers_to_current_account(&mut self) {
         let previous = std::mem::replace(&mut self.buffers_account, accounts::current());
         if previous != self.buffers_account {
             let spare = self.spare_arguments.iter().map(|(values, names)| values.footprint() + names.footprint());
@@ -286,7 +287,7 @@ impl Thread {
 
     /// What `print` has written since this was last called, unless there is an output. It counts as memory until then.
     pub fn take_output(&mut self) -> String {
-        self.adopt_buffers();
+        self.move_buffers_to_current_account();
         crate::runtime::value::text::lossy(&std::mem::take(&mut self.kept_output)).into_owned()
     }
 

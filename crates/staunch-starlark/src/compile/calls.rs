@@ -1,12 +1,12 @@
 //! Calls, and what handles their errors.
 
-use super::unit::Enclosing;
-use super::{Compiler, Storage, Unit};
+use super::builder::Enclosing;
+use super::{Compiler, FunctionBuilder, Storage};
 use crate::ast::{Argument, Expr, ExprId, NameId, Node, StmtId, Tree};
 use crate::libraries::records;
 use crate::runtime::builtins::universe;
-use crate::runtime::code::{Form, Op, Place, Reg};
-use crate::runtime::value::attribute::Hint;
+use crate::runtime::code::{CallFlags, InstructionSpan, Op, Reg};
+use crate::runtime::value::attribute::InlineCache;
 use crate::{Builtin, Value};
 
 fn value_of(argument: &Node<Argument>) -> ExprId {
@@ -28,37 +28,37 @@ impl Compiler<'_> {
         let Node { ref kind, span } = self.tree.exprs[expr];
         match *kind {
             Expr::Try(call) => {
-                self.call(call, to, Form::default());
+                self.call(call, to, CallFlags::default());
                 // At the top level there is nobody to pass an error to, so it fails as one that nothing handles.
-                if self.unit.function.is_some() {
-                    self.unit.emit(Op::Try(), span);
+                if self.builder.function.is_some() {
+                    self.builder.emit(Op::Try(), span);
                 }
             }
             Expr::Catch(call, fallback) => self.catch(call, to, |this, _| this.evaluate(fallback, to)),
             Expr::CatchBlock { call, error, ref body } => {
                 self.catch(call, to, |this, caught| this.catch_block(error, caught, body, to));
             }
-            _ => self.call(expr, to, Form::default()),
+            _ => self.call(expr, to, CallFlags::default()),
         }
     }
 
     fn catch(&mut self, call: ExprId, to: Reg, handle: impl FnOnce(&mut Self, Reg)) {
-        self.call(call, to, Form::default());
-        let caught = self.unit.reserve(1);
-        let has_succeeded = self.unit.emit(Op::Catch(caught, Unit::UNKNOWN), self.tree.exprs[call].span);
-        self.perhaps(|this| handle(this, caught));
-        self.unit.land([has_succeeded]);
+        self.call(call, to, CallFlags::default());
+        let caught = self.builder.reserve(1);
+        let has_succeeded = self.builder.emit(Op::Catch(caught, FunctionBuilder::UNKNOWN), self.tree.exprs[call].span);
+        self.conditionally(|this| handle(this, caught));
+        self.builder.patch_jumps([has_succeeded]);
     }
 
     fn catch_block(&mut self, error: NameId, caught: Reg, body: &[StmtId], result: Reg) {
         let span = self.tree.names[error].span;
-        self.unit.emit(Op::Wrap(caught), span);
+        self.builder.emit(Op::Wrap(caught), span);
         self.write(error, caught);
-        self.unit.enclosing.push(Enclosing::Catch { result, recovers: Vec::new() });
+        self.builder.enclosing.push(Enclosing::Catch { result, recovers: Vec::new() });
         self.suite(body);
-        self.unit.emit(Op::FellThrough(), span);
-        if let Some(Enclosing::Catch { recovers, .. }) = self.unit.enclosing.pop() {
-            self.unit.land(recovers);
+        self.builder.emit(Op::FellThrough(), span);
+        if let Some(Enclosing::Catch { recovers, .. }) = self.builder.enclosing.pop() {
+            self.builder.patch_jumps(recovers);
         }
     }
 
@@ -77,56 +77,62 @@ impl Compiler<'_> {
         };
         match self.tree.exprs[callee].kind {
             Expr::Attribute(object, name) if self.tree.text(name) == "append" => {
-                let (place, object, item) = (self.call_place(expr, callee), self.operand(object), self.operand(item));
-                let is_list = self.unit.emit(Op::AppendIfList(object, item, Unit::UNKNOWN), place);
-                let (base, name) = (self.unit.reserve(3), self.name(name));
-                self.unit.emit(Op::Method(base, object, name, Hint::default()), place);
-                self.unit.emit(Op::Move(base.plus(2), item), place);
-                self.unit.emit(Op::CallMethod(base, base, 1), place);
-                self.unit.land([is_list]);
+                let place = self.call_place(expr, callee);
+                let object = self.operand(object);
+                let item = self.operand(item);
+                let is_list = self.builder.emit(Op::AppendIfList(object, item, FunctionBuilder::UNKNOWN), place);
+                let base = self.builder.reserve(3);
+                let name = self.name(name);
+                self.builder.emit(Op::Method(base, object, name, InlineCache::default()), place);
+                self.builder.emit(Op::Move(base.plus(2), item), place);
+                self.builder.emit(Op::CallMethod(base, base, 1), place);
+                self.builder.patch_jumps([is_list]);
             }
             _ => _ = self.operand(expr),
         }
     }
 
     /// Of a method, the name counts as the operator.
-    fn call_place(&self, call: ExprId, callee: ExprId) -> Place {
+    fn call_place(&self, call: ExprId, callee: ExprId) -> InstructionSpan {
         match self.tree.exprs[callee].kind {
-            Expr::Attribute(_, name) => Place { pivot: self.tree.names[name].span.start, ..self.place(call, callee) },
+            Expr::Attribute(_, name) => {
+                InstructionSpan { operator_from: self.tree.names[name].span.start, ..self.place(call, callee) }
+            }
             _ => self.place(call, callee),
         }
     }
 
     /// Ends in the instruction that makes the call, or defers it.
-    pub fn call(&mut self, expr: ExprId, to: Reg, form: Form) {
+    pub fn call(&mut self, expr: ExprId, to: Reg, flags: CallFlags) {
         let expr = self.tree.unparenthesised(expr);
         let Expr::Call(callee, ref arguments) = self.tree.exprs[expr].kind else {
             unreachable!("the file is resolved")
         };
         let place = self.call_place(expr, callee);
-        let op = self.scoped(|this| this.call_op(this.tree.unparenthesised(callee), arguments, to, form));
+        let op = self.scoped(|this| this.call_op(this.tree.unparenthesised(callee), arguments, to, flags));
         self.sample(place);
-        self.unit.emit(op, place);
+        self.builder.emit(op, place);
     }
 
-    fn call_op(&mut self, callee: ExprId, arguments: &[Node<Argument>], to: Reg, mut form: Form) -> Op {
+    fn call_op(&mut self, callee: ExprId, arguments: &[Node<Argument>], to: Reg, mut flags: CallFlags) -> Op {
         let mut names = Vec::new();
         for argument in arguments {
             match argument.kind {
                 Argument::Positional(_) => {}
                 Argument::Named(name, _) => names.push(self.name(name)),
-                Argument::Rest(_) => form.0 |= Form::REST,
-                Argument::Keywords(_) => form.0 |= Form::KEYWORDS,
+                Argument::Rest(_) => flags.0 |= CallFlags::REST,
+                Argument::Keywords(_) => flags.0 |= CallFlags::KEYWORDS,
             }
         }
-        let (values, constant) = (arguments.iter().map(value_of), self.constants.get(callee).cloned());
-        let is_plain = form == Form::default() && names.is_empty();
+        let values = arguments.iter().map(value_of);
+        let constant = self.constants.get(callee).cloned();
+        let is_plain = flags == CallFlags::default() && names.is_empty();
         match (&self.tree.exprs[callee].kind, constant.as_ref().and_then(Value::as_builtin)) {
             (_, Some(builtin)) if builtin.is(&universe::LEN) && is_plain && arguments.len() == 1 => {
                 Op::Length(to, self.first_operand(value_of(&arguments[0]), to))
             }
             (_, Some(builtin))
-                if builtin.is(&records::STRUCT) && form == Form::default() && names.len() == arguments.len() =>
+                if builtin.is(&records::STRUCT) && flags == CallFlags::default() && names.len() == arguments.len() =>
             {
                 self.structure(names, values, to)
             }
@@ -136,34 +142,42 @@ impl Compiler<'_> {
                 {
                     return Op::CallBuiltinOn(to, builtin.into(), variable);
                 }
-                let (first, count) = self.in_a_row(values);
+                let (first, count) = self.evaluate_consecutive(values);
                 Op::CallBuiltin(to, builtin.into(), first, count)
             }
             (&Expr::Attribute(object, name), _) if constant.is_none() => {
-                let base = self.unit.reserve(2);
+                let base = self.builder.reserve(2);
                 let receiver = self.named_register(object).unwrap_or_else(|| {
                     self.evaluate(object, base.plus(1));
                     base.plus(1)
                 });
-                let op = Op::Method(base, receiver, self.name(name), Hint::default());
-                self.unit.emit(op, self.place(callee, object));
-                let (_, count) = self.in_a_row(values);
+                let op = Op::Method(base, receiver, self.name(name), InlineCache::default());
+                self.builder.emit(op, self.place(callee, object));
+                let (_, count) = self.evaluate_consecutive(values);
                 if is_plain {
                     return Op::CallMethod(to, base, count);
                 }
-                Op::CallWith(to, base, count.saturating_add(1), Value::tuple(names), Form(form.0 | Form::METHOD))
+                Op::CallWith(
+                    to,
+                    base,
+                    count.saturating_add(1),
+                    Value::tuple(names),
+                    CallFlags(flags.0 | CallFlags::METHOD),
+                )
             }
             (&Expr::Name(name), _) if is_plain && let Storage::Slot(slot) = self.storage[self.variable(name)] => {
-                let (first, count) = self.in_a_row(values);
+                let (first, count) = self.evaluate_consecutive(values);
                 Op::CallGlobal(to, slot, first, count)
             }
             _ if is_plain => {
-                let (callee, (first, count)) = (self.operand(callee), self.in_a_row(values));
+                let callee = self.operand(callee);
+                let (first, count) = self.evaluate_consecutive(values);
                 Op::Call(to, callee, first, count)
             }
             _ => {
-                let (base, count) = self.in_a_row([callee].into_iter().chain(values).collect::<Vec<_>>().into_iter());
-                Op::CallWith(to, base, count.saturating_sub(1), Value::tuple(names), form)
+                let (base, count) =
+                    self.evaluate_consecutive([callee].into_iter().chain(values).collect::<Vec<_>>().into_iter());
+                Op::CallWith(to, base, count.saturating_sub(1), Value::tuple(names), flags)
             }
         }
     }
@@ -172,16 +186,16 @@ impl Compiler<'_> {
     fn structure(&mut self, names: Vec<Value>, values: impl Iterator<Item = ExprId>, to: Reg) -> Op {
         let mut sorted = names.clone();
         sorted.sort_unstable_by(Value::order_as_string);
-        let first = self.unit.reserve(names.len());
+        let first = self.builder.reserve(names.len());
         let register = |name: &Value| first.plus(sorted.partition_point(|other| other.order_as_string(name).is_lt()));
         self.fill(names.iter().map(register).zip(values).collect());
         Op::Struct(to, Value::tuple(sorted), first, names.len() as u16)
     }
 
     /// Time goes to the calls as they are at the next sample, so there is one wherever they change.
-    pub fn sample(&mut self, place: impl Into<Place>) {
+    pub fn sample(&mut self, place: impl Into<InstructionSpan>) {
         if self.is_sampled {
-            self.unit.emit(Op::Sample(), place);
+            self.builder.emit(Op::Sample(), place);
         }
     }
 }

@@ -26,7 +26,8 @@ impl<'a> Constants<'a> {
         source: &Arc<Source>,
         predeclared: impl Fn(VariableId) -> Option<Value>,
     ) -> Result<Self> {
-        let (tree, mut constants) = (file.tree(), Self { values: IdVec::default(), strings: HashMap::default() });
+        let tree = file.tree();
+        let mut constants = Self { values: IdVec::default(), strings: HashMap::default() };
         for expr in tree.exprs.values() {
             let number = |expr| constants.get(expr).filter(|value| !value.is_object());
             let value = match expr.kind {

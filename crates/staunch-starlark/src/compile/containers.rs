@@ -15,9 +15,9 @@ const CHUNK: usize = 32;
 
 impl Compiler<'_> {
     /// Evaluates `exprs` into new temporaries, and gives the first and how many.
-    pub fn in_a_row(&mut self, exprs: impl ExactSizeIterator<Item = ExprId>) -> (Reg, u16) {
+    pub fn evaluate_consecutive(&mut self, exprs: impl ExactSizeIterator<Item = ExprId>) -> (Reg, u16) {
         let count = exprs.len();
-        let first = self.unit.reserve(count);
+        let first = self.builder.reserve(count);
         self.fill(exprs.enumerate().map(|(index, expr)| (first.plus(index), expr)).collect());
         (first, count as u16)
     }
@@ -38,31 +38,31 @@ impl Compiler<'_> {
             let mut sources = [Reg::ABSENT; 5];
             let count = rest.iter().take_while(|copy| copy.0.index() < first.index() + sources.len()).count();
             rest[..count].iter().for_each(|&(to, from, _)| sources[to.index() - first.index()] = from);
-            self.unit.emit(if count == 1 { Op::Move(first, from) } else { Op::Moves(first, sources) }, span);
+            self.builder.emit(if count == 1 { Op::Move(first, from) } else { Op::Moves(first, sources) }, span);
             rest = &rest[count..];
         }
     }
 
     pub fn tuple(&mut self, items: &[ExprId], to: Reg, span: Span) {
         let op = if items.len() <= CHUNK {
-            let (first, count) = self.in_a_row(items.iter().copied());
+            let (first, count) = self.evaluate_consecutive(items.iter().copied());
             Op::Tuple(to, first, count)
         } else {
-            let list = self.unit.reserve(1);
+            let list = self.builder.reserve(1);
             self.list(items, list, span);
             Op::CallBuiltin(to, (&universe::TUPLE).into(), list, 1)
         };
-        self.unit.emit(op, span);
+        self.builder.emit(op, span);
     }
 
     pub fn list(&mut self, items: &[ExprId], to: Reg, span: Span) {
         if let Some(items) = self.constants.tuple(items).filter(|_| !items.is_empty()) {
-            self.unit.emit(Op::ListK(to, items), span);
+            self.builder.emit(Op::ListK(to, items), span);
             return;
         }
         let chunk = |this: &mut Self, op: fn(Reg, Reg, u16) -> Op, list, items: &[ExprId]| {
-            let (first, count) = this.scoped(|this| this.in_a_row(items.iter().copied()));
-            this.unit.emit(op(list, first, count), span);
+            let (first, count) = this.scoped(|this| this.evaluate_consecutive(items.iter().copied()));
+            this.builder.emit(op(list, first, count), span);
         };
         if items.len() <= CHUNK {
             return chunk(self, Op::List, to, items);
@@ -79,8 +79,8 @@ impl Compiler<'_> {
             self.constants.get(key).is_some_and(|key| matches!(keys.insert(key, Value::NONE), Ok(None)))
         };
         if entries.len() <= CHUNK && entries.iter().all(is_new_constant) {
-            let (first, count) = self.in_a_row(entries.iter().map(|&(_, value)| value));
-            self.unit.emit(Op::Dict(to, keys.into_dict(), first, count), span);
+            let (first, count) = self.evaluate_consecutive(entries.iter().map(|&(_, value)| value));
+            self.builder.emit(Op::Dict(to, keys.into_dict(), first, count), span);
             return;
         }
         self.build(to, span, |this, dict| {
@@ -91,7 +91,7 @@ impl Compiler<'_> {
 
     fn insert(&mut self, dict: Reg, key: ExprId, value: ExprId, must_be_new: bool) {
         let op = self.scoped(|this| Op::Insert(dict, this.operand(key), this.operand(value), must_be_new));
-        self.unit.emit(op, self.tree.exprs[key].span);
+        self.builder.emit(op, self.tree.exprs[key].span);
     }
 
     pub fn comprehension(&mut self, key: Option<ExprId>, value: ExprId, clauses: &[Clause], to: Reg, span: Span) {
@@ -101,13 +101,13 @@ impl Compiler<'_> {
             } else {
                 this.list(&[], result, span)
             }
-            this.perhaps(|this| {
+            this.conditionally(|this| {
                 this.declare(clauses, span);
                 this.clauses(clauses, &|this| match key {
                     Some(key) => this.insert(result, key, value, false),
                     None => {
                         let op = this.scoped(|this| Op::Append(result, this.operand(value)));
-                        this.unit.emit(op, span);
+                        this.builder.emit(op, span);
                     }
                 });
             });
@@ -118,19 +118,20 @@ impl Compiler<'_> {
     fn declare(&mut self, clauses: &[Clause], span: Span) {
         let mut may_be_read_early = false;
         for clause in clauses {
-            let (Clause::For { target, .. }, mut names) = (*clause, Vec::new()) else { continue };
+            let Clause::For { target, .. } = *clause else { continue };
+            let mut names = Vec::new();
             may_be_read_early |= !self.names_in(target, &mut names);
             for variable in names.into_iter().map(|name| self.variable(name)).collect::<Vec<_>>() {
-                if self.storage[variable] != Storage::Elsewhere {
+                if self.storage[variable] != Storage::Unassigned {
                     continue;
                 }
                 let register = self.allocate(variable, false);
                 let is_cell = self.storage[variable] == Storage::Cell(register);
                 if may_be_read_early || is_cell {
-                    self.unit.emit(Op::Unbind(register), span);
+                    self.builder.emit(Op::Unbind(register), span);
                 }
                 if is_cell {
-                    self.unit.emit(Op::NewCell(register), span);
+                    self.builder.emit(Op::NewCell(register), span);
                 }
             }
             may_be_read_early = true;
@@ -159,8 +160,8 @@ impl Compiler<'_> {
             }
             Some((&Clause::If(condition), rest)) => {
                 let is_false = self.jump_if(condition, false);
-                self.perhaps(|this| this.clauses(rest, produce));
-                self.unit.land(is_false);
+                self.conditionally(|this| this.clauses(rest, produce));
+                self.builder.patch_jumps(is_false);
             }
         }
     }

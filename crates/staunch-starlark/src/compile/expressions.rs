@@ -2,13 +2,13 @@
 
 use staunch_core::limits::deeper;
 
-use super::unit::Jumps;
-use super::{Compiler, Unit};
+use super::builder::Jumps;
+use super::{Compiler, FunctionBuilder};
 use crate::Value;
 use crate::ast::{BinaryOperator, Expr, ExprId, Node, UnaryOperator};
 use crate::runtime::builtins::universe;
-use crate::runtime::code::{Op, Place, Reg, Test};
-use crate::runtime::value::attribute::Hint;
+use crate::runtime::code::{InstructionSpan, Op, OrderTest, Reg};
+use crate::runtime::value::attribute::InlineCache;
 
 /// The right operand of an instruction that has a form for a constant.
 pub(super) enum Operand {
@@ -19,29 +19,29 @@ pub(super) enum Operand {
 impl Compiler<'_> {
     /// Frees the temporaries that `inner` reserves.
     pub fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
-        let in_use = self.unit.registers_in_use;
+        let in_use = self.builder.registers_in_use;
         let result = inner(self);
-        self.unit.registers_in_use = in_use;
+        self.builder.registers_in_use = in_use;
         result
     }
 
     /// Compiles code that may not run.
-    pub fn perhaps<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
-        let fork = self.unit.fork();
+    pub fn conditionally<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let branch_start = self.builder.branch_start();
         let result = deeper(|| inner(self));
-        self.unit.rejoin(fork);
+        self.builder.end_branch(branch_start);
         result
     }
 
     /// The place of `whole`, whose operator follows `first`.
-    pub fn place(&self, whole: ExprId, first: ExprId) -> Place {
-        Place { pivot: self.tree.exprs[first].span.end, ..self.tree.exprs[whole].span.into() }
+    pub fn place(&self, whole: ExprId, first: ExprId) -> InstructionSpan {
+        InstructionSpan { operator_from: self.tree.exprs[first].span.end, ..self.tree.exprs[whole].span.into() }
     }
 
     /// The register of a variable that `expr` merely names, if it can be read there later.
     pub fn named_register(&mut self, expr: ExprId) -> Option<Reg> {
         match self.tree.exprs[self.tree.unparenthesised(expr)].kind {
-            Expr::Name(name) if !self.unit.is_volatile => self.bound_register(name),
+            Expr::Name(name) if !self.builder.has_catch_block => self.bound_register(name),
             _ => None,
         }
     }
@@ -52,7 +52,7 @@ impl Compiler<'_> {
     }
 
     pub fn temporary(&mut self, expr: ExprId) -> Reg {
-        let register = self.unit.reserve(1);
+        let register = self.builder.reserve(1);
         self.evaluate(expr, register);
         register
     }
@@ -69,15 +69,15 @@ impl Compiler<'_> {
 
     /// A register in which to build what is to end in `to`.
     pub fn scratch(&mut self, to: Reg) -> Reg {
-        if self.unit.is_temporary(to) { to } else { self.unit.reserve(1) }
+        if self.builder.is_temporary(to) { to } else { self.builder.reserve(1) }
     }
 
     /// Builds a value in several steps, of which none may be seen in a variable.
-    pub fn build(&mut self, to: Reg, place: impl Into<Place>, steps: impl FnOnce(&mut Self, Reg)) {
+    pub fn build(&mut self, to: Reg, place: impl Into<InstructionSpan>, steps: impl FnOnce(&mut Self, Reg)) {
         let scratch = self.scratch(to);
         steps(self, scratch);
         if scratch != to {
-            self.unit.emit(Op::Take(to, scratch), place);
+            self.builder.emit(Op::Take(to, scratch), place);
         }
     }
 
@@ -88,14 +88,15 @@ impl Compiler<'_> {
     /// Leaves the value of `expr` in `to`. A variable is written only as the last thing, since `expr` may read it.
     pub fn evaluate(&mut self, expr: ExprId, to: Reg) {
         match self.constants.get(expr) {
-            Some(value) => _ = self.unit.emit(Op::Constant(to, value.clone()), self.tree.exprs[expr].span),
+            Some(value) => _ = self.builder.emit(Op::Constant(to, value.clone()), self.tree.exprs[expr].span),
             None => deeper(|| self.scoped(|this| this.compute(expr, to))),
         }
     }
 
     /// The same for a value that is to be assigned to `target`, which it may be growing: `x = x + a + b`.
     pub fn evaluate_for(&mut self, target: ExprId, value: ExprId, to: Reg) {
-        let (mut first, mut sums) = (value, Vec::new());
+        let mut first = value;
+        let mut sums = Vec::new();
         while let Expr::Binary(BinaryOperator::Add, left, right) = self.tree.exprs[first].kind {
             sums.push((self.place(first, left), right));
             first = left;
@@ -109,7 +110,7 @@ impl Compiler<'_> {
             return self.evaluate(value, to);
         }
         self.scoped(|this| {
-            let part = this.unit.reserve(3);
+            let part = this.builder.reserve(3);
             let mut left = this.first_operand(first, part);
             while let Some((place, right)) = sums.pop() {
                 let op = match this.scoped(|this| this.right_operand(right)) {
@@ -117,7 +118,7 @@ impl Compiler<'_> {
                     Operand::Register(right) => Op::AddPart(part, left, right),
                     Operand::Constant(right) => Op::AddPartK(part, left, right),
                 };
-                this.unit.emit(op, place);
+                this.builder.emit(op, place);
                 left = part;
             }
         });
@@ -142,26 +143,29 @@ impl Compiler<'_> {
             Expr::Binary(operator @ (BinaryOperator::And | BinaryOperator::Or), left, right) => {
                 return self.build(to, span, |this, to| {
                     this.evaluate(left, to);
-                    let decided = this.unit.emit(Op::JumpIf(to, operator == BinaryOperator::Or, Unit::UNKNOWN), span);
-                    this.perhaps(|this| this.evaluate(right, to));
-                    this.unit.land([decided]);
+                    let decided = this
+                        .builder
+                        .emit(Op::JumpIf(to, operator == BinaryOperator::Or, FunctionBuilder::UNKNOWN), span);
+                    this.conditionally(|this| this.evaluate(right, to));
+                    this.builder.patch_jumps([decided]);
                 });
             }
             Expr::Binary(operator, left, right) => (self.binary(operator, left, right, to), self.place(expr, left)),
             Expr::Conditional { condition, then, otherwise } => {
                 let is_false = self.jump_if(condition, false);
-                self.perhaps(|this| this.evaluate(then, to));
-                let done = self.unit.jump(span);
-                self.unit.land(is_false);
-                self.perhaps(|this| this.evaluate(otherwise, to));
-                return self.unit.land([done]);
+                self.conditionally(|this| this.evaluate(then, to));
+                let done = self.builder.jump(span);
+                self.builder.patch_jumps(is_false);
+                self.conditionally(|this| this.evaluate(otherwise, to));
+                return self.builder.patch_jumps([done]);
             }
             Expr::Attribute(object, name) => {
-                let op = Op::Attribute(to, self.first_operand(object, to), self.name(name), Hint::default());
+                let op = Op::Attribute(to, self.first_operand(object, to), self.name(name), InlineCache::default());
                 (op, self.place(expr, object))
             }
             Expr::Index(object, key) => {
-                let (register, key) = (self.first_operand(object, to), self.right_operand(key));
+                let register = self.first_operand(object, to);
+                let key = self.right_operand(key);
                 (index(to, register, &key), self.place(expr, object))
             }
             Expr::Slice(object, ref bounds) => {
@@ -173,7 +177,7 @@ impl Compiler<'_> {
                 unreachable!("a literal is a constant")
             }
         };
-        self.unit.emit(op, place);
+        self.builder.emit(op, place);
     }
 
     fn binary(&mut self, operator: BinaryOperator, left: ExprId, right: ExprId, to: Reg) -> Op {
@@ -181,7 +185,7 @@ impl Compiler<'_> {
         if let Some(left) = self.constants.get(left).cloned() {
             let op = match (operator, &self.tree.exprs[right].kind) {
                 (Remainder, Expr::Tuple(items)) if left.as_string_bytes().is_some() && items.len() < 256 => {
-                    let (first, count) = self.in_a_row(items.iter().copied());
+                    let (first, count) = self.evaluate_consecutive(items.iter().copied());
                     return Op::Interpolate(to, left, first, count);
                 }
                 (Add, _) => Some(Op::KAdd as fn(_, _, _) -> _),
@@ -202,7 +206,7 @@ impl Compiler<'_> {
         if let In | NotIn = operator {
             return Op::In(to, left, self.container(right), operator == In);
         }
-        match (Test::new(operator, true), operator, self.right_operand(right)) {
+        match (OrderTest::new(operator, true), operator, self.right_operand(right)) {
             (Some(test), _, Operand::Register(right)) => Op::Order(to, left, test, right),
             (Some(test), _, Operand::Constant(right)) => Op::OrderK(to, left, test, right),
             (_, Equal | NotEqual, Operand::Register(right)) => Op::Equal(to, left, right, operator == Equal),
@@ -225,8 +229,8 @@ impl Compiler<'_> {
     fn container(&mut self, expr: ExprId) -> Reg {
         let Node { kind: Expr::List(items), span } = &self.tree.exprs[expr] else { return self.operand(expr) };
         let Some(items) = self.constants.tuple(items) else { return self.operand(expr) };
-        let register = self.unit.reserve(1);
-        self.unit.emit(Op::Constant(register, items), *span);
+        let register = self.builder.reserve(1);
+        self.builder.emit(Op::Constant(register, items), *span);
         register
     }
 
@@ -237,28 +241,43 @@ impl Compiler<'_> {
         let Node { ref kind, span } = self.tree.exprs[condition];
         match *kind {
             _ if let Some(truth) = self.constants.get(condition).and_then(Value::as_bool) => {
-                Vec::from_iter((truth == wanted).then(|| self.unit.jump(span)))
+                if truth == wanted {
+                    vec![self.builder.jump(span)]
+                } else {
+                    Vec::new()
+                }
             }
             Expr::Unary(UnaryOperator::Not, operand) => deeper(|| self.jump_if(operand, !wanted)),
             Expr::Binary(operator @ (And | Or), left, right) => {
                 let mut decided = deeper(|| self.jump_if(left, operator == Or));
-                let jumps = self.perhaps(|this| this.jump_if(right, wanted));
+                let jumps = self.conditionally(|this| this.jump_if(right, wanted));
                 if wanted != (operator == Or) {
-                    self.unit.land(std::mem::take(&mut decided));
+                    self.builder.patch_jumps(std::mem::take(&mut decided));
                 }
                 decided.extend(jumps);
                 decided
             }
             Expr::Binary(operator, left, right) if let Some((object, name)) = self.type_test(operator, left, right) => {
                 let object = self.scoped(|this| this.operand(object));
-                vec![self.unit.emit(Op::JumpType(object, name, wanted == (operator == Equal), Unit::UNKNOWN), span)]
+                vec![
+                    self.builder.emit(
+                        Op::JumpType(object, name, wanted == (operator == Equal), FunctionBuilder::UNKNOWN),
+                        span,
+                    ),
+                ]
             }
             Expr::Binary(operator, left, right) if operator.is_comparison() => self.scoped(|this| {
-                let (place, left, to) = (this.place(condition, left), this.operand(left), Unit::UNKNOWN);
+                let place = this.place(condition, left);
+                let left = this.operand(left);
+                let to = FunctionBuilder::UNKNOWN;
                 let op = match operator {
                     In | NotIn => Op::JumpIn(left, this.container(right), wanted == (operator == In), to),
                     _ => {
-                        match (Test::new(operator, wanted), this.right_operand(right), wanted == (operator == Equal)) {
+                        match (
+                            OrderTest::new(operator, wanted),
+                            this.right_operand(right),
+                            wanted == (operator == Equal),
+                        ) {
                             (Some(test), Operand::Register(right), _) => Op::JumpOrder(left, test, right, to),
                             (Some(test), Operand::Constant(right), _) => Op::JumpOrderK(left, test, right, to),
                             (None, Operand::Register(right), wanted) => Op::JumpEqual(left, right, wanted, to),
@@ -266,11 +285,11 @@ impl Compiler<'_> {
                         }
                     }
                 };
-                vec![this.unit.emit(op, place)]
+                vec![this.builder.emit(op, place)]
             }),
             _ => self.scoped(|this| {
                 let register = this.operand(condition);
-                vec![this.unit.emit(Op::JumpIf(register, wanted, Unit::UNKNOWN), span)]
+                vec![this.builder.emit(Op::JumpIf(register, wanted, FunctionBuilder::UNKNOWN), span)]
             }),
         }
     }

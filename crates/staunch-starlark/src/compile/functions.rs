@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use staunch_core::{FileId, Span};
 
-use super::{Compiler, Storage, Unit};
+use super::{Compiler, FunctionBuilder, Storage};
 use crate::ast::{Body, ExprId, FunctionId, NameId, Parameter, StmtId};
 use crate::limits::MAX_REGISTERS;
 use crate::runtime::code::{Code, Info, Layout, Op, Reg, Target};
@@ -17,8 +17,8 @@ impl Compiler<'_> {
     pub fn top_level(mut self, statements: &[StmtId], result: Option<ExprId>) -> Result<Handle<Code>> {
         let start = Span::new(FileId::ENTRY, 0..0);
         self.suite(statements);
-        self.unit.is_volatile = !self.catch_ends.is_empty();
-        self.leave(result, result.map_or(start, |result| self.tree.exprs[result].span));
+        self.builder.has_catch_block = !self.catch_ends.is_empty();
+        self.emit_return(result, result.map_or(start, |result| self.tree.exprs[result].span));
         let code = self.finish("<toplevel>", &[], Layout { may_recurse: true, ..Layout::default() }, start);
         self.failure.map_or(code, Err)
     }
@@ -36,12 +36,14 @@ impl Compiler<'_> {
             ..Layout::default()
         };
 
-        let first = self.unit.top();
+        let first = self.builder.top();
         for &variable in &captures {
-            let register = self.unit.reserve(1);
-            self.unit.emit(self.pass_on(variable, register), span);
+            let register = self.builder.reserve(1);
+            self.builder.emit(self.pass_on(variable, register), span);
         }
-        let (mut named, mut starred, mut are_positional) = (Vec::new(), Vec::new(), true);
+        let mut named = Vec::new();
+        let mut starred = Vec::new();
+        let mut are_positional = true;
         for parameter in &function.parameters {
             match parameter.kind {
                 Parameter::Named(name, default) => {
@@ -51,15 +53,16 @@ impl Compiler<'_> {
                     layout.required = layout.required.saturating_add(is_required.into());
                     layout.positional = layout.positional.saturating_add(are_positional.into());
                     if !is_required {
-                        let register = self.unit.reserve(1);
+                        let register = self.builder.reserve(1);
                         match default {
                             Some(default) => self.evaluate(default, register),
-                            None => _ = self.unit.emit(Op::Unbind(register), span),
+                            None => _ = self.builder.emit(Op::Unbind(register), span),
                         }
                     }
                 }
                 Parameter::Rest(name) => {
-                    (are_positional, layout.has_rest) = (false, name.is_some());
+                    are_positional = false;
+                    layout.has_rest = name.is_some();
                     starred.extend(name);
                 }
                 Parameter::Keywords(name) => {
@@ -71,12 +74,14 @@ impl Compiler<'_> {
         layout.named = named.len() as u16;
         layout.is_simple = starred.is_empty() && layout.named == layout.positional;
 
-        let outer = mem::replace(&mut self.unit, Unit::new(id, captures.into_iter().zip(0..).collect()));
+        let outer = mem::replace(&mut self.builder, FunctionBuilder::new(id, captures.into_iter().zip(0..).collect()));
         self.body(id, named.iter().chain(&starred), span);
         let code = self.finish(name, &named, layout, span);
-        self.unit = outer;
+        self.builder = outer;
         match code {
-            Ok(code) => _ = self.unit.emit(Op::Function(to, code.into(), first, self.unit.top().0 - first.0), span),
+            Ok(code) => {
+                _ = self.builder.emit(Op::Function(to, code.into(), first, self.builder.top().0 - first.0), span)
+            }
             Err(failure) => _ = self.failure.get_or_insert(failure),
         }
     }
@@ -85,25 +90,25 @@ impl Compiler<'_> {
         for &parameter in parameters {
             let variable = self.variable(parameter);
             let register = self.allocate(variable, !self.file.variables()[variable].is_rebound);
-            self.unit.note_bound(register);
+            self.builder.note_bound(register);
         }
         for variable in mem::take(&mut self.locals[id]) {
-            if self.storage[variable] == Storage::Elsewhere {
+            if self.storage[variable] == Storage::Unassigned {
                 self.allocate(variable, false);
             }
             if let Storage::Cell(register) = self.storage[variable] {
-                if !self.unit.is_bound(register) {
-                    self.unit.emit(Op::Unbind(register), span);
+                if !self.builder.is_bound(register) {
+                    self.builder.emit(Op::Unbind(register), span);
                 }
-                self.unit.emit(Op::NewCell(register), span);
+                self.builder.emit(Op::NewCell(register), span);
             }
         }
-        self.unit.variables = self.unit.registers_in_use;
+        self.builder.variables = self.builder.registers_in_use;
         match self.tree.functions[id].body {
-            Body::Lambda(result) => self.leave(Some(result), span),
+            Body::Lambda(result) => self.emit_return(Some(result), span),
             Body::Def(ref statements) => {
                 self.suite(statements);
-                self.leave(None, Span { start: span.end, ..span });
+                self.emit_return(None, Span { start: span.end, ..span });
             }
         }
     }
@@ -113,32 +118,34 @@ impl Compiler<'_> {
         parameters.iter().try_for_each(|&name| table.insert(&self.name(name), Value::NONE).map(drop))?;
         let parameters = table.into_handle();
 
-        let mut unit = mem::take(&mut self.unit);
-        if let Some(instruction) = unit.overflow {
-            let place = unit.places[instruction];
+        let mut builder = mem::take(&mut self.builder);
+        if let Some(instruction) = builder.overflow {
+            let place = builder.places[instruction];
             let message = format!("this needs more than {MAX_REGISTERS} variables and arguments at one time");
             let mistake = DiagnosticKind::SourceLimit.at(Span { start: place.start, end: place.end, ..span }, message);
             return Err(Failure::of_mistakes(Arc::clone(self.source), vec![mistake].into()));
         }
         // Which variables must start unbound is known only now, so that code follows the body.
-        unit.checked.sort_unstable();
-        unit.checked.dedup();
-        if !unit.checked.is_empty() {
-            layout.entry = unit.here().0;
-            mem::take(&mut unit.checked).into_iter().for_each(|variable| _ = unit.emit(Op::Unbind(variable), span));
-            unit.emit(Op::Jump(Target(0)), span);
+        builder.checked.sort_unstable();
+        builder.checked.dedup();
+        if !builder.checked.is_empty() {
+            layout.entry = builder.here().0;
+            mem::take(&mut builder.checked)
+                .into_iter()
+                .for_each(|variable| _ = builder.emit(Op::Unbind(variable), span));
+            builder.emit(Op::Jump(Target(0)), span);
         }
-        layout.registers = unit.most_registers as u16;
-        layout.steps = (unit.ops.len() - unit.paid + unit.most_registers / 8) as u32;
-        layout.has_defers = unit.has_defers;
-        unit.places.shrink_to_fit();
+        layout.registers = builder.most_registers as u16;
+        layout.steps = (builder.ops.len() - builder.paid + builder.most_registers / 8) as u32;
+        layout.has_defers = builder.has_defers;
+        builder.places.shrink_to_fit();
         let info = Info {
             name: name.into(),
             source: Arc::clone(self.source),
-            places: unit.places.into(),
-            loops: unit.loops.into(),
+            places: builder.places.into(),
+            loops: builder.loops.into(),
         };
         let code = Code { globals: self.globals.clone(), parameters, text: self.text.clone(), layout, info };
-        Handle::try_with_tail(code, unit.ops.into_iter())
+        Handle::try_with_tail(code, builder.ops.into_iter())
     }
 }

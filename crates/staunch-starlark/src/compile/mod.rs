@@ -1,12 +1,12 @@
 //! From a resolved file to the instructions of [`code`](crate::runtime::code).
 
+mod builder;
 mod calls;
 mod constants;
 mod containers;
 mod expressions;
 mod functions;
 mod statements;
-mod unit;
 mod variables;
 
 use std::sync::Arc;
@@ -21,8 +21,8 @@ use crate::runtime::code::Code;
 use crate::runtime::heap::Handle;
 use crate::runtime::module::Globals;
 use crate::{Environment, Failure, Module, Object, ResolvedFile, Result, Value, meter};
+use builder::FunctionBuilder;
 use constants::Constants;
-use unit::Unit;
 use variables::Storage;
 
 struct Compiler<'a> {
@@ -40,7 +40,7 @@ struct Compiler<'a> {
     /// Where catch blocks end. The statement that holds one ends there too.
     catch_ends: HashSet<u32>,
     /// The function being compiled.
-    unit: Unit,
+    builder: FunctionBuilder,
     /// The first limit that a function inside it was past.
     failure: Option<Failure>,
 }
@@ -74,7 +74,7 @@ pub(crate) fn compile(
 ) -> Result<Handle<Code>> {
     let tree = file.tree();
     let mut locals = tree.functions.parallel(Vec::new());
-    let mut storage = file.variables().parallel(Storage::Elsewhere);
+    let mut storage = file.variables().parallel(Storage::Unassigned);
     for (id, variable) in file.variables().iter().filter(|(_, variable)| !variable.is_in_comprehension) {
         let name = tree.text(variable.name);
         match variable.home {
@@ -82,12 +82,12 @@ pub(crate) fn compile(
             Home::Global | Home::File => {
                 storage[id] = Storage::Slot(module.declare(name, variable.home == Home::Global)?)
             }
-            Home::Predeclared => storage[id] = module.slot(name).map_or(Storage::Elsewhere, Storage::Slot),
+            Home::Predeclared => storage[id] = module.slot(name).map_or(Storage::Unassigned, Storage::Slot),
         }
     }
     let predeclared = |id: VariableId| {
         let variable = &file.variables()[id];
-        let is_fixed = variable.home == Home::Predeclared && storage[id] == Storage::Elsewhere;
+        let is_fixed = variable.home == Home::Predeclared && storage[id] == Storage::Unassigned;
         is_fixed.then(|| environment.get(tree.text(variable.name))).flatten()
     };
     let catch_blocks = tree.exprs.values().filter(|expr| matches!(expr.kind, Expr::CatchBlock { .. }));
@@ -96,7 +96,7 @@ pub(crate) fn compile(
         catch_ends: catch_blocks.map(|expr| expr.span.end).collect(),
         globals: module.0.clone(),
         may_recurse: environment.options.recursion,
-        unit: Unit::default(),
+        builder: FunctionBuilder::default(),
         failure: None,
         file,
         tree,

@@ -5,23 +5,23 @@ use std::mem;
 use staunch_core::Span;
 use staunch_core::limits::deeper;
 
+use super::builder::{Enclosing, Jumps};
 use super::expressions::{Operand, arithmetic, index};
-use super::unit::{Enclosing, Jumps};
-use super::{Compiler, Storage, Unit};
+use super::{Compiler, FunctionBuilder, Storage};
 use crate::Value;
 use crate::ast::{BinaryOperator, Expr, ExprId, Import, Node, Stmt, StmtId, Suite};
 use crate::runtime::builtins::universe;
-use crate::runtime::code::{Form, Op, Place, Reg};
-use crate::runtime::value::attribute::Hint;
+use crate::runtime::code::{CallFlags, InstructionSpan, Op, Reg};
+use crate::runtime::value::attribute::InlineCache;
 
 impl<'a> Compiler<'a> {
     pub fn suite(&mut self, statements: &[StmtId]) {
         for &statement in statements {
             let statement = &self.tree.stmts[statement];
-            let is_volatile = self.catch_ends.contains(&statement.span.end);
-            let outer = mem::replace(&mut self.unit.is_volatile, is_volatile);
+            let has_catch_block = self.catch_ends.contains(&statement.span.end);
+            let outer = mem::replace(&mut self.builder.has_catch_block, has_catch_block);
             deeper(|| self.scoped(|this| this.statement(statement)));
-            self.unit.is_volatile = outer;
+            self.builder.has_catch_block = outer;
         }
     }
 
@@ -33,7 +33,12 @@ impl<'a> Compiler<'a> {
             Stmt::Expr(expr) => self.discard(expr),
             Stmt::Assign { target, operator: None, value } => self.assignment(target, value),
             Stmt::Assign { target, operator: Some(operator), value } => {
-                self.update(target, operator, value, Place { pivot: self.tree.exprs[target].span.end, ..span.into() });
+                self.update(
+                    target,
+                    operator,
+                    value,
+                    InstructionSpan { operator_from: self.tree.exprs[target].span.end, ..span.into() },
+                );
             }
             Stmt::Def(name, function) => {
                 let span = self.tree.names[name].span;
@@ -44,21 +49,23 @@ impl<'a> Compiler<'a> {
             }
             Stmt::For { target, iterable, ref body } => self.for_loop(target, iterable, |this| this.suite(body)),
             Stmt::While(condition, ref body) => {
-                let (start, paid) = (self.unit.here(), self.unit.paid);
+                let start = self.builder.here();
+                let paid = self.builder.paid;
                 let is_false = self.jump_if(condition, false);
                 let breaks = self.loop_body(None, |this| this.suite(body));
-                let steps = self.unit.pay_for_turn(start, paid);
-                self.unit.emit(Op::Repeat(steps, start), self.tree.exprs[condition].span);
-                self.unit.land(is_false.into_iter().chain(breaks));
+                let steps = self.builder.charge_iteration(start, paid);
+                self.builder.emit(Op::Repeat(steps, start), self.tree.exprs[condition].span);
+                self.builder.patch_jumps(is_false.into_iter().chain(breaks));
             }
-            Stmt::Return(result) => self.leave(result, span),
-            Stmt::Break | Stmt::Continue => self.leave_turn(matches!(statement.kind, Stmt::Break), span),
+            Stmt::Return(result) => self.emit_return(result, span),
+            Stmt::Break | Stmt::Continue => self.break_or_continue(matches!(statement.kind, Stmt::Break), span),
             Stmt::Recover(value) => self.recover(value, span),
             Stmt::Load { ref module, ref imports } => self.load(module, imports),
             Stmt::Defer(call) | Stmt::ErrDefer(call) => {
-                self.unit.has_defers = true;
-                let form = if matches!(statement.kind, Stmt::Defer(_)) { Form::DEFER } else { Form::ERRDEFER };
-                self.call(call, Reg::ABSENT, Form(form));
+                self.builder.has_defers = true;
+                let flags =
+                    if matches!(statement.kind, Stmt::Defer(_)) { CallFlags::DEFER } else { CallFlags::ERRDEFER };
+                self.call(call, Reg::ABSENT, CallFlags(flags));
             }
         }
     }
@@ -67,39 +74,41 @@ impl<'a> Compiler<'a> {
         // What every branch that goes on has bound is bound afterwards.
         let mut common: Option<Vec<Reg>> = None;
         let mut branch = |this: &mut Self, body: &[StmtId]| {
-            let fork = this.unit.fork();
+            let branch_start = this.builder.branch_start();
             this.suite(body);
             let last = body.last().map(|&last| &this.tree.stmts[last].kind);
             let goes_on = !matches!(last, Some(Stmt::Return(_) | Stmt::Break | Stmt::Continue | Stmt::Recover(_)));
-            common.iter_mut().filter(|_| goes_on).for_each(|common| common.retain(|&it| this.unit.is_bound(it)));
-            let bound = this.unit.rejoin(fork);
+            if goes_on && let Some(common) = &mut common {
+                common.retain(|&variable| this.builder.is_bound(variable));
+            }
+            let bound = this.builder.end_branch(branch_start);
             if goes_on {
                 common.get_or_insert(bound);
             }
             goes_on
         };
-        self.perhaps(|this| {
+        self.conditionally(|this| {
             let mut ends = Vec::new();
             for (number, (condition, body)) in branches.iter().enumerate() {
                 let is_false = this.jump_if(*condition, false);
                 if branch(this, body) && (number + 1 < branches.len() || !otherwise.is_empty()) {
-                    ends.push(this.unit.jump(span));
+                    ends.push(this.builder.jump(span));
                 }
-                this.unit.land(is_false);
+                this.builder.patch_jumps(is_false);
             }
             branch(this, otherwise);
-            this.unit.land(ends);
+            this.builder.patch_jumps(ends);
         });
-        common.into_iter().flatten().for_each(|variable| self.unit.note_bound(variable));
+        common.into_iter().flatten().for_each(|variable| self.builder.note_bound(variable));
     }
 
     /// Gives the jumps of its `break`s.
     fn loop_body(&mut self, state: Option<Reg>, body: impl FnOnce(&mut Self)) -> Jumps {
-        self.unit.enclosing.push(Enclosing::Loop { state, breaks: Vec::new(), continues: Vec::new() });
-        self.perhaps(body);
-        let Some(Enclosing::Loop { breaks, continues, .. }) = self.unit.enclosing.pop() else { return Vec::new() };
-        self.unit.land(continues);
-        if let Some(&place) = self.unit.places.last() {
+        self.builder.enclosing.push(Enclosing::Loop { state, breaks: Vec::new(), continues: Vec::new() });
+        self.conditionally(body);
+        let Some(Enclosing::Loop { breaks, continues, .. }) = self.builder.enclosing.pop() else { return Vec::new() };
+        self.builder.patch_jumps(continues);
+        if let Some(&place) = self.builder.places.last() {
             self.sample(place);
         }
         breaks
@@ -108,59 +117,61 @@ impl<'a> Compiler<'a> {
     fn start_loop(&mut self, iterable: ExprId, state: Reg) -> Op {
         if let Some(bounds) = self.arguments_of(iterable, &universe::RANGE).filter(|bounds| bounds.len() <= 3) {
             self.fill(bounds.iter().enumerate().map(|(index, &bound)| (state.plus(index), bound)).collect());
-            return Op::StartRange(state, bounds.len() as u16, Unit::UNKNOWN);
+            return Op::StartRange(state, bounds.len() as u16, FunctionBuilder::UNKNOWN);
         }
         let source = self.named_register(iterable).unwrap_or_else(|| {
             self.evaluate(iterable, state);
             state
         });
-        Op::StartLoop(state, source, Unit::UNKNOWN)
+        Op::StartLoop(state, source, FunctionBuilder::UNKNOWN)
     }
 
     /// The test is at the bottom, so that a turn has one instruction beyond its body.
     pub fn for_loop(&mut self, target: ExprId, iterable: ExprId, body: impl FnOnce(&mut Self)) {
         self.scoped(|this| {
-            let (span, state) = (this.tree.exprs[iterable].span, this.unit.reserve(3));
+            let span = this.tree.exprs[iterable].span;
+            let state = this.builder.reserve(3);
             let start = this.start_loop(iterable, state);
-            let entry = this.unit.emit(start, span);
-            let (start, paid) = (this.unit.here(), this.unit.paid);
+            let entry = this.builder.emit(start, span);
+            let start = this.builder.here();
+            let paid = this.builder.paid;
             let targets = match &this.tree.exprs[target].kind {
                 Expr::Tuple(pair) | Expr::List(pair) if pair.len() == 2 => &pair[..],
                 _ => &[target],
             };
             let are_in_registers = targets.iter().all(|&target| this.target_register(target).is_some());
             let register = |&target| {
-                this.target_register(target).filter(|_| are_in_registers).unwrap_or_else(|| this.unit.reserve(1))
+                this.target_register(target).filter(|_| are_in_registers).unwrap_or_else(|| this.builder.reserve(1))
             };
             let registers: Vec<_> = targets.iter().map(register).collect();
             let breaks = this.loop_body(Some(state), |this| {
                 targets.iter().zip(&registers).for_each(|(&target, &from)| this.assign(target, from, true));
                 body(this);
             });
-            this.unit.land([entry]);
-            let steps = this.unit.pay_for_turn(start, paid);
+            this.builder.patch_jumps([entry]);
+            let steps = this.builder.charge_iteration(start, paid);
             match registers[..] {
                 [first, second] => {
-                    this.unit.emit(Op::NextPair(first, second, state, steps, start), this.tree.exprs[target].span)
+                    this.builder.emit(Op::NextPair(first, second, state, steps, start), this.tree.exprs[target].span)
                 }
-                _ => this.unit.emit(Op::Next(registers[0], state, steps, start), span),
+                _ => this.builder.emit(Op::Next(registers[0], state, steps, start), span),
             };
-            this.unit.loops.push((start.0..this.unit.here().0, state));
-            this.unit.land(breaks);
+            this.builder.loops.push((start.0..this.builder.here().0, state));
+            this.builder.patch_jumps(breaks);
         });
     }
 
     /// Ends the `for`s from the innermost out to the one at `depth`.
     fn end_loops(&mut self, depth: usize, span: Span) {
-        for index in (depth..self.unit.enclosing.len()).rev() {
-            if let Enclosing::Loop { state: Some(state), .. } = self.unit.enclosing[index] {
-                self.unit.emit(Op::EndLoop(state), span);
+        for index in (depth..self.builder.enclosing.len()).rev() {
+            if let Enclosing::Loop { state: Some(state), .. } = self.builder.enclosing[index] {
+                self.builder.emit(Op::EndLoop(state), span);
             }
         }
     }
 
     /// Returns `result`.
-    pub fn leave(&mut self, result: Option<ExprId>, span: Span) {
+    pub fn emit_return(&mut self, result: Option<ExprId>, span: Span) {
         let op = match result.map(|result| self.scoped(|this| this.right_operand(result))) {
             Some(Operand::Register(result)) => Op::Return(result),
             Some(Operand::Constant(result)) => Op::ReturnK(result),
@@ -168,39 +179,39 @@ impl<'a> Compiler<'a> {
         };
         self.end_loops(0, span);
         self.sample(span);
-        self.unit.emit(op, span);
+        self.builder.emit(op, span);
     }
 
-    fn leave_turn(&mut self, is_break: bool, span: Span) {
-        let depth = self.unit.enclosing.iter().rposition(|it| matches!(it, Enclosing::Loop { .. })).unwrap_or(0);
+    fn break_or_continue(&mut self, is_break: bool, span: Span) {
+        let depth = self.builder.enclosing.iter().rposition(|it| matches!(it, Enclosing::Loop { .. })).unwrap_or(0);
         self.end_loops(depth + usize::from(!is_break), span);
-        let jump = self.unit.jump(span);
-        if let Enclosing::Loop { breaks, continues, .. } = &mut self.unit.enclosing[depth] {
+        let jump = self.builder.jump(span);
+        if let Enclosing::Loop { breaks, continues, .. } = &mut self.builder.enclosing[depth] {
             if is_break { breaks } else { continues }.push(jump);
         }
     }
 
     fn recover(&mut self, value: Option<ExprId>, span: Span) {
-        let depth = self.unit.enclosing.iter().rposition(|it| matches!(it, Enclosing::Catch { .. })).unwrap_or(0);
-        let Enclosing::Catch { result, .. } = self.unit.enclosing[depth] else { return };
+        let depth = self.builder.enclosing.iter().rposition(|it| matches!(it, Enclosing::Catch { .. })).unwrap_or(0);
+        let Enclosing::Catch { result, .. } = self.builder.enclosing[depth] else { return };
         match value {
             Some(value) => self.evaluate(value, result),
-            None => _ = self.unit.emit(Op::Constant(result, Value::NONE), span),
+            None => _ = self.builder.emit(Op::Constant(result, Value::NONE), span),
         }
         self.end_loops(depth, span);
-        let jump = self.unit.jump(span);
-        if let Enclosing::Catch { recovers, .. } = &mut self.unit.enclosing[depth] {
+        let jump = self.builder.jump(span);
+        if let Enclosing::Catch { recovers, .. } = &mut self.builder.enclosing[depth] {
             recovers.push(jump);
         }
     }
 
     fn load(&mut self, name: &'a Node<Box<str>>, imports: &'a [Import]) {
-        let module = self.unit.reserve(1);
+        let module = self.builder.reserve(1);
         self.sample(name.span);
-        self.unit.emit(Op::Load(module, self.constants.string(&name.kind)), name.span);
+        self.builder.emit(Op::Load(module, self.constants.string(&name.kind)), name.span);
         for Import { local, exported } in imports {
             if let Storage::Slot(slot) = self.storage[self.variable(*local)] {
-                self.unit.emit(Op::Import(slot, module, self.constants.string(&exported.kind)), exported.span);
+                self.builder.emit(Op::Import(slot, module, self.constants.string(&exported.kind)), exported.span);
             }
         }
     }
@@ -218,16 +229,16 @@ impl<'a> Compiler<'a> {
             (&Expr::Name(name), ..) => self.bind(name, |this, to| this.evaluate_for(target, value, to)),
             (&Expr::Index(object, key), _, Some(value)) => {
                 let op = Op::SetIndexToK(self.operand(object), self.operand(key), value);
-                self.unit.emit(op, self.place(target, object));
+                self.builder.emit(op, self.place(target, object));
             }
             (Expr::Tuple(targets) | Expr::List(targets), Expr::Tuple(values), _) if targets.len() == values.len() => {
-                let (first, _) = self.in_a_row(values.iter().copied());
+                let (first, _) = self.evaluate_consecutive(values.iter().copied());
                 targets.iter().enumerate().for_each(|(index, &target)| self.assign(target, first.plus(index), true));
             }
             _ => {
                 let variable = self.named_register(value);
                 let from = variable.unwrap_or_else(|| {
-                    let from = self.unit.reserve(1);
+                    let from = self.builder.reserve(1);
                     self.evaluate_for(target, value, from);
                     from
                 });
@@ -244,19 +255,19 @@ impl<'a> Compiler<'a> {
             Expr::Name(name) => this.write(name, from),
             Expr::Index(object, key) => {
                 let op = store(this.operand(object), this.right_operand(key), from, may_take);
-                this.unit.emit(op, this.place(target, object));
+                this.builder.emit(op, this.place(target, object));
             }
             Expr::Attribute(object, name) => {
                 let op = Op::SetAttribute(this.operand(object), this.name(name), from);
-                this.unit.emit(op, this.place(target, object));
+                this.builder.emit(op, this.place(target, object));
             }
             Expr::Tuple(ref targets) | Expr::List(ref targets) => {
                 // Variables that are first bound together have their registers in a row.
                 let own = targets.first().and_then(|&first| this.target_register(first)).filter(|&first| {
                     targets.iter().enumerate().all(|(index, &it)| this.target_register(it) == Some(first.plus(index)))
                 });
-                let first = own.unwrap_or_else(|| this.unit.reserve(targets.len()));
-                this.unit.emit(Op::Unpack(first, targets.len() as u16, from), span);
+                let first = own.unwrap_or_else(|| this.builder.reserve(targets.len()));
+                this.builder.emit(Op::Unpack(first, targets.len() as u16, from), span);
                 deeper(|| targets.iter().enumerate().for_each(|(index, &it)| this.assign(it, first.plus(index), true)));
             }
             _ => unreachable!("the file is resolved"),
@@ -264,7 +275,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// `target operator= value`
-    fn update(&mut self, target: ExprId, operator: BinaryOperator, value: ExprId, place: Place) {
+    fn update(&mut self, target: ExprId, operator: BinaryOperator, value: ExprId, place: InstructionSpan) {
         let apply = |this: &mut Self, current: Reg| {
             let op = match operator {
                 BinaryOperator::BitOr => Op::OrAssign(current, this.operand(value)),
@@ -274,23 +285,27 @@ impl<'a> Compiler<'a> {
                     (_, right) => arithmetic(operator, current, current, right),
                 },
             };
-            this.unit.emit(op, place);
+            this.builder.emit(op, place);
         };
         let target = self.tree.unparenthesised(target);
         match self.tree.exprs[target].kind {
             Expr::Index(object, key) => {
-                let (place, object, key) = (self.place(target, object), self.operand(object), self.right_operand(key));
-                let current = self.unit.reserve(1);
-                self.unit.emit(index(current, object, &key), place);
+                let place = self.place(target, object);
+                let object = self.operand(object);
+                let key = self.right_operand(key);
+                let current = self.builder.reserve(1);
+                self.builder.emit(index(current, object, &key), place);
                 apply(self, current);
-                self.unit.emit(store(object, key, current, true), place);
+                self.builder.emit(store(object, key, current, true), place);
             }
             Expr::Attribute(object, name) => {
-                let (place, object, name) = (self.place(target, object), self.operand(object), self.name(name));
-                let current = self.unit.reserve(1);
-                self.unit.emit(Op::Attribute(current, object, name.clone(), Hint::default()), place);
+                let place = self.place(target, object);
+                let object = self.operand(object);
+                let name = self.name(name);
+                let current = self.builder.reserve(1);
+                self.builder.emit(Op::Attribute(current, object, name.clone(), InlineCache::default()), place);
                 apply(self, current);
-                self.unit.emit(Op::SetAttribute(object, name, current), place);
+                self.builder.emit(Op::SetAttribute(object, name, current), place);
             }
             _ => {
                 let current = self.operand(target);

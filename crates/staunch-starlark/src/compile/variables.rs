@@ -9,7 +9,7 @@ use crate::runtime::code::{Op, Reg};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Storage {
     /// It is a constant, or its block has not begun.
-    Elsewhere,
+    Unassigned,
     /// Among the module's globals. So are the names from `load`, which no closure then has to capture.
     Slot(u32),
     /// A parameter that is never rebound stays here even if it is captured: the closure takes its value.
@@ -30,7 +30,7 @@ impl Compiler<'_> {
 
     /// Gives `variable` a register. `is_fixed` says that it has its one value from the start.
     pub fn allocate(&mut self, variable: VariableId, is_fixed: bool) -> Reg {
-        let register = self.unit.reserve(1);
+        let register = self.builder.reserve(1);
         let needs_cell = self.file.variables()[variable].is_captured && !is_fixed;
         self.storage[variable] = if needs_cell { Storage::Cell(register) } else { Storage::Register(register) };
         register
@@ -38,8 +38,8 @@ impl Compiler<'_> {
 
     /// The place of a variable of the code around the present function.
     fn capture(&self, variable: VariableId) -> Option<u32> {
-        let own = self.unit.function.map_or(Home::File, Home::Local);
-        (self.file.variables()[variable].home != own).then(|| self.unit.captures.get(&variable).copied()).flatten()
+        let own = self.builder.function.map_or(Home::File, Home::Local);
+        (self.file.variables()[variable].home != own).then(|| self.builder.captures.get(&variable).copied()).flatten()
     }
 
     /// The register that holds the value of `name`, if one does.
@@ -54,12 +54,12 @@ impl Compiler<'_> {
     /// The same, once it has been made sure that it is bound.
     pub fn bound_register(&mut self, name: NameId) -> Option<Reg> {
         let register = self.register_of(name)?;
-        if !self.unit.is_bound(register) {
+        if !self.builder.is_bound(register) {
             let text = self.name(name);
-            self.unit.emit(Op::Check(register, text), self.tree.names[name].span);
-            self.unit.note_bound(register);
-            if !self.unit.is_temporary(register) {
-                self.unit.checked.push(register);
+            self.builder.emit(Op::Check(register, text), self.tree.names[name].span);
+            self.builder.note_bound(register);
+            if !self.builder.is_temporary(register) {
+                self.builder.checked.push(register);
             }
         }
         Some(register)
@@ -75,7 +75,7 @@ impl Compiler<'_> {
             (_, _, Some(index)) => Op::Captured(to, index),
             (_, _, None) => unreachable!("any other name is a constant"),
         };
-        self.unit.emit(op, self.tree.names[name].span);
+        self.builder.emit(op, self.tree.names[name].span);
     }
 
     /// What puts `variable` in `to` for a closure to capture: its cell, or its value if it has none.
@@ -93,21 +93,21 @@ impl Compiler<'_> {
             Storage::Slot(slot) => Op::SetGlobal(slot, from),
             Storage::Cell(cell) => Op::SetCell(cell, from),
             Storage::Register(to) => {
-                self.unit.note_bound(to);
+                self.builder.note_bound(to);
                 if to == from {
                     return;
                 }
                 Op::Take(to, from)
             }
-            Storage::Elsewhere => unreachable!("a name that is bound is no constant"),
+            Storage::Unassigned => unreachable!("a name that is bound is no constant"),
         };
-        self.unit.emit(op, self.tree.names[name].span);
+        self.builder.emit(op, self.tree.names[name].span);
     }
 
     /// Binds `name` to what `produce` leaves in the register that it is given.
     pub fn bind(&mut self, name: NameId, produce: impl FnOnce(&mut Self, Reg)) {
         self.scoped(|this| {
-            let register = this.register_of(name).unwrap_or_else(|| this.unit.reserve(1));
+            let register = this.register_of(name).unwrap_or_else(|| this.builder.reserve(1));
             produce(this, register);
             this.write(name, register);
         });

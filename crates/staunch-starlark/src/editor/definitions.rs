@@ -17,7 +17,8 @@ impl<'a> Indexer<'a> {
         if let Some(&known) = self.definitions.get(&span) {
             return known;
         }
-        let (name, binder) = (file.tree().text(declared.name), file.binders[declared.name]);
+        let name = file.tree().text(declared.name);
+        let binder = file.binders[declared.name];
         let is_unaliased = self.sources[file.id].text()[span.range()].ends_with(['"', '\'']);
         let definition = match binder {
             Some(Binder::Load(statement, position)) if is_unaliased => {
@@ -54,7 +55,8 @@ impl<'a> Indexer<'a> {
         span: Span,
         binder: Option<Binder>,
     ) -> Definition {
-        let (declared, guess) = (file.resolved.variables()[variable], self.guess_variable(file, variable));
+        let declared = file.resolved.variables()[variable];
+        let guess = self.guess_variable(file, variable);
         let is_fixed =
             !declared.is_rebound && !declared.is_in_comprehension && !matches!(declared.home, Home::Local(_));
         let kind = match binder {
@@ -102,7 +104,8 @@ impl<'a> Indexer<'a> {
     }
 
     fn describe_function(&self, name: &str, span: Span, home: &File, function: FunctionId) -> Definition {
-        let (tree, declared) = (home.tree(), &home.tree().functions[function]);
+        let tree = home.tree();
+        let declared = &home.tree().functions[function];
         let documentation = match &declared.body {
             Body::Def(suite)
                 if let Some(&first) = suite.first()
@@ -126,7 +129,8 @@ impl<'a> Indexer<'a> {
 
     /// The text of the comments above the line that `span` starts, perhaps after a quote.
     fn comments(&self, span: Span) -> String {
-        let (text, comments) = (self.sources[span.file].text(), &self.files[span.file.index()].tree().comments);
+        let text = self.sources[span.file].text();
+        let comments = &self.files[span.file.index()].tree().comments;
         let start = text[..span.start as usize].trim_end_matches(['"', '\'']).len();
         let lines = comments_above(text, comments, start).into_iter().map(|line| line.trim_start_matches('#').trim());
         Vec::from_iter(lines).join("\n")

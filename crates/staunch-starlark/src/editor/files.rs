@@ -46,8 +46,10 @@ pub enum Binder {
 
 impl File {
     fn new(id: FileId, resolved: ResolvedFile) -> Self {
-        let (tree, variables) = (resolved.tree(), resolved.variables());
-        let (binders, extents) = (binders(tree), extents(tree));
+        let tree = resolved.tree();
+        let variables = resolved.variables();
+        let binders = binders(tree);
+        let extents = extents(tree);
         let mut bindings = variables.parallel(Vec::new());
         for (name, _) in binders.iter().filter(|(_, binder)| binder.is_some()) {
             resolved.variable(name).into_iter().for_each(|variable| bindings[variable].push(name));
@@ -70,7 +72,8 @@ impl File {
 }
 
 fn binders(tree: &Tree) -> IdVec<Name, Option<Binder>> {
-    let (mut binders, mut targets) = (tree.names.parallel(None), Vec::new());
+    let mut binders = tree.names.parallel(None);
+    let mut targets = Vec::new();
     for (id, statement) in tree.stmts.iter() {
         match statement.kind {
             Stmt::Assign { target, operator, value } if let Expr::Name(name) = tree.exprs[target].kind => {

@@ -172,7 +172,8 @@ impl<'a> Indexer<'a> {
             }
             Expr::Binary(operator, ..) if operator.is_comparison() => Guess::Of("bool"),
             Expr::Binary(operator, left, right) => {
-                let (left, right) = (self.guess(file, left), self.guess(file, right));
+                let left = self.guess(file, left);
+                let right = self.guess(file, right);
                 operation(operator, left, right, &mut self.guesses.copied)
             }
             Expr::Index(..) => Guess::Unknown,
@@ -215,7 +216,8 @@ impl<'a> Indexer<'a> {
 
     /// What all its `return`s give, but for the errors.
     fn guess_result(&mut self, file: &File, function: FunctionId) -> Guess<'a> {
-        let (tree, declared) = (file.tree(), &file.tree().functions[function]);
+        let tree = file.tree();
+        let declared = &file.tree().functions[function];
         self.remembered(file, Question::Result(function), |indexer| {
             let (mut results, mut pending) = match &declared.body {
                 Body::Lambda(value) => (vec![*value], Vec::new()),

@@ -63,7 +63,8 @@ impl Indexer<'_> {
         let is_unparsed =
             |name: &str| loaded.tree().unparsed_symbols.iter().any(|&it| *loaded.tree().symbols[it] == *name);
         for Import { exported, .. } in imports {
-            let (name, span) = (&*exported.kind, unquoted(self.sources[file.id].text(), exported.span));
+            let name = &*exported.kind;
+            let span = unquoted(self.sources[file.id].text(), exported.span);
             if self.index.has_cursor(span) {
                 let candidates =
                     Vec::from_iter(loaded.exports.values().map(|&variable| self.variable(&loaded, variable)));
@@ -82,7 +83,8 @@ impl Indexer<'_> {
     }
 
     fn attribute(&mut self, file: &File, owner: ExprId, name: NameId) {
-        let (text, span) = (file.tree().text(name), file.tree().names[name].span);
+        let text = file.tree().text(name);
+        let span = file.tree().names[name].span;
         let definition = match self.guess(file, owner) {
             Guess::Of(owner) => self.builtin(&format!("{owner}.{text}")).map(|entry| self.index.builtin(entry)),
             Guess::Record(_, members) => members.get(text).map(|&member| self.member(text, member)),

@@ -3,7 +3,7 @@
 use staunch_core::Span;
 use staunch_core::printing::{Print, Rows};
 
-use super::{Printer, Room};
+use super::{BreakContext, Printer};
 use crate::ast::{Argument, Expr, ExprId, Node, Parameter};
 
 /// How the items of a list are written if they do not fit on the line of its brackets.
@@ -18,15 +18,15 @@ pub(super) enum Style {
 }
 
 impl Printer<'_> {
-    pub(super) fn within(&mut self, room: Room, content: impl FnOnce(&mut Self)) {
-        let outer = std::mem::replace(&mut self.room, room);
+    pub(super) fn within(&mut self, break_context: BreakContext, content: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.break_context, break_context);
         content(self);
-        self.room = outer;
+        self.break_context = outer;
     }
 
     /// Writes brackets around one thing, which breaks only if it does not fit on a line of its own either.
     pub(super) fn around(&mut self, content: impl FnOnce(&mut Self)) {
-        self.within(Room::Brackets, |printer| printer.wrapped(|printer| printer.group(content)));
+        self.within(BreakContext::Brackets, |printer| printer.wrapped(|printer| printer.group(content)));
     }
 
     /// Writes `items` and the brackets around them. A comma after the last keeps each on a line of its own.
@@ -40,11 +40,12 @@ impl Printer<'_> {
             }
             return self.token();
         }
-        self.within(Room::Brackets, |printer| printer.enclosed(|printer| printer.items(style, items, write)));
+        self.within(BreakContext::Brackets, |printer| printer.enclosed(|printer| printer.items(style, items, write)));
     }
 
     fn items<T>(&mut self, style: Style, items: impl Iterator<Item = T>, write: impl Fn(&mut Self, T)) {
-        let (mut rows, mut items) = (Rows::default(), items.enumerate().peekable());
+        let mut rows = Rows::default();
+        let mut items = items.enumerate().peekable();
         self.trailing_comments();
         self.start_item(&mut rows, false);
         if style == Style::Call {

@@ -4,7 +4,7 @@ use staunch_core::printing::Print;
 
 use super::brackets::Style;
 use super::strings::with_double_quotes;
-use super::{Printer, Room};
+use super::{BreakContext, Printer};
 use crate::ast::{BinaryOperator, Body, Clause, Expr, ExprId, FunctionId, Node, UnaryOperator};
 
 /// Where the later lines of an expression start, if it breaks at its operators.
@@ -38,7 +38,9 @@ impl Printer<'_> {
             }
             Expr::Tuple(ref items) => self.list(Style::Tuple, items.iter().copied(), Self::item),
             Expr::List(ref items) => self.list_literal(*span, items),
-            Expr::Dict(ref entries) => self.list(Style::Collection, entries.iter().copied(), Self::entry),
+            Expr::Dict(ref entries) => {
+                self.list(Style::Collection, entries.iter().copied(), |printer, (key, value)| printer.entry(key, value))
+            }
             Expr::Comprehension { key, value, ref clauses } => self.comprehension(key, value, clauses),
             Expr::Unary(UnaryOperator::Not, operand) | Expr::Try(operand) => {
                 self.word();
@@ -88,7 +90,7 @@ impl Printer<'_> {
         self.token_as(&literal);
     }
 
-    fn entry(&mut self, (key, value): (ExprId, ExprId)) {
+    fn entry(&mut self, key: ExprId, value: ExprId) {
         self.expression(key);
         self.word();
         self.expression(value);
@@ -96,7 +98,7 @@ impl Printer<'_> {
 
     fn subscript(&mut self, object: ExprId, bounds: &[Option<ExprId>], end: u32) {
         self.expression(object);
-        self.within(Room::Subscript, |printer| {
+        self.within(BreakContext::Subscript, |printer| {
             for &bound in bounds.iter().flatten() {
                 let start = printer.start_of(bound);
                 printer.tokens_to(start);
@@ -123,7 +125,7 @@ impl Printer<'_> {
     fn comprehension(&mut self, key: Option<ExprId>, value: ExprId, clauses: &[Clause]) {
         self.around(|printer| {
             match key {
-                Some(key) => printer.node(|printer| printer.entry((key, value))),
+                Some(key) => printer.node(|printer| printer.entry(key, value)),
                 None => printer.item(value),
             }
             for &clause in clauses {
@@ -157,7 +159,7 @@ impl Printer<'_> {
             first = left;
         }
         // In `[…] + select({…})` it is the brackets that break.
-        let may_break = self.room == Room::Brackets
+        let may_break = self.break_context == BreakContext::Brackets
             && !self.is_bulky(first)
             && !links.iter().any(|&(_, operand)| self.is_bulky(operand));
         let links = links.into_iter().rev();
@@ -180,10 +182,12 @@ impl Printer<'_> {
 
     /// Outside brackets, a `\` on either side of an operator is kept after it.
     fn chain_on_one_line(&mut self, first: ExprId, links: impl ExactSizeIterator<Item = (BinaryOperator, ExprId)>) {
-        let (mut is_continued, count) = (false, links.len());
+        let mut is_continued = false;
+        let count = links.len();
         self.operand(first, count > 1);
         for (index, (operator, operand)) in links.enumerate() {
-            let has_backslash = self.room == Room::Statement && self.has_line_end_before(self.start_of(operand));
+            let has_backslash =
+                self.break_context == BreakContext::Statement && self.has_line_end_before(self.start_of(operand));
             self.infix();
             if operator == BinaryOperator::NotIn {
                 self.word();
@@ -216,14 +220,14 @@ impl Printer<'_> {
     fn conditional(&mut self, mut rest: ExprId, margin: Margin) {
         let Expr::Conditional { then: first, .. } = self.tree.exprs[rest].kind else { return };
         let keyword = |printer: &mut Self| {
-            if printer.room == Room::Brackets {
+            if printer.break_context == BreakContext::Brackets {
                 printer.line()
             } else {
                 printer.space()
             }
             printer.word();
         };
-        let margin = if self.room == Room::Brackets { margin } else { Margin::Flush };
+        let margin = if self.break_context == BreakContext::Brackets { margin } else { Margin::Flush };
         self.broken_after(first, margin, |printer| {
             while let Expr::Conditional { condition, then, otherwise } = printer.tree.exprs[rest].kind {
                 if then != first {

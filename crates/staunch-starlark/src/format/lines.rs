@@ -19,14 +19,15 @@ struct Page {
     /// For each open block, its column in the source; none if it is on the line of its head there.
     columns: Vec<Option<usize>>,
     /// Whether the next row at the top level gets a blank line in any case.
-    owes_blank_line: bool,
+    needs_blank_line: bool,
 }
 
 impl Printer<'_> {
     /// The `pinned` parts of the source are copied as they are.
     pub(super) fn file(&mut self, lines: &[Line], pinned: impl Iterator<Item = Span>) {
         let mut pinned = pinned.peekable();
-        let (mut page, mut is_in_def) = (Page::default(), false);
+        let mut page = Page::default();
+        let mut is_in_def = false;
         for &line in lines {
             if self.is_written(line) {
                 page.columns.resize(line.depth, None);
@@ -34,7 +35,7 @@ impl Printer<'_> {
             }
             if line.depth == 0 {
                 let was_in_def = std::mem::replace(&mut is_in_def, self.peek() == "def");
-                page.owes_blank_line = was_in_def || is_in_def && !self.has_blank_line_above();
+                page.needs_blank_line = was_in_def || is_in_def && !self.has_blank_line_above();
             }
             self.comment_rows(&mut page, line.depth);
             if line.depth > page.columns.len() {
@@ -50,7 +51,7 @@ impl Printer<'_> {
             self.trailing_comments();
             self.document.dedent();
         }
-        page.owes_blank_line = is_in_def;
+        page.needs_blank_line = is_in_def;
         self.comment_rows(&mut page, 0);
         if page.depth.is_some() {
             self.document.hard_line();
@@ -92,7 +93,7 @@ impl Printer<'_> {
     /// Indents, and starts a line after the blank ones that are kept of those before `start`.
     fn start_row(&mut self, page: &mut Page, depth: usize, start: u32) {
         self.document.indent(depth as u32 * CONVENTIONS.indent);
-        let least = if depth == 0 && std::mem::take(&mut page.owes_blank_line) { 2 } else { 1 };
+        let least = if depth == 0 && std::mem::take(&mut page.needs_blank_line) { 2 } else { 1 };
         let Some(previous_depth) = page.depth.replace(depth) else { return };
         let most = match depth {
             0 => 3,

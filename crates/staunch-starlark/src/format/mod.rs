@@ -40,7 +40,8 @@ pub fn format(file: FileId, text: &str) -> Result<String, Diagnostics> {
     let (parsed, tokens) = ParsedFile::parse_with_tokens(file, text);
     let chunks = if parsed.errors.is_empty() { None } else { Some(markup::chunks(text)).filter(|all| all.len() > 1) };
     let Some(chunks) = chunks else { return Ok(format_chunk(text, parsed, &tokens, line_end)?) };
-    let (mut formatted, mut errors) = (Vec::new(), Reports::default());
+    let mut formatted = Vec::new();
+    let mut errors = Reports::default();
     for range in chunks {
         let chunk = &text[range.clone()];
         let (parsed, tokens) = ParsedFile::parse_with_tokens(file, chunk);
@@ -66,13 +67,14 @@ fn format_chunk(text: &str, parsed: ParsedFile, tokens: &Tokens, line_end: &str)
     let pinned = tokens.lines().filter(|line| expects_failure(text, line.range()));
     let tokens = tokens.written();
     let transcript = Transcript::new(text, &tokens, &tree.comments, CONVENTIONS);
-    let mut printer = Printer { transcript, tree: &tree, all_tokens: &tokens, room: Room::Statement };
+    let mut printer = Printer { transcript, tree: &tree, all_tokens: &tokens, break_context: BreakContext::Statement };
     printer.file(&lines, pinned);
     Ok(printer.document.render(WIDTH, line_end))
 }
 
 /// Whether one of the lines from `start` to `end` has an expectation.
-fn expects_failure(text: &str, Range { start, end }: Range<usize>) -> bool {
+fn expects_failure(text: &str, range: Range<usize>) -> bool {
+    let Range { start, end } = range;
     let start = text[..start].rfind('\n').map_or(0, |line_end| line_end + 1);
     let end = text[end..].find('\n').map_or(text.len(), |length| end + length);
     text[start..end].lines().any(|line| markup::expectation(line).is_some())
@@ -87,7 +89,7 @@ fn cites_a_line(line: &str) -> bool {
 
 /// Where an operator may break its line.
 #[derive(Clone, Copy, PartialEq)]
-enum Room {
+enum BreakContext {
     /// Outside brackets: only where the source has a `\`.
     Statement,
     /// Wherever the width asks for it.
@@ -100,7 +102,7 @@ struct Printer<'a> {
     transcript: Transcript<'a>,
     tree: &'a Tree,
     all_tokens: &'a [Range<u32>],
-    room: Room,
+    break_context: BreakContext,
 }
 
 impl_print!(Printer);

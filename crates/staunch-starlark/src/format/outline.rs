@@ -51,7 +51,9 @@ impl Outline<'_> {
             Stmt::For { body, .. } | Stmt::While(_, body) => body,
             Stmt::If(branches, otherwise) => {
                 for (index, (condition, body)) in branches.iter().enumerate() {
-                    self.lines.extend((index > 0).then_some(Line { depth, kind: LineKind::Elif(*condition) }));
+                    if index > 0 {
+                        self.lines.push(Line { depth, kind: LineKind::Elif(*condition) });
+                    }
                     self.suite(body, depth + 1)?;
                 }
                 let Some(body) = otherwise else { return Ok(()) };

@@ -29,7 +29,8 @@ pub fn time() -> Value {
 
 /// `json`, `math`, `time`, `struct` and `module`.
 pub fn standard() -> [(&'static str, Value); 5] {
-    let (structure, module) = ((&records::STRUCT).into(), (&records::MODULE).into());
+    let structure = (&records::STRUCT).into();
+    let module = (&records::MODULE).into();
     [("json", json()), ("math", math()), ("time", time()), ("struct", structure), ("module", module)]
 }
 

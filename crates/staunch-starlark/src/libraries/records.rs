@@ -1,18 +1,18 @@
 //! `struct` and `module`.
 
-use crate::runtime::value::{Flavour, Record};
+use crate::runtime::value::{Record, RecordKind};
 use crate::{Arguments, Builtin, Result, StringBytes, Value};
 
 pub(crate) static STRUCT: Builtin =
-    Builtin::new("struct", |arguments| record(Flavour::Struct, Value::NONE, arguments.only_keywords()?));
+    Builtin::new("struct", |arguments| record(RecordKind::Struct, Value::NONE, arguments.only_keywords()?));
 
 pub(crate) static MODULE: Builtin = Builtin::new("module", |arguments| {
     let (StringBytes(_),) = arguments.split().0.positional()?;
-    record(Flavour::Module, arguments.values[0].clone(), arguments)
+    record(RecordKind::Module, arguments.values[0].clone(), arguments)
 });
 
-fn record(flavour: Flavour, brand: Value, arguments: &Arguments<'_>) -> Result<Value> {
-    let record = flavour.record(brand, arguments.keywords().map(|(name, value)| (name.clone(), value.clone())))?;
+fn record(record_kind: RecordKind, brand: Value, arguments: &Arguments<'_>) -> Result<Value> {
+    let record = record_kind.record(brand, arguments.keywords().map(|(name, value)| (name.clone(), value.clone())))?;
     if record.known::<Record>().tail().len() < arguments.names.len() {
         arguments.reject_duplicates()?;
     }

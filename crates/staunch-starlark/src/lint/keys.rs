@@ -26,7 +26,8 @@ enum Piece<'a> {
 }
 
 pub(super) fn warnings(file: &ResolvedFile) -> Reports {
-    let (tree, mut warnings) = (file.tree(), Reports::default());
+    let tree = file.tree();
+    let mut warnings = Reports::default();
     for expr in tree.exprs.values() {
         let Expr::Dict(entries) = &expr.kind else { continue };
         let mut firsts = HashMap::default();

@@ -45,7 +45,8 @@ pub(super) fn warnings(file: &ResolvedFile) -> Reports {
 }
 
 fn warning(file: &ResolvedFile, name: NameId, binder: Binder) -> Diagnostic {
-    let (text, span) = (file.tree().text(name).escape_debug(), file.tree().names[name].span);
+    let text = file.tree().text(name).escape_debug();
+    let span = file.tree().names[name].span;
     match binder {
         Binder::Load => DiagnosticKind::UnusedLoad
             .at(span, format!("{text} is loaded and never used"))

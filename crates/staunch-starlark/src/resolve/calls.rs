@@ -40,7 +40,8 @@ impl Call {
                 );
             }
         };
-        let (variable, text) = (bindings.variables[bindings.meanings[name]?], tree.text(name));
+        let variable = bindings.variables[bindings.meanings[name]?];
+        let text = tree.text(name);
         let error = match (variable.callee, self.handling) {
             (Callee::ErrorReturning, Handling::Nothing) => DiagnosticKind::UnhandledError
                 .at(*span, format!("call to error-returning function {text:?} must be handled with try or catch"))
@@ -58,7 +59,9 @@ impl Call {
 }
 
 pub(super) fn check_arguments(tree: &Tree, arguments: &[Node<Argument>], errors: &mut Reports) {
-    let (mut names, mut has_rest, mut has_keywords) = (HashSet::default(), false, false);
+    let mut names = HashSet::default();
+    let mut has_rest = false;
+    let mut has_keywords = false;
     for argument in arguments {
         let message = match argument.kind {
             Argument::Keywords(_) if has_keywords => Some("multiple **kwargs not allowed".into()),
@@ -74,14 +77,18 @@ pub(super) fn check_arguments(tree: &Tree, arguments: &[Node<Argument>], errors:
             Argument::Positional(_) if !names.is_empty() => Some("positional argument may not follow named".into()),
             _ => None,
         };
-        errors.extend(message.map(|message: String| DiagnosticKind::BadArguments.at(argument.span, message)));
+        if let Some(message) = message {
+            errors.push(DiagnosticKind::BadArguments.at(argument.span, message));
+        }
         has_rest |= matches!(argument.kind, Argument::Rest(_));
         has_keywords |= matches!(argument.kind, Argument::Keywords(_));
     }
 }
 
 pub(super) fn check_parameters(parameters: &[Node<Parameter>], errors: &mut Reports) {
-    let (mut has_optional, mut has_rest, mut has_keywords) = (false, false, false);
+    let mut has_optional = false;
+    let mut has_rest = false;
+    let mut has_keywords = false;
     let last_named = parameters.iter().rposition(|parameter| matches!(parameter.kind, Parameter::Named(..)));
     for (index, parameter) in parameters.iter().enumerate() {
         let message = match parameter.kind {
@@ -97,7 +104,9 @@ pub(super) fn check_parameters(parameters: &[Node<Parameter>], errors: &mut Repo
             }
             _ => None,
         };
-        errors.extend(message.map(|message| DiagnosticKind::BadParameters.at(parameter.span, message)));
+        if let Some(message) = message {
+            errors.push(DiagnosticKind::BadParameters.at(parameter.span, message));
+        }
         has_optional |= matches!(parameter.kind, Parameter::Named(_, Some(_)));
         has_rest |= matches!(parameter.kind, Parameter::Rest(_));
         has_keywords |= matches!(parameter.kind, Parameter::Keywords(_));

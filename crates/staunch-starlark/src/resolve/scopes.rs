@@ -55,7 +55,8 @@ pub(super) struct Scopes<'a> {
 
 impl<'a> Scopes<'a> {
     pub fn new(tree: &'a Tree, source: &'a Source, options: FileOptions, errors: Reports) -> Self {
-        let (meanings, captures) = (tree.names.parallel(None), tree.functions.parallel(Vec::new()));
+        let meanings = tree.names.parallel(None);
+        let captures = tree.functions.parallel(Vec::new());
         Self {
             tree,
             source,
@@ -76,7 +77,8 @@ impl<'a> Scopes<'a> {
 
     /// Opens the block of `function`, or with `None` that of a comprehension.
     pub fn enter(&mut self, function: Option<FunctionId>) {
-        let (is_function, function) = (function.is_some(), function.or(self.blocks[self.current()].function));
+        let is_function = function.is_some();
+        let function = function.or(self.blocks[self.current()].function);
         let block = self.blocks.push(Block { function, is_function, variables: Vec::new() });
         self.open.push(block);
         self.events.push(Event::Enter(block));
@@ -110,7 +112,9 @@ impl<'a> Scopes<'a> {
             let is_in_comprehension = block != TOP_LEVEL && !self.blocks[block].is_function;
             self.bindings.variables.push(Variable { is_in_comprehension, ..Variable::new(name, home, callee) });
             self.blocks[block].variables.push(variable);
-            self.error_variables.extend((binder == Binder::Catch).then_some(variable));
+            if binder == Binder::Catch {
+                self.error_variables.insert(variable);
+            }
             return true;
         }
         self.bindings.variables[variable].is_rebound = true;
@@ -181,7 +185,11 @@ impl Matcher<'_> {
     fn enter(&mut self, id: Id<Block>) {
         let Scopes { tree, bindings, blocks, open, .. } = &mut self.scopes;
         open.push(id);
-        self.functions.extend(blocks[id].function.filter(|_| blocks[id].is_function));
+        if blocks[id].is_function
+            && let Some(function) = blocks[id].function
+        {
+            self.functions.push(function);
+        }
         for &variable in &blocks[id].variables {
             self.visible[tree.names[bindings.variables[variable].name].symbol].push(variable);
         }
@@ -190,7 +198,9 @@ impl Matcher<'_> {
     fn leave(&mut self) {
         let Scopes { tree, bindings, blocks, open, .. } = &mut self.scopes;
         let Some(id) = open.pop() else { return };
-        self.functions.pop_if(|_| blocks[id].is_function);
+        if blocks[id].is_function {
+            self.functions.pop();
+        }
         for &variable in &blocks[id].variables {
             self.visible[tree.names[bindings.variables[variable].name].symbol].pop();
         }
@@ -225,7 +235,9 @@ impl Matcher<'_> {
 
     fn refer_to_host(&mut self, name: NameId) {
         let Scopes { tree, bindings, options, .. } = &mut self.scopes;
-        let (text, symbol, span) = (tree.text(name), tree.names[name].symbol, tree.names[name].span);
+        let text = tree.text(name);
+        let symbol = tree.names[name].symbol;
+        let span = tree.names[name].span;
         if self.predeclared_variables[symbol].is_none() {
             let error = match self.predeclared.get(text) {
                 _ if tree.unparsed_symbols.contains(&symbol) => return,
@@ -240,7 +252,7 @@ impl Matcher<'_> {
                 None => {
                     let hint = self.suggestion(text).map(|near| format!(" (did you mean {near}?)")).unwrap_or_default();
                     let mut error = DiagnosticKind::Undefined.at(span, format!("undefined: {text}{hint}"));
-                    error.help = crate::habits::for_name(text).map(String::from);
+                    error.help = crate::foreign_syntax_hints::for_name(text).map(String::from);
                     error
                 }
             };

@@ -31,7 +31,9 @@ impl<'a> Walker<'a> {
     }
 
     fn require(&mut self, holds: bool, span: Span, message: &str) {
-        self.scopes.errors.extend((!holds).then(|| DiagnosticKind::Misplaced.at(span, message)));
+        if !holds {
+            self.scopes.errors.push(DiagnosticKind::Misplaced.at(span, message));
+        }
     }
 
     fn within(&mut self, context: Context, walk: impl FnOnce(&mut Self)) {
@@ -59,7 +61,8 @@ impl<'a> Walker<'a> {
     }
 
     fn statement(&mut self, statement: &Node<Stmt>) {
-        let (span, context) = (statement.span, self.context);
+        let span = statement.span;
+        let context = self.context;
         match statement.kind {
             Stmt::Expr(expr) => self.expr(expr),
             Stmt::Assign { target, operator, value } => {
@@ -142,9 +145,9 @@ impl<'a> Walker<'a> {
                 }
                 _ => None,
             };
-            self.scopes
-                .errors
-                .extend(problem.map(|problem| DiagnosticKind::BadLoad.at(exported.span, format!("load: {problem}"))));
+            if let Some(problem) = problem {
+                self.scopes.errors.push(DiagnosticKind::BadLoad.at(exported.span, format!("load: {problem}")));
+            }
             self.scopes.bind(*local, Binder::Load);
         }
     }

@@ -62,7 +62,9 @@ impl<T> Buffer<T> {
     #[inline(never)]
     fn grow(&mut self, more: usize) -> Result<()> {
         const SMALL: usize = 1 << 20;
-        let (needed, capacity, before) = (self.len().saturating_add(more), self.0.capacity(), self.footprint());
+        let needed = self.len().saturating_add(more);
+        let capacity = self.0.capacity();
+        let before = self.footprint();
         check_length(needed)?;
         // Room to spare counts against the limit, so a large buffer takes less of it.
         let ample = if before < SMALL { (capacity * 2).max(4) } else { capacity + capacity / 2 };

@@ -18,7 +18,7 @@ use crate::runtime::buffer::Buffer;
 use crate::runtime::heap::{Handle, InstructionField};
 use crate::runtime::module::Globals;
 use crate::runtime::value::Dict;
-use crate::runtime::value::attribute::Hint;
+use crate::runtime::value::attribute::InlineCache;
 use crate::{Frame, Value};
 
 /// The bytes of a function's name that a frame has. A backtrace copies it many times.
@@ -37,11 +37,11 @@ pub(crate) struct Target(pub u32);
 
 /// The outcomes of a comparison that make it succeed, one bit each: less, equal, greater, and unordered.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Test(u8);
+pub(crate) struct OrderTest(u8);
 
 /// What a call has beyond plain arguments.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Form(pub u8);
+pub(crate) struct CallFlags(pub u8);
 
 impl Reg {
     /// No register: a bound that a slice leaves out.
@@ -80,7 +80,7 @@ impl IndexMut<&Reg> for Registers {
     }
 }
 
-impl Test {
+impl OrderTest {
     const ORDERS: [(BinaryOperator, u8); 4] = [
         (BinaryOperator::Less, 0b001),
         (BinaryOperator::LessOrEqual, 0b011),
@@ -109,7 +109,7 @@ impl Test {
     }
 }
 
-impl Form {
+impl CallFlags {
     /// A receiver follows the callee, as [`Op::Method`] leaves them.
     pub const METHOD: u8 = 1;
     /// After the named arguments comes `*args`.
@@ -122,8 +122,8 @@ impl Form {
     pub const ERRDEFER: u8 = 16;
 
     #[inline(always)]
-    pub fn has(self, flags: u8) -> bool {
-        self.0 & flags != 0
+    pub fn has(self, mask: u8) -> bool {
+        self.0 & mask != 0
     }
 }
 
@@ -158,11 +158,11 @@ plain_operands! {
     u32: |count| count.to_string();
     bool: |wanted| wanted.to_string();
     UnaryOperator: |operator| operator.to_string();
-    Test: |test| format!("{}{}", if test.wanted() { "" } else { "!" }, test.operator());
-    Hint: |_| String::new();
-    Form: |form| {
+    OrderTest: |test| format!("{}{}", if test.wanted() { "" } else { "!" }, test.operator());
+    InlineCache: |_| String::new();
+    CallFlags: |flags| {
         let names = ["method", "*", "**", "defer", "errdefer"].into_iter().enumerate();
-        names.filter(|(bit, _)| form.has(1 << bit)).map(|(_, name)| name).collect::<Vec<_>>().join(" ")
+        names.filter(|(bit, _)| flags.has(1 << bit)).map(|(_, name)| name).collect::<Vec<_>>().join(" ")
     };
 }
 
@@ -294,8 +294,8 @@ instructions! {
     Interpolate(to: Reg, template: Value, first: Reg, count: u16),
 
     /// `to = ` whether `left` and `right` pass the test.
-    Order(to: Reg, left: Reg, test: Test, right: Reg),
-    OrderK(to: Reg, left: Reg, test: Test, right: Value),
+    Order(to: Reg, left: Reg, test: OrderTest, right: Reg),
+    OrderK(to: Reg, left: Reg, test: OrderTest, right: Value),
     /// `to = (left == right) == wanted`
     Equal(to: Reg, left: Reg, right: Reg, wanted: bool),
     EqualK(to: Reg, left: Reg, right: Value, wanted: bool),
@@ -307,8 +307,8 @@ instructions! {
     Jump(target: Target),
     /// Jumps if the truth of `condition` is as wanted. Those below jump where the instructions above give true.
     JumpIf(condition: Reg, wanted: bool, target: Target),
-    JumpOrder(left: Reg, test: Test, right: Reg, target: Target),
-    JumpOrderK(left: Reg, test: Test, right: Value, target: Target),
+    JumpOrder(left: Reg, test: OrderTest, right: Reg, target: Target),
+    JumpOrderK(left: Reg, test: OrderTest, right: Value, target: Target),
     JumpEqual(left: Reg, right: Reg, wanted: bool, target: Target),
     JumpEqualK(left: Reg, right: Value, wanted: bool, target: Target),
     JumpIn(item: Reg, container: Reg, wanted: bool, target: Target),
@@ -337,7 +337,7 @@ instructions! {
     /// `to = object[start:end:step]`
     Slice(to: Reg, object: Reg, start: Reg, end: Reg, step: Reg),
     /// `to = object.name`
-    Attribute(to: Reg, object: Reg, name: Value, hint: Hint),
+    Attribute(to: Reg, object: Reg, name: Value, cache: InlineCache),
     /// `object.name = from`
     SetAttribute(object: Reg, name: Value, from: Reg),
     /// `to = len(object)`
@@ -375,11 +375,11 @@ instructions! {
     /// The same with one argument, which is not taken.
     CallBuiltinOn(to: Reg, builtin: Value, argument: Reg),
     /// Puts a method at `base` and its receiver after it, or else a field and nothing.
-    Method(base: Reg, object: Reg, name: Value, hint: Hint),
+    Method(base: Reg, object: Reg, name: Value, cache: InlineCache),
     /// Calls what `Method` left, taking it and the positional arguments after it.
     CallMethod(to: Reg, base: Reg, count: u16),
     /// Any other call. It takes the callee at `base` and `count` registers after it; `names` is a tuple.
-    CallWith(to: Reg, base: Reg, count: u16, names: Value, form: Form),
+    CallWith(to: Reg, base: Reg, count: u16, names: Value, flags: CallFlags),
     /// Does nothing, but the error of a call just before it is passed on.
     Try(),
     /// Jumps, but the error of a call just before it goes to `error`, and to the instruction after this.
@@ -442,34 +442,37 @@ pub(crate) struct Info {
     pub name: Box<str>,
     pub source: Arc<Source>,
     /// One for each instruction.
-    pub places: Buffer<Place>,
+    pub places: Buffer<InstructionSpan>,
     /// The instructions of each `for`, and the register of its state.
     pub loops: Box<[(Range<u32>, Reg)]>,
 }
 
-/// The text that an instruction comes from. Its operator is the first token from `pivot` on.
+/// The text that an instruction comes from. Its operator is the first token from `operator_from` on.
 #[derive(Clone, Copy)]
-pub(crate) struct Place {
+pub(crate) struct InstructionSpan {
     pub start: u32,
-    pub pivot: u32,
+    pub operator_from: u32,
     pub end: u32,
 }
 
-impl From<Span> for Place {
+impl From<Span> for InstructionSpan {
     fn from(span: Span) -> Self {
-        Self { start: span.start, pivot: span.start, end: span.end }
+        Self { start: span.start, operator_from: span.start, end: span.end }
     }
 }
 
 impl Info {
     /// The whole expression if its operator is on its first line, and otherwise the part from the operator on.
     fn span(&self, instruction: usize) -> Span {
-        let (Place { start, pivot, end }, text) = (self.places[instruction], self.source.text());
-        let mut rest = text[pivot as usize..end as usize].trim_start_matches([' ', '\t', '\r', '\n', '\\']);
+        let InstructionSpan { start, operator_from, end } = self.places[instruction];
+        let text = self.source.text();
+        let mut rest = text[operator_from as usize..end as usize].trim_start_matches([' ', '\t', '\r', '\n', '\\']);
         while let Some((_, next_line)) = rest.strip_prefix('#').and_then(|comment| comment.split_once('\n')) {
             rest = next_line.trim_start();
         }
-        let (start, operator, end) = (start as usize, end as usize - rest.len(), end as usize);
+        let start = start as usize;
+        let operator = end as usize - rest.len();
+        let end = end as usize;
         let is_on_first_line = self.source.position(start).line == self.source.position(operator).line;
         Span::new(FileId::ENTRY, if is_on_first_line { start } else { operator }..end)
     }
@@ -485,13 +488,20 @@ impl Handle<Code> {
     pub fn disassemble(&self, out: &mut impl Write) -> fmt::Result {
         let mut pending = vec![self.clone()];
         while let Some(code) = pending.pop() {
-            let (Info { name, source, .. }, layout, mut inner) = (&code.info, code.layout, Vec::new());
+            let Info { name, source, .. } = &code.info;
+            let layout = code.layout;
+            let mut inner = Vec::new();
             writeln!(out, "{name} in {}: {} registers, from {}", source.name(), layout.registers, layout.entry)?;
             for (index, op) in code.tail().iter().enumerate() {
                 let mut operands = Vec::new();
                 op.operands(|operand| {
-                    operands.extend(Some(operand.show()).filter(|text| !text.is_empty()));
-                    inner.extend(operand.constant().and_then(Value::cast).cloned());
+                    let text = operand.show();
+                    if !text.is_empty() {
+                        operands.push(text);
+                    }
+                    if let Some(function) = operand.constant().and_then(Value::cast::<Code>) {
+                        inner.push(function.clone());
+                    }
                 });
                 let line = source.position(code.info.span(index).start as usize).line;
                 writeln!(

@@ -5,7 +5,7 @@ use staunch_core::parsing::{Descent, Parse};
 
 use super::ast::{Argument, BinaryOperator, Body, Clause, Expr, ExprId, Function, Node, Parameter, UnaryOperator};
 use super::literals;
-use super::parser::{Parser, Place};
+use super::parser::{ExprContext, Parser};
 use super::token::Kind;
 use crate::DiagnosticKind;
 
@@ -83,7 +83,8 @@ impl Parser<'_> {
     }
 
     fn bare_tuple(&mut self, item: fn(&mut Self) -> Parse<ExprId>) -> Parse<ExprId> {
-        let (start, first) = (self.token().span, item(self)?);
+        let start = self.token().span;
+        let first = item(self)?;
         if self.peek() != Kind::Comma {
             return Ok(first);
         }
@@ -108,10 +109,10 @@ impl Parser<'_> {
             }
             let then = parser.operators(None)?;
             let keyword = parser.token().span;
-            if parser.place == Place::Clause || !parser.eat(Kind::If) {
+            if parser.context == ExprContext::Clause || !parser.eat(Kind::If) {
                 return Ok(then);
             }
-            let condition = parser.at(Place::Other, |parser| parser.operators(None))?;
+            let condition = parser.at(ExprContext::Other, |parser| parser.operators(None))?;
             if !parser.eat(Kind::Else) {
                 return Err(DiagnosticKind::Syntax.at(keyword, "conditional expression without else clause").into());
             }
@@ -121,9 +122,12 @@ impl Parser<'_> {
     }
 
     fn lambda(&mut self, start: Span) -> Parse<ExprId> {
-        let parameters = self.at(Place::Other, |parser| parser.parameters(Kind::Colon))?;
+        let parameters = self.at(ExprContext::Other, |parser| parser.parameters(Kind::Colon))?;
         self.expect(Kind::Colon)?;
-        let body = self.at(if self.place == Place::Clause { Place::Clause } else { Place::Other }, Self::test)?;
+        let body = self.at(
+            if self.context == ExprContext::Clause { ExprContext::Clause } else { ExprContext::Other },
+            Self::test,
+        )?;
         let function =
             self.tree.functions.push(Function { parameters, returns_errors: false, body: Body::Lambda(body) });
         Ok(self.add(start, Expr::Lambda(function)))
@@ -205,14 +209,16 @@ impl Parser<'_> {
 
     /// A primary expression, and its `catch` if it has one. The fallback reaches as far to the right as it can.
     fn caught(&mut self) -> Parse<ExprId> {
-        let (start, call) = (self.token().span, self.primary()?);
+        let start = self.token().span;
+        let call = self.primary()?;
         if !self.eat(Kind::Catch) {
             return Ok(call);
         }
-        let expr = match (self.place, self.peek(), self.peek_second()) {
-            (Place::Statement, Kind::Identifier, Kind::Colon) => {
-                let (error, body) = (self.name()?, self.nested(Self::suite)?);
-                self.owes_newline = true;
+        let expr = match (self.context, self.peek(), self.peek_second()) {
+            (ExprContext::Statement, Kind::Identifier, Kind::Colon) => {
+                let error = self.name()?;
+                let body = self.nested(Self::suite)?;
+                self.has_pending_newline = true;
                 Expr::CatchBlock { call, error, body }
             }
             _ => Expr::Catch(call, self.test()?),
@@ -317,7 +323,7 @@ impl Parser<'_> {
     fn comprehension(&mut self, key: Option<ExprId>, value: ExprId, close: Kind) -> Parse<Expr> {
         let mut clauses = Vec::new();
         while self.peek() != close {
-            clauses.push(self.at(Place::Clause, |parser| {
+            clauses.push(self.at(ExprContext::Clause, |parser| {
                 if parser.eat(Kind::For) {
                     Ok(Clause::For {
                         target: parser.loop_variables()?,

@@ -40,9 +40,11 @@ pub(super) fn string(text: &str) -> Result<Box<str>, Malformed> {
 /// The content of a literal that the scanner has found to be closed.
 pub(super) fn unquote(text: &str, is_bytes: bool) -> Result<Vec<u8>, Malformed> {
     let prefix = text.find(['"', '\'']).unwrap_or(0);
-    let (is_raw, bytes) = (text[..prefix].contains('r'), text.as_bytes());
+    let is_raw = text[..prefix].contains('r');
+    let bytes = text.as_bytes();
     let quotes = opening_quotes(&bytes[prefix..]).len();
-    let (mut at, text) = (prefix + quotes, &text[..text.len() - quotes]);
+    let mut at = prefix + quotes;
+    let text = &text[..text.len() - quotes];
     let mut content = Vec::with_capacity(text.len() - at);
     while let Some(&byte) = text.as_bytes().get(at) {
         at += match byte {
@@ -79,7 +81,8 @@ fn escape(text: &str, is_bytes: bool, content: &mut Vec<u8>) -> Result<usize, (u
     };
     let length = start + count_digits(start, digits, radix);
     let value = u32::from_str_radix(&text[start..length], radix).ok().filter(|_| length == start + digits);
-    let (value, written) = (value.ok_or_else(|| invalid(text, length))?, &text[..length]);
+    let value = value.ok_or_else(|| invalid(text, length))?;
+    let written = &text[..length];
     if digits > 3 {
         let character =
             char::from_u32(value).ok_or_else(|| (length, format!("invalid Unicode code point U+{value:04X}")))?;

@@ -30,9 +30,10 @@ use token::{Fault, Kind, Token};
 /// assert!(!["f(1)\n", "'a\n", "1 +\n", "def f():\n  pass\n\n"].into_iter().any(is_unfinished));
 /// ```
 pub fn is_unfinished(text: &str) -> bool {
-    let (tokens, _) = scanner::scan(FileId::ENTRY, text);
+    let tokens = scanner::scan(FileId::ENTRY, text).tokens;
     let mut rest = tokens.iter().rev().filter(|token| !matches!(token.kind, Kind::End | Kind::Outdent));
-    let (Some(end), last) = (rest.next(), rest.next()) else { return false };
+    let Some(end) = rest.next() else { return false };
+    let last = rest.next();
     let is_in_string =
         |token: &Token| token.kind == Kind::Invalid(Fault::UnclosedString) && token.span.end as usize == text.len();
     let has_block = matches!(tokens[0].kind, Kind::Def | Kind::If | Kind::For | Kind::While)
@@ -45,7 +46,7 @@ pub fn is_unfinished(text: &str) -> bool {
 
 /// The tokens and comments of `text`, for an editor.
 pub(crate) fn classified(text: &str) -> Vec<editor::Token> {
-    let (tokens, comments) =
+    let scanner::Scanned { tokens, comments } =
         if oversized(text).is_none() { scanner::scan(FileId::ENTRY, text) } else { Default::default() };
     let class = |token: &Token| match token.kind {
         Kind::Identifier => Class::Name,

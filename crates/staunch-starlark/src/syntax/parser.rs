@@ -9,11 +9,11 @@ use super::literals::Malformed;
 use super::scanner::Scanned;
 use super::token::{Fault, Kind, Token};
 use crate::limits::{MAX_DEPTH, MAX_NESTING};
-use crate::{DiagnosticKind, habits};
+use crate::{DiagnosticKind, foreign_syntax_hints};
 
 /// What the place of an expression allows.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(super) enum ExprContext {
     /// A simple statement, outside any brackets. Only here does `catch name:` open a block.
     Statement,
     /// A clause of a comprehension, where an `if` starts the next clause.
@@ -29,8 +29,8 @@ pub(super) struct Parser<'a> {
     /// The last token taken that is some text, and not just layout.
     previous: Span,
     /// A catch block has taken the end of the line, which its statement has yet to see.
-    pub owes_newline: bool,
-    pub place: Place,
+    pub has_pending_newline: bool,
+    pub context: ExprContext,
     pub depth: Depth,
     symbols: HashMap<Box<str>, Symbol>,
     pub tree: Tree,
@@ -38,14 +38,15 @@ pub(super) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(source: &'a str, (tokens, comments): Scanned) -> Self {
+    pub fn new(source: &'a str, scanned: Scanned) -> Self {
+        let Scanned { tokens, comments } = scanned;
         Self {
             source,
             previous: tokens[0].span,
             tokens,
             next: 0,
-            owes_newline: false,
-            place: Place::Other,
+            has_pending_newline: false,
+            context: ExprContext::Other,
             depth: Depth::default(),
             symbols: HashMap::default(),
             tree: Tree { comments, ..Tree::default() },
@@ -54,7 +55,11 @@ impl<'a> Parser<'a> {
     }
 
     pub fn token(&self) -> Token {
-        if self.owes_newline { Token { kind: Kind::Newline, span: self.previous } } else { self.tokens[self.next] }
+        if self.has_pending_newline {
+            Token { kind: Kind::Newline, span: self.previous }
+        } else {
+            self.tokens[self.next]
+        }
     }
 
     pub fn peek(&self) -> Kind {
@@ -67,7 +72,7 @@ impl<'a> Parser<'a> {
 
     pub fn take(&mut self) -> Token {
         let token = self.token();
-        if !std::mem::take(&mut self.owes_newline) && token.kind != Kind::End {
+        if !std::mem::take(&mut self.has_pending_newline) && token.kind != Kind::End {
             self.next += 1;
         }
         if !matches!(token.kind, Kind::Newline | Kind::Indent | Kind::Outdent) {
@@ -129,17 +134,17 @@ impl<'a> Parser<'a> {
         self.tree.exprs.push(self.node(start, expr))
     }
 
-    pub fn at<T>(&mut self, place: Place, inner: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.place, place);
+    pub fn at<T>(&mut self, context: ExprContext, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
         let parsed = inner(self);
-        self.place = outer;
+        self.context = outer;
         parsed
     }
 
     pub fn enclosed<T>(&mut self, open: Kind, close: Kind, inner: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         self.expect(open)?;
         let opened = self.previous;
-        let parsed = self.at(Place::Other, inner)?;
+        let parsed = self.at(ExprContext::Other, inner)?;
         self.expect(close).map_err(|error| error.with_label(opened, "opened here"))?;
         Ok(parsed)
     }
@@ -166,8 +171,9 @@ impl<'a> Parser<'a> {
     /// The error for the next token, which is not what the grammar wants.
     pub fn unexpected(&self, want: impl std::fmt::Display) -> Box<Diagnostic> {
         let mut error = self.unexpected_because(|got| format!("got {got}, want {want}"));
-        let habit = habits::for_syntax(self.text(self.previous), self.text(self.token().span), &want.to_string());
-        error.help = error.help.or(habit.map(String::from));
+        let advice =
+            foreign_syntax_hints::for_syntax(self.text(self.previous), self.text(self.token().span), &want.to_string());
+        error.help = error.help.or(advice.map(String::from));
         error
     }
 
@@ -178,7 +184,7 @@ impl<'a> Parser<'a> {
             Kind::Invalid(fault) => self.invalid_token(fault, span),
             Kind::Reserved => {
                 let error = DiagnosticKind::Syntax.at(span, message(text));
-                Diagnostic { help: habits::for_reserved_word(text).map(String::from), ..error }
+                Diagnostic { help: foreign_syntax_hints::for_reserved_word(text).map(String::from), ..error }
                     .with_note(format!("`{text}` is reserved, and not part of Starlark"))
             }
             _ => DiagnosticKind::Syntax.at(span, message(&kind.to_string())),
@@ -186,7 +192,8 @@ impl<'a> Parser<'a> {
     }
 
     fn invalid_token(&self, fault: Fault, span: Span) -> Diagnostic {
-        let (text, error) = (self.text(span), |message: &str| DiagnosticKind::Lexical.at(span, message));
+        let text = self.text(span);
+        let error = |message: &str| DiagnosticKind::Lexical.at(span, message);
         match fault {
             Fault::UnopenedBracket => error(&format!("unexpected '{text}'")),
             Fault::Unindent => error("unindent does not match any outer indentation level"),

@@ -12,10 +12,15 @@ use super::token::{Fault, Kind, Token};
 const TAB_WIDTH: usize = 8;
 
 /// The tokens from one question whether there may be more to the next.
-const STRETCH: usize = 1 << 16;
+const TOKENS_BETWEEN_CHECKS: usize = 1 << 16;
 
-/// The tokens, which end in `End`, and the comments.
-pub(super) type Scanned = (Vec<Token>, Vec<Span>);
+/// What the scanner finds in a file.
+#[derive(Default)]
+pub(super) struct Scanned {
+    /// The last is always `End`.
+    pub tokens: Vec<Token>,
+    pub comments: Vec<Span>,
+}
 
 pub(super) fn scan(file: FileId, source: &str) -> Scanned {
     let Ok(scanned) = scan_within(file, source, |_| Ok::<_, Infallible>(()));
@@ -35,7 +40,7 @@ pub(super) fn scan_within<E>(
     while scanner.offset < source.len() {
         scanner.start_line();
         while scanner.token() {
-            if scanner.count() > admitted + STRETCH {
+            if scanner.count() > admitted + TOKENS_BETWEEN_CHECKS {
                 admitted = scanner.count();
                 admit(admitted)?;
             }
@@ -46,7 +51,7 @@ pub(super) fn scan_within<E>(
         scanner.indent(0);
     }
     scanner.push(Kind::End, 0);
-    admit(scanner.count()).and(Ok((scanner.tokens, scanner.comments)))
+    admit(scanner.count()).and(Ok(Scanned { tokens: scanner.tokens, comments: scanner.comments }))
 }
 
 struct Scanner<'a> {
@@ -153,7 +158,8 @@ impl<'a> Scanner<'a> {
 
     /// Takes the next token, blank or comment. False at the end of the line.
     fn token(&mut self) -> bool {
-        let (text, bytes) = (self.rest(), self.rest().as_bytes());
+        let text = self.rest();
+        let bytes = self.rest().as_bytes();
         match *bytes {
             [] => return false,
             [b' ' | b'\t', ..] => self.offset += 1,

@@ -3,7 +3,7 @@
 use staunch_core::parsing::{Depth, Descent, Parse};
 
 use super::ast::{BinaryOperator, Body, Expr, ExprId, Function, Import, Name, Node, Stmt, StmtId, Suite};
-use super::parser::{Parser, Place};
+use super::parser::{ExprContext, Parser};
 use super::token::Kind;
 use super::{ParsedFile, Tokens, literals};
 use crate::DiagnosticKind;
@@ -38,7 +38,8 @@ impl Parser<'_> {
 
     /// Adds the statements of one line, with any blocks that belong to it; or reports it and skips it.
     fn recovering_line(&mut self, statements: &mut Vec<StmtId>) {
-        let (first, before) = (self.next, statements.len());
+        let first = self.next;
+        let before = statements.len();
         let Err(error) = self.nested(|parser| parser.line(statements)) else { return };
         self.errors.push(*error);
         statements.truncate(before);
@@ -82,7 +83,7 @@ impl Parser<'_> {
             _ => return self.simple_statements(statements),
         };
         self.take();
-        let statement = self.at(Place::Other, rest)?;
+        let statement = self.at(ExprContext::Other, rest)?;
         statements.push(self.tree.stmts.push(self.node(start, statement)));
         Ok(())
     }
@@ -131,7 +132,7 @@ impl Parser<'_> {
     fn simple_statements(&mut self, statements: &mut Vec<StmtId>) -> Parse<()> {
         loop {
             let start = self.token().span;
-            let statement = self.at(Place::Statement, Self::simple_statement)?;
+            let statement = self.at(ExprContext::Statement, Self::simple_statement)?;
             statements.push(self.tree.stmts.push(self.node(start, statement)));
             if !self.eat(Kind::Semicolon) || self.peek() == Kind::Newline {
                 return self.expect(Kind::Newline);
@@ -156,7 +157,8 @@ impl Parser<'_> {
     }
 
     fn assignment_or_expression(&mut self) -> Parse<Stmt> {
-        let (target, operator) = (self.expression()?, augmented_operator(self.peek()));
+        let target = self.expression()?;
+        let operator = augmented_operator(self.peek());
         if operator.is_none() && self.peek() != Kind::Equals {
             return Ok(Stmt::Expr(target));
         }

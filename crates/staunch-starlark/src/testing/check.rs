@@ -30,7 +30,8 @@ pub fn check(file: &Source, options: FileOptions, predeclared: &Predeclared) -> 
 /// The same, if it is a test file.
 pub(crate) fn check_test(file: &Source, options: FileOptions, predeclared: &Predeclared) -> Option<Vec<Diagnostic>> {
     let check = |range: Range<usize>| {
-        let (start, chunk) = (range.start, markup::chunk_source(file, range));
+        let start = range.start;
+        let chunk = markup::chunk_source(file, range);
         check_chunk(&chunk, options, predeclared).into_iter().map(move |found| markup::shifted(found, start))
     };
     Some(Reports::from_iter(chunks_of_a_test(file.text())?.into_iter().flat_map(check)).into_vec())
@@ -47,8 +48,13 @@ fn chunks_of_a_test(text: &str) -> Option<Vec<Range<usize>>> {
 }
 
 fn check_chunk(chunk: &Source, given: FileOptions, predeclared: &Predeclared) -> Vec<Diagnostic> {
-    let (parsed, mut expected) = (ParsedFile::parse(FileId::ENTRY, chunk), Expectations::of(chunk));
-    if parsed.syntax_errors().first().is_some_and(|first| expected.meet(chunk, first.span(), &first.message).is_ok()) {
+    let parsed = ParsedFile::parse(FileId::ENTRY, chunk);
+    let mut expected = Expectations::of(chunk);
+    if parsed
+        .syntax_errors()
+        .first()
+        .is_some_and(|first| expected.match_failure(chunk, first.span(), &first.message).is_ok())
+    {
         return Vec::new();
     }
     let own = markup::options(&parsed, chunk);
@@ -62,7 +68,7 @@ fn check_chunk(chunk: &Source, given: FileOptions, predeclared: &Predeclared) ->
     };
     let found = diagnose(parsed, chunk, options, predeclared);
     if found.has_errors() {
-        return expected.sift(chunk, &found);
+        return expected.unexpected_among(chunk, &found);
     }
     found.iter().filter(|warning| !warning.span().is_some_and(|span| expected.covers(chunk, span))).cloned().collect()
 }

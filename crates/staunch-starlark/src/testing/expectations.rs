@@ -40,7 +40,7 @@ impl Expectations {
     }
 
     /// Notes that `chunk` has failed at `span` with `message`.
-    pub fn meet(&mut self, chunk: &Source, span: Option<Span>, message: &str) -> Result<(), Unexpected> {
+    pub fn match_failure(&mut self, chunk: &Source, span: Option<Span>, message: &str) -> Result<(), Unexpected> {
         let expectation = span.and_then(|span| self.0.get_mut(&chunk.position(span.start as usize).line));
         let Expectation { pattern, span, is_reached } = expectation.ok_or(Unexpected::NoExpectation)?;
         *is_reached = true;
@@ -52,10 +52,10 @@ impl Expectations {
     }
 
     /// What there is to report of the `mistakes` of `chunk`.
-    pub fn sift(&mut self, chunk: &Source, mistakes: &[Diagnostic]) -> Vec<Diagnostic> {
+    pub fn unexpected_among(&mut self, chunk: &Source, mistakes: &[Diagnostic]) -> Vec<Diagnostic> {
         let mut reported = Vec::new();
         for mistake in mistakes.iter().cloned() {
-            match self.meet(chunk, mistake.span(), &mistake.message) {
+            match self.match_failure(chunk, mistake.span(), &mistake.message) {
                 Ok(()) => {}
                 Err(Unexpected::NoExpectation) => reported.push(mistake),
                 Err(Unexpected::OtherMessage(note)) => reported.push(mistake.with_note(note)),

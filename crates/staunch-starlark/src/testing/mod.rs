@@ -61,7 +61,8 @@ pub fn modules() -> [(&'static str, Module); 4] {
 
 /// Runs each chunk of `file` on what `set_up` gives for its options.
 pub fn run(file: &Source, mut set_up: impl FnMut(FileOptions) -> (Thread, Environment)) -> Report {
-    let (mut report, mut size) = (Report::default(), 0);
+    let mut report = Report::default();
+    let mut size = 0;
     let mut warnings = Reports::default();
     for range in markup::chunks(file.text()) {
         let start = range.start;
@@ -103,7 +104,7 @@ impl Chunk<'_> {
         let parsed = ParsedFile::parse(FileId::ENTRY, &source);
         // Test files are written for parsers that stop at the first error.
         if let [first, ..] = parsed.syntax_errors() {
-            self.judge_mistakes(std::slice::from_ref(first));
+            self.report_mistakes(std::slice::from_ref(first));
             return Vec::new();
         }
         let (mut thread, environment) = set_up(markup::options(&parsed, &source));
@@ -115,7 +116,7 @@ impl Chunk<'_> {
         let module = Module::default();
         let ran = thread.compile(source, &environment, &module).and_then(|program| thread.execute(program));
         let has_stopped_early = ran.is_err();
-        if !self.judge(&mut thread, ran.err()) {
+        if !self.report_outcome(&mut thread, ran.err()) {
             return Vec::new();
         }
         for test in &tests {
@@ -151,23 +152,24 @@ impl Chunk<'_> {
         // An error that it returns has no place but the function itself.
         let definition = |_| Frame { function: test.name.clone(), source: Arc::clone(&self.source), span: test.span };
         let failure = outcome.err().map(|failure| failure.traced(1, definition));
-        self.judge(thread, failure);
+        self.report_outcome(thread, failure);
     }
 
-    fn judge_mistakes(&mut self, mistakes: &[Diagnostic]) {
-        self.expected.sift(&self.source, mistakes).into_iter().for_each(|mistake| self.mistake(mistake));
+    fn report_mistakes(&mut self, mistakes: &[Diagnostic]) {
+        self.expected.unexpected_among(&self.source, mistakes).into_iter().for_each(|mistake| self.mistake(mistake));
     }
 
     /// Reports what a run has left, and says whether its failure, if any, was expected.
-    fn judge(&mut self, thread: &mut Thread, failure: Option<Failure>) -> bool {
+    fn report_outcome(&mut self, thread: &mut Thread, failure: Option<Failure>) -> bool {
         take_failed_assertions(thread).into_iter().for_each(|assertion| self.fail(assertion));
         let Some(mut failure) = failure else { return true };
         if let (Some((_, mistakes)), []) = (failure.mistakes(), failure.backtrace()) {
-            self.judge_mistakes(mistakes);
+            self.report_mistakes(mistakes);
             return false;
         }
         let innermost = failure.backtrace().iter().rfind(|frame| Arc::ptr_eq(&frame.source, &self.source));
-        match self.expected.meet(&self.source, innermost.map(|frame| frame.span), &pattern::messages(&failure)) {
+        match self.expected.match_failure(&self.source, innermost.map(|frame| frame.span), &pattern::messages(&failure))
+        {
             Ok(()) => return true,
             Err(Unexpected::NoExpectation) => {}
             Err(Unexpected::OtherMessage(note)) => failure = failure.with_note(note),

@@ -53,7 +53,8 @@ fn with_plain_braces(pattern: &str) -> String {
         let bounds = rest.split_once('}').map(|(count, _)| count.split_once(',').unwrap_or((count, "")));
         bounds.is_some_and(|(least, most)| !least.is_empty() && is_number(least) && is_number(most))
     };
-    let (mut escaped, mut characters) = (String::new(), pattern.chars());
+    let mut escaped = String::new();
+    let mut characters = pattern.chars();
     while let Some(character) = characters.next() {
         match (character, characters.as_str().as_bytes()) {
             ('\\', [b'p' | b'P' | b'x', b'{', ..]) => {

@@ -155,7 +155,8 @@ impl Decoder<'_> {
             return Value::text(&rest[..plain]);
         }
         let length = string_length(&self.text[self.offset..]).ok_or_else(|| self.wrong("unclosed string literal"))?;
-        let (end, mut content) = (self.offset + length - 1, Buffer::with_capacity(length)?);
+        let end = self.offset + length - 1;
+        let mut content = Buffer::with_capacity(length)?;
         self.offset += 1;
         while self.offset < end {
             let plain = &self.text[self.offset..end];

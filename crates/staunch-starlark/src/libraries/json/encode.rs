@@ -1,5 +1,5 @@
 use crate::runtime::buffer::Buffer;
-use crate::runtime::value::{Ancestors, Flavour, View, float, int, text};
+use crate::runtime::value::{Ancestors, RecordKind, View, float, int, text};
 use crate::{Result, Value, fail, meter};
 
 /// Compact JSON, with the keys of each object sorted.
@@ -45,7 +45,7 @@ impl Encoder {
                 dict.read().iter().try_for_each(|entry| self.members.push((entry.key.clone(), entry.value.clone())))?;
                 true
             }
-            View::Record(record) if record.flavour != Flavour::Tags => {
+            View::Record(record) if record.record_kind != RecordKind::Tags => {
                 self.members.extend(record.fields().map(|(name, value)| (name.clone(), value.clone())))?;
                 false
             }
@@ -80,7 +80,8 @@ impl Encoder {
     fn object(&mut self, first: usize, are_keys: bool) -> Result<()> {
         self.out.push(b'{')?;
         for index in first..self.members.len() {
-            let (name, value) = (self.members[index].0.take(), self.members[index].1.take());
+            let name = self.members[index].0.take();
+            let value = self.members[index].1.take();
             if index > first {
                 self.out.push(b',')?;
             }

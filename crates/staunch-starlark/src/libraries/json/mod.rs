@@ -28,8 +28,11 @@ pub(super) static FUNCTIONS: [Builtin; 4] = [
 fn indent(json: &[u8], arguments: &Arguments<'_>) -> Result<Value> {
     let (prefix, unit): (Option<StringBytes<'_>>, Option<StringBytes<'_>>) =
         arguments.split().1.named(["prefix", "indent"])?;
-    let (prefix, unit) = (prefix.map_or(&b""[..], |it| it.0), unit.map_or(&b"\t"[..], |it| it.0));
-    let (mut out, mut rest, mut previous) = (Buffer::with_capacity(json.len() * 2)?, json.trim_ascii(), 0);
+    let prefix = prefix.map_or(&b""[..], |it| it.0);
+    let unit = unit.map_or(&b"\t"[..], |it| it.0);
+    let mut out = Buffer::with_capacity(json.len() * 2)?;
+    let mut rest = json.trim_ascii();
+    let mut previous = 0;
     // What starts a line at the present depth.
     let mut margin = Buffer::from_slice(&[b"\n", prefix].concat())?;
     while let Some(&first) = rest.first() {
@@ -39,7 +42,8 @@ fn indent(json: &[u8], arguments: &Arguments<'_>) -> Result<Value> {
             b'[' | b']' | b'{' | b'}' | b',' | b':' => 1,
             _ => rest.iter().take_while(|byte| !b",]} \t\r\n".contains(byte)).count(),
         };
-        let (token, after) = (&rest[..length], rest[length..].trim_ascii_start());
+        let token = &rest[..length];
+        let after = rest[length..].trim_ascii_start();
         let pieces: [&[u8]; 2] = match first {
             b'[' | b'{' if !matches!(after, [b']' | b'}', ..]) => {
                 margin.extend_from_slice(unit)?;
@@ -54,7 +58,8 @@ fn indent(json: &[u8], arguments: &Arguments<'_>) -> Result<Value> {
             _ => [token, b""],
         };
         pieces.into_iter().try_for_each(|piece| out.extend_from_slice(piece))?;
-        (previous, rest) = (first, after);
+        previous = first;
+        rest = after;
     }
     Value::text(&out)
 }

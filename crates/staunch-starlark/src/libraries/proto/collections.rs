@@ -19,7 +19,8 @@ static METHODS: [Builtin; 2] = [
 ];
 
 fn extend(arguments: &Arguments<'_>, items: &Value) -> Result<Value> {
-    let (this, list) = (arguments.receiver(), arguments.receiver().attached().known::<List>());
+    let this = arguments.receiver();
+    let list = arguments.receiver().attached().known::<List>();
     let items = conform_all(&this.as_object::<Repeated>().expect("it is a method of these").kind, items)?;
     list.change("append to")?.extend_from_slice(&items).map(Value::from)
 }
@@ -155,12 +156,14 @@ impl Object for Map {
     }
 
     fn get(&self, this: &Value, key: &Value) -> Result<Option<Value>> {
-        let (entries, key) = (this.attached(), self.key(key)?);
+        let entries = this.attached();
+        let key = self.key(key)?;
         entries.contains(&key)?.then(|| entries.index(&key)).transpose()
     }
 
     fn set(&self, this: &Value, key: &Value, value: Value) -> Result<()> {
-        let (key, value) = (self.key(key)?, conform(&self.value, &value));
+        let key = self.key(key)?;
+        let value = conform(&self.value, &value);
         this.attached().set_index(&key, value.map_err(|failure| failure.within("converting map value"))?)
     }
 }

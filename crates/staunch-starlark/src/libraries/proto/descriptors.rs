@@ -56,8 +56,11 @@ macro_rules! fields_from {
                     }
                     kind => (kind, if field.is_list() { Shape::List } else { Shape::Single }),
                 };
-                let (number, full_name, has_presence) = (field.number(), field.full_name().into(), field.supports_presence());
-                let (owner, default) = ($owner(&field), field.default_value());
+                let number = field.number();
+                let full_name = field.full_name().into();
+                let has_presence = field.supports_presence();
+                let owner = $owner(&field);
+                let default = field.default_value();
                 Self { owner, number, full_name, is_extension: $is_extension, kind, shape, has_presence, default }
             }
         }

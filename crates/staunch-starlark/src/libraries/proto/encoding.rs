@@ -37,7 +37,8 @@ fn flatten(messages: &mut [DescriptorProto]) {
 
 impl Codec {
     pub fn new(pool: DescriptorPool) -> Result<Self> {
-        let (mut files, mut flat) = (Vec::from_iter(pool.file_descriptor_protos().cloned()), DescriptorPool::new());
+        let mut files = Vec::from_iter(pool.file_descriptor_protos().cloned());
+        let mut flat = DescriptorPool::new();
         files.iter_mut().for_each(|file| flatten(&mut file.message_type));
         flat.add_file_descriptor_protos(files).map_err(Failure::new)?;
         Ok(Self { pool, flat })
@@ -82,14 +83,20 @@ impl Codec {
 
 /// How deep the braces of `text` go. Its parser recurses without a limit.
 fn nesting(text: &str) -> usize {
-    let (mut bytes, mut closer, mut depth, mut deepest) = (text.bytes(), None, 0usize, 0);
+    let mut bytes = text.bytes();
+    let mut closer = None;
+    let mut depth = 0usize;
+    let mut deepest = 0;
     while let Some(byte) = bytes.next() {
         match (closer, byte) {
             (Some(b'"' | b'\''), b'\\') => _ = bytes.next(),
             (Some(_), _) => closer = closer.filter(|&closer| closer != byte),
             (None, b'"' | b'\'') => closer = Some(byte),
             (None, b'#') => closer = Some(b'\n'),
-            (None, b'{' | b'<') => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
+            (None, b'{' | b'<') => {
+                depth += 1;
+                deepest = deepest.max(depth);
+            }
             (None, b'}' | b'>') => depth = depth.saturating_sub(1),
             _ => {}
         }

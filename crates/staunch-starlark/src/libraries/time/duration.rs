@@ -36,7 +36,8 @@ impl Duration {
     /// A sign, and then numbers with units: `-1.5h30s`.
     pub(super) fn parse(text: &str) -> Result<Self> {
         let wrong = |problem: &str| Failure::new(format_args!("{problem} duration {}", Value::from(text).brief()));
-        let (mut rest, mut total) = (text.strip_prefix(['-', '+']).unwrap_or(text), 0i128);
+        let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
+        let mut total = 0i128;
         if rest == "0" || rest.is_empty() {
             return if rest.is_empty() { Err(wrong("invalid")) } else { Ok(Self(0)) };
         }
@@ -61,8 +62,9 @@ impl Duration {
 impl fmt::Display for Duration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let length = i128::from(self.0).abs();
-        let (hours, minutes, rest) =
-            (length / i128::from(HOUR), length / i128::from(MINUTE), length % i128::from(MINUTE));
+        let hours = length / i128::from(HOUR);
+        let minutes = length / i128::from(MINUTE);
+        let rest = length % i128::from(MINUTE);
         f.write_str(if self.0 < 0 { "-" } else { "" })?;
         if hours > 0 {
             write!(f, "{hours}h")?;

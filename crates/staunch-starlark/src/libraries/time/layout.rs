@@ -112,7 +112,8 @@ pub(super) fn offset(seconds: i32, style: &str) -> String {
 }
 
 pub(super) fn format(time: &Time, mut layout: &str) -> Result<Value> {
-    let (civil, mut out) = (time.civil, Printer::with_capacity(layout.len() + 16)?);
+    let civil = time.civil;
+    let mut out = Printer::with_capacity(layout.len() + 16)?;
     while let Some((part, piece)) = next_part(&mut layout) {
         meter::charge(4)?;
         let name = |name: &'static str| if piece.len() == 3 { &name[..3] } else { name };

@@ -24,7 +24,8 @@ pub(super) static FUNCTIONS: [Builtin; 6] = [
         arguments.positional().map(|(name,)| Zone::named(name).is_ok().into())
     }),
     Builtin::with_thread("now", |thread, arguments| {
-        let ((), Some(now)) = (arguments.positional()?, thread.now()) else { fail!("the host has given no clock") };
+        let () = arguments.positional()?;
+        let Some(now) = thread.now() else { fail!("the host has given no clock") };
         Time::try_from(now).map(Value::object)
     }),
     Builtin::new("parse_duration", |arguments| match one(arguments)? {

@@ -220,7 +220,8 @@ fn spelled_offset(abbreviation: &str) -> Option<i32> {
 /// The time that `text` gives. Without an offset of its own, it is in `zone`.
 pub(super) fn parse(text: &str, layout: &str, zone: Zone) -> Result<Time> {
     let quoted = |text: &str| Value::from(text).brief();
-    let (mut reader, mut rest) = (Reader { rest: text, ..Reader::default() }, layout);
+    let mut reader = Reader { rest: text, ..Reader::default() };
+    let mut rest = layout;
     let mut read = || {
         while let Some((part, piece)) = next_part(&mut rest) {
             meter::charge(4)?;

@@ -54,7 +54,8 @@ fn is_cased(character: char) -> bool {
 /// The characters of the receiver, for a method with no arguments, paid for.
 #[inline]
 fn characters<'a>(arguments: &Arguments<'a>) -> Result<impl Iterator<Item = char> + Clone + use<'a>> {
-    let ((), bytes) = (arguments.positional()?, this(arguments));
+    let () = arguments.positional()?;
+    let bytes = this(arguments);
     meter::charge(bytes.len() / 2).map(|()| text::characters(bytes))
 }
 
@@ -84,7 +85,8 @@ fn title_case() -> impl FnMut(char) -> char {
 
 #[inline]
 fn map(arguments: &Arguments<'_>, mut case: impl FnMut(char) -> char) -> Result<Value> {
-    let (characters, mut mapped) = (characters(arguments)?, Buffer::with_capacity(this(arguments).len())?);
+    let characters = characters(arguments)?;
+    let mut mapped = Buffer::with_capacity(this(arguments).len())?;
     for character in characters.map(&mut case) {
         match character {
             ..='\x7f' => mapped.push(character as u8),

@@ -37,7 +37,8 @@ fn get(arguments: &Arguments<'_>) -> Result<Value> {
 
 #[inline]
 fn listed(arguments: &Arguments<'_>, part: impl Fn(&Entry) -> Value) -> Result<Value> {
-    let ((), table) = (arguments.positional()?, this(arguments).read());
+    let () = arguments.positional()?;
+    let table = this(arguments).read();
     // What `part` makes is not afforded one by one.
     meter::afford(table.len() * 32)?;
     table.map(part).map(Value::from)
@@ -59,7 +60,8 @@ fn popitem(arguments: &Arguments<'_>) -> Result<Value> {
 }
 
 fn setdefault(arguments: &Arguments<'_>) -> Result<Value> {
-    let ((key, default), dict) = (arguments.positional::<(_, Option<Value>), 2>()?, this(arguments));
+    let (key, default) = arguments.positional::<(_, Option<Value>), 2>()?;
+    let dict = this(arguments);
     if let Some(value) = dict.read().get(key)? {
         return Ok(value.clone());
     }

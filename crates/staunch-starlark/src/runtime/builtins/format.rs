@@ -29,7 +29,8 @@ fn copy_until(out: &mut Printer, rest: &mut &[u8], is_special: impl Fn(u8) -> bo
 }
 
 fn fill(mut rest: &[u8], operands: &[Value], mapping: Option<&Value>) -> Result<Value> {
-    let (mut out, mut operands) = (Printer::with_capacity(rest.len() + ROOM)?, operands.iter());
+    let mut out = Printer::with_capacity(rest.len() + ROOM)?;
+    let mut operands = operands.iter();
     while copy_until(&mut out, &mut rest, |byte| byte == b'%')?.is_some() {
         let keyed;
         let operand = match rest {
@@ -41,7 +42,8 @@ fn fill(mut rest: &[u8], operands: &[Value], mapping: Option<&Value>) -> Result<
             [b'(', after @ ..] => {
                 let Some(end) = text::find(after, b")")? else { fail!("incomplete format key") };
                 let Some(mapping) = mapping else { fail!("format requires a mapping") };
-                (keyed, rest) = (mapping.index(&Value::text(&after[..end])?)?, &after[end + 1..]);
+                keyed = mapping.index(&Value::text(&after[..end])?)?;
+                rest = &after[end + 1..];
                 &keyed
             }
             [] => fail!("incomplete format"),
@@ -59,7 +61,8 @@ fn fill(mut rest: &[u8], operands: &[Value], mapping: Option<&Value>) -> Result<
 
 #[inline]
 fn convert(out: &mut Printer, conversion: char, operand: &Value) -> Result<()> {
-    let (start, got) = (out.out.len(), || operand.type_name());
+    let start = out.out.len();
+    let got = || operand.type_name();
     match (conversion.to_ascii_lowercase(), conversion, operand.view()) {
         (_, 's', _) => return out.str(operand),
         (_, 'r', _) => return out.repr(operand),
@@ -101,8 +104,8 @@ fn convert(out: &mut Printer, conversion: char, operand: &Value) -> Result<()> {
 
 pub(super) fn format(arguments: &Arguments<'_>) -> Result<Value> {
     let mut rest = this(arguments);
-    let (mut out, mut fields) =
-        (Printer::with_capacity(rest.len() + ROOM)?, Fields { arguments, next: 0, is_manual: false });
+    let mut out = Printer::with_capacity(rest.len() + ROOM)?;
+    let mut fields = Fields { arguments, next: 0, is_manual: false };
     while let Some(brace) = copy_until(&mut out, &mut rest, |byte| matches!(byte, b'{' | b'}'))? {
         if let Some(after) = rest.strip_prefix(&[brace]) {
             rest = after;
@@ -151,7 +154,11 @@ impl<'a> Fields<'a> {
             _ if self.next > 0 => fail!("cannot switch from automatic field numbering to manual field specification"),
             _ => text::lossy(name).parse().unwrap_or(usize::MAX),
         };
-        (self.next, self.is_manual) = (self.next + usize::from(name.is_empty()), !name.is_empty());
+        if name.is_empty() {
+            self.next += 1;
+        } else {
+            self.is_manual = true;
+        }
         self.arguments.rest().get(index).map_or_else(|| fail!("tuple index out of range"), Ok)
     }
 

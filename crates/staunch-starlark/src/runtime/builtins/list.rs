@@ -32,7 +32,8 @@ fn extend(arguments: &Arguments<'_>) -> Result<Value> {
 }
 
 fn position(arguments: &Arguments<'_>) -> Result<Value> {
-    let ((wanted, start, end), items) = (arguments.positional()?, this(arguments).read());
+    let (wanted, start, end) = arguments.positional()?;
+    let items = this(arguments).read();
     let span = index::span(start, end, items.len())?;
     match index::find(&items[span.clone()], wanted)? {
         Some(offset) => Ok((span.start + offset).into()),
@@ -49,13 +50,15 @@ fn insert(arguments: &Arguments<'_>) -> Result<Value> {
 }
 
 fn pop(arguments: &Arguments<'_>) -> Result<Value> {
-    let ((place,), list) = (arguments.positional::<(Option<&Value>,), 1>()?, this(arguments));
+    let (place,) = arguments.positional::<(Option<&Value>,), 1>()?;
+    let list = this(arguments);
     let position = index::position(list.value(), place.unwrap_or(&(-1).into()), list.items.len())?;
     list.shrink("pop from")?.remove(position)
 }
 
 fn remove(arguments: &Arguments<'_>) -> Result<Value> {
-    let (wanted, list) = (one(arguments)?, this(arguments));
+    let wanted = one(arguments)?;
+    let list = this(arguments);
     drop(list.shrink("remove from")?);
     let Some(position) = index::find(&list.read(), wanted)? else { fail!("element not found") };
     let _removed = list.shrink("remove from")?.remove(position)?;

@@ -87,7 +87,8 @@ fn are_disjoint(left: &Table, right: &Table) -> Result<bool> {
 }
 
 fn is_superset(arguments: &Arguments<'_>) -> Result<bool> {
-    let ((Iterable(other),), this) = (arguments.positional()?, this(arguments));
+    let (Iterable(other),) = arguments.positional()?;
+    let this = this(arguments);
     if let Some(other) = other.cast::<Set>() {
         return is_within(&other.read(), &this.read());
     }
@@ -148,7 +149,8 @@ fn add(arguments: &Arguments<'_>) -> Result<Value> {
 }
 
 fn clear(arguments: &Arguments<'_>) -> Result<Value> {
-    let ((), set) = (arguments.positional()?, this(arguments));
+    let () = arguments.positional()?;
+    let set = this(arguments);
     if set.read().len() > 0 {
         let _table = std::mem::take(&mut *set.shrink_table("clear")?);
     }

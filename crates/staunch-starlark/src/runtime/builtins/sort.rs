@@ -20,11 +20,11 @@ type Item = (u64, u32);
 /// Items whose keys agree before `place`.
 struct Run {
     items: Range<usize>,
-    place: Place,
+    at: KeyOffset,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct KeyOffset {
     /// The element of a key that is a sequence.
     element: usize,
     /// The byte of a string.
@@ -63,10 +63,10 @@ impl Sorter<'_> {
         let are_sequences = self.keys.first().is_some_and(|key| matches!(key.view(), View::Tuple(_) | View::List(_)))
             && self.keys.iter().all(|key| key.kind() == kind);
         let mut runs = Buffer::new();
-        runs.push(Run { items: 0..items.len(), place: Place::default() })?;
-        while let Some(Run { items: range, place }) = runs.pop() {
+        runs.push(Run { items: 0..items.len(), at: KeyOffset::default() })?;
+        while let Some(Run { items: range, at }) = runs.pop() {
             let run = &mut items[range.clone()];
-            let Some(class) = self.fill(run, place, are_sequences) else {
+            let Some(class) = self.fill(run, at, are_sequences) else {
                 self.merge_sort(run)?;
                 continue;
             };
@@ -79,11 +79,9 @@ impl Sorter<'_> {
                 let goes_on = class == Class::String && usize::from(self.oriented(ties[0].0) as u8) > BYTES_IN_A_WORD;
                 match (ties.len(), goes_on, are_sequences) {
                     (2.., true, _) => {
-                        runs.push(Run { items, place: Place { offset: place.offset + BYTES_IN_A_WORD, ..place } })?
+                        runs.push(Run { items, at: KeyOffset { offset: at.offset + BYTES_IN_A_WORD, ..at } })?
                     }
-                    (2.., _, true) => {
-                        runs.push(Run { items, place: Place { element: place.element + 1, offset: 0 } })?
-                    }
+                    (2.., _, true) => runs.push(Run { items, at: KeyOffset { element: at.element + 1, offset: 0 } })?,
                     _ => {}
                 }
             }
@@ -96,14 +94,14 @@ impl Sorter<'_> {
     }
 
     /// Gives each item the word of its key at `place`, if all have one there and of one class.
-    fn fill(&self, run: &mut [Item], place: Place, are_sequences: bool) -> Option<Class> {
+    fn fill(&self, run: &mut [Item], at: KeyOffset, are_sequences: bool) -> Option<Class> {
         let mut common = None;
         for (word, position) in run {
             let key = &self.keys[*position as usize];
             let (class, bits) = match (are_sequences, key.cast::<List>()) {
-                (false, _) => word_of(key, place.offset)?,
-                (true, Some(list)) => word_of(list.read().get(place.element)?, place.offset)?,
-                (true, None) => word_of(key.as_tuple()?.get(place.element)?, place.offset)?,
+                (false, _) => word_of(key, at.offset)?,
+                (true, Some(list)) => word_of(list.read().get(at.element)?, at.offset)?,
+                (true, None) => word_of(key.as_tuple()?.get(at.element)?, at.offset)?,
             };
             *word = (*common.get_or_insert(class) == class).then(|| self.oriented(bits))?;
         }
@@ -113,11 +111,13 @@ impl Sorter<'_> {
     fn merge_sort(&self, items: &mut [Item]) -> Result<()> {
         let goes_first = |later: Item, earlier: Item| {
             meter::charge(1)?;
-            let (later, earlier) = (&self.keys[later.1 as usize], &self.keys[earlier.1 as usize]);
+            let later = &self.keys[later.1 as usize];
+            let earlier = &self.keys[earlier.1 as usize];
             let order = if self.is_reversed { earlier.compare(later) } else { later.compare(earlier) };
             order.map(|order| order == Some(Ordering::Less))
         };
-        let (mut spare, mut width) = (Buffer::new(), 1);
+        let mut spare = Buffer::new();
+        let mut width = 1;
         while width < items.len() {
             for pair in items.chunks_mut(2 * width).filter(|pair| pair.len() > width) {
                 if !goes_first(pair[width], pair[width - 1])? {

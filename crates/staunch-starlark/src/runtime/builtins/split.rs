@@ -82,7 +82,9 @@ pub(super) fn partition<const FROM_END: bool>(arguments: &Arguments<'_>) -> Resu
 
 pub(super) fn split<const FROM_END: bool>(arguments: &Arguments<'_>) -> Result<Value> {
     let (separator, limit): (Option<NoneOr<_>>, _) = arguments.named(["sep", "maxsplit"])?;
-    let (mut rest, limit, mut pieces) = (this(arguments), at_most(limit), Buffer::new());
+    let mut rest = this(arguments);
+    let limit = at_most(limit);
+    let mut pieces = Buffer::new();
     let mut add = |piece| meter::charge(1).and_then(|()| pieces.push(Value::text(piece)?)).and(Ok(pieces.len()));
     let mut count = 0;
     match separator.and_then(|separator| separator.0) {
@@ -91,7 +93,8 @@ pub(super) fn split<const FROM_END: bool>(arguments: &Arguments<'_>) -> Result<V
             while count < limit
                 && let Some((piece, after)) = cut_at::<FROM_END>(rest, separator)?
             {
-                (count, rest) = (add(piece)?, after);
+                count = add(piece)?;
+                rest = after;
             }
             add(rest)?;
         }
@@ -99,7 +102,8 @@ pub(super) fn split<const FROM_END: bool>(arguments: &Arguments<'_>) -> Result<V
             while let (_, start @ [_, ..]) = cut_run::<FROM_END>(rest, char::is_whitespace)? {
                 let (piece, after) =
                     cut_run::<FROM_END>(start, |character| count == limit || !character.is_whitespace())?;
-                (count, rest) = (add(piece)?, after);
+                count = add(piece)?;
+                rest = after;
             }
         }
     }
@@ -111,7 +115,8 @@ pub(super) fn split<const FROM_END: bool>(arguments: &Arguments<'_>) -> Result<V
 
 pub(super) fn lines(arguments: &Arguments<'_>) -> Result<Value> {
     let (keeps_ends,): (Option<bool>,) = arguments.named(["keepends"])?;
-    let (mut rest, mut lines) = (this(arguments), Buffer::new());
+    let mut rest = this(arguments);
+    let mut lines = Buffer::new();
     while !rest.is_empty() {
         meter::charge(1)?;
         let end = text::find(rest, b"\n")?;

@@ -56,10 +56,11 @@ pub(super) fn part(arguments: &Arguments<'_>, part: &[u8]) -> Result<Value> {
     if part.len() == this(arguments).len() { Ok(arguments.receiver.clone()) } else { Value::text(part) }
 }
 
-/// The first argument, the stretch of the receiver that the others bound, and where that starts.
+/// The first argument, the substring of the receiver that the others bound, and where that starts.
 #[inline(always)]
 fn bounded<'a, T: FromValue<'a>>(arguments: &Arguments<'a>) -> Result<(T, &'a [u8], usize)> {
-    let ((first, start, end), whole) = (arguments.positional()?, this(arguments));
+    let (first, start, end) = arguments.positional()?;
+    let whole = this(arguments);
     let span = index::span(start, end, whole.len())?;
     Ok((first, &whole[span.clone()], span.start))
 }
@@ -91,8 +92,8 @@ fn count(arguments: &Arguments<'_>) -> Result<Value> {
 
 #[inline(always)]
 fn has_affix(arguments: &Arguments<'_>, has: fn(&[u8], &[u8]) -> bool) -> Result<Value> {
-    let (affixes, stretch, _): (&Value, _, _) = bounded(arguments)?;
-    let has = |affix: &[u8]| meter::charge_bytes(affix.len()).map(|()| has(stretch, affix));
+    let (affixes, substring, _): (&Value, _, _) = bounded(arguments)?;
+    let has = |affix: &[u8]| meter::charge_bytes(affix.len()).map(|()| has(substring, affix));
     if let Some(affix) = affixes.as_string_bytes() {
         return has(affix).map(Value::from);
     }
@@ -110,14 +111,17 @@ fn has_affix(arguments: &Arguments<'_>, has: fn(&[u8], &[u8]) -> bool) -> Result
 }
 
 fn remove_affix(arguments: &Arguments<'_>, strip: for<'a> fn(&'a [u8], &[u8]) -> Option<&'a [u8]>) -> Result<Value> {
-    let ((StringBytes(affix),), whole) = (arguments.positional()?, this(arguments));
+    let (StringBytes(affix),) = arguments.positional()?;
+    let whole = this(arguments);
     meter::charge_bytes(affix.len())?;
     part(arguments, strip(whole, affix).unwrap_or(whole))
 }
 
 fn join(arguments: &Arguments<'_>) -> Result<Value> {
-    let ((Iterable(items),), separator) = (arguments.positional()?, this(arguments));
-    let (items, mut length) = (items.items()?, 0usize);
+    let (Iterable(items),) = arguments.positional()?;
+    let separator = this(arguments);
+    let items = items.items()?;
+    let mut length = 0usize;
     for item in items.iter() {
         let Some(bytes) = item.as_string_bytes() else { fail!("in list, want string, got {}", item.type_name()) };
         length = length.saturating_add(bytes.len() + separator.len());
@@ -134,7 +138,9 @@ fn join(arguments: &Arguments<'_>) -> Result<Value> {
 
 fn replace(arguments: &Arguments<'_>) -> Result<Value> {
     let (StringBytes(old), StringBytes(new), limit) = arguments.positional()?;
-    let (mut rest, mut replaced, mut done) = (this(arguments), Buffer::new(), 0);
+    let mut rest = this(arguments);
+    let mut replaced = Buffer::new();
+    let mut done = 0;
     while done < split::at_most(limit) {
         // The empty string is found before each character, and at the end.
         let found = if old.is_empty() && done > 0 {
@@ -147,7 +153,8 @@ fn replace(arguments: &Arguments<'_>) -> Result<Value> {
         replaced.reserve(rest.len().min(offset + 64) + new.len())?;
         replaced.extend_from_slice(&rest[..offset])?;
         replaced.extend_from_slice(new)?;
-        (rest, done) = (&rest[offset + old.len()..], done + 1);
+        rest = &rest[offset + old.len()..];
+        done += 1;
     }
     if done == 0 { Ok(arguments.receiver.clone()) } else { Value::concatenated(&replaced, rest) }
 }
@@ -209,7 +216,9 @@ impl Object for Pieces {
     }
 
     fn iterate(&self, this: &Value) -> Option<Elements> {
-        let (pieces, whole, mut offset) = (*self, this.attached().clone(), 0);
+        let pieces = *self;
+        let whole = this.attached().clone();
+        let mut offset = 0;
         Some(Box::new(std::iter::from_fn(move || {
             let (piece, length) = pieces.at(&whole, offset)?;
             offset += length;

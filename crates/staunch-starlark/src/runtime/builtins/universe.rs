@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use super::{Body, dict, sort};
 use crate::ast::{BinaryOperator, UnaryOperator};
 use crate::runtime::buffer::Buffer;
-use crate::runtime::value::attribute::Hint;
-use crate::runtime::value::{Flavour, Range, Record, Table, View, compare, float, int, iterate, text};
+use crate::runtime::value::attribute::InlineCache;
+use crate::runtime::value::{Range, Record, RecordKind, Table, View, compare, float, int, iterate, text};
 use crate::{
     Arguments, Builtin, Callable, DiagnosticKind, Failure, Iterable, Printer, Result, StringBytes, Tag, Thread, Value,
     fail, meter,
@@ -175,7 +175,7 @@ fn error_tags(arguments: &Arguments<'_>) -> Result<Value> {
         let text: &str = name.to()?;
         meter::afford(text.len()).map(|()| (name.clone(), Tag::new(text).into()))
     };
-    Flavour::Tags.record(Value::NONE, Buffer::try_from_iter(arguments.only_positional()?.iter().map(tag))?.drain(0))
+    RecordKind::Tags.record(Value::NONE, Buffer::try_from_iter(arguments.only_positional()?.iter().map(tag))?.drain(0))
 }
 
 /// The positional arguments as `print` and `fail` join them.
@@ -270,7 +270,7 @@ fn parse_int(text: &[u8], base: u32) -> Result<Option<Value>> {
 fn getattr(arguments: &Arguments<'_>) -> Result<Value> {
     let (object, StringBytes(_), default): (&Value, _, _) = arguments.positional()?;
     let name = &arguments.values[1];
-    object.bound_attribute(name, &Hint::default())?.or(default).ok_or_else(|| object.no_attribute(name))
+    object.bound_attribute(name, &InlineCache::default())?.or(default).ok_or_else(|| object.no_attribute(name))
 }
 
 fn hasattr(arguments: &Arguments<'_>) -> Result<Value> {
@@ -278,7 +278,7 @@ fn hasattr(arguments: &Arguments<'_>) -> Result<Value> {
     let name = &arguments.values[1];
     Ok(Value::bool(match object.cast::<Record>() {
         Some(record) => meter::charge_bytes(name.length().unwrap_or(0)).map(|()| record.position(name).is_some())?,
-        None => object.find_attribute(name, &Hint::default())?.is_some(),
+        None => object.find_attribute(name, &InlineCache::default())?.is_some(),
     }))
 }
 

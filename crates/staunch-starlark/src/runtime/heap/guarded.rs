@@ -31,21 +31,21 @@ pub(crate) trait Mutable: Payload {
 /// What can be guarded.
 pub(crate) trait Content: Sized + 'static {
     /// One that is empty and frozen.
-    fn stand_in() -> &'static Guarded<Self>;
+    fn frozen_empty() -> &'static Guarded<Self>;
 }
 
-struct StandIn<T>(Guarded<T>);
+struct FrozenEmpty<T>(Guarded<T>);
 
 // SAFETY: each is frozen, so nothing writes to it, and is empty, so it has no value to count.
-unsafe impl<T> Sync for StandIn<T> {}
+unsafe impl<T> Sync for FrozenEmpty<T> {}
 
 macro_rules! contents {
     ($($content:ty: $empty:expr;)*) => {$(
         impl Content for $content {
-            fn stand_in() -> &'static Guarded<Self> {
-                static STAND_IN: StandIn<$content> =
-                    StandIn(Guarded { state: Cell::new(FROZEN), loops: Cell::new(0), content: UnsafeCell::new($empty) });
-                &STAND_IN.0
+            fn frozen_empty() -> &'static Guarded<Self> {
+                static EMPTY: FrozenEmpty<$content> =
+                    FrozenEmpty(Guarded { state: Cell::new(FROZEN), loops: Cell::new(0), content: UnsafeCell::new($empty) });
+                &EMPTY.0
             }
         }
     )*};
@@ -83,7 +83,7 @@ impl<T> Guarded<T> {
         match self.state.get() {
             readers @ 0..=MOST_READERS => self.state.set(readers + 1),
             FROZEN => {}
-            _ => return Reading(T::stand_in()),
+            _ => return Reading(T::frozen_empty()),
         }
         Reading(self)
     }
@@ -160,13 +160,13 @@ impl<T: Mutable> Handle<T> {
 
     #[inline(always)]
     pub fn write(&self) -> Result<Writing<'_, T::Content>, Denied> {
-        self.write_acyclic().inspect(|_| cycles::suspect(self))
+        self.write_acyclic().inspect(|_| cycles::register_candidate(self))
     }
 
     /// For a change that closes no cycle: it stores nothing that holds values, or nothing refers to this one yet.
     #[inline(always)]
     pub fn write_acyclic(&self) -> Result<Writing<'_, T::Content>, Denied> {
-        self.guarded().lock(|| self.adopt())
+        self.guarded().lock(|| self.move_to_current_account())
     }
 
     /// For a change that stores `values`, and no others.

@@ -4,12 +4,12 @@
 use super::{Guarded, Mutable, Payload, Value};
 use crate::ast::UnaryOperator;
 use crate::runtime::buffer::Buffer;
-use crate::runtime::code::{Code, Form, Op, Reg, Target, Test};
+use crate::runtime::code::{CallFlags, Code, Op, OrderTest, Reg, Target};
 use crate::runtime::module::Globals;
-use crate::runtime::value::attribute::Hint;
+use crate::runtime::value::attribute::InlineCache;
 use crate::runtime::value::{
-    BigFloat, BigInt, BoundMethod, Bytes, Cell, Cursor, Dict, Error, Function, Host, List, Range, Record, Set, Str,
-    Table, Tag, Tuple,
+    BigFloat, BigInt, BoundMethod, Bytes, ClosureCell, Dict, Error, Function, Host, HostIterator, List, Range, Record,
+    Set, Str, Table, Tag, Tuple,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub(crate) enum Kind {
     Range,
     Tag,
     // From here on, they hold values.
-    Cursor,
+    HostIterator,
     Tuple,
     Record,
     Function,
@@ -34,14 +34,14 @@ pub(crate) enum Kind {
     List,
     Dict,
     Set,
-    Cell,
+    ClosureCell,
     Globals,
 }
 
 impl Kind {
     #[inline(always)]
     pub(super) const fn holds_values(self) -> bool {
-        self as u8 >= Self::Cursor as u8
+        self as u8 >= Self::HostIterator as u8
     }
 
     #[inline(always)]
@@ -54,8 +54,8 @@ impl Kind {
 macro_rules! with_payload {
     ($kind:expr, $T:ident => $body:expr) => {
         with_payload!(@ $kind, $T, $body, value::Str, value::Bytes, value::BigInt, value::BigFloat, value::Range,
-            value::Tag, value::Cursor, value::Tuple, value::Record, value::Function, value::BoundMethod, value::Error,
-            value::Host, code::Code, value::List, value::Dict, value::Set, value::Cell, module::Globals)
+            value::Tag, value::HostIterator, value::Tuple, value::Record, value::Function, value::BoundMethod, value::Error,
+            value::Host, code::Code, value::List, value::Dict, value::Set, value::ClosureCell, module::Globals)
     };
     (@ $kind:expr, $T:ident, $body:expr, $($module:ident::$name:ident),*) => {
         match $kind {
@@ -96,7 +96,7 @@ macro_rules! fields_without_values {
     )*};
 }
 
-fields_without_values!(bool, u16, u32, Reg, [Reg; 5], Target, Test, Form, Hint, UnaryOperator);
+fields_without_values!(bool, u16, u32, Reg, [Reg; 5], Target, OrderTest, CallFlags, InlineCache, UnaryOperator);
 
 macro_rules! leaves {
     ($($name:ident with $item:ty $(, $size:expr)?;)*) => {$(
@@ -145,7 +145,7 @@ macro_rules! immutables {
 
 immutables! {
     Tuple {} => [];
-    Record { names, brand; flavour } => [names.value(), brand];
+    Record { names, brand; record_kind } => [names.value(), brand];
     Function { code } => [code.value()];
     BoundMethod { receiver; builtin } => [receiver];
     Error { tag, message, cause, extra } => [tag.value(), message, cause, extra];
@@ -198,7 +198,7 @@ mutables! {
     List { items: Buffer<Value> } <[Value]>::iter, Buffer::footprint;
     Dict { table: Table } Table::owned_values, Table::footprint;
     Set { table: Table } Table::owned_values, Table::footprint;
-    Cell { value: Option<Value> } Option::iter, |_| 0;
+    ClosureCell { value: Option<Value> } Option::iter, |_| 0;
     Globals { slots: Buffer<Value>, names } <[Value]>::iter, Buffer::footprint;
 }
 
@@ -227,8 +227,8 @@ unsafe impl Payload for Code {
 
 // SAFETY: what the iterator holds is not traced, and so counts as held from outside. That would be wrong only for
 // sharing, which `is_busy` refuses; nor does any object refer to a cursor.
-unsafe impl Payload for Cursor {
-    const KIND: Kind = Kind::Cursor;
+unsafe impl Payload for HostIterator {
+    const KIND: Kind = Kind::HostIterator;
     type Item = ();
 
     fn is_busy(&self) -> bool {

@@ -32,8 +32,8 @@ pub(super) struct Header {
     /// The account that pays for it. It means nothing once the object is shared.
     account: Cell<AccountId>,
     length: u32,
-    /// Zero, or the hash of an immutable object, or the place of a mutable one among the suspects of `cycles`.
-    pub note: AtomicU32,
+    /// Zero, or the hash of an immutable object, or the place of a mutable one among the candidates of `cycles`.
+    pub hash_or_position: AtomicU32,
 }
 
 const _: () = assert!(size_of::<Header>() == 16);
@@ -109,7 +109,7 @@ fn allocate<T: Payload>(payload: T, length: usize) -> NonNull<Object<T>> {
             flags: Flags::default(),
             account: Cell::new(accounts::current()),
             length: length as u32,
-            note: AtomicU32::new(0),
+            hash_or_position: AtomicU32::new(0),
         };
         let object = object.cast::<Object<T>>();
         (&raw mut (*object.as_ptr()).header).write(header);
@@ -187,18 +187,18 @@ impl<T: Payload> Handle<T> {
 
     /// Puts it on the current account, before a change that may grow or shrink it. It must not be shared.
     #[inline(always)]
-    pub(super) fn adopt(&self) {
+    pub(super) fn move_to_current_account(&self) {
         // SAFETY: the handle keeps its object alive.
-        unsafe { adopt(self.raw()) }
+        unsafe { move_to_current_account(self.raw()) }
     }
 
     /// The hash of an immutable object, which `compute` gives the first time. It must not give zero.
     #[inline(always)]
     pub fn cached_hash<E>(&self, compute: impl FnOnce() -> Result<u32, E>) -> Result<u32, E> {
         const { assert!(!T::KIND.is_mutable()) };
-        let note = &self.header().note;
-        match note.load(Ordering::Relaxed) {
-            0 => compute().inspect(|&hash| note.store(hash, Ordering::Relaxed)),
+        let hash_or_position = &self.header().hash_or_position;
+        match hash_or_position.load(Ordering::Relaxed) {
+            0 => compute().inspect(|&hash| hash_or_position.store(hash, Ordering::Relaxed)),
             hash => Ok(hash),
         }
     }
@@ -237,14 +237,16 @@ impl<T: Payload<Item = u8>> Handle<T> {
         if !self.0.is_unique() {
             return Ok(false);
         }
-        let (before, after) = (self.tail().len(), self.tail().len() + bytes.len());
+        let before = self.tail().len();
+        let after = self.tail().len() + bytes.len();
         check_length(after)?;
-        self.adopt();
-        let (old, new) = (layout::<T>(before), layout::<T>(after));
+        self.move_to_current_account();
+        let old = layout::<T>(before);
+        let new = layout::<T>(after);
         meter::afford(new.size() - old.size())?;
         meter::charge_bytes(bytes.len())?;
         // SAFETY: the one reference is borrowed mutably, so nothing sees the object change or move, and `bytes` is not
-        // part of it. An object that holds no values is no suspect, so no list has its address.
+        // part of it. An object that holds no values is no candidate, so no list has its address.
         unsafe {
             let mut object = self.raw().cast::<u8>();
             if new != old {
@@ -255,7 +257,8 @@ impl<T: Payload<Item = u8>> Handle<T> {
             }
             tail_of(object.cast::<Object<T>>()).add(before).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             let header = object.cast::<Header>().as_mut();
-            (header.length, header.note) = (after as u32, AtomicU32::new(0));
+            header.length = after as u32;
+            header.hash_or_position = AtomicU32::new(0);
         }
         Ok(true)
     }
@@ -377,15 +380,15 @@ pub(super) unsafe fn release(object: NonNull<Header>) {
     }
 }
 
-struct Trash {
+struct DropQueue {
     depth: Cell<u32>,
     has_waiting: Cell<bool>,
     waiting: ManuallyDrop<RefCell<Vec<NonNull<Header>>>>,
 }
 
 thread_local! {
-    static TRASH: Trash = const {
-        Trash { depth: Cell::new(0), has_waiting: Cell::new(false), waiting: ManuallyDrop::new(RefCell::new(Vec::new())) }
+    static DROP_QUEUE: DropQueue = const {
+        DropQueue { depth: Cell::new(0), has_waiting: Cell::new(false), waiting: ManuallyDrop::new(RefCell::new(Vec::new())) }
     };
 }
 
@@ -396,7 +399,7 @@ thread_local! {
 /// The caller gives up one count of `object`, which is shared, is not counted, or has no other.
 #[inline(never)]
 unsafe extern "C" fn release_last(object: NonNull<Header>) {
-    // SAFETY: the count keeps it alive until it is destroyed. A suspect is acquitted first, so nothing refers to it then.
+    // SAFETY: the count keeps it alive until it is destroyed. A candidate is taken off the list first, so nothing refers to it then.
     unsafe {
         let header = object.as_ref();
         match header.count.get() {
@@ -407,23 +410,23 @@ unsafe extern "C" fn release_last(object: NonNull<Header>) {
         if !header.kind.holds_values() {
             return destroy(object);
         }
-        cycles::acquit(header);
-        let depth = TRASH.with(|trash| trash.depth.get());
+        cycles::remove_candidate(header);
+        let depth = DROP_QUEUE.with(|queue| queue.depth.get());
         if depth == DEEPEST_DROP {
-            return TRASH.with(|trash| trash.postpone(object));
+            return DROP_QUEUE.with(|queue| queue.postpone(object));
         }
-        TRASH.with(|trash| trash.depth.set(depth + 1));
+        DROP_QUEUE.with(|queue| queue.depth.set(depth + 1));
         destroy(object);
-        TRASH.with(|trash| {
-            if depth == 0 && trash.has_waiting.get() {
-                trash.empty();
+        DROP_QUEUE.with(|queue| {
+            if depth == 0 && queue.has_waiting.get() {
+                queue.empty();
             }
-            trash.depth.set(depth);
+            queue.depth.set(depth);
         });
     }
 }
 
-impl Trash {
+impl DropQueue {
     #[cold]
     fn postpone(&self, object: NonNull<Header>) {
         self.waiting.borrow_mut().push(object);
@@ -448,7 +451,7 @@ impl Trash {
 unsafe fn destroy(object: NonNull<Header>) {
     // SAFETY: by the contract.
     unsafe {
-        adopt(object);
+        move_to_current_account(object);
         with_payload!(object.as_ref().kind, T => {
             drop_contents::<T>(object);
             deallocate::<T>(object);
@@ -490,7 +493,7 @@ pub(super) unsafe fn deallocate<T: Payload>(object: NonNull<Header>) {
 ///
 /// It is alive.
 #[inline(always)]
-pub(super) unsafe fn adopt(object: NonNull<Header>) {
+pub(super) unsafe fn move_to_current_account(object: NonNull<Header>) {
     #[cold]
     #[inline(never)]
     unsafe fn transfer(object: NonNull<Header>) {

@@ -12,7 +12,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::flags::{Flag, Mark};
 use super::kinds::with_payload;
-use super::object::{Header, UNCOUNTED, adopt, children, deallocate, drop_contents, footprint, is_busy, parts};
+use super::object::{
+    Header, UNCOUNTED, children, deallocate, drop_contents, footprint, is_busy, move_to_current_account, parts,
+};
 use super::{Kind, Payload, Value, cycles};
 use crate::meter;
 
@@ -20,7 +22,7 @@ struct Arena {
     id: usize,
     objects: Vec<NonNull<Header>>,
     /// The older arenas that its objects point into.
-    needs: Vec<Arc<Arena>>,
+    dependencies: Vec<Arc<Arena>>,
 }
 
 // SAFETY: its objects are sealed, and every payload is then `Send + Sync` but for its values, which count by arena.
@@ -29,10 +31,13 @@ unsafe impl Send for Arena {}
 unsafe impl Sync for Arena {}
 
 /// Every arena by its id, and the ids that are free.
-struct Registry(Vec<Weak<Arena>>, Vec<usize>);
+struct Registry {
+    arenas: Vec<Weak<Arena>>,
+    free_ids: Vec<usize>,
+}
 
 fn registry() -> MutexGuard<'static, Registry> {
-    static REGISTRY: Mutex<Registry> = Mutex::new(Registry(Vec::new(), Vec::new()));
+    static REGISTRY: Mutex<Registry> = Mutex::new(Registry { arenas: Vec::new(), free_ids: Vec::new() });
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -71,11 +76,12 @@ pub(super) fn retain(id: usize, references: usize) {
 fn take_hold(by_id: &mut Vec<Hold>, id: usize, references: usize) {
     super::clean_up_at_exit();
     by_id.resize_with(by_id.len().max(id + 1), Hold::default);
-    (by_id[id].references, by_id[id].arena) = (references, Some(arena(id)));
+    by_id[id].arena = Some(arena(id));
+    by_id[id].references = references;
 }
 
 fn arena(id: usize) -> Arc<Arena> {
-    registry().0[id].upgrade().expect("a reference into an arena keeps it alive")
+    registry().arenas[id].upgrade().expect("a reference into an arena keeps it alive")
 }
 
 #[inline]
@@ -85,7 +91,9 @@ pub(super) fn release(id: usize) {
         let hold = &mut by_id[id];
         hold.references -= 1;
         let has_become_idle = hold.references == 0 && !mem::replace(&mut hold.is_listed, true);
-        idle.extend(has_become_idle.then_some(id));
+        if has_become_idle {
+            idle.push(id);
+        }
         has_become_idle
     });
     // During a run the count may touch zero in every turn of a loop.
@@ -115,7 +123,8 @@ pub(super) fn shut_down() {
         let Holds { by_id, idle } = &mut *holds.borrow_mut();
         while by_id.pop_if(|hold| hold.arena.is_none()).is_some() {}
         if by_id.is_empty() {
-            (*by_id, *idle) = (Vec::new(), Vec::new());
+            *by_id = Vec::new();
+            *idle = Vec::new();
         }
     });
 }
@@ -123,7 +132,7 @@ pub(super) fn shut_down() {
 impl Drop for Arena {
     fn drop(&mut self) {
         // SAFETY: no thread has a reference into the arena. Its objects' references to each other are made inert, and
-        // those to other arenas, which `needs` keeps alive, are counted on this thread, before they are dropped. No
+        // those to other arenas, which `dependencies` keeps alive, are counted on this thread, before they are dropped. No
         // header is freed until all contents are.
         unsafe {
             self.objects.iter().for_each(|object| object.as_ref().count.set(UNCOUNTED));
@@ -138,12 +147,12 @@ impl Drop for Arena {
                 with_payload!(object.as_ref().kind, T => deallocate::<T>(object));
             }
         }
-        registry().1.push(self.id);
+        registry().free_ids.push(self.id);
         // A chain of arenas may be as long as a chain of loads.
-        let mut needs = mem::take(&mut self.needs);
-        while let Some(need) = needs.pop() {
-            if let Some(mut last) = Arc::into_inner(need) {
-                needs.append(&mut last.needs);
+        let mut dependencies = mem::take(&mut self.dependencies);
+        while let Some(dependency) = dependencies.pop() {
+            if let Some(mut last) = Arc::into_inner(dependency) {
+                dependencies.append(&mut last.dependencies);
             }
         }
     }
@@ -201,7 +210,9 @@ impl Value {
             // A function's code leads to the globals of its module, which freeze when that has run.
             if !header.flags.has(Flag::Frozen) && header.kind != Kind::Code {
                 header.flags.set(Flag::Frozen, true);
-                pending.extend(header.kind.holds_values().then_some(object));
+                if header.kind.holds_values() {
+                    pending.push(object);
+                }
             }
         };
         if let (Some(object), Some(header)) = (self.pointer(), self.header()) {
@@ -216,7 +227,7 @@ impl Value {
                     continue;
                 }
                 // The function that owns a captured variable may still assign it.
-                if object.as_ref().kind != Kind::Cell {
+                if object.as_ref().kind != Kind::ClosureCell {
                     with_payload!(object.as_ref().kind, T => parts::<T>(object).0.seal());
                 }
                 children(object, |child, header| visit(&mut pending, child, header));
@@ -248,7 +259,9 @@ impl Value {
 ///
 /// `root` is alive, and not shared.
 unsafe fn move_to_arena(root: NonNull<Header>) {
-    let (mut objects, mut borrowed, mut inner_references) = (vec![root], Vec::new(), 0);
+    let mut objects = vec![root];
+    let mut borrowed = Vec::new();
+    let mut inner_references = 0;
     // SAFETY: `root` keeps alive all that it reaches, and this thread owns whatever of that is not shared yet.
     unsafe {
         root.as_ref().flags.set_mark(Mark::Seen);
@@ -279,8 +292,8 @@ unsafe fn move_to_arena(root: NonNull<Header>) {
         let mut references = 0;
         for &object in &arena.objects {
             let header = object.as_ref();
-            cycles::acquit(header);
-            adopt(object);
+            cycles::remove_candidate(header);
+            move_to_current_account(object);
             meter::freed(footprint(object));
             with_payload!(header.kind, T => parts::<T>(object).0.seal());
             header.flags.set(Flag::Frozen, true);
@@ -291,12 +304,12 @@ unsafe fn move_to_arena(root: NonNull<Header>) {
     borrowed.into_iter().for_each(release);
 }
 
-fn register(objects: Vec<NonNull<Header>>, needs: Vec<Arc<Arena>>) -> Arc<Arena> {
-    let Registry(arenas, free) = &mut *registry();
-    let id = free.pop().unwrap_or(arenas.len());
+fn register(objects: Vec<NonNull<Header>>, dependencies: Vec<Arc<Arena>>) -> Arc<Arena> {
+    let Registry { arenas, free_ids } = &mut *registry();
+    let id = free_ids.pop().unwrap_or(arenas.len());
     assert!(id < i32::MAX as usize, "fewer than 2^31 arenas fit in memory");
     arenas.resize_with(arenas.len().max(id + 1), Weak::new);
-    let arena = Arc::new(Arena { id, objects, needs });
+    let arena = Arc::new(Arena { id, objects, dependencies });
     arenas[id] = Arc::downgrade(&arena);
     arena
 }

@@ -52,7 +52,7 @@ impl Ledger {
     }
 
     /// The position of an account for a new `Thread`.
-    fn vacancy(&mut self) -> usize {
+    fn find_free_account(&mut self) -> usize {
         // 1. Reuse an account whose thread and values are all gone.
         let mut emptiest = None;
         for _ in 0..REUSE_ATTEMPTS {
@@ -80,7 +80,7 @@ pub(crate) struct Account(AccountId);
 impl Account {
     pub fn open() -> Self {
         let id = with_ledger(|ledger| {
-            let position = ledger.vacancy();
+            let position = ledger.find_free_account();
             ledger.entries[position].users += 1;
             AccountId(position as u16)
         });

@@ -33,7 +33,7 @@ const YOUNG_GROWTH: usize = 128 << 10;
 const SAMPLE_GROWTH: usize = 512 << 10;
 
 /// The levels of recursion from one check of the native stack to the next.
-const LEVELS_IN_A_STRIDE: u32 = 8;
+const LEVELS_BETWEEN_CHECKS: u32 = 8;
 
 struct Meter {
     /// The count of steps at which [`COUNTDOWN`] reaches zero.
@@ -195,11 +195,15 @@ pub fn nested<T>(what: &str, level: impl FnOnce() -> Result<T>) -> Result<T> {
         }
     }
     let outer = Restore(METER.with(|meter| meter.depth.replace(meter.depth.get() + 1)));
-    if outer.0 % LEVELS_IN_A_STRIDE < LEVELS_IN_A_STRIDE - 1 { level() } else { next_stride(outer.0, what, level) }
+    if outer.0 % LEVELS_BETWEEN_CHECKS < LEVELS_BETWEEN_CHECKS - 1 {
+        level()
+    } else {
+        check_depth_and_grow_stack(outer.0, what, level)
+    }
 }
 
 #[cold]
-fn next_stride<T>(depth: u32, what: &str, level: impl FnOnce() -> Result<T>) -> Result<T> {
+fn check_depth_and_grow_stack<T>(depth: u32, what: &str, level: impl FnOnce() -> Result<T>) -> Result<T> {
     if depth >= MAX_RECURSION {
         return Err(Failure::of_kind(DiagnosticKind::Depth, format_args!("{what} exceeded maximum recursion depth")));
     }
@@ -212,7 +216,8 @@ impl Meter {
     }
 
     fn start_slice(&self) {
-        let (steps, bounds) = (self.steps(), self.bounds.get());
+        let steps = self.steps();
+        let bounds = self.bounds.get();
         let length = if bounds.always_collects { 0 } else { bounds.deadline.saturating_sub(steps).min(SLICE) };
         COUNTDOWN.set(length as i64);
         self.slice_end.set(steps + length);
@@ -296,12 +301,13 @@ impl Meter {
             Search::Young => YOUNG_GROWTH / 8,
             Search::All => before / 8,
         };
-        let has_paid = before.saturating_sub(self.used.get()) > enough;
+        let has_freed_enough = before.saturating_sub(self.used.get()) > enough;
         if last == Search::All {
-            let growth = needed.saturating_mul(if has_paid { 1 } else { 3 });
+            let growth = needed.saturating_mul(if has_freed_enough { 1 } else { 3 });
             self.next_search_of_all.set(needed.saturating_add(growth.max(LEAST_GROWTH)));
         }
-        let (search, growth) = if has_paid { (Search::Young, YOUNG_GROWTH) } else { (Search::Sample, SAMPLE_GROWTH) };
+        let (search, growth) =
+            if has_freed_enough { (Search::Young, YOUNG_GROWTH) } else { (Search::Sample, SAMPLE_GROWTH) };
         self.partial_search.set(search);
         self.next_search.set(needed.saturating_add(growth).min(self.next_search_of_all.get()));
     }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
-use super::{BoundMethod, Flavour, Record, View};
+use super::{BoundMethod, Record, RecordKind, View};
 use crate::runtime::builtins::{dict, list, set, string};
 use crate::runtime::heap::{Handle, Kind};
 use crate::{Builtin, Failure, Result, Value, fail, meter, steps};
@@ -10,7 +10,7 @@ use crate::{Builtin, Failure, Result, Value, fail, meter, steps};
 /// Where a place in a script found its attribute the last time: the position of a field, or a table of methods and the
 /// position in it. Threads that share the code share this too, so it is checked before each use.
 #[derive(Debug, Default)]
-pub(crate) struct Hint(AtomicU16);
+pub(crate) struct InlineCache(AtomicU16);
 
 /// The hints from here on are for methods.
 const METHODS: u16 = 0xFC00;
@@ -41,36 +41,42 @@ impl Value {
         }
     }
 
-    /// The field that `hint` expects, if it is there.
+    /// The field that `cache` expects, if it is there.
     #[inline(always)]
-    pub(crate) fn hinted_field(&self, name: &Self, hint: &Hint) -> Option<&Self> {
-        let (record, position) = (self.cast::<Record>()?, usize::from(hint.0.load(Relaxed)));
+    pub(crate) fn cached_field(&self, name: &Self, cache: &InlineCache) -> Option<&Self> {
+        let record = self.cast::<Record>()?;
+        let position = usize::from(cache.0.load(Relaxed));
         record.names.tail().get(position).filter(|other| other.is(name)).and(record.tail().get(position))
     }
 
-    /// The method that `hint` expects, if it is there.
+    /// The method that `cache` expects, if it is there.
     #[inline(always)]
-    pub(crate) fn hinted_method(&self, hint: &Hint) -> Option<&'static Builtin> {
+    pub(crate) fn cached_method(&self, cache: &InlineCache) -> Option<&'static Builtin> {
         let (methods, table) = self.common_methods()?;
-        methods.get(usize::from(hint.0.load(Relaxed) ^ (METHODS | table << 8)))
+        methods.get(usize::from(cache.0.load(Relaxed) ^ (METHODS | table << 8)))
     }
 
     /// Looks for the attribute whose name is the string `name`, and notes where it is.
-    pub(crate) fn find_attribute(&self, name: &Self, hint: &Hint) -> Result<Option<Attribute>> {
+    pub(crate) fn find_attribute(&self, name: &Self, cache: &InlineCache) -> Result<Option<Attribute>> {
         let bytes = name.as_string_bytes().unwrap_or_default();
         meter::charge_bytes(bytes.len())?;
-        let note = |place: u16| _ = (hint.0.load(Relaxed) != place).then(|| hint.0.store(place, Relaxed));
+        // Threads may share the cache, so it is written only when it changes.
+        let note = |position: u16| {
+            if cache.0.load(Relaxed) != position {
+                cache.0.store(position, Relaxed);
+            }
+        };
         if let Some(position) = self.methods().iter().position(|method| method.name.as_bytes() == bytes) {
             self.common_methods().inspect(|(_, table)| note(METHODS | table << 8 | position as u16));
             return Ok(Some(Attribute::Method(&self.methods()[position])));
         }
         let field = match (self.view(), bytes) {
             (View::Record(record), _) => {
-                // A long name from another file is another string, though it is where the hint says.
-                let hinted = usize::from(hint.0.load(Relaxed));
-                let is_hinted =
-                    record.names.tail().get(hinted).is_some_and(|other| other.order_as_string(name).is_eq());
-                let position = if is_hinted { Some(hinted) } else { record.position(name) };
+                // A long name from another file is another string, though it is where the cache says.
+                let cached = usize::from(cache.0.load(Relaxed));
+                let is_cached =
+                    record.names.tail().get(cached).is_some_and(|other| other.order_as_string(name).is_eq());
+                let position = if is_cached { Some(cached) } else { record.position(name) };
                 position.filter(|&position| position < METHODS.into()).inspect(|&position| note(position as u16));
                 position.map(|position| record.tail()[position].clone())
             }
@@ -85,8 +91,8 @@ impl Value {
     }
 
     /// `self.name`, if there is such a field or method.
-    pub(crate) fn bound_attribute(&self, name: &Self, hint: &Hint) -> Result<Option<Self>> {
-        Ok(self.find_attribute(name, hint)?.map(|attribute| match attribute {
+    pub(crate) fn bound_attribute(&self, name: &Self, cache: &InlineCache) -> Result<Option<Self>> {
+        Ok(self.find_attribute(name, cache)?.map(|attribute| match attribute {
             Attribute::Field(value) => value,
             Attribute::Method(builtin) => Handle::new(BoundMethod { builtin, receiver: self.clone() }).into(),
         }))
@@ -95,7 +101,7 @@ impl Value {
     /// `self.name`
     pub fn attribute(&self, name: &str) -> Result<Self> {
         let name = name.into();
-        self.bound_attribute(&name, &Hint::default())?.ok_or_else(|| self.no_attribute(&name))
+        self.bound_attribute(&name, &InlineCache::default())?.ok_or_else(|| self.no_attribute(&name))
     }
 
     /// `self.name = value`
@@ -133,20 +139,25 @@ impl Value {
 
     #[cold]
     pub(crate) fn no_attribute(&self, name: &Self) -> Failure {
-        let (name, names) = (name.name(), self.attribute_names());
+        let name = name.name();
+        let names = self.attribute_names();
         let near = nearest(&name, &names);
         let hint = near.map(|near| format!(" (did you mean .{near}?)")).unwrap_or_default();
-        let habit = crate::habits::for_attribute(self.type_name(), &name).filter(|_| near.is_none());
-        let failure =
-            Failure::new(match self.cast::<Record>().map(|record| (record, record.flavour, record.brand.is_none())) {
-                Some((_, Flavour::Struct, true)) => format!("struct has no .{name} attribute{hint}"),
-                Some((record, Flavour::Struct, _)) => {
+        let advice = crate::foreign_syntax_hints::for_attribute(self.type_name(), &name).filter(|_| near.is_none());
+        let failure = Failure::new(
+            match self.cast::<Record>().map(|record| (record, record.record_kind, record.brand.is_none())) {
+                Some((_, RecordKind::Struct, true)) => format!("struct has no .{name} attribute{hint}"),
+                Some((record, RecordKind::Struct, _)) => {
                     format!("{} struct has no .{name} attribute{hint}", record.constructor())
                 }
-                Some((_, Flavour::Tags, _)) => format!("error_tags has no attribute {name}{hint}"),
+                Some((_, RecordKind::Tags, _)) => format!("error_tags has no attribute {name}{hint}"),
                 _ => format!("{} has no .{name} field or method{hint}", self.type_name()),
-            });
-        habit.into_iter().fold(failure, Failure::with_help)
+            },
+        );
+        match advice {
+            Some(advice) => failure.with_help(advice),
+            None => failure,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Flavour, List, Table, View, float};
+use super::{List, RecordKind, Table, View, float};
 use crate::ast::BinaryOperator;
 use crate::runtime::heap::Kind;
 use crate::{Result, Value, fail, meter};
@@ -40,8 +40,11 @@ fn equal(left: &Value, right: &Value) -> Result<bool> {
         (View::Dict(left), View::Dict(right)) => equal_tables(&left.read(), &right.read()),
         (View::Set(left), View::Set(right)) => equal_tables(&left.read(), &right.read()),
         (View::Range(left), View::Range(right)) => Ok(left == right),
-        (View::Record(left), View::Record(right)) if [left.flavour, right.flavour] == [Flavour::Struct; 2] => {
-            let (names, others) = (left.names.value(), right.names.value());
+        (View::Record(left), View::Record(right))
+            if [left.record_kind, right.record_kind] == [RecordKind::Struct; 2] =>
+        {
+            let names = left.names.value();
+            let others = right.names.value();
             let has_same_brand = is_surely_equal(&left.brand, &right.brand)
                 || meter::nested("comparison", || left.brand.equals(&right.brand))?;
             Ok(has_same_brand && (names.is(others) || names.equals(others)?) && all_equal(left.tail(), right.tail())?)
@@ -154,7 +157,8 @@ pub(crate) fn other_order(
         (View::Tuple(left), View::Tuple(right)) => return order_sequences(operator, left, right),
         (View::List(left), View::List(right)) => return order_sequences(operator, &left.read(), &right.read()),
         (View::Set(left), View::Set(right)) => {
-            let (left, right) = (left.read(), right.read());
+            let left = left.read();
+            let right = right.read();
             let order = left.len().cmp(&right.len());
             let is_nested = if order.is_le() { is_within(&left, &right)? } else { is_within(&right, &left)? };
             return Ok(is_nested.then_some(order));

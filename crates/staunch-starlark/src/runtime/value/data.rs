@@ -132,7 +132,9 @@ impl Builder {
 impl Module {
     /// A map of the public globals that [are data](Value::to_data), and the names of the others.
     pub fn to_data(&self) -> Result<(Data, Vec<String>)> {
-        let (mut builder, mut entries, mut others) = (Builder::default(), Vec::new(), Vec::new());
+        let mut builder = Builder::default();
+        let mut entries = Vec::new();
+        let mut others = Vec::new();
         for (name, value) in self.public_globals() {
             let size_before = builder.size.get();
             let data = builder.data(&value).map_err(|failure| match failure.kind() {

@@ -18,7 +18,8 @@ impl Tag {
 
     /// An error with all its details.
     pub fn error_with(&self, message: &str, cause: Option<ErrorValue>, extra: Value) -> ErrorValue {
-        let (tag, cause) = (Handle::new(self.clone()), cause.map_or(Value::NONE, Value::from));
+        let tag = Handle::new(self.clone());
+        let cause = cause.map_or(Value::NONE, Value::from);
         ErrorValue(Handle::new(Error { tag, message: message.into(), cause, extra }))
     }
 }

@@ -20,7 +20,7 @@ impl Handle<Function> {
 }
 
 /// A variable that a function shares with those inside it.
-pub(crate) struct Cell {
+pub(crate) struct ClosureCell {
     pub value: Guarded<Option<Value>>,
 }
 

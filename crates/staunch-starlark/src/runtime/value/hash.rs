@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use foldhash::SharedSeed;
 use foldhash::fast::FoldHasher;
 
-use super::{Flavour, Str, Tuple, View, float};
+use super::{RecordKind, Str, Tuple, View, float};
 use crate::{Result, Value, fail, meter};
 
 #[inline(always)]
@@ -59,7 +59,7 @@ impl Value {
             View::Float(float) => hash_of(if float.is_nan() { 0 } else { float.to_bits() }),
             View::Big(int) => meter::charge(int.as_sign_words().1.len() / 2).and(hash_of(int)),
             View::Bytes(bytes) => hash_bytes(bytes),
-            View::Record(record) if record.flavour == Flavour::Struct => {
+            View::Record(record) if record.record_kind == RecordKind::Struct => {
                 record.cached_hash(|| hash_of((record.names.value().hash()?, hash_all(record.tail())?)))
             }
             View::Function(_) | View::Method(_) => hash_of(self.word()),

@@ -25,7 +25,8 @@ pub(crate) fn position(sequence: &Value, index: &Value, length: usize) -> Result
 
 #[cold]
 fn far_position(sequence: &Value, index: &Value, length: usize) -> Result<usize> {
-    let (what, count) = (sequence.type_name(), length as i64);
+    let what = sequence.type_name();
+    let count = length as i64;
     match index.as_saturated_int() {
         None => fail!("{what} index: got {}, want int", index.type_name()),
         Some(int) if (-count..count).contains(&int) => Ok(int.rem_euclid(count) as usize),
@@ -61,7 +62,8 @@ struct Stride {
 
 impl Stride {
     #[inline]
-    fn new([start, end, step]: [Option<&Value>; 3], length: usize) -> Result<Self> {
+    fn new(bounds: [Option<&Value>; 3], length: usize) -> Result<Self> {
+        let [start, end, step] = bounds;
         let step = match step.filter(|step| !step.is_none()).map(|step| (step.as_saturated_int(), step)) {
             None => 1,
             Some((Some(0), _)) => fail!("zero is not a valid slice step"),

@@ -98,7 +98,8 @@ fn check_size(bits: usize) -> Result<()> {
 
 /// Charges for a multiplication, a division or a change of base.
 fn charge_product(left_words: usize, right_words: usize) -> Result<()> {
-    let (less, more) = (left_words.min(right_words), left_words.max(right_words));
+    let less = left_words.min(right_words);
+    let more = left_words.max(right_words);
     meter::charge(more * less.min(1024) / 4)
 }
 
@@ -123,7 +124,8 @@ pub(crate) fn quick(operator: BinaryOperator, left: i64, right: i64) -> Option<V
 
 /// `left operator right` for any two ints. `None` if the operator gives no int.
 pub(crate) fn binary(operator: BinaryOperator, left: &IBig, right: &IBig) -> Result<Option<Value>> {
-    let (left_words, right_words) = (words(left), words(right));
+    let left_words = words(left);
+    let right_words = words(right);
     let result = match operator {
         BinaryOperator::Multiply => {
             check_size((left.bit_len() + right.bit_len()).saturating_sub(1))?;

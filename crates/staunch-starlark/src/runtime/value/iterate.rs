@@ -13,9 +13,9 @@ use crate::{Failure, Result, Value, fail, meter};
 pub(crate) type Loop = [Value; 3];
 
 /// The iterator of a host's value.
-pub(crate) struct Cursor(RefCell<Elements>);
+pub(crate) struct HostIterator(RefCell<Elements>);
 
-impl Drop for Cursor {
+impl Drop for HostIterator {
     fn drop(&mut self) {
         drop_without_unwinding(self.0.replace(Box::new(std::iter::empty())));
     }
@@ -33,12 +33,13 @@ pub(crate) fn start(iterable: Value, state: &mut Loop) -> Result<()> {
             return Ok(());
         }
         View::Host(object) if let Some(elements) = object.iterate(&iterable) => {
-            state[0] = Handle::new(Cursor(elements.into())).into();
+            state[0] = Handle::new(HostIterator(elements.into())).into();
             return Ok(());
         }
         _ => return Err(iterable.not_iterable()),
     }
-    (state[0], state[1]) = (iterable, Value::from_doubled_int(0));
+    state[0] = iterable;
+    state[1] = Value::from_doubled_int(0);
     Ok(())
 }
 
@@ -80,7 +81,9 @@ fn other_next(state: &mut Loop, index: usize) -> Result<Option<Value>> {
         View::Dict(dict) => key(&dict.read())?,
         View::Set(set) => key(&set.read())?,
         View::Range(range) => (index < range.len()).then(|| (range.at(index).into(), index + 1)),
-        _ if let Some(cursor) = state[0].cast::<Cursor>() => cursor.0.borrow_mut().next().transpose()?.zip(Some(0)),
+        _ if let Some(iterator) = state[0].cast::<HostIterator>() => {
+            iterator.0.borrow_mut().next().transpose()?.zip(Some(0))
+        }
         _ => None,
     };
     match next {
@@ -104,16 +107,16 @@ pub(crate) fn end(subject: &mut Value) {
 }
 
 /// The elements that a search pays for at a time.
-const STRETCH: usize = 32;
+const BATCH: usize = 32;
 
 /// Where the first item is that `is_wanted`.
 #[inline(always)]
 pub(crate) fn position(items: &[Value], mut is_wanted: impl FnMut(&Value) -> Result<bool>) -> Result<Option<usize>> {
-    for (number, stretch) in items.chunks(STRETCH).enumerate() {
-        meter::charge(stretch.len())?;
-        for (offset, item) in stretch.iter().enumerate() {
+    for (number, batch) in items.chunks(BATCH).enumerate() {
+        meter::charge(batch.len())?;
+        for (offset, item) in batch.iter().enumerate() {
             if is_wanted(item)? {
-                return Ok(Some(number * STRETCH + offset));
+                return Ok(Some(number * BATCH + offset));
             }
         }
     }

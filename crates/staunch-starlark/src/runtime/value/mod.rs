@@ -31,13 +31,13 @@ pub use print::Printer;
 pub(crate) use {
     error::Error,
     float::BigFloat,
-    function::{BoundMethod, Cell, Function},
+    function::{BoundMethod, ClosureCell, Function},
     host::{Elements, Host},
     int::BigInt,
-    iterate::Cursor,
+    iterate::HostIterator,
     print::Ancestors,
     range::Range,
-    record::{Flavour, Record},
+    record::{Record, RecordKind},
     table::Table,
 };
 
@@ -116,7 +116,7 @@ impl Value {
             Some(Kind::Error) => self.cast::<Error>().map(|error| View::Error(error)),
             Some(Kind::Host) => self.cast::<Host>().map(|host| View::Host(&*host.object)),
             // These are the machine's own, and no script holds one.
-            Some(Kind::Cursor | Kind::Code | Kind::Cell | Kind::Globals) => None,
+            Some(Kind::HostIterator | Kind::Code | Kind::ClosureCell | Kind::Globals) => None,
         };
         view.unwrap_or(View::None)
     }
@@ -136,7 +136,7 @@ impl Value {
             View::Dict(_) => "dict",
             View::Set(_) => "set",
             View::Range(_) => "range",
-            View::Record(record) => record.flavour.type_name(),
+            View::Record(record) => record.record_kind.type_name(),
             View::Function(_) => "function",
             View::Builtin(_) | View::Method(_) => "builtin_function_or_method",
             View::Tag(_) => "error_tag",
@@ -240,7 +240,7 @@ impl Value {
 
     /// The fields of a struct, or the entries of a mapping.
     pub(crate) fn members(&self) -> Result<Option<Vec<(Value, Value)>>> {
-        match self.cast::<Record>().filter(|record| record.flavour == Flavour::Struct) {
+        match self.cast::<Record>().filter(|record| record.record_kind == RecordKind::Struct) {
             Some(record) => Ok(Some(record.fields().map(|(name, value)| (name.clone(), value.clone())).collect())),
             None => self.entries(),
         }

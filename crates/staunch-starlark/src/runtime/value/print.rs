@@ -5,7 +5,7 @@ use std::fmt;
 use foldhash::HashSet;
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use super::{BoundMethod, Flavour, View, float, int, text};
+use super::{BoundMethod, RecordKind, View, float, int, text};
 use crate::runtime::buffer::Buffer;
 use crate::{Result, Value, fail, meter};
 
@@ -113,10 +113,10 @@ impl Printer {
             }),
             View::Set(set) => self.listed("set([", set.read().iter(), "])", |out, entry| out.repr(&entry.key)),
             View::Range(range) => self.display(range),
-            View::Record(record) => match record.flavour {
-                Flavour::Module => self.listed("<module ", [&record.brand], ">", Self::repr),
-                Flavour::Tags => self.listed("error_tags(", record.tail(), ")", Self::repr),
-                Flavour::Struct => self.listed(&(record.constructor() + "("), record.fields(), ")", |out, field| {
+            View::Record(record) => match record.record_kind {
+                RecordKind::Module => self.listed("<module ", [&record.brand], ">", Self::repr),
+                RecordKind::Tags => self.listed("error_tags(", record.tail(), ")", Self::repr),
+                RecordKind::Struct => self.listed(&(record.constructor() + "("), record.fields(), ")", |out, field| {
                     out.str(field.0).and_then(|()| out.text(" = ")).and_then(|()| out.repr(field.1))
                 }),
             },

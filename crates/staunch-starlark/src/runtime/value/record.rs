@@ -10,7 +10,7 @@ use crate::{Result, Value, fail, meter};
 
 /// Its tail holds the fields, in the order of their names.
 pub(crate) struct Record {
-    pub flavour: Flavour,
+    pub record_kind: RecordKind,
     /// Sorted strings. All the structs from one place in a script share them.
     pub names: Handle<Tuple>,
     /// The constructor of a struct, if that is not `struct`; the name of a module; otherwise `None`.
@@ -18,13 +18,13 @@ pub(crate) struct Record {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Flavour {
+pub(crate) enum RecordKind {
     Struct,
     Module,
     Tags,
 }
 
-impl Flavour {
+impl RecordKind {
     pub fn type_name(self) -> &'static str {
         ["struct", "module", "error_tags"][self as usize]
     }
@@ -40,7 +40,7 @@ impl Flavour {
             std::mem::replace(&mut previous, name.clone()).as_string_bytes() != name.as_string_bytes()
         });
         let names = Handle::try_with_tail(Tuple {}, fields.iter_mut().map(|field| field.0.take()))?;
-        Handle::try_with_tail(Record { flavour: self, names, brand }, fields.drain(0).map(|field| field.1))
+        Handle::try_with_tail(Record { record_kind: self, names, brand }, fields.drain(0).map(|field| field.1))
             .map(Value::from)
     }
 }
@@ -56,16 +56,16 @@ impl Handle<Record> {
 
     /// The sum of two structs, in which the right one wins, or the union of two sets of tags, in which the left does.
     pub fn combine(&self, operator: BinaryOperator, right: &Self) -> Result<Option<Value>> {
-        let (winner, loser) = match (self.flavour, operator, right.flavour) {
-            (Flavour::Struct, BinaryOperator::Add, Flavour::Struct) => (right, self),
-            (Flavour::Tags, BinaryOperator::Add | BinaryOperator::BitOr, Flavour::Tags) => (self, right),
+        let (winner, loser) = match (self.record_kind, operator, right.record_kind) {
+            (RecordKind::Struct, BinaryOperator::Add, RecordKind::Struct) => (right, self),
+            (RecordKind::Tags, BinaryOperator::Add | BinaryOperator::BitOr, RecordKind::Tags) => (self, right),
             _ => return Ok(None),
         };
         if !self.brand.equals(&right.brand)? {
             fail!("cannot add structs of different constructors: {} + {}", self.constructor(), right.constructor());
         }
         let fields = winner.fields().chain(loser.fields()).map(|(name, value)| (name.clone(), value.clone()));
-        self.flavour.record(self.brand.clone(), fields).map(Some)
+        self.record_kind.record(self.brand.clone(), fields).map(Some)
     }
 
     /// What a struct is printed as a call of.
@@ -86,22 +86,22 @@ impl Value {
 
     /// A struct that prints as a call of `constructor`, and equals only structs with an equal one.
     pub fn branded<'a>(constructor: Value, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
-        Self::record(Flavour::Struct, constructor, fields)
+        Self::record(RecordKind::Struct, constructor, fields)
     }
 
     /// A namespace like `json`.
     pub fn module<'a>(name: &str, members: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
-        Self::record(Flavour::Module, name.into(), members)
+        Self::record(RecordKind::Module, name.into(), members)
     }
 
     /// A namespace of error tags, as `error_tags` gives.
     pub fn error_tags<'a>(tags: impl IntoIterator<Item = &'a Tag>) -> Self {
-        Self::record(Flavour::Tags, Self::NONE, tags.into_iter().map(|tag| (tag.name(), tag.clone().into())))
+        Self::record(RecordKind::Tags, Self::NONE, tags.into_iter().map(|tag| (tag.name(), tag.clone().into())))
     }
 
-    fn record<'a>(flavour: Flavour, brand: Value, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+    fn record<'a>(record_kind: RecordKind, brand: Value, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
         let fields = BTreeMap::from_iter(fields);
         let names = Handle::with_tail(Tuple {}, fields.keys().map(|&name| name.into()));
-        Handle::with_tail(Record { flavour, names, brand }, fields.into_values()).into()
+        Handle::with_tail(Record { record_kind, names, brand }, fields.into_values()).into()
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde::ser::{self, Error as _, Serialize, Serializer};
 
-use super::{Flavour, View};
+use super::{RecordKind, View};
 use crate::runtime::buffer::Buffer;
 use crate::{Failure, Result, Value, meter};
 
@@ -211,5 +211,5 @@ fn tuple(parts: &mut Buffer<Value>) -> Result<Value> {
 }
 
 fn structure(parts: &mut Buffer<Value>) -> Result<Value> {
-    Flavour::Struct.record(Value::NONE, pairs(parts))
+    RecordKind::Struct.record(Value::NONE, pairs(parts))
 }

@@ -165,7 +165,8 @@ fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
 /// The first byte mostly leads straight to a match, which is quicker than setting up a search that is linear at worst.
 fn find_several(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     if haystack.len() < SHORT_TEXT {
-        let (first, last) = (needle[0], needle[needle.len() - 1]);
+        let first = needle[0];
+        let last = needle[needle.len() - 1];
         let mut ends = haystack.iter().zip(&haystack[needle.len() - 1..]).enumerate();
         return ends.find(|&(at, ends)| ends == (&first, &last) && haystack[at..].starts_with(needle)).map(|it| it.0);
     }

@@ -9,7 +9,7 @@
 
 use crate::ast::BinaryOperator::Add;
 use crate::runtime::code::{Code, Op, Reg, Registers};
-use crate::runtime::value::{Cell, List, Str};
+use crate::runtime::value::{ClosureCell, List, Str};
 use crate::{Result, Value};
 
 /// Fewer bytes are copied in less time than it takes to find their place.
@@ -30,12 +30,14 @@ fn are_lists_worth_it(items: &Value, more: &Value) -> bool {
 #[inline(never)]
 pub(super) fn add(code: &Code, next: &[Op], to: &Reg, left: &Reg, mut right: Value, r: &mut Registers) -> Result<()> {
     if r[left].is_unbound() {
-        let (head, mut tail) = (r[&left.plus(1)].take(), r[&left.plus(2)].take());
+        let head = r[&left.plus(1)].take();
+        let mut tail = r[&left.plus(2)].take();
         if right.as_string_bytes().is_none() {
             return head.binary(Add, &tail)?.binary(Add, &right).map(|sum| r[to] = sum);
         }
         tail.add_to(&right)?;
-        (r[to], right) = (head, tail);
+        r[to] = head;
+        right = tail;
     } else if to != left {
         return r[left].binary(Add, &right).map(|sum| r[to] = sum);
     }
@@ -46,14 +48,17 @@ pub(super) fn add(code: &Code, next: &[Op], to: &Reg, left: &Reg, mut right: Val
 /// The same for [`Op::AddPart`].
 #[inline(never)]
 pub(super) fn add_part(to: &Reg, left: &Reg, right: Value, r: &mut Registers) -> Result<()> {
-    let (head, tail) = (&to.plus(1), &to.plus(2));
+    let head = &to.plus(1);
+    let tail = &to.plus(2);
     if r[left].is_unbound() {
         if right.as_string_bytes().is_some() {
             return r[tail].add_to(&right);
         }
         r[to] = r[head].take().binary(Add, &r[tail].take())?;
     } else if are_strings_worth_it(&r[left], &right) {
-        (r[head], r[tail], r[to]) = (r[left].clone(), right, Value::UNBOUND);
+        r[head] = r[left].clone();
+        r[tail] = right;
+        r[to] = Value::UNBOUND;
         return Ok(());
     }
     if to == left { r[to].add_to(&right) } else { r[left].binary(Add, &right).map(|sum| r[to] = sum) }
@@ -85,7 +90,7 @@ fn in_next_place(code: &Code, next: &[Op], sum: &Reg, more: &Value, r: &mut Regi
             code.globals.write_acyclic().ok().map(|mut slots| append(&mut slots[*slot as usize]))
         }
         [Op::SetCell(cell, from), ..] if from == sum => {
-            r[cell].known::<Cell>().write_acyclic().ok().and_then(|mut content| content.as_mut().map(append))
+            r[cell].known::<ClosureCell>().write_acyclic().ok().and_then(|mut content| content.as_mut().map(append))
         }
         // A list cannot be read while it lends an element.
         [Op::SetIndex(object, ..) | Op::SetIndexK(object, ..), ..] if r[object].is(more) => None,

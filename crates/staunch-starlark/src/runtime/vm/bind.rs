@@ -3,7 +3,7 @@
 use staunch_core::suggest::nearest;
 
 use super::stack::clear;
-use crate::runtime::code::{Form, Layout};
+use crate::runtime::code::{CallFlags, Layout};
 use crate::runtime::heap::{Handle, Reading};
 use crate::runtime::value::{Dict, Function, Table};
 use crate::{Failure, Result, Value, fail, meter};
@@ -32,9 +32,11 @@ pub(super) fn positional(function: &Handle<Function>, count: u16, frame: &mut [V
 /// Completes a call whose `count` arguments end in named ones, if those come in the order of the parameters.
 #[inline(never)]
 pub(super) fn in_order(function: &Handle<Function>, frame: &mut [Value], count: usize, names: &[Value]) -> bool {
-    let (layout, parameters) = (&function.code.layout, function.code.parameters.read());
+    let layout = &function.code.layout;
+    let parameters = function.code.parameters.read();
     let is_parameter = |name: &Value, index| parameters.key_at(index).is_some_and(|key| key.is(name));
-    let (given, mut unmatched) = (count - names.len(), names);
+    let given = count - names.len();
+    let mut unmatched = names;
     if !layout.is_simple || count > layout.positional.into() {
         return false;
     }
@@ -69,12 +71,14 @@ pub(super) fn in_place(
     frame: &mut [Value],
     count: usize,
     names: &[Value],
-    form: Form,
+    flags: CallFlags,
 ) -> Result<bool> {
-    let (has_rest, has_keywords, layout) = (form.has(Form::REST), form.has(Form::KEYWORDS), &function.code.layout);
+    let has_rest = flags.has(CallFlags::REST);
+    let has_keywords = flags.has(CallFlags::KEYWORDS);
+    let layout = &function.code.layout;
     let rest_at = count - usize::from(has_rest) - usize::from(has_keywords);
     let reach = count + MOST_SPREAD + usize::from(layout.registers);
-    let is_usual = !form.has(Form::DEFER | Form::ERRDEFER)
+    let is_usual = !flags.has(CallFlags::DEFER | CallFlags::ERRDEFER)
         && frame.len() > reach + names.len()
         && (!has_rest || frame[rest_at].as_tuple().is_some_and(|rest| rest.len() <= MOST_SPREAD))
         && (!has_keywords || frame[count - 1].cast::<Dict>().is_some());
@@ -82,7 +86,7 @@ pub(super) fn in_place(
         return Ok(false);
     }
     let (parameters, spare) = frame.split_at_mut(reach);
-    rearrange(function, parameters, spare, rest_at, names, form)
+    rearrange(function, parameters, spare, rest_at, names, flags)
         .inspect_err(|_| clear(&mut frame[..reach + names.len()]))?;
     Ok(true)
 }
@@ -95,12 +99,12 @@ fn rearrange(
     spare: &mut [Value],
     rest_at: usize,
     names: &[Value],
-    form: Form,
+    flags: CallFlags,
 ) -> Result<()> {
     let mut given = rest_at - names.len();
     spare.iter_mut().zip(&mut frame[given..rest_at]).for_each(|(place, value)| std::mem::swap(place, value));
-    let rest = form.has(Form::REST).then(|| frame[rest_at].take());
-    let keywords = form.has(Form::KEYWORDS).then(|| frame[rest_at + usize::from(rest.is_some())].take());
+    let rest = flags.has(CallFlags::REST).then(|| frame[rest_at].take());
+    let keywords = flags.has(CallFlags::KEYWORDS).then(|| frame[rest_at + usize::from(rest.is_some())].take());
     if let Some(items) = rest.as_ref().and_then(Value::as_tuple) {
         frame[given..][..items.len()].clone_from_slice(items);
         given += items.len();
@@ -173,7 +177,8 @@ impl<'a> Binder<'a> {
     #[inline(always)]
     fn new(function: &'a Handle<Function>, frame: &'a mut [Value], given: usize, surplus: Option<Value>) -> Self {
         let layout = &function.code.layout;
-        let (by_position, named) = (given.min(layout.positional.into()), usize::from(layout.named));
+        let by_position = given.min(layout.positional.into());
+        let named = usize::from(layout.named);
         frame[by_position..named].iter_mut().for_each(|parameter| *parameter = Value::UNBOUND);
         if let Some(surplus) = surplus {
             frame[named] = surplus;
@@ -189,7 +194,8 @@ impl<'a> Binder<'a> {
 
     #[inline(always)]
     fn keyword(&mut self, keyword: &Value, value: Value) -> Result<()> {
-        let (parameters, name) = (&self.parameters, &self.function.code.info.name);
+        let parameters = &self.parameters;
+        let name = &self.function.code.info.name;
         let is_repeated = match (parameters.position(keyword)?, &mut self.others) {
             (Some(index), _) => !std::mem::replace(&mut self.frame[index], value).is_unbound(),
             (None, Some(others)) => others.insert(keyword, value)?.is_some(),
@@ -204,7 +210,8 @@ impl<'a> Binder<'a> {
     #[inline(always)]
     fn finish(self) -> Result<()> {
         let Self { function, parameters, frame, by_position, others } = self;
-        let (layout, mut is_complete) = (&function.code.layout, true);
+        let layout = &function.code.layout;
+        let mut is_complete = true;
         if let Some(others) = others {
             frame[usize::from(layout.named) + usize::from(layout.has_rest)] = others.into_dict();
         }
@@ -224,7 +231,8 @@ fn plural(count: usize) -> &'static str {
 
 #[cold]
 fn too_many(name: &str, layout: &Layout, given: usize) -> Failure {
-    let (most, bound) = (layout.positional, if layout.required < layout.positional { "at most " } else { "" });
+    let most = layout.positional;
+    let bound = if layout.required < most { "at most " } else { "" };
     Failure::new(match layout.named {
         0 if !layout.has_keywords => format!("function {name} accepts no arguments ({given} given)"),
         _ => {

@@ -3,7 +3,7 @@
 use super::stack::window;
 use super::{Outcome, Stack, bind};
 use crate::runtime::buffer::Buffer;
-use crate::runtime::code::{Form, Reg};
+use crate::runtime::code::{CallFlags, Reg};
 use crate::runtime::heap::Handle;
 use crate::runtime::value::{Dict, Function, View};
 use crate::{Arguments, Callee, Result, Tag, Thread, Value, fail, meter};
@@ -16,7 +16,7 @@ pub(super) struct Request {
     pub count: u16,
     /// A tuple, or `None`.
     pub names: Value,
-    pub form: Form,
+    pub flags: CallFlags,
 }
 
 /// A call with all its arguments in a row. The last values are those of the names.
@@ -41,10 +41,11 @@ pub(crate) struct Deferred {
 impl Invocation {
     /// Moves the arguments of `request` out of `registers`, and spreads `*args` and `**kwargs`.
     #[inline]
-    fn gather(&mut self, mut registers: &mut [Value], names: &[Value], form: Form) -> Result<()> {
-        let mut pop = |flag| form.has(flag).then(|| registers.split_off_last_mut().map(Value::take)).flatten();
-        let (keywords, rest) = (pop(Form::KEYWORDS), pop(Form::REST));
-        if let Some(receiver) = form.has(Form::METHOD).then(|| registers.split_off_first_mut()).flatten() {
+    fn gather(&mut self, mut registers: &mut [Value], names: &[Value], flags: CallFlags) -> Result<()> {
+        let mut pop = |flag| flags.has(flag).then(|| registers.split_off_last_mut().map(Value::take)).flatten();
+        let keywords = pop(CallFlags::KEYWORDS);
+        let rest = pop(CallFlags::REST);
+        if let Some(receiver) = flags.has(CallFlags::METHOD).then(|| registers.split_off_first_mut()).flatten() {
             self.receiver = receiver.take();
         }
         let (positional, named) = registers.split_at_mut(registers.len() - names.len());
@@ -90,17 +91,18 @@ impl Stack {
 impl Thread {
     /// Makes or defers a call for the innermost function. Gives no outcome if that goes on, or the callee has begun.
     pub(super) fn serve(&mut self, request: Request) -> Result<Option<Outcome>> {
-        let Request { callee, to, first, count, names, form } = request;
+        let Request { callee, to, first, count, names, flags } = request;
         let Some((base, next)) = self.stack.calls.last().map(|call| (call.base, call.next.get())) else {
             return Ok(None);
         };
         let (values, spare_names) = self.spare_arguments.pop().unwrap_or_default();
         let mut invocation = Invocation { callee, receiver: Value::UNBOUND, values, names: spare_names };
         let registers = &mut window(&mut self.stack.registers, base)[first.span(count)];
-        invocation.gather(registers, names.as_tuple().unwrap_or_default(), form)?;
+        invocation.gather(registers, names.as_tuple().unwrap_or_default(), flags)?;
 
-        if form.has(Form::DEFER | Form::ERRDEFER) {
-            let (depth, only_on_error) = (self.stack.calls.len(), form.has(Form::ERRDEFER));
+        if flags.has(CallFlags::DEFER | CallFlags::ERRDEFER) {
+            let depth = self.stack.calls.len();
+            let only_on_error = flags.has(CallFlags::ERRDEFER);
             return self.deferred.push(Deferred { invocation, depth, next, only_on_error }).and(Ok(None));
         }
         let Some(function) = invocation.callee.cast::<Function>().cloned() else {
@@ -113,7 +115,8 @@ impl Thread {
 
     /// Keeps the buffers of a small call for the next.
     #[inline]
-    fn recycle(&mut self, Invocation { mut values, mut names, .. }: Invocation) {
+    fn recycle(&mut self, invocation: Invocation) {
+        let Invocation { mut values, mut names, .. } = invocation;
         if values.footprint() <= 512 && self.spare_arguments.len() < 16 {
             values.truncate(0);
             names.truncate(0);
@@ -134,7 +137,8 @@ impl Thread {
     pub(crate) fn apply(&mut self, callee: &Value, arguments: &Arguments<'_>) -> Outcome {
         let applied = meter::nested("Starlark stack overflow: a call", || {
             let Some(function) = callee.cast::<Function>() else { return self.apply_native(callee, arguments) };
-            let (floor, base) = (self.stack.calls.len(), self.stack.top());
+            let floor = self.stack.calls.len();
+            let base = self.stack.top();
             self.stack.enter(function.clone(), arguments.values.iter().cloned(), arguments.names, base, Reg::ABSENT)?;
             Ok(self.run_above(floor))
         });

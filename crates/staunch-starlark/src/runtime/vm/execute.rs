@@ -7,11 +7,13 @@ use super::{Outcome, Stack, bind};
 use crate::ast::BinaryOperator::*;
 use crate::runtime::buffer::Buffer;
 use crate::runtime::builtins::{format, universe};
-use crate::runtime::code::{Code, Form, Op, Reg, Registers, Test};
+use crate::runtime::code::{CallFlags, Code, Op, OrderTest, Reg, Registers};
 use crate::runtime::heap::{Guarded, Handle, Mutable, Writing};
 use crate::runtime::module::Globals;
-use crate::runtime::value::attribute::{Attribute, Hint};
-use crate::runtime::value::{Cell, Dict, Flavour, Function, List, Record, Tuple, compare, iterate, operators};
+use crate::runtime::value::attribute::{Attribute, InlineCache};
+use crate::runtime::value::{
+    ClosureCell, Dict, Function, List, Record, RecordKind, Tuple, compare, iterate, operators,
+};
 use crate::{Arguments, Builtin, Failure, Module, Result, Value, fail, meter};
 
 /// Why the loop has stopped.
@@ -29,8 +31,10 @@ pub(super) enum Pause {
 pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
     'calls: loop {
         let call = stack.calls.last().expect("a call is in progress");
-        let (function, code) = (&call.function, &call.function.code);
-        let (ops, r) = (code.tail(), window(&mut stack.registers, call.base));
+        let function = &call.function;
+        let code = &call.function.code;
+        let ops = code.tail();
+        let r = window(&mut stack.registers, call.base);
         let mut rest = ops[call.next.get() as usize..].iter();
 
         macro_rules! pause {
@@ -77,25 +81,28 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
         }
         macro_rules! enter {
             ($to:expr, $callee:expr, $first:expr, $count:expr) => {
-                enter!($to, $callee, $first, $count, const { &Value::NONE }, Form::default(), true)
+                enter!($to, $callee, $first, $count, const { &Value::NONE }, CallFlags::default(), true)
             };
-            ($to:expr, $callee:expr, $first:expr, $count:expr, $names:expr, $form:expr, $is_plain:literal) => {{
-                let (to, first, count, form): (Reg, Reg, u16, Form) = ($to, $first, $count, $form);
+            ($to:expr, $callee:expr, $first:expr, $count:expr, $names:expr, $flags:expr, $is_plain:literal) => {{
+                let (to, first, count, flags): (Reg, Reg, u16, CallFlags) = ($to, $first, $count, $flags);
                 let callee = match Value::into_handle::<Function>($callee) {
                     Ok(callee) => {
-                        let (frame, names) = (&mut r[first.index()..], || $names.as_tuple().unwrap_or_default());
+                        let frame = &mut r[first.index()..];
+                        let names = || $names.as_tuple().unwrap_or_default();
                         let is_bound = match $is_plain {
                             true => bind::positional(&callee, count, frame),
-                            false => form == Form::default() && bind::in_order(&callee, frame, count.into(), names()),
+                            false => {
+                                flags == CallFlags::default() && bind::in_order(&callee, frame, count.into(), names())
+                            }
                         };
-                        if is_bound || check!(bind::in_place(&callee, frame, count.into(), names(), form)) {
+                        if is_bound || check!(bind::in_place(&callee, frame, count.into(), names(), flags)) {
                             break (callee, first, to);
                         }
                         callee.into()
                     }
                     Err(callee) => callee,
                 };
-                pause!(Ok(Pause::Call(Request { callee, to, first, count, names: $names.clone(), form })))
+                pause!(Ok(Pause::Call(Request { callee, to, first, count, names: $names.clone(), flags })))
             }};
         }
         macro_rules! leave {
@@ -231,7 +238,8 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::NextPair(first, second, state, steps, target) => {
                     if let Some(pair) = check!(iterate::next(loop_state(r, state))) {
                         let items = check!(pair.unpack(2));
-                        (r[first], r[second]) = (items[0].clone(), items[1].clone());
+                        r[first] = items[0].clone();
+                        r[second] = items[1].clone();
                         check!(meter::charge(*steps as usize));
                         jump!(target);
                     }
@@ -252,9 +260,9 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::Slice(to, object, start, end, step) => {
                     r[to] = check!(r[object].slice([start, end, step].map(|it| (*it != Reg::ABSENT).then(|| &r[it]))));
                 }
-                Op::Attribute(to, object, name, hint) => match r[object].hinted_field(name, hint) {
+                Op::Attribute(to, object, name, cache) => match r[object].cached_field(name, cache) {
                     Some(field) => r[to] = field.clone(),
-                    None => r[to] = check!(attribute(&r[object], name, hint)),
+                    None => r[to] = check!(attribute(&r[object], name, cache)),
                 },
                 Op::SetAttribute(object, name, from) => check!(r[object].set_attribute(&name.name(), r[from].clone())),
                 Op::Length(to, object) => r[to] = check!(universe::length(&r[object]).map_err(|it| it.within("len"))),
@@ -274,8 +282,11 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::Dict(to, keys, first, count) => r[to] = check!(dict(keys, &mut r[first.span(*count)])),
                 Op::Insert(dict, key, from, must_be_new) => check!(insert(&r[dict], &r[key], &r[from], *must_be_new)),
                 Op::Struct(to, names, first, count) => {
-                    let record =
-                        Record { flavour: Flavour::Struct, names: names.known::<Tuple>().clone(), brand: Value::NONE };
+                    let record = Record {
+                        record_kind: RecordKind::Struct,
+                        names: names.known::<Tuple>().clone(),
+                        brand: Value::NONE,
+                    };
                     r[to] = Handle::with_tail(record, take(r, first, count)).into();
                 }
                 Op::Function(to, code, first, count) => {
@@ -294,10 +305,12 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                     let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
                     r[to] = check!(builtin.call_pure(&Arguments::new(std::slice::from_ref(&r[argument]))));
                 }
-                Op::Method(base, object, name, hint) => match r[object].hinted_method(hint) {
+                Op::Method(base, object, name, cache) => match r[object].cached_method(cache) {
                     Some(method) => place_method(r, base, method, object),
-                    None if let Some(field) = r[object].hinted_field(name, hint) => place_field(r, base, field.clone()),
-                    None => check!(find_method(r, base, object, name, hint)),
+                    None if let Some(field) = r[object].cached_field(name, cache) => {
+                        place_field(r, base, field.clone())
+                    }
+                    None => check!(find_method(r, base, object, name, cache)),
                 },
                 Op::CallMethod(to, base, count) => match (r[base].as_builtin(), &r[&base.plus(1)]) {
                     (_, receiver) if receiver.is_unbound() => enter!(*to, r[base].take(), base.plus(2), *count),
@@ -308,14 +321,14 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                     }
                     _ => pause!(Ok(method_request(r, to, base, *count))),
                 },
-                Op::CallWith(to, base, count, names, form) => {
-                    let (first, count, form) = match form.has(Form::METHOD) && r[&base.plus(1)].is_unbound() {
-                        true => (base.plus(2), count - 1, Form(form.0 ^ Form::METHOD)),
-                        false => (base.plus(1), *count, *form),
+                Op::CallWith(to, base, count, names, flags) => {
+                    let (first, count, flags) = match flags.has(CallFlags::METHOD) && r[&base.plus(1)].is_unbound() {
+                        true => (base.plus(2), count - 1, CallFlags(flags.0 ^ CallFlags::METHOD)),
+                        false => (base.plus(1), *count, *flags),
                     };
-                    match r[base].as_builtin().filter(|it| it.is_always_pure() && !form.has(!Form::METHOD)) {
-                        Some(builtin) => r[to] = check!(call_named(builtin, &mut r[first.span(count)], names, form)),
-                        None => enter!(*to, r[base].take(), first, count, names, form, false),
+                    match r[base].as_builtin().filter(|it| it.is_always_pure() && !flags.has(!CallFlags::METHOD)) {
+                        Some(builtin) => r[to] = check!(call_named(builtin, &mut r[first.span(count)], names, flags)),
+                        None => enter!(*to, r[base].take(), first, count, names, flags, false),
                     }
                 }
                 Op::Try() => {}
@@ -359,10 +372,10 @@ fn pass(register: &mut Value, takes: bool) -> Value {
 }
 
 #[inline(never)]
-fn call_named(builtin: &Builtin, registers: &mut [Value], names: &Value, form: Form) -> Result<Value> {
+fn call_named(builtin: &Builtin, registers: &mut [Value], names: &Value, flags: CallFlags) -> Result<Value> {
     taking(registers, |values| {
         let (receiver, values) = match values {
-            [receiver, values @ ..] if form.has(Form::METHOD) => (receiver, values),
+            [receiver, values @ ..] if flags.has(CallFlags::METHOD) => (receiver, values),
             _ => (const { &Value::NONE }, values),
         };
         builtin.call_pure(&Arguments { receiver, values, names: names.as_tuple().unwrap_or_default() })
@@ -381,7 +394,7 @@ fn start_range(state: &mut iterate::Loop, count: u16) -> Result<()> {
 }
 
 #[inline(always)]
-fn passes(left: &Value, test: Test, right: &Value) -> Result<bool> {
+fn passes(left: &Value, test: OrderTest, right: &Value) -> Result<bool> {
     let order = match compare::quick_order(left, right) {
         None => compare::other_order(test.operator(), left, right, false)?,
         order => order,
@@ -401,16 +414,16 @@ fn unbound(name: &Value) -> Failure {
 }
 
 fn new_cell(value: Value) -> Value {
-    Handle::new(Cell { value: Guarded::new(Some(value).filter(|value| !value.is_unbound())) }).into()
+    Handle::new(ClosureCell { value: Guarded::new(Some(value).filter(|value| !value.is_unbound())) }).into()
 }
 
 #[inline(always)]
 fn read_cell(cell: &Value, name: &Value) -> Result<Value> {
-    cell.known::<Cell>().read().clone().ok_or_else(|| unbound(name))
+    cell.known::<ClosureCell>().read().clone().ok_or_else(|| unbound(name))
 }
 
 fn write_cell(value: Value, cell: &Value) -> Result<()> {
-    let written = cell.known::<Cell>().write_to_store([&value]).map(|mut content| content.replace(value));
+    let written = cell.known::<ClosureCell>().write_to_store([&value]).map(|mut content| content.replace(value));
     written.map(drop).map_err(|denied| denied.explain("assign to", "variable"))
 }
 
@@ -443,8 +456,8 @@ fn insert(dict: &Value, key: &Value, value: &Value, must_be_new: bool) -> Result
 }
 
 #[inline(never)]
-fn attribute(object: &Value, name: &Value, hint: &Hint) -> Result<Value> {
-    object.bound_attribute(name, hint)?.ok_or_else(|| object.no_attribute(name))
+fn attribute(object: &Value, name: &Value, cache: &InlineCache) -> Result<Value> {
+    object.bound_attribute(name, cache)?.ok_or_else(|| object.no_attribute(name))
 }
 
 #[inline(always)]
@@ -457,12 +470,13 @@ fn place_method(r: &mut Registers, base: &Reg, method: &'static Builtin, object:
 
 #[inline(always)]
 fn place_field(r: &mut Registers, base: &Reg, field: Value) {
-    (r[base], r[&base.plus(1)]) = (field, Value::UNBOUND);
+    r[base] = field;
+    r[&base.plus(1)] = Value::UNBOUND;
 }
 
 #[inline(never)]
-fn find_method(r: &mut Registers, base: &Reg, object: &Reg, name: &Value, hint: &Hint) -> Result<()> {
-    match r[object].find_attribute(name, hint)? {
+fn find_method(r: &mut Registers, base: &Reg, object: &Reg, name: &Value, cache: &InlineCache) -> Result<()> {
+    match r[object].find_attribute(name, cache)? {
         Some(Attribute::Method(method)) => place_method(r, base, method, object),
         Some(Attribute::Field(field)) => place_field(r, base, field),
         None => return Err(r[object].no_attribute(name)),
@@ -472,8 +486,9 @@ fn find_method(r: &mut Registers, base: &Reg, object: &Reg, name: &Value, hint: 
 
 #[inline(always)]
 fn method_request(r: &mut Registers, to: &Reg, base: &Reg, count: u16) -> Pause {
-    let (callee, form) = (r[base].take(), Form(Form::METHOD));
-    Pause::Call(Request { callee, to: *to, first: base.plus(1), count: count + 1, names: Value::NONE, form })
+    let callee = r[base].take();
+    let flags = CallFlags(CallFlags::METHOD);
+    Pause::Call(Request { callee, to: *to, first: base.plus(1), count: count + 1, names: Value::NONE, flags })
 }
 
 #[cold]

@@ -13,8 +13,8 @@ const WINDOW: usize = size_of::<Registers>() / size_of::<Value>();
 /// The registers that a thread starts with. They are not counted as its memory.
 const INITIAL: usize = WINDOW + 1024;
 
-/// The chains that calls are hashed into by their code, so that recursion is found without a look at every frame.
-const CHAINS: usize = 256;
+/// The buckets that calls are hashed into by their code, so that recursion is found without a look at every frame.
+const BUCKETS: usize = 256;
 
 const NO_CALL: u32 = u32::MAX;
 
@@ -31,10 +31,10 @@ pub(crate) struct Call {
     pub next: Cell<u32>,
     /// The caller's register for the result.
     pub result: Reg,
-    /// The call before it in its chain.
+    /// The call before it in its bucket.
     link: u32,
     /// What ending it needs of its code, which is two pointers away.
-    chain: u8,
+    bucket: u8,
     registers: u16,
 }
 
@@ -45,13 +45,13 @@ pub(crate) struct Stack {
     most_calls: usize,
     /// The calls that are allowed, and that there is room for.
     ready_calls: usize,
-    chains: [u32; CHAINS],
-    /// Whether each function is marked when it is called. Then no call is ready, so that all go through `admit`.
+    buckets: [u32; BUCKETS],
+    /// Whether each function is marked when it is called. Then no call is ready, so that all go through `check_limits_and_reserve`.
     records_calls: bool,
 }
 
 #[inline(always)]
-fn chain(function: &Function) -> u8 {
+fn bucket(function: &Function) -> u8 {
     (function.code.value().word().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
 }
 
@@ -71,7 +71,7 @@ impl Stack {
             calls: Buffer::new(),
             most_calls,
             ready_calls: 0,
-            chains: [NO_CALL; CHAINS],
+            buckets: [NO_CALL; BUCKETS],
             records_calls: false,
         }
     }
@@ -116,15 +116,17 @@ impl Stack {
     /// Starts a call whose parameters are in place.
     #[inline(always)]
     pub fn push(&mut self, function: Handle<Function>, base: u32, result: Reg) -> Result<()> {
-        let (layout, chain, depth) = (&function.code.layout, chain(&function), self.calls.len());
-        let link = self.chains[usize::from(chain)];
+        let layout = &function.code.layout;
+        let bucket = bucket(&function);
+        let depth = self.calls.len();
+        let link = self.buckets[usize::from(bucket)];
         let is_usual = depth < self.ready_calls
             && (link == NO_CALL || layout.may_recurse)
             && base as usize + WINDOW <= self.registers.len();
         let admitted = meter::charge(layout.steps as usize)
-            .and_then(|()| if is_usual { Ok(()) } else { self.admit(&function, base) });
+            .and_then(|()| if is_usual { Ok(()) } else { self.check_limits_and_reserve(&function, base) });
         admitted.map_err(|failure| self.abandon(&function, base, failure))?;
-        self.chains[usize::from(chain)] = depth as u32;
+        self.buckets[usize::from(bucket)] = depth as u32;
         self.calls.push(Call {
             next: layout.entry.into(),
             registers: layout.registers,
@@ -132,7 +134,7 @@ impl Stack {
             base,
             result,
             link,
-            chain,
+            bucket,
         })
     }
 
@@ -147,13 +149,13 @@ impl Stack {
 
     /// Checks the limits and the ban on recursion, and makes room.
     #[inline(never)]
-    fn admit(&mut self, function: &Handle<Function>, base: u32) -> Result<()> {
+    fn check_limits_and_reserve(&mut self, function: &Handle<Function>, base: u32) -> Result<()> {
         if self.calls.len() >= self.most_calls {
             let message = format_args!("Starlark stack overflow: more than {} calls are in progress", self.most_calls);
             return Err(Failure::of_kind(DiagnosticKind::Depth, message));
         }
         let mut link =
-            if function.code.layout.may_recurse { NO_CALL } else { self.chains[usize::from(chain(function))] };
+            if function.code.layout.may_recurse { NO_CALL } else { self.buckets[usize::from(bucket(function))] };
         while let Some(call) = self.calls.get(link as usize) {
             if call.function.code.value().is(function.code.value()) {
                 let failure = Failure::new(format_args!("function {} called recursively", function.code.info.name));
@@ -180,7 +182,7 @@ impl Stack {
     #[inline(always)]
     pub fn pop_cleared(&mut self) -> Reg {
         let Some(call) = self.calls.pop() else { return Reg::ABSENT };
-        self.chains[usize::from(call.chain)] = call.link;
+        self.buckets[usize::from(call.bucket)] = call.link;
         call.result
     }
 

@@ -95,8 +95,8 @@ impl Thread {
         }
         let depth = self.stack.calls.len();
         let call = &self.stack.calls[depth - 1];
-        let (registers, instruction) =
-            (window(&mut self.stack.registers, call.base), call.next.get().saturating_sub(1));
+        let registers = window(&mut self.stack.registers, call.base);
+        let instruction = call.next.get().saturating_sub(1);
         for (_, state) in call.function.code.info.loops.iter().filter(|(body, _)| body.contains(&instruction)) {
             iterate::end(&mut registers[state]);
         }

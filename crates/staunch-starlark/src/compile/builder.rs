@@ -8,7 +8,7 @@ use staunch_core::Span;
 use crate::ast::FunctionId;
 use crate::limits::MAX_REGISTERS;
 use crate::resolve::VariableId;
-use crate::runtime::code::{Op, Place, Reg, Target};
+use crate::runtime::code::{InstructionSpan, Op, Reg, Target};
 
 /// Jumps whose target is not known yet.
 pub(super) type Jumps = Vec<usize>;
@@ -20,10 +20,10 @@ pub(super) enum Enclosing {
 }
 
 #[derive(Default)]
-pub(super) struct Unit {
+pub(super) struct FunctionBuilder {
     pub function: Option<FunctionId>,
     pub ops: Vec<Op>,
-    pub places: Vec<Place>,
+    pub places: Vec<InstructionSpan>,
     pub loops: Vec<(Range<u32>, Reg)>,
     pub enclosing: Vec<Enclosing>,
     /// The place of each captured variable in the function's tail.
@@ -40,21 +40,21 @@ pub(super) struct Unit {
     pub paid: usize,
     pub has_defers: bool,
     /// Whether the statement holds a catch block, which may assign a variable after an expression has read it.
-    pub is_volatile: bool,
+    pub has_catch_block: bool,
     /// For each register, whether its variable is bound on every way to here.
     is_bound: Vec<bool>,
     /// Those variables, in the order in which they became so.
     bound: Vec<Reg>,
 }
 
-impl Unit {
+impl FunctionBuilder {
     pub const UNKNOWN: Target = Target(u32::MAX);
 
     pub fn new(function: FunctionId, captures: HashMap<VariableId, u32>) -> Self {
         Self { function: Some(function), captures, ..Self::default() }
     }
 
-    pub fn emit(&mut self, op: Op, place: impl Into<Place>) -> usize {
+    pub fn emit(&mut self, op: Op, place: impl Into<InstructionSpan>) -> usize {
         self.ops.push(op);
         self.places.push(place.into());
         self.ops.len() - 1
@@ -69,13 +69,13 @@ impl Unit {
     }
 
     /// Points `jumps` at the next instruction.
-    pub fn land(&mut self, jumps: impl IntoIterator<Item = usize>) {
+    pub fn patch_jumps(&mut self, jumps: impl IntoIterator<Item = usize>) {
         let here = self.here();
         jumps.into_iter().for_each(|jump| self.ops[jump].target().into_iter().for_each(|target| *target = here));
     }
 
     /// The fuel for one turn of a loop that began at `start`, when `paid` instructions were paid for.
-    pub fn pay_for_turn(&mut self, start: Target, paid: usize) -> u32 {
+    pub fn charge_iteration(&mut self, start: Target, paid: usize) -> u32 {
         let steps = self.ops.len() + 1 - start.0 as usize - (self.paid - paid);
         self.paid += steps;
         steps as u32
@@ -115,13 +115,13 @@ impl Unit {
     }
 
     /// Where code starts that may not run.
-    pub fn fork(&self) -> usize {
+    pub fn branch_start(&self) -> usize {
         self.bound.len()
     }
 
     /// Forgets the variables that were bound since `fork`, and gives them.
-    pub fn rejoin(&mut self, fork: usize) -> Vec<Reg> {
-        let bound = self.bound.split_off(fork);
+    pub fn end_branch(&mut self, branch_start: usize) -> Vec<Reg> {
+        let bound = self.bound.split_off(branch_start);
         bound.iter().for_each(|variable| self.is_bound[variable.index()] = false);
         bound
     }
