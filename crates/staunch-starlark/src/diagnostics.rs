@@ -1,3 +1,5 @@
+//! The diagnostic codes. `CODES.md` explains each to users.
+
 staunch_core::codes! {
     /// The classes of mistake, found before the run or during it.
     ///

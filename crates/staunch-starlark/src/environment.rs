@@ -1,3 +1,5 @@
+//! The options and the predeclared values that a host gives a file.
+
 use std::collections::BTreeMap;
 
 use crate::runtime::builtins;

@@ -1,4 +1,4 @@
-//! What stops a program. No `catch` intercepts it.
+//! Failures: what stops a program. Unlike an error, a failure cannot be caught.
 
 use std::fmt;
 use std::sync::Arc;
@@ -19,10 +19,10 @@ const FRAMES_AT_EACH_END: usize = 25;
 /// The cleanup failures that are kept; those after them are only counted.
 const MOST_CLEANUP_FAILURES: usize = 100;
 
-/// The bytes of a message. A failure counts as memory only while deferred calls run, so it must not be huge.
+/// The most bytes of a message. Failures mostly do not count against the memory limit, so each must stay small.
 const LONGEST_MESSAGE: usize = 1 << 20;
 
-/// The work of making a failure, and of each frame of its backtrace. A script can have many made, by deferred calls.
+/// The steps charged for making a failure, and for each frame of its backtrace. Deferred calls let a script make many.
 const STEPS_FOR_A_PART: usize = 16;
 
 /// Returns a [`Failure`] with a formatted message.
@@ -43,7 +43,7 @@ pub struct Failure(Box<Details>);
 struct Details {
     kind: Option<DiagnosticKind>,
     message: String,
-    /// Whether the message says all that it is to, so that no builtin puts its name before it.
+    /// Whether the message is final, so that no builtin puts its name before it.
     is_complete: bool,
     notes: Vec<String>,
     help: Option<String>,
@@ -199,7 +199,7 @@ impl Failure {
         self
     }
 
-    /// Gives it the `depth` frames that `frame` describes from the outside in, unless it has its own.
+    /// Adds a backtrace of `depth` frames, unless the failure has one. `frame(0)` describes the outermost call.
     pub(crate) fn traced(mut self, depth: usize, frame: impl Fn(usize) -> Frame) -> Self {
         if self.0.backtrace.is_empty() {
             self.0.omitted_frames = depth.saturating_sub(2 * FRAMES_AT_EACH_END);
@@ -236,7 +236,7 @@ impl Failure {
         size_of::<Details>() + self.0.message.len() + notes + self.0.size_of_parts
     }
 
-    /// Whether all else that the thread tries will fail in the same way.
+    /// Whether the thread can run nothing more: its fuel is used up, or it is cancelled.
     pub(crate) fn ends_the_thread(&self) -> bool {
         matches!(self.kind(), Some(DiagnosticKind::Fuel | DiagnosticKind::Cancelled))
     }
@@ -276,7 +276,7 @@ impl Failure {
         let mut sources = Sources::default();
         let mut diagnostics = match self.mistakes() {
             Some((source, mistakes)) => {
-                // They were found in a file that stood alone, and the first file added has that one's id.
+                // The mistakes' spans have the id of the entry file, and the first file added gets that id.
                 sources.add(Arc::clone(source));
                 let mut diagnostics = mistakes.to_vec();
                 diagnostics[0].notes.extend(self.backtrace_note("loaded by"));

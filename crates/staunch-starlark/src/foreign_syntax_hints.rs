@@ -1,4 +1,4 @@
-//! Help for the errors that a habit from Python, or from another language, causes.
+//! Advice for the mistakes of someone who writes Python, or another language, in a Starlark file.
 
 /// For a keyword of Python that is reserved.
 pub fn for_reserved_word(word: &str) -> Option<&'static str> {

@@ -51,7 +51,7 @@ pub const MAX_MISTAKES: usize = 1_000;
 /// The bytes of a regular expression in a test.
 pub const MAX_PATTERN: usize = 4096;
 
-/// The bytes that it may compile to.
+/// The bytes that such a regular expression may compile to.
 pub const MAX_COMPILED_PATTERN: usize = 2 << 20;
 
 /// The assertions that may fail in a chunk or a test function. One more ends it.

@@ -152,7 +152,8 @@ impl Thread {
         module: &Module,
     ) -> Result<Program> {
         let source = source.into();
-        // The host chooses its own file, but a script chooses what it loads.
+        // Only a file that is compiled during a run costs fuel. The host chooses the first file, but a script chooses
+        // what it loads.
         let steps_for_a_token = if meter::is_running() { STEPS_FOR_A_TOKEN } else { 0 };
         self.bounded(|thread| {
             let text = compile::counted_text(&source)?;
@@ -195,7 +196,7 @@ impl Thread {
         self.call_with(callee, &Arguments { names: &names, ..Arguments::new(&values) })
     }
 
-    /// The same, with the arguments that a builtin was given.
+    /// Like [`try_call`](Self::try_call), with the arguments that a builtin was given.
     #[inline]
     pub fn call_with(&mut self, callee: &Value, arguments: &Arguments<'_>) -> Result<Result<Value, ErrorValue>> {
         match self.bounded(|thread| thread.apply(callee, arguments)) {

@@ -26,28 +26,31 @@ pub(super) struct FunctionBuilder {
     pub places: Vec<InstructionSpan>,
     pub loops: Vec<(Range<u32>, Reg)>,
     pub enclosing: Vec<Enclosing>,
-    /// The place of each captured variable in the function's tail.
+    /// The index of each captured variable in the tail of the function object.
     pub captures: HashMap<VariableId, u32>,
-    /// The registers of the function's own variables.
+    /// How many registers the function's own variables take. The registers above them are temporaries.
     pub variables: usize,
     pub registers_in_use: usize,
     pub most_registers: usize,
     /// The instruction before which the registers ran out.
     pub overflow: Option<usize>,
-    /// The variables that are checked somewhere, and so must start unbound.
+    /// The variables that some `Op::Check` tests. They must be set to unbound when the function starts.
     pub checked: Vec<Reg>,
-    /// The instructions so far that a loop pays for.
+    /// How many of the instructions so far are charged by a loop's iterations. The call itself is charged for the rest.
     pub paid: usize,
     pub has_defers: bool,
-    /// Whether the statement holds a catch block, which may assign a variable after an expression has read it.
+    /// Whether the present statement holds a catch block. The block may assign a variable that the expression has
+    /// already read, so operands must be copied out of their variables.
     pub has_catch_block: bool,
-    /// For each register, whether its variable is bound on every way to here.
+    /// For each register, whether its variable is bound on every path to this point. Reading such a variable needs no
+    /// check.
     is_bound: Vec<bool>,
     /// Those variables, in the order in which they became so.
     bound: Vec<Reg>,
 }
 
 impl FunctionBuilder {
+    /// The target of a forward jump, until `patch_jumps` sets it.
     pub const UNKNOWN: Target = Target(u32::MAX);
 
     pub fn new(function: FunctionId, captures: HashMap<VariableId, u32>) -> Self {
@@ -74,7 +77,8 @@ impl FunctionBuilder {
         jumps.into_iter().for_each(|jump| self.ops[jump].target().into_iter().for_each(|target| *target = here));
     }
 
-    /// The fuel for one turn of a loop that began at `start`, when `paid` instructions were paid for.
+    /// Returns the fuel for one iteration of the loop that began at `start`, and adds it to `self.paid`. `paid` is the
+    /// value that `self.paid` had at `start`. Inner loops charge for their own instructions, so those are left out.
     pub fn charge_iteration(&mut self, start: Target, paid: usize) -> u32 {
         let steps = self.ops.len() + 1 - start.0 as usize - (self.paid - paid);
         self.paid += steps;
@@ -97,7 +101,7 @@ impl FunctionBuilder {
         first
     }
 
-    /// Whether an expression that ends in `register` may use it on the way.
+    /// Whether `register` holds no variable of the function, so that an expression may keep partial results in it.
     pub fn is_temporary(&self, register: Reg) -> bool {
         register.index() >= self.variables
     }
@@ -114,12 +118,12 @@ impl FunctionBuilder {
         }
     }
 
-    /// Where code starts that may not run.
+    /// Marks the start of code that may not run. Pass the result to `end_branch`.
     pub fn branch_start(&self) -> usize {
         self.bound.len()
     }
 
-    /// Forgets the variables that were bound since `fork`, and gives them.
+    /// Ends code that may not run. Returns the variables that it bound, which no longer count as bound.
     pub fn end_branch(&mut self, branch_start: usize) -> Vec<Reg> {
         let bound = self.bound.split_off(branch_start);
         bound.iter().for_each(|variable| self.is_bound[variable.index()] = false);

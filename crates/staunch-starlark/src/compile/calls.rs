@@ -29,7 +29,7 @@ impl Compiler<'_> {
         match *kind {
             Expr::Try(call) => {
                 self.call(call, to, CallFlags::default());
-                // At the top level there is nobody to pass an error to, so it fails as one that nothing handles.
+                // The top level has no caller to pass an error to. Without `Op::Try`, the error becomes a failure.
                 if self.builder.function.is_some() {
                     self.builder.emit(Op::Try(), span);
                 }
@@ -67,7 +67,7 @@ impl Compiler<'_> {
         positional_call(self.tree, expr).filter(|&(callee, _)| self.constants.is(callee, builtin)).map(|call| call.1)
     }
 
-    /// Evaluates an expression that is a statement. The commonest is `list.append(item)`.
+    /// Compiles an expression statement. The commonest, `list.append(item)`, gets a fast path.
     pub fn discard(&mut self, expr: ExprId) {
         let Some((callee, &[item])) =
             positional_call(self.tree, expr).as_ref().map(|(callee, all)| (*callee, &all[..]))
@@ -92,7 +92,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// Of a method, the name counts as the operator.
+    /// The span of a call. For a method call, the method's name counts as the operator.
     fn call_place(&self, call: ExprId, callee: ExprId) -> InstructionSpan {
         match self.tree.exprs[callee].kind {
             Expr::Attribute(_, name) => {
@@ -102,7 +102,8 @@ impl Compiler<'_> {
         }
     }
 
-    /// Ends in the instruction that makes the call, or defers it.
+    /// Compiles a call. The last instruction emitted makes or defers it, so that `Op::Try` or `Op::Catch` can follow
+    /// directly.
     pub fn call(&mut self, expr: ExprId, to: Reg, flags: CallFlags) {
         let expr = self.tree.unparenthesised(expr);
         let Expr::Call(callee, ref arguments) = self.tree.exprs[expr].kind else {
@@ -114,6 +115,8 @@ impl Compiler<'_> {
         self.builder.emit(op, place);
     }
 
+    /// Emits the code for the callee and the arguments, and returns the most specialised instruction that can make the
+    /// call.
     fn call_op(&mut self, callee: ExprId, arguments: &[Node<Argument>], to: Reg, mut flags: CallFlags) -> Op {
         let mut names = Vec::new();
         for argument in arguments {
@@ -182,7 +185,8 @@ impl Compiler<'_> {
         }
     }
 
-    /// Evaluates the fields straight into the order of their names, which all the structs from here then share.
+    /// Compiles `struct(name = value, …)`. The names are sorted once, here, and each value is evaluated into the
+    /// register for its sorted position. All the structs that this call makes share the tuple of names.
     fn structure(&mut self, names: Vec<Value>, values: impl Iterator<Item = ExprId>, to: Reg) -> Op {
         let mut sorted = names.clone();
         sorted.sort_unstable_by(Value::order_as_string);
@@ -192,7 +196,8 @@ impl Compiler<'_> {
         Op::Struct(to, Value::tuple(sorted), first, names.len() as u16)
     }
 
-    /// Time goes to the calls as they are at the next sample, so there is one wherever they change.
+    /// Emits a sample point, if the code is profiled. A sample assigns the elapsed time to the present call stack, so
+    /// one is needed wherever that stack is about to change.
     pub fn sample(&mut self, place: impl Into<InstructionSpan>) {
         if self.is_sampled {
             self.builder.emit(Op::Sample(), place);

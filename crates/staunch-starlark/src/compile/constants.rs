@@ -13,14 +13,14 @@ use crate::runtime::value::{Record, int, operators};
 use crate::{Builtin, DiagnosticKind, Failure, ResolvedFile, Result, Value};
 
 pub(super) struct Constants<'a> {
-    /// Unbound where it is not known.
+    /// The value of each expression, or unbound if only the run can tell.
     values: IdVec<Node<Expr>, Value>,
     /// Equal strings of a file are one object, so that keys and names mostly compare by address.
     strings: HashMap<&'a str, Value>,
 }
 
 impl<'a> Constants<'a> {
-    /// An expression comes after its parts in the tree, so one pass finds all.
+    /// Folds the constants of a file. The arena has each expression after its operands, so one pass in order is enough.
     pub fn fold(
         file: &'a ResolvedFile,
         source: &Arc<Source>,

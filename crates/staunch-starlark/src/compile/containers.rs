@@ -10,7 +10,7 @@ use crate::runtime::builtins::universe;
 use crate::runtime::code::{Op, Reg};
 use crate::runtime::value::Table;
 
-/// The elements of a literal that are in registers at one time.
+/// The most elements of a literal that are in registers at one time. A longer literal is built in chunks.
 const CHUNK: usize = 32;
 
 impl Compiler<'_> {
@@ -114,7 +114,8 @@ impl Compiler<'_> {
         });
     }
 
-    /// Gives the variables of a comprehension temporaries, which start afresh each time that it runs.
+    /// Allocates temporaries for the variables of a comprehension. Each run of the comprehension has fresh variables,
+    /// so one that could be read before it is bound is first set to unbound.
     fn declare(&mut self, clauses: &[Clause], span: Span) {
         let mut may_be_read_early = false;
         for clause in clauses {
@@ -138,7 +139,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// Finds the names that `target` binds, and says whether it has nothing else.
+    /// Adds the names that `target` binds to `names`. Returns false if it also has other targets, such as `x[i]`.
     fn names_in(&self, target: ExprId, names: &mut Vec<NameId>) -> bool {
         match self.tree.exprs[self.tree.unparenthesised(target)].kind {
             Expr::Name(name) => {

@@ -25,7 +25,7 @@ impl Compiler<'_> {
         result
     }
 
-    /// Compiles code that may not run.
+    /// Compiles code that may not run. The variables that it binds do not count as bound afterwards.
     pub fn conditionally<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
         let branch_start = self.builder.branch_start();
         let result = deeper(|| inner(self));
@@ -33,12 +33,13 @@ impl Compiler<'_> {
         result
     }
 
-    /// The place of `whole`, whose operator follows `first`.
+    /// The span of the expression `whole`, whose operator follows its operand `first`.
     pub fn place(&self, whole: ExprId, first: ExprId) -> InstructionSpan {
         InstructionSpan { operator_from: self.tree.exprs[first].span.end, ..self.tree.exprs[whole].span.into() }
     }
 
-    /// The register of a variable that `expr` merely names, if it can be read there later.
+    /// If `expr` is just a local variable, returns its register, so that it need not be copied. Returns `None` if a
+    /// catch block could assign the variable before the register is read.
     pub fn named_register(&mut self, expr: ExprId) -> Option<Reg> {
         match self.tree.exprs[self.tree.unparenthesised(expr)].kind {
             Expr::Name(name) if !self.builder.has_catch_block => self.bound_register(name),
@@ -67,12 +68,13 @@ impl Compiler<'_> {
         })
     }
 
-    /// A register in which to build what is to end in `to`.
+    /// A register for the partial results of a value that is to end in `to`: `to` itself, unless that is a variable.
     pub fn scratch(&mut self, to: Reg) -> Reg {
         if self.builder.is_temporary(to) { to } else { self.builder.reserve(1) }
     }
 
-    /// Builds a value in several steps, of which none may be seen in a variable.
+    /// Builds a value in several `steps`, and leaves it in `to`. If `to` is a variable, it gets only the finished
+    /// value.
     pub fn build(&mut self, to: Reg, place: impl Into<InstructionSpan>, steps: impl FnOnce(&mut Self, Reg)) {
         let scratch = self.scratch(to);
         steps(self, scratch);
@@ -93,14 +95,19 @@ impl Compiler<'_> {
         }
     }
 
-    /// The same for a value that is to be assigned to `target`, which it may be growing: `x = x + a + b`.
+    /// Like `evaluate`, for the right side of an assignment to `target`. A chain such as `x = x + a + b` is compiled
+    /// with [`Op::AddPart`], so that a long string in `x` can grow in place.
     pub fn evaluate_for(&mut self, target: ExprId, value: ExprId, to: Reg) {
+        // 1. Flatten the chain of additions into its first operand and the later ones, last first.
         let mut first = value;
         let mut sums = Vec::new();
         while let Expr::Binary(BinaryOperator::Add, left, right) = self.tree.exprs[first].kind {
             sums.push((self.place(first, left), right));
             first = left;
         }
+
+        // 2. See whether the first operand may be the target. This only chooses instructions: the machine checks that
+        // the two are the same object.
         let grows = match (&self.tree.exprs[target].kind, &self.tree.exprs[first].kind) {
             (&Expr::Name(target), &Expr::Name(first)) => self.variable(target) == self.variable(first),
             (Expr::Index(..), Expr::Index(..)) => true,
@@ -110,6 +117,8 @@ impl Compiler<'_> {
             return self.evaluate(value, to);
         }
         self.scoped(|this| {
+            // 3. Emit the additions. The three registers are for the partial sum, and for its head and tail if it is
+            // split.
             let part = this.builder.reserve(3);
             let mut left = this.first_operand(first, part);
             while let Some((place, right)) = sums.pop() {
@@ -234,7 +243,8 @@ impl Compiler<'_> {
         register
     }
 
-    /// Jumps that are taken if the truth of `condition` is as `wanted`.
+    /// Emits jumps that are taken if the truth of `condition` equals `wanted`, and returns them for the caller to
+    /// patch.
     pub fn jump_if(&mut self, condition: ExprId, wanted: bool) -> Jumps {
         use BinaryOperator::*;
         let condition = self.tree.unparenthesised(condition);

@@ -26,6 +26,8 @@ impl Compiler<'_> {
     /// Makes a closure of a `def` or a lambda.
     pub fn function(&mut self, id: FunctionId, name: &str, span: Span, to: Reg) {
         let function = &self.tree.functions[id];
+
+        // 1. In the enclosing function, put the captured variables in consecutive registers. Globals need no capture.
         let captures = self.file.captures(id).iter().copied();
         let captures: Vec<_> =
             captures.filter(|&variable| !matches!(self.storage[variable], Storage::Slot(_))).collect();
@@ -41,6 +43,8 @@ impl Compiler<'_> {
             let register = self.builder.reserve(1);
             self.builder.emit(self.pass_on(variable, register), span);
         }
+
+        // 2. Evaluate the defaults into the registers after those, and count the parameters of each kind.
         let mut named = Vec::new();
         let mut starred = Vec::new();
         let mut are_positional = true;
@@ -74,10 +78,13 @@ impl Compiler<'_> {
         layout.named = named.len() as u16;
         layout.is_simple = starred.is_empty() && layout.named == layout.positional;
 
+        // 3. Compile the body with a builder of its own.
         let outer = mem::replace(&mut self.builder, FunctionBuilder::new(id, captures.into_iter().zip(0..).collect()));
         self.body(id, named.iter().chain(&starred), span);
         let code = self.finish(name, &named, layout, span);
         self.builder = outer;
+
+        // 4. Back in the enclosing function, make the closure from the code and those registers.
         match code {
             Ok(code) => {
                 _ = self.builder.emit(Op::Function(to, code.into(), first, self.builder.top().0 - first.0), span)
@@ -125,7 +132,8 @@ impl Compiler<'_> {
             let mistake = DiagnosticKind::SourceLimit.at(Span { start: place.start, end: place.end, ..span }, message);
             return Err(Failure::of_mistakes(Arc::clone(self.source), vec![mistake].into()));
         }
-        // Which variables must start unbound is known only now, so that code follows the body.
+        // Only now is it known which variables must start unbound. So that prologue goes after the body: a call enters
+        // there, and then jumps to instruction 0.
         builder.checked.sort_unstable();
         builder.checked.dedup();
         if !builder.checked.is_empty() {

@@ -1,4 +1,8 @@
-//! From a resolved file to the instructions of [`code`](crate::runtime::code).
+//! The compiler, from a resolved file to the instructions of [`code`](crate::runtime::code).
+//!
+//! `constants` first finds the expressions whose values are known. One walk over the tree then emits each function into
+//! a `FunctionBuilder`. Registers are allocated like a stack: a function's variables come first, and each expression
+//! reserves temporaries above them and frees them when it is done.
 
 mod builder;
 mod calls;
@@ -37,15 +41,15 @@ struct Compiler<'a> {
     storage: IdVec<Variable, Storage>,
     /// The variables of each function, but for those of its comprehensions.
     locals: IdVec<Function, Vec<VariableId>>,
-    /// Where catch blocks end. The statement that holds one ends there too.
+    /// The offsets at which catch blocks end. A statement holds a catch block exactly if it ends at one of them.
     catch_ends: HashSet<u32>,
     /// The function being compiled.
     builder: FunctionBuilder,
-    /// The first limit that a function inside it was past.
+    /// The first failure in compiling a function, such as its needing too many registers.
     failure: Option<Failure>,
 }
 
-/// A value that is as large as `source`, with the table of its lines that a message makes.
+/// A value that counts as much memory as `source` and its table of line starts, which a diagnostic builds.
 pub(crate) fn counted_text(source: &Source) -> Result<Value> {
     struct Text(usize);
     impl Object for Text {

@@ -71,7 +71,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn branches(&mut self, branches: &[(ExprId, Suite)], otherwise: &[StmtId], span: Span) {
-        // What every branch that goes on has bound is bound afterwards.
+        // A variable is bound after the `if` when every branch that reaches its end has bound it. `common` holds those
+        // variables.
         let mut common: Option<Vec<Reg>> = None;
         let mut branch = |this: &mut Self, body: &[StmtId]| {
             let branch_start = this.builder.branch_start();
@@ -102,7 +103,7 @@ impl<'a> Compiler<'a> {
         common.into_iter().flatten().for_each(|variable| self.builder.note_bound(variable));
     }
 
-    /// Gives the jumps of its `break`s.
+    /// Compiles the body of a loop, and returns the jumps of its `break`s for the caller to patch.
     fn loop_body(&mut self, state: Option<Reg>, body: impl FnOnce(&mut Self)) -> Jumps {
         self.builder.enclosing.push(Enclosing::Loop { state, breaks: Vec::new(), continues: Vec::new() });
         self.conditionally(body);
@@ -126,15 +127,20 @@ impl<'a> Compiler<'a> {
         Op::StartLoop(state, source, FunctionBuilder::UNKNOWN)
     }
 
-    /// The test is at the bottom, so that a turn has one instruction beyond its body.
+    /// Compiles a `for`. The test is at the bottom, so that an iteration costs only one instruction beyond its body.
     pub fn for_loop(&mut self, target: ExprId, iterable: ExprId, body: impl FnOnce(&mut Self)) {
         self.scoped(|this| {
             let span = this.tree.exprs[iterable].span;
             let state = this.builder.reserve(3);
+
+            // 1. Start the iteration, and jump to the test.
             let start = this.start_loop(iterable, state);
             let entry = this.builder.emit(start, span);
             let start = this.builder.here();
             let paid = this.builder.paid;
+
+            // 2. Choose the registers that receive each element: the variables' own if they all have one, or else
+            // temporaries.
             let targets = match &this.tree.exprs[target].kind {
                 Expr::Tuple(pair) | Expr::List(pair) if pair.len() == 2 => &pair[..],
                 _ => &[target],
@@ -144,10 +150,14 @@ impl<'a> Compiler<'a> {
                 this.target_register(target).filter(|_| are_in_registers).unwrap_or_else(|| this.builder.reserve(1))
             };
             let registers: Vec<_> = targets.iter().map(register).collect();
+
+            // 3. Compile the body.
             let breaks = this.loop_body(Some(state), |this| {
                 targets.iter().zip(&registers).for_each(|(&target, &from)| this.assign(target, from, true));
                 body(this);
             });
+
+            // 4. Emit the test, which fetches the next element and jumps back to the body.
             this.builder.patch_jumps([entry]);
             let steps = this.builder.charge_iteration(start, paid);
             match registers[..] {
@@ -247,7 +257,8 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// Assigns what is in `from`, which may be taken if `may_take`. It must be so for a name.
+    /// Assigns the value in `from` to `target`. With `may_take`, the value may be moved out of `from`. If `target` is a
+    /// name, `may_take` must be true.
     fn assign(&mut self, target: ExprId, from: Reg, may_take: bool) {
         let target = self.tree.unparenthesised(target);
         let Node { ref kind, span } = self.tree.exprs[target];
@@ -262,7 +273,8 @@ impl<'a> Compiler<'a> {
                 this.builder.emit(op, this.place(target, object));
             }
             Expr::Tuple(ref targets) | Expr::List(ref targets) => {
-                // Variables that are first bound together have their registers in a row.
+                // Variables that are first bound together have consecutive registers, so the sequence can be unpacked
+                // straight into them.
                 let own = targets.first().and_then(|&first| this.target_register(first)).filter(|&first| {
                     targets.iter().enumerate().all(|(index, &it)| this.target_register(it) == Some(first.plus(index)))
                 });

@@ -6,15 +6,17 @@ use crate::ast::NameId;
 use crate::resolve::{Home, VariableId};
 use crate::runtime::code::{Op, Reg};
 
+/// Where a variable is kept while the code runs.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Storage {
-    /// It is a constant, or its block has not begun.
+    /// Nowhere: it is a predeclared constant, or the compiler has not reached its block yet.
     Unassigned,
-    /// Among the module's globals. So are the names from `load`, which no closure then has to capture.
+    /// In this slot of the module's globals. Names from `load` are kept there too, so that no closure has to capture
+    /// them.
     Slot(u32),
-    /// A parameter that is never rebound stays here even if it is captured: the closure takes its value.
+    /// In this register. A captured parameter that is never rebound stays here too, since a closure can copy its value.
     Register(Reg),
-    /// In a cell, which is in this register.
+    /// In a closure cell, which inner functions share. The cell is in this register.
     Cell(Reg),
 }
 
@@ -36,7 +38,7 @@ impl Compiler<'_> {
         register
     }
 
-    /// The place of a variable of the code around the present function.
+    /// The index of `variable` among the present function's captures, if it belongs to an enclosing function.
     fn capture(&self, variable: VariableId) -> Option<u32> {
         let own = self.builder.function.map_or(Home::File, Home::Local);
         (self.file.variables()[variable].home != own).then(|| self.builder.captures.get(&variable).copied()).flatten()
@@ -51,7 +53,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// The same, once it has been made sure that it is bound.
+    /// Like `register_of`, but first emits a check if the variable may be unbound here.
     pub fn bound_register(&mut self, name: NameId) -> Option<Reg> {
         let register = self.register_of(name)?;
         if !self.builder.is_bound(register) {
@@ -78,7 +80,7 @@ impl Compiler<'_> {
         self.builder.emit(op, self.tree.names[name].span);
     }
 
-    /// What puts `variable` in `to` for a closure to capture: its cell, or its value if it has none.
+    /// The instruction that puts `variable` in `to` for a closure to capture: its cell, or its value if it has no cell.
     pub fn pass_on(&self, variable: VariableId, to: Reg) -> Op {
         match (self.capture(variable), self.storage[variable]) {
             (Some(index), _) => Op::Captured(to, index),

@@ -52,7 +52,7 @@ enum Question {
 
 #[derive(Default)]
 pub struct Guesses<'a> {
-    /// One that is still being made is unknown, which ends any cycle.
+    /// The answers so far. A guess that is in progress is recorded as unknown, which ends any cycle.
     known: HashMap<(FileId, Question), Guess<'a>>,
     depth: u32,
     copied: usize,
@@ -80,7 +80,7 @@ impl<'a> Guess<'a> {
         }
     }
 
-    /// What a value is if it is one of the two. `None` stands in for anything.
+    /// The guess for a value that is either `self` or `other`. If one of them is Starlark's `None`, the other wins.
     fn or(self, other: Self) -> Self {
         match (&self, &other) {
             (Self::Of("NoneType"), _) => other,

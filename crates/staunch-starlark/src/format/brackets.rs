@@ -13,7 +13,7 @@ pub(super) enum Style {
     Call,
     /// Each on a line, with a comma.
     Collection,
-    /// The same; but the comma after an only item is needed, and so asks for no line breaks.
+    /// Like a collection, except that the comma of `(x,)` is required, and so does not force line breaks.
     Tuple,
 }
 

@@ -55,7 +55,7 @@ impl Printer<'_> {
             Expr::Lambda(function) => self.lambda(function),
             Expr::Attribute(object, _) => {
                 self.expression(object);
-                // An int would take in the dot.
+                // `1.real` would be scanned as the float `1.` and a name, so an int needs a space before the dot.
                 if matches!(self.tree.exprs[object].kind, Expr::Int(_) | Expr::BigInt { .. }) {
                     self.space();
                 }
@@ -206,7 +206,8 @@ impl Printer<'_> {
         }
     }
 
-    /// Early in a longer chain, a call or parentheses that broke would hide the rest of it. A long line reads better.
+    /// Writes an operand of a chain that stays on one line. An early operand is not broken, since the rest of the chain
+    /// would then be hard to see after its closing bracket.
     fn operand(&mut self, operand: ExprId, is_early: bool) {
         if !is_early || self.is_bulky(operand) {
             return self.expression(operand);

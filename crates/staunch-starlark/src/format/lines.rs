@@ -11,19 +11,20 @@ use super::{CONVENTIONS, Printer};
 use crate::ast::{ExprId, Import, Stmt, StmtId};
 use crate::syntax::column_after;
 
-/// What is known of the rows, lines and comments, that are written so far.
+/// The state of the output so far. A *row* is a line of code or a comment on a line of its own.
 #[derive(Default)]
 struct Page {
     /// The depth of the last row.
     depth: Option<usize>,
-    /// For each open block, its column in the source; none if it is on the line of its head there.
+    /// For each open block, its column in the source. It is `None` for a block on the line of its head, as in `if x:
+    /// pass`.
     columns: Vec<Option<usize>>,
     /// Whether the next row at the top level gets a blank line in any case.
     needs_blank_line: bool,
 }
 
 impl Printer<'_> {
-    /// The `pinned` parts of the source are copied as they are.
+    /// Writes the whole file. The `pinned` spans, which a test expects to fail, are copied unchanged.
     pub(super) fn file(&mut self, lines: &[Line], pinned: impl Iterator<Item = Span>) {
         let mut pinned = pinned.peekable();
         let mut page = Page::default();

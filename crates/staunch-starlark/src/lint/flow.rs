@@ -13,7 +13,7 @@ pub(super) fn warnings(file: &ResolvedFile) -> Reports {
     flow.warnings
 }
 
-/// Its methods say whether control can go on to what follows.
+/// A walk over the statements. `suite` and `statement` return whether control can reach the code after them.
 struct Flow<'a> {
     file: &'a ResolvedFile,
     /// Whether a `break` of the innermost loop has been reached.

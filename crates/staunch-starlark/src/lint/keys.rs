@@ -7,21 +7,22 @@ use staunch_core::limits::deeper;
 use crate::ast::{Expr, ExprId, Symbol, Tree, UnaryOperator};
 use crate::{DiagnosticKind, ResolvedFile};
 
-/// One piece of a key whose equality is known before the run.
+/// One node of a key's expression. A key is flattened to a list of these in prefix order, so that equal keys have equal
+/// lists.
 #[derive(PartialEq, Eq, Hash)]
 enum Piece<'a> {
-    /// Also a float that equals one.
+    /// An int, or a float that equals one.
     Int(i64),
-    /// By its bits.
+    /// The bits of any other float.
     Float(u64),
     String(&'a str),
     Bytes(&'a [u8]),
     Name(Symbol),
-    /// Of the key that follows.
+    /// An attribute of the expression that follows.
     Attribute(Symbol),
-    /// Of the key that follows.
+    /// The negation of the expression that follows.
     Negation,
-    /// Of so many keys that follow.
+    /// A tuple of this many expressions, which follow.
     Tuple(usize),
 }
 

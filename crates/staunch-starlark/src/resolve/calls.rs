@@ -17,14 +17,15 @@ pub(super) enum Handling {
     Deferred,
 }
 
-/// A place that is to hold a call. It is judged once all bindings are known.
+/// A call, or an operand of `try` or `catch` that should be one. It is checked once all bindings are known.
 pub(super) struct Call {
     pub expr: ExprId,
     pub handling: Handling,
 }
 
 impl Call {
-    /// Only a call by a name whose every binding is a `def`, or the host's, can be judged before the run.
+    /// Returns the mistake in the handling of the call, if any. That is known before the run only if the callee is a
+    /// predeclared name, or a name whose bindings are all `def`s.
     pub fn check(&self, tree: &Tree, bindings: &Bindings) -> Option<Diagnostic> {
         let Node { kind, span } = &tree.exprs[self.expr];
         let nothing_to_handle = |keyword| {

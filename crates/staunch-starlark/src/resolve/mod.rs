@@ -23,13 +23,13 @@ pub struct Variable {
     pub name: NameId,
     /// Where it lives.
     pub home: Home,
-    /// Whether a function further in uses it, so that it must outlive its own.
+    /// Whether an inner function uses it, so that it may outlive the call that binds it.
     pub is_captured: bool,
     /// Whether it is bound in more than one place.
     pub is_rebound: bool,
     /// Whether it belongs to a comprehension.
     pub is_in_comprehension: bool,
-    /// What all its bindings agree on.
+    /// Whether calling it can return an error. It is `Unknown` unless all its bindings agree.
     pub callee: Callee,
 }
 
@@ -78,7 +78,7 @@ impl ParsedFile {
         if errors.is_empty() { Ok(file) } else { Err(errors.into()) }
     }
 
-    /// If there are errors, some names have no variable, and the file is only for an editor.
+    /// Resolves the file even if it has errors, for an editor. Some names then have no variable.
     pub(crate) fn resolve_anyway(
         self,
         source: &Source,

@@ -20,11 +20,11 @@ struct Block {
     variables: Vec<VariableId>,
 }
 
-/// What the walk met, in order.
+/// One step of the walk over the tree. [`Matcher`] replays these once the variables of every block are known.
 enum Event {
     Enter(Id<Block>),
     Use(NameId),
-    /// A use that can only mean a predeclared name.
+    /// A top-level use before the name's first binding, under `global_reassign`. It can only mean a predeclared name.
     UseEarly(NameId),
     Leave,
 }
@@ -170,6 +170,7 @@ impl<'a> Scopes<'a> {
     }
 }
 
+/// The second pass, which replays the events and matches each use with the innermost variable of its name.
 struct Matcher<'a> {
     scopes: Scopes<'a>,
     predeclared: &'a Predeclared,
@@ -216,7 +217,8 @@ impl Matcher<'_> {
         if self.captured.len() > MAX_CAPTURES {
             return;
         }
-        // Each function on the way to the variable's own passes it on. If one already does, so do those outside it.
+        // Every function between the use and the variable's owner must capture it, to pass it inward. If one does
+        // already, so do those around it, and the loop can stop.
         for &function in self.functions.iter().rev() {
             if home == Home::Global || home == Home::Local(function) || !self.captured.insert((function, variable)) {
                 break;

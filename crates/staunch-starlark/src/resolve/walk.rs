@@ -50,7 +50,8 @@ impl<'a> Walker<'a> {
         self.within(Context { in_loop: true, ..self.context }, |walker| walker.suite(body));
     }
 
-    /// A catch block is already a branch, so it may hold others even at the top level.
+    /// Reports an `if`, a `for` or a `while` at the top level, unless the options allow it. A catch block is a branch
+    /// already, so these may stand in one.
     fn control(&mut self, statement: Span, what: &str) {
         if !self.context.in_function && !self.context.in_catch_block && !self.scopes.options.top_level_control {
             let error = DiagnosticKind::Dialect.at(keyword(statement, what), format!("{what} not within a function"));
@@ -180,7 +181,7 @@ impl<'a> Walker<'a> {
         self.scopes.errors.push(DiagnosticKind::BadTarget.at(*span, message));
     }
 
-    /// They are evaluated where the function is defined.
+    /// Walks the defaults of a function's parameters. They belong to the enclosing block, where they are evaluated.
     fn defaults(&mut self, function: FunctionId) {
         for parameter in &self.tree.functions[function].parameters {
             if let Parameter::Named(_, default) = parameter.kind {
@@ -254,7 +255,7 @@ impl<'a> Walker<'a> {
         });
     }
 
-    /// The handling is for this one call, and not for those in its callee and arguments.
+    /// Notes a call. `handling` applies to this call alone, and not to calls within its callee or its arguments.
     fn call(&mut self, expr: ExprId, handling: Handling) {
         let expr = self.tree.unparenthesised(expr);
         self.calls.push(Call { expr, handling });
@@ -287,7 +288,7 @@ impl<'a> Walker<'a> {
     }
 }
 
-/// The span of the keyword that starts both a construct and its description.
+/// The span of the keyword that starts `construct`. The keyword is the first word of `description`, as in "for loop".
 fn keyword(construct: Span, description: &str) -> Span {
     Span { end: construct.start + description.find(' ').unwrap_or(description.len()) as u32, ..construct }
 }

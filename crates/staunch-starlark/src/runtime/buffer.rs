@@ -1,9 +1,11 @@
+//! A growable array for anything whose size a script controls.
+
 use std::ops::{Deref, DerefMut};
 
 use crate::limits::MAX_LENGTH;
 use crate::{DiagnosticKind, Failure, Result, meter};
 
-/// A vector whose memory is counted, and which fails where it may not grow.
+/// A vector whose capacity counts against the memory limit. Growing it returns a failure when the limit is reached.
 pub(crate) struct Buffer<T>(Vec<T>);
 
 /// Fails if one value cannot have `length` elements.
@@ -66,7 +68,7 @@ impl<T> Buffer<T> {
         let capacity = self.0.capacity();
         let before = self.footprint();
         check_length(needed)?;
-        // Room to spare counts against the limit, so a large buffer takes less of it.
+        // Spare capacity counts against the limit, so a large buffer grows by half and a small one doubles.
         let ample = if before < SMALL { (capacity * 2).max(4) } else { capacity + capacity / 2 };
         let wanted = ample.min(MAX_LENGTH).max(needed);
         meter::afford((wanted - capacity).saturating_mul(size_of::<T>()))?;

@@ -3,8 +3,11 @@
 //! A call has a frame of registers: its parameters, then its other variables, then temporaries. The arguments of a call
 //! are in the highest temporaries in use, where they become the first registers of the callee's frame.
 //!
-//! Dispatch costs more than most instructions do, so a constant is an operand (`K` in a name) and not a load, and a
-//! comparison is one instruction with its jump. An instruction that *takes* registers leaves them empty.
+//! Dispatch costs more than most instructions do, so common pairs are fused. An instruction with `K` in its name has a
+//! constant as an operand, which saves loading it, and a comparison is one instruction with its jump.
+//!
+//! An instruction that *takes* a register moves the value out and leaves the register unbound. That saves a change of
+//! the reference count.
 
 use std::cmp::Ordering;
 use std::fmt::{self, Write};
@@ -21,7 +24,7 @@ use crate::runtime::value::Dict;
 use crate::runtime::value::attribute::InlineCache;
 use crate::{Frame, Value};
 
-/// The bytes of a function's name that a frame has. A backtrace copies it many times.
+/// The most bytes of a function's name that a frame keeps. A backtrace may copy the name many times.
 const LONGEST_FRAME_NAME: usize = 256;
 
 /// A register of the present frame.
@@ -35,11 +38,12 @@ pub(crate) type Registers = [Value; 1 << 16];
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Target(pub u32);
 
-/// The outcomes of a comparison that make it succeed, one bit each: less, equal, greater, and unordered.
+/// An ordering comparison, as the set of outcomes for which it succeeds. From the lowest bit, they are less, equal,
+/// greater and unordered. So `<=` is `0b0011`, and `not (a <= b)` is `0b1100`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct OrderTest(u8);
 
-/// What a call has beyond plain arguments.
+/// Bit flags for what a call has beyond plain arguments.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct CallFlags(pub u8);
 
@@ -127,7 +131,7 @@ impl CallFlags {
     }
 }
 
-/// A field of an instruction. The heap relies on each being its [`constant`](Self::constant), or else `Send + Sync`.
+/// A field of an instruction, as the disassembler and the patching of jumps see it.
 pub(crate) trait Operand {
     fn show(&self) -> String;
 
@@ -279,8 +283,8 @@ instructions! {
     KMultiply(to: Reg, left: Value, right: Reg),
     KDivide(to: Reg, left: Value, right: Reg),
     KRemainder(to: Reg, left: Value, right: Reg),
-    /// An addition before the last of `x = x + a + b …`. Of a long string, it may leave `to` unbound, and the sum in two
-    /// parts in the registers after it, for the next addition to take.
+    /// Any addition but the last in `x = x + a + b …`. If `left` is a long string, the sum is put off: `to` is left
+    /// unbound, and the two registers after it hold the string and the text to append. See `vm/append.rs`.
     AddPart(to: Reg, left: Reg, right: Reg),
     AddPartK(to: Reg, left: Reg, right: Value),
     /// `to += right`
@@ -305,7 +309,8 @@ instructions! {
     IsType(to: Reg, object: Reg, name: Value, wanted: bool),
 
     Jump(target: Target),
-    /// Jumps if the truth of `condition` is as wanted. Those below jump where the instructions above give true.
+    /// Jumps if the truth of `condition` equals `wanted`. The jumps below are `Order`, `Equal`, `In` and `IsType` fused
+    /// with a jump, which is taken if the result is true.
     JumpIf(condition: Reg, wanted: bool, target: Target),
     JumpOrder(left: Reg, test: OrderTest, right: Reg, target: Target),
     JumpOrderK(left: Reg, test: OrderTest, right: Value, target: Target),
@@ -380,9 +385,11 @@ instructions! {
     CallMethod(to: Reg, base: Reg, count: u16),
     /// Any other call. It takes the callee at `base` and `count` registers after it; `names` is a tuple.
     CallWith(to: Reg, base: Reg, count: u16, names: Value, flags: CallFlags),
-    /// Does nothing, but the error of a call just before it is passed on.
+    /// Marks the call before it as under `try`. It does nothing when run: the unwinder looks for it after a call that
+    /// returned an error, and then passes the error on.
     Try(),
-    /// Jumps, but the error of a call just before it goes to `error`, and to the instruction after this.
+    /// Marks the call before it as under `catch`. If the call succeeded, this jumps over the handler. If it returned an
+    /// error, the unwinder puts that in `error` and resumes after this instruction.
     Catch(error: Reg, target: Target),
     /// Makes an error of a bare tag.
     Wrap(error: Reg),
@@ -407,7 +414,8 @@ pub(crate) struct Code {
     pub globals: Handle<Globals>,
     /// Its keys are the parameters that have names, in order.
     pub parameters: Handle<Dict>,
-    /// Has the source counted as memory, once for all the functions of a file.
+    /// A value as large as the source text. All the functions of a file share it, so the text counts as memory once,
+    /// for as long as any of them is alive.
     pub text: Value,
     pub layout: Layout,
     pub info: Info,
@@ -426,7 +434,7 @@ pub(crate) struct Layout {
     pub captures: u32,
     /// The first instruction.
     pub entry: u32,
-    /// The fuel for what is outside its loops.
+    /// The fuel that a call pays in advance, for the instructions outside the function's loops.
     pub steps: u32,
     pub has_rest: bool,
     pub has_keywords: bool,
@@ -447,7 +455,7 @@ pub(crate) struct Info {
     pub loops: Box<[(Range<u32>, Reg)]>,
 }
 
-/// The text that an instruction comes from. Its operator is the first token from `operator_from` on.
+/// The source text of an instruction, as byte offsets. Its operator is the first token at or after `operator_from`.
 #[derive(Clone, Copy)]
 pub(crate) struct InstructionSpan {
     pub start: u32,

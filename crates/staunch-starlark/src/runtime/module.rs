@@ -119,9 +119,10 @@ impl Module {
         Ok(*names.slots.entry(name.into()).or_insert(slots.len() as u32 - 1))
     }
 
-    /// Adds the globals that earlier code has bound to `predeclared`, for checking later code that has the names
-    /// `mentioned`. The other globals serve only to suggest a spelling. A large module leaves them out, or each input of
-    /// a REPL would take longer than the one before.
+    /// Visits the names that earlier inputs of a REPL have bound, so that the next input can use them.
+    ///
+    /// Only the names that the input has `mentioned` are needed; the rest serve to suggest spellings. A large module
+    /// leaves the rest out, or each input would take longer than the one before.
     pub(crate) fn for_each_bound_name<'a>(
         &self,
         mentioned: impl Iterator<Item = &'a str>,
@@ -142,7 +143,7 @@ impl Module {
         }
     }
 
-    /// What `load` takes from it.
+    /// The value that `load` imports under `name`.
     pub(crate) fn export(&self, name: &str) -> Result<Value> {
         self.get(name).ok_or_else(|| {
             let globals = self.public_globals();

@@ -71,7 +71,7 @@ fn binary_operator(kind: Kind) -> Option<BinaryOperator> {
 }
 
 impl Parser<'_> {
-    /// One test, or several as a tuple without parentheses.
+    /// One expression, or several as a tuple without parentheses.
     pub fn expression(&mut self) -> Parse<ExprId> {
         self.bare_tuple(Self::test)
     }
@@ -100,7 +100,7 @@ impl Parser<'_> {
         Ok(self.add(start, Expr::Tuple(items.into())))
     }
 
-    /// An expression with no comma.
+    /// An expression with no comma, which Starlark's grammar calls a `Test`.
     pub fn test(&mut self) -> Parse<ExprId> {
         self.nested(|parser| {
             let start = parser.token().span;
@@ -133,7 +133,7 @@ impl Parser<'_> {
         Ok(self.add(start, Expr::Lambda(function)))
     }
 
-    /// Their order is for the resolver to judge, which can report every mistake in it.
+    /// Parses parameters in any order. The resolver checks the order, since it can report every mistake in it.
     pub fn parameters(&mut self, close: Kind) -> Parse<Box<[Node<Parameter>]>> {
         self.listed(Vec::new(), close, |parser| {
             let start = parser.token().span;
@@ -148,7 +148,7 @@ impl Parser<'_> {
         })
     }
 
-    /// The operators that bind tighter than `outer`.
+    /// Parses an expression of the operators that bind tighter than `outer`, or of all operators if that is `None`.
     fn operators(&mut self, outer: Option<Level>) -> Parse<ExprId> {
         let start = self.token().span;
         let mut left = match self.peek() {

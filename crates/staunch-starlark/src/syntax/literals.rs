@@ -61,7 +61,8 @@ pub(super) fn unquote(text: &str, is_bytes: bool) -> Result<Vec<u8>, Malformed> 
     Ok(content)
 }
 
-/// Appends what the escape at the start of `text` stands for, and gives its length, as an error does too.
+/// Appends what the escape at the start of `text` stands for. Returns its length, or else the length of the wrong part
+/// and a message.
 fn escape(text: &str, is_bytes: bool, content: &mut Vec<u8>) -> Result<usize, (usize, String)> {
     let bytes = text.as_bytes();
     let count_digits =

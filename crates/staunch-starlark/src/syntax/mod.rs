@@ -66,7 +66,7 @@ pub(crate) fn classified(text: &str) -> Vec<editor::Token> {
 pub(crate) struct Tokens(Vec<Token>);
 
 impl Tokens {
-    /// Those that are some text, and the end of the file.
+    /// The byte ranges of the tokens, without the `Newline`, `Indent` and `Outdent` that only stand for layout.
     pub fn written(&self) -> Vec<Range<u32>> {
         let written = self.0.iter().filter(|token| !matches!(token.kind, Kind::Newline | Kind::Indent | Kind::Outdent));
         written.map(|token| token.span.start..token.span.end).collect()
@@ -100,7 +100,8 @@ impl ParsedFile {
         parser::Parser::new(text, scanner::scan(file, text)).file()
     }
 
-    /// Parses unless `admit` refuses the number of tokens, which it is told as that grows.
+    /// Parses within limits. `admit` is called now and then with the number of tokens so far, and its error stops the
+    /// parse.
     pub(crate) fn parse_within<E>(text: &str, admit: impl FnMut(usize) -> Result<(), E>) -> Result<Self, E> {
         if oversized(text).is_some() {
             return Ok(Self::parse_with_tokens(FileId::ENTRY, text).0);

@@ -11,7 +11,7 @@ use super::token::{Fault, Kind, Token};
 use crate::limits::{MAX_DEPTH, MAX_NESTING};
 use crate::{DiagnosticKind, foreign_syntax_hints};
 
-/// What the place of an expression allows.
+/// Where an expression stands, in so far as that changes how it is parsed.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ExprContext {
     /// A simple statement, outside any brackets. Only here does `catch name:` open a block.
@@ -28,7 +28,8 @@ pub(super) struct Parser<'a> {
     pub next: usize,
     /// The last token taken that is some text, and not just layout.
     previous: Span,
-    /// A catch block has taken the end of the line, which its statement has yet to see.
+    /// Set after a catch block, which has consumed the end of its statement's line. The parser then sees one extra
+    /// `Newline`, so that the statement ends as any other does.
     pub has_pending_newline: bool,
     pub context: ExprContext,
     pub depth: Depth,

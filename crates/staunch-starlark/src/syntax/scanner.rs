@@ -11,7 +11,7 @@ use super::token::{Fault, Kind, Token};
 
 const TAB_WIDTH: usize = 8;
 
-/// The tokens from one question whether there may be more to the next.
+/// How many tokens are scanned between two calls of `admit`, which checks the limits.
 const TOKENS_BETWEEN_CHECKS: usize = 1 << 16;
 
 /// What the scanner finds in a file.
@@ -122,7 +122,8 @@ impl<'a> Scanner<'a> {
 
         let rest = self.rest();
         if self.brackets > 0 && self.starts_statement() {
-            // No expression holds such a word, so a bracket was left open. The rest of the file should not pay for that.
+            // No expression holds such a keyword, so a bracket was left open. Close it here, so that the rest of the
+            // file parses.
             self.brackets = 0;
             self.end_statement();
         }

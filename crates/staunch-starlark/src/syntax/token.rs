@@ -1,3 +1,5 @@
+//! The kinds of token, and their spellings.
+
 use std::fmt;
 
 use staunch_core::Span;

@@ -27,7 +27,7 @@ pub fn check(file: &Source, options: FileOptions, predeclared: &Predeclared) -> 
         .map_or_else(|| diagnose(ParsedFile::parse(FileId::ENTRY, file), file, options, predeclared), Diagnostics::from)
 }
 
-/// The same, if it is a test file.
+/// Like [`check`], but returns `None` unless `file` is a test file.
 pub(crate) fn check_test(file: &Source, options: FileOptions, predeclared: &Predeclared) -> Option<Vec<Diagnostic>> {
     let check = |range: Range<usize>| {
         let start = range.start;
@@ -37,7 +37,8 @@ pub(crate) fn check_test(file: &Source, options: FileOptions, predeclared: &Pred
     Some(Reports::from_iter(chunks_of_a_test(file.text())?.into_iter().flat_map(check)).into_vec())
 }
 
-/// Most files have none of the marks in their text, and need not be parsed for this.
+/// The chunks of `text`, if it is a test file. Cheap searches for the markers come first, so most files are not
+/// scanned.
 fn chunks_of_a_test(text: &str) -> Option<Vec<Range<usize>>> {
     let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
     let loads_assert = (has("\"assert.star\"") || has("'assert.star'")) && discovery::loads_assert(text);

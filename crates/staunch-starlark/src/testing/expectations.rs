@@ -8,7 +8,7 @@ use super::markup;
 use super::pattern::Pattern;
 use crate::DiagnosticKind;
 
-/// By line.
+/// The expectations of a chunk, by their line numbers.
 #[derive(Default)]
 pub(super) struct Expectations(BTreeMap<usize, Expectation>);
 
@@ -23,7 +23,7 @@ struct Expectation {
 /// Why a failure was not expected.
 pub(super) enum Unexpected {
     NoExpectation,
-    /// With a note that says what was.
+    /// The line expects another message. This holds a note that says which.
     OtherMessage(String),
     WrongPattern(Box<Diagnostic>),
 }
@@ -39,7 +39,7 @@ impl Expectations {
         Self(by_line)
     }
 
-    /// Notes that `chunk` has failed at `span` with `message`.
+    /// Matches a failure at `span` with the expectation on its line, and marks that expectation as reached.
     pub fn match_failure(&mut self, chunk: &Source, span: Option<Span>, message: &str) -> Result<(), Unexpected> {
         let expectation = span.and_then(|span| self.0.get_mut(&chunk.position(span.start as usize).line));
         let Expectation { pattern, span, is_reached } = expectation.ok_or(Unexpected::NoExpectation)?;
@@ -51,7 +51,7 @@ impl Expectations {
         }
     }
 
-    /// What there is to report of the `mistakes` of `chunk`.
+    /// The `mistakes` that `chunk` does not expect, and an error for each invalid pattern that was tried.
     pub fn unexpected_among(&mut self, chunk: &Source, mistakes: &[Diagnostic]) -> Vec<Diagnostic> {
         let mut reported = Vec::new();
         for mistake in mistakes.iter().cloned() {
@@ -70,7 +70,7 @@ impl Expectations {
         self.0.contains_key(&chunk.position(span.start as usize).line)
     }
 
-    /// An error for each on whose line nothing has failed.
+    /// An error for each expectation on whose line nothing has failed.
     pub fn unreached(self) -> impl Iterator<Item = Diagnostic> {
         self.0.into_values().filter(|it| !it.is_reached).map(|Expectation { pattern, span, .. }| {
             DiagnosticKind::Test.at(span, format!("nothing failed here, where `{pattern}` is expected"))

@@ -84,7 +84,7 @@ struct Chunk<'a> {
     source: Arc<Source>,
     expected: Expectations,
     report: &'a mut Report,
-    /// That of the report's failures.
+    /// The bytes of the report's failures so far.
     size: &'a mut usize,
 }
 
@@ -149,7 +149,7 @@ impl Chunk<'_> {
         let outcome = thread
             .call(value, &[])
             .and_then(|result| if result.signals_error() { Err(result.into_error()?.into()) } else { Ok(()) });
-        // An error that it returns has no place but the function itself.
+        // A returned error has no backtrace, so it is reported at the function's definition.
         let definition = |_| Frame { function: test.name.clone(), source: Arc::clone(&self.source), span: test.span };
         let failure = outcome.err().map(|failure| failure.traced(1, definition));
         self.report_outcome(thread, failure);
@@ -159,7 +159,8 @@ impl Chunk<'_> {
         self.expected.unexpected_among(&self.source, mistakes).into_iter().for_each(|mistake| self.mistake(mistake));
     }
 
-    /// Reports what a run has left, and says whether its failure, if any, was expected.
+    /// Reports the failed assertions of a run, and its failure unless that was expected. Returns false after an
+    /// unexpected failure or a static error.
     fn report_outcome(&mut self, thread: &mut Thread, failure: Option<Failure>) -> bool {
         take_failed_assertions(thread).into_iter().for_each(|assertion| self.fail(assertion));
         let Some(mut failure) = failure else { return true };
@@ -198,7 +199,7 @@ impl TestGlobal {
     }
 }
 
-/// Those of a chunk, in source order.
+/// The `test_*` globals of a chunk, in source order.
 fn test_globals(parsed: ParsedFile, source: &Source, environment: &Environment) -> Vec<TestGlobal> {
     let Ok(file) = parsed.resolve(source, environment.options, &environment.predeclared()) else { return Vec::new() };
     let tree = file.tree();

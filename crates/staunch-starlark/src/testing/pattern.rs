@@ -6,7 +6,8 @@ use regex_automata::nfa::thompson::{Config, WhichCaptures};
 use crate::limits::{MAX_COMPILED_PATTERN, MAX_PATTERN};
 use crate::{Failure, Result, fail, meter};
 
-/// A class such as `\pL` is thousands of ranges, and a flag may ask for the other case of every character in them.
+/// The fuel for compiling one byte of a pattern. It is high because a class such as `\pL` is thousands of ranges, and
+/// far higher with flags, since `(?i)` folds the case of every character in them.
 const STEPS_FOR_A_BYTE: usize = 50;
 const STEPS_FOR_A_BYTE_WITH_FLAGS: usize = 20_000;
 

@@ -1,3 +1,5 @@
+//! From JSON text to values.
+
 use std::fmt::Display;
 
 use crate::runtime::buffer::Buffer;
@@ -30,7 +32,8 @@ pub(super) fn string_length(text: &[u8]) -> Option<usize> {
 struct Decoder<'a> {
     text: &'a [u8],
     offset: usize,
-    /// The elements of the arrays and objects that are open, so that each is made at its size.
+    /// A stack of the elements read so far of all open arrays and objects. Each container is allocated when it closes,
+    /// at its exact size.
     pending: Buffer<Value>,
 }
 

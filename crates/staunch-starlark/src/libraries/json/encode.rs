@@ -1,3 +1,5 @@
+//! From values to JSON text.
+
 use crate::runtime::buffer::Buffer;
 use crate::runtime::value::{Ancestors, RecordKind, View, float, int, text};
 use crate::{Result, Value, fail, meter};

@@ -1,4 +1,5 @@
-//! Repeated fields and maps: a list or a dict, attached to the kinds that guard it.
+//! Repeated fields and map fields. Each is a host object with a list or a dict attached, and checks the type of
+//! whatever is stored in that.
 
 use prost_reflect::Kind;
 
@@ -45,7 +46,7 @@ impl Repeated {
         }
     }
 
-    /// For elements that fit.
+    /// A repeated field of `items`, which must be of its kind already.
     pub fn holding(kind: &Kind, items: Buffer<Value>) -> Value {
         Value::object_with(
             Self { kind: kind.clone(), type_name: format!("proto.repeated<{}>", kind_name(kind)) },
@@ -104,7 +105,7 @@ impl Map {
         Ok(map)
     }
 
-    /// For entries that fit.
+    /// A map of `entries`, which must be of its kinds already.
     pub fn holding(key: &Kind, value: &Kind, entries: Table) -> Value {
         let type_name = format!("proto.map<{}, {}>", kind_name(key), kind_name(value));
         Value::object_with(Self { key: key.clone(), value: value.clone(), type_name }, entries.into_dict())

@@ -1,3 +1,5 @@
+//! Messages as values.
+
 use prost_reflect::{Kind, MessageDescriptor};
 
 use super::collections::{Map, Repeated};
@@ -7,7 +9,7 @@ use crate::runtime::heap::Handle;
 use crate::runtime::value::{Dict, Table};
 use crate::{Arguments, Object, Printer, Result, Value};
 
-/// A dict from the numbers of its fields to their values is attached to it, and every value in that fits its field.
+/// A message. Its fields are in the attached dict, from field numbers to values that are checked against their types.
 pub(super) struct Message {
     pub descriptor: MessageDescriptor,
     /// The encoding of the fields that it was decoded with and that its type lacks.

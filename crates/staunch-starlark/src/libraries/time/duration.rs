@@ -1,3 +1,5 @@
+//! `time.duration`: its text, its fields and its arithmetic.
+
 use std::cmp::Ordering;
 use std::fmt;
 

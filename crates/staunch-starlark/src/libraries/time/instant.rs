@@ -1,3 +1,5 @@
+//! `time.time` and time zones.
+
 use std::cmp::Ordering;
 use std::sync::Arc;
 use std::time::SystemTime;

@@ -1,3 +1,5 @@
+//! The arguments of a builtin, and their conversion to Rust types.
+
 use std::fmt::Display;
 
 use staunch_core::suggest::nearest;
@@ -25,7 +27,7 @@ use crate::{Failure, FromValue, Result, Value, fail};
 #[derive(Clone, Copy, Debug)]
 pub struct Arguments<'a> {
     pub(crate) receiver: &'a Value,
-    /// The positional ones, and then those of the names.
+    /// The positional arguments, followed by one value for each of the `names`.
     pub(crate) values: &'a [Value],
     pub(crate) names: &'a [Value],
 }

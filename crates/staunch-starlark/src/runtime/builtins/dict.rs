@@ -39,7 +39,7 @@ fn get(arguments: &Arguments<'_>) -> Result<Value> {
 fn listed(arguments: &Arguments<'_>, part: impl Fn(&Entry) -> Value) -> Result<Value> {
     let () = arguments.positional()?;
     let table = this(arguments).read();
-    // What `part` makes is not afforded one by one.
+    // `part` may allocate a tuple without checking the memory limit, so check for all of them here.
     meter::afford(table.len() * 32)?;
     table.map(part).map(Value::from)
 }

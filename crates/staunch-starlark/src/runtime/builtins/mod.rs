@@ -46,7 +46,8 @@ enum Body {
     /// The machine calls it without leaving its loop.
     Pure(Pure),
     Threaded(Threaded),
-    /// It needs the thread only for a named argument.
+    /// Two bodies: the first for a call with only positional arguments, and the second for any call. `max` is one,
+    /// since it needs the thread only to call its `key`.
     Either(Pure, Threaded),
 }
 
@@ -70,7 +71,8 @@ impl Builtin {
         std::ptr::eq(self, other)
     }
 
-    /// What serves a call with only positional arguments, if that needs no thread and returns no error.
+    /// The body that the machine can call directly when all arguments are positional. There is none if the builtin
+    /// needs the thread or may return an error.
     #[inline(always)]
     pub(crate) fn pure(&self) -> Option<Pure> {
         match self.body {
@@ -79,7 +81,7 @@ impl Builtin {
         }
     }
 
-    /// Whether that serves a call with named arguments too.
+    /// Whether the body that `pure` returns can take named arguments too.
     #[inline(always)]
     pub(crate) fn is_always_pure(&self) -> bool {
         matches!(self.body, Body::Pure(_)) && !self.returns_errors

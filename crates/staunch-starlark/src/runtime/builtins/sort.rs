@@ -1,8 +1,10 @@
 //! `sorted`.
 //!
-//! Most keys are ints, floats or strings, or tuples or lists of those. They are sorted a word at a time: each gives 64
-//! bits that order as it does, the standard sort orders those, and only ties look further. Any other keys go to a merge
-//! sort, since a comparison of them can fail, which the standard sort has no way to hear.
+//! Most keys are ints, floats or strings, or tuples or lists of those. They are sorted one 64-bit word at a time, as in
+//! a radix sort from the most significant digit. Each key gives a word that orders as the start of the key does, and
+//! the standard sort orders the words. Keys whose words tie are sorted again by their next words.
+//!
+//! Any other keys go to a merge sort, because comparing them can fail, and the standard sort cannot stop at a failure.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -17,12 +19,13 @@ const BYTES_IN_A_WORD: usize = 7;
 /// A word of a key, and the position of its element.
 type Item = (u64, u32);
 
-/// Items whose keys agree before `place`.
+/// A range of items that is still to be sorted. Their keys are equal before `at`.
 struct Run {
     items: Range<usize>,
     at: KeyOffset,
 }
 
+/// Where in a key the next word comes from.
 #[derive(Clone, Copy, Default)]
 struct KeyOffset {
     /// The element of a key that is a sequence.
@@ -66,12 +69,18 @@ impl Sorter<'_> {
         runs.push(Run { items: 0..items.len(), at: KeyOffset::default() })?;
         while let Some(Run { items: range, at }) = runs.pop() {
             let run = &mut items[range.clone()];
+
+            // 1. Give each item its next word. If the keys are of mixed or other types there, compare them in full.
             let Some(class) = self.fill(run, at, are_sequences) else {
                 self.merge_sort(run)?;
                 continue;
             };
+
+            // 2. Sort by the words. The position breaks ties, which keeps the sort stable.
             meter::charge(run.len() * (1 + run.len().ilog2() as usize / 2))?;
             run.sort_unstable_by_key(|&(word, position)| u128::from(word) << 64 | u128::from(position));
+
+            // 3. Queue each group of ties, to be sorted by more of the same string or else by the next element.
             let mut start = range.start;
             for ties in run.chunk_by(|left, right| left.0 == right.0) {
                 let items = start..start + ties.len();
@@ -93,7 +102,7 @@ impl Sorter<'_> {
         if self.is_reversed { !word } else { word }
     }
 
-    /// Gives each item the word of its key at `place`, if all have one there and of one class.
+    /// Gives each item the word of its key at `at`. Returns `None` if a key has no word there, or the types differ.
     fn fill(&self, run: &mut [Item], at: KeyOffset, are_sequences: bool) -> Option<Class> {
         let mut common = None;
         for (word, position) in run {
@@ -140,6 +149,8 @@ impl Sorter<'_> {
     }
 }
 
+/// A word whose unsigned order is the order of `key` among keys of its class. For a string it covers the bytes from
+/// `offset`.
 #[inline]
 fn word_of(key: &Value, offset: usize) -> Option<(Class, u64)> {
     const SIGN: u64 = 1 << 63;

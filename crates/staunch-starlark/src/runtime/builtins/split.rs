@@ -13,7 +13,8 @@ pub(super) fn at_most(limit: Option<i64>) -> usize {
     limit.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX)
 }
 
-/// The run of characters for which `is_in_run` holds at one end of `bytes`, and the rest.
+/// Cuts off the longest prefix whose characters satisfy `is_in_run`, or with `AT_END` the longest suffix. Returns that
+/// run and the rest.
 #[inline]
 fn cut_run<const AT_END: bool>(bytes: &[u8], is_in_run: impl Fn(char) -> bool) -> Result<(&[u8], &[u8])> {
     let is_ascii_in_run = |byte: &&u8| byte.is_ascii() && is_in_run(char::from(**byte));
@@ -34,7 +35,7 @@ fn cut_run<const AT_END: bool>(bytes: &[u8], is_in_run: impl Fn(char) -> bool) -
     Ok(if AT_END { (right, left) } else { (left, right) })
 }
 
-/// What comes before `separator` and after it; or from the end, what comes after it and before it.
+/// Cuts at the first `separator`, or with `FROM_END` at the last. Returns the piece at that end, and the rest.
 #[inline]
 fn cut_at<'a, const FROM_END: bool>(bytes: &'a [u8], separator: &[u8]) -> Result<Option<(&'a [u8], &'a [u8])>> {
     let found = if FROM_END { text::rfind(bytes, separator) } else { text::find(bytes, separator) }?;

@@ -56,7 +56,7 @@ pub(super) fn part(arguments: &Arguments<'_>, part: &[u8]) -> Result<Value> {
     if part.len() == this(arguments).len() { Ok(arguments.receiver.clone()) } else { Value::text(part) }
 }
 
-/// The first argument, the substring of the receiver that the others bound, and where that starts.
+/// For a method like `find(x, start, end)`: returns `x`, the receiver's `[start:end]`, and the offset of that slice.
 #[inline(always)]
 fn bounded<'a, T: FromValue<'a>>(arguments: &Arguments<'a>) -> Result<(T, &'a [u8], usize)> {
     let (first, start, end) = arguments.positional()?;
@@ -159,7 +159,7 @@ fn replace(arguments: &Arguments<'_>) -> Result<Value> {
     if done == 0 { Ok(arguments.receiver.clone()) } else { Value::concatenated(&replaced, rest) }
 }
 
-/// A view of a string or of bytes, which is attached to it, as a sequence.
+/// What `elems()`, `codepoints()` and the like return: a lazy sequence over the string or bytes that is attached to it.
 #[derive(Clone, Copy, PartialEq)]
 enum Pieces {
     Elems,

@@ -12,7 +12,7 @@ use crate::{
     fail, meter,
 };
 
-// The compiler knows these four.
+// These four have names of their own because the compiler treats their calls specially.
 pub(crate) static RANGE: Builtin = Builtin::new("range", |arguments| range(arguments).map(Value::from));
 pub(crate) static TYPE: Builtin = Builtin::new("type", |arguments| Ok(one(arguments)?.type_name().into()));
 pub(crate) static LEN: Builtin = Builtin::new("len", |arguments| length(one(arguments)?));

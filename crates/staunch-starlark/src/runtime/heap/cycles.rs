@@ -1,13 +1,20 @@
-//! Frees the garbage that reference counts cannot: cycles.
+//! The cycle collector. It frees the garbage that reference counts cannot.
 //!
-//! An object can only be made from older ones, so every cycle goes through an object that was changed afterwards. Those
-//! are the *candidates*. A collection subtracts, from the count of everything that they reach, the references from the
-//! others of those. What has a count left is held from outside, by a register or by the host, and so is all that it
-//! reaches. The rest is garbage, and emptying its candidates lets the counts free it.
+//! After `a = []; a.append(a); a = None`, the list still has a count of 1, from itself. The collector finds such
+//! objects by *trial deletion*, as CPython does:
 //!
-//! This needs no roots, so it is safe at any moment, also in the middle of a builtin. Nor need it see
-//! every object: a reference from one that it leaves out counts as one from outside. So it can look at only the young,
-//! which no search has seen yet. Most garbage is young, and is then freed while it is still in the cache.
+//! 1. Start from the *candidates*: the mutable objects that have been given a reference since they were made. A new
+//!    object can refer only to older ones, so every cycle passes through a candidate.
+//! 2. Visit all that the candidates reach, and subtract the references that the visited objects hold to each other.
+//! 3. An object whose count stays above zero is held from outside, by a register or by the host. It is live, and so is
+//!    all that it reaches.
+//! 4. The rest is garbage. Emptying the candidates among it breaks every cycle, and the counts then free the objects.
+//!
+//! The collector needs no list of roots, so it may run at any moment, even in the middle of a builtin.
+//!
+//! It may also skip any object. A reference from a skipped object is not subtracted, so it looks like one from outside
+//! and keeps its target alive. That allows a cheap search of only the *young* objects, which no search has visited yet.
+//! Most garbage is young, and is then freed while it is still in the processor's cache.
 
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
@@ -20,25 +27,29 @@ use super::object::{Header, children, move_to_current_account, parts};
 use super::{Handle, Payload, Value};
 
 thread_local! {
-    /// Each has its place here, from 1, in its header's note. These references are not counted.
+    /// The candidates. Each stores its index in this list, plus 1, in `Header::hash_or_position`, so that it can be
+    /// removed in constant time. The list holds no count of them.
     static CANDIDATES: ManuallyDrop<RefCell<Vec<NonNull<Header>>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
-    /// How many candidates count as old. A young one that takes the place of one of them waits for a search of all.
+    /// The candidates before this index are old, and a search of the young skips them. A removal may swap a young
+    /// candidate into that part of the list. It then waits for the next search of all objects.
     static OLD_CANDIDATES: Cell<usize> = const { Cell::new(0) };
 }
 
 /// The objects that a search looks at.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Search {
-    /// A few of the young, to learn whether there are cycles of garbage among them.
+    /// A few young objects, to learn cheaply whether the script makes cyclic garbage at all.
     Sample,
+    /// The objects that no search has visited yet.
     Young,
+    /// Everything that any candidate reaches.
     All,
 }
 
 const CANDIDATES_IN_A_SAMPLE: usize = 32;
 const OBJECTS_IN_A_SAMPLE: usize = 256;
 
-/// Notes that `object`, which is not shared, is being changed.
+/// Makes `object` a candidate, because a change to it may close a cycle. It must not be shared.
 #[inline(always)]
 pub(super) fn register_candidate<T: Payload>(object: &Handle<T>) {
     const { assert!(T::KIND.is_mutable()) };
@@ -60,7 +71,7 @@ fn add_candidate(object: NonNull<Header>, header: &Header) {
     });
 }
 
-/// Takes an object that is about to be freed or shared off the list, if it is there.
+/// Takes an object off the list of candidates, if it is there. This must happen before it is freed or shared.
 #[inline(always)]
 pub(super) fn remove_candidate(header: &Header) {
     let position = header.hash_or_position.load(Relaxed);
@@ -85,11 +96,12 @@ pub fn collect_cycles() {
     collect(Search::All);
 }
 
+/// Frees the cyclic garbage that `search` finds, by emptying each candidate in it.
 pub(crate) fn collect(search: Search) {
     for garbage in find_garbage(search) {
         if let Some(object) = garbage.pointer() {
-            // SAFETY: `garbage` keeps it alive. It is still garbage, whatever an earlier turn has run, since nothing but
-            // garbage leads to it.
+            // SAFETY: `garbage` keeps the object alive. Clearing an earlier object may have run a host's `drop`, but
+            // that cannot have made this one reachable, since only garbage refers to it.
             unsafe {
                 move_to_current_account(object);
                 with_payload!(object.as_ref().kind, T => parts::<T>(object).0.clear());
@@ -98,8 +110,9 @@ pub(crate) fn collect(search: Search) {
     }
 }
 
-/// The candidates that are garbage.
+/// Returns the candidates that are garbage, each with one more count. All other counts end as they began.
 fn find_garbage(search: Search) -> Vec<Value> {
+    // 1. Choose the candidates to start from. From now on, all the present ones count as old.
     let mut seen = CANDIDATES.with(|candidates| {
         let candidates = candidates.borrow();
         let old = OLD_CANDIDATES.replace(candidates.len());
@@ -113,17 +126,20 @@ fn find_garbage(search: Search) -> Vec<Value> {
     let most = if search == Search::Sample { OBJECTS_IN_A_SAMPLE } else { usize::MAX };
     let mut garbage = Vec::new();
     // SAFETY: every object here is a candidate or is reached from one, and nothing is freed or changed meanwhile. Each
-    // reference that the first pass subtracts is added again: by the second if its holder is live, else by the third.
-    // An object that the first pass leaves out once it leaves out every time.
+    // reference that step 2 subtracts is added again: in step 3 if its holder is live, and otherwise in step 4. An
+    // object that step 2 skips once is skipped every time, so its count is never touched.
     unsafe {
         seen.retain(|candidate| candidate.as_ref().is_local());
         let candidates = seen.len();
         seen.iter().for_each(|candidate| candidate.as_ref().flags.set_mark(Mark::Seen));
+
+        // 2. Trial deletion: visit what the candidates reach, breadth first, and subtract each reference on the way.
         let mut next = 0;
         while let Some(&object) = seen.get(next) {
             next += 1;
             children(object, |child, header| {
                 if header.flags.mark() == Mark::Unseen {
+                    // Skip what cannot be in a cycle, what is shared, and what a partial search leaves out.
                     if !header.kind.holds_values()
                         || !header.is_local()
                         || search != Search::All && (header.flags.has(Flag::Old) || seen.len() >= most)
@@ -137,6 +153,8 @@ fn find_garbage(search: Search) -> Vec<Value> {
             });
         }
 
+        // 3. An object with a count left is held from outside. Mark it and all that it reaches as live, and add back
+        // the references that those objects hold.
         let mut pending = Vec::new();
         for &root in &seen {
             if root.as_ref().flags.mark() == Mark::Seen && root.as_ref().count.get() > 0 {
@@ -153,12 +171,15 @@ fn find_garbage(search: Search) -> Vec<Value> {
             }
         }
 
+        // 4. What is still only `Seen` is garbage. Add back its references too, so that freeing it finds true counts.
         let is_garbage = |object: &&NonNull<Header>| object.as_ref().flags.mark() == Mark::Seen;
         seen.iter().filter(is_garbage).for_each(|&object| children(object, |_, header| _ = restore(header)));
         for &candidate in seen[..candidates].iter().filter(is_garbage) {
             candidate.as_ref().retain();
             garbage.push(Value::from_object(candidate));
         }
+
+        // 5. Clear the marks. Every visited object is now old.
         for object in seen {
             object.as_ref().flags.set_mark(Mark::Unseen);
             object.as_ref().flags.set(Flag::Old, true);
@@ -167,7 +188,7 @@ fn find_garbage(search: Search) -> Vec<Value> {
     garbage
 }
 
-/// Counts a reference again that the first pass subtracted.
+/// Adds back one reference to an object, if trial deletion subtracted it. Returns the object's mark.
 #[inline(always)]
 fn restore(header: &Header) -> Mark {
     if header.flags.mark() != Mark::Unseen {
@@ -176,6 +197,7 @@ fn restore(header: &Header) -> Mark {
     header.flags.mark()
 }
 
+/// Frees the last cycles, and the list's own memory, when the operating-system thread ends.
 pub(super) fn shut_down() {
     collect_cycles();
     CANDIDATES.with(|candidates| candidates.borrow_mut().shrink_to_fit());

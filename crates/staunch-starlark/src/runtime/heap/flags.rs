@@ -11,7 +11,7 @@ pub(super) enum Flag {
     Called = 1 << 4,
 }
 
-/// Scratch for a walk over the heap, which leaves it as it was.
+/// The state of an object during a walk over the heap. Every walk resets it to `Unseen` before it ends.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mark {
     Unseen = 0,

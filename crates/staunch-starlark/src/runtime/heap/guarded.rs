@@ -1,4 +1,4 @@
-//! The contents of a mutable object, which may be read by many or changed by one, or be frozen.
+//! Borrow checking at run time for the contents of mutable objects: many readers, or one writer, or frozen for good.
 
 use std::cell::{Cell, UnsafeCell};
 use std::ops::{Deref, DerefMut};
@@ -9,14 +9,15 @@ use crate::runtime::value::Table;
 
 const WRITING: i32 = -1;
 const FROZEN: i32 = i32::MAX;
-/// Each reader is a variable on some stack, so there are never this many.
+/// A bound that the count of readers never reaches, since each reader is a variable on the native stack.
 const MOST_READERS: i32 = FROZEN / 2;
 
 /// Like a `RefCell`, but once it is frozen nothing writes to it, not even to count readers. Threads can then share it.
 pub(crate) struct Guarded<T> {
     /// The number of readers, `WRITING` or `FROZEN`.
     state: Cell<i32>,
-    /// The loops over it. They forbid changes as readers do, but hold no reference, so safety does not rest on them.
+    /// The number of `for` loops that are iterating over the contents. A loop forbids changes, as a reader does. It
+    /// holds no Rust reference, so a wrong count here is not unsafe.
     loops: Cell<u32>,
     content: UnsafeCell<T>,
 }
@@ -30,7 +31,7 @@ pub(crate) trait Mutable: Payload {
 
 /// What can be guarded.
 pub(crate) trait Content: Sized + 'static {
-    /// One that is empty and frozen.
+    /// A static, empty instance, which a reader gets while the real contents are being changed.
     fn frozen_empty() -> &'static Guarded<Self>;
 }
 
@@ -74,7 +75,8 @@ impl<T> Guarded<T> {
         Self { state: Cell::new(0), loops: Cell::new(0), content: UnsafeCell::new(content) }
     }
 
-    /// In the middle of a change it reads as empty. Only a host's `hash`, `equals` or `drop` can run then.
+    /// Borrows the contents for reading. While a writer has them, the reader gets empty contents instead. That happens
+    /// only to a host's `hash`, `equals` or `drop`, which can run in the middle of a change.
     #[inline(always)]
     pub fn read(&self) -> Reading<'_, T>
     where
@@ -124,6 +126,7 @@ impl<T> Guarded<T> {
         self.state.get() == WRITING
     }
 
+    /// Freezes the contents for good.
     pub(super) fn seal(&self) {
         assert!(!self.is_busy(), "a value was frozen in the middle of a change");
         self.state.set(FROZEN);
@@ -134,8 +137,8 @@ impl<T> Guarded<T> {
     where
         T: Default,
     {
-        // SAFETY: a reader or a writer borrows a handle that something outside the heap reaches, and garbage has none.
-        // The old contents are dropped only once they are out of the cell.
+        // SAFETY: there is no reader or writer. Either would borrow a handle that is reachable from outside the heap,
+        // and the object would not be garbage. The old contents are dropped only once they are out of the cell.
         drop(unsafe { self.content.get().replace(T::default()) });
     }
 }
@@ -158,18 +161,20 @@ impl<T: Mutable> Handle<T> {
         self.guarded().read()
     }
 
+    /// Borrows the contents for any change, and makes the object a candidate for the cycle collector.
     #[inline(always)]
     pub fn write(&self) -> Result<Writing<'_, T::Content>, Denied> {
         self.write_acyclic().inspect(|_| cycles::register_candidate(self))
     }
 
-    /// For a change that closes no cycle: it stores nothing that holds values, or nothing refers to this one yet.
+    /// Like `write`, but the object does not become a candidate. The change must not close a cycle, or that cycle
+    /// leaks. It cannot if it stores no container, or if no other object refers to this one yet.
     #[inline(always)]
     pub fn write_acyclic(&self) -> Result<Writing<'_, T::Content>, Denied> {
         self.guarded().lock(|| self.move_to_current_account())
     }
 
-    /// For a change that stores `values`, and no others.
+    /// Like `write`, for a change that stores only `values`. The object becomes a candidate only if one is a container.
     #[inline(always)]
     pub fn write_to_store<const N: usize>(&self, values: [&Value; N]) -> Result<Writing<'_, T::Content>, Denied> {
         let may_close_a_cycle = values.into_iter().any(|value| value.kind().is_some_and(Kind::holds_values));

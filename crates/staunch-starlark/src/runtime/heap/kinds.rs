@@ -21,7 +21,7 @@ pub(crate) enum Kind {
     BigFloat,
     Range,
     Tag,
-    // From here on, they hold values.
+    // The kinds from here on can hold other values. `holds_values` relies on this order.
     HostIterator,
     Tuple,
     Record,
@@ -30,7 +30,7 @@ pub(crate) enum Kind {
     Error,
     Host,
     Code,
-    // From here on, they change.
+    // The kinds from here on are mutable. `is_mutable` relies on this order.
     List,
     Dict,
     Set,
@@ -68,7 +68,7 @@ macro_rules! with_payload {
 }
 pub(super) use with_payload;
 
-/// Compiles only for a field that holds no value and no cell.
+/// A check at compile time that a field holds no value and no `Cell`: neither of those is `Send + Sync`.
 #[inline(always)]
 pub(crate) fn assert_holds_no_value(_: &(impl Send + Sync)) {}
 
@@ -98,6 +98,8 @@ macro_rules! fields_without_values {
 
 fields_without_values!(bool, u16, u32, Reg, [Reg; 5], Target, OrderTest, CallFlags, InlineCache, UnaryOperator);
 
+/// Implements [`Payload`] for types that hold no values. A row gives the type, the item of its tail, and optionally a
+/// function for the memory that it holds elsewhere.
 macro_rules! leaves {
     ($($name:ident with $item:ty $(, $size:expr)?;)*) => {$(
         // SAFETY: it is `Send + Sync`, so it holds no value and no cell.
@@ -121,9 +123,12 @@ leaves! {
     Tag with (), |tag: &Tag| tag.name().len();
 }
 
+/// Implements [`Payload`] for immutable types whose tails are values. A row reads `Type { fields with values; other
+/// fields } => [the values to trace]`, and optionally has a function for the memory that it holds elsewhere.
 macro_rules! immutables {
     ($($name:ident { $($field:ident),* $(; $($plain:ident),*)? } => [$($value:expr),*] $(, $size:expr)?;)*) => {$(
-        // SAFETY: the fields before the `;` are traced, or they would be unused, and those after it are plain.
+        // SAFETY: the pattern names every field. One before the `;` that is not traced is an unused variable, which is
+        // denied. One after it is checked to hold no value.
         unsafe impl Payload for $name {
             const KIND: Kind = Kind::$name;
             type Item = Value;
@@ -152,9 +157,11 @@ immutables! {
     Host { attached; object, size } => [attached], |host: &Host| host.size;
 }
 
+/// Implements [`Payload`] and [`Mutable`] for types with one [`Guarded`] field. A row gives that field, any other
+/// fields, a function that iterates over the values in the contents, and a function for their memory.
 macro_rules! mutables {
     ($($name:ident { $field:tt: $content:ty $(, $other:ident)* } $each:expr, $footprint:expr;)*) => {$(
-        // SAFETY: `seal` freezes the one field that changes, and the others are plain.
+        // SAFETY: `seal` freezes the one field that changes, and the others are checked to hold no value.
         unsafe impl Payload for $name {
             const KIND: Kind = Kind::$name;
             type Item = ();
@@ -202,7 +209,7 @@ mutables! {
     Globals { slots: Buffer<Value>, names } <[Value]>::iter, Buffer::footprint;
 }
 
-// SAFETY: an instruction's operands are all its fields, and each is a value or is `Send + Sync`.
+// SAFETY: the pattern names every field of the code, and `Op::trace` every field of each instruction.
 unsafe impl Payload for Code {
     const KIND: Kind = Kind::Code;
     type Item = Op;
@@ -225,8 +232,8 @@ unsafe impl Payload for Code {
     }
 }
 
-// SAFETY: what the iterator holds is not traced, and so counts as held from outside. That would be wrong only for
-// sharing, which `is_busy` refuses; nor does any object refer to a cursor.
+// SAFETY: the values inside a host's iterator cannot be traced. The collector takes them to be held from outside, which
+// is safe. Sharing would miss them, but it refuses an object that `is_busy`, and no object refers to an iterator.
 unsafe impl Payload for HostIterator {
     const KIND: Kind = Kind::HostIterator;
     type Item = ();

@@ -9,13 +9,14 @@
 //!
 //! # Invariants
 //!
-//! 1. A value that points to an object holds one count of it; of a shared object, one count of its arena on this thread.
+//! 1. A value that points to an object holds one count of it. If the object is shared, the value instead holds one of
+//!    this thread's counts of its arena.
 //! 2. [`Payload::trace`] visits exactly the values that an object owns, and runs no code of the host's.
 //! 3. An object changes only inside a [`Guarded`] or an atomic, or while its count is 1.
 //! 4. A walk over the heap (a search for cycles, freezing, sharing) drops nothing and runs no code of the host's. So the
 //!    host never sees a mark, or a count that a search has lowered.
-//! 5. Freeing does run the host's code, which may do anything but unwind. By then no list has the object's address, and
-//!    no thread-local of the heap is borrowed.
+//! 5. Freeing an object does run the host's code, which may do anything but unwind. By then the object is off the
+//!    collector's list of candidates, and no thread-local of the heap is borrowed.
 
 #![expect(unsafe_code, reason = "the value layout and the heap")]
 
@@ -37,7 +38,8 @@ pub(crate) use shared::release_idle_arenas;
 pub use word::Value;
 
 thread_local! {
-    /// Whether [`Exit`] has run. A host's thread-local may still have values then, and the last to go must free the lists.
+    /// Whether [`Exit`] has run. A host's thread-local may still hold values then. Dropping the last of those must free
+    /// the heap's own lists, since nothing else will.
     static HAS_EXITED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
 }
 
@@ -52,7 +54,8 @@ impl Drop for Exit {
     }
 }
 
-/// The heap's own thread-locals have no destructors, since a host's may drop values at any time.
+/// Arranges for [`Exit`] to run when the thread ends. The heap's other thread-locals have no destructors, because they
+/// must stay usable while the destructors of a host's thread-locals drop values.
 fn clean_up_at_exit() {
     thread_local!(static EXIT: Exit = const { Exit });
     _ = EXIT.try_with(|_| ());

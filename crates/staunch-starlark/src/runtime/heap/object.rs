@@ -1,4 +1,8 @@
-//! Objects: a header, a payload, and a tail of items, in one allocation.
+//! Heap objects. Each is one allocation with three parts: a [`Header`], a *payload* of a type that its [`Kind`] names,
+//! and a *tail* of items whose number is fixed in the header.
+//!
+//! For example, a long string has an empty payload and its bytes in the tail. A list has no tail, since it must grow:
+//! its payload points to a buffer.
 
 use std::alloc::{self, Layout};
 use std::cell::{Cell, RefCell};
@@ -17,7 +21,8 @@ use crate::runtime::meter::accounts::{self, AccountId};
 use crate::runtime::value::Function;
 use crate::{Result, meter};
 
-/// Objects that are being freed inside each other. Those further in wait, so that the native stack stays shallow.
+/// How deeply the freeing of objects may nest. Deeper objects wait in the [`DropQueue`], so that freeing a long chain
+/// does not overflow the native stack.
 const DEEPEST_DROP: u32 = 48;
 
 /// The count of an object that is never freed by its count: it overflowed, or its arena is being destroyed.
@@ -25,14 +30,16 @@ pub(super) const UNCOUNTED: i32 = 0;
 
 #[repr(C, align(8))]
 pub(super) struct Header {
-    /// The references to it; for a shared object, the id of its arena with every bit flipped.
+    /// The reference count, if positive. A shared object stores `!id` of its arena here, which is negative.
     pub count: Cell<i32>,
     pub kind: Kind,
     pub flags: Flags,
     /// The account that pays for it. It means nothing once the object is shared.
     account: Cell<AccountId>,
+    /// The number of items in the tail.
     length: u32,
-    /// Zero, or the hash of an immutable object, or the place of a mutable one among the candidates of `cycles`.
+    /// For an immutable object, its cached hash. For a mutable one, its position from 1 among the cycle collector's
+    /// candidates. Zero means that there is none.
     pub hash_or_position: AtomicU32,
 }
 
@@ -57,7 +64,7 @@ pub(crate) unsafe trait Payload: Sized + 'static {
 
     fn trace(&self, _tail: &[Self::Item], _visit: &mut impl FnMut(&Value)) {}
 
-    /// Whether it is in the middle of a change, so that `trace` cannot look inside.
+    /// Whether the object is in the middle of a change, so that `trace` cannot look inside.
     fn is_busy(&self) -> bool {
         false
     }
@@ -68,12 +75,13 @@ pub(crate) unsafe trait Payload: Sized + 'static {
     /// Drops whatever was stored in it after it was made, to break a cycle of garbage.
     fn clear(&self) {}
 
-    /// The memory of its buffers, which count it themselves.
+    /// The bytes of the payload's buffers. A buffer reports its own growth to the meter.
     fn footprint(&self) -> usize {
         0
     }
 
-    /// The other memory that it holds, which the heap counts for it. It never changes.
+    /// The bytes that the payload holds outside buffers. The heap reports these to the meter, so they must never
+    /// change.
     fn fixed_size(&self) -> usize {
         0
     }
@@ -83,8 +91,10 @@ pub(crate) unsafe trait Payload: Sized + 'static {
 #[repr(transparent)]
 pub(crate) struct Handle<T>(Value, PhantomData<T>);
 
-/// The layout of an object whose tail has `length` items. A long tail of bytes has room to spare, which the length
-/// alone decides, so that appending to a string takes linear time.
+/// The layout of an object whose tail has `length` items.
+///
+/// A long tail of bytes is rounded up by as much as an eighth, so that repeated appends to a string take linear time.
+/// The capacity follows from the length, and need not be stored.
 #[inline(always)]
 fn layout<T: Payload>(length: usize) -> Layout {
     let size = mem::offset_of!(Object<T>, tail) + length * size_of::<T::Item>();
@@ -136,19 +146,20 @@ pub(super) unsafe fn parts<'a, T: Payload>(object: NonNull<Header>) -> (&'a T, &
 }
 
 impl<T: Payload> Handle<T> {
-    /// An object with no tail. It is small, so the next checkpoint is soon enough to count it.
+    /// Allocates an object with no tail. It is small, so the memory limit is not checked until the next checkpoint.
     #[inline]
     pub fn new(payload: T) -> Self {
         Self::with_tail(payload, std::iter::empty())
     }
 
-    /// For a tail that is short, or that the caller has afforded.
+    /// Allocates an object without checking the memory limit. The tail must be short, or the caller must have called
+    /// `meter::afford` for it.
     #[inline(always)]
     pub fn with_tail(payload: T, mut items: impl ExactSizeIterator<Item = T::Item>) -> Self {
         let length = items.len();
         let object = allocate(payload, length);
         for index in 0..length {
-            // SAFETY: the tail has this place. A panic leaks the object, which nothing has seen.
+            // SAFETY: `index` is within the tail. A panic leaks the object, which nothing has seen.
             unsafe { tail_of(object).add(index).write(items.next().expect("the iterator knows its length")) }
         }
         // SAFETY: this is the first count.
@@ -185,7 +196,7 @@ impl<T: Payload> Handle<T> {
         &self.0
     }
 
-    /// Puts it on the current account, before a change that may grow or shrink it. It must not be shared.
+    /// Makes the current account pay for the object, before a change that may grow or shrink it.
     #[inline(always)]
     pub(super) fn move_to_current_account(&self) {
         // SAFETY: the handle keeps its object alive.
@@ -316,7 +327,7 @@ impl Value {
         (self.kind() == Some(T::KIND)).then(|| unsafe { &*ptr::from_ref(self).cast() })
     }
 
-    /// The same where the compiler, or the lookup of a method, has made sure of the kind.
+    /// Like `cast`, for a value whose kind the compiler or a method lookup has established. Panics on another kind.
     #[inline(always)]
     pub(crate) fn known<T: Payload>(&self) -> &Handle<T> {
         self.cast().expect("the kind is known")
@@ -380,6 +391,7 @@ pub(super) unsafe fn release(object: NonNull<Header>) {
     }
 }
 
+/// The objects whose freeing is put off because it was nested [`DEEPEST_DROP`] deep. The outermost call frees them.
 struct DropQueue {
     depth: Cell<u32>,
     has_waiting: Cell<bool>,
@@ -392,7 +404,8 @@ thread_local! {
     };
 }
 
-/// With the C ABI it cannot unwind, which spares every function that drops a value the code for that.
+/// The slow path of [`release`]. It has the C ABI so that it cannot unwind: callers that drop a value then need no
+/// clean-up code for a panic.
 ///
 /// # Safety
 ///
@@ -486,8 +499,8 @@ pub(super) unsafe fn deallocate<T: Payload>(object: NonNull<Header>) {
     }
 }
 
-/// Puts `object` on the current account, if it is on another. This comes before anything that changes its size or frees
-/// it, since the meter books those to the current account.
+/// Moves the bytes of `object` to the current account, if another account paid for them. Call this before resizing or
+/// freeing an object, since the meter books every change to the current account.
 ///
 /// # Safety
 ///

@@ -1,8 +1,10 @@
 //! Freezing, and sharing between threads without a copy.
 //!
-//! Sharing hands every object that a value reaches to a new arena, which frees them all together, cycles included.
-//! Their own counts are no longer kept. Each thread counts its references into each arena instead, in a table of its
-//! own, and holds the arena while it has any. So threads that use one module never write to the same memory.
+//! Sharing a value hands every object that it reaches to a new *arena*. The arena frees them all together, cycles
+//! included, so the objects no longer keep counts of their own.
+//!
+//! Instead, each thread counts its references into each arena, in a thread-local table, and keeps an `Arc` of the arena
+//! while that count is above zero. So threads that use the same module never write to the same memory.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -41,17 +43,19 @@ fn registry() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// This thread's hold on one arena.
+/// This thread's references into one arena, and the `Arc` that keeps the arena alive for them.
 #[derive(Default)]
 struct Hold {
     references: usize,
     arena: Option<Arc<Arena>>,
-    /// Whether it is on the list of those that have been without references during the present run.
+    /// Whether the arena's id is in `Holds::idle`.
     is_listed: bool,
 }
 
 struct Holds {
     by_id: Vec<Hold>,
+    /// The arenas whose count on this thread has reached zero. They are released when the run ends, if it is still
+    /// zero.
     idle: Vec<usize>,
 }
 
@@ -60,7 +64,7 @@ thread_local! {
         const { ManuallyDrop::new(RefCell::new(Holds { by_id: Vec::new(), idle: Vec::new() })) };
 }
 
-/// Counts more references into an arena that something keeps alive meanwhile.
+/// Adds to this thread's count of references into arena `id`. The caller must keep the arena alive during the call.
 #[inline]
 pub(super) fn retain(id: usize, references: usize) {
     HOLDS.with(|holds| {
@@ -96,7 +100,8 @@ pub(super) fn release(id: usize) {
         }
         has_become_idle
     });
-    // During a run the count may touch zero in every turn of a loop.
+    // During a run, the count may reach zero in every iteration of a loop, and taking the hold again needs a global
+    // lock. So the release waits for the end of the run.
     if has_become_idle && !meter::is_running() {
         release_idle_arenas();
     }
@@ -131,16 +136,19 @@ pub(super) fn shut_down() {
 
 impl Drop for Arena {
     fn drop(&mut self) {
-        // SAFETY: no thread has a reference into the arena. Its objects' references to each other are made inert, and
-        // those to other arenas, which `dependencies` keeps alive, are counted on this thread, before they are dropped. No
-        // header is freed until all contents are.
+        // SAFETY: no thread has a reference into the arena, and `dependencies` keeps alive the other arenas that its
+        // objects point into. No header is freed until all contents are dropped.
         unsafe {
+            // 1. Stop counting the arena's objects, so that dropping a reference from one to another does nothing.
             self.objects.iter().for_each(|object| object.as_ref().count.set(UNCOUNTED));
             for &object in &self.objects {
+                // 2. Dropping an object subtracts its bytes from this thread's meter, and releases its references into
+                // other arenas. Add both first, so that they balance.
                 meter::allocated(footprint(object));
                 children(object, |_, header| header.retain());
             }
             for &object in &self.objects {
+                // 3. Drop the contents of all objects, and only then free their memory.
                 with_payload!(object.as_ref().kind, T => drop_contents::<T>(object));
             }
             for &object in &self.objects {
@@ -148,7 +156,7 @@ impl Drop for Arena {
             }
         }
         registry().free_ids.push(self.id);
-        // A chain of arenas may be as long as a chain of loads.
+        // A chain of arenas may be as long as a chain of loads, so it is dropped in a loop and not by recursion.
         let mut dependencies = mem::take(&mut self.dependencies);
         while let Some(dependency) = dependencies.pop() {
             if let Some(mut last) = Arc::into_inner(dependency) {
@@ -168,7 +176,7 @@ impl Drop for Arena {
 /// assert_eq!(text, r#"["a", "b"]"#);
 /// ```
 pub struct FrozenValue {
-    /// It has no count of its own: the arena stands for that.
+    /// This copy holds no count. `arena` keeps its object alive.
     value: ManuallyDrop<Value>,
     arena: Option<Arc<Arena>>,
 }
@@ -207,7 +215,8 @@ impl Value {
     pub fn freeze(&self) {
         let mut pending = Vec::new();
         let visit = |pending: &mut Vec<_>, object, header: &Header| {
-            // A function's code leads to the globals of its module, which freeze when that has run.
+            // Stop at a function's code. It leads to the globals of its module, which are frozen once the module has
+            // run.
             if !header.flags.has(Flag::Frozen) && header.kind != Kind::Code {
                 header.flags.set(Flag::Frozen, true);
                 if header.kind.holds_values() {
@@ -221,7 +230,7 @@ impl Value {
         while let Some(object) = pending.pop() {
             // SAFETY: `self` keeps all that it reaches alive. A shared object is frozen already, so none is pending.
             unsafe {
-                // What it holds is out of sight, so it stays as it is for a later call to freeze.
+                // The contents cannot be read in the middle of a change. Leave the object unfrozen, for a later call.
                 if is_busy(object) {
                     object.as_ref().flags.set(Flag::Frozen, false);
                     continue;
@@ -264,6 +273,8 @@ unsafe fn move_to_arena(root: NonNull<Header>) {
     let mut inner_references = 0;
     // SAFETY: `root` keeps alive all that it reaches, and this thread owns whatever of that is not shared yet.
     unsafe {
+        // 1. Find the objects that are not shared yet. Count the references among them, and note in `borrowed` the
+        // arena of each reference to an object that is shared already.
         root.as_ref().flags.set_mark(Mark::Seen);
         let mut next = 0;
         while let Some(&object) = objects.get(next) {
@@ -279,16 +290,22 @@ unsafe fn move_to_arena(root: NonNull<Header>) {
                 }
             });
         }
+
+        // 2. Clear the marks, and refuse what cannot be shared while nothing has changed yet.
         objects.iter().for_each(|object| object.as_ref().flags.set_mark(Mark::Unseen));
         for &object in &objects {
             assert!(!is_busy(object), "a value was shared in the middle of a change");
             assert!(object.as_ref().is_local(), "a value was shared whose count of references has overflowed");
         }
 
+        // 3. Make the arena. It keeps alive the older arenas that its objects point into.
         let mut needed = borrowed.clone();
         needed.sort_unstable();
         needed.dedup();
         let arena = register(objects, needed.into_iter().map(arena).collect());
+
+        // 4. Hand each object over: freeze it, take it off this thread's meter, and replace its count by the arena's
+        // id.
         let mut references = 0;
         for &object in &arena.objects {
             let header = object.as_ref();
@@ -299,6 +316,9 @@ unsafe fn move_to_arena(root: NonNull<Header>) {
             header.flags.set(Flag::Frozen, true);
             references += header.count.replace(!(arena.id as i32)) as usize;
         }
+
+        // 5. The references from outside become this thread's count of the new arena. Those into older arenas are now
+        // the new arena's, so the thread gives them up.
         retain(arena.id, references - inner_references);
     }
     borrowed.into_iter().for_each(release);

@@ -57,7 +57,7 @@ impl Value {
         Self(unsafe { NonZeroU64::new_unchecked(word) }, PhantomData)
     }
 
-    /// Its identity: of an object, the address.
+    /// The raw word, which serves as the value's identity. For an object it is the address.
     #[inline(always)]
     pub(crate) const fn word(&self) -> u64 {
         self.0.get()
@@ -107,7 +107,8 @@ impl Value {
         (self.word() & 1 == 1).then_some(self.word() as i64 >> 1)
     }
 
-    /// Twice each of two small ints. Sums, differences and comparisons need no more untagging than that.
+    /// If both values are small ints, returns each multiplied by two. That is the word with its tag bit cleared, so
+    /// sums, differences and comparisons need no shift.
     #[inline(always)]
     pub(crate) fn doubled_ints(&self, other: &Self) -> Option<(i64, i64)> {
         (self.word() & other.word() & 1 == 1).then_some((self.word() as i64 & !1, other.word() as i64 & !1))
@@ -118,7 +119,7 @@ impl Value {
         Self::from_word(doubled as u64 | 1)
     }
 
-    /// Overwrites a small int. Were it an object, that would leak.
+    /// Overwrites the value without dropping it. It must not be an object, which would leak.
     #[inline(always)]
     pub(crate) fn set_doubled_int(&mut self, doubled: i64) {
         debug_assert!(!self.is_object());
@@ -138,7 +139,7 @@ impl Value {
 
     #[inline(always)]
     pub(crate) fn short_string(bytes: &[u8]) -> Option<Self> {
-        // Loads that overlap, since a copy of unknown length would be a call.
+        // Pack the bytes with a few overlapping loads. A copy of unknown length would be a call of `memcpy`.
         let length = bytes.len();
         let byte = |index: usize| u64::from(bytes[index]) << (8 * index);
         let four = |bytes: &[u8; 4]| u64::from(u32::from_le_bytes(*bytes));

@@ -25,7 +25,7 @@ impl AccountId {
 
 #[derive(Clone, Copy, Default)]
 struct Entry {
-    /// The bytes that it has paid for. The meter keeps those of the current account, so its entry is out of date.
+    /// The bytes that the account has paid for. For the current account this is out of date: see `Meter::balance`.
     balance: isize,
     /// The `Thread`s that use it.
     users: usize,

@@ -1,7 +1,10 @@
 //! Counts steps and memory, and stops a run at its limits.
 //!
-//! The counts belong to the operating system's thread, like the values themselves. So an operator, a builtin or a host
-//! type is bounded without being handed anything, and a value pays its memory back wherever it is dropped.
+//! The counts are thread-local, since values stay on their operating-system thread too. So an operator, a builtin or a
+//! host type needs no budget as an argument, and a value gives its memory back wherever it is dropped.
+//!
+//! Counting a step only lowers a countdown. The fuel, the memory and the cancellation are examined at a *checkpoint*,
+//! when that countdown runs out.
 //!
 //! A host's builtin whose work grows with its input calls [`charge`], and [`afford`] before it allocates.
 
@@ -17,19 +20,19 @@ use crate::steps::{BYTES_IN_A_STEP, COUNTDOWN, LARGEST_CHARGE, spend};
 use crate::{DiagnosticKind, Failure, Result};
 use accounts::AccountId;
 
-/// The steps between two looks at the fuel, the memory and the cancellation.
+/// The most steps from one checkpoint to the next. The steps between two checkpoints are called a slice.
 const SLICE: u64 = 4096;
 
 /// The bytes of objects that a search for cycles looks at in the time of a step.
 const BYTES_SEARCHED_IN_A_STEP: usize = 64;
 
-/// The least growth in memory from one search of all objects for cycles to the next.
+/// The least growth in memory between two searches of the whole heap for cycles.
 const LEAST_GROWTH: usize = 1 << 20;
 
-/// The growth from one search of the young objects to the next. It fits in a core's own cache.
+/// The growth between two searches of the young objects. It is small enough to fit in one core's cache.
 const YOUNG_GROWTH: usize = 128 << 10;
 
-/// The growth from one sample of them to the next, while they have no cycles of garbage.
+/// The growth between two samples of the young objects, while the samples find no garbage.
 const SAMPLE_GROWTH: usize = 512 << 10;
 
 /// The levels of recursion from one check of the native stack to the next.
@@ -40,15 +43,19 @@ struct Meter {
     slice_end: Cell<u64>,
     /// The bytes of all accounts together.
     used: Cell<usize>,
+    /// The current account, which pays for what is allocated now.
     account: Cell<AccountId>,
     /// The part of `used` that is not on the current account.
     used_by_others: Cell<isize>,
     /// The value of `used` at which the ceiling or `next_search` is reached, whichever comes first.
     threshold: Cell<usize>,
+    /// The value of `used` at which the next search for cycles is due.
     next_search: Cell<usize>,
+    /// The value of `used` from which that search covers the whole heap.
     next_search_of_all: Cell<usize>,
-    /// What the searches before that one look at.
+    /// What a search covers until then: a sample, or all the young objects.
     partial_search: Cell<Search>,
+    /// The calls of [`nested`] that are in progress.
     depth: Cell<u32>,
     bounds: Cell<Bounds>,
 }
@@ -56,6 +63,7 @@ struct Meter {
 /// The limits in force, as values of the meter's counts.
 #[derive(Clone, Copy)]
 struct Bounds {
+    /// The count of steps past which the fuel has run out.
     deadline: u64,
     /// The largest balance that the current account may have.
     ceiling: usize,
@@ -115,7 +123,8 @@ pub fn afford(bytes: usize) -> Result<()> {
     charge_bytes(bytes)
 }
 
-/// Fails unless there is room for `bytes` more. It is for a buffer of the host's that grows, and is charged as it does.
+/// Fails unless there is room for `bytes` more, and uses no fuel. It suits a host's buffer whose work is charged
+/// separately as it grows.
 #[inline(always)]
 pub fn afford_uncharged(bytes: usize) -> Result<()> {
     let has_room = METER.with(|meter| meter.used.get().saturating_add(bytes) <= meter.threshold.get());
@@ -235,6 +244,7 @@ impl Meter {
         COUNTDOWN.set(0);
     }
 
+    /// Fails if the run is cancelled or past a limit. Otherwise starts the next slice.
     #[cold]
     #[inline(never)]
     fn checkpoint(&self) -> Result<()> {
@@ -252,6 +262,7 @@ impl Meter {
         Ok(())
     }
 
+    /// Asks the host for its higher memory limit, if it has one that was not asked for yet.
     fn raise_ceiling(&self) {
         let mut bounds = self.bounds.get();
         if let Some(higher) = bounds.higher_memory.take() {
@@ -265,14 +276,18 @@ impl Meter {
         }
     }
 
+    /// Collects cycles, and fails if `bytes` more still do not fit under the memory limit.
     #[cold]
     #[inline(never)]
     fn make_room(&self, bytes: usize) -> Result<()> {
+        // 1. If the memory is full, see whether the host allows more.
         if self.balance().saturating_add(bytes) > self.bounds.get().ceiling {
             self.raise_ceiling();
         }
         let Bounds { ceiling, memory, always_collects, .. } = self.bounds.get();
         let is_full = self.balance().saturating_add(bytes) > ceiling;
+
+        // 2. Collect cycles. In the collector's own tests, a partial search comes first, so that those are tested too.
         if always_collects {
             heap::collect(if self.steps().is_multiple_of(2) { Search::Sample } else { Search::Young });
         }
@@ -280,21 +295,30 @@ impl Meter {
         let is_due = before.saturating_add(bytes) > self.next_search_of_all.get();
         let search = if is_full || is_due || always_collects { Search::All } else { self.partial_search.get() };
         heap::collect(search);
+
+        // 3. Fail if that did not free enough.
         let needed = self.used.get().saturating_add(bytes);
-        // With less to spare than this, the run would do little but search for garbage.
+        // A run that reached the limit must free a sixteenth of it, or it would do little but search for garbage.
         let spare = if is_full { memory.0 as usize / 16 } else { 0 };
         if self.balance().saturating_add(bytes).saturating_add(spare) > ceiling {
-            // Growth pays for the other searches. A deferred call or a test can ask for this one again and again.
+            // Other searches follow allocations, which cost fuel. This one can be repeated without any, by deferred
+            // calls or by a test, so it costs fuel itself.
             spend(before / BYTES_SEARCHED_IN_A_STEP);
             let message = format_args!("out of memory: the values would take more than {memory}");
             return Err(Failure::of_kind(DiagnosticKind::Memory, message));
         }
+
+        // 4. Schedule the next search.
         self.plan_searches(search, before, needed);
         self.set_threshold();
         Ok(())
     }
 
-    /// A heap that grows and makes no cycles of garbage is searched less often, and its young are only sampled.
+    /// Schedules the next searches by how much the `last` one freed. `before` is the memory in use before it, and
+    /// `needed` the memory after it together with the pending allocation.
+    ///
+    /// If it freed enough, the young objects are searched often, and the whole heap once it has doubled. If not, the
+    /// young are only sampled, and the whole heap is searched once it has grown fourfold.
     fn plan_searches(&self, last: Search, before: usize, needed: usize) {
         let enough = match last {
             Search::Sample => 0,
@@ -323,8 +347,10 @@ pub(crate) struct Allowance<'a> {
     pub always_collects: bool,
 }
 
-/// Holds an allowance in force. A run inside another is bound by both, and what it allocates goes on the account of the
-/// outer run, which is the one that gets its results.
+/// Keeps an [`Allowance`] in force until it is dropped, and then restores the outer limits, which it stores.
+///
+/// A run inside another obeys the limits of both. Its allocations go on the outer run's account, since the outer run
+/// gets its results.
 pub(crate) struct Run(Bounds);
 
 impl Run {

@@ -7,12 +7,15 @@ use crate::runtime::builtins::{dict, list, set, string};
 use crate::runtime::heap::{Handle, Kind};
 use crate::{Builtin, Failure, Result, Value, fail, meter, steps};
 
-/// Where a place in a script found its attribute the last time: the position of a field, or a table of methods and the
-/// position in it. Threads that share the code share this too, so it is checked before each use.
+/// An inline cache: where one `x.name` in the code last found its attribute.
+///
+/// A number below [`METHODS`] is the position of a field. Any other is `METHODS | table << 8 | position`, for a method
+/// in one of the tables of `common_methods`. The next `x` may be of another type, and threads that share the code share
+/// the cache, so it is validated at each use.
 #[derive(Debug, Default)]
 pub(crate) struct InlineCache(AtomicU16);
 
-/// The hints from here on are for methods.
+/// The values of an [`InlineCache`] from this one up stand for methods.
 const METHODS: u16 = 0xFC00;
 
 pub(crate) enum Attribute {
@@ -53,6 +56,7 @@ impl Value {
     #[inline(always)]
     pub(crate) fn cached_method(&self, cache: &InlineCache) -> Option<&'static Builtin> {
         let (methods, table) = self.common_methods()?;
+        // The XOR leaves the position if the cache is for this table, and otherwise an index past the table's end.
         methods.get(usize::from(cache.0.load(Relaxed) ^ (METHODS | table << 8)))
     }
 
@@ -72,7 +76,8 @@ impl Value {
         }
         let field = match (self.view(), bytes) {
             (View::Record(record), _) => {
-                // A long name from another file is another string, though it is where the cache says.
+                // `cached_field` compares names by address. An equal long name from another file is another object, so
+                // compare the text at the cached position before searching.
                 let cached = usize::from(cache.0.load(Relaxed));
                 let is_cached =
                     record.names.tail().get(cached).is_some_and(|other| other.order_as_string(name).is_eq());

@@ -56,14 +56,14 @@ fn equal(left: &Value, right: &Value) -> Result<bool> {
     }
 }
 
-/// Strings that differ, like names and paths, often share their starts.
+/// Compares the last bytes first, since strings that differ, such as names and paths, often share their starts.
 #[inline]
 pub(super) fn equal_bytes(left: &[u8], right: &[u8]) -> Result<bool> {
     let may_be_equal = left.len() == right.len() && left.last() == right.last();
     Ok(may_be_equal && meter::charge_bytes(left.len()).and(Ok(left == right))?)
 }
 
-/// Whether the two are equal because they are one. A container that can change is not taken to equal itself, since
+/// Whether the two are the same value, and so equal without a look inside. Mutable containers are left out, since
 /// comparing one that holds itself must fail.
 #[inline(always)]
 fn is_surely_equal(one: &Value, other: &Value) -> bool {
@@ -141,7 +141,8 @@ pub(crate) fn order(operator: BinaryOperator, left: &Value, right: &Value) -> Re
     quick_order(left, right).map_or_else(|| other_order(operator, left, right, false), |order| Ok(Some(order)))
 }
 
-/// Two elements of sequences need no order if they are equal.
+/// The slow path of [`order`]. With `are_elements`, two equal values count as `Equal` even if their type has no order,
+/// so that `[None] <= [None]` holds.
 pub(crate) fn other_order(
     operator: BinaryOperator,
     left: &Value,

@@ -7,7 +7,8 @@ use crate::runtime::buffer::{Buffer, check_length};
 use crate::runtime::meter::Reserved;
 use crate::{DiagnosticKind, Failure, Module, Result, Value, fail, meter};
 
-/// Builds a tree, which has a copy of a part for every way to it. The tree is counted as memory while it grows.
+/// Builds a tree of [`Data`]. A value that is referred to twice is copied twice, so the tree can be far larger than the
+/// value. It therefore counts as memory while it grows.
 #[derive(Default)]
 struct Builder {
     ancestors: Ancestors,
@@ -64,7 +65,7 @@ impl Builder {
         })
     }
 
-    /// The container that holds `value` has counted the place for the result.
+    /// Converts `value`. The `Data` node itself is not counted here: the container that holds it has reserved its slot.
     fn data(&mut self, value: &Value) -> Result<Option<Data>> {
         Ok(Some(match value.view() {
             View::None => Data::Null,

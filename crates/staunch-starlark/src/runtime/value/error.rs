@@ -131,7 +131,8 @@ impl Value {
         matches!(self.kind(), Some(Kind::Tag | Kind::Error))
     }
 
-    /// The error that it signals. A bare tag is wrapped only here, so a `catch` that does not look makes nothing.
+    /// Converts an error or a bare tag to an error. A returned tag is wrapped only here, so `f() catch 0` allocates
+    /// nothing.
     pub(crate) fn into_error(self) -> Result<ErrorValue> {
         let error = match self.cast::<Tag>() {
             Some(tag) => tag.call(&Arguments::new(&[]))?,

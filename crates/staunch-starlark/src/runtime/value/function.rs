@@ -5,8 +5,8 @@ use crate::runtime::code::Code;
 use crate::runtime::heap::{Guarded, Handle};
 use crate::{Arguments, Builtin, Callee, Printer, Result, Thread, Value};
 
-/// A `def` or a lambda. Its tail holds what it captures, and then a default for each parameter that is not among the
-/// leading required ones; unbound if it has none.
+/// A `def` or a lambda. Its tail holds its captures, and then one default for each parameter after the leading required
+/// ones. The default of a required keyword-only parameter is unbound.
 pub(crate) struct Function {
     pub code: Handle<Code>,
 }

@@ -35,7 +35,8 @@ fn far_position(sequence: &Value, index: &Value, length: usize) -> Result<usize>
     }
 }
 
-/// A bound of a slice: counted from the end if negative, and then moved to within `least..=least + length`.
+/// Resolves one bound of a slice. A negative one counts from the end. The result is clamped to `least..=least +
+/// length`, where `least` is 0 for a forward slice and -1 for a backward one.
 #[inline]
 fn bound(value: Option<&Value>, length: usize, least: i64, what: &str) -> Result<Option<i64>> {
     let Some(value) = value.filter(|value| !value.is_none()) else { return Ok(None) };
@@ -153,8 +154,10 @@ impl Value {
         }
     }
 
-    /// Lends `self[key]` to `change`, if this is a list or a dict that has it and may change. If that can close a cycle,
-    /// the caller must store the element again.
+    /// Lets `change` modify `self[key]` in place. Returns `None` unless this is a mutable list or dict with that
+    /// element.
+    ///
+    /// The cycle collector is not told of the change. If it can close a cycle, the caller must store the element again.
     pub(crate) fn lend_element<T>(&self, key: &Self, change: impl FnOnce(&mut Self) -> T) -> Option<T> {
         match self.view() {
             View::List(list) => {

@@ -12,7 +12,7 @@ use crate::runtime::buffer::Buffer;
 use crate::runtime::heap::Handle;
 use crate::{DiagnosticKind, Failure, Result, Value, fail, meter};
 
-/// As in starlark-go, whose tests pin it. Shifts can be chained.
+/// The largest count of one `<<`. It is starlark-go's, whose tests require it. A script can shift again for more.
 const LONGEST_SHIFT: usize = 511;
 
 /// An int that does not fit in a word.
@@ -80,7 +80,7 @@ impl Value {
         Ok(BigInt::boxed(int))
     }
 
-    /// An int as a position in a sequence: one that is too large for a word is as good as the largest that fits.
+    /// The int, clamped to `±i64::MAX`. That is exact enough for a position in a sequence.
     #[inline]
     pub(crate) fn as_saturated_int(&self) -> Option<i64> {
         const FAR: i64 = i64::MAX;

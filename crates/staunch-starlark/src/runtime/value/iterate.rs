@@ -9,7 +9,10 @@ use crate::runtime::buffer::Buffer;
 use crate::runtime::heap::{Handle, Reading};
 use crate::{Failure, Result, Value, fail, meter};
 
-/// What is iterated and the position in it; or for a range, how many ints are left, the next one, and the step.
+/// The state of a loop, in one of two forms:
+///
+/// - Over a range of small ints: how many are left, the next one, and the step.
+/// - Over anything else: the iterable, the position in it, and an unused value.
 pub(crate) type Loop = [Value; 3];
 
 /// The iterator of a host's value.
@@ -55,6 +58,8 @@ pub(crate) fn start_range(range: Range, state: &mut Loop) {
 #[inline(always)]
 pub(crate) fn next(state: &mut Loop) -> Result<Option<Value>> {
     let [subject, position, step] = &mut *state;
+
+    // 1. A range of small ints. The arithmetic is on doubled ints, so subtracting 2 counts one element.
     if let Some((left, current)) = subject.doubled_ints(position) {
         if left == 0 {
             return Ok(None);
@@ -63,6 +68,8 @@ pub(crate) fn next(state: &mut Loop) -> Result<Option<Value>> {
         position.set_doubled_int(current.wrapping_add(step.word() as i64 - 1));
         return Ok(Some(Value::from_doubled_int(current)));
     }
+
+    // 2. A list or a tuple.
     let index = (position.word() >> 1) as usize;
     let item = match subject.cast::<List>() {
         Some(list) => list.items.get(index),
@@ -72,6 +79,8 @@ pub(crate) fn next(state: &mut Loop) -> Result<Option<Value>> {
         position.set_doubled_int(index as i64 * 2 + 2);
         return Ok(Some(item));
     }
+
+    // 3. Any other iterable, or the end of a list or a tuple.
     other_next(state, index)
 }
 
@@ -106,7 +115,7 @@ pub(crate) fn end(subject: &mut Value) {
     }
 }
 
-/// The elements that a search pays for at a time.
+/// How many elements a search is charged for at a time.
 const BATCH: usize = 32;
 
 /// Where the first item is that `is_wanted`.

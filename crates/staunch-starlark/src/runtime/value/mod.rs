@@ -271,7 +271,7 @@ impl From<Buffer<Value>> for Value {
 }
 
 impl Denied {
-    /// For an `action` such as "append to".
+    /// The failure for a refused change. `action` is a phrase such as "append to", and `what` names the container.
     #[cold]
     pub fn explain(self, action: &str, what: &str) -> Failure {
         match self {
@@ -287,7 +287,7 @@ impl Handle<List> {
         self.write().map_err(|denied| denied.explain(action, "list"))
     }
 
-    /// For a change that adds nothing.
+    /// Borrows the list for a change that only removes elements, and so cannot close a cycle.
     #[inline(always)]
     pub fn shrink(&self, action: &str) -> Result<Writing<'_, Buffer<Value>>> {
         self.write_acyclic().map_err(|denied| denied.explain(action, "list"))

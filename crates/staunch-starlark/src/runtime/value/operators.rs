@@ -7,7 +7,8 @@ use crate::runtime::buffer::Buffer;
 use crate::runtime::builtins::{format, set};
 use crate::{DiagnosticKind, Failure, Result, Value, fail};
 
-/// `left operator right` for two numbers that fit in a word, unless it is a fault or an int that does not.
+/// The fast path of `left operator right`, for two numbers that each fit in a word. Returns `None` for other operands,
+/// for a fault, and for a result that does not fit in a word.
 #[inline(always)]
 pub(crate) fn quick(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value> {
     if let Some((left, right)) = left.doubled_ints(right).filter(|_| operator != BinaryOperator::Divide) {

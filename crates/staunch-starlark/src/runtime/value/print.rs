@@ -16,7 +16,9 @@ const BRIEF: usize = 500;
 #[derive(Default)]
 pub(crate) struct Ancestors {
     depth: usize,
+    /// The outermost containers, which are searched in turn. Most values are shallow enough to need no more.
     near: [u64; 12],
+    /// The containers deeper than those.
     far: Option<HashSet<u64>>,
 }
 

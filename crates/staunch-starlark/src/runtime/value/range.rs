@@ -1,9 +1,12 @@
+//! The value of `range(…)`.
+
 use std::fmt;
 
 use crate::runtime::heap::Handle;
 use crate::{Result, Value, fail};
 
-/// The ints from `start` by `step`, up to but without `stop`. The fields are wide, as a slice may step past any bound.
+/// The ints from `start` up to but without `stop`, `step` apart. `stop` and `step` are `i128`, since slicing a range
+/// can take them past the bounds of an `i64`.
 #[derive(Clone, Copy)]
 pub(crate) struct Range {
     pub start: i64,

@@ -8,7 +8,7 @@ use crate::runtime::buffer::Buffer;
 use crate::runtime::heap::Handle;
 use crate::{Result, Value, fail, meter};
 
-/// Its tail holds the fields, in the order of their names.
+/// A struct, a module or a set of tags. Its tail holds the values of the fields, in the order of `names`.
 pub(crate) struct Record {
     pub record_kind: RecordKind,
     /// Sorted strings. All the structs from one place in a script share them.

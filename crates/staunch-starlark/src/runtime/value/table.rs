@@ -7,12 +7,13 @@ use crate::runtime::buffer::Buffer;
 use crate::runtime::heap::{Guarded, Handle, Mutable, Writing, assert_holds_no_value};
 use crate::{Result, Value, meter};
 
-/// With no more entries than this, they are searched in turn and need no index.
+/// A table with at most this many entries has no index, and is searched linearly.
 const LARGEST_SCAN: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Table {
-    /// In order. A removed one stays as a gap, with an unbound key, until half of them are gaps.
+    /// The entries, in order of insertion. In a table with an index, a removed entry stays as a *gap* with an unbound
+    /// key. The table is compacted once more than half of its entries are gaps.
     entries: Buffer<Entry>,
     index: Option<Box<Index>>,
     gaps: u32,
@@ -34,10 +35,10 @@ impl Entry {
     }
 }
 
-/// The positions of the entries.
+/// A hash table of positions in `Table::entries`.
 struct Index(HashTable<u32>);
 
-/// hashbrown takes a bucket from the low bits, and a tag from the top ones.
+/// Repeats a 32-bit hash in both halves of a word, since hashbrown uses both its lowest and its highest bits.
 #[inline(always)]
 fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
@@ -142,7 +143,7 @@ impl Table {
         self.entries[self.first as usize..].iter().filter(|entry| !entry.key.is_unbound())
     }
 
-    /// One thing of each entry.
+    /// Collects what `part` gives for each entry, in order.
     #[inline]
     pub fn map<T>(&self, part: impl Fn(&Entry) -> T) -> Result<Buffer<T>> {
         let mut parts = Buffer::with_capacity(self.len())?;
@@ -221,7 +222,8 @@ impl Table {
         Ok(None)
     }
 
-    /// Where `key` is. With no gaps, that is its rank.
+    /// The position of `key` among the entries. In a table with no gaps, that is its position in the order of
+    /// insertion.
     #[inline(always)]
     pub fn position(&self, key: &Value) -> Result<Option<usize>> {
         if self.index.is_none() {
@@ -285,7 +287,7 @@ impl Table {
             None => self.entries.len() >= LARGEST_SCAN,
         };
         if is_full {
-            // A table that was made for many entries is indexed once.
+            // Size the first index for the reserved capacity, so that filling the table does not rebuild it.
             let expected = if self.index.is_none() { self.entries.capacity() } else { 0 };
             self.index = Some(Index::of(&self.entries, expected.max(self.entries.len() * 2))?);
         }
@@ -321,7 +323,7 @@ impl Table {
 }
 
 impl<T: Mutable<Content = Table>> Handle<T> {
-    /// For an `action` such as "insert into".
+    /// Borrows the table for any change. `action`, such as "insert into", is for the message if that is refused.
     #[inline(always)]
     pub fn change_table(&self, action: &str) -> Result<Writing<'_, Table>> {
         self.write().map_err(|denied| denied.explain(action, "hash table"))
@@ -334,7 +336,7 @@ impl<T: Mutable<Content = Table>> Handle<T> {
         table?.insert(key, value).map(drop)
     }
 
-    /// For a change that adds nothing.
+    /// Borrows the table for a change that only removes entries, and so cannot close a cycle.
     #[inline(always)]
     pub fn shrink_table(&self, action: &str) -> Result<Writing<'_, Table>> {
         self.write_acyclic().map_err(|denied| denied.explain(action, "hash table"))

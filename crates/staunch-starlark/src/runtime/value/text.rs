@@ -11,9 +11,10 @@ use crate::{Result, Value, meter};
 /// Below this many bytes, a plain loop finds one before a vectorised search is set up.
 const SHORT_HAYSTACK: usize = 16;
 
-/// Below this many, trying each place finds several bytes sooner than any search that has to be set up.
+/// Below this many bytes, trying each position finds a longer needle sooner than a search that must be set up.
 const SHORT_TEXT: usize = 64;
 
+/// How often a needle's first byte may be found without a match before the general search takes over.
 const FALSE_STARTS: usize = 4;
 
 #[inline(always)]
@@ -162,7 +163,8 @@ fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
     }
 }
 
-/// The first byte mostly leads straight to a match, which is quicker than setting up a search that is linear at worst.
+/// Finds a needle of two bytes or more. Looking for its first byte usually leads straight to a match. If it does not,
+/// this falls back on `memmem`, which costs more to set up but is linear at worst.
 fn find_several(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     if haystack.len() < SHORT_TEXT {
         let first = needle[0];

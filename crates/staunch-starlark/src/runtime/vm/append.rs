@@ -1,18 +1,21 @@
 //! Lets a string or a list that is added to again and again grow in place, and so in linear time.
 //!
-//! Where `text` is a global, a captured variable or an element, `text += more` reads the string into a register, adds, and
-//! stores the sum. The string then has two references, so it would be copied. But if the next instruction stores the sum
-//! in the very place that holds the other reference, nothing can see the string grow there.
+//! Take `text += more`, where `text` is a global, a captured variable or an element. The machine reads the string into
+//! a register, adds, and stores the sum. During the addition the string has two references, the variable and the
+//! register, so it would be copied. But if the next instruction stores the sum in that same variable, nothing can
+//! observe the old string. [`in_next_place`] looks ahead for this, and appends to the string in the variable.
 //!
-//! In `text = text + a + b`, the variable must keep its value until `b` is known. So the strings after a long one are
-//! gathered beside it, and the last addition appends them all.
+//! In `text = text + a + b`, the variable must keep its old value until `b` is known, since `b` may read it or fail. So
+//! [`add_part`] leaves the long string alone, as the *head*, and gathers the later operands in a *tail*. It keeps the
+//! two in the registers after its result, and leaves the result unbound to say so. The last addition appends the tail
+//! to the head. Without this, building a string in such a loop would take quadratic time.
 
 use crate::ast::BinaryOperator::Add;
 use crate::runtime::code::{Code, Op, Reg, Registers};
 use crate::runtime::value::{ClosureCell, List, Str};
 use crate::{Result, Value};
 
-/// Fewer bytes are copied in less time than it takes to find their place.
+/// Below this many bytes, copying a value is faster than finding the variable that holds it.
 const SHORTEST: usize = 256;
 
 #[inline(always)]
@@ -29,6 +32,7 @@ fn are_lists_worth_it(items: &Value, more: &Value) -> bool {
 /// `r[to] = r[left] + right`, where the `next` instructions follow.
 #[inline(never)]
 pub(super) fn add(code: &Code, next: &[Op], to: &Reg, left: &Reg, mut right: Value, r: &mut Registers) -> Result<()> {
+    // An unbound operand means that `add_part` has left a head and a tail in the next two registers.
     if r[left].is_unbound() {
         let head = r[&left.plus(1)].take();
         let mut tail = r[&left.plus(2)].take();
@@ -45,7 +49,7 @@ pub(super) fn add(code: &Code, next: &[Op], to: &Reg, left: &Reg, mut right: Val
     if is_worth_it && in_next_place(code, next, to, &right, r)? { Ok(()) } else { r[to].add_to(&right) }
 }
 
-/// The same for [`Op::AddPart`].
+/// `r[to] = r[left] + right` for [`Op::AddPart`]. The sum of a long string stays split into a head and a tail.
 #[inline(never)]
 pub(super) fn add_part(to: &Reg, left: &Reg, right: Value, r: &mut Registers) -> Result<()> {
     let head = &to.plus(1);
@@ -71,12 +75,15 @@ pub(super) fn add_assign(code: &Code, next: &[Op], to: &Reg, right: Value, r: &m
     if is_done { Ok(()) } else { r[to].update(Add, &right) }
 }
 
-/// Does `r[sum] = r[sum] + more` in the place that the `next` instruction overwrites, if it can; says whether it did.
+/// Tries to do `r[sum] = r[sum] + more` inside the variable or element that the `next` instruction will overwrite with
+/// the sum. Returns whether it did.
 fn in_next_place(code: &Code, next: &[Op], sum: &Reg, more: &Value, r: &mut Registers) -> Result<bool> {
     if r[sum].is_unique() {
         return Ok(false);
     }
     let mut whole = r[sum].take();
+    // If `place` holds this same object, drop the register's reference, so that `place` may have the only one and can
+    // grow.
     let mut append = |place: &mut Value| {
         place.is(&whole).then(|| {
             drop(whole.take());
@@ -92,7 +99,7 @@ fn in_next_place(code: &Code, next: &[Op], sum: &Reg, more: &Value, r: &mut Regi
         [Op::SetCell(cell, from), ..] if from == sum => {
             r[cell].known::<ClosureCell>().write_acyclic().ok().and_then(|mut content| content.as_mut().map(append))
         }
-        // A list cannot be read while it lends an element.
+        // In `x[i] = x[i] + x`, the list would have to be read while it is borrowed for writing.
         [Op::SetIndex(object, ..) | Op::SetIndexK(object, ..), ..] if r[object].is(more) => None,
         [Op::SetIndex(object, key, from, _), ..] if from == sum && key != sum => {
             r[object].lend_element(&r[key], append)

@@ -1,4 +1,8 @@
 //! Matches the arguments of a call with the parameters of a Starlark function.
+//!
+//! There are four ways, from the fastest to the most general. [`positional`], [`in_order`] and [`in_place`] work in the
+//! registers where the caller left the arguments, and return false for a call that they cannot handle. [`from_values`]
+//! handles any call, from a copy of its arguments.
 
 use staunch_core::suggest::nearest;
 
@@ -40,6 +44,8 @@ pub(super) fn in_order(function: &Handle<Function>, frame: &mut [Value], count: 
     if !layout.is_simple || count > layout.positional.into() {
         return false;
     }
+
+    // 1. Check that the names follow the order of the parameters, and skip no required one.
     for index in given..layout.positional.into() {
         match unmatched {
             [name, later @ ..] if is_parameter(name, index) => unmatched = later,
@@ -50,7 +56,8 @@ pub(super) fn in_order(function: &Handle<Function>, frame: &mut [Value], count: 
     if !unmatched.is_empty() {
         return false;
     }
-    // Each moves up or stays, so from the last to the first, none lands on another.
+    // 2. Move each named argument to its parameter, and fill the gaps with defaults. An argument only moves up, so
+    // going from the last to the first overwrites none.
     let mut unmoved = names;
     for index in (given..layout.positional.into()).rev() {
         match unmoved {
@@ -91,7 +98,7 @@ pub(super) fn in_place(
     Ok(true)
 }
 
-/// The named arguments wait in `spare`, which holds no object before or after.
+/// Does the work of [`in_place`]. `spare` is scratch space, which holds no object before or after.
 #[inline(always)]
 fn rearrange(
     function: &Handle<Function>,
@@ -101,16 +108,21 @@ fn rearrange(
     names: &[Value],
     flags: CallFlags,
 ) -> Result<()> {
+    // 1. Move the named arguments, `*args` and `**kwargs` out of the way.
     let mut given = rest_at - names.len();
     spare.iter_mut().zip(&mut frame[given..rest_at]).for_each(|(place, value)| std::mem::swap(place, value));
     let rest = flags.has(CallFlags::REST).then(|| frame[rest_at].take());
     let keywords = flags.has(CallFlags::KEYWORDS).then(|| frame[rest_at + usize::from(rest.is_some())].take());
+
+    // 2. Spread `*args` after the positional arguments, and collect those that no parameter takes.
     if let Some(items) = rest.as_ref().and_then(Value::as_tuple) {
         frame[given..][..items.len()].clone_from_slice(items);
         given += items.len();
     }
     let surplus = &mut frame[given.min(function.code.layout.positional.into())..given];
     let surplus = surplus_of(function, given, surplus.iter_mut().map(Value::take))?;
+
+    // 3. Bind the named arguments, then `**kwargs`, and then the defaults.
     let mut binder = Binder::new(function, frame, given, surplus);
     names.iter().zip(spare).try_for_each(|(name, value)| binder.keyword(name, value.take()))?;
     if let Some(keywords) = keywords {
@@ -150,7 +162,8 @@ pub(super) fn check_keyword(key: &Value) -> Result<&Value> {
     meter::charge(1).and(Ok(key))
 }
 
-/// The value of `*args`, of the `given` positional arguments that no parameter is left for.
+/// The tuple for the function's `*args`, made of the `surplus` positional arguments. Fails if there are some and the
+/// function has no `*args`. `given` counts all the positional arguments, for that message.
 #[inline(always)]
 fn surplus_of(
     function: &Handle<Function>,
@@ -164,7 +177,7 @@ fn surplus_of(
     }
 }
 
-/// A call whose positional arguments are in their parameters.
+/// Binds the named arguments and the defaults of a call, once its positional arguments are in place.
 struct Binder<'a> {
     function: &'a Handle<Function>,
     parameters: Reading<'a, Table>,

@@ -19,10 +19,10 @@ pub(super) struct Request {
     pub flags: CallFlags,
 }
 
-/// A call with all its arguments in a row. The last values are those of the names.
+/// A call whose arguments are copied out of the registers. The last of the `values` belong to the `names`.
 pub(crate) struct Invocation {
     callee: Value,
-    /// That of a method; otherwise unbound.
+    /// The receiver of a method call. It is unbound for any other call.
     receiver: Value,
     values: Buffer<Value>,
     names: Buffer<Value>,
@@ -31,7 +31,7 @@ pub(crate) struct Invocation {
 /// A call that waits for its function to end.
 pub(crate) struct Deferred {
     pub invocation: Invocation,
-    /// The calls in progress, its function's included.
+    /// The depth of the call that deferred it, from 1.
     pub depth: usize,
     /// The instruction after its statement.
     pub next: u32,
@@ -89,7 +89,8 @@ impl Stack {
 }
 
 impl Thread {
-    /// Makes or defers a call for the innermost function. Gives no outcome if that goes on, or the callee has begun.
+    /// Makes or defers a call for the innermost function. Returns the outcome of a callee that is written in Rust.
+    /// Returns `None` if the call was deferred, or if a Starlark callee was pushed for `execute` to run.
     pub(super) fn serve(&mut self, request: Request) -> Result<Option<Outcome>> {
         let Request { callee, to, first, count, names, flags } = request;
         let Some((base, next)) = self.stack.calls.last().map(|call| (call.base, call.next.get())) else {

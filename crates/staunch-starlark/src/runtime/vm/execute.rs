@@ -18,7 +18,7 @@ use crate::{Arguments, Builtin, Failure, Module, Result, Value, fail, meter};
 
 /// Why the loop has stopped.
 pub(super) enum Pause {
-    /// The call at the floor has returned, and is gone.
+    /// The outermost call that `execute` was to run has returned this value, and its frame is popped.
     Finished(Value),
     /// The innermost function ends, with an error or with deferred calls.
     Leave(Outcome),
@@ -27,7 +27,11 @@ pub(super) enum Pause {
     Sample,
 }
 
-/// Runs the innermost call, and those that it makes and returns to, as long as more than `floor` are in progress.
+/// Runs instructions, from the innermost call on, until only `floor` calls are left or something needs the whole
+/// thread.
+///
+/// Each round of the outer loop runs one function until it calls or returns. `r` is that function's registers, and
+/// `rest` the instructions from its next one on.
 pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
     'calls: loop {
         let call = stack.calls.last().expect("a call is in progress");
@@ -37,12 +41,14 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
         let r = window(&mut stack.registers, call.base);
         let mut rest = ops[call.next.get() as usize..].iter();
 
+        // Leaves the loop, and saves the position so that the call can resume or be shown in a backtrace.
         macro_rules! pause {
             ($result:expr) => {{
                 call.next.set((ops.len() - rest.len()) as u32);
                 return $result;
             }};
         }
+        // Like `?`, but saves the position first.
         macro_rules! check {
             ($result:expr) => {
                 match $result {
@@ -63,6 +69,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 }
             };
         }
+        // Tries the inlined path for small numbers, and then the general operator.
         macro_rules! arithmetic {
             ($to:expr, $left:expr, $operator:expr, $right:expr) => {
                 match operators::quick($operator, $left, $right) {
@@ -71,6 +78,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 }
             };
         }
+        // Like `arithmetic!`, for an operator whose general case may grow its left operand in place.
         macro_rules! in_place {
             ($to:expr, $left:expr, $operator:expr, $right:expr, $otherwise:expr) => {
                 match operators::quick($operator, &r[$left], $right) {
@@ -79,6 +87,8 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 }
             };
         }
+        // Starts a call. If the callee is a Starlark function whose arguments can be bound in the registers, this
+        // breaks out of the inner loop to push its frame. Any other call pauses, and `Thread::serve` makes it.
         macro_rules! enter {
             ($to:expr, $callee:expr, $first:expr, $count:expr) => {
                 enter!($to, $callee, $first, $count, const { &Value::NONE }, CallFlags::default(), true)
@@ -105,6 +115,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 pause!(Ok(Pause::Call(Request { callee, to, first, count, names: $names.clone(), flags })))
             }};
         }
+        // Returns to the caller. With an error or with deferred calls, it pauses for the unwinder instead.
         macro_rules! leave {
             ($result:expr) => {{
                 let result: Value = $result;
@@ -121,7 +132,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
             }};
         }
 
-        // It runs up to a call of a Starlark function, whose parameters are then in place from `first` on.
+        // This loop ends at a call of a Starlark function, whose parameters are then in the registers from `first` on.
         let (callee, first, to) = loop {
             match rest.next().expect("a function ends in a return or a jump") {
                 Op::Move(to, from) => r[to] = r[from].clone(),
@@ -359,6 +370,7 @@ fn take<'a>(r: &'a mut Registers, first: &Reg, count: &u16) -> impl ExactSizeIte
     r[first.span(*count)].iter_mut().map(Value::take)
 }
 
+/// Passes `registers` to `consume`, and then clears them.
 #[inline(always)]
 fn taking(registers: &mut [Value], consume: impl FnOnce(&[Value]) -> Result<Value>) -> Result<Value> {
     let result = consume(registers);

@@ -13,7 +13,8 @@ const WINDOW: usize = size_of::<Registers>() / size_of::<Value>();
 /// The registers that a thread starts with. They are not counted as its memory.
 const INITIAL: usize = WINDOW + 1024;
 
-/// The buckets that calls are hashed into by their code, so that recursion is found without a look at every frame.
+/// The size of the hash table that detects recursion. Calls in progress are chained by the hash of their code, so a new
+/// call is compared only with those in its bucket.
 const BUCKETS: usize = 256;
 
 const NO_CALL: u32 = u32::MAX;
@@ -31,22 +32,24 @@ pub(crate) struct Call {
     pub next: Cell<u32>,
     /// The caller's register for the result.
     pub result: Reg,
-    /// The call before it in its bucket.
+    /// The index of the previous call in the same bucket, or `NO_CALL`.
     link: u32,
-    /// What ending it needs of its code, which is two pointers away.
+    /// This field and the next are copied from the code, so that a return need not follow two pointers to it.
     bucket: u8,
     registers: u16,
 }
 
 pub(crate) struct Stack {
-    /// Those that no call has in use hold no object.
+    /// The registers of all frames. A register that no call is using holds no object.
     pub registers: Vec<Value>,
     pub calls: Buffer<Call>,
     most_calls: usize,
-    /// The calls that are allowed, and that there is room for.
+    /// Below this depth, `push` need check neither the limit on calls nor the capacity of `calls`.
     ready_calls: usize,
+    /// For each bucket, the index of its innermost call, or `NO_CALL`.
     buckets: [u32; BUCKETS],
-    /// Whether each function is marked when it is called. Then no call is ready, so that all go through `check_limits_and_reserve`.
+    /// Whether each function is marked when it is called. `ready_calls` then stays 0, so that every call takes the slow
+    /// path, which does the marking.
     records_calls: bool,
 }
 
@@ -178,7 +181,7 @@ impl Stack {
         self.pop_cleared()
     }
 
-    /// The same, once its registers are cleared.
+    /// Like `pop`, for a call whose registers are cleared already.
     #[inline(always)]
     pub fn pop_cleared(&mut self) -> Reg {
         let Some(call) = self.calls.pop() else { return Reg::ABSENT };

@@ -34,7 +34,8 @@ impl Thread {
 
     fn drive(&mut self, floor: usize) -> Outcome {
         loop {
-            // An outcome to deliver, and the register for it; or else one with which the innermost function ends.
+            // 1. Run until the machine pauses, and serve the pause. With a register `to`, `outcome` is that of a callee
+            // and goes to the innermost function. Without one, the innermost function itself ends with `outcome`.
             let (mut outcome, mut to) = match execute(&mut self.stack, floor) {
                 Ok(Pause::Finished(result)) => return Outcome::Value(result),
                 Ok(Pause::Leave(outcome)) => (outcome, None),
@@ -54,6 +55,7 @@ impl Thread {
                 Err(failure) => (Outcome::Failure(failure), None),
             };
             loop {
+                // 2. Unwind: end one function after another, until one accepts the outcome or the floor is reached.
                 if let Some(to) = to {
                     let Some(passed_on) = self.deliver(outcome, to) else { break };
                     outcome = passed_on;
@@ -67,7 +69,8 @@ impl Thread {
         }
     }
 
-    /// Hands the outcome of a call to the innermost function. If that must end too, gives the outcome with which.
+    /// Hands the outcome of a call to the innermost function. Returns `None` if that function goes on, and otherwise
+    /// the outcome with which it must end. The instruction after the call says whether an error is caught or passed on.
     fn deliver(&mut self, outcome: Outcome, to: Reg) -> Option<Outcome> {
         let call = self.stack.calls.last()?;
         let registers = window(&mut self.stack.registers, call.base);
@@ -90,9 +93,12 @@ impl Thread {
 
     /// Ends the loops of the innermost function, and makes its deferred calls.
     fn clean_up(&mut self, mut outcome: Outcome) -> Outcome {
+        // 1. Record the backtrace, while the function is still on the stack.
         if let Outcome::Failure(failure) = outcome {
             outcome = Outcome::Failure(self.stack.trace(failure));
         }
+
+        // 2. End the loops around the present instruction, so that their containers can change again.
         let depth = self.stack.calls.len();
         let call = &self.stack.calls[depth - 1];
         let registers = window(&mut self.stack.registers, call.base);
@@ -101,11 +107,14 @@ impl Thread {
             iterate::end(&mut registers[state]);
         }
 
+        // 3. Make the function's deferred calls, which are those from `first` on.
         let first = self.deferred.iter().rposition(|deferred| deferred.depth < depth).map_or(0, |last| last + 1);
         let has_failed = !matches!(outcome, Outcome::Value(_));
-        // They are taken from the end, so this puts the errdefers first, and each kind last in, first out.
+        // Calls are popped from the end. After this stable sort the errdefers run first, and each kind last in, first
+        // out.
         self.deferred[first..].sort_by_key(|deferred| deferred.only_on_error);
-        // Deferred calls nest, so the failures that wait for them can add up.
+        // A failure counts as memory while it waits for a deferred call. Those calls can nest, so the failures can add
+        // up.
         let mut waiting = Reserved::default();
         while let Some(deferred) = (self.deferred.len() > first).then(|| self.deferred.pop()).flatten() {
             if deferred.only_on_error && !has_failed {
