@@ -9,8 +9,10 @@
 //! | [`code`], [`vm`] | The instructions, and the machine that runs them |
 //!
 //! These modules refer to each other, because their data does: a function is a value that holds code, and code holds
-//! constant values. Likewise the heap reports its allocations to the meter, and the meter decides when the heap collects.
-//! None of them imports the resolver or the compiler. They name [`Thread`](crate::Thread), since a call can reach the host.
+//! constant values. Likewise the heap reports its allocations to the meter, and the meter decides when to collect.
+//!
+//! None of them imports the resolver or the compiler. They do use [`Thread`](crate::Thread), which holds the stack and
+//! what the host provides.
 
 pub(crate) mod buffer;
 pub(crate) mod builtins;

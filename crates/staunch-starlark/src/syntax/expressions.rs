@@ -250,7 +250,9 @@ impl Parser<'_> {
 
     fn subscript(&mut self, object: ExprId) -> Parse<Expr> {
         let mut bounds = [(self.peek() != Kind::Colon).then(|| self.expression()).transpose()?, None, None];
-        if let (Some(index), false) = (bounds[0], self.peek() == Kind::Colon) {
+        if let Some(index) = bounds[0]
+            && self.peek() != Kind::Colon
+        {
             return Ok(Expr::Index(object, index));
         }
         for bound in &mut bounds[1..] {

@@ -6,7 +6,8 @@
 //!
 //! let file = Source::new("t.star", "load('assert.star', 'assert')\nassert.eq(1, 2)\n---\n1 // 0 ### `zero`");
 //! let report = testing::run(&file, |options| {
-//!     let (mut thread, environment) = (Thread::default(), Environment::with_libraries(options));
+//!     let mut thread = Thread::default();
+//!     let environment = Environment::with_libraries(options);
 //!     let mut loader = FileLoader::new(MemoryLoader::default(), environment.clone());
 //!     testing::modules().into_iter().for_each(|(name, module)| loader.provide(name, module));
 //!     thread.set_loader(Rc::new(loader));

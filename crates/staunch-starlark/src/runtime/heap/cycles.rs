@@ -29,7 +29,8 @@ use super::{Handle, Payload, Value};
 thread_local! {
     /// The candidates. Each stores its index in this list, plus 1, in `Header::hash_or_position`, so that it can be
     /// removed in constant time. The list holds no count of them.
-    static CANDIDATES: ManuallyDrop<RefCell<Vec<NonNull<Header>>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
+    static CANDIDATES: ManuallyDrop<RefCell<Vec<NonNull<Header>>>> =
+        const { ManuallyDrop::new(RefCell::new(Vec::new())) };
     /// The candidates before this index are old, and a search of the young skips them. A removal may swap a young
     /// candidate into that part of the list. It then waits for the next search of all objects.
     static OLD_CANDIDATES: Cell<usize> = const { Cell::new(0) };

@@ -44,8 +44,11 @@ macro_rules! contents {
     ($($content:ty: $empty:expr;)*) => {$(
         impl Content for $content {
             fn frozen_empty() -> &'static Guarded<Self> {
-                static EMPTY: FrozenEmpty<$content> =
-                    FrozenEmpty(Guarded { state: Cell::new(FROZEN), loops: Cell::new(0), content: UnsafeCell::new($empty) });
+                static EMPTY: FrozenEmpty<$content> = FrozenEmpty(Guarded {
+                    state: Cell::new(FROZEN),
+                    loops: Cell::new(0),
+                    content: UnsafeCell::new($empty),
+                });
                 &EMPTY.0
             }
         }

@@ -54,8 +54,9 @@ impl Kind {
 macro_rules! with_payload {
     ($kind:expr, $T:ident => $body:expr) => {
         with_payload!(@ $kind, $T, $body, value::Str, value::Bytes, value::BigInt, value::BigFloat, value::Range,
-            value::Tag, value::HostIterator, value::Tuple, value::Record, value::Function, value::BoundMethod, value::Error,
-            value::Host, code::Code, value::List, value::Dict, value::Set, value::ClosureCell, module::Globals)
+            value::Tag, value::HostIterator, value::Tuple, value::Record, value::Function, value::BoundMethod,
+            value::Error, value::Host, code::Code, value::List, value::Dict, value::Set, value::ClosureCell,
+            module::Globals)
     };
     (@ $kind:expr, $T:ident, $body:expr, $($module:ident::$name:ident),*) => {
         match $kind {

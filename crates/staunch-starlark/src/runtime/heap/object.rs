@@ -400,7 +400,11 @@ struct DropQueue {
 
 thread_local! {
     static DROP_QUEUE: DropQueue = const {
-        DropQueue { depth: Cell::new(0), has_waiting: Cell::new(false), waiting: ManuallyDrop::new(RefCell::new(Vec::new())) }
+        DropQueue {
+            depth: Cell::new(0),
+            has_waiting: Cell::new(false),
+            waiting: ManuallyDrop::new(RefCell::new(Vec::new())),
+        }
     };
 }
 
@@ -412,7 +416,8 @@ thread_local! {
 /// The caller gives up one count of `object`, which is shared, is not counted, or has no other.
 #[inline(never)]
 unsafe extern "C" fn release_last(object: NonNull<Header>) {
-    // SAFETY: the count keeps it alive until it is destroyed. A candidate is taken off the list first, so nothing refers to it then.
+    // SAFETY: the count keeps it alive until it is destroyed. It is first taken off the collector's list of
+    // candidates, so nothing refers to it then.
     unsafe {
         let header = object.as_ref();
         match header.count.get() {

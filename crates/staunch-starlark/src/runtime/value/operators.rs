@@ -87,7 +87,8 @@ impl Value {
         {
             return Ok(());
         }
-        if let (Some(list), Some(more), true) = (self.cast::<List>(), right.cast::<List>(), self.is_unique())
+        if let (Some(list), Some(more)) = (self.cast::<List>(), right.cast::<List>())
+            && self.is_unique()
             && let Ok(mut items) = list.write_acyclic()
         {
             return items.extend_from_slice(&more.read());

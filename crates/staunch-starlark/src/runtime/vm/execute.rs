@@ -94,7 +94,10 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 enter!($to, $callee, $first, $count, const { &Value::NONE }, CallFlags::default(), true)
             };
             ($to:expr, $callee:expr, $first:expr, $count:expr, $names:expr, $flags:expr, $is_plain:literal) => {{
-                let (to, first, count, flags): (Reg, Reg, u16, CallFlags) = ($to, $first, $count, $flags);
+                let to: Reg = $to;
+                let first: Reg = $first;
+                let count: u16 = $count;
+                let flags: CallFlags = $flags;
                 let callee = match Value::into_handle::<Function>($callee) {
                     Ok(callee) => {
                         let frame = &mut r[first.index()..];
