@@ -10,17 +10,17 @@ use std::time::SystemTime;
 use staunch_core::Source;
 use staunch_core::limits::{Bytes, Cancellation};
 
-use crate::buffer::Buffer;
-use crate::code::Code;
-use crate::heap::Handle;
 use crate::limits::{Limits, MAX_MISTAKES};
-use crate::meter::accounts::{self, Account, AccountId};
-use crate::meter::{self, Allowance, Run};
-use crate::value::Function;
-use crate::vm::{Deferred, Outcome, Stack};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::code::Code;
+use crate::runtime::heap::Handle;
+use crate::runtime::meter::accounts::{self, Account, AccountId};
+use crate::runtime::meter::{self, Allowance, Run};
+use crate::runtime::value::Function;
+use crate::runtime::vm::{Deferred, Outcome, Stack};
 use crate::{
-    Arguments, DiagnosticKind, Environment, ErrorValue, Failure, Frame, Load, Module, ParsedFile, Result, Value,
-    compile,
+    Arguments, Callee, DiagnosticKind, Environment, ErrorValue, Failure, Frame, Load, Module, ParsedFile, Result,
+    Value, compile,
 };
 
 /// The steps between two samples of a profile.
@@ -96,7 +96,7 @@ impl fmt::Display for Program {
 
 impl Drop for Thread {
     fn drop(&mut self) {
-        self.adopt_buffers();
+        self.move_buffers_to_current_account();
     }
 }
 
@@ -152,16 +152,19 @@ impl Thread {
         module: &Module,
     ) -> Result<Program> {
         let source = source.into();
-        // The host chooses its own file, but a script chooses what it loads.
+        // Only a file that is compiled during a run costs fuel. The host chooses the first file, but a script chooses
+        // what it loads.
         let steps_for_a_token = if meter::is_running() { STEPS_FOR_A_TOKEN } else { 0 };
         self.bounded(|thread| {
-            let (text, mut paid) = (compile::counted_text(&source)?, 0);
+            let text = compile::counted_text(&source)?;
+            let mut paid = 0;
             let file = ParsedFile::parse_within(source.text(), |tokens| {
                 meter::charge((tokens - std::mem::replace(&mut paid, tokens)) * steps_for_a_token)?;
                 meter::afford_uncharged(tokens * MEMORY_FOR_A_TOKEN)
             })?;
             let mut predeclared = environment.predeclared();
-            module.add_bound_names(file.tree().symbols.values().map(|symbol| &**symbol), &mut predeclared);
+            let mentioned = file.tree().symbols.values().map(|symbol| &**symbol);
+            module.for_each_bound_name(mentioned, |name| predeclared.insert(name, Callee::Unknown));
             let file = file.resolve(&source, environment.options, &predeclared);
             let file = file.map_err(|all| {
                 Failure::of_mistakes(Arc::clone(&source), all[..all.len().min(MAX_MISTAKES)].to_vec().into())
@@ -193,7 +196,7 @@ impl Thread {
         self.call_with(callee, &Arguments { names: &names, ..Arguments::new(&values) })
     }
 
-    /// The same, with the arguments that a builtin was given.
+    /// Like [`try_call`](Self::try_call), with the arguments that a builtin was given.
     #[inline]
     pub fn call_with(&mut self, callee: &Value, arguments: &Arguments<'_>) -> Result<Result<Value, ErrorValue>> {
         match self.bounded(|thread| thread.apply(callee, arguments)) {
@@ -211,7 +214,7 @@ impl Thread {
             return work(self);
         }
         let running = Running { _run: self.start_run(), thread: self };
-        running.thread.adopt_buffers();
+        running.thread.move_buffers_to_current_account();
         work(running.thread)
     }
 
@@ -228,7 +231,7 @@ impl Thread {
     }
 
     /// Puts its own buffers on the current account, before they grow or are freed.
-    fn adopt_buffers(&mut self) {
+    fn move_buffers_to_current_account(&mut self) {
         let previous = std::mem::replace(&mut self.buffers_account, accounts::current());
         if previous != self.buffers_account {
             let spare = self.spare_arguments.iter().map(|(values, names)| values.footprint() + names.footprint());
@@ -285,8 +288,8 @@ impl Thread {
 
     /// What `print` has written since this was last called, unless there is an output. It counts as memory until then.
     pub fn take_output(&mut self) -> String {
-        self.adopt_buffers();
-        crate::value::text::lossy(&std::mem::take(&mut self.kept_output)).into_owned()
+        self.move_buffers_to_current_account();
+        crate::runtime::value::text::lossy(&std::mem::take(&mut self.kept_output)).into_owned()
     }
 
     /// Has `observe` called about every thousand steps of the code that is compiled from now on, for a profile. The

@@ -1,12 +1,16 @@
-//! From a resolved file to the instructions of [`code`](crate::code).
+//! The compiler, from a resolved file to the instructions of [`code`](crate::runtime::code).
+//!
+//! `constants` first finds the expressions whose values are known. One walk over the tree then emits each function into
+//! a `FunctionBuilder`. Registers are allocated like a stack: a function's variables come first, and each expression
+//! reserves temporaries above them and frees them when it is done.
 
+mod builder;
 mod calls;
 mod constants;
 mod containers;
 mod expressions;
 mod functions;
 mod statements;
-mod unit;
 mod variables;
 
 use std::sync::Arc;
@@ -16,13 +20,13 @@ use staunch_core::Source;
 use staunch_core::arena::IdVec;
 
 use crate::ast::{Expr, Function, Stmt, Tree};
-use crate::code::Code;
-use crate::heap::Handle;
-use crate::module::Globals;
 use crate::resolve::{Home, Variable, VariableId};
+use crate::runtime::code::Code;
+use crate::runtime::heap::Handle;
+use crate::runtime::module::Globals;
 use crate::{Environment, Failure, Module, Object, ResolvedFile, Result, Value, meter};
+use builder::FunctionBuilder;
 use constants::Constants;
-use unit::Unit;
 use variables::Storage;
 
 struct Compiler<'a> {
@@ -37,15 +41,15 @@ struct Compiler<'a> {
     storage: IdVec<Variable, Storage>,
     /// The variables of each function, but for those of its comprehensions.
     locals: IdVec<Function, Vec<VariableId>>,
-    /// Where catch blocks end. The statement that holds one ends there too.
+    /// The offsets at which catch blocks end. A statement holds a catch block exactly if it ends at one of them.
     catch_ends: HashSet<u32>,
     /// The function being compiled.
-    unit: Unit,
-    /// The first limit that a function inside it was past.
+    builder: FunctionBuilder,
+    /// The first failure in compiling a function, such as its needing too many registers.
     failure: Option<Failure>,
 }
 
-/// A value that is as large as `source`, with the table of its lines that a message makes.
+/// A value that counts as much memory as `source` and its table of line starts, which a diagnostic builds.
 pub(crate) fn counted_text(source: &Source) -> Result<Value> {
     struct Text(usize);
     impl Object for Text {
@@ -74,7 +78,7 @@ pub(crate) fn compile(
 ) -> Result<Handle<Code>> {
     let tree = file.tree();
     let mut locals = tree.functions.parallel(Vec::new());
-    let mut storage = file.variables().parallel(Storage::Elsewhere);
+    let mut storage = file.variables().parallel(Storage::Unassigned);
     for (id, variable) in file.variables().iter().filter(|(_, variable)| !variable.is_in_comprehension) {
         let name = tree.text(variable.name);
         match variable.home {
@@ -82,12 +86,12 @@ pub(crate) fn compile(
             Home::Global | Home::File => {
                 storage[id] = Storage::Slot(module.declare(name, variable.home == Home::Global)?)
             }
-            Home::Predeclared => storage[id] = module.slot(name).map_or(Storage::Elsewhere, Storage::Slot),
+            Home::Predeclared => storage[id] = module.slot(name).map_or(Storage::Unassigned, Storage::Slot),
         }
     }
     let predeclared = |id: VariableId| {
         let variable = &file.variables()[id];
-        let is_fixed = variable.home == Home::Predeclared && storage[id] == Storage::Elsewhere;
+        let is_fixed = variable.home == Home::Predeclared && storage[id] == Storage::Unassigned;
         is_fixed.then(|| environment.get(tree.text(variable.name))).flatten()
     };
     let catch_blocks = tree.exprs.values().filter(|expr| matches!(expr.kind, Expr::CatchBlock { .. }));
@@ -96,7 +100,7 @@ pub(crate) fn compile(
         catch_ends: catch_blocks.map(|expr| expr.span.end).collect(),
         globals: module.0.clone(),
         may_recurse: environment.options.recursion,
-        unit: Unit::default(),
+        builder: FunctionBuilder::default(),
         failure: None,
         file,
         tree,

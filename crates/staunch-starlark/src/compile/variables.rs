@@ -3,18 +3,20 @@
 use super::Compiler;
 use crate::Value;
 use crate::ast::NameId;
-use crate::code::{Op, Reg};
 use crate::resolve::{Home, VariableId};
+use crate::runtime::code::{Op, Reg};
 
+/// Where a variable is kept while the code runs.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Storage {
-    /// It is a constant, or its block has not begun.
-    Elsewhere,
-    /// Among the module's globals. So are the names from `load`, which no closure then has to capture.
+    /// Nowhere: it is a predeclared constant, or the compiler has not reached its block yet.
+    Unassigned,
+    /// In this slot of the module's globals. Names from `load` are kept there too, so that no closure has to capture
+    /// them.
     Slot(u32),
-    /// A parameter that is never rebound stays here even if it is captured: the closure takes its value.
+    /// In this register. A captured parameter that is never rebound stays here too, since a closure can copy its value.
     Register(Reg),
-    /// In a cell, which is in this register.
+    /// In a closure cell, which inner functions share. The cell is in this register.
     Cell(Reg),
 }
 
@@ -30,16 +32,16 @@ impl Compiler<'_> {
 
     /// Gives `variable` a register. `is_fixed` says that it has its one value from the start.
     pub fn allocate(&mut self, variable: VariableId, is_fixed: bool) -> Reg {
-        let register = self.unit.reserve(1);
+        let register = self.builder.reserve(1);
         let needs_cell = self.file.variables()[variable].is_captured && !is_fixed;
         self.storage[variable] = if needs_cell { Storage::Cell(register) } else { Storage::Register(register) };
         register
     }
 
-    /// The place of a variable of the code around the present function.
+    /// The index of `variable` among the present function's captures, if it belongs to an enclosing function.
     fn capture(&self, variable: VariableId) -> Option<u32> {
-        let own = self.unit.function.map_or(Home::File, Home::Local);
-        (self.file.variables()[variable].home != own).then(|| self.unit.captures.get(&variable).copied()).flatten()
+        let own = self.builder.function.map_or(Home::File, Home::Local);
+        (self.file.variables()[variable].home != own).then(|| self.builder.captures.get(&variable).copied()).flatten()
     }
 
     /// The register that holds the value of `name`, if one does.
@@ -51,15 +53,15 @@ impl Compiler<'_> {
         }
     }
 
-    /// The same, once it has been made sure that it is bound.
+    /// Like `register_of`, but first emits a check if the variable may be unbound here.
     pub fn bound_register(&mut self, name: NameId) -> Option<Reg> {
         let register = self.register_of(name)?;
-        if !self.unit.is_bound(register) {
+        if !self.builder.is_bound(register) {
             let text = self.name(name);
-            self.unit.emit(Op::Check(register, text), self.tree.names[name].span);
-            self.unit.note_bound(register);
-            if !self.unit.is_temporary(register) {
-                self.unit.checked.push(register);
+            self.builder.emit(Op::Check(register, text), self.tree.names[name].span);
+            self.builder.note_bound(register);
+            if !self.builder.is_temporary(register) {
+                self.builder.checked.push(register);
             }
         }
         Some(register)
@@ -75,10 +77,10 @@ impl Compiler<'_> {
             (_, _, Some(index)) => Op::Captured(to, index),
             (_, _, None) => unreachable!("any other name is a constant"),
         };
-        self.unit.emit(op, self.tree.names[name].span);
+        self.builder.emit(op, self.tree.names[name].span);
     }
 
-    /// What puts `variable` in `to` for a closure to capture: its cell, or its value if it has none.
+    /// The instruction that puts `variable` in `to` for a closure to capture: its cell, or its value if it has no cell.
     pub fn pass_on(&self, variable: VariableId, to: Reg) -> Op {
         match (self.capture(variable), self.storage[variable]) {
             (Some(index), _) => Op::Captured(to, index),
@@ -93,21 +95,21 @@ impl Compiler<'_> {
             Storage::Slot(slot) => Op::SetGlobal(slot, from),
             Storage::Cell(cell) => Op::SetCell(cell, from),
             Storage::Register(to) => {
-                self.unit.note_bound(to);
+                self.builder.note_bound(to);
                 if to == from {
                     return;
                 }
                 Op::Take(to, from)
             }
-            Storage::Elsewhere => unreachable!("a name that is bound is no constant"),
+            Storage::Unassigned => unreachable!("a name that is bound is no constant"),
         };
-        self.unit.emit(op, self.tree.names[name].span);
+        self.builder.emit(op, self.tree.names[name].span);
     }
 
     /// Binds `name` to what `produce` leaves in the register that it is given.
     pub fn bind(&mut self, name: NameId, produce: impl FnOnce(&mut Self, Reg)) {
         self.scoped(|this| {
-            let register = this.register_of(name).unwrap_or_else(|| this.unit.reserve(1));
+            let register = this.register_of(name).unwrap_or_else(|| this.builder.reserve(1));
             produce(this, register);
             this.write(name, register);
         });

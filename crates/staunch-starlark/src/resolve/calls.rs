@@ -17,14 +17,15 @@ pub(super) enum Handling {
     Deferred,
 }
 
-/// A place that is to hold a call. It is judged once all bindings are known.
+/// A call, or an operand of `try` or `catch` that should be one. It is checked once all bindings are known.
 pub(super) struct Call {
     pub expr: ExprId,
     pub handling: Handling,
 }
 
 impl Call {
-    /// Only a call by a name whose every binding is a `def`, or the host's, can be judged before the run.
+    /// Returns the mistake in the handling of the call, if any. That is known before the run only if the callee is a
+    /// predeclared name, or a name whose bindings are all `def`s.
     pub fn check(&self, tree: &Tree, bindings: &Bindings) -> Option<Diagnostic> {
         let Node { kind, span } = &tree.exprs[self.expr];
         let nothing_to_handle = |keyword| {
@@ -40,7 +41,8 @@ impl Call {
                 );
             }
         };
-        let (variable, text) = (bindings.variables[bindings.meanings[name]?], tree.text(name));
+        let variable = bindings.variables[bindings.meanings[name]?];
+        let text = tree.text(name);
         let error = match (variable.callee, self.handling) {
             (Callee::ErrorReturning, Handling::Nothing) => DiagnosticKind::UnhandledError
                 .at(*span, format!("call to error-returning function {text:?} must be handled with try or catch"))
@@ -58,7 +60,9 @@ impl Call {
 }
 
 pub(super) fn check_arguments(tree: &Tree, arguments: &[Node<Argument>], errors: &mut Reports) {
-    let (mut names, mut has_rest, mut has_keywords) = (HashSet::default(), false, false);
+    let mut names = HashSet::default();
+    let mut has_rest = false;
+    let mut has_keywords = false;
     for argument in arguments {
         let message = match argument.kind {
             Argument::Keywords(_) if has_keywords => Some("multiple **kwargs not allowed".into()),
@@ -74,14 +78,18 @@ pub(super) fn check_arguments(tree: &Tree, arguments: &[Node<Argument>], errors:
             Argument::Positional(_) if !names.is_empty() => Some("positional argument may not follow named".into()),
             _ => None,
         };
-        errors.extend(message.map(|message: String| DiagnosticKind::BadArguments.at(argument.span, message)));
+        if let Some(message) = message {
+            errors.push(DiagnosticKind::BadArguments.at(argument.span, message));
+        }
         has_rest |= matches!(argument.kind, Argument::Rest(_));
         has_keywords |= matches!(argument.kind, Argument::Keywords(_));
     }
 }
 
 pub(super) fn check_parameters(parameters: &[Node<Parameter>], errors: &mut Reports) {
-    let (mut has_optional, mut has_rest, mut has_keywords) = (false, false, false);
+    let mut has_optional = false;
+    let mut has_rest = false;
+    let mut has_keywords = false;
     let last_named = parameters.iter().rposition(|parameter| matches!(parameter.kind, Parameter::Named(..)));
     for (index, parameter) in parameters.iter().enumerate() {
         let message = match parameter.kind {
@@ -97,7 +105,9 @@ pub(super) fn check_parameters(parameters: &[Node<Parameter>], errors: &mut Repo
             }
             _ => None,
         };
-        errors.extend(message.map(|message| DiagnosticKind::BadParameters.at(parameter.span, message)));
+        if let Some(message) = message {
+            errors.push(DiagnosticKind::BadParameters.at(parameter.span, message));
+        }
         has_optional |= matches!(parameter.kind, Parameter::Named(_, Some(_)));
         has_rest |= matches!(parameter.kind, Parameter::Rest(_));
         has_keywords |= matches!(parameter.kind, Parameter::Keywords(_));

@@ -20,11 +20,11 @@ struct Block {
     variables: Vec<VariableId>,
 }
 
-/// What the walk met, in order.
+/// One step of the walk over the tree. [`Matcher`] replays these once the variables of every block are known.
 enum Event {
     Enter(Id<Block>),
     Use(NameId),
-    /// A use that can only mean a predeclared name.
+    /// A top-level use before the name's first binding, under `global_reassign`. It can only mean a predeclared name.
     UseEarly(NameId),
     Leave,
 }
@@ -55,7 +55,8 @@ pub(super) struct Scopes<'a> {
 
 impl<'a> Scopes<'a> {
     pub fn new(tree: &'a Tree, source: &'a Source, options: FileOptions, errors: Reports) -> Self {
-        let (meanings, captures) = (tree.names.parallel(None), tree.functions.parallel(Vec::new()));
+        let meanings = tree.names.parallel(None);
+        let captures = tree.functions.parallel(Vec::new());
         Self {
             tree,
             source,
@@ -76,7 +77,8 @@ impl<'a> Scopes<'a> {
 
     /// Opens the block of `function`, or with `None` that of a comprehension.
     pub fn enter(&mut self, function: Option<FunctionId>) {
-        let (is_function, function) = (function.is_some(), function.or(self.blocks[self.current()].function));
+        let is_function = function.is_some();
+        let function = function.or(self.blocks[self.current()].function);
         let block = self.blocks.push(Block { function, is_function, variables: Vec::new() });
         self.open.push(block);
         self.events.push(Event::Enter(block));
@@ -110,7 +112,9 @@ impl<'a> Scopes<'a> {
             let is_in_comprehension = block != TOP_LEVEL && !self.blocks[block].is_function;
             self.bindings.variables.push(Variable { is_in_comprehension, ..Variable::new(name, home, callee) });
             self.blocks[block].variables.push(variable);
-            self.error_variables.extend((binder == Binder::Catch).then_some(variable));
+            if binder == Binder::Catch {
+                self.error_variables.insert(variable);
+            }
             return true;
         }
         self.bindings.variables[variable].is_rebound = true;
@@ -166,6 +170,7 @@ impl<'a> Scopes<'a> {
     }
 }
 
+/// The second pass, which replays the events and matches each use with the innermost variable of its name.
 struct Matcher<'a> {
     scopes: Scopes<'a>,
     predeclared: &'a Predeclared,
@@ -181,7 +186,11 @@ impl Matcher<'_> {
     fn enter(&mut self, id: Id<Block>) {
         let Scopes { tree, bindings, blocks, open, .. } = &mut self.scopes;
         open.push(id);
-        self.functions.extend(blocks[id].function.filter(|_| blocks[id].is_function));
+        if blocks[id].is_function
+            && let Some(function) = blocks[id].function
+        {
+            self.functions.push(function);
+        }
         for &variable in &blocks[id].variables {
             self.visible[tree.names[bindings.variables[variable].name].symbol].push(variable);
         }
@@ -190,7 +199,9 @@ impl Matcher<'_> {
     fn leave(&mut self) {
         let Scopes { tree, bindings, blocks, open, .. } = &mut self.scopes;
         let Some(id) = open.pop() else { return };
-        self.functions.pop_if(|_| blocks[id].is_function);
+        if blocks[id].is_function {
+            self.functions.pop();
+        }
         for &variable in &blocks[id].variables {
             self.visible[tree.names[bindings.variables[variable].name].symbol].pop();
         }
@@ -206,7 +217,8 @@ impl Matcher<'_> {
         if self.captured.len() > MAX_CAPTURES {
             return;
         }
-        // Each function on the way to the variable's own passes it on. If one already does, so do those outside it.
+        // Every function between the use and the variable's owner must capture it, to pass it inward. If one does
+        // already, so do those around it, and the loop can stop.
         for &function in self.functions.iter().rev() {
             if home == Home::Global || home == Home::Local(function) || !self.captured.insert((function, variable)) {
                 break;
@@ -225,7 +237,9 @@ impl Matcher<'_> {
 
     fn refer_to_host(&mut self, name: NameId) {
         let Scopes { tree, bindings, options, .. } = &mut self.scopes;
-        let (text, symbol, span) = (tree.text(name), tree.names[name].symbol, tree.names[name].span);
+        let text = tree.text(name);
+        let symbol = tree.names[name].symbol;
+        let span = tree.names[name].span;
         if self.predeclared_variables[symbol].is_none() {
             let error = match self.predeclared.get(text) {
                 _ if tree.unparsed_symbols.contains(&symbol) => return,
@@ -240,7 +254,7 @@ impl Matcher<'_> {
                 None => {
                     let hint = self.suggestion(text).map(|near| format!(" (did you mean {near}?)")).unwrap_or_default();
                     let mut error = DiagnosticKind::Undefined.at(span, format!("undefined: {text}{hint}"));
-                    error.help = crate::habits::for_name(text).map(String::from);
+                    error.help = crate::foreign_syntax_hints::for_name(text).map(String::from);
                     error
                 }
             };

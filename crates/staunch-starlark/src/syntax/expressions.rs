@@ -5,7 +5,7 @@ use staunch_core::parsing::{Descent, Parse};
 
 use super::ast::{Argument, BinaryOperator, Body, Clause, Expr, ExprId, Function, Node, Parameter, UnaryOperator};
 use super::literals;
-use super::parser::{Parser, Place};
+use super::parser::{ExprContext, Parser};
 use super::token::Kind;
 use crate::DiagnosticKind;
 
@@ -71,7 +71,7 @@ fn binary_operator(kind: Kind) -> Option<BinaryOperator> {
 }
 
 impl Parser<'_> {
-    /// One test, or several as a tuple without parentheses.
+    /// One expression, or several as a tuple without parentheses.
     pub fn expression(&mut self) -> Parse<ExprId> {
         self.bare_tuple(Self::test)
     }
@@ -83,7 +83,8 @@ impl Parser<'_> {
     }
 
     fn bare_tuple(&mut self, item: fn(&mut Self) -> Parse<ExprId>) -> Parse<ExprId> {
-        let (start, first) = (self.token().span, item(self)?);
+        let start = self.token().span;
+        let first = item(self)?;
         if self.peek() != Kind::Comma {
             return Ok(first);
         }
@@ -99,7 +100,7 @@ impl Parser<'_> {
         Ok(self.add(start, Expr::Tuple(items.into())))
     }
 
-    /// An expression with no comma.
+    /// An expression with no comma, which Starlark's grammar calls a `Test`.
     pub fn test(&mut self) -> Parse<ExprId> {
         self.nested(|parser| {
             let start = parser.token().span;
@@ -108,10 +109,10 @@ impl Parser<'_> {
             }
             let then = parser.operators(None)?;
             let keyword = parser.token().span;
-            if parser.place == Place::Clause || !parser.eat(Kind::If) {
+            if parser.context == ExprContext::Clause || !parser.eat(Kind::If) {
                 return Ok(then);
             }
-            let condition = parser.at(Place::Other, |parser| parser.operators(None))?;
+            let condition = parser.at(ExprContext::Other, |parser| parser.operators(None))?;
             if !parser.eat(Kind::Else) {
                 return Err(DiagnosticKind::Syntax.at(keyword, "conditional expression without else clause").into());
             }
@@ -121,15 +122,18 @@ impl Parser<'_> {
     }
 
     fn lambda(&mut self, start: Span) -> Parse<ExprId> {
-        let parameters = self.at(Place::Other, |parser| parser.parameters(Kind::Colon))?;
+        let parameters = self.at(ExprContext::Other, |parser| parser.parameters(Kind::Colon))?;
         self.expect(Kind::Colon)?;
-        let body = self.at(if self.place == Place::Clause { Place::Clause } else { Place::Other }, Self::test)?;
+        let body = self.at(
+            if self.context == ExprContext::Clause { ExprContext::Clause } else { ExprContext::Other },
+            Self::test,
+        )?;
         let function =
             self.tree.functions.push(Function { parameters, returns_errors: false, body: Body::Lambda(body) });
         Ok(self.add(start, Expr::Lambda(function)))
     }
 
-    /// Their order is for the resolver to judge, which can report every mistake in it.
+    /// Parses parameters in any order. The resolver checks the order, since it can report every mistake in it.
     pub fn parameters(&mut self, close: Kind) -> Parse<Box<[Node<Parameter>]>> {
         self.listed(Vec::new(), close, |parser| {
             let start = parser.token().span;
@@ -144,7 +148,7 @@ impl Parser<'_> {
         })
     }
 
-    /// The operators that bind tighter than `outer`.
+    /// Parses an expression of the operators that bind tighter than `outer`, or of all operators if that is `None`.
     fn operators(&mut self, outer: Option<Level>) -> Parse<ExprId> {
         let start = self.token().span;
         let mut left = match self.peek() {
@@ -205,14 +209,16 @@ impl Parser<'_> {
 
     /// A primary expression, and its `catch` if it has one. The fallback reaches as far to the right as it can.
     fn caught(&mut self) -> Parse<ExprId> {
-        let (start, call) = (self.token().span, self.primary()?);
+        let start = self.token().span;
+        let call = self.primary()?;
         if !self.eat(Kind::Catch) {
             return Ok(call);
         }
-        let expr = match (self.place, self.peek(), self.peek_second()) {
-            (Place::Statement, Kind::Identifier, Kind::Colon) => {
-                let (error, body) = (self.name()?, self.nested(Self::suite)?);
-                self.owes_newline = true;
+        let expr = match (self.context, self.peek(), self.peek_second()) {
+            (ExprContext::Statement, Kind::Identifier, Kind::Colon) => {
+                let error = self.name()?;
+                let body = self.nested(Self::suite)?;
+                self.has_pending_newline = true;
                 Expr::CatchBlock { call, error, body }
             }
             _ => Expr::Catch(call, self.test()?),
@@ -244,7 +250,9 @@ impl Parser<'_> {
 
     fn subscript(&mut self, object: ExprId) -> Parse<Expr> {
         let mut bounds = [(self.peek() != Kind::Colon).then(|| self.expression()).transpose()?, None, None];
-        if let (Some(index), false) = (bounds[0], self.peek() == Kind::Colon) {
+        if let Some(index) = bounds[0]
+            && self.peek() != Kind::Colon
+        {
             return Ok(Expr::Index(object, index));
         }
         for bound in &mut bounds[1..] {
@@ -317,7 +325,7 @@ impl Parser<'_> {
     fn comprehension(&mut self, key: Option<ExprId>, value: ExprId, close: Kind) -> Parse<Expr> {
         let mut clauses = Vec::new();
         while self.peek() != close {
-            clauses.push(self.at(Place::Clause, |parser| {
+            clauses.push(self.at(ExprContext::Clause, |parser| {
                 if parser.eat(Kind::For) {
                     Ok(Clause::For {
                         target: parser.loop_variables()?,

@@ -6,7 +6,8 @@
 //!
 //! let file = Source::new("t.star", "load('assert.star', 'assert')\nassert.eq(1, 2)\n---\n1 // 0 ### `zero`");
 //! let report = testing::run(&file, |options| {
-//!     let (mut thread, environment) = (Thread::default(), Environment::with_libraries(options));
+//!     let mut thread = Thread::default();
+//!     let environment = Environment::with_libraries(options);
 //!     let mut loader = FileLoader::new(MemoryLoader::default(), environment.clone());
 //!     testing::modules().into_iter().for_each(|(name, module)| loader.provide(name, module));
 //!     thread.set_loader(Rc::new(loader));
@@ -32,7 +33,7 @@ pub use discovery::is_test_file;
 
 use crate::limits::MAX_REPORT;
 use crate::resolve::Home;
-use crate::value::Function;
+use crate::runtime::value::Function;
 use crate::{DiagnosticKind, Environment, Failure, FileOptions, Frame, Module, ParsedFile, Thread, Value, libraries};
 use expectations::{Expectations, Unexpected};
 
@@ -61,7 +62,8 @@ pub fn modules() -> [(&'static str, Module); 4] {
 
 /// Runs each chunk of `file` on what `set_up` gives for its options.
 pub fn run(file: &Source, mut set_up: impl FnMut(FileOptions) -> (Thread, Environment)) -> Report {
-    let (mut report, mut size) = (Report::default(), 0);
+    let mut report = Report::default();
+    let mut size = 0;
     let mut warnings = Reports::default();
     for range in markup::chunks(file.text()) {
         let start = range.start;
@@ -83,7 +85,7 @@ struct Chunk<'a> {
     source: Arc<Source>,
     expected: Expectations,
     report: &'a mut Report,
-    /// That of the report's failures.
+    /// The bytes of the report's failures so far.
     size: &'a mut usize,
 }
 
@@ -103,7 +105,7 @@ impl Chunk<'_> {
         let parsed = ParsedFile::parse(FileId::ENTRY, &source);
         // Test files are written for parsers that stop at the first error.
         if let [first, ..] = parsed.syntax_errors() {
-            self.judge_mistakes(std::slice::from_ref(first));
+            self.report_mistakes(std::slice::from_ref(first));
             return Vec::new();
         }
         let (mut thread, environment) = set_up(markup::options(&parsed, &source));
@@ -115,7 +117,7 @@ impl Chunk<'_> {
         let module = Module::default();
         let ran = thread.compile(source, &environment, &module).and_then(|program| thread.execute(program));
         let has_stopped_early = ran.is_err();
-        if !self.judge(&mut thread, ran.err()) {
+        if !self.report_outcome(&mut thread, ran.err()) {
             return Vec::new();
         }
         for test in &tests {
@@ -148,26 +150,28 @@ impl Chunk<'_> {
         let outcome = thread
             .call(value, &[])
             .and_then(|result| if result.signals_error() { Err(result.into_error()?.into()) } else { Ok(()) });
-        // An error that it returns has no place but the function itself.
+        // A returned error has no backtrace, so it is reported at the function's definition.
         let definition = |_| Frame { function: test.name.clone(), source: Arc::clone(&self.source), span: test.span };
         let failure = outcome.err().map(|failure| failure.traced(1, definition));
-        self.judge(thread, failure);
+        self.report_outcome(thread, failure);
     }
 
-    fn judge_mistakes(&mut self, mistakes: &[Diagnostic]) {
-        self.expected.sift(&self.source, mistakes).into_iter().for_each(|mistake| self.mistake(mistake));
+    fn report_mistakes(&mut self, mistakes: &[Diagnostic]) {
+        self.expected.unexpected_among(&self.source, mistakes).into_iter().for_each(|mistake| self.mistake(mistake));
     }
 
-    /// Reports what a run has left, and says whether its failure, if any, was expected.
-    fn judge(&mut self, thread: &mut Thread, failure: Option<Failure>) -> bool {
+    /// Reports the failed assertions of a run, and its failure unless that was expected. Returns false after an
+    /// unexpected failure or a static error.
+    fn report_outcome(&mut self, thread: &mut Thread, failure: Option<Failure>) -> bool {
         take_failed_assertions(thread).into_iter().for_each(|assertion| self.fail(assertion));
         let Some(mut failure) = failure else { return true };
         if let (Some((_, mistakes)), []) = (failure.mistakes(), failure.backtrace()) {
-            self.judge_mistakes(mistakes);
+            self.report_mistakes(mistakes);
             return false;
         }
         let innermost = failure.backtrace().iter().rfind(|frame| Arc::ptr_eq(&frame.source, &self.source));
-        match self.expected.meet(&self.source, innermost.map(|frame| frame.span), &pattern::messages(&failure)) {
+        match self.expected.match_failure(&self.source, innermost.map(|frame| frame.span), &pattern::messages(&failure))
+        {
             Ok(()) => return true,
             Err(Unexpected::NoExpectation) => {}
             Err(Unexpected::OtherMessage(note)) => failure = failure.with_note(note),
@@ -196,7 +200,7 @@ impl TestGlobal {
     }
 }
 
-/// Those of a chunk, in source order.
+/// The `test_*` globals of a chunk, in source order.
 fn test_globals(parsed: ParsedFile, source: &Source, environment: &Environment) -> Vec<TestGlobal> {
     let Ok(file) = parsed.resolve(source, environment.options, &environment.predeclared()) else { return Vec::new() };
     let tree = file.tree();

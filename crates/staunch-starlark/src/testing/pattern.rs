@@ -6,7 +6,8 @@ use regex_automata::nfa::thompson::{Config, WhichCaptures};
 use crate::limits::{MAX_COMPILED_PATTERN, MAX_PATTERN};
 use crate::{Failure, Result, fail, meter};
 
-/// A class such as `\pL` is thousands of ranges, and a flag may ask for the other case of every character in them.
+/// The fuel for compiling one byte of a pattern. It is high because a class such as `\pL` is thousands of ranges, and
+/// far higher with flags, since `(?i)` folds the case of every character in them.
 const STEPS_FOR_A_BYTE: usize = 50;
 const STEPS_FOR_A_BYTE_WITH_FLAGS: usize = 20_000;
 
@@ -53,7 +54,8 @@ fn with_plain_braces(pattern: &str) -> String {
         let bounds = rest.split_once('}').map(|(count, _)| count.split_once(',').unwrap_or((count, "")));
         bounds.is_some_and(|(least, most)| !least.is_empty() && is_number(least) && is_number(most))
     };
-    let (mut escaped, mut characters) = (String::new(), pattern.chars());
+    let mut escaped = String::new();
+    let mut characters = pattern.chars();
     while let Some(character) = characters.next() {
         match (character, characters.as_str().as_bytes()) {
             ('\\', [b'p' | b'P' | b'x', b'{', ..]) => {
@@ -65,17 +67,4 @@ fn with_plain_braces(pattern: &str) -> String {
         }
     }
     escaped
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_brace_that_starts_no_count_is_escaped() {
-        assert_eq!(
-            with_plain_braces(r"a{2}{2,}{2,3}\{\p{L}\x{41}\\{,1}{a}{"),
-            r"a{2}{2,}{2,3}\{\p{L}\x{41}\\\{,1}\{a}\{"
-        );
-    }
 }

@@ -1,7 +1,9 @@
+//! From JSON text to values.
+
 use std::fmt::Display;
 
-use crate::buffer::Buffer;
-use crate::value::{Table, int, text};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::value::{Table, int, text};
 use crate::{Failure, Result, Value, meter};
 
 /// The value of a text of RFC 8259. Of two members with one key, the last gives the value.
@@ -30,7 +32,8 @@ pub(super) fn string_length(text: &[u8]) -> Option<usize> {
 struct Decoder<'a> {
     text: &'a [u8],
     offset: usize,
-    /// The elements of the arrays and objects that are open, so that each is made at its size.
+    /// A stack of the elements read so far of all open arrays and objects. Each container is allocated when it closes,
+    /// at its exact size.
     pending: Buffer<Value>,
 }
 
@@ -155,7 +158,8 @@ impl Decoder<'_> {
             return Value::text(&rest[..plain]);
         }
         let length = string_length(&self.text[self.offset..]).ok_or_else(|| self.wrong("unclosed string literal"))?;
-        let (end, mut content) = (self.offset + length - 1, Buffer::with_capacity(length)?);
+        let end = self.offset + length - 1;
+        let mut content = Buffer::with_capacity(length)?;
         self.offset += 1;
         while self.offset < end {
             let plain = &self.text[self.offset..end];

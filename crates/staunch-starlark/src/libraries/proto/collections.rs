@@ -1,11 +1,12 @@
-//! Repeated fields and maps: a list or a dict, attached to the kinds that guard it.
+//! Repeated fields and map fields. Each is a host object with a list or a dict attached, and checks the type of
+//! whatever is stored in that.
 
 use prost_reflect::Kind;
 
 use super::descriptors::{conform, kind_name};
-use crate::buffer::Buffer;
-use crate::builtins::universe::one;
-use crate::value::{Elements, List, Table};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::builtins::universe::one;
+use crate::runtime::value::{Elements, List, Table};
 use crate::{Arguments, Builtin, Iterable, Object, Printer, Result, Value, fail, meter};
 
 pub(super) struct Repeated {
@@ -19,7 +20,8 @@ static METHODS: [Builtin; 2] = [
 ];
 
 fn extend(arguments: &Arguments<'_>, items: &Value) -> Result<Value> {
-    let (this, list) = (arguments.receiver(), arguments.receiver().attached().known::<List>());
+    let this = arguments.receiver();
+    let list = arguments.receiver().attached().known::<List>();
     let items = conform_all(&this.as_object::<Repeated>().expect("it is a method of these").kind, items)?;
     list.change("append to")?.extend_from_slice(&items).map(Value::from)
 }
@@ -44,7 +46,7 @@ impl Repeated {
         }
     }
 
-    /// For elements that fit.
+    /// A repeated field of `items`, which must be of its kind already.
     pub fn holding(kind: &Kind, items: Buffer<Value>) -> Value {
         Value::object_with(
             Self { kind: kind.clone(), type_name: format!("proto.repeated<{}>", kind_name(kind)) },
@@ -103,7 +105,7 @@ impl Map {
         Ok(map)
     }
 
-    /// For entries that fit.
+    /// A map of `entries`, which must be of its kinds already.
     pub fn holding(key: &Kind, value: &Kind, entries: Table) -> Value {
         let type_name = format!("proto.map<{}, {}>", kind_name(key), kind_name(value));
         Value::object_with(Self { key: key.clone(), value: value.clone(), type_name }, entries.into_dict())
@@ -155,12 +157,14 @@ impl Object for Map {
     }
 
     fn get(&self, this: &Value, key: &Value) -> Result<Option<Value>> {
-        let (entries, key) = (this.attached(), self.key(key)?);
+        let entries = this.attached();
+        let key = self.key(key)?;
         entries.contains(&key)?.then(|| entries.index(&key)).transpose()
     }
 
     fn set(&self, this: &Value, key: &Value, value: Value) -> Result<()> {
-        let (key, value) = (self.key(key)?, conform(&self.value, &value));
+        let key = self.key(key)?;
+        let value = conform(&self.value, &value);
         this.attached().set_index(&key, value.map_err(|failure| failure.within("converting map value"))?)
     }
 }
