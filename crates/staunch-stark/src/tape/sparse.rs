@@ -34,8 +34,8 @@ impl SparseLanes<'_> {
         let mut count = 0;
         while mask != 0 {
             positions[count] = mask.trailing_zeros() as u8;
-            mask = mask & (mask - 1);
-            count = count + 1;
+            mask &= mask - 1;
+            count += 1;
         }
         run(SparseLanes(&positions[..count]));
     }
