@@ -115,8 +115,8 @@ impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { mut digits, mut exponent } = *self;
         while exponent < 0 && digits % 10 == 0 {
-            digits = digits / 10;
-            exponent = exponent + 1;
+            digits /= 10;
+            exponent += 1;
         }
         match Self::in_units_of(Self { digits, exponent }, 0) {
             Some(whole) if exponent >= 0 => write!(f, "{whole}"),

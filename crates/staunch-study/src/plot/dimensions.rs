@@ -69,8 +69,8 @@ pub fn combinations(dimensions: &[Dimension], most: usize) -> Vec<(usize, String
         let mut names = Vec::new();
         for Dimension { name, positions, .. } in dimensions.iter().rev() {
             let position = &positions[number % positions.len()];
-            offset = offset + position.offset;
-            number = number / positions.len();
+            offset += position.offset;
+            number /= positions.len();
             names.insert(0, format!("{name}={}", position.label));
         }
         (offset, names.join(", "))

@@ -29,7 +29,7 @@ impl Scale {
         if high - low <= low.abs() * 1e-12 + 1e-300 {
             let room = if whole || low.abs() < 1e-290 { 1.0 } else { low.abs() / 10.0 }.max(low.abs() * 1e-9);
             low = if low == 0.0 && ends == Ends::Round { 0.0 } else { low - room };
-            high = high + room;
+            high += room;
         }
         let least = ((high - low) / most.max(2) as f64).max(if whole { 1.0 } else { 0.0 });
         let power = libm::log10(least).floor() as i32;
