@@ -47,7 +47,7 @@ pub struct Document {
 
 /// A place in a [`Document`], from which to measure.
 #[derive(Clone, Copy, Debug)]
-pub struct Place {
+pub struct TextPosition {
     width: u32,
     line_ends: u32,
 }
@@ -201,12 +201,12 @@ impl Document {
     }
 
     /// The end of the document so far.
-    pub fn place(&self) -> Place {
-        Place { width: self.width, line_ends: self.line_ends }
+    pub fn place(&self) -> TextPosition {
+        TextPosition { width: self.width, line_ends: self.line_ends }
     }
 
     /// The width of what was added since `place`, if it can be on one line.
-    pub fn width_since(&self, place: Place) -> Option<u32> {
+    pub fn width_since(&self, place: TextPosition) -> Option<u32> {
         (self.line_ends == place.line_ends).then_some(self.width - place.width)
     }
 

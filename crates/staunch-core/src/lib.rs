@@ -8,6 +8,8 @@ pub mod data;
 mod diagnostic;
 #[doc(hidden)]
 pub mod editor;
+#[doc(hidden)]
+pub mod graph;
 mod language;
 #[doc(hidden)]
 pub mod layout;

@@ -54,7 +54,8 @@ pub struct Located {
 /// what it names.
 pub fn locate(files: &(impl Loader + ?Sized), from: &Path, name: &str) -> Result<Located, LoadError> {
     let beside = |file: &Path| file.parent().unwrap_or(Path::new("")).join(name);
-    let (written, real_from) = (normalised(&beside(from)), files.identify(from).unwrap_or_else(|_| from.into()));
+    let written = normalised(&beside(from));
+    let real_from = files.identify(from).unwrap_or_else(|_| from.into());
     let identity = files.identify(&beside(&real_from)).map_err(|error| LoadError { path: written.clone(), ..error })?;
     let leads_there = files.identify(&written).is_ok_and(|other| other == identity);
     Ok(Located { path: if leads_there { written } else { identity.clone() }, identity })
@@ -155,12 +156,12 @@ pub struct DiskLoader {
 impl DiskLoader {
     /// A loader for the files below `root`.
     pub fn new(root: &Path) -> Result<Self, LoadError> {
-        Ok(Self { root: real_path(root)? })
+        Ok(Self { root: canonicalize(root)? })
     }
 
     /// A loader for the directory that really holds `entry`, wherever a link to it stands.
     pub fn around(entry: &Path) -> Result<Self, LoadError> {
-        let mut root = real_path(entry)?;
+        let mut root = canonicalize(entry)?;
         root.pop();
         Ok(Self { root })
     }
@@ -177,7 +178,21 @@ impl DiskLoader {
     }
 }
 
-fn real_path(path: &Path) -> Result<PathBuf, LoadError> {
+/// The absolute form of `path`, with symbolic links resolved. Unlike [`fs::canonicalize`], it also serves a file that
+/// does not exist yet: the longest prefix that exists is resolved, and the rest is appended as it is written.
+#[doc(hidden)]
+pub fn real_path(path: &Path) -> PathBuf {
+    let path = Path::new(".").join(path);
+    for prefix in path.ancestors() {
+        if let (Ok(real_prefix), Ok(rest)) = (fs::canonicalize(prefix), path.strip_prefix(prefix)) {
+            return real_prefix.iter().chain(rest).collect();
+        }
+    }
+    path
+}
+
+/// [`fs::canonicalize`], with an error that names the path.
+fn canonicalize(path: &Path) -> Result<PathBuf, LoadError> {
     fs::canonicalize(path).map_err(|error| LoadError { path: path.into(), kind: LoadErrorKind::Io(error) })
 }
 
@@ -235,9 +250,9 @@ impl Loader for DiskLoader {
     }
 
     fn identify(&self, path: &Path) -> Result<PathBuf, LoadError> {
-        let real = real_path(path);
+        let real = canonicalize(path);
         // A missing file is judged by its nearest folder, or the error would tell what exists outside the root.
-        let nearest_folder = || Path::new(".").join(path).ancestors().find_map(|folder| real_path(folder).ok());
+        let nearest_folder = || Path::new(".").join(path).ancestors().find_map(|folder| canonicalize(folder).ok());
         let nearest = real.as_ref().ok().cloned().or_else(nearest_folder);
         if nearest.is_some_and(|nearest| !nearest.starts_with(&self.root)) {
             return Err(LoadError { path: path.into(), kind: LoadErrorKind::OutsideRoot });
@@ -305,6 +320,19 @@ mod tests {
         }
         let link = root.join("link");
         assert_eq!(DiskLoader::around(&link).unwrap().load(&link).unwrap().text(), "out");
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_real_path_resolves_the_links_that_exist() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        fs::create_dir(root.join("real")).unwrap();
+        std::os::unix::fs::symlink("real", root.join("link")).unwrap();
+
+        assert_eq!(real_path(&root.join("link")), root.join("real"));
+        assert_eq!(real_path(&root.join("link/absent/a.stav")), root.join("real/absent/a.stav"));
+        assert_eq!(real_path(Path::new("absent")), Path::new(".").canonicalize().unwrap().join("absent"));
     }
 
     #[test]

@@ -13,7 +13,7 @@ use crate::layout::{Document, without_end};
 use crate::limits::deeper;
 use crate::{Source, Span};
 
-pub use rows::{Cell, Rows};
+pub use rows::{AlignmentCell, Rows};
 
 /// The columns of a line.
 pub const WIDTH: u32 = 100;
@@ -33,7 +33,7 @@ pub struct Conventions {
     pub comment_gap: &'static str,
     /// Whether a comment in the middle of a node moves up to the code before it, from a line of its own.
     pub lifts_comments: bool,
-    /// The widest [`Cell`] that lets its run be aligned.
+    /// The widest [`AlignmentCell`] that lets its run be aligned.
     pub widest_cell: u32,
 }
 
@@ -60,7 +60,8 @@ impl<'a> Transcript<'a> {
     /// Starts with the byte order mark of `text`, if it has one. The last of the `tokens` is the end of the text, and no
     /// token follows any of the `comments` on its line.
     pub fn new(text: &'a str, tokens: &'a [Range<u32>], comments: &'a [Span], conventions: Conventions) -> Self {
-        let (mut document, written) = (Document::with_capacity(text.len()), Source::content_start(text));
+        let mut document = Document::with_capacity(text.len());
+        let written = Source::content_start(text);
         document.weightless(&text[..written]);
         Self { document, text, conventions, tokens, comments, inline_comments: &[], written, is_continued: false }
     }

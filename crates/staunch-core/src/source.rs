@@ -25,16 +25,16 @@ pub struct Source {
     text: String,
     first_line: usize,
     /// Made on first use, since only a message needs a position.
-    landmarks: OnceLock<Landmarks>,
+    line_table: OnceLock<LineTable>,
 }
 
 #[derive(Clone, Debug)]
-struct Landmarks {
+struct LineTable {
     line_starts: Vec<usize>,
     characters_before: Vec<usize>,
 }
 
-impl Landmarks {
+impl LineTable {
     fn of(text: &str) -> Self {
         let mut line_starts = vec![Source::content_start(text)];
         line_starts.extend(text.match_indices('\n').map(|(offset, _)| offset + 1));
@@ -49,7 +49,7 @@ impl Landmarks {
 impl Source {
     /// A leading byte order mark stays in the text, and belongs to no line.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), path: None, text: text.into(), first_line: 1, landmarks: OnceLock::new() }
+        Self { name: name.into(), path: None, text: text.into(), first_line: 1, line_table: OnceLock::new() }
     }
 
     /// The text of the file at `path`, which is also its name.
@@ -94,23 +94,23 @@ impl Source {
     }
 
     pub(crate) fn line_index(&self, offset: usize) -> usize {
-        self.landmarks().line_starts.partition_point(|&start| start <= offset).saturating_sub(1)
+        self.line_table().line_starts.partition_point(|&start| start <= offset).saturating_sub(1)
     }
 
     /// The bytes of a line, with its line end.
     pub(crate) fn line_range(&self, index: usize) -> Range<usize> {
-        let start = |index| self.landmarks().line_starts.get(index).copied().unwrap_or(self.text.len());
+        let start = |index| self.line_table().line_starts.get(index).copied().unwrap_or(self.text.len());
         start(index)..start(index + 1)
     }
 
-    fn landmarks(&self) -> &Landmarks {
-        self.landmarks.get_or_init(|| Landmarks::of(&self.text))
+    fn line_table(&self) -> &LineTable {
+        self.line_table.get_or_init(|| LineTable::of(&self.text))
     }
 
     fn character_index(&self, offset: usize) -> usize {
         let offset = offset.min(self.text.len());
         let stretch = offset / STRIDE;
-        self.landmarks().characters_before[stretch] + count_characters(&self.text.as_bytes()[stretch * STRIDE..offset])
+        self.line_table().characters_before[stretch] + count_characters(&self.text.as_bytes()[stretch * STRIDE..offset])
     }
 }
 

@@ -71,7 +71,8 @@ fn toml_writes_a_mixed_list_inline() {
 #[test]
 fn what_a_notation_lacks_is_named_by_its_path() {
     let under = |value| Data::Map(vec![("a.b".into(), Data::List(vec![Data::Int(1), value]))]);
-    let (infinite, huge) = (under(Data::Float(f64::NEG_INFINITY)), under(Data::BigInt("9".repeat(20).into())));
+    let infinite = under(Data::Float(f64::NEG_INFINITY));
+    let huge = under(Data::BigInt("9".repeat(20).into()));
     assert_eq!(text(&infinite, Notation::Json), r#"cannot write `"a.b".1`: JSON has no infinity and no NaN"#);
     assert_eq!(text(&infinite, Notation::Toml), "\"a.b\" = [1, -inf]\n");
     assert_eq!(text(&infinite, Notation::Yaml), "a.b:\n  - 1\n  - -.inf\n");

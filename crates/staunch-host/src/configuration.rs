@@ -27,7 +27,8 @@ impl Setup<'_> {
         let open =
             |directory: &Path| DiskLoader::new(if directory == Path::new("") { Path::new(".") } else { directory });
         let directory = self.root_dir.or_else(|| entries.first()?.parent()).unwrap_or(Path::new(""));
-        let (loader, standard) = (open(directory)?, self.std.map(open).transpose()?);
+        let loader = open(directory)?;
+        let standard = self.std.map(open).transpose()?;
         let mut compiler = self.settings.iter().fold(Compiler::new(directory, &loader), Compiler::set);
         if let Some((directory, loader)) = self.std.zip(standard.as_ref()) {
             compiler = compiler.standard_modules(directory, loader);

@@ -15,7 +15,7 @@ use staunch_stav::Compiler;
 use staunch_stav::editor::{Usage, Values};
 
 use crate::Settings;
-use crate::files::{Files, real_path};
+use crate::files::{Files, file_key};
 use crate::lines::Lines;
 use crate::loader::{Drafts, Overlay};
 
@@ -44,6 +44,17 @@ pub struct Program {
     pub overlay: Option<PathBuf>,
 }
 
+/// Identifies a definition across analyses, which each number their files and definitions differently.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Origin<'a> {
+    /// The file that declares it.
+    pub path: &'a Path,
+    /// The offset at which its name ends. The start would be ambiguous: a file is a definition too, and starts at the same
+    /// offset as a name at its very beginning.
+    end: u32,
+}
+
+/// The result of analysing one [`Program`].
 pub struct Checked {
     pub program: Program,
     pub sources: Sources,
@@ -71,8 +82,9 @@ impl Program {
         cursor: Option<(&Path, usize)>,
     ) -> Checked {
         let loader = Overlay::new(files, drafts, files.root(&self.entry));
-        let standard = settings.standard_modules.as_deref().map(|root| Overlay::new(files, drafts, real_path(root)));
-        let (entry, offset) = (loader.inside(&self.entry), cursor.map(|cursor| cursor.1));
+        let standard = settings.standard_modules.as_deref().map(|root| Overlay::new(files, drafts, file_key(root)));
+        let entry = loader.inside(&self.entry);
+        let offset = cursor.map(|cursor| cursor.1);
         let (analysis, values) = match self.language {
             Language::Stav => {
                 let mut compiler = Compiler::new("", &loader).root_struct(&settings.root_struct);
@@ -139,15 +151,15 @@ impl Checked {
 
     /// The file in which a definition gets its name, and the offset at which that name ends. They stand for it in every
     /// analysis. The start would not do, since the first name of a file starts where the file itself does.
-    pub fn origin(&self, definition: &Definition) -> Option<(&Path, u32)> {
-        definition.origin.map(|origin| (self.path(origin.file), origin.end))
+    pub fn origin(&self, definition: &Definition) -> Option<Origin<'_>> {
+        definition.origin.map(|span| Origin { path: self.path(span.file), end: span.end })
     }
 
     /// Every occurrence of the definition that has this origin.
-    pub fn references_to(&self, origin: (&Path, u32)) -> impl Iterator<Item = &Reference> {
+    pub fn references_to(&self, origin: Origin<'_>) -> impl Iterator<Item = &Reference> {
         self.index.references.iter().filter(move |reference| {
             let span = self.definition(reference).origin;
-            span.is_some_and(|span| span.end == origin.1 && self.path(span.file) == origin.0)
+            span.is_some_and(|span| span.end == origin.end && self.path(span.file) == origin.path)
         })
     }
 }

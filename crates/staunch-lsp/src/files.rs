@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{self as lsp, TextDocumentContentChangeEvent as Change, Uri};
 use staunch_core::Language;
-use staunch_core::loader::{DiskLoader, Loader, normalised};
+use staunch_core::loader::{normalised, real_path};
 
 use crate::{lines, uri};
 
@@ -52,11 +52,11 @@ impl Document {
 
 impl Files {
     pub fn new(root_dir: Option<&Path>) -> Self {
-        Self { root_dir: root_dir.map(real_path), ..Self::default() }
+        Self { root_dir: root_dir.map(file_key), ..Self::default() }
     }
 
     pub fn add_folder(&mut self, folder: &Uri) {
-        self.folders.extend(uri::to_path(folder).map(|given| (real_path(&given), given)));
+        self.folders.extend(uri::to_path(folder).map(|given| (file_key(&given), given)));
     }
 
     pub fn remove_folder(&mut self, folder: &Uri) {
@@ -67,7 +67,7 @@ impl Files {
     pub fn path(&self, uri: &Uri) -> PathBuf {
         match self.documents.iter().find(|(_, documents)| documents.iter().any(|document| document.uri == *uri)) {
             Some((path, _)) => path.clone(),
-            None => uri::to_path(uri).map_or_else(|| uri::to_bare_name(uri), |path| real_path(&path)),
+            None => uri::to_path(uri).map_or_else(|| uri::to_bare_name(uri), |path| file_key(&path)),
         }
     }
 
@@ -162,13 +162,8 @@ fn position(documents: &[Document], uri: &Uri) -> Option<usize> {
     })
 }
 
-/// `path` with its links resolved, as far as it exists.
-pub fn real_path(path: &Path) -> PathBuf {
-    let path = normalised(&std::path::absolute(path).unwrap_or_else(|_| path.into()));
-    let disk = path.ancestors().last().and_then(|top| DiskLoader::new(top).ok());
-    let resolved = path.ancestors().find_map(|folder| {
-        let real = disk.as_ref()?.identify(folder).ok()?;
-        Some(real.iter().chain(path.strip_prefix(folder).ok()?).collect())
-    });
-    resolved.unwrap_or(path)
+/// The path by which the server knows a file: its real path, after `..` is removed from the text as a URI does.
+pub fn file_key(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    real_path(&normalised(&absolute))
 }

@@ -66,7 +66,8 @@ mod tests {
     fn columns_count_code_units() {
         let places = [('a', 0, 1), ('é', 0, 4), ('\r', 0, 5), ('b', 1, 1), ('c', 2, 0)];
         for (character, line, column) in places {
-            let (at, position) = (TEXT.find(character).unwrap(), lsp::Position::new(line, column));
+            let at = TEXT.find(character).unwrap();
+            let position = lsp::Position::new(line, column);
             assert_eq!((Lines::new(TEXT).position(at), offset(TEXT, position)), (position, at));
         }
     }

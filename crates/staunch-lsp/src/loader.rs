@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use staunch_core::Source;
 use staunch_core::loader::{DiskLoader, LoadError, LoadErrorKind, Loader};
 
-use crate::files::{Files, real_path};
+use crate::files::{Files, file_key};
 
 /// Texts to use in place of the real ones, to see what an edit would do.
 pub type Drafts = BTreeMap<PathBuf, String>;
@@ -53,7 +53,7 @@ impl<'a> Overlay<'a> {
         };
         let real = match &found {
             Ok(real) => real.clone(),
-            Err(_) if whole.has_root() => real_path(&whole),
+            Err(_) if whole.has_root() => file_key(&whole),
             Err(_) => whole,
         };
         self.asked.borrow_mut().insert(real.clone());
@@ -73,7 +73,8 @@ impl<'a> Overlay<'a> {
 
 impl Loader for Overlay<'_> {
     fn load(&self, path: &Path) -> Result<Source, LoadError> {
-        let (real, name) = (self.locate(path)?, path.display().to_string());
+        let real = self.locate(path)?;
+        let name = path.display().to_string();
         let fail = |kind| LoadError { path: path.into(), kind };
         if let Some(text) = self.drafts.get(&real).or(self.files.document(&real).map(|document| &document.text)) {
             return Ok(Source::new(name, text));

@@ -17,7 +17,7 @@ use crate::loader;
 
 /// What is known of the files that have been looked at.
 #[derive(Default)]
-pub struct Survey {
+pub struct ProgramFinder {
     root_struct: String,
     /// The source files below each root.
     listings: BTreeMap<PathBuf, Rc<[PathBuf]>>,
@@ -39,7 +39,7 @@ struct Summary {
     links: Vec<PathBuf>,
 }
 
-impl Survey {
+impl ProgramFinder {
     pub fn new(root_struct: &str) -> Self {
         Self { root_struct: root_struct.into(), ..Self::default() }
     }
@@ -52,7 +52,7 @@ impl Survey {
 
     /// The programs that give the names of `path` their meanings, of which there is at least one. An entry or a library
     /// needs no other file to, but a part file may be included into several structs.
-    pub fn meanings(&mut self, files: &Files, path: &Path) -> Vec<Program> {
+    pub fn defining_programs(&mut self, files: &Files, path: &Path) -> Vec<Program> {
         let outline = &self.summary(files, path).outline;
         let stands_alone = outline.root.is_some() || outline.has_declarations && !outline.has_statements;
         let around = if stands_alone { Vec::new() } else { self.programs(files, path) };
@@ -62,7 +62,9 @@ impl Survey {
     /// Every outermost program that holds `path`: first those that have an entry, and of those the nearest.
     pub fn programs(&mut self, files: &Files, path: &Path) -> Vec<Program> {
         let graph = self.graph(files, &files.root(path));
-        let (mut programs, mut seen, mut pending) = (Vec::new(), BTreeSet::from([path]), VecDeque::from([path]));
+        let mut programs = Vec::new();
+        let mut seen = BTreeSet::from([path]);
+        let mut pending = VecDeque::from([path]);
         while let Some(path) = pending.pop_front() {
             let outline = &self.summary(files, path).outline;
             match graph.users.get(path).filter(|_| outline.root.is_none()) {
@@ -85,7 +87,9 @@ impl Survey {
         for path in paths.iter().filter(|path| files.language(path) == Some(Language::Stav)) {
             let summary = self.summary(files, path);
             summary.links.iter().for_each(|link| graph.users.entry(link.clone()).or_default().push(path.clone()));
-            graph.entries.extend(summary.outline.root.is_some().then(|| (path.clone(), summary)));
+            if summary.outline.root.is_some() {
+                graph.entries.push((path.clone(), summary));
+            }
         }
         Rc::clone(self.graphs.entry(root.into()).or_insert(graph.into()))
     }

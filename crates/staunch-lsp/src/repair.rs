@@ -26,11 +26,13 @@ impl Workspace {
     /// What `ask` finds in the best repair of a document, with one of the `fillers` at the cursor.
     pub fn repaired<T>(
         &mut self,
-        (path, cursor): (&Path, usize),
+        path: &Path,
+        cursor: usize,
         fillers: &[&str],
         mut ask: impl FnMut(&Checked) -> Option<T>,
     ) -> Option<T> {
-        let (program, text) = (self.program(path)?, &self.files.document(path)?.text);
+        let program = self.program(path)?;
+        let text = &self.files.document(path)?.text;
         repairs(grammar(program.language), text, cursor, fillers)
             .into_iter()
             .find_map(|repair| ask(&self.check(&program, &Drafts::from([(path.into(), repair)]), Some((path, cursor)))))
@@ -69,14 +71,18 @@ fn repairs(grammar: &Grammar, text: &str, cursor: usize, fillers: &[&str]) -> Ve
 
 /// What closes the innermost brackets around the cursor, as many as the text leaves open. None inside a comment.
 fn missing_closers(grammar: &Grammar, text: &str, cursor: usize) -> Option<String> {
-    let (mut around, mut balance) = (Vec::new(), 0_isize);
+    let mut around = Vec::new();
+    let mut balance = 0_isize;
     for token in (grammar.tokens)(text) {
-        let (written, is_before) = (&text[token.span.range()], (token.span.start as usize) < cursor);
+        let written = &text[token.span.range()];
+        let is_before = (token.span.start as usize) < cursor;
         match (token.kind, written) {
             (Class::Comment, _) if is_before && cursor <= token.span.end as usize => return None,
             (Class::Punctuation, _) if let Some(shape) = ["(", "[", "{"].iter().position(|it| *it == written) => {
                 balance += 1;
-                around.extend(is_before.then_some([')', ']', '}'][shape]));
+                if is_before {
+                    around.push([')', ']', '}'][shape]);
+                }
             }
             (Class::Punctuation, ")" | "]" | "}") => {
                 balance -= 1;

@@ -90,16 +90,17 @@ impl<'a> Server<'a> {
             }
             other_documents.extend(guarded(|| features::of_document(&mut self.workspace, &uri)).ok().flatten());
         }
-        let mut homes = Vec::new();
+        let mut analyses = Vec::new();
         for path in self.workspace.files.open_paths() {
             if self.inbox.has_message() {
                 return Ok(());
             }
-            homes.extend(guarded(|| self.workspace.home(&path)).ok().flatten());
+            analyses.extend(guarded(|| self.workspace.analysis_of(&path)).ok().flatten());
         }
         self.is_stale = false;
-        self.workspace.keep_only(&homes);
-        for params in guarded(|| self.published.update(&self.workspace, &homes, other_documents)).unwrap_or_default() {
+        self.workspace.keep_only(&analyses);
+        for params in guarded(|| self.published.update(&self.workspace, &analyses, other_documents)).unwrap_or_default()
+        {
             self.send(Notification::new(Note::TextDocumentPublishDiagnostics.into(), params))?;
         }
         Ok(())

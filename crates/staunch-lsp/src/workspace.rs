@@ -12,14 +12,14 @@ use crate::capabilities::ClientSupport;
 use crate::checked::{Checked, Program};
 use crate::files::Files;
 use crate::loader::{self, Drafts};
-use crate::programs::Survey;
+use crate::programs::ProgramFinder;
 use crate::{Settings, lines};
 
 pub struct Workspace {
     pub files: Files,
     pub client: ClientSupport,
     settings: Settings,
-    survey: Survey,
+    program_finder: ProgramFinder,
     checked: BTreeMap<Program, Rc<Checked>>,
 }
 
@@ -49,8 +49,9 @@ impl Cursor {
 
 impl Workspace {
     pub fn new(settings: Settings) -> Self {
-        let (files, survey) = (Files::new(settings.root_dir.as_deref()), Survey::new(&settings.root_struct));
-        Self { files, client: ClientSupport::default(), settings, survey, checked: BTreeMap::new() }
+        let files = Files::new(settings.root_dir.as_deref());
+        let program_finder = ProgramFinder::new(&settings.root_struct);
+        Self { files, client: ClientSupport::default(), settings, program_finder, checked: BTreeMap::new() }
     }
 
     pub fn add_folder(&mut self, folder: &Uri) {
@@ -104,13 +105,13 @@ impl Workspace {
     /// Drops all that was worked out from the text of a file.
     fn forget_file(&mut self, path: &Path) {
         self.checked.retain(|_, checked| !checked.inputs.contains(path));
-        self.survey.forget(path);
+        self.program_finder.forget(path);
     }
 
     /// Not every editor tells of changes to the disk, so this is also done whenever a file is opened, saved or closed.
     pub fn forget_disk(&mut self) {
         self.checked.clear();
-        self.survey = Survey::new(&self.settings.root_struct);
+        self.program_finder = ProgramFinder::new(&self.settings.root_struct);
     }
 
     pub fn keep_only(&mut self, kept: &[Rc<Checked>]) {
@@ -120,19 +121,19 @@ impl Workspace {
     /// The program in which a file is checked.
     pub fn program(&mut self, path: &Path) -> Option<Program> {
         Some(match self.files.language(path)? {
-            Language::Stav => self.survey.meanings(&self.files, path).into_iter().next()?,
+            Language::Stav => self.program_finder.defining_programs(&self.files, path).into_iter().next()?,
             language => Program::of_file(language, path),
         })
     }
 
     /// The analysis of that.
-    pub fn home(&mut self, path: &Path) -> Option<Rc<Checked>> {
+    pub fn analysis_of(&mut self, path: &Path) -> Option<Rc<Checked>> {
         self.program(path).map(|program| self.checked(program))
     }
 
     /// The analysis of the nearest outermost program that holds a Stav file.
     pub fn outermost(&mut self, path: &Path) -> Option<Rc<Checked>> {
-        self.survey.programs(&self.files, path).into_iter().next().map(|program| self.checked(program))
+        self.program_finder.programs(&self.files, path).into_iter().next().map(|program| self.checked(program))
     }
 
     fn checked(&mut self, program: Program) -> Rc<Checked> {
@@ -149,7 +150,7 @@ impl Workspace {
     pub fn analysed(&mut self, uri: &Uri) -> Option<(Rc<Checked>, FileId)> {
         let path = self.files.path(uri);
         self.files.document(&path)?;
-        let checked = self.home(&path)?;
+        let checked = self.analysis_of(&path)?;
         checked.file(&path).map(|file| (checked, file))
     }
 
@@ -162,22 +163,22 @@ impl Workspace {
     /// The program at the cursor, and those of all files, open or not, that could see a definition of this `kind` there
     /// and that hold one of the `words`.
     pub fn related(&mut self, cursor: &Cursor, kind: Kind, words: &[&str]) -> Related {
-        let home = &cursor.checked.program;
-        let mut programs = BTreeSet::from([home.clone()]);
+        let program = &cursor.checked.program;
+        let mut programs = BTreeSet::from([program.clone()]);
         // A Starlark global is a variable, and not a constant, only if it may be bound again.
         let is_local = kind == Kind::Variable && !self.settings.dialect.global_reassign;
-        if is_local || home.language == Language::Stark {
+        if is_local || program.language == Language::Stark {
             return Related { programs, is_complete: true };
         }
-        let listing = self.files.list(&self.files.root(&home.entry));
-        for path in listing.paths.iter().filter(|path| self.files.language(path) == Some(home.language)) {
+        let listing = self.files.list(&self.files.root(&program.entry));
+        for path in listing.paths.iter().filter(|path| self.files.language(path) == Some(program.language)) {
             if !loader::read(&self.files, path).is_some_and(|it| words.iter().any(|word| it.text().contains(word))) {
                 continue;
             }
-            if home.language == Language::Stav {
-                programs.extend(self.survey.meanings(&self.files, path));
+            if program.language == Language::Stav {
+                programs.extend(self.program_finder.defining_programs(&self.files, path));
             } else {
-                programs.insert(Program::of_file(home.language, path));
+                programs.insert(Program::of_file(program.language, path));
             }
         }
         Related { programs, is_complete: listing.is_complete }

@@ -36,7 +36,8 @@ enum Probe {
 fn main() -> Result<(), Box<dyn Error>> {
     const USAGE: &str = "usage: stav_host (compile|evaluate|deserialize|origins) COUNT";
     let [task, count]: [String; 2] = Vec::from_iter(env::args().skip(1)).try_into().or(Err(USAGE))?;
-    let (count, loader) = (count.parse::<i64>()?, DiskLoader::new(".".as_ref())?);
+    let count = count.parse::<i64>()?;
+    let loader = DiskLoader::new(".".as_ref())?;
     let compiler = Compiler::new("", &loader).module("host/request", REQUEST);
     let program = compiler.compile(&["main.stav"])?;
     let services: Path = "services".parse()?;

@@ -47,7 +47,8 @@ impl Program {
     pub(crate) fn excerpt(&self, span: Span) -> String {
         let whole = &self.sources[span.file].text()[span.range()];
         let (text, rest) = whole.split_at(whole.floor_char_boundary(LONGEST_SOURCE));
-        let words = text.split_ascii_whitespace().chain((!rest.is_empty()).then_some("…"));
+        let ellipsis = if rest.is_empty() { None } else { Some("…") };
+        let words = text.split_ascii_whitespace().chain(ellipsis);
         limited(LONGEST, |out| words.flat_map(|word| [" ", word]).skip(1).try_for_each(|piece| out.write_str(piece)))
     }
 

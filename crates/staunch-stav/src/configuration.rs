@@ -55,7 +55,8 @@ pub struct Symbol<'a> {
 
 impl<'p> Configuration<'p> {
     pub(crate) fn new(root: Value, machine: Machine<'p>, inputs: Inputs) -> Self {
-        let (program, steps) = (machine.program, machine.meter.steps());
+        let program = machine.program;
+        let steps = machine.meter.steps();
         // What is known to end must not be cut short when it is run again.
         let limits = Limits { cancellation: Cancellation::default(), ..machine.meter.limits };
         let origins = if machine.merge.keeps_origins { Origins::of(machine).into() } else { OnceLock::new() };
@@ -126,7 +127,8 @@ impl<'p> Configuration<'p> {
 
     /// Every symbol in it, in the order of the output.
     pub fn symbols(&self) -> Vec<Symbol<'_>> {
-        let (types, mut found) = (&self.program.types, Vec::new());
+        let types = &self.program.types;
+        let mut found = Vec::new();
         let Ok(()) = self.root().each_label::<Infallible>(&mut Vec::new(), &mut |mention, text, path| {
             if let Type::Symbol(symbol) = types[mention.ty] {
                 let path = path.iter().map(|step| step.text()).collect();

@@ -44,7 +44,8 @@ impl<'de> Entries<'de> {
     }
 
     fn value<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, DeserializeError> {
-        let (index, (key, value)) = (self.next, self.view.entry(self.next));
+        let index = self.next;
+        let (key, value) = self.view.entry(self.next);
         self.next += 1;
         deeper(|| seed.deserialize(value)).map_err(|mut error| {
             error.keys.insert(0, if let Form::List(_) = self.view.form() { index.to_string() } else { key.into() });

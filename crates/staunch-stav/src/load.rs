@@ -9,10 +9,11 @@ use staunch_core::{Diagnostic, FileId, Node, Reports, Source, Sources, Span};
 
 use crate::code::{Code, cycle_note};
 use crate::failure::Failure;
-use crate::graph::Graph;
-use crate::host::Compiler;
+use crate::host::{Compiler, Root};
+use crate::slashes::with_slashes;
 use crate::syntax::tree::{self, Item, StatementKind};
 use crate::syntax::{self, MAX_FILE};
+use staunch_core::graph::Graph;
 
 /// The size of all files and path values together. Links can give a few files any number of names.
 const MAX_PROGRAM: Bytes = Bytes(256 << 20);
@@ -55,14 +56,14 @@ impl Statements {
 
 pub struct File {
     pub id: FileId,
-    pub place: Place,
+    pub location: FileLocation,
     pub tree: tree::File,
     pub is_library: bool,
     pub is_part: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum FileLocation {
     /// A path inside one of the import roots.
     Rooted(usize, PathBuf),
     Standard(String),
@@ -71,10 +72,10 @@ pub enum Place {
     Setting,
 }
 
-struct Walk<'a> {
+struct ProgramLoader<'a> {
     compiler: &'a Compiler<'a>,
     loaded: Loaded,
-    known: HashMap<Place, FileId>,
+    known: HashMap<FileLocation, FileId>,
     graph: Graph,
     size: Bytes,
     /// The one part file whose statements are kept.
@@ -94,8 +95,16 @@ pub fn salvage(compiler: &Compiler<'_>, entries: &[&Path]) -> (Loaded, Vec<Diagn
 }
 
 fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Loaded, Vec<Diagnostic>) {
-    let (loaded, known, graph, errors) = Default::default();
-    let mut walk = Walk { compiler, loaded, known, graph, size: Bytes(0), largest_part: None, is_salvaging, errors };
+    let mut walk = ProgramLoader {
+        compiler,
+        loaded: Loaded::default(),
+        known: HashMap::default(),
+        graph: Graph::default(),
+        size: Bytes(0),
+        largest_part: None,
+        is_salvaging,
+        errors: Reports::default(),
+    };
     walk.start(entries);
     let mut next = 0;
     while next < walk.loaded.files.len() {
@@ -108,7 +117,7 @@ fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Load
     (walk.loaded, walk.errors.into_vec())
 }
 
-impl Walk<'_> {
+impl ProgramLoader<'_> {
     fn start(&mut self, entries: &[&Path]) {
         if entries.is_empty() {
             self.errors.push(Code::NoRoot.unplaced("there is no entry file"));
@@ -116,13 +125,14 @@ impl Walk<'_> {
         for path in entries {
             match self.open_named(path) {
                 Some(file) if self.loaded.entries.iter().any(|&entry| self.is_same_file(entry, file)) => {
-                    self.errors.push(Code::EntryTwice.unplaced(format!("`{}` is an entry twice", path.display())));
+                    let message = format!("`{}` is an entry twice", with_slashes(path).display());
+                    self.errors.push(Code::EntryTwice.unplaced(message));
                 }
                 file => self.loaded.entries.extend(file),
             }
         }
         for setting in &self.compiler.settings {
-            let file = self.add(Place::Setting, Source::new("--set", setting));
+            let file = self.add(FileLocation::Setting, Source::new("--set", setting));
             self.loaded.entries.push(file);
         }
         for path in &self.compiler.implicit_parts {
@@ -132,7 +142,7 @@ impl Walk<'_> {
             }
         }
         for source in &self.compiler.prelude {
-            let file = self.add(Place::Prelude, source.clone());
+            let file = self.add(FileLocation::Prelude, source.clone());
             self.loaded.files[file.index()].is_library = true;
             self.loaded.prelude.push(file);
         }
@@ -141,7 +151,7 @@ impl Walk<'_> {
     /// Whether two sources are one file, perhaps under two names.
     fn is_same_file(&self, left: FileId, right: FileId) -> bool {
         let identity = |file: FileId| {
-            let Place::Rooted(root, inside) = &self.loaded.files[file.index()].place else { return None };
+            let FileLocation::Rooted(root, inside) = &self.loaded.files[file.index()].location else { return None };
             let root = &self.compiler.roots[*root];
             Some((&root.directory, root.loader.identify(&root.directory.join(inside)).ok()?))
         };
@@ -161,34 +171,30 @@ impl Walk<'_> {
 
     /// Opens a file that the host names.
     fn open_named(&mut self, path: &Path) -> Option<FileId> {
-        let inside = |(index, root): (usize, &crate::host::Root<'_>)| {
-            let identify = |directory: &Path| root.loader.identify(&Path::new(".").join(directory)).ok();
-            let lexical = normalised(path).strip_prefix(normalised(&root.directory)).ok().map(Path::to_owned);
-            let real = || {
-                let folder = identify(path.parent()?)?;
-                Some(folder.strip_prefix(identify(&root.directory)?).ok()?.join(path.file_name()?))
-            };
-            let inside = lexical.filter(|inside| stays_inside(inside)).or_else(real)?;
-            stays_inside(&inside).then_some(Place::Rooted(index, inside))
+        let mut roots = self.compiler.roots.iter().enumerate();
+        let location = roots.find_map(|(index, root)| Some(FileLocation::Rooted(index, path_inside(root, path)?)));
+        let Some(location) = location else {
+            let message = format!("`{}` is outside the root directory", with_slashes(path).display());
+            self.errors.push(Code::OutsideRoot.unplaced(message));
+            return None;
         };
-        let outside = || Code::OutsideRoot.unplaced(format!("`{}` is outside the root directory", path.display()));
-        let place = self.compiler.roots.iter().enumerate().find_map(inside).ok_or_else(|| Box::new(outside()));
-        place.and_then(|place| self.open(place)).map_err(|error| self.errors.push(*error)).ok()
+        self.open(location).map_err(|error| self.errors.push(*error)).ok()
     }
 
-    fn open(&mut self, place: Place) -> Result<FileId, Box<Diagnostic>> {
-        if let Some(&file) = self.known.get(&place) {
+    fn open(&mut self, location: FileLocation) -> Result<FileId, Box<Diagnostic>> {
+        if let Some(&file) = self.known.get(&location) {
             return Ok(file);
         }
         self.check_size()?;
-        let source = match (&place, &self.compiler.standard) {
-            (Place::Rooted(root, inside), _) => {
+        let source = match (&location, &self.compiler.standard) {
+            (FileLocation::Rooted(root, inside), _) => {
                 let root = &self.compiler.roots[*root];
-                root.loader.load(&root.directory.join(inside)).map_err(unreadable)?
+                root.loader.load(&with_slashes(&root.directory.join(inside))).map_err(unreadable)?
             }
-            (Place::Host(name), _) => Source::new(name, &self.compiler.modules[name]),
-            (Place::Standard(name), Some(root)) => {
-                let source = root.loader.load(&root.directory.join(format!("{name}.stav"))).map_err(unreadable)?;
+            (FileLocation::Host(name), _) => Source::new(name, &self.compiler.modules[name]),
+            (FileLocation::Standard(name), Some(root)) => {
+                let path = with_slashes(&root.directory.join(format!("{name}.stav")));
+                let source = root.loader.load(&path).map_err(unreadable)?;
                 Source::new(format!("std/{name}"), source.text())
             }
             _ => {
@@ -201,8 +207,8 @@ impl Walk<'_> {
         }
         self.size = self.size + Bytes(source.text().len().max(SMALLEST_FILE) as u64);
         self.check_size()?;
-        let file = self.add(place.clone(), source);
-        self.known.insert(place, file);
+        let file = self.add(location.clone(), source);
+        self.known.insert(location, file);
         Ok(file)
     }
 
@@ -215,15 +221,15 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn add(&mut self, place: Place, source: Source) -> FileId {
+    fn add(&mut self, location: FileLocation, source: Source) -> FileId {
         let id = self.loaded.sources.add(source);
         let text = self.loaded.sources[id].text();
         let (tree, errors) =
-            if place == Place::Setting { syntax::parse_setting(id, text) } else { syntax::parse(id, text) };
+            if location == FileLocation::Setting { syntax::parse_setting(id, text) } else { syntax::parse(id, text) };
         let mut tree = if self.is_salvaging && !errors.is_empty() { syntax::salvage(id, text) } else { tree };
         self.errors.extend(errors);
         self.loaded.statements.0.push(Some(take_statements(&mut tree.items)));
-        self.loaded.files.push(File { id, place, tree, is_library: false, is_part: false });
+        self.loaded.files.push(File { id, location, tree, is_library: false, is_part: false });
         id
     }
 
@@ -234,12 +240,14 @@ impl Walk<'_> {
             tree.items.iter().filter_map(|item| if let Item::Import(import) = item { Some(import) } else { None });
         let imports = imports.map(|import| (import.span, &import.path, true));
         for (span, path, is_import) in imports.chain(tree.part_files.iter().map(|(span, path)| (*span, path, false))) {
-            match self.locate(index, path, is_import).and_then(|place| self.open(place)) {
+            match self.locate(index, path, is_import).and_then(|location| self.open(location)) {
                 Ok(id) => {
                     let file = &mut self.loaded.files[id.index()];
-                    *(if is_import { &mut file.is_library } else { &mut file.is_part }) = true;
-                    if !is_import {
-                        self.forget_a_part(id);
+                    if is_import {
+                        file.is_library = true;
+                    } else {
+                        file.is_part = true;
+                        self.drop_statements_of_smaller_part(id);
                     }
                     self.loaded.links.insert(path.span, id);
                     self.graph.link(index, id.index(), span);
@@ -253,7 +261,7 @@ impl Walk<'_> {
                 Ok((root, inside)) => {
                     let whole = self.compiler.roots[root].directory.iter().chain(&inside).collect::<PathBuf>();
                     self.size = self.size + Bytes(whole.as_os_str().len() as u64);
-                    self.loaded.paths.insert(span, whole.display().to_string());
+                    self.loaded.paths.insert(span, with_slashes(&whole).display().to_string());
                 }
                 Err(error) => self.errors.push(error.at(span)),
             }
@@ -263,30 +271,31 @@ impl Walk<'_> {
 
     /// Syntax takes ten times the memory of its text, so part files are parsed again in their turns. The largest must fit
     /// anyway, and is spared that, as is one that counts for several times its text.
-    fn forget_a_part(&mut self, new: FileId) {
+    fn drop_statements_of_smaller_part(&mut self, new: FileId) {
         if self.loaded.sources[new].text().len() <= SMALLEST_FILE / 4 {
             return;
         }
         let Some(old) = self.largest_part.replace(new).filter(|&old| old != new) else { return };
         let length = |file: FileId| self.loaded.sources[file].text().len();
         let (smaller, larger) = if length(new) <= length(old) { (new, old) } else { (old, new) };
-        (self.loaded.statements.0[smaller.index()], self.largest_part) = (None, Some(larger));
+        self.loaded.statements.0[smaller.index()] = None;
+        self.largest_part = Some(larger);
     }
 
-    fn locate(&self, from: usize, path: &Node<Box<str>>, is_import: bool) -> Result<Place, Box<Diagnostic>> {
+    fn locate(&self, from: usize, path: &Node<Box<str>>, is_import: bool) -> Result<FileLocation, Box<Diagnostic>> {
         let text = &*path.kind;
         let is_plain =
             |name: &str| name.split('/').all(|step| !matches!(step, "" | "." | "..") && !step.contains('\\'));
         let in_namespace = |name: &String| name.split_once('/').is_some_and(|it| Some(it.0) == text.split('/').next());
         match text.strip_prefix("std/") {
-            _ if is_import && self.loaded.files[from].place == Place::Prelude => {
+            _ if is_import && self.loaded.files[from].location == FileLocation::Prelude => {
                 Err(Code::ImportInPrelude.unplaced("a prelude cannot import").into())
             }
             _ if (text.starts_with("./") || text.starts_with("../")) && text.ends_with(".stav") => {
-                self.relative(from, text).map(|(root, inside)| Place::Rooted(root, inside))
+                self.relative(from, text).map(|(root, inside)| FileLocation::Rooted(root, inside))
             }
-            _ if is_import && self.compiler.modules.contains_key(text) => Ok(Place::Host(text.into())),
-            Some(name) if is_import && is_plain(name) => Ok(Place::Standard(name.into())),
+            _ if is_import && self.compiler.modules.contains_key(text) => Ok(FileLocation::Host(text.into())),
+            Some(name) if is_import && is_plain(name) => Ok(FileLocation::Standard(name.into())),
             _ if is_import && self.compiler.modules.keys().any(in_namespace) => {
                 Err(Code::Unreadable.unplaced(format!("there is no module {text:?}")).into())
             }
@@ -299,8 +308,8 @@ impl Walk<'_> {
 
     /// The root, and the path inside it, that `text` means in the file `from`.
     fn relative(&self, from: usize, text: &str) -> Result<(usize, PathBuf), Box<Diagnostic>> {
-        let anchor = if self.loaded.files[from].place == Place::Setting { 0 } else { from };
-        let Place::Rooted(root, file) = &self.loaded.files[anchor].place else {
+        let anchor = if self.loaded.files[from].location == FileLocation::Setting { 0 } else { from };
+        let FileLocation::Rooted(root, file) = &self.loaded.files[anchor].location else {
             return Err(Code::UnsupportedPath.unplaced("a module has no directory, and so no relative paths").into());
         };
         let inside = normalised(&file.with_file_name("").join(text));
@@ -360,6 +369,23 @@ fn take_statements(items: &mut Vec<Item>) -> Vec<tree::Statement> {
     statements
 }
 
+/// `path` relative to `root`, or None if it lies outside.
+fn path_inside(root: &Root<'_>, path: &Path) -> Option<PathBuf> {
+    // Usually the text of the two paths is enough to tell.
+    if let Ok(inside) = normalised(path).strip_prefix(normalised(&root.directory))
+        && stays_inside(inside)
+    {
+        return Some(inside.into());
+    }
+
+    // One may be absolute and the other relative, or go through a link, so compare the real directories.
+    let identify = |directory: &Path| root.loader.identify(&Path::new(".").join(directory)).ok();
+    let folder = identify(path.parent()?)?;
+    let inside = folder.strip_prefix(identify(&root.directory)?).ok()?.join(path.file_name()?);
+    stays_inside(&inside).then_some(inside)
+}
+
+/// Whether a normalised `path` is relative and has no `..`.
 fn stays_inside(path: &Path) -> bool {
     path.components().all(|component| matches!(component, Component::Normal(_)))
 }

@@ -158,7 +158,8 @@ impl Regex {
         cache: &mut Cache,
         mut spend: impl FnMut(Work) -> Result<(), E>,
     ) -> Result<bool, E> {
-        let (automaton, input) = (&self.0, Input::new(text).anchored(Anchored::Yes));
+        let automaton = &self.0;
+        let input = Input::new(text).anchored(Anchored::Yes);
         let steps = 1 + automaton.get_nfa().states().len() / 32;
         let mut state = automaton.start_state_forward(&mut cache.states, &input).ok();
         for byte in text.bytes() {

@@ -57,14 +57,14 @@ pub struct Function {
     pub parameter_checks: Vec<(Slot, Id<Refinement>)>,
     /// How to get each value that it takes from outside.
     pub captures: Vec<Capture>,
-    pub growth: Growth,
+    pub fold_shape: FoldShape,
     pub body: Expr,
 }
 
 /// What a function does to its first parameter, if that is all that it looks at it for. Given an empty one, such a
 /// function tells what it would add, so a `fold` can add everything at the end.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Growth {
+pub enum FoldShape {
     Unknown,
     /// `union(first, …)`
     Unites,
@@ -174,8 +174,8 @@ pub enum Op {
     Int(Operator, u32, Pair),
     Float(Operator, u32, Pair),
     /// Holds if the order of two `Int`s is one of these.
-    CompareInts(Orders, Pair),
-    Compare(Orders, Pair),
+    CompareInts(OrderingSet, Pair),
+    Compare(OrderingSet, Pair),
     /// Holds if their being equal is as the flag says.
     Equal(bool, Pair),
     Concatenate(Pair),
@@ -216,9 +216,9 @@ pub type Nesting = u16;
 
 /// One bit each for less, equal and greater.
 #[derive(Clone, Copy)]
-pub struct Orders(pub u8);
+pub struct OrderingSet(pub u8);
 
-impl Orders {
+impl OrderingSet {
     #[inline]
     pub fn has(self, order: std::cmp::Ordering) -> bool {
         self.0 >> (order as i8 + 1) & 1 != 0

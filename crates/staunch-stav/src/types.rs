@@ -98,7 +98,9 @@ impl Fields {
 
     pub fn push(&mut self, field: Field, is_required: bool) {
         let index = self.list.len() as u32;
-        self.required.extend(is_required.then_some(index));
+        if is_required {
+            self.required.push(index);
+        }
         self.by_name.entry(field.name.clone()).or_insert(index);
         self.list.push(field);
     }

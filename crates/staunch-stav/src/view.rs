@@ -92,7 +92,8 @@ impl<'a> Tree<'a> for View<'a> {
 
     #[inline]
     fn entry(self, index: usize) -> (&'a str, Self) {
-        let (program, items) = (self.program, self.value.items());
+        let program = self.program;
+        let items = self.value.items();
         match (self.value, program.shape_of(self.value), self.variant()) {
             (Value::Map(..), ..) => (program.key_text(&items[2 * index]), Self::new(program, &items[2 * index + 1])),
             (_, _, Some(name)) => (name, Self { is_payload: true, ..self }),

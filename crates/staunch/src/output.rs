@@ -16,9 +16,9 @@ pub fn prepare(console: &Console, path: &Path, others: &[&Path]) -> Outcome<()> 
     if is_stream(path) {
         return Ok(());
     }
-    let real = real_path(path);
+    let real = destination_of(path);
     let reason = match Language::of(&real) {
-        _ if others.iter().any(|other| real_path(other) == real) => "the command also uses it for something else",
+        _ if others.iter().any(|other| destination_of(other) == real) => "the command also uses it for something else",
         Some(_) => "it is the name of a source file, or a link to one",
         None => return console.saved(path, StandIn::new(path).map(drop)),
     };
@@ -54,14 +54,12 @@ fn is_stream(path: &Path) -> bool {
 }
 
 /// Where the file at `path` is or would be, past every link.
-fn real_path(path: &Path) -> PathBuf {
+fn destination_of(path: &Path) -> PathBuf {
     /// As many as Linux follows.
     const MOST_LINKS: usize = 40;
     let target = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
     let path = std::iter::successors(Some(Path::new(".").join(path)), target).take(MOST_LINKS + 1).last();
-    let path = path.expect("the first is there");
-    let folder = path.parent().and_then(|folder| fs::canonicalize(folder).ok());
-    folder.zip(path.file_name()).map_or_else(|| path.clone(), |(folder, name)| folder.join(name))
+    staunch_core::loader::real_path(&path.expect("the first is there"))
 }
 
 fn through_stand_in(path: &Path, write: impl FnOnce(&NamedTempFile) -> io::Result<()>) -> io::Result<()> {
@@ -91,7 +89,7 @@ impl StandIn {
         if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
-        let destination = real_path(path);
+        let destination = destination_of(path);
         let folder = destination.parent().unwrap_or(Path::new("."));
         let made = tempfile::Builder::new().prefix(".staunch-").make_in(folder, |path| File::create_new(path));
         let file = made.map_err(|error| match old {

@@ -78,7 +78,8 @@ impl FromStr for Path {
 
 /// The key in the quotes that `text` starts with, and the bytes that it takes. The escapes are Stav's and JSON's.
 fn quoted_key(text: &str) -> Option<(String, usize)> {
-    let (mut key, mut rest) = (String::new(), text[1..].chars());
+    let mut key = String::new();
+    let mut rest = text[1..].chars();
     loop {
         key.push(match rest.next()? {
             '"' => return Some((key, text.len() - rest.as_str().len())),

@@ -25,7 +25,7 @@ fn is_table<'a>(data: impl Tree<'a>) -> bool {
 }
 
 /// Whether an entry goes under headers of its own, and not after its key. The keys above it leave `room` bytes.
-fn is_section<'a>((key, data): (&str, impl Tree<'a>), room: usize) -> bool {
+fn is_section<'a>(key: &str, data: impl Tree<'a>, room: usize) -> bool {
     key.len() < room && (is_table(data) || (matches!(data.form(), Form::List(1..)) && data.items().all(is_table)))
 }
 
@@ -45,12 +45,12 @@ struct Writer<'a, 'w, W> {
 
 impl<'a, W: Write> Writer<'a, '_, W> {
     fn table(&mut self, table: impl Tree<'a>, room: usize) -> Result {
-        for entry in present(table).filter(|&entry| !is_section(entry, room)) {
+        for (key, value) in present(table).filter(|&(key, value)| !is_section(key, value, room)) {
             self.has_begun = true;
-            assignment(self.out, entry)?;
+            assignment(self.out, key, value)?;
             self.out.write_str("\n")?;
         }
-        for (key, value) in present(table).filter(|&entry| is_section(entry, room)) {
+        for (key, value) in present(table).filter(|&(key, value)| is_section(key, value, room)) {
             self.path.push(key);
             deeper(|| self.section(value, room - key.len() - 1))?;
             self.path.pop();
@@ -64,7 +64,8 @@ impl<'a, W: Write> Writer<'a, '_, W> {
                 .items()
                 .try_for_each(|table| self.header("[[", "]]\n").and_then(|()| self.table(table, room)));
         }
-        let is_implied = present(section).next().is_some() && present(section).all(|entry| is_section(entry, room));
+        let is_implied =
+            present(section).next().is_some() && present(section).all(|(key, value)| is_section(key, value, room));
         if !is_implied {
             self.header("[", "]\n")?;
         }
@@ -81,7 +82,7 @@ impl<'a, W: Write> Writer<'a, '_, W> {
     }
 }
 
-fn assignment<'a>(out: &mut impl Write, (name, value): (&str, impl Tree<'a>)) -> Result {
+fn assignment<'a>(out: &mut impl Write, name: &str, value: impl Tree<'a>) -> Result {
     key(out, name)?;
     out.write_str(" = ")?;
     inline(out, value)
@@ -97,7 +98,7 @@ fn inline<'a>(out: &mut impl Write, data: impl Tree<'a>) -> Result {
         Form::Map(_) if present(data).next().is_none() => out.write_str("{}"),
         Form::Map(_) => {
             out.write_str("{ ")?;
-            joined(out, present(data), ", ", assignment)?;
+            joined(out, present(data), ", ", |out, (name, value)| assignment(out, name, value))?;
             out.write_str(" }")
         }
         Form::String(text) => string(out, text),

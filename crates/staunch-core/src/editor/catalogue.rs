@@ -80,13 +80,19 @@ fn entry(line: &'static str) -> Option<Entry> {
 
 /// The parameters that follow an opening parenthesis, and what follows the closing one.
 fn split_parameters(text: &str) -> Option<(Vec<&str>, &str)> {
-    let (mut parameters, mut start, mut depth, mut is_quoted) = (Vec::new(), 0, 0, false);
+    let mut parameters = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
+    let mut is_quoted = false;
     for (offset, byte) in text.bytes().enumerate() {
         match byte {
             b'"' => is_quoted = !is_quoted,
             _ if is_quoted => {}
             b',' | b')' if depth == 0 => {
-                parameters.extend(Some(text[start..offset].trim()).filter(|parameter| !parameter.is_empty()));
+                let parameter = text[start..offset].trim();
+                if !parameter.is_empty() {
+                    parameters.push(parameter);
+                }
                 start = offset + 1;
                 if byte == b')' {
                     return Some((parameters, &text[start..]));

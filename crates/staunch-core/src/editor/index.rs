@@ -122,7 +122,8 @@ impl Index {
 
     /// Adds a definition and the occurrence at its origin. With an `extent`, it is in the outline.
     pub fn declare(&mut self, definition: Definition, extent: Option<Span>) -> DefinitionId {
-        let (origin, id) = (definition.origin, self.definitions.push(definition));
+        let origin = definition.origin;
+        let id = self.definitions.push(definition);
         if let Some(span) = origin {
             self.refer(span, id, Role::Declaration);
             extent.into_iter().for_each(|extent| self.outline(id, span, extent));

@@ -60,7 +60,9 @@ pub fn comments_above<'a>(text: &'a str, comments: &[Span], mut start: usize) ->
 pub fn excerpt(text: &str) -> String {
     let kept = &text[..text.floor_char_boundary(LONGEST)];
     let mut excerpt = Vec::from_iter(kept.lines().map(str::trim)).join(" ");
-    excerpt.extend((kept.len() < text.len()).then_some('…'));
+    if kept.len() < text.len() {
+        excerpt.push('…');
+    }
     excerpt
 }
 

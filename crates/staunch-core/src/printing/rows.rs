@@ -6,7 +6,7 @@ use crate::layout::Padding;
 
 /// The width of the start of an item, and the blanks after it that can align the rest with its neighbours.
 #[derive(Clone, Copy, Debug)]
-pub struct Cell {
+pub struct AlignmentCell {
     /// The columns before the blanks.
     pub width: u32,
     /// The blanks, if the item can have any.
@@ -23,7 +23,7 @@ pub struct Rows {
     /// The first word of a comment that documents an item, and so ends no run.
     doc_marker: Option<&'static str>,
     /// The adjacent cells that are not aligned yet.
-    run: Vec<Cell>,
+    run: Vec<AlignmentCell>,
 }
 
 impl Rows {
@@ -46,7 +46,7 @@ impl Transcript<'_> {
     }
 
     /// Adds an item's cell to the run, or ends the run if it has none.
-    pub fn end_item(&mut self, rows: &mut Rows, cell: Option<Cell>) {
+    pub fn end_item(&mut self, rows: &mut Rows, cell: Option<AlignmentCell>) {
         match cell {
             Some(cell) => rows.run.push(cell),
             None => self.align(rows),

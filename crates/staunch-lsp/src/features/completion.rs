@@ -17,12 +17,15 @@ pub fn completion(
     let path = workspace.files.path(&params.text_document.uri);
     let cursor = lines::offset(&workspace.files.document(&path)?.text, params.position);
     let client = workspace.client;
-    workspace.repaired((&path, cursor), &[PLACEHOLDER], |checked| {
-        let (completion, file) = (checked.index.completion.as_ref()?, checked.file(&path)?);
+    workspace.repaired(&path, cursor, &[PLACEHOLDER], |checked| {
+        let completion = checked.index.completion.as_ref()?;
+        let file = checked.file(&path)?;
         let range = checked.lines(file).range(cursor.min(completion.start as usize)..cursor);
-        let (mut items, mut seen) = (Vec::new(), BTreeSet::new());
+        let mut items = Vec::new();
+        let mut seen = BTreeSet::new();
         for candidate in &completion.candidates {
-            let (definition, suffix) = (&checked.index.definitions[candidate.definition], candidate.suffix);
+            let definition = &checked.index.definitions[candidate.definition];
+            let suffix = candidate.suffix;
             let is_placeholder = definition.origin.is_some_and(|origin| checked.index.has_cursor(origin));
             if is_placeholder || !seen.insert((&definition.name, suffix)) {
                 continue;

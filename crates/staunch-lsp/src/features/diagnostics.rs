@@ -38,7 +38,8 @@ impl Published {
             }
         }
         let now = by_file.into_iter().map(|(path, diagnostics)| {
-            let (uri, version) = (files.uri(path), files.document(path).map(|document| document.version));
+            let uri = files.uri(path);
+            let version = files.document(path).map(|document| document.version);
             lsp::PublishDiagnosticsParams { uri, version, diagnostics }
         });
         let now = now.chain(other_documents).map(|params| (params.uri.to_string(), params));

@@ -10,7 +10,8 @@ use crate::lines::Lines;
 /// document does not parse. There is one style, so the client's options play no part.
 pub fn formatting(files: &Files, uri: &lsp::Uri) -> Option<Vec<lsp::TextEdit>> {
     let document = files.document_at(uri)?;
-    let (old, new) = (&document.text, language::format(document.language, &document.text)?);
+    let old = &document.text;
+    let new = language::format(document.language, &document.text)?;
     if *old == new {
         return Some(Vec::new());
     }

@@ -22,8 +22,10 @@ const SIZE: Bytes = Bytes(16 << 20);
 
 pub fn hover(workspace: &mut Workspace, params: &lsp::TextDocumentPositionParams) -> Option<lsp::Hover> {
     let cursor = workspace.cursor(params)?;
-    let (checked, reference) = (&cursor.checked, cursor.reference()?);
-    let (language, definition) = (checked.program.language, checked.definition(reference));
+    let checked = &cursor.checked;
+    let reference = cursor.reference()?;
+    let language = checked.program.language;
+    let definition = checked.definition(reference);
     let is_markdown = workspace.client.markdown_in_hover;
     let mut declaration = definition.detail.clone();
     if is_markdown {
@@ -31,7 +33,9 @@ pub fn hover(workspace: &mut Workspace, params: &lsp::TextDocumentPositionParams
         declaration = format!("{fence}{}\n{declaration}\n{fence}", language.name());
     }
     let mut sections = vec![declaration];
-    sections.extend(Some(definition.documentation.clone()).filter(|text| !text.is_empty()));
+    if !definition.documentation.is_empty() {
+        sections.push(definition.documentation.clone());
+    }
     if let (Language::Stav, Kind::Field, Some(field)) = (language, definition.kind, definition.origin) {
         sections.extend(merged_values(workspace, &cursor, field, reference.span));
     }
@@ -79,7 +83,11 @@ fn item(workspace: &Workspace, checked: &Checked, Merged { path, value, winners 
 
 /// The first few `items`, and `more` if there are others.
 fn shown<T>(items: &[T], more: &str, line: impl Fn(&T) -> String) -> String {
-    items.iter().take(MOST_SHOWN).map(line).chain((items.len() > MOST_SHOWN).then(|| more.into())).collect()
+    let mut text: String = items.iter().take(MOST_SHOWN).map(line).collect();
+    if items.len() > MOST_SHOWN {
+        text.push_str(more);
+    }
+    text
 }
 
 /// At `least` so many backquotes, and more than `code` has in a row.

@@ -27,7 +27,8 @@ pub fn references(
     includes_declaration: bool,
 ) -> Option<Vec<lsp::Location>> {
     let cursor = workspace.cursor(params)?;
-    let (here, reference) = (&cursor.checked, cursor.reference()?);
+    let here = &cursor.checked;
+    let reference = cursor.reference()?;
     let definition = here.definition(reference);
     let Some(origin) = here.origin(definition) else {
         let uses = here.index.references.iter().filter(|it| it.definition == reference.definition);
@@ -35,7 +36,7 @@ pub fn references(
     };
     // A path to a file may be spelled in many ways, but each ends in its name.
     let is_file = definition.kind == Kind::File;
-    let word = if is_file { origin.0.file_stem()?.to_str()? } else { &definition.name };
+    let word = if is_file { origin.path.file_stem()?.to_str()? } else { &definition.name };
     let mut found = BTreeSet::new();
     for program in workspace.related(&cursor, definition.kind, &[word]).programs {
         let checked = workspace.check(&program, &Drafts::new(), None);
@@ -51,7 +52,8 @@ pub fn highlights(
     params: &lsp::TextDocumentPositionParams,
 ) -> Option<Vec<lsp::DocumentHighlight>> {
     let cursor = workspace.cursor(params)?;
-    let (checked, definition) = (&cursor.checked, cursor.reference()?.definition);
+    let checked = &cursor.checked;
+    let definition = cursor.reference()?.definition;
     let references = checked.index.references_in(cursor.place.file).iter().filter(|it| it.definition == definition);
     let highlights = references.map(|reference| {
         let kind = match reference.role {

@@ -10,7 +10,7 @@ use gen_lsp_types as lsp;
 use staunch_core::editor::{Class, Definition, Kind, Reference, Spelling};
 use staunch_core::{Diagnostic, Severity};
 
-use crate::checked::Checked;
+use crate::checked::{Checked, Origin};
 use crate::language::grammar;
 use crate::lines::Lines;
 use crate::loader::Drafts;
@@ -56,7 +56,7 @@ pub fn rename(
     }
     let programs = Vec::from_iter(related.programs.iter().map(|it| workspace.check(it, &Drafts::new(), None)));
     let mut files = BTreeMap::<PathBuf, Edits>::new();
-    for checked in programs.iter().filter(|checked| checked.inputs.contains(origin.0)) {
+    for checked in programs.iter().filter(|checked| checked.inputs.contains(origin.path)) {
         check_that_all_uses_are_known(checked, definition)?;
         for reference in checked.references_to(origin) {
             let edits = files.entry(checked.path(reference.span.file).into());
@@ -74,14 +74,15 @@ pub fn rename(
 }
 
 /// The name at the cursor and its origin, if it can be renamed.
-fn target<'a>(workspace: &Workspace, cursor: &'a Cursor) -> Result<(&'a Reference, (&'a Path, u32)), String> {
-    let (checked, reference) = (&cursor.checked, cursor.reference().ok_or(NO_NAME)?);
+fn target<'a>(workspace: &Workspace, cursor: &'a Cursor) -> Result<(&'a Reference, Origin<'a>), String> {
+    let checked = &cursor.checked;
+    let reference = cursor.reference().ok_or(NO_NAME)?;
     let definition @ Definition { name, kind, .. } = checked.definition(reference);
     match (checked.origin(definition), kind) {
         (_, Kind::File) => Err(NO_NAME.into()),
         (_, Kind::Label) => Err(format!("`{name}` is a label, which a program may also compute")),
         (None, _) => Err(format!("`{name}` is built in, or comes from a file that cannot be read")),
-        (Some((path, _)), _) if !path.starts_with(workspace.files.root(&checked.program.entry)) => {
+        (Some(origin), _) if !origin.path.starts_with(workspace.files.root(&checked.program.entry)) => {
             Err(format!("`{name}` is declared outside the workspace"))
         }
         (Some(origin), _) => Ok((reference, origin)),
@@ -109,7 +110,8 @@ fn check_that_all_uses_are_known(checked: &Checked, Definition { name, kind, .. 
     let is_member = matches!(kind, Kind::Field | Kind::Method | Kind::Variant);
     match checked.index.unknown_members.iter().find(|&&span| is_member && checked.text(span) == name) {
         Some(&span) => {
-            let (file, line) = (checked.sources[span.file].name(), checked.range(span).start.line + 1);
+            let file = checked.sources[span.file].name();
+            let line = checked.range(span).start.line + 1;
             Err(format!("only a run can tell whether `.{name}` at {file}:{line} is this one"))
         }
         None => Ok(()),
@@ -120,7 +122,8 @@ fn check_same_meaning(before: &Checked, after: &Checked, new_name: &str) -> Resu
     let errors = |checked: &Checked| -> Vec<Diagnostic> {
         checked.diagnostics.iter().filter(|it| it.severity == Severity::Error).cloned().collect()
     };
-    let (old, new) = (errors(before), errors(after));
+    let old = errors(before);
+    let new = errors(after);
     if new.len() > old.len() {
         let known = BTreeSet::from_iter(old.iter().map(|error| &error.message));
         let error = new.iter().find(|error| !known.contains(&error.message)).unwrap_or(&new[0]);
@@ -145,7 +148,8 @@ fn meanings(checked: &Checked) -> impl Iterator<Item = (usize, Option<(&Path, u3
 
 impl Edits {
     fn add(&mut self, reference: &Reference, new: &str) {
-        let (range, old) = (reference.span.range(), &self.text[reference.span.range()]);
+        let range = reference.span.range();
+        let old = &self.text[reference.span.range()];
         let replacement = match reference.spelling {
             Spelling::Key => format!("{new} = {old}"),
             Spelling::Value => format!("{old} = {new}"),
@@ -155,7 +159,8 @@ impl Edits {
     }
 
     fn applied(&self) -> String {
-        let (mut text, mut copied) = (String::new(), 0);
+        let mut text = String::new();
+        let mut copied = 0;
         for (&start, (end, replacement)) in &self.replacements {
             text.extend([&self.text[copied..start], replacement]);
             copied = *end;

@@ -15,10 +15,11 @@ pub fn signature_help(
     let cursor = lines::offset(&workspace.files.document(&path)?.text, params.position);
     let client = workspace.client;
     // Where an argument is still to come, the placeholder is that argument. Next to one, it may only be in the way.
-    workspace.repaired((&path, cursor), &[PLACEHOLDER, ""], |checked| {
+    workspace.repaired(&path, cursor, &[PLACEHOLDER, ""], |checked| {
         let call = checked.index.call?;
         let callee = checked.definition(checked.index.references_at(call.callee).last()?);
-        let (label, ranges) = (&callee.detail, callee.parameters.as_ref()?);
+        let label = &callee.detail;
+        let ranges = callee.parameters.as_ref()?;
         let written = Vec::from_iter(ranges.iter().map(|range| &label[range.clone()]));
         let active = match call.keyword {
             Some(keyword) => by_name(&written, &checked.text(keyword).replace(PLACEHOLDER, "")),

@@ -39,8 +39,10 @@ pub fn legend() -> lsp::SemanticTokensLegend {
 
 pub fn tokens(workspace: &mut Workspace, uri: &lsp::Uri) -> Option<lsp::SemanticTokens> {
     let (checked, file) = workspace.analysed(uri)?;
-    let (text, lines) = (checked.sources[file].text(), checked.lines(file));
-    let (mut data, mut previous) = (Vec::new(), lsp::Position::default());
+    let text = checked.sources[file].text();
+    let lines = checked.lines(file);
+    let mut data = Vec::new();
+    let mut previous = lsp::Position::default();
     for token in (grammar(checked.program.language).tokens)(text) {
         let token = Token { span: Span { file, ..token.span }, ..token };
         let Some((name, token_modifiers_bitset)) = style(&checked, &token) else { continue };

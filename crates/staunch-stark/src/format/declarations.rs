@@ -1,6 +1,6 @@
 //! The top level, and the rows of blocks.
 
-use staunch_core::printing::{Cell, Print, Rows};
+use staunch_core::printing::{AlignmentCell, Print, Rows};
 
 use super::{CONVENTIONS, Printer};
 use crate::syntax::ast::{Binding, Component, Declaration, ExprId, Interval, Node, State, Variable};
@@ -48,8 +48,8 @@ impl Printer<'_> {
             let is_simple = !has_body && !self.text()[..self.written() as usize].ends_with('}');
             let width = self.document.width_since(start).filter(|&width| is_simple && width <= CONVENTIONS.widest_cell);
             let cell = width.map(|width| match self.has_trailing_comment() {
-                true => Cell { width, padding: Some(self.document.padding()) },
-                false => Cell { width: 0, padding: None },
+                true => AlignmentCell { width, padding: Some(self.document.padding()) },
+                false => AlignmentCell { width: 0, padding: None },
             });
             self.end_item(&mut rows, cell);
             self.trailing_comments();

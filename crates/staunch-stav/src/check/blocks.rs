@@ -35,7 +35,7 @@ impl<'a> Checker<'a> {
                 if matches!(self.types[keys], Type::Sum(_)) {
                     self.constant_label(label)?;
                 }
-                self.note_key(label, (keys, value), true);
+                self.note_key(label, keys, value, true);
                 let key = self.banning(Some("a label"), |checker| checker.key(label, keys, Code::LabelNotVariant));
                 (Label::Key(key.into()), value)
             }
@@ -57,25 +57,31 @@ impl<'a> Checker<'a> {
             }
         };
         let levels = if matches!(label, Label::None) { 1 } else { 2 };
-        self.around.depth += levels;
+        self.context.depth += levels;
         let body = self.body(&body.kind, inner);
-        self.around.depth -= levels;
+        self.context.depth -= levels;
         Some(Statement::Block { field, label, span, body })
     }
 
     /// The field that a kind of block sets, its type, and whether a `block` clause names it.
     fn block_field(&mut self, kind: Name, outer: Ty) -> Option<(u32, Ty, bool)> {
-        let (name, message) = (self.text(kind), |checker: &Self| {
-            format!("{} has no block `{}`", checker.types.name(outer), checker.text(kind))
-        });
+        let name = self.text(kind);
+        let message = |checker: &Self| format!("{} has no block `{}`", checker.types.name(outer), checker.text(kind));
         let Type::Struct(shape) = self.types[outer] else {
             self.report(Code::UnknownBlock, kind, message(self));
             return None;
         };
         let Shape { blocks, fields, .. } = &self.types.shapes[shape];
         let Some(field) = blocks.get(name).copied().or(fields.find(name)) else {
-            let candidates = (fields.len(), blocks.keys().map(|kind| &**kind).chain(fields.names()));
-            self.diagnostics.push(self.unknown(Code::UnknownBlock, (name, kind), message(self), candidates));
+            let candidates = blocks.keys().map(|kind| &**kind).chain(fields.names());
+            self.diagnostics.push(self.unknown(
+                Code::UnknownBlock,
+                name,
+                kind,
+                message(self),
+                fields.len(),
+                candidates,
+            ));
             return None;
         };
         Some((field, fields[field as usize].ty, blocks.contains_key(name)))

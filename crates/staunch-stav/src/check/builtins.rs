@@ -124,7 +124,8 @@ impl<'a> Checker<'a> {
         };
         let found = self.types.signature(function).map(|signature| signature.1);
         let result = if matches!(builtin, Map | MapValues) { found.unwrap_or(DATA) } else { BOOL };
-        let (key, wanted) = (parameters[0], self.types.function(parameters, result));
+        let key = parameters[0];
+        let wanted = self.types.function(parameters, result);
         if function != wanted {
             return self.needs(span, format!("expected {}", self.types.name(wanted)), function).1;
         }
@@ -138,7 +139,8 @@ impl<'a> Checker<'a> {
 
     /// The accumulator has the expected type. An option or `Data` also takes others, so then the function decides.
     fn fold(&mut self, call: &tree::Call, element: Ty, expected: Option<Ty>, arguments: &mut Vec<Expr>) -> Ty {
-        let (start, written) = (&call.arguments[1].1, &call.arguments[2].1);
+        let start = &call.arguments[1].1;
+        let written = &call.arguments[2].1;
         let mut lambda = written;
         while let ExprKind::Parenthesised(inner) = &lambda.kind {
             lambda = inner;
@@ -155,8 +157,8 @@ impl<'a> Checker<'a> {
         arguments.push(self.branch(start, &mut accumulator));
         let accumulator = accumulator.unwrap_or(BROKEN);
         let wanted = self.types.function(vec![accumulator, element], accumulator);
-        let function = inferred.unwrap_or_else(|| self.expr(written, Some(wanted)));
-        arguments.push(self.fit(function, wanted, written.span));
+        let (function, found) = inferred.unwrap_or_else(|| self.expr(written, Some(wanted)));
+        arguments.push(self.fit(function, found, wanted, written.span));
         accumulator
     }
 }

@@ -95,7 +95,8 @@ impl<'a> Checker<'a> {
     }
 
     fn wrong_count(&mut self, call: &tree::Call, count: usize, span: Span) {
-        let (plural, found) = (if count == 1 { "" } else { "s" }, call.arguments.len());
+        let plural = if count == 1 { "" } else { "s" };
+        let found = call.arguments.len();
         self.report(Code::WrongArguments, span, format!("this takes {count} argument{plural}, found {found}"));
     }
 
@@ -108,7 +109,9 @@ impl<'a> Checker<'a> {
 
     /// The arguments that are given, with the positions of their parameters, and in that order.
     fn arguments(&mut self, callee: Callee, call: &tree::Call, span: Span) -> Vec<(u32, Expr)> {
-        let (count, mut given, mut seen) = (self.parameters(callee).len(), Vec::new(), HashSet::default());
+        let count = self.parameters(callee).len();
+        let mut given = Vec::new();
+        let mut seen = HashSet::default();
         for ((name, value), position) in call.arguments.iter().zip(0..) {
             let parameters = self.parameters(callee);
             let index =
@@ -120,8 +123,7 @@ impl<'a> Checker<'a> {
                 (None, Some(name)) => {
                     let message =
                         format!("`{}` has no parameter `{}`", shortened(self.text(call.callee.span)), self.text(name));
-                    let error =
-                        self.unknown(Code::Unknown, (self.text(name), name), message, (count, parameters.names()));
+                    let error = self.unknown(Code::Unknown, self.text(name), name, message, count, parameters.names());
                     self.diagnostics.push(error);
                 }
                 (Some(index), _) if seen.insert(index) => {}
@@ -178,8 +180,8 @@ impl<'a> Checker<'a> {
     /// Fills the present frame.
     pub(super) fn function_body(&mut self, lambda: &tree::Lambda, parameters: &[Ty], mut result: Option<Ty>) -> Typed {
         for (parameter, &ty) in lambda.parameters.iter().zip(parameters) {
-            let (slot, refinement) =
-                (self.bind_input(Kind::Parameter, parameter.name, ty), self.refinement(&parameter.ty, ty));
+            let slot = self.bind_input(Kind::Parameter, parameter.name, ty);
+            let refinement = self.refinement(&parameter.ty, ty);
             self.scope.frame().parameter_checks.extend(refinement.map(|refinement| (slot, refinement)));
         }
         let body = self.branch(&lambda.body, &mut result);

@@ -57,7 +57,8 @@ impl Checker<'_> {
         let rows = arms.iter().enumerate().map(|(arm, it)| Row { arm, cells: vec![&it.pattern] }).collect();
         let mut search =
             Search { types: &self.types, arms, is_reached: vec![false; arms.len()], budget: &mut self.coverage_budget };
-        let (outcome, is_reached) = (search.split(rows, 1), search.is_reached);
+        let outcome = search.split(rows, 1);
+        let is_reached = search.is_reached;
         let error = |message| Code::NotExhaustive.at(span, message);
         let Ok(witness) = outcome else {
             return self
@@ -90,7 +91,9 @@ impl<'p> Search<'p> {
         }
 
         // Each row, with one alternative of its first cell, under the head that this asks for.
-        let (mut groups, mut wild, mut expanded) = (BTreeMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        let mut wild = Vec::new();
+        let mut expanded = Vec::new();
         for row in &rows {
             let mut alternatives = vec![row.cells[columns - 1]];
             while let Some(cell) = alternatives.pop() {
@@ -114,7 +117,8 @@ impl<'p> Search<'p> {
             members.sort_unstable();
             let width = head.map_or(0, |head| self.width(head));
             self.spend(members.len() * (columns + width))?;
-            let rows = members.into_iter().map(|index| opened(expanded[index], width)).collect();
+            let members = members.into_iter().map(|index| expanded[index]);
+            let rows = members.map(|(row, first)| specialise(row, first, width)).collect();
             if let Some(mut witness) = deeper(|| self.split(rows, columns - 1 + width))?.filter(|_| found.is_none()) {
                 let fields = witness.split_off(columns - 1);
                 witness.extend(head.map_or(other.clone(), |head| Some(self.text(head, &fields))));
@@ -161,7 +165,9 @@ impl<'p> Search<'p> {
                 let shape = &self.types.shapes[variant];
                 let telling = shape.fields.names().zip(fields.iter().rev()).filter(|(_, text)| *text != "_");
                 let mut parts = Vec::from_iter(telling.map(|(name, text)| format!("{name} = {text}")));
-                parts.extend((parts.len() < shape.fields.len()).then(|| "..".into()));
+                if parts.len() < shape.fields.len() {
+                    parts.push("..".into());
+                }
                 format!("{}({})", shape.name, parts.join(", "))
             }
         }
@@ -181,7 +187,7 @@ fn head(pattern: &Pattern) -> Option<Head<'_>> {
 }
 
 /// `row`, with the `width` patterns inside `first` in place of its first cell.
-fn opened<'p>((row, first): (&Row<'p>, &'p Pattern), width: usize) -> Row<'p> {
+fn specialise<'p>(row: &Row<'p>, first: &'p Pattern, width: usize) -> Row<'p> {
     let mut cells = row.cells[..row.cells.len() - 1].to_vec();
     cells.resize(cells.len() + width, &Pattern::Any);
     let end = cells.len();

@@ -6,9 +6,9 @@ use staunch_core::arena::Id;
 
 use super::Checker;
 use crate::code::{Code, cycle_note};
-use crate::graph::{Cycle, Graph};
 use crate::program::{Function, Predicate, Refinement, Site};
 use crate::types::{Shape, Ty, Type};
+use staunch_core::graph::{Cycle, Graph};
 
 /// Which function names which. Globals, defaults and predicates are functions too; a lambda is part of its owner.
 #[derive(Default)]
@@ -75,7 +75,8 @@ impl Checker<'_> {
     }
 
     fn predicates(&self, refinement: Option<Id<Refinement>>) -> Vec<Id<Function>> {
-        let (mut found, mut pending) = (Vec::new(), Vec::from_iter(refinement));
+        let mut found = Vec::new();
+        let mut pending = Vec::from_iter(refinement);
         while let Some(Refinement { predicates, keys, items, .. }) = pending.pop().map(|id| &self.code.refinements[id])
         {
             found.extend(
@@ -113,7 +114,8 @@ impl Checker<'_> {
         let first = (0..cycle.len()).min_by_key(rank).unwrap_or(0);
         cycle.rotate_left(first);
         let names = cycle.iter().map(|step| &self.code.functions[Id::new(step.0)].name).filter(|name| !name.is_empty());
-        let (names, (first, span)) = (Vec::from_iter(names.map(|name| format!("`{name}`"))), cycle[0]);
+        let names = Vec::from_iter(names.map(|name| format!("`{name}`")));
+        let (first, span) = cycle[0];
         let error = if is_global(first) {
             Code::UsedTooEarly
                 .at(span, format!("{} depends on itself", names[0]))
@@ -135,7 +137,8 @@ impl Checker<'_> {
 
     pub(super) fn refuse_recursive_types_and_find_targets(&mut self, root: Option<Id<Shape>>) {
         // A sum type is a node too, after the shapes.
-        let (shapes, mut graph) = (self.types.shapes.len(), Graph::with_nodes(self.types.shapes.len()));
+        let shapes = self.types.shapes.len();
+        let mut graph = Graph::with_nodes(self.types.shapes.len());
         for (id, shape) in self.types.shapes.iter() {
             let from = shape.sum.map_or(id.index(), |sum| shapes + sum.index());
             for field in shape.fields.iter() {

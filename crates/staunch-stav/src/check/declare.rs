@@ -5,14 +5,14 @@ use foldhash::HashMap;
 use staunch_core::arena::Id;
 use staunch_core::{FileId, Span};
 
-use super::late::Surroundings;
+use super::late::SelfContext;
 use super::notes::Subject;
 use super::written_types::BUILT_IN;
 use super::{Checker, broken};
 use crate::code::Code;
 use crate::host::SymbolType;
-use crate::load::{File, Place};
-use crate::program::{Function, Global, Growth, Site};
+use crate::load::{File, FileLocation};
+use crate::program::{FoldShape, Function, Global, Site};
 use crate::syntax::tree::{self, Item, Name, StatementKind};
 use crate::types::{BROKEN, Field, Fields, Shape, Sum, Ty, Type};
 
@@ -29,12 +29,12 @@ pub enum Declaration {
 
 /// Types have names of their own, apart from those of everything else.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Space {
+pub enum Namespace {
     Types,
     Values,
 }
 
-pub type Declarations<'a> = HashMap<(Space, &'a str), Declaration>;
+pub type Declarations<'a> = HashMap<(Namespace, &'a str), Declaration>;
 
 pub struct Signature {
     pub parameters: Fields,
@@ -62,28 +62,30 @@ impl<'a> Checker<'a> {
     pub(super) fn declare(&mut self, symbols: &'a [SymbolType]) -> Vec<Definition<'a>> {
         for (index, symbol) in symbols.iter().enumerate() {
             let ty = self.types.intern(Type::Symbol(Id::new(index)));
-            self.prelude.insert((Space::Types, &symbol.name), Declaration::Type(ty));
-            self.prelude.insert((Space::Values, &symbol.constructor), Declaration::Constructor(ty));
+            self.prelude.insert((Namespace::Types, &symbol.name), Declaration::Type(ty));
+            self.prelude.insert((Namespace::Values, &symbol.constructor), Declaration::Constructor(ty));
         }
         // The globals' functions get the lowest numbers, so that the search for cycles also orders them as written.
         let files = self.files_with_globals();
         let items = |id: &FileId| &self.loaded.files[id.index()].tree.items;
         for binding in files.iter().flat_map(items).filter_map(top_level_binding) {
-            let (function, file) = (self.reserve(binding.name), &self.loaded.files[binding.name.file.index()]);
+            let function = self.reserve(binding.name);
+            let file = &self.loaded.files[binding.name.file.index()];
             let global =
                 Global { function, ty: BROKEN, refinement: None, is_late: false, is_in_library: file.is_library };
             let global = self.code.globals.push(global);
-            if let (Place::Host(module), Some(_)) = (&file.place, &binding.ty) {
+            if let (FileLocation::Host(module), Some(_)) = (&file.location, &binding.ty) {
                 let name = self.text(binding.name).into();
                 self.code.inputs.entry(module.as_str().into()).or_default().insert(name, global);
             }
         }
         for file in &self.loaded.files {
-            if let Place::Host(module) = &file.place {
+            if let FileLocation::Host(module) = &file.location {
                 self.code.inputs.entry(module.as_str().into()).or_default();
             }
         }
-        let (mut definitions, mut globals) = (Vec::new(), (0..).map(Id::new));
+        let mut definitions = Vec::new();
+        let mut globals = (0..).map(Id::new);
         for item in files.iter().flat_map(items) {
             self.declare_item(item, &mut globals, &mut definitions);
         }
@@ -100,13 +102,15 @@ impl<'a> Checker<'a> {
 
     /// A function's number, before it has a body.
     pub(super) fn reserve(&mut self, name: Name) -> Id<Function> {
-        let (parameter_checks, captures, body) = (Vec::new(), Vec::new(), broken(name).0);
+        let parameter_checks = Vec::new();
+        let captures = Vec::new();
+        let body = broken(name).0;
         self.code.functions.push(Function {
             name: self.text(name).into(),
             slots: 0,
             parameter_checks,
             captures,
-            growth: Growth::Unknown,
+            fold_shape: FoldShape::Unknown,
             body,
         })
     }
@@ -129,7 +133,9 @@ impl<'a> Checker<'a> {
                 self.name(declared.name, Declaration::Type(self.types.shapes[shape].ty));
             }
             Item::Sum(declared) => {
-                let (sum, mut by_name, mut variants) = (Id::new(self.types.sums.len()), HashMap::default(), Vec::new());
+                let sum = Id::new(self.types.sums.len());
+                let mut by_name = HashMap::default();
+                let mut variants = Vec::new();
                 for variant in &declared.variants {
                     let shape = self.shape(variant.name, Some(sum), variant.payload.is_none());
                     definitions.push(Definition::Shape(shape, variant.payload.as_deref().unwrap_or_default()));
@@ -159,18 +165,20 @@ impl<'a> Checker<'a> {
 
     fn shape(&mut self, name: Name, sum: Option<Id<Sum>>, is_bare: bool) -> Id<Shape> {
         let shape = Id::new(self.types.shapes.len());
-        let (ty, whole) =
-            (self.types.intern(Type::Struct(shape)), self.code.sites.push(Site { shape: Some(shape), given: None }));
+        let ty = self.types.intern(Type::Struct(shape));
+        let whole = self.code.sites.push(Site { shape: Some(shape), given: None });
         self.note_origin(Subject::Variant(shape), name);
-        let (name, fields, blocks) = (self.text(name).into(), Fields::default(), HashMap::default());
+        let name = self.text(name).into();
+        let fields = Fields::default();
+        let blocks = HashMap::default();
         self.types.shapes.push(Shape { name, ty, sum, is_bare, fields, blocks, whole })
     }
 
     fn name(&mut self, span: Name, declaration: Declaration) {
         let name = self.text(span);
         self.note_origin(Subject::declared(declaration, span.file, name), span);
-        let key = (if let Declaration::Type(_) = declaration { Space::Types } else { Space::Values }, name);
-        if key.0 == Space::Types && BUILT_IN.contains(&name) {
+        let key = (if let Declaration::Type(_) = declaration { Namespace::Types } else { Namespace::Values }, name);
+        if key.0 == Namespace::Types && BUILT_IN.contains(&name) {
             self.report(Code::BuiltInTypeName, span, format!("`{name}` is a built-in type"));
         } else if self.declarations[span.file.index()].contains_key(&key) {
             self.duplicate(span);
@@ -178,7 +186,7 @@ impl<'a> Checker<'a> {
             self.report(Code::InPrelude, span, format!("the prelude declares `{name}` already"));
         } else {
             self.declarations[span.file.index()].insert(key, declaration);
-            if self.loaded.files[span.file.index()].place == Place::Prelude {
+            if self.loaded.files[span.file.index()].location == FileLocation::Prelude {
                 self.prelude.insert(key, declaration);
             }
         }
@@ -196,7 +204,9 @@ impl<'a> Checker<'a> {
                     if self.types.is_opaque(field.ty) {
                         self.report(Code::NotData, written.ty.span, "a field cannot hold a function or a part");
                     }
-                    written.block.into_iter().for_each(|kind| self.block_clause(shape, (index as u32, field), kind));
+                    if let Some(kind) = written.block {
+                        self.block_clause(shape, index as u32, field, kind);
+                    }
                 }
                 self.types.shapes[shape].fields = fields;
             }
@@ -213,7 +223,8 @@ impl<'a> Checker<'a> {
     fn fields(&mut self, written: &'a [tree::Field], is_record: bool) -> Fields {
         let mut fields = Fields::default();
         for field in written {
-            let (name, ty) = (self.text(field.name), self.ty(&field.ty));
+            let name = self.text(field.name);
+            let ty = self.ty(&field.ty);
             let is_duplicate = fields.find(name).is_some();
             if is_duplicate {
                 self.duplicate(field.name);
@@ -225,7 +236,7 @@ impl<'a> Checker<'a> {
         fields
     }
 
-    fn block_clause(&mut self, shape: Id<Shape>, (index, field): (u32, &Field), kind: Name) {
+    fn block_clause(&mut self, shape: Id<Shape>, index: u32, field: &Field, kind: Name) {
         let is_fit = match self.types[field.ty] {
             Type::Map(_, value) => matches!(self.types[value], Type::Struct(_)),
             _ => matches!(self.types[self.types.content(field.ty)], Type::Sum(_) | Type::Broken),
@@ -241,7 +252,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn root(&mut self, name: &str) -> Option<Id<Shape>> {
         let entry = self.loaded.entries[0];
-        if let Some(Declaration::Type(ty)) = self.declared(entry, (Space::Types, name))
+        if let Some(Declaration::Type(ty)) = self.declared(entry, Namespace::Types, name)
             && let Type::Struct(shape) = self.types[ty]
         {
             return Some(shape);
@@ -271,8 +282,9 @@ impl<'a> Checker<'a> {
                         self.uses.link(Some(function), default, written.span);
                     }
                     let Signature { parameters, result, .. } = &self.signatures[&function];
-                    let (types, result) = (Vec::from_iter(parameters.iter().map(|parameter| parameter.ty)), *result);
-                    self.top_function(function, Surroundings::forbidding("a function"), |checker| {
+                    let types = Vec::from_iter(parameters.iter().map(|parameter| parameter.ty));
+                    let result = *result;
+                    self.top_function(function, SelfContext::forbidding("a function"), |checker| {
                         checker.function_body(&declared.lambda, &types, Some(result))
                     });
                 }
@@ -283,10 +295,10 @@ impl<'a> Checker<'a> {
     /// The default of a field of `owner`, or else that of a parameter or a payload.
     fn define_default(&mut self, id: Option<Id<Function>>, written: &'a tree::Field, ty: Ty, owner: Option<Id<Shape>>) {
         let Some((id, value)) = id.zip(written.default.as_ref()) else { return };
-        let around = owner.map_or(Surroundings::forbidding("the default of a parameter"), |it| {
-            Surroundings::of_default(it, written.span)
+        let context = owner.map_or(SelfContext::forbidding("the default of a parameter"), |it| {
+            SelfContext::of_default(it, written.span)
         });
-        self.top_function(id, around, |checker| {
+        self.top_function(id, context, |checker| {
             (if owner.is_some() { checker.contribution(value, ty) } else { checker.check(value, ty) }, ty)
         });
     }

@@ -4,7 +4,7 @@ use staunch_core::Span;
 use staunch_core::editor::Kind;
 use staunch_core::limits::deeper;
 
-use super::late::Surroundings;
+use super::late::SelfContext;
 use super::{Checker, Typed, broken};
 use crate::code::Code;
 use crate::program::{Expr, Loop, Nesting, Op};
@@ -21,11 +21,11 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn check(&mut self, expr: &tree::Expr, expected: Ty) -> Expr {
-        let typed = self.expr(expr, Some(expected));
-        self.fit(typed, expected, expr.span)
+        let (value, found) = self.expr(expr, Some(expected));
+        self.fit(value, found, expected, expr.span)
     }
 
-    pub(super) fn fit(&mut self, (expr, found): Typed, expected: Ty, span: Span) -> Expr {
+    pub(super) fn fit(&mut self, expr: Expr, found: Ty, expected: Ty, span: Span) -> Expr {
         if !self.types.fits(found, expected) {
             self.needs(span, format!("expected {}", self.types.name(expected)), found);
         }
@@ -45,15 +45,15 @@ impl<'a> Checker<'a> {
     }
 
     /// What was compiled one level in, made safe to evaluate at this depth.
-    pub(super) fn guarded(&mut self, (value, ty): Typed) -> Typed {
+    pub(super) fn with_stack_check(&mut self, value: Expr) -> Expr {
         if self.scope.frame().nesting % SHALLOW < SHALLOW - 1 || value.constant().is_some() {
-            return (value, ty);
+            return value;
         }
         let span = value.span;
-        (Op::Deep(value.into()).at(span), ty)
+        Op::Deep(value.into()).at(span)
     }
 
-    /// Goes one level into an expression. What that compiles must then be [`guarded`](Self::guarded).
+    /// Goes one level into an expression. What that compiles must then be [`with_stack_check`](Self::with_stack_check).
     pub(super) fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
         self.scope.frame().nesting += 1;
         let result = deeper(|| inner(self));
@@ -63,12 +63,13 @@ impl<'a> Checker<'a> {
 
     /// `expected` guides it. The caller tests whether the result fits.
     pub(super) fn expr(&mut self, expr: &tree::Expr, expected: Option<Ty>) -> Typed {
-        let typed = self.nested(|checker| checker.form(expr, expected));
-        self.guarded(typed)
+        let (value, ty) = self.nested(|checker| checker.form(expr, expected));
+        (self.with_stack_check(value), ty)
     }
 
     fn form(&mut self, expr: &tree::Expr, mut expected: Option<Ty>) -> Typed {
-        let (span, wanted) = (expr.span, expected.map(|ty| self.types.content(ty)));
+        let span = expr.span;
+        let wanted = expected.map(|ty| self.types.content(ty));
         let constant = |value, ty| (Op::Constant(value).at(span), ty);
         let op = match &expr.kind {
             &ExprKind::Int(int) if wanted == Some(FLOAT) => return constant(Value::Float(int as f64), FLOAT),
@@ -151,7 +152,7 @@ impl<'a> Checker<'a> {
         (self.refined(value, written.as_ref(), ty), ty)
     }
 
-    pub(super) fn field_of(&mut self, (owner, ty): Typed, name: Name, span: Span) -> Typed {
+    pub(super) fn field_of(&mut self, owner: Expr, ty: Ty, name: Name, span: Span) -> Typed {
         let Type::Struct(shape) = self.types[ty] else {
             let need =
                 if self.types.is_option(ty) { "`.` needs a struct, and `?.` an option" } else { "`.` needs a struct" };
@@ -208,8 +209,8 @@ impl<'a> Checker<'a> {
             self.only_for_notes(|checker| _ = checker.body(&body.kind, BROKEN));
             return broken(span);
         };
-        let statements = self
-            .within(Surroundings::of_body(span), |checker| checker.body(&body.kind, checker.types.shapes[shape].ty));
+        let statements =
+            self.within(SelfContext::of_body(span), |checker| checker.body(&body.kind, checker.types.shapes[shape].ty));
         if !self.budget.affords(
             self.scope.reach_of_inputs(),
             span,

@@ -53,7 +53,8 @@ impl<'a> Indexer<'_, 'a> {
 
     /// A definition, with the `##` lines above its `extent`.
     fn definition(&self, name: Name, kind: Kind, detail: String, extent: Span) -> Definition {
-        let (text, comments) = (self.source(name), &self.checker.loaded.files[name.file.index()].tree.comments);
+        let text = self.source(name);
+        let comments = &self.checker.loaded.files[name.file.index()].tree.comments;
         let start = text[..extent.start as usize].trim_end_matches([' ', '|']).len();
         let above = comments_above(text, comments, start);
         let run = above.rsplit(|comment| !comment.starts_with("##")).next().unwrap_or_default();
@@ -151,7 +152,8 @@ impl<'a> Indexer<'_, 'a> {
     }
 
     fn binding(&self, name: Name, kind: Kind, ty: Ty, extent: Span) -> Definition {
-        let (types, text) = (&self.checker.types, self.checker.text(name));
+        let types = &self.checker.types;
+        let text = self.checker.text(name);
         let written = |ty| excerpt(&types.written(ty));
         match types.signature(ty) {
             Some((parameters, result)) => self

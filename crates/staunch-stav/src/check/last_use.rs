@@ -7,7 +7,7 @@ use staunch_core::arena::Arena;
 use staunch_core::limits::deeper;
 
 use crate::builtin::Builtin;
-use crate::program::{Capture, Expr, Function, Growth, Loop, Op, Slot, Variable};
+use crate::program::{Capture, Expr, FoldShape, Function, Loop, Op, Slot, Variable};
 
 /// A read of a local.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,19 +24,20 @@ struct Walk<'a> {
     /// The same, in the order in which they were found, so that a branch can take its own back.
     log: Vec<Read>,
     /// The locals below this were bound outside the innermost loop, whose next round reads them again.
-    floor: Slot,
+    first_loop_slot: Slot,
     /// The places that may read the first parameter.
     reads_of_first: usize,
 }
 
 /// Also says how the function of this `body` grows its first parameter.
-pub fn mark(body: &mut Expr, functions: &Arena<Function>) -> Growth {
-    let mut walk = Walk { functions, later: HashSet::default(), log: Vec::new(), floor: 0, reads_of_first: 0 };
+pub fn mark(body: &mut Expr, functions: &Arena<Function>) -> FoldShape {
+    let mut walk =
+        Walk { functions, later: HashSet::default(), log: Vec::new(), first_loop_slot: 0, reads_of_first: 0 };
     walk.expr(body);
     match &body.op {
-        Op::Builtin(Builtin::Union, _, arguments) if matches!(arguments[0].op, Op::Take(0)) => Growth::Unites,
-        _ if prepending_branches(body) == Some(walk.reads_of_first) => Growth::Prepends,
-        _ => Growth::Unknown,
+        Op::Builtin(Builtin::Union, _, arguments) if matches!(arguments[0].op, Op::Take(0)) => FoldShape::Unites,
+        _ if prepending_branches(body) == Some(walk.reads_of_first) => FoldShape::Prepends,
+        _ => FoldShape::Unknown,
     }
 }
 
@@ -66,12 +67,14 @@ impl Walk<'_> {
 
     fn remember(&mut self, read: Read) -> bool {
         let is_last = self.later.insert(read);
-        self.log.extend(is_last.then_some(read));
+        if is_last {
+            self.log.push(read);
+        }
         is_last
     }
 
     fn may_move(&self, slot: Slot, overlap: Read) -> bool {
-        slot >= self.floor && !self.later.contains(&overlap) && !self.later.contains(&Read::Everything)
+        slot >= self.first_loop_slot && !self.later.contains(&overlap) && !self.later.contains(&Read::Everything)
     }
 
     fn all(&mut self, exprs: &mut [Expr]) {
@@ -92,9 +95,9 @@ impl Walk<'_> {
     }
 
     fn repeated<const N: usize>(&mut self, head: &mut Loop, body: [&mut Expr; N]) {
-        let floor = std::mem::replace(&mut self.floor, head.slot);
+        let first_loop_slot = std::mem::replace(&mut self.first_loop_slot, head.slot);
         body.into_iter().rev().chain(&mut head.filter).for_each(|expr| self.expr(expr));
-        self.floor = floor;
+        self.first_loop_slot = first_loop_slot;
         self.expr(&mut head.source);
     }
 

@@ -10,16 +10,16 @@ use staunch_core::arena::Id;
 use super::names::read;
 use super::{Checker, Typed, Wanted, broken};
 use crate::code::{Code, self_cycle};
-use crate::graph::Graph;
 use crate::program::{Capture, Op, Variable};
 use crate::syntax::tree::Name;
 use crate::types::{Shape, Ty};
+use staunch_core::graph::Graph;
 
 const ANOTHER_BODY: &str = "another body";
 
 /// What stands around the expression that is being checked.
 #[derive(Default)]
-pub struct Surroundings {
+pub struct SelfContext {
     /// What it is in, if that cannot read `self`.
     pub ban: Option<&'static str>,
     /// The struct blocks, from the outside in.
@@ -49,17 +49,17 @@ pub enum Reader {
 
 /// Where a late binding was made.
 #[derive(Clone, Copy)]
-pub struct Lateness {
+pub struct LateBindingScope {
     body: Option<Span>,
     depth: u32,
 }
 
-impl Lateness {
+impl LateBindingScope {
     /// That of a top-level binding of an entry.
     pub const GLOBAL: Self = Self { body: None, depth: 0 };
 }
 
-impl Surroundings {
+impl SelfContext {
     pub fn forbidding(ban: &'static str) -> Self {
         Self { ban: Some(ban), ..Self::default() }
     }
@@ -86,50 +86,50 @@ impl Surroundings {
         }
     }
 
-    pub fn lateness(&self) -> Lateness {
-        Lateness { body: self.body, depth: self.depth }
+    pub fn lateness(&self) -> LateBindingScope {
+        LateBindingScope { body: self.body, depth: self.depth }
     }
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn within<T>(&mut self, around: Surroundings, inner: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.around, around);
+    pub(super) fn within<T>(&mut self, context: SelfContext, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
         let result = inner(self);
-        self.around = outer;
+        self.context = outer;
         result
     }
 
     pub(super) fn banning<T>(&mut self, ban: Option<&'static str>, inner: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.around.ban, ban);
+        let outer = std::mem::replace(&mut self.context.ban, ban);
         let result = inner(self);
-        self.around.ban = outer;
+        self.context.ban = outer;
         result
     }
 
     /// Checks the statements of a struct block, and then that its attributes do not read each other in a cycle.
     pub(super) fn in_struct<T>(&mut self, shape: Id<Shape>, inner: impl FnOnce(&mut Self) -> T) -> T {
-        self.around.blocks.push(Block { shape, depth: self.around.depth, reads: Vec::new() });
+        self.context.blocks.push(Block { shape, depth: self.context.depth, reads: Vec::new() });
         let result = inner(self);
-        if let Some(block) = self.around.blocks.pop().filter(|block| !block.reads.is_empty()) {
+        if let Some(block) = self.context.blocks.pop().filter(|block| !block.reads.is_empty()) {
             self.refuse_self_cycles(&block);
         }
         result
     }
 
     /// Compiles the right side of an attribute or a binding, `below` levels down. If it is late, it gives a closure.
-    pub(super) fn perhaps_late(
+    pub(super) fn compile_maybe_late(
         &mut self,
         span: Span,
         below: u32,
         value: impl FnOnce(&mut Self) -> Typed,
     ) -> (Typed, bool) {
         // Nearly all are plainly not late, and need no frame.
-        if !self.around.has_late_bindings && !self.text(span).contains("self") {
+        if !self.context.has_late_bindings && !self.text(span).contains("self") {
             return (self.banning(Some(ANOTHER_BODY), value), false);
         }
-        self.around.depth += below;
+        self.context.depth += below;
         let (function, ty) = self.banning(None, |checker| checker.function("", value));
-        self.around.depth -= below;
+        self.context.depth -= below;
         let is_late = function.captures.iter().any(|capture| !matches!(capture, Capture::Variable(_)));
         let closure = Op::Closure(self.code.functions.push(function));
         ((if is_late { closure } else { Op::Apply(0, Box::new([closure.at(span)])) }.at(span), ty), is_late)
@@ -137,8 +137,8 @@ impl<'a> Checker<'a> {
 
     /// Notes what the late closure of a statement reads in its own block. It stands `below` levels under that.
     pub(super) fn note_reads(&mut self, reader: Reader, closure: Id<crate::program::Function>, below: u32, span: Span) {
-        let depth = self.around.depth;
-        let Some(block) = self.around.blocks.last_mut().filter(|block| block.depth == depth) else { return };
+        let depth = self.context.depth;
+        let Some(block) = self.context.blocks.last_mut().filter(|block| block.depth == depth) else { return };
         block.reads.extend(self.code.functions[closure].captures.iter().filter_map(|capture| match *capture {
             Capture::Field { up, field, .. } if up == below => Some((reader, Reader::Field(field), span)),
             Capture::Late { up, binding } if up == below => Some((reader, Reader::Binding(binding), span)),
@@ -148,7 +148,8 @@ impl<'a> Checker<'a> {
 
     fn refuse_self_cycles(&mut self, block: &Block) {
         // The attributes get the lowest numbers, as they are written, so a cycle starts at its first one.
-        let (mut numbers, mut graph) = (HashMap::default(), Graph::default());
+        let mut numbers = HashMap::default();
+        let mut graph = Graph::default();
         let mut readers = Vec::new();
         let mut number = |reader| {
             *numbers.entry(reader).or_insert_with(|| {
@@ -170,32 +171,34 @@ impl<'a> Checker<'a> {
 
     /// `self.name`
     pub(super) fn self_field(&mut self, keyword: Span, span: Name) -> Typed {
-        if let Some(ban) = self.around.ban {
+        if let Some(ban) = self.context.ban {
             return self.misplaced_self(keyword, "`self`", ban);
         }
         self.offer(span, Wanted::SelfField);
-        let (name, shapes) = (self.text(span), &self.types.shapes);
-        let mut blocks = self.around.blocks.iter().rev();
+        let name = self.text(span);
+        let shapes = &self.types.shapes;
+        let mut blocks = self.context.blocks.iter().rev();
         let found = blocks.find_map(|block| Some((block, shapes[block.shape].fields.find(name)?)));
         let Some((&Block { shape, depth, .. }, field)) = found else {
-            let fields = self.around.blocks.iter().map(|block| &shapes[block.shape].fields);
-            let candidates = (fields.clone().map(|it| it.len()).sum(), fields.flat_map(|it| it.names()));
+            let fields = self.context.blocks.iter().map(|block| &shapes[block.shape].fields);
+            let count = fields.clone().map(|it| it.len()).sum();
+            let candidates = fields.flat_map(|it| it.names());
             let message = format!("no enclosing block has a field `{name}`");
-            self.diagnostics.push(self.unknown(Code::NoSelfField, (name, span), message, candidates));
+            self.diagnostics.push(self.unknown(Code::NoSelfField, name, span, message, count, candidates));
             return broken(span);
         };
-        let variable = self.scope.frame().capture(Capture::Field { up: self.around.depth - depth, shape, field });
+        let variable = self.scope.frame().capture(Capture::Field { up: self.context.depth - depth, shape, field });
         self.note_use(span, |checker| Some(checker.field_subject(shape, field)));
         (read(variable).at(keyword.to(span)), self.types.shapes[shape].fields[field as usize].ty)
     }
 
-    pub(super) fn late_binding(&mut self, span: Name, binding: Variable, lateness: Lateness, ty: Ty) -> Typed {
-        let ban = self.around.ban.or((lateness.body != self.around.body).then_some(ANOTHER_BODY));
+    pub(super) fn late_binding(&mut self, span: Name, binding: Variable, lateness: LateBindingScope, ty: Ty) -> Typed {
+        let ban = self.context.ban.or((lateness.body != self.context.body).then_some(ANOTHER_BODY));
         if let Some(ban) = ban {
             return self.misplaced_self(span, &format!("`{}`, which reads `self`,", self.text(span)), ban);
         }
         (
-            read(self.scope.frame().capture(Capture::Late { up: self.around.depth - lateness.depth, binding }))
+            read(self.scope.frame().capture(Capture::Late { up: self.context.depth - lateness.depth, binding }))
                 .at(span),
             ty,
         )

@@ -79,7 +79,8 @@ impl<'a> Checker<'a> {
 
     /// A list literal or comprehension, which may be a set.
     pub(super) fn list(&mut self, expr: &tree::Expr, wanted: Option<Ty>) -> Typed {
-        let (span, form) = (expr.span, wanted.map(|ty| self.types[ty]));
+        let span = expr.span;
+        let form = wanted.map(|ty| self.types[ty]);
         let mut element = match form {
             Some(Type::List(element) | Type::Set(element)) => Some(element),
             _ => wanted.filter(|&ty| matches!(ty, DATA | BROKEN)),
@@ -111,12 +112,12 @@ impl<'a> Checker<'a> {
         match &expr.kind {
             ExprKind::Parenthesised(inner) => {
                 let inner = self.nested(|checker| checker.contribution(inner, expected));
-                self.guarded((inner, expected)).0.placed(expr.span)
+                self.with_stack_check(inner).placed(expr.span)
             }
             ExprKind::Braces(braces) if matches!(self.types[wanted], Type::Struct(_) | Type::Map(..)) => {
-                let typed = self.nested(|checker| checker.braces(braces, expr.span, Some(wanted), true));
-                let typed = self.guarded(typed);
-                self.fit(typed, expected, expr.span)
+                let (value, ty) = self.nested(|checker| checker.braces(braces, expr.span, Some(wanted), true));
+                let value = self.with_stack_check(value);
+                self.fit(value, ty, expected, expr.span)
             }
             _ => self.check(expr, expected),
         }
@@ -147,7 +148,9 @@ impl<'a> Checker<'a> {
     }
 
     fn record(&mut self, shape: Id<Shape>, entries: &[(Key, tree::Expr)], span: Span, is_draft: bool) -> Typed {
-        let (mut given, mut values, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
+        let mut given = Vec::new();
+        let mut values = Vec::new();
+        let mut seen = HashSet::default();
         for (key, value) in entries {
             self.note_setting(key.span, key.span.to(value.span));
             let field = match self.key_text(key) {
@@ -164,7 +167,9 @@ impl<'a> Checker<'a> {
                 self.report(Code::Duplicate, key.span, format!("the field {} is given twice", self.text(key.span)));
             }
             given.push((field, key.span.to(value.span)));
-            values.extend(is_draft.then(|| Op::Constant(Value::Int(field.into())).at(key.span)));
+            if is_draft {
+                values.push(Op::Constant(Value::Int(field.into())).at(key.span));
+            }
             values.push(compiled);
         }
         let Shape { name, fields, ty, .. } = &self.types.shapes[shape];
@@ -173,8 +178,9 @@ impl<'a> Checker<'a> {
             let missing = Vec::from_iter(missing.take(10).map(|&field| &*fields[field as usize].name)).join("`, `");
             self.diagnostics.push(Code::Missing.at(span, format!("this `{name}` needs a value for `{missing}`")));
         }
-        let (ty, site) = (*ty, self.code.sites.push(Site { shape: Some(shape), given: Some(given.into()) }));
-        if !is_draft || self.around.is_default {
+        let ty = *ty;
+        let site = self.code.sites.push(Site { shape: Some(shape), given: Some(given.into()) });
+        if !is_draft || self.context.is_default {
             self.uses.construct(site, span);
         }
         (if is_draft { draft(site, values) } else { Op::Record(site, values.into()) }.at(span), ty)
@@ -203,12 +209,14 @@ impl<'a> Checker<'a> {
 
     fn map(&mut self, entries: &[(Key, tree::Expr)], span: Span, wanted: Option<Ty>, is_draft: bool) -> Typed {
         let (keys, mut item) = self.entry_types(wanted);
-        let (keys, mut seen, mut values) = (keys.unwrap_or(STR), HashSet::default(), Vec::new());
+        let keys = keys.unwrap_or(STR);
+        let mut seen = HashSet::default();
+        let mut values = Vec::new();
         for (key, value) in entries {
             if let Some(text) = self.key_text(key).filter(|&text| entries.len() > 1 && !seen.insert(text)) {
                 self.report(Code::Duplicate, key.span, format!("the key {text:?} is given twice"));
             }
-            self.note_key(key, (keys, item.unwrap_or(BROKEN)), is_draft);
+            self.note_key(key, keys, item.unwrap_or(BROKEN), is_draft);
             values.push(self.key(key, keys, Code::Unknown));
             values.push(match item {
                 Some(ty) if is_draft => self.contribution(value, ty),
@@ -242,7 +250,7 @@ impl<'a> Checker<'a> {
             let head = checker.loop_head(head, span);
             let (key, found) = checker.expr(&entry.0, keys);
             let found = checker.key_type(found, entry.0.span);
-            let key = checker.fit((key, found), keys.unwrap_or(found), entry.0.span);
+            let key = checker.fit(key, found, keys.unwrap_or(found), entry.0.span);
             let op = Op::MapOf(head, (key, checker.branch(&entry.1, &mut item)).into());
             (op.at(span), checker.types.intern(Type::Map(keys.unwrap_or(found), item.unwrap_or(BROKEN))))
         })

@@ -34,14 +34,14 @@ use staunch_core::{Diagnostic, Diagnostics, FileId, Reports, Span, suggest};
 use self::budget::Budget;
 use self::cycles::Uses;
 use self::declare::{Declarations, Signature};
-use self::late::Surroundings;
+use self::late::SelfContext;
 use self::notes::{Notes, Subject};
 use self::offers::Wanted;
 use self::scope::Scope;
 use crate::code::Code;
 use crate::failure::Failure;
 use crate::host::Compiler;
-use crate::load::{Loaded, Place, Statements};
+use crate::load::{FileLocation, Loaded, Statements};
 use crate::pattern::{Patterns, Regex};
 use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program};
 use crate::types::{BROKEN, Shape, Ty, Types};
@@ -63,7 +63,7 @@ struct Checker<'a> {
     /// The globals have their types in the order of their numbers. This many have one so far.
     typed_globals: usize,
     scope: Scope<'a>,
-    around: Surroundings,
+    context: SelfContext,
     uses: Uses,
     /// Each `Ref` that is written.
     references: Vec<(Id<Shape>, Span)>,
@@ -105,7 +105,7 @@ pub fn program(
         signatures: HashMap::default(),
         typed_globals: 0,
         scope: Scope::default(),
-        around: Surroundings::default(),
+        context: SelfContext::default(),
         uses: Uses::default(),
         references: Vec::new(),
         part_files: HashMap::default(),
@@ -136,7 +136,8 @@ pub fn program(
     let mut seen = HashSet::default();
     diagnostics.retain(|diagnostic| seen.insert((diagnostic.span(), diagnostic.message.clone())));
     diagnostics.sort_by_key(|diagnostic| diagnostic.code);
-    let (sources, diagnostics) = (loaded.sources, Diagnostics::from(diagnostics));
+    let sources = loaded.sources;
+    let diagnostics = Diagnostics::from(diagnostics);
     match root {
         Some(root) if !diagnostics.has_errors() => Ok(Program { sources, warnings: diagnostics, types, code, root }),
         _ => Err(Failure { sources, diagnostics, steps: 0 }),
@@ -151,7 +152,7 @@ impl<'a> Checker<'a> {
     /// A reference or a symbol that the host gives counts as written where the input's own value is.
     fn mention_inputs(&mut self) {
         let labels = Vec::from_iter(self.types.labels());
-        let is_input = |span: &Span| matches!(self.loaded.files[span.file.index()].place, Place::Host(_));
+        let is_input = |span: &Span| matches!(self.loaded.files[span.file.index()].location, FileLocation::Host(_));
         let values = self.code.globals.values().map(|global| self.code.functions[global.function].body.span);
         for (span, &ty) in values.filter(is_input).flat_map(|span| labels.iter().map(move |ty| (span, ty))) {
             self.code.input_mentions.insert((ty, span), self.code.mentions.push(Mention { ty, span }));
@@ -180,9 +181,11 @@ impl<'a> Checker<'a> {
     fn unknown<'n>(
         &self,
         code: Code,
-        (name, span): (&str, Span),
+        name: &str,
+        span: Span,
         message: String,
-        (count, candidates): (usize, impl Iterator<Item = &'n str>),
+        count: usize,
+        candidates: impl Iterator<Item = &'n str>,
     ) -> Diagnostic {
         let affordable = suggest::is_affordable(self.diagnostics.count(), name, count);
         let mut candidates = if affordable { Vec::from_iter(candidates) } else { Vec::new() };
@@ -198,7 +201,7 @@ impl<'a> Checker<'a> {
         let found = fields.find(name);
         if found.is_none() {
             let message = format!("`{owner}` has no field `{name}`");
-            self.diagnostics.push(self.unknown(Code::Unknown, (name, span), message, (fields.len(), fields.names())));
+            self.diagnostics.push(self.unknown(Code::Unknown, name, span, message, fields.len(), fields.names()));
         }
         self.note_use(span, |checker| Some(checker.field_subject(shape, found?)));
         self.offer(span, Wanted::Field(shape));

@@ -3,12 +3,12 @@
 use staunch_core::arena::Id;
 use staunch_core::{FileId, Span};
 
-use super::declare::{Declaration, Space};
-use super::late::Lateness;
+use super::declare::{Declaration, Namespace};
+use super::late::LateBindingScope;
 use super::{Checker, Subject, Typed, Wanted, broken};
 use crate::builtin::Builtin;
 use crate::code::Code;
-use crate::habits;
+use crate::foreign_syntax_hints;
 use crate::program::{Op, Variable};
 use crate::syntax::tree::{self, ExprKind, Name, Qualified};
 use crate::types::{BROKEN, Shape, Sum, Ty, Type};
@@ -32,35 +32,38 @@ pub fn read(variable: Variable) -> Op {
 
 impl<'a> Checker<'a> {
     /// What `name` is at the top level of `file`, of the entries before it, or of the prelude.
-    pub(super) fn declared(&self, file: FileId, name: (Space, &str)) -> Option<Declaration> {
-        let own = self.declarations[file.index()].get(&name).copied();
+    pub(super) fn declared(&self, file: FileId, space: Namespace, name: &str) -> Option<Declaration> {
+        let own = self.declarations[file.index()].get(&(space, name)).copied();
         let earlier = || {
             let entries = self.loaded.entries.get(..file.index()).filter(|_| self.loaded.entries.len() > file.index());
-            entries?.iter().rev().find_map(|&entry| self.member(entry, name))
+            entries?.iter().rev().find_map(|&entry| self.member(entry, space, name))
         };
-        own.or_else(earlier).or_else(|| self.prelude.get(&name).copied())
+        own.or_else(earlier).or_else(|| self.prelude.get(&(space, name)).copied())
     }
 
-    fn member(&self, file: FileId, name: (Space, &str)) -> Option<Declaration> {
-        self.declarations[file.index()].get(&name).copied().filter(|it| !matches!(it, Declaration::Module(_)))
+    fn member(&self, file: FileId, space: Namespace, name: &str) -> Option<Declaration> {
+        self.declarations[file.index()].get(&(space, name)).copied().filter(|it| !matches!(it, Declaration::Module(_)))
     }
 
     pub(super) fn is_bound(&self, name: Name) -> bool {
         self.scope.find(self.text(name)).is_some()
-            || self.declared(name.file, (Space::Values, self.text(name))).is_some()
+            || self.declared(name.file, Namespace::Values, self.text(name)).is_some()
     }
 
     /// A type stands in if `space` has no such name.
-    fn reported_member(&mut self, file: FileId, space: Space, span: Name) -> Option<Declaration> {
-        let (name, members) = (self.text(span), &self.declarations[file.index()]);
-        let found = self.member(file, (space, name)).or_else(|| self.member(file, (Space::Types, name)));
+    fn reported_member(&mut self, file: FileId, space: Namespace, span: Name) -> Option<Declaration> {
+        let name = self.text(span);
+        let members = &self.declarations[file.index()];
+        let found = self.member(file, space, name).or_else(|| self.member(file, Namespace::Types, name));
         if found.is_none() {
             let message = format!("`{}` has no member `{name}`", self.loaded.sources[file].name());
             self.diagnostics.push(self.unknown(
                 Code::Unknown,
-                (name, span),
+                name,
+                span,
                 message,
-                (members.len(), members.keys().map(|key| key.1)),
+                members.len(),
+                members.keys().map(|key| key.1),
             ));
         }
         self.note_use(span, |_| found.map(Subject::Declared));
@@ -69,32 +72,38 @@ impl<'a> Checker<'a> {
     }
 
     /// A type or a predicate, which no local can hide. None once it is reported.
-    pub(super) fn qualified(&mut self, qualified: Qualified, space: Space, built_in: &[&str]) -> Option<Declaration> {
+    pub(super) fn qualified(
+        &mut self,
+        qualified: Qualified,
+        space: Namespace,
+        built_in: &[&str],
+    ) -> Option<Declaration> {
         let first = qualified.module.unwrap_or(qualified.name);
-        let name = (qualified.module.map_or(space, |_| Space::Values), self.text(first));
-        let found = self.declared(first.file, name);
-        self.note_use(first, |_| Some(Subject::declared(found?, first.file, name.1)));
-        self.offer(first, if space == Space::Types { Wanted::Type } else { Wanted::Predicate });
+        let first_space = if qualified.module.is_some() { Namespace::Values } else { space };
+        let name = self.text(first);
+        let found = self.declared(first.file, first_space, name);
+        self.note_use(first, |_| Some(Subject::declared(found?, first.file, name)));
+        self.offer(first, if space == Namespace::Types { Wanted::Type } else { Wanted::Predicate });
         match (found, qualified.module) {
             (Some(Declaration::Module(file)), Some(_)) => return self.reported_member(file, space, qualified.name),
             (Some(found), None) => return Some(found),
             (_, Some(_)) => self.unknown_name(first, "module", &[], None),
             (_, None) => {
-                self.unknown_name(first, if space == Space::Types { "type" } else { "predicate" }, built_in, None)
+                self.unknown_name(first, if space == Namespace::Types { "type" } else { "predicate" }, built_in, None)
             }
         }
         None
     }
 
     fn unknown_name(&mut self, span: Name, kind: &str, built_in: &[&str], sum: Option<Id<Sum>>) {
-        let (name, declared) = (self.text(span), &self.declarations[span.file.index()]);
+        let name = self.text(span);
+        let declared = &self.declarations[span.file.index()];
         let variants = sum.map_or(&[][..], |sum| &self.types.sums[sum].variants);
         let count = declared.len() + self.prelude.len() + self.scope.locals.len() + variants.len();
         let candidates = (declared.keys().chain(self.prelude.keys()).map(|key| key.1).chain(built_in.iter().copied()))
             .chain(self.scope.locals.iter().map(|local| local.name))
             .chain(variants.iter().map(|&variant| &*self.types.shapes[variant].name));
-        let mut error =
-            self.unknown(Code::Unknown, (name, span), format!("unknown {kind} `{name}`"), (count, candidates));
+        let mut error = self.unknown(Code::Unknown, name, span, format!("unknown {kind} `{name}`"), count, candidates);
         if Builtin::named(name).is_some() && kind == "name" {
             error.help = Some(format!("a builtin can only be called; wrap it, as in `fn(x: T) = {name}(x)`"));
         } else if name
@@ -103,7 +112,9 @@ impl<'a> Checker<'a> {
         {
             error.help = Some("a `-` needs a space before it to subtract".into());
         } else if error.help.is_none() && sum.is_none() {
-            error.help = habits::for_name(kind, name).map(String::from).or_else(|| habits::for_any_name(kind, name));
+            error.help = foreign_syntax_hints::for_name(kind, name)
+                .map(String::from)
+                .or_else(|| foreign_syntax_hints::for_any_name(kind, name));
         }
         self.diagnostics.push(error);
     }
@@ -113,8 +124,9 @@ impl<'a> Checker<'a> {
         let Sum { name: owner, by_name, .. } = &self.types.sums[sum];
         let found = by_name.get(name).copied();
         if found.is_none() {
-            let (message, candidates) = (format!("`{owner}` has no variant `{name}`"), by_name.keys().map(|it| &**it));
-            self.diagnostics.push(self.unknown(code, (name, span), message, (by_name.len(), candidates)));
+            let message = format!("`{owner}` has no variant `{name}`");
+            let candidates = by_name.keys().map(|it| &**it);
+            self.diagnostics.push(self.unknown(code, name, span, message, by_name.len(), candidates));
         }
         self.note_use(span, |_| found.map(Subject::Variant));
         self.offer(span, Wanted::Variant(sum));
@@ -131,7 +143,7 @@ impl<'a> Checker<'a> {
             ExprKind::Member(owner, name) => {
                 let found = match self.nested(|checker| checker.meaning(owner, None, false)) {
                     Meaning::Declared(Declaration::Module(file)) => {
-                        self.reported_member(file, Space::Values, *name).map(Meaning::Declared)
+                        self.reported_member(file, Namespace::Values, *name).map(Meaning::Declared)
                     }
                     Meaning::Declared(Declaration::Type(ty)) => match self.types[ty] {
                         Type::Sum(sum) => {
@@ -140,9 +152,9 @@ impl<'a> Checker<'a> {
                         _ => Some(Meaning::Value(self.needs(*name, "only a sum type has members", ty))),
                     },
                     meaning => {
-                        let owner = self.value(meaning, owner.span);
-                        let owner = self.guarded(owner);
-                        Some(Meaning::Value(self.field_of(owner, *name, expr.span)))
+                        let (owner, ty) = self.value(meaning, owner.span);
+                        let owner = self.with_stack_check(owner);
+                        Some(Meaning::Value(self.field_of(owner, ty, *name, expr.span)))
                     }
                 };
                 found.unwrap_or_else(|| Meaning::Value(broken(expr.span)))
@@ -152,15 +164,17 @@ impl<'a> Checker<'a> {
     }
 
     fn name_meaning(&mut self, span: Name, expected: Option<Ty>, is_called: bool) -> Meaning {
-        let (name, wanted) = (self.text(span), expected.map(|ty| self.types.content(ty)));
+        let name = self.text(span);
+        let wanted = expected.map(|ty| self.types.content(ty));
         let sum = wanted.and_then(|ty| if let Type::Sum(sum) = self.types[ty] { Some(sum) } else { None });
         let variant = sum.and_then(|sum| self.types.sums[sum].by_name.get(name).copied());
         let label = wanted.filter(|&ty| !is_called && matches!(self.types[ty], Type::Ref(_) | Type::Symbol(_)));
         let is_skipped =
             |checker: &Self, ty| label.is_some_and(|label| ![label, BROKEN].contains(&checker.types.content(ty)));
 
-        let declared =
-            || [Space::Values, Space::Types].into_iter().find_map(|space| self.declared(span.file, (space, name)));
+        let declared = || {
+            [Namespace::Values, Namespace::Types].into_iter().find_map(|space| self.declared(span.file, space, name))
+        };
         let local = self.scope.find(name);
         let bound = match (local, local.map_or_else(declared, |_| None)) {
             (Some(local), _) => {
@@ -211,7 +225,8 @@ impl<'a> Checker<'a> {
     fn local(&mut self, index: usize, span: Name) -> Typed {
         let local = &mut self.scope.locals[index];
         local.is_used = true;
-        let (ty, lateness) = (local.ty, local.lateness);
+        let ty = local.ty;
+        let lateness = local.lateness;
         match lateness {
             Some(lateness) => self.late_binding(span, self.scope.home(index), lateness, ty),
             None if self.budget.affords(self.scope.distance(index), span, "nest fewer lambdas") => {
@@ -245,7 +260,7 @@ impl<'a> Checker<'a> {
             Meaning::Declared(Declaration::Global(id)) => {
                 let crate::program::Global { function, ty, is_late, .. } = self.code.globals[id];
                 if is_late {
-                    return self.late_binding(span, Variable::Global(id), Lateness::GLOBAL, ty);
+                    return self.late_binding(span, Variable::Global(id), LateBindingScope::GLOBAL, ty);
                 }
                 self.uses.mention(function, span);
                 return (Op::Global(id).at(span), ty);

@@ -146,7 +146,7 @@ impl<'a> Checker<'a> {
 
     /// A key of a map with these types. If the values are structs, it is a label, which it may declare.
     #[inline]
-    pub(super) fn note_key(&mut self, key: &Key, (keys, values): (Ty, Ty), declares: bool) {
+    pub(super) fn note_key(&mut self, key: &Key, keys: Ty, values: Ty, declares: bool) {
         if self.notes.is_none() {
             return;
         }

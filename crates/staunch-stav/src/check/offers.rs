@@ -4,7 +4,7 @@ use staunch_core::arena::Id;
 use staunch_core::{FileId, Span};
 
 use super::calls::Callee;
-use super::declare::{Declaration, Space};
+use super::declare::{Declaration, Namespace};
 use super::written_types::BUILT_IN;
 use super::{Checker, Subject};
 use crate::builtin::Builtin;
@@ -22,7 +22,7 @@ pub enum Wanted {
     SelfField,
     Variant(Id<Sum>),
     Label(Id<Shape>),
-    Member(FileId, Space),
+    Member(FileId, Namespace),
     /// The name of an argument, and what must follow it.
     Parameter(Callee, &'static str),
     Type,
@@ -71,13 +71,13 @@ impl<'a> Checker<'a> {
                 blocks.chain(fields(shape)).collect()
             }
             Wanted::Field(shape) => fields(shape).collect(),
-            Wanted::SelfField => self.around.blocks.iter().rev().flat_map(|block| fields(block.shape)).collect(),
+            Wanted::SelfField => self.context.blocks.iter().rev().flat_map(|block| fields(block.shape)).collect(),
             Wanted::Variant(sum) => self.types.sums[sum].variants.iter().copied().map(Subject::Variant).collect(),
             Wanted::Label(_) => Vec::new(),
-            Wanted::Member(module, Space::Types) => {
+            Wanted::Member(module, Namespace::Types) => {
                 self.top_level([module], file, |found| matches!(found, Declaration::Type(_)))
             }
-            Wanted::Member(module, Space::Values) => {
+            Wanted::Member(module, Namespace::Values) => {
                 self.top_level([module], file, |found| !matches!(found, Declaration::Module(_)))
             }
             Wanted::Parameter(callee, _) => self.parameters(callee).iter().map(|it| Subject::At(it.span)).collect(),
@@ -124,7 +124,7 @@ impl<'a> Checker<'a> {
             self.declarations[file.index()].iter().filter(move |(_, found)| fits(**found) && is_seen(**found))
         });
         let mut declared =
-            Vec::from_iter(declared.map(|(&(space, name), &found)| (name, space == Space::Types, found)));
+            Vec::from_iter(declared.map(|(&(space, name), &found)| (name, space == Namespace::Types, found)));
         declared.sort_by_key(|&(name, is_type, _)| (name, is_type));
         declared.into_iter().map(|(name, _, found)| Subject::declared(found, from, name)).collect()
     }

@@ -4,7 +4,7 @@ use staunch_core::Span;
 
 use super::{Checker, Typed, broken};
 use crate::code::Code;
-use crate::program::{Op, Orders};
+use crate::program::{Op, OrderingSet};
 use crate::syntax::tree::{self, ExprKind, Operator};
 use crate::types::{BOOL, BROKEN, FLOAT, INT, STR, Ty, Type};
 use crate::value::Value;
@@ -37,12 +37,12 @@ impl<'a> Checker<'a> {
             Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide | Operator::Remainder => {
                 return self.arithmetic(binary, span);
             }
-            Operator::Less => Orders(0b001),
-            Operator::LessOrEqual => Orders(0b011),
-            Operator::Greater => Orders(0b100),
-            Operator::GreaterOrEqual => Orders(0b110),
-            Operator::NotEqual => Orders(0b101),
-            Operator::Equal | Operator::Coalesce | Operator::Concatenate => Orders(0b010),
+            Operator::Less => OrderingSet(0b001),
+            Operator::LessOrEqual => OrderingSet(0b011),
+            Operator::Greater => OrderingSet(0b100),
+            Operator::GreaterOrEqual => OrderingSet(0b110),
+            Operator::NotEqual => OrderingSet(0b101),
+            Operator::Equal | Operator::Coalesce | Operator::Concatenate => OrderingSet(0b010),
         };
         let (left, ty) = self.infer(left);
         let (is_fit, need) = match operator.kind {
@@ -69,8 +69,10 @@ impl<'a> Checker<'a> {
     }
 
     fn arithmetic(&mut self, tree::Binary { left, operator, right }: &tree::Binary, span: Span) -> Typed {
-        let ((left, first), (right, second)) = (self.infer(left), self.infer(right));
-        let (symbol, takes_floats) = (self.text(operator.span), operator.kind != Operator::Remainder);
+        let (left, first) = self.infer(left);
+        let (right, second) = self.infer(right);
+        let symbol = self.text(operator.span);
+        let takes_floats = operator.kind != Operator::Remainder;
         let (code, help) = match (first, second) {
             (INT, INT) => return (Op::Int(operator.kind, operator.span.start, (left, right).into()).at(span), INT),
             (FLOAT, FLOAT) if takes_floats => {

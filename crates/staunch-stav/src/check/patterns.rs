@@ -22,7 +22,7 @@ struct Bindings<'a> {
     /// Those of the alternative that is being checked.
     bound: Vec<(&'a str, Ty)>,
     /// Bindings that stand where a variant of this type could.
-    suspects: Vec<(Name, Id<Sum>)>,
+    possible_typos: Vec<(Name, Id<Sum>)>,
 }
 
 impl<'a> Checker<'a> {
@@ -40,17 +40,18 @@ impl<'a> Checker<'a> {
     }
 
     fn arm(&mut self, arm: &tree::Arm, ty: Ty, result: &mut Option<Ty>, is_sound: &mut bool) -> Arm {
-        let (mut bindings, reported) = (Bindings::default(), self.diagnostics.count());
+        let mut bindings = Bindings::default();
+        let reported = self.diagnostics.count();
         let pattern = self.pattern(&arm.pattern, ty, &mut bindings);
         *is_sound &= self.diagnostics.count() == reported;
         self.scoped(|checker| {
             for &(name, ty) in &bindings.bound {
                 let (slot, span) = bindings.slots[name];
-                checker.scope.bind_to((name, span), ty, slot, None);
+                checker.scope.bind_to(name, span, ty, slot, None);
             }
             let guard = arm.guard.as_ref().map(|guard| checker.check(guard, BOOL));
             let value = checker.branch(&arm.value, result);
-            for (name, sum) in bindings.suspects {
+            for (name, sum) in bindings.possible_typos {
                 let text = checker.text(name);
                 if checker.scope.find(text).is_some_and(|local| !checker.scope.locals[local].is_used)
                     && let Some(variant) = checker.misspelled_variant(name, sum)
@@ -69,7 +70,8 @@ impl<'a> Checker<'a> {
 
     /// The first variant that is at most two edits from `name`.
     fn misspelled_variant(&mut self, name: Name, sum: Id<Sum>) -> Option<Id<Shape>> {
-        let (text, variants) = (self.text(name), &self.types.sums[sum].variants);
+        let text = self.text(name);
+        let variants = &self.types.sums[sum].variants;
         let units = variants.len() * (1 + text.len().pow(2) / 64);
         let is_near = |&variant: &Id<Shape>| is_within_edits(2, text, &self.types.shapes[variant].name);
         self.budget
@@ -103,7 +105,8 @@ impl<'a> Checker<'a> {
     }
 
     fn alternatives(&mut self, alternatives: &[tree::Pattern], ty: Ty, bindings: &mut Bindings<'a>) -> Pattern {
-        let (before, mut first) = (bindings.bound.len(), None);
+        let before = bindings.bound.len();
+        let mut first = None;
         let compiled = alternatives.iter().map(|alternative| {
             let pattern = self.pattern(alternative, ty, bindings);
             let mut bound = bindings.bound.split_off(before);
@@ -141,20 +144,19 @@ impl<'a> Checker<'a> {
         ty: Ty,
         bindings: &mut Bindings<'a>,
     ) -> Pattern {
-        let (last, sum) = (
-            path[path.len() - 1],
-            if let Type::Sum(sum) = self.types[ty] { Some(&self.types.sums[sum]) } else { None },
-        );
+        let last = path[path.len() - 1];
+        let sum = if let Type::Sum(sum) = self.types[ty] { Some(&self.types.sums[sum]) } else { None };
         let name = self.text(last);
         if path.len() == 1 && payload.is_none() && sum.is_none_or(|sum| !sum.by_name.contains_key(name)) {
             if let Type::Sum(sum) = self.types[ty] {
-                bindings.suspects.push((last, sum));
+                bindings.possible_typos.push((last, sum));
                 self.offer(last, Wanted::Variant(sum));
             }
             return self.bind(last, ty, bindings);
         }
         let variant = self.pattern_variant(path, span, ty);
-        let (mut fields, mut seen) = (Vec::new(), HashSet::default());
+        let mut fields = Vec::new();
+        let mut seen = HashSet::default();
         let has_payload = variant.filter(|&variant| !self.types.shapes[variant].is_bare);
         for (name, pattern) in payload.iter().flat_map(|payload| &payload.fields) {
             let field = has_payload.and_then(|variant| Some((variant, self.field(variant, self.text(*name), *name)?)));

@@ -6,8 +6,8 @@ use staunch_core::arena::Id;
 use staunch_core::limits::deeper;
 use staunch_core::{Node, Span};
 
-use super::declare::{Declaration, Signature, Space};
-use super::late::Surroundings;
+use super::declare::{Declaration, Namespace, Signature};
+use super::late::SelfContext;
 use super::{Checker, Subject};
 use crate::code::Code;
 use crate::pattern::Regex;
@@ -30,7 +30,8 @@ impl<'a> Checker<'a> {
 
     /// The tests of `written`, whose type is `ty`, if it has any.
     pub(super) fn refinement(&mut self, written: &tree::Type, ty: Ty) -> Option<Id<Refinement>> {
-        let (mut refinement, form) = (Refinement::default(), self.types[ty]);
+        let mut refinement = Refinement::default();
+        let form = self.types[ty];
         let mut inner = |written, ty| deeper(|| self.refinement(written, ty));
         if let TypeKind::Named(_, arguments) = &written.kind {
             match (form, &arguments[..]) {
@@ -39,7 +40,8 @@ impl<'a> Checker<'a> {
                 }
                 (Type::List(element) | Type::Set(element), [argument]) => refinement.items = inner(argument, element),
                 (Type::Map(key, value), [keys, values]) => {
-                    (refinement.keys, refinement.items) = (inner(keys, key), inner(values, value));
+                    refinement.keys = inner(keys, key);
+                    refinement.items = inner(values, value);
                 }
                 _ => {}
             }
@@ -89,7 +91,7 @@ impl<'a> Checker<'a> {
 
     fn predicate(&mut self, name: Qualified, arguments: &[tree::Expr], ty: Ty, span: Span) -> Option<Predicate> {
         let is_built_in =
-            name.module.is_none() && self.declared(span.file, (Space::Values, self.text(name.name))).is_none();
+            name.module.is_none() && self.declared(span.file, Namespace::Values, self.text(name.name)).is_none();
         self.note_use(name.name, |checker| is_built_in.then(|| Subject::Builtin(checker.text(name.name))));
         let need = match (if is_built_in { self.text(name.name) } else { "" }, arguments) {
             ("nonEmpty", []) if self.types.has_length(ty) => return Some(Predicate::NonEmpty),
@@ -98,7 +100,7 @@ impl<'a> Checker<'a> {
                 return self.regex(pattern, *span).map(Predicate::Matches);
             }
             ("matches", _) => "`matches` refines a `Str`, and has one string literal",
-            _ => match self.qualified(name, Space::Values, &["nonEmpty", "matches"])? {
+            _ => match self.qualified(name, Namespace::Values, &["nonEmpty", "matches"])? {
                 Declaration::Function(function) => {
                     let Signature { parameters, result, .. } = &self.signatures[&function];
                     let is_fit = parameters.len() == arguments.len() + 1 && self.types.fits(ty, parameters[0].ty);
@@ -126,7 +128,7 @@ impl<'a> Checker<'a> {
     ) -> Predicate {
         let test = self.reserve(Span { end: name.start, ..name });
         self.uses.mention(test, span);
-        self.top_function(test, Surroundings::forbidding("a refinement"), |checker| {
+        self.top_function(test, SelfContext::forbidding("a refinement"), |checker| {
             checker.uses.mention(function, span);
             let value = Op::Local(checker.scope.new_slot()).at(span);
             let arguments = std::iter::once(value).chain(arguments.map(|(argument, ty)| checker.check(argument, ty)));

@@ -4,9 +4,9 @@ use foldhash::HashMap;
 use staunch_core::arena::Id;
 use staunch_core::editor::Kind;
 
-use super::late::{Lateness, Surroundings};
+use super::late::{LateBindingScope, SelfContext};
 use super::{Checker, Typed, last_use};
-use crate::program::{Capture, Function, Growth, Nesting, Refinement, Slot, Variable};
+use crate::program::{Capture, FoldShape, Function, Nesting, Refinement, Slot, Variable};
 use crate::syntax::tree::Name;
 use crate::types::Ty;
 
@@ -26,11 +26,11 @@ pub struct Local<'a> {
     pub name: &'a str,
     pub span: Name,
     pub ty: Ty,
-    pub lateness: Option<Lateness>,
+    pub lateness: Option<LateBindingScope>,
     pub is_used: bool,
     frame: usize,
     slot: Slot,
-    hidden: Option<usize>,
+    shadowed: Option<usize>,
 }
 
 #[derive(Default)]
@@ -66,10 +66,10 @@ impl<'a> Scope<'a> {
         self.frame().slots - 1
     }
 
-    pub fn bind_to(&mut self, (name, span): (&'a str, Name), ty: Ty, slot: Slot, lateness: Option<Lateness>) {
-        let hidden = self.innermost.insert(name, self.locals.len());
+    pub fn bind_to(&mut self, name: &'a str, span: Name, ty: Ty, slot: Slot, lateness: Option<LateBindingScope>) {
+        let shadowed = self.innermost.insert(name, self.locals.len());
         let frame = self.frames.len() - 1;
-        self.locals.push(Local { name, span, ty, lateness, is_used: false, frame, slot, hidden });
+        self.locals.push(Local { name, span, ty, lateness, is_used: false, frame, slot, shadowed });
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
@@ -106,8 +106,8 @@ impl<'a> Scope<'a> {
     fn truncate(&mut self, count: usize) {
         self.inputs.truncate(self.inputs.partition_point(|&local| local < count));
         for local in self.locals.drain(count..).rev() {
-            match local.hidden {
-                Some(hidden) => self.innermost.insert(local.name, hidden),
+            match local.shadowed {
+                Some(shadowed) => self.innermost.insert(local.name, shadowed),
                 None => self.innermost.remove(local.name),
             };
         }
@@ -116,7 +116,7 @@ impl<'a> Scope<'a> {
 
 impl<'a> Checker<'a> {
     /// Binds the name of a `let`.
-    pub(super) fn bind_local(&mut self, name: Name, ty: Ty, lateness: Option<Lateness>) -> Slot {
+    pub(super) fn bind_local(&mut self, name: Name, ty: Ty, lateness: Option<LateBindingScope>) -> Slot {
         self.bind_as(Kind::Variable, name, ty, lateness)
     }
 
@@ -126,10 +126,10 @@ impl<'a> Checker<'a> {
         self.bind_as(kind, name, ty, None)
     }
 
-    fn bind_as(&mut self, kind: Kind, name: Name, ty: Ty, lateness: Option<Lateness>) -> Slot {
+    fn bind_as(&mut self, kind: Kind, name: Name, ty: Ty, lateness: Option<LateBindingScope>) -> Slot {
         self.note_binding(name, kind, ty);
         let slot = self.scope.new_slot();
-        self.scope.bind_to((self.text(name), name), ty, slot, lateness);
+        self.scope.bind_to(self.text(name), name, ty, slot, lateness);
         slot
     }
 
@@ -146,22 +146,26 @@ impl<'a> Checker<'a> {
         self.scope.frames.push(Frame::default());
         let (mut body, ty) = self.scoped(body);
         let Frame { slots, parameter_checks, captures, .. } = self.scope.frames.pop().unwrap_or_default();
-        let growth = last_use::mark(&mut body, &self.code.functions);
-        let growth = if parameter_checks.iter().any(|check| check.0 == 0) { Growth::Unknown } else { growth };
-        (Function { name: name.into(), slots, parameter_checks, captures, growth, body }, ty)
+        let fold_shape = last_use::mark(&mut body, &self.code.functions);
+        let fold_shape =
+            if parameter_checks.iter().any(|check| check.0 == 0) { FoldShape::Unknown } else { fold_shape };
+        (Function { name: name.into(), slots, parameter_checks, captures, fold_shape, body }, ty)
     }
 
     /// Gives its body to a function that sees only the top level, and that answers for the functions that it names.
     pub(super) fn top_function(
         &mut self,
         id: Id<Function>,
-        around: Surroundings,
+        context: SelfContext,
         body: impl FnOnce(&mut Self) -> Typed,
     ) -> Ty {
-        let (scope, owner) = (std::mem::take(&mut self.scope), self.uses.owner.replace(id));
+        let scope = std::mem::take(&mut self.scope);
+        let owner = self.uses.owner.replace(id);
         let name = self.code.functions[id].name.clone();
-        let (function, ty) = self.within(around, |checker| checker.function(&name, body));
-        (self.scope, self.uses.owner, self.code.functions[id]) = (scope, owner, function);
+        let (function, ty) = self.within(context, |checker| checker.function(&name, body));
+        self.scope = scope;
+        self.uses.owner = owner;
+        self.code.functions[id] = function;
         ty
     }
 }

@@ -6,11 +6,11 @@ use staunch_core::limits::deeper;
 use staunch_core::{FileId, Span};
 
 use super::declare::top_level_binding;
-use super::late::{Reader, Surroundings};
+use super::late::{Reader, SelfContext};
 use super::scope::Scope;
 use super::{Checker, Subject, Wanted};
 use crate::code::Code;
-use crate::load::Place;
+use crate::load::FileLocation;
 use crate::program::{Body, Capture, Global, Keys, Op, Priority, Statement, Variable};
 use crate::syntax::tree::{self, ExprKind, Item, Key, StatementKind};
 use crate::types::{BOOL, BROKEN, Shape, Ty, Type};
@@ -48,7 +48,7 @@ impl<'a> Checker<'a> {
         for file in self.files_with_globals().into_iter().map(|id| &self.loaded.files[id.index()]) {
             if file.is_library {
                 let bindings = file.tree.items.iter().filter_map(top_level_binding);
-                bindings.for_each(|binding| _ = self.global(binding, Surroundings::forbidding("a library")));
+                bindings.for_each(|binding| _ = self.global(binding, SelfContext::forbidding("a library")));
             } else {
                 let body = self.file_body(file.id, root, true);
                 let body = self.code.bodies.push(body);
@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
         while let Some((file, shape, body)) = self.unchecked_part_files.pop()
             && !self.budget.is_overrun()
         {
-            self.around = Surroundings::of_body(Span::new(file, 0..0));
+            self.context = SelfContext::of_body(Span::new(file, 0..0));
             self.code.bodies[body] = self.file_body(file, self.types.shapes[shape].ty, false);
         }
     }
@@ -93,7 +93,8 @@ impl<'a> Checker<'a> {
     /// at once, and makes room for the code of the next.
     fn top_level_statements(&mut self, file: FileId, ty: Ty, is_entry: bool) -> Box<[Statement]> {
         let written = self.statements.take(&self.loaded.sources, file);
-        let (mut compiled, mut target) = (Vec::with_capacity(written.len()), Target::new(ty));
+        let mut compiled = Vec::with_capacity(written.len());
+        let mut target = Target::new(ty);
         let items = self.loaded.files[file.index()].tree.items.iter();
         let mut bindings =
             items.filter_map(|item| if let Item::Statement(it) = item { Some(it) } else { None }).peekable();
@@ -101,7 +102,7 @@ impl<'a> Checker<'a> {
             self.note_top_level(statement);
             compiled.extend(match &statement.kind {
                 StatementKind::Let(binding) if is_entry => {
-                    Some(Statement::Global(self.global(binding, self.around.of_global())))
+                    Some(Statement::Global(self.global(binding, self.context.of_global())))
                 }
                 _ => self.statement(statement, &mut target),
             });
@@ -115,10 +116,10 @@ impl<'a> Checker<'a> {
     }
 
     /// Gives the next global its value and its type.
-    fn global(&mut self, binding: &tree::Binding, around: Surroundings) -> Id<Global> {
+    fn global(&mut self, binding: &tree::Binding, context: SelfContext) -> Id<Global> {
         let id = Id::new(self.typed_globals);
         let function = self.code.globals[id].function;
-        let ty = self.top_function(function, around, |checker| checker.bound_value(binding));
+        let ty = self.top_function(function, context, |checker| checker.bound_value(binding));
         self.note_binding(binding.name, Kind::Constant, ty);
         let compiled = &self.code.functions[function];
         let refinement = if let Op::Refined(refinement, _) = compiled.body.op { Some(refinement) } else { None };
@@ -126,7 +127,7 @@ impl<'a> Checker<'a> {
         self.code.globals[id] =
             Global { ty, refinement: refinement.filter(|_| binding.ty.is_some()), is_late, ..self.code.globals[id] };
         if is_late {
-            self.around.has_late_bindings = true;
+            self.context.has_late_bindings = true;
             self.note_reads(Reader::Binding(Variable::Global(id)), function, 0, binding.value.span);
         }
         self.typed_globals += 1;
@@ -178,10 +179,10 @@ impl<'a> Checker<'a> {
             }
             StatementKind::Let(binding) => {
                 let ((value, ty), is_late) =
-                    self.perhaps_late(binding.value.span, 0, |checker| checker.bound_value(binding));
-                let slot = self.bind_local(binding.name, ty, is_late.then(|| self.around.lateness()));
+                    self.compile_maybe_late(binding.value.span, 0, |checker| checker.bound_value(binding));
+                let slot = self.bind_local(binding.name, ty, is_late.then(|| self.context.lateness()));
                 if let (true, Op::Closure(closure)) = (is_late, &value.op) {
-                    self.around.has_late_bindings = true;
+                    self.context.has_late_bindings = true;
                     self.note_reads(Reader::Binding(Variable::Local(slot)), *closure, 0, value.span);
                 }
                 Some(Statement::Let(slot, value))
@@ -192,7 +193,8 @@ impl<'a> Checker<'a> {
                     let test = self.banning(Some("the head of an `if` statement"), |checker| checker.check(test, BOOL));
                     (test, self.statements(&body.kind, target))
                 });
-                let (branches, otherwise) = (branches.collect(), otherwise.as_ref().map_or(&[][..], |body| &body.kind));
+                let branches = branches.collect();
+                let otherwise = otherwise.as_ref().map_or(&[][..], |body| &body.kind);
                 Some(Statement::If(branches, self.statements(otherwise, target)))
             }
             StatementKind::For(head, body) => self.scoped(|checker| {
@@ -204,15 +206,16 @@ impl<'a> Checker<'a> {
     }
 
     fn attribute(&mut self, keys: &[Key], value: &tree::Expr, outer: Ty) -> Statement {
-        let (mut ty, written) = (outer, self.text(keys[0].span.to(keys[keys.len() - 1].span)));
+        let mut ty = outer;
+        let written = self.text(keys[0].span.to(keys[keys.len() - 1].span));
         let path: Keys = keys.iter().map(|key| self.step(key, &mut ty)).collect();
         let (mut priority, value) = self.marker(value);
-        if self.loaded.files[value.span.file.index()].place == Place::Setting {
+        if self.loaded.files[value.span.file.index()].location == FileLocation::Setting {
             priority = Priority::Set;
         }
         let below = path.len() as u32;
         let ((value, _), is_late) =
-            self.perhaps_late(value.span, below, |checker| (checker.contribution(value, ty), ty));
+            self.compile_maybe_late(value.span, below, |checker| (checker.contribution(value, ty), ty));
         if let (true, Op::Closure(closure), &Value::Int(field)) = (is_late, &value.op, &path[0]) {
             self.note_reads(Reader::Field(field as u32), *closure, below, value.span);
         }
@@ -222,7 +225,8 @@ impl<'a> Checker<'a> {
 
     /// Moves `ty` along one key of a path, and gives the key as the merge tree has it.
     fn step(&mut self, key: &Key, ty: &mut Ty) -> Value {
-        let (name, outer) = (self.key_text(key).unwrap_or_default(), std::mem::replace(ty, BROKEN));
+        let name = self.key_text(key).unwrap_or_default();
+        let outer = std::mem::replace(ty, BROKEN);
         match self.types[self.types.content(outer)] {
             Type::Struct(shape) => self.field(shape, name, key.span).map_or(Value::None, |field| {
                 *ty = self.types.shapes[shape].fields[field as usize].ty;
@@ -230,7 +234,7 @@ impl<'a> Checker<'a> {
             }),
             Type::Map(keys, value) => {
                 *ty = value;
-                self.note_key(key, (keys, value), false);
+                self.note_key(key, keys, value, false);
                 self.key(key, keys, Code::Unknown).constant().cloned().unwrap_or_default()
             }
             Type::Broken => Value::None,
@@ -282,6 +286,6 @@ impl<'a> Checker<'a> {
             self.report(Code::WrongPart, value.span, message);
             return None;
         }
-        Some(Statement::Include(self.fit((part, ty), expected, value.span)))
+        Some(Statement::Include(self.fit(part, ty, expected, value.span)))
     }
 }

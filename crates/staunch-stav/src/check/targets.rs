@@ -14,10 +14,11 @@ impl Checker<'_> {
     /// Finds the map that each `Ref` names. `shapes` has each before those that it contains.
     pub(super) fn find_targets(&mut self, root: Id<Shape>, shapes: impl Iterator<Item = Id<Shape>>) {
         /// The ways to something from the root, counted up to two, and the last step of the first.
-        type Ways = HashMap<Id<Shape>, (u8, Option<(Id<Shape>, u32)>)>;
-        let (mut structs, mut maps) = (Ways::from_iter([(root, (1, None))]), Ways::default());
+        type PathCounts = HashMap<Id<Shape>, (u8, Option<(Id<Shape>, u32)>)>;
+        let mut structs = PathCounts::from_iter([(root, (1, None))]);
+        let mut maps = PathCounts::default();
         for id in shapes {
-            let (Some(&(ways, _)), shape) = (structs.get(&id), &self.types.shapes[id]) else { continue };
+            let (Some(&(paths, _)), shape) = (structs.get(&id), &self.types.shapes[id]) else { continue };
             let clauses = HashSet::from_iter(shape.blocks.values().copied());
             for (field, index) in shape.fields.iter().zip(0..) {
                 let (found, inner) = match self.types[self.types.content(field.ty)] {
@@ -26,7 +27,7 @@ impl Checker<'_> {
                 };
                 if let Type::Struct(inner) = self.types[inner] {
                     let known = found.entry(inner).or_insert((0, Some((id, index))));
-                    known.0 = (known.0 + ways).min(2);
+                    known.0 = (known.0 + paths).min(2);
                 }
             }
         }
@@ -37,8 +38,8 @@ impl Checker<'_> {
                 self.code.targets.entry(target).or_insert_with(|| Some(fields()?.into_iter().rev().collect()));
                 continue;
             }
-            let (name, count) =
-                (&self.types.shapes[target].name, if maps.contains_key(&target) { "several" } else { "no" });
+            let name = &self.types.shapes[target].name;
+            let count = if maps.contains_key(&target) { "several" } else { "no" };
             let error = Code::NoTarget.at(span, format!("`Ref<{name}>` has {count} maps to name entries of"));
             let note =
                 format!("the root must reach just one `Map<Str, {name}>` with a `block` clause, through struct fields");

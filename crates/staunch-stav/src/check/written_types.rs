@@ -2,7 +2,7 @@
 
 use staunch_core::limits::deeper;
 
-use super::declare::{Declaration, Space};
+use super::declare::{Declaration, Namespace};
 use super::{Checker, Subject};
 use crate::code::Code;
 use crate::syntax::tree::{self, Qualified, TypeKind};
@@ -16,7 +16,8 @@ impl<'a> Checker<'a> {
     pub(super) fn ty(&mut self, written: &tree::Type) -> Ty {
         deeper(|| match &written.kind {
             TypeKind::Function(parameters, result) => {
-                let (parameters, result) = (parameters.iter().map(|it| self.ty(it)).collect(), self.ty(result));
+                let parameters = parameters.iter().map(|it| self.ty(it)).collect();
+                let result = self.ty(result);
                 self.types.function(parameters, result)
             }
             TypeKind::Named(name, arguments) => self.applied(written, *name, arguments),
@@ -85,6 +86,10 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn named_type(&mut self, qualified: Qualified) -> Ty {
-        if let Some(Declaration::Type(ty)) = self.qualified(qualified, Space::Types, &BUILT_IN) { ty } else { BROKEN }
+        if let Some(Declaration::Type(ty)) = self.qualified(qualified, Namespace::Types, &BUILT_IN) {
+            ty
+        } else {
+            BROKEN
+        }
     }
 }

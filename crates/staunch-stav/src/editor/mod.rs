@@ -66,7 +66,7 @@ impl Compiler<'_> {
         };
         loaded.files[first.index()].is_library |= usage == Usage::Library;
         let cursor = cursor.and_then(|(name, offset)| {
-            let file = loaded.files.iter().find(|file| loaded.sources[file.id].name() == name)?;
+            let file = loaded.files.iter().find(|file| loaded.sources[file.id].path() == Path::new(name))?;
             Some(Span::new(file.id, offset..offset))
         });
         let mut indexed = Indexed { index: Index::new(cursor), ..Indexed::default() };

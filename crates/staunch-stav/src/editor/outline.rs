@@ -29,7 +29,8 @@ impl Outline {
     /// The same, if `text` has been parsed already.
     pub fn of_tree(tree: &File, text: &str, root_struct: &str) -> Self {
         let links = tree.part_files.iter().map(|(_, path)| path.kind.to_string()).collect();
-        let (mut outline, mut statements) = (Self { links, ..Self::default() }, Vec::<&Statement>::new());
+        let mut outline = Self { links, ..Self::default() };
+        let mut statements = Vec::<&Statement>::new();
         for item in &tree.items {
             match item {
                 Item::Import(import) => outline.links.push(import.path.kind.to_string()),

@@ -11,7 +11,7 @@ use super::expressions::overflow;
 
 use super::{Machine, Run};
 use crate::builtin::Builtin::{self, *};
-use crate::program::{Expr, Growth, Nesting, Op};
+use crate::program::{Expr, FoldShape, Nesting, Op};
 use crate::value::{ELEMENT, Items, Value, sort};
 
 impl<'p> Machine<'p> {
@@ -83,12 +83,13 @@ impl<'p> Machine<'p> {
             }
             _ => (self.eval(&written[0])?, 0..0),
         };
-        let (start, function) = (self.eval(&written[1])?, self.eval(&written[2])?);
+        let start = self.eval(&written[1])?;
+        let function = self.eval(&written[2])?;
         self.with_callee(&function, nesting, span, |machine, function| {
             let mut items = list.items().iter().cloned().chain(range.map(Value::Int));
-            match (function.function.growth, &start) {
-                (Growth::Unites, _) => machine.fold_unions(&start, items, function, span),
-                (Growth::Prepends, Value::Str(_) | Value::List(..)) => {
+            match (function.function.fold_shape, &start) {
+                (FoldShape::Unites, _) => machine.fold_unions(&start, items, function, span),
+                (FoldShape::Prepends, Value::Str(_) | Value::List(..)) => {
                     machine.fold_prefixes(start, items, function, span)
                 }
                 _ => items.try_fold(start, |so_far, item| machine.call_with(function, [so_far, item])),
@@ -96,7 +97,7 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// Folds with a function that [prepends](Growth). All that it adds is joined once.
+    /// Folds with a function that [prepends](FoldShape). All that it adds is joined once.
     #[inline(never)]
     fn fold_prefixes(
         &mut self,
@@ -221,7 +222,8 @@ fn first_occurrences(items: &[Value]) -> Vec<&Value> {
         }
         return kept;
     }
-    let (state, mut seen) = (RandomState::default(), HashTable::<&Value>::with_capacity(items.len()));
+    let state = RandomState::default();
+    let mut seen = HashTable::<&Value>::with_capacity(items.len());
     let hash = |item: &&Value| {
         let mut hasher = state.build_hasher();
         Value::hash(item, &mut hasher);

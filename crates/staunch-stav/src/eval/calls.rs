@@ -24,7 +24,9 @@ impl Anchors {
     /// `make` gives the value, for a height.
     pub fn hold(&mut self, height: Height, make: impl FnOnce(Height) -> Value) -> Value {
         let value = make(if height < ANCHOR_HEIGHT { height } else { 0 });
-        self.0.extend((height >= ANCHOR_HEIGHT).then(|| value.clone()));
+        if height >= ANCHOR_HEIGHT {
+            self.0.push(value.clone());
+        }
         value
     }
 }
@@ -90,7 +92,8 @@ impl<'p> Machine<'p> {
 
     /// Runs a function without parameters.
     pub fn run_alone(&mut self, function: Id<Function>, captures: &[Value]) -> Run {
-        let (function, below) = (&self.program.code.functions[function], self.stack.len());
+        let function = &self.program.code.functions[function];
+        let below = self.stack.len();
         self.stack.extend(captures.iter().rev().cloned());
         let value = self.enter(Callee { function, base: self.stack.len(), nesting: 1, span: function.body.span }, &[]);
         self.stack.truncate(below);
@@ -107,7 +110,8 @@ impl<'p> Machine<'p> {
         let Value::Function(_, function, captures) = function else {
             unreachable!("the checker let a call of no function through")
         };
-        let (function, below) = (&self.program.code.functions[*function], self.stack.len());
+        let function = &self.program.code.functions[*function];
+        let below = self.stack.len();
         self.meter.fuel -= captures.len() as i64 / 4;
         self.stack.extend(captures.iter().rev().cloned());
         let result = inner(self, Callee { function, base: self.stack.len(), nesting, span });

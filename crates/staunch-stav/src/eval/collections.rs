@@ -81,7 +81,8 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn index(&mut self, pair: &'p (Expr, Expr), span: Span) -> Run {
-        let (collection, key) = (self.eval(&pair.0)?, self.eval(&pair.1)?);
+        let collection = self.eval(&pair.0)?;
+        let key = self.eval(&pair.1)?;
         self.look_up(&collection, &key, span)?.ok_or_else(|| {
             let message = match key {
                 Value::Int(index) => format!("there is no index {index} in a list of {}", collection.length()),
@@ -109,7 +110,8 @@ impl<'p> Machine<'p> {
     /// Runs `body` for each element or entry that passes the filter. It is told how many there are at most.
     pub(super) fn repeat(&mut self, head: &'p Loop, mut body: impl FnMut(&mut Self, usize) -> Run<()>) -> Run<()> {
         let source = self.eval(&head.source)?;
-        let (width, count) = (if let Value::Map(..) = source { 2 } else { 1 }, source.length());
+        let width = if let Value::Map(..) = source { 2 } else { 1 };
+        let count = source.length();
         for round in source.items().chunks_exact(width) {
             self.meter.spend(1, head.source.span)?;
             self.stack[self.base + head.slot as usize..][..width].clone_from_slice(round);
@@ -131,7 +133,7 @@ impl<'p> Machine<'p> {
         self.list(items, span)
     }
 
-    pub(super) fn map_of(&mut self, head: &'p Loop, (key, value): &'p (Expr, Expr), span: Span) -> Run {
+    pub(super) fn map_of(&mut self, head: &'p Loop, key: &'p Expr, value: &'p Expr, span: Span) -> Run {
         let mut items = Items::new();
         self.repeat(head, |machine, _| {
             machine.meter.grow_collection(1, items.len() / 2 + 1, span)?;

@@ -68,16 +68,19 @@ impl<'p> Machine<'p> {
             },
             Op::Float(operator, at, pair) => self.float_operation(*operator, *at, pair, span).map(Value::Float),
             Op::Compare(orders, pair) => {
-                let (left, right) = (self.eval(&pair.0)?, self.eval(&pair.1)?);
+                let left = self.eval(&pair.0)?;
+                let right = self.eval(&pair.1)?;
                 self.meter.read(left.bytes().min(right.bytes()), span)?;
                 Ok(Value::Bool(orders.has(left.order(&right))))
             }
             Op::Equal(wanted, pair) => {
-                let (left, right) = (self.eval(&pair.0)?, self.eval(&pair.1)?);
+                let left = self.eval(&pair.0)?;
+                let right = self.eval(&pair.1)?;
                 Ok(Value::Bool(self.equal(&left, &right, span)? == *wanted))
             }
             Op::Concatenate(pair) => {
-                let (left, right) = (self.eval(&pair.0)?, self.eval(&pair.1)?);
+                let left = self.eval(&pair.0)?;
+                let right = self.eval(&pair.1)?;
                 self.concatenate(left, &right, span)
             }
             Op::Coalesce(pair) => match self.eval(&pair.0)? {
@@ -90,7 +93,7 @@ impl<'p> Machine<'p> {
             Op::Record(site, values) => self.record_literal(*site, values, span),
             Op::Draft(site, entries) => Ok(Value::Draft(*site, self.eval_all(entries, span)?)),
             Op::ListOf(head, element) => self.list_of(head, element, span),
-            Op::MapOf(head, entry) => self.map_of(head, entry, span),
+            Op::MapOf(head, entry) => self.map_of(head, &entry.0, &entry.1, span),
             Op::Label(mention, text) => self.eval(text).and_then(|text| self.label(*mention, text, span)),
             Op::Variant(sum, name) => self.eval(name).and_then(|name| self.variant(*sum, name.text(), span)),
             Op::Apply(nesting, operands) => self.apply(*nesting, operands, span),
@@ -140,7 +143,8 @@ impl<'p> Machine<'p> {
     }
 
     fn int_operation(&mut self, operator: Operator, at: u32, pair: &'p (Expr, Expr), span: Span) -> Run<i64> {
-        let (left, right) = (self.int(&pair.0)?, self.int(&pair.1)?);
+        let left = self.int(&pair.0)?;
+        let right = self.int(&pair.1)?;
         let result = match operator {
             Operator::Add => left.checked_add(right),
             Operator::Subtract => left.checked_sub(right),
@@ -153,7 +157,8 @@ impl<'p> Machine<'p> {
     }
 
     fn float_operation(&mut self, operator: Operator, at: u32, pair: &'p (Expr, Expr), span: Span) -> Run<f64> {
-        let (left, right) = (self.eval(&pair.0)?.float(), self.eval(&pair.1)?.float());
+        let left = self.eval(&pair.0)?.float();
+        let right = self.eval(&pair.1)?.float();
         let result = match operator {
             Operator::Add => left + right,
             Operator::Subtract => left - right,

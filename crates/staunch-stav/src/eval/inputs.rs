@@ -32,7 +32,8 @@ impl Machine<'_> {
 
     /// Reads `data` as the output formats write a `ty`.
     fn convert(&mut self, data: &Data, ty: Ty, outer: Input<'_>) -> Run {
-        let (types, span) = (&self.program.types, outer.span);
+        let types = &self.program.types;
+        let span = outer.span;
         if outer.depth > self.meter.limits.depth {
             return self.meter.too_deep(span);
         }
@@ -92,7 +93,8 @@ impl Machine<'_> {
     }
 
     fn convert_record(&mut self, entries: &[(Box<str>, Data)], shape: Id<Shape>, input: Input<'_>) -> Run {
-        let (types, mut given) = (&self.program.types, Vec::new());
+        let types = &self.program.types;
+        let mut given = Vec::new();
         let shape = &types.shapes[shape];
         for (name, _) in entries {
             let Some(field) = shape.fields.find(name) else {

@@ -86,7 +86,8 @@ impl Meter {
             let error = Code::TooMuchWork.at(span, format!("evaluation needs more than {} steps", self.limits.fuel));
             return Err(error.with_help("compute less, or raise the limit with `--fuel`").into());
         };
-        (self.fuel, self.reserve) = (left.min(SLICE) as i64, left.saturating_sub(SLICE));
+        self.fuel = left.min(SLICE) as i64;
+        self.reserve = left.saturating_sub(SLICE);
         Ok(())
     }
 

@@ -108,8 +108,8 @@ impl<'p> Machine<'p> {
                     .fail(span, "this input is needed for the defaults that its own value leaves out");
             };
             self.finished_globals += 1;
-            let (Global { function, is_late, .. }, nesting) =
-                (code.globals[next], std::mem::take(&mut self.meter.nesting));
+            let Global { function, is_late, .. } = code.globals[next];
+            let nesting = std::mem::take(&mut self.meter.nesting);
             self.globals[next] = Some(deeper(|| match self.inputs.remove(&next) {
                 Some(data) => self.input(next, &data),
                 None if is_late => self.closure(function, code.functions[function].body.span),

@@ -67,7 +67,8 @@ impl<'p> Machine<'p> {
     }
 
     fn fill(&mut self, filling: &mut Filling<'_>, index: usize) -> Run<()> {
-        let (program, field) = (self.program, &filling.shape.fields[index]);
+        let program = self.program;
+        let field = &filling.shape.fields[index];
         let Some(default) = field.default.filter(|_| filling.progress[index] == Progress::Unfilled) else {
             if filling.progress[index] == Progress::Unfilled && !program.types.is_option(field.ty) {
                 return Code::Missing
@@ -75,7 +76,8 @@ impl<'p> Machine<'p> {
             }
             return Ok(());
         };
-        let (function, mut captures) = (&program.code.functions[default], Vec::new());
+        let function = &program.code.functions[default];
+        let mut captures = Vec::new();
         let span = function.body.span;
         filling.progress[index] = Progress::Filling;
         for capture in &function.captures {
@@ -95,14 +97,16 @@ impl<'p> Machine<'p> {
             function.body.constant().map_or_else(|| self.run_alone(default, &captures), |value| Ok(value.clone()))?;
         let value = self.complete(value, span)?;
         field.refinement.map_or(Ok(()), |refinement| self.require(&value, refinement, filling.span))?;
-        (filling.fields[index], filling.progress[index]) = (value, Progress::Filled);
+        filling.fields[index] = value;
+        filling.progress[index] = Progress::Filled;
         Ok(())
     }
 
     /// What a draft comes to with nothing merged into it. Any other value is itself.
     fn complete(&mut self, value: Value, span: Span) -> Run {
         let Value::Draft(id, _) = value else { return Ok(value) };
-        let (site, pairs) = (&self.program.code.sites[id], value.pairs());
+        let site = &self.program.code.sites[id];
+        let pairs = value.pairs();
         let entry = |machine: &mut Self, index: usize| {
             let span = site.given.as_ref().map_or(span, |given| given[index].1);
             Ok((machine.complete(pairs[index][1].clone(), span)?, span))

@@ -39,7 +39,9 @@ impl<'p> Machine<'p> {
         self.meter.fuel -= 1;
         match statement {
             Statement::Attribute { path, value, priority, is_late } => {
-                let (path, span, value) = (&self.program.code.paths[*path], value.span, self.eval(value)?);
+                let path = &self.program.code.paths[*path];
+                let span = value.span;
+                let value = self.eval(value)?;
                 path.iter().try_for_each(|key| self.emit(Action::Enter(key.clone(), span), span))?;
                 let kind = if *is_late { Kind::Late } else { Kind::Value };
                 self.emit(Action::Claim { value, span, priority: *priority, kind }, span)?;

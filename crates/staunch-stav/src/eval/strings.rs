@@ -21,7 +21,8 @@ const LONG: usize = 1 << 10;
 impl<'p> Machine<'p> {
     /// A long string that stands first and is not used again grows in place, as it does with `++`.
     pub(super) fn interpolate(&mut self, pieces: &'p [Expr], span: Span) -> Run {
-        let (start, mut head) = (self.scratch.len(), None);
+        let start = self.scratch.len();
+        let mut head = None;
         for (index, piece) in pieces.iter().enumerate() {
             let is_movable = index == 0 && matches!(piece.op, Op::Take(_) | Op::TakeField(..));
             match piece.constant() {
@@ -43,7 +44,8 @@ impl<'p> Machine<'p> {
     /// Adds the text of `value` to the string that begins at `start`.
     #[inline]
     fn write(&mut self, value: &Value, start: usize, span: Span) -> Run<()> {
-        let (mut digits, mut real) = (itoa::Buffer::new(), EcoString::new());
+        let mut digits = itoa::Buffer::new();
+        let mut real = EcoString::new();
         let text = match *value {
             Value::Int(int) => digits.format(int),
             Value::Bool(truth) => ["false", "true"][usize::from(truth)],
@@ -74,10 +76,13 @@ impl<'p> Machine<'p> {
 
     /// Joins `pieces` for as long as the result may be built, and charges for it.
     fn joined<'t>(&mut self, mut pieces: impl Iterator<Item = [&'t str; 2]>, span: Span) -> Run {
-        let (start, room) = (self.scratch.len(), self.meter.room_for_string());
-        let (mut length, mut count) = (0, 0);
+        let start = self.scratch.len();
+        let room = self.meter.room_for_string();
+        let mut length = 0;
+        let mut count = 0;
         _ = pieces.try_for_each(|[first, second]| {
-            (length, count) = (length + first.len() + second.len(), count + 1);
+            length += first.len() + second.len();
+            count += 1;
             (length as u64 <= room).then(|| {
                 self.scratch.push_str(first);
                 self.scratch.push_str(second);
@@ -204,7 +209,8 @@ fn lines(mut text: &str) -> impl Iterator<Item = &str> {
 /// The pieces of `text` between the places where `separator` stands. It is not empty.
 fn split<'t>(text: &'t str, separator: &'t str) -> impl Iterator<Item = &'t str> {
     // Setting a finder up costs more than searching a short text without one.
-    let (finder, mut rest) = ((text.len() >= 64).then(|| Box::new(Finder::new(separator))), Some(text));
+    let finder = (text.len() >= 64).then(|| Box::new(Finder::new(separator)));
+    let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest?;
         let end = match (separator.as_bytes(), &finder) {

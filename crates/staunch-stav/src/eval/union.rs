@@ -16,30 +16,33 @@ impl<'p> Machine<'p> {
     pub(super) fn union(&mut self, first: Value, second: Value, span: Span) -> Run {
         let does_smaller_win = second.length() <= first.length();
         let (larger, smaller) = if does_smaller_win { (first, second) } else { (second, first) };
-        let (old, mut place) = (larger.pairs(), 0);
-        let (mut added, mut replaced) = (Vec::new(), Vec::new());
+        let old = larger.pairs();
+        let mut position = 0;
+        let mut added = Vec::new();
+        let mut replaced = Vec::new();
         for pair @ [key, _] in smaller.pairs() {
             self.meter.spend(1, span)?;
             self.charge_search(&larger, key, span)?;
-            let found = old[place..].binary_search_by(|[other, _]| other.order(key));
-            place += found.unwrap_or_else(|before| before);
+            let found = old[position..].binary_search_by(|[other, _]| other.order(key));
+            position += found.unwrap_or_else(|before| before);
             match found {
-                Ok(_) if does_smaller_win => replaced.push((place, pair)),
+                Ok(_) if does_smaller_win => replaced.push((position, pair)),
                 Ok(_) => {}
-                Err(_) => added.push((place, pair)),
+                Err(_) => added.push((position, pair)),
             }
         }
         let Some(highest) = added.iter().chain(&replaced).map(|(_, [_, value])| value.height() + 1).max() else {
             return Ok(larger);
         };
         let may_be_lower = highest < larger.height()
-            && replaced.iter().any(|&(place, _)| old[place][1].height() + 1 == larger.height());
-        let (height, moved) = (highest.max(larger.height()), added.first().map_or(0, |first| old.len() - first.0));
+            && replaced.iter().any(|&(position, _)| old[position][1].height() + 1 == larger.height());
+        let height = highest.max(larger.height());
+        let moved = added.first().map_or(0, |first| old.len() - first.0);
 
         self.meter.spend(if may_be_lower { old.len() } else { moved } / MOVES_IN_A_STEP, span)?;
         let mut items = self.with_room(larger, added.len(), span)?;
         let pairs = items.make_mut().as_chunks_mut().0;
-        replaced.into_iter().for_each(|(place, pair)| pairs[place].clone_from(pair));
+        replaced.into_iter().for_each(|(position, pair)| pairs[position].clone_from(pair));
         insert(pairs, &added);
         Ok(Value::Map(if may_be_lower { self.meter.height(&items, span)? } else { height }, items))
     }
@@ -59,7 +62,7 @@ impl<'p> Machine<'p> {
         Ok(items)
     }
 
-    /// Folds with a function that [unites](crate::program::Growth). All that it adds is sorted once.
+    /// Folds with a function that [unites](crate::program::FoldShape). All that it adds is sorted once.
     #[inline(never)]
     pub(super) fn fold_unions(
         &mut self,
@@ -89,16 +92,16 @@ impl<'p> Machine<'p> {
 /// Puts each of `added` before the entry that is now at its place. `pairs` ends in a blank for each.
 fn insert(pairs: &mut [[Value; 2]], added: &[(usize, &[Value; 2])]) {
     let mut end = pairs.len() - added.len();
-    for (earlier, &(place, pair)) in added.iter().enumerate().rev() {
+    for (earlier, &(position, pair)) in added.iter().enumerate().rev() {
         let blanks = earlier + 1;
         // A rotation is a plain copy, but also moves every blank.
-        if blanks <= end - place {
-            pairs[place..end + blanks].rotate_right(blanks);
+        if blanks <= end - position {
+            pairs[position..end + blanks].rotate_right(blanks);
         } else {
-            let (entries, rest) = pairs[place..].split_at_mut(blanks);
-            entries[..end - place].swap_with_slice(&mut rest[..end - place]);
+            let (entries, rest) = pairs[position..].split_at_mut(blanks);
+            entries[..end - position].swap_with_slice(&mut rest[..end - position]);
         }
-        pairs[place + earlier].clone_from(pair);
-        end = place;
+        pairs[position + earlier].clone_from(pair);
+        end = position;
     }
 }

@@ -1,7 +1,7 @@
 //! The top level, declarations and types.
 
 use staunch_core::Node;
-use staunch_core::printing::{Cell, Print, Rows};
+use staunch_core::printing::{AlignmentCell, Print, Rows};
 
 use super::Printer;
 use super::lists::Style;
@@ -20,7 +20,7 @@ impl Printer<'_> {
         self.end_rows(&mut rows);
     }
 
-    fn item(&mut self, item: &Item) -> Option<Cell> {
+    fn item(&mut self, item: &Item) -> Option<AlignmentCell> {
         match item {
             Item::Statement(statement) => return self.statement(statement),
             Item::Import(import) => self.node(|printer| {
@@ -108,7 +108,7 @@ impl Printer<'_> {
         self.tight_list(parameters, |printer, parameter| _ = printer.field(parameter));
     }
 
-    fn field(&mut self, field: &Field) -> Option<Cell> {
+    fn field(&mut self, field: &Field) -> Option<AlignmentCell> {
         self.node(|printer| {
             let start = printer.document.place();
             printer.token();

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use staunch_core::printing::{Cell, Print, Rows};
+use staunch_core::printing::{AlignmentCell, Print, Rows};
 
 use super::Printer;
 use super::lists::Style;
@@ -169,7 +169,7 @@ impl Printer<'_> {
         self.document.close_group();
     }
 
-    fn arm(&mut self, arm: &Arm) -> Option<Cell> {
+    fn arm(&mut self, arm: &Arm) -> Option<AlignmentCell> {
         self.assignment(&arm.value, |printer| {
             printer.pattern(&arm.pattern);
             if let Some(guard) = &arm.guard {
@@ -193,7 +193,9 @@ impl Printer<'_> {
             PatternKind::Named(names, Some(payload)) => {
                 names.iter().for_each(|&name| printer.tokens_to(name.end));
                 let patterns = payload.fields.iter().map(|(_, pattern)| pattern.as_ref());
-                printer.joined(patterns.chain(payload.has_rest.then_some(None)), Self::field_pattern);
+                // A final `..` is one token, like a field that has no pattern.
+                let rest = if payload.has_rest { Some(None) } else { None };
+                printer.joined(patterns.chain(rest), Self::field_pattern);
             }
             _ => printer.tokens_to(pattern.span.end),
         });

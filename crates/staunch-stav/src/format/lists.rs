@@ -1,7 +1,7 @@
 //! Lists of items, which are on one line or have a line each, and the alignment of their keys.
 
-use staunch_core::layout::Place;
-use staunch_core::printing::{Cell, Rows};
+use staunch_core::layout::TextPosition;
+use staunch_core::printing::{AlignmentCell, Rows};
 
 use super::Printer;
 
@@ -22,13 +22,18 @@ pub(super) enum Style {
 
 impl Printer<'_> {
     /// Ends a key that started at `start`. A key of several lines cannot be aligned, nor one before a comment.
-    pub(super) fn cell(&mut self, start: Place) -> Option<Cell> {
+    pub(super) fn cell(&mut self, start: TextPosition) -> Option<AlignmentCell> {
         let width = self.document.width_since(start)?;
-        Some(Cell { width, padding: self.comment().is_none().then(|| self.document.padding()) })
+        Some(AlignmentCell { width, padding: self.comment().is_none().then(|| self.document.padding()) })
     }
 
     /// Writes `items` and the brackets around them.
-    pub(super) fn list<T>(&mut self, style: Style, items: &[T], mut write: impl FnMut(&mut Self, &T) -> Option<Cell>) {
+    pub(super) fn list<T>(
+        &mut self,
+        style: Style,
+        items: &[T],
+        mut write: impl FnMut(&mut Self, &T) -> Option<AlignmentCell>,
+    ) {
         self.token();
         if items.is_empty() && self.comment().is_none() {
             return self.token();

@@ -1,6 +1,6 @@
 //! Statements and bodies.
 
-use staunch_core::printing::{Cell, Print};
+use staunch_core::printing::{AlignmentCell, Print};
 
 use super::Printer;
 use super::lists::Style;
@@ -17,7 +17,7 @@ impl Printer<'_> {
     }
 
     /// Gives the key of an attribute, which alone is aligned.
-    pub(super) fn statement(&mut self, statement: &Statement) -> Option<Cell> {
+    pub(super) fn statement(&mut self, statement: &Statement) -> Option<AlignmentCell> {
         self.node(|printer| {
             match &statement.kind {
                 StatementKind::Attribute(keys, value) => return printer.attribute(keys, value),
@@ -51,7 +51,7 @@ impl Printer<'_> {
     }
 
     /// `a.b = value`, which may also be the entry of a literal.
-    pub(super) fn attribute(&mut self, keys: &[Key], value: &Expr) -> Option<Cell> {
+    pub(super) fn attribute(&mut self, keys: &[Key], value: &Expr) -> Option<AlignmentCell> {
         self.assignment(value, |printer| {
             for (index, key) in keys.iter().enumerate() {
                 if index > 0 {
@@ -72,7 +72,7 @@ impl Printer<'_> {
     }
 
     /// `key = value` or `key => value`, whose key may be aligned.
-    pub(super) fn assignment(&mut self, value: &Expr, key: impl FnOnce(&mut Self)) -> Option<Cell> {
+    pub(super) fn assignment(&mut self, value: &Expr, key: impl FnOnce(&mut Self)) -> Option<AlignmentCell> {
         let start = self.document.place();
         self.node(|printer| {
             key(printer);

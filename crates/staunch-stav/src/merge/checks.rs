@@ -51,13 +51,17 @@ impl Machine<'_> {
     /// The items of `value` are indented by `level`, and `above` is the length of the keys that lead to it. TOML repeats
     /// those for each table, and the list of symbols for each symbol.
     fn measure(&mut self, value: &Value, mut level: usize, mut above: usize, left: &mut u64) -> Run<()> {
-        let (program, span) = (self.program, self.merge.tree.nearest_span(ROOT));
+        let program = self.program;
+        let span = self.merge.tree.nearest_span(ROOT);
         let length =
             |value: &Value| if let Value::Tag(_) = value { program.key_text(value).len() } else { value.bytes() };
         let shape = program.shape_of(value).map(|shape| &program.types.shapes[shape]);
-        let (fields, mut bytes) = (shape.map_or(&[][..], |shape| &shape.fields), above.min(LONGEST_HEADER));
+        let fields = shape.map_or(&[][..], |shape| &shape.fields);
+        let mut bytes = above.min(LONGEST_HEADER);
         if let Some(variant) = shape.filter(|shape| shape.sum.is_some()) {
-            (level, above, bytes) = (level + 1, above + variant.name.len(), bytes + variant.name.len());
+            level += 1;
+            above += variant.name.len();
+            bytes += variant.name.len();
         }
         for (index, item) in value.items().iter().enumerate() {
             let key = match value {
@@ -102,14 +106,15 @@ impl Machine<'_> {
             self.meter.spend(fields.map_or(0, |fields| fields.len() / 8), mention.span)?;
             let map = fields.and_then(|it| it.iter().try_fold(root, |value, &field| value.items().get(field as usize)));
             let map = map.unwrap_or(const { &Value::None });
-            let (key, name) = (Value::Str(label.clone()), &program.types.shapes[shape].name);
+            let key = Value::Str(label.clone());
+            let name = &program.types.shapes[shape].name;
             if self.look_up(map, &key, mention.span)?.is_some()
                 || extra.contains(&(name.to_string(), label.to_string()))
             {
                 return Ok(());
             }
-            let (path, keys) =
-                (Path::from_iter(path.iter().map(|step| shortened(&step.text()))), View::new(program, map).entries());
+            let path = Path::from_iter(path.iter().map(|step| shortened(&step.text())));
+            let keys = View::new(program, map).entries();
             let error = Code::Dangling
                 .at(mention.span, format!("`{path}` names {}, but no `{name}` has that label", program.brief(&key)));
             let may_suggest = is_affordable(self.merge.errors.count(), label, keys.len());

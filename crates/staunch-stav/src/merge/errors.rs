@@ -27,7 +27,8 @@ impl Machine<'_> {
             let is_own = claim.node == node;
             (!is_own, !(is_own && claim.has_won), !(is_own && claim.kind == Kind::Block), claim.order)
         };
-        let (first, count) = (claims.iter().min_by_key(rank).map(|claim| claim.span), claims.len());
+        let first = claims.iter().min_by_key(rank).map(|claim| claim.span);
+        let count = claims.len();
         // An empty tagged block says nothing in its payload.
         let span = first.map_or_else(|| self.origin(self.merge.tree.nodes[node].parent), Ok)?;
         self.merge.origins.insert(node, span);

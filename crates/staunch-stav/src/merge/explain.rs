@@ -39,7 +39,7 @@ impl fmt::Display for Priority {
 
 /// What a path leads to in the tree.
 #[derive(Clone, Copy)]
-struct Place<'p> {
+struct PathTarget<'p> {
     node: Option<Id<Node>>,
     ty: Ty,
     /// The field that it is, if its struct was resolved.
@@ -47,7 +47,7 @@ struct Place<'p> {
 }
 
 /// A [`Contribution`] that is not yet put into words.
-struct Said<'a> {
+struct RawContribution<'a> {
     value: &'a Value,
     span: Span,
     priority: Priority,
@@ -55,8 +55,8 @@ struct Said<'a> {
     included_at: Option<Span>,
 }
 
-impl Said<'_> {
-    fn about(&self, program: &Program, path: Path) -> Contribution {
+impl RawContribution<'_> {
+    fn describe(&self, program: &Program, path: Path) -> Contribution {
         let Self { value, span, priority, has_won, included_at } = *self;
         let value = if let Value::Function(..) | Value::Draft(..) = value {
             program.excerpt(span)
@@ -121,45 +121,45 @@ impl Tree {
     }
 
     /// Follows `path` as far as the tree goes, and says for how many keys that is.
-    fn locate<'p>(&self, program: &'p Program, path: &Path) -> (Place<'p>, usize) {
-        let mut place = Place { node: Some(ROOT), ty: program.types.shapes[program.root].ty, field: None };
+    fn locate<'p>(&self, program: &'p Program, path: &Path) -> (PathTarget<'p>, usize) {
+        let mut target = PathTarget { node: Some(ROOT), ty: program.types.shapes[program.root].ty, field: None };
         for (depth, name) in path.keys().iter().enumerate() {
-            let inner = program.key(place.ty, name).and_then(|key| self.descend(program, place, &key));
-            let Some(inner) = inner else { return (place, depth) };
-            place = inner;
+            let inner = program.key(target.ty, name).and_then(|key| self.descend(program, target, &key));
+            let Some(inner) = inner else { return (target, depth) };
+            target = inner;
         }
-        (place, path.keys().len())
+        (target, path.keys().len())
     }
 
-    /// The fields of the struct at `place`, if it is one and was resolved.
-    fn fields<'p>(&self, program: &'p Program, place: Place<'_>) -> Option<&'p [Field]> {
-        let Type::Struct(shape) = program.types[program.types.content(place.ty)] else { return None };
-        self.nodes[place.node?].cells.map(|_| &*program.types.shapes[shape].fields)
+    /// The fields of the struct at `target`, if it is one and was resolved.
+    fn fields<'p>(&self, program: &'p Program, target: PathTarget<'_>) -> Option<&'p [Field]> {
+        let Type::Struct(shape) = program.types[program.types.content(target.ty)] else { return None };
+        self.nodes[target.node?].field_slots.map(|_| &*program.types.shapes[shape].fields)
     }
 
-    fn descend<'p>(&self, program: &'p Program, outer: Place<'_>, key: &Value) -> Option<Place<'p>> {
+    fn descend<'p>(&self, program: &'p Program, outer: PathTarget<'_>, key: &Value) -> Option<PathTarget<'p>> {
         let node = self.find(outer.node?, key);
         let field = self.fields(program, outer).map(|fields| &fields[key.int() as usize]);
-        (node.is_some() || field.is_some()).then(|| Place { node, ty: program.step(outer.ty, key).1, field })
+        (node.is_some() || field.is_some()).then(|| PathTarget { node, ty: program.step(outer.ty, key).1, field })
     }
 
-    /// Visits what is said at `place`, which `keys` lead to, and at each place inside it.
+    /// Visits what is said at `target`, which `keys` lead to, and at each place inside it.
     fn walk<B>(
         &self,
         program: &Program,
-        place: Place<'_>,
+        target: PathTarget<'_>,
         keys: &mut Vec<String>,
-        visit: &mut impl FnMut(&[String], &[Said<'_>]) -> ControlFlow<B>,
+        visit: &mut impl FnMut(&[String], &[RawContribution<'_>]) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        visit(keys, &self.said_at(program, place))?;
-        let mut inside = match self.fields(program, place) {
+        visit(keys, &self.contributions_at(program, target))?;
+        let mut inside = match self.fields(program, target) {
             Some(fields) => Vec::from_iter((0..fields.len() as i64).map(Value::Int)),
-            None => place.node.iter().flat_map(|&node| self.children(node)).map(|child| self.key(child)).collect(),
+            None => target.node.iter().flat_map(|&node| self.children(node)).map(|child| self.key(child)).collect(),
         };
         sort(&mut inside);
         for key in inside {
-            let Some(inner) = self.descend(program, place, &key) else { continue };
-            keys.push(program.step(place.ty, &key).0.into());
+            let Some(inner) = self.descend(program, target, &key) else { continue };
+            keys.push(program.step(target.ty, &key).0.into());
             deeper(|| self.walk(program, inner, keys, visit))?;
             keys.pop();
         }
@@ -169,15 +169,17 @@ impl Tree {
     /// All that is said about `path` and about what is inside it, unless that takes more than `room`. Each leaf repeats
     /// the keys above it.
     pub fn contributions(&self, program: &Program, path: &Path, room: Bytes) -> Option<Vec<Contribution>> {
-        let ((place, depth), mut found, mut bytes) = (self.locate(program, path), Vec::new(), 0);
-        let walked = self.walk(program, place, &mut path.keys()[..depth].to_vec(), &mut |keys, said| {
+        let (target, depth) = self.locate(program, path);
+        let mut found = Vec::new();
+        let mut bytes = 0;
+        let walked = self.walk(program, target, &mut path.keys()[..depth].to_vec(), &mut |keys, said| {
             if said.is_empty() {
                 return ControlFlow::Continue(());
             }
             let path = Path::from_iter(keys);
             bytes += size_of_val(keys) + keys.iter().map(String::len).sum::<usize>();
             said.iter().try_for_each(|said| {
-                let contribution = said.about(program, path.clone());
+                let contribution = said.describe(program, path.clone());
                 bytes += size_of::<Contribution>() + contribution.value.len();
                 found.push(contribution);
                 if bytes as u64 > room.0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -188,7 +190,7 @@ impl Tree {
 
     /// The contribution that put something at `path`: the winner that holds it, or the first one inside it.
     pub fn winner(&self, program: &Program, path: &Path) -> Option<Contribution> {
-        let (place, depth) = self.locate(program, path);
+        let (target, depth) = self.locate(program, path);
         let inner = path.keys().get(depth);
         let mut position = inner.and_then(|key| key.parse::<usize>().ok());
         let mut holds = |value: &Value| match (value, inner, &mut position) {
@@ -198,28 +200,35 @@ impl Tree {
             (Value::Map(..), Some(key), _) => View::new(program, value).under(key).is_some(),
             _ => true,
         };
-        let walked = self.walk(program, place, &mut path.keys()[..depth].to_vec(), &mut |keys, said| {
+        let walked = self.walk(program, target, &mut path.keys()[..depth].to_vec(), &mut |keys, said| {
             let mut winners = said.iter().filter(|said| said.has_won);
             let holder = winners.clone().find(|said| keys.len() == depth && holds(said.value));
-            let found = holder.or(winners.next()).map(|said| said.about(program, keys.iter().collect()));
+            let found = holder.or(winners.next()).map(|said| said.describe(program, keys.iter().collect()));
             found.map_or(ControlFlow::Continue(()), ControlFlow::Break)
         });
         walked.break_value()
     }
 
     /// What is said at just this place, the declared default first.
-    fn said_at<'a>(&'a self, program: &'a Program, place: Place<'a>) -> Vec<Said<'a>> {
-        let default = place.field.and_then(|field| {
-            let (value, span) = (program.simple_default(field)?, program.code.functions[field.default?].body.span);
-            Some(Said { value, span, priority: Priority::Declared, has_won: place.node.is_none(), included_at: None })
+    fn contributions_at<'a>(&'a self, program: &'a Program, target: PathTarget<'a>) -> Vec<RawContribution<'a>> {
+        let default = target.field.and_then(|field| {
+            let value = program.simple_default(field)?;
+            let span = program.code.functions[field.default?].body.span;
+            Some(RawContribution {
+                value,
+                span,
+                priority: Priority::Declared,
+                has_won: target.node.is_none(),
+                included_at: None,
+            })
         });
-        let is_told = |claim: &Claim| !matches!(claim.kind, Kind::Block | Kind::Split);
-        let claims = place.node.map(|node| self.ordered(node, is_told)).unwrap_or_default();
+        let is_listed = |claim: &Claim| !matches!(claim.kind, Kind::Block | Kind::Split);
+        let claims = target.node.map(|node| self.ordered(node, is_listed)).unwrap_or_default();
         let (declared, others): (Vec<_>, Vec<_>) =
             claims.into_iter().partition(|&claim| self.claims[claim].priority == Priority::Declared);
         let claims = declared.into_iter().chain(others).map(|claim| {
             let Claim { ref value, span, priority, has_won, via, .. } = self.claims[claim];
-            Said { value, span, priority, has_won, included_at: self.includes[via] }
+            RawContribution { value, span, priority, has_won, included_at: self.includes[via] }
         });
         default.into_iter().chain(claims).collect()
     }

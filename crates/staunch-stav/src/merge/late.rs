@@ -12,7 +12,7 @@ use crate::types::Shape;
 use crate::value::Value;
 
 /// One field of a struct that is being resolved.
-pub struct Cell {
+pub struct FieldSlot {
     pub child: Option<Id<Node>>,
     pub state: State,
 }
@@ -30,20 +30,21 @@ pub enum State {
 
 impl Machine<'_> {
     /// Resolves a field of the struct at `node` if that is still to do, and gives its cell.
-    pub(super) fn settle(&mut self, node: Id<Node>, shape: Id<Shape>, index: usize) -> Run<usize> {
-        let start = self.merge.tree.nodes[node].cells.expect("a struct is opened before anything inside it runs");
-        let (cell, field) = (start.get() as usize + index, &self.program.types.shapes[shape].fields[index]);
-        match self.merge.cells[cell].state {
-            State::Failed | State::Done(_) => return Ok(cell),
+    pub(super) fn resolve_field(&mut self, node: Id<Node>, shape: Id<Shape>, index: usize) -> Run<usize> {
+        let start = self.merge.tree.nodes[node].field_slots.expect("a struct is opened before anything inside it runs");
+        let slot = start.get() as usize + index;
+        let field = &self.program.types.shapes[shape].fields[index];
+        match self.merge.field_slots[slot].state {
+            State::Failed | State::Done(_) => return Ok(slot),
             State::Busy(first) => return Err(self.cycle(first).into()),
-            State::Waiting => self.merge.cells[cell].state = State::Busy(self.merge.waiting.len()),
+            State::Waiting => self.merge.field_slots[slot].state = State::Busy(self.merge.waiting.len()),
         }
-        let value = match self.merge.cells[cell].child {
+        let value = match self.merge.field_slots[slot].child {
             Some(child) => self.resolve(child, field.ty, field.refinement)?,
             None => self.unclaimed(node, field, index)?,
         };
-        self.merge.cells[cell].state = value.map_or(State::Failed, State::Done);
-        Ok(cell)
+        self.merge.field_slots[slot].state = value.map_or(State::Failed, State::Done);
+        Ok(slot)
     }
 
     /// Gives a late claim its value. False if something that it reads has none.
@@ -54,7 +55,10 @@ impl Machine<'_> {
         let value = self.run_late(&closure, node)?;
         self.merge.waiting.pop();
         let claim = &mut self.merge.tree.claims[id];
-        Ok(value.map(|value| (claim.value, claim.kind) = (value, Kind::Value)).is_some())
+        let Some(value) = value else { return Ok(false) };
+        claim.value = value;
+        claim.kind = Kind::Value;
+        Ok(true)
     }
 
     /// Runs a closure that stands at `node`. What it reads is resolved first, so a long chain is no nesting.
@@ -62,13 +66,19 @@ impl Machine<'_> {
         let Value::Function(_, id, held) = closure else { unreachable!("a late value is a closure") };
         let function = &self.program.code.functions[*id];
         self.meter.spend(function.captures.len(), function.body.span)?;
-        let (mut captures, mut is_sound) = (Vec::with_capacity(function.captures.len()), true);
+        let mut captures = Vec::with_capacity(function.captures.len());
+        let mut is_sound = true;
         for (index, capture) in function.captures.iter().enumerate() {
             let value = match *capture {
                 Capture::Variable(_) => Some(held[index].clone()),
                 Capture::Field { up, shape, field } => {
-                    let cell = deeper(|| self.settle(self.merge.tree.ancestor(node, up), shape, field as usize))?;
-                    if let State::Done(value) = &self.merge.cells[cell].state { Some(value.clone()) } else { None }
+                    let slot =
+                        deeper(|| self.resolve_field(self.merge.tree.ancestor(node, up), shape, field as usize))?;
+                    if let State::Done(value) = &self.merge.field_slots[slot].state {
+                        Some(value.clone())
+                    } else {
+                        None
+                    }
                 }
                 Capture::Late { up, .. } => self.late_binding(&held[index], self.merge.tree.ancestor(node, up))?,
             };
@@ -78,10 +88,12 @@ impl Machine<'_> {
         if !is_sound || self.merge.late_error.is_some() {
             return Ok(None);
         }
-        let (nesting, limits) = (self.meter.nesting, [Code::TooMuchWork, Code::TooLarge].map(|code| Some(code.code())));
+        let nesting = self.meter.nesting;
+        let limits = [Code::TooMuchWork, Code::TooLarge].map(|code| Some(code.code()));
         match self.run_alone(*id, &captures) {
             Err(error) if !limits.contains(&error.code) => {
-                (self.merge.late_error, self.meter.nesting) = (Some(error), nesting);
+                self.merge.late_error = Some(error);
+                self.meter.nesting = nesting;
                 Ok(None)
             }
             result => result.map(Some),

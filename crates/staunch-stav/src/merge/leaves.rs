@@ -13,7 +13,7 @@ use crate::value::{Items, Value, sort_pairs};
 
 /// How values merge. Those of different manners do not.
 #[derive(Clone, Copy, PartialEq)]
-enum Manner {
+enum MergeRule {
     Equal,
     Concatenate,
     Unite,
@@ -59,25 +59,27 @@ impl Machine<'_> {
         Ok(has_value.then(|| self.merge.tree.claims[claim].value.clone()))
     }
 
-    fn manner(&self, value: &Value) -> Manner {
+    fn merge_rule(&self, value: &Value) -> MergeRule {
         match (value, self.program.shape_of(value)) {
-            (Value::List(..), _) => Manner::Concatenate,
-            (Value::Set(_), _) => Manner::Unite,
-            (Value::Map(..), _) => Manner::ByKey,
-            (_, Some(shape)) if self.program.types.shapes[shape].sum.is_none() => Manner::ByKey,
-            _ => Manner::Equal,
+            (Value::List(..), _) => MergeRule::Concatenate,
+            (Value::Set(_), _) => MergeRule::Unite,
+            (Value::Map(..), _) => MergeRule::ByKey,
+            (_, Some(shape)) if self.program.types.shapes[shape].sum.is_none() => MergeRule::ByKey,
+            _ => MergeRule::Equal,
         }
     }
 
     fn combine(&mut self, values: &[Value], leaf: &mut Leaf<'_>) -> Merged {
-        let (first, manner, span) = (&values[0], self.manner(&values[0]), leaf.span);
+        let first = &values[0];
+        let merge_rule = self.merge_rule(&values[0]);
+        let span = leaf.span;
         self.meter.spend(values.len(), span)?;
-        if values.iter().any(|value| self.manner(value) != manner) {
+        if values.iter().any(|value| self.merge_rule(value) != merge_rule) {
             return self.conflict(Code::ShapesDiffer, leaf.node, &leaf.keys, leaf.winners);
         }
-        match manner {
+        match merge_rule {
             _ if values.len() == 1 => Ok(Some(first.clone())),
-            Manner::Equal => {
+            MergeRule::Equal => {
                 for other in &values[1..] {
                     if !self.equal(first, other, span)? {
                         return self.conflict(Code::Conflict, leaf.node, &leaf.keys, leaf.winners);
@@ -85,21 +87,22 @@ impl Machine<'_> {
                 }
                 Ok(Some(first.clone()))
             }
-            Manner::Concatenate | Manner::Unite => {
+            MergeRule::Concatenate | MergeRule::Unite => {
                 let items = self.gather(
                     values.iter().map(Value::length).sum(),
                     values.iter().flat_map(Value::items).cloned(),
                     span,
                 )?;
-                (if manner == Manner::Unite { self.set(&items, span) } else { self.list(items, span) }).map(Some)
+                (if merge_rule == MergeRule::Unite { self.set(&items, span) } else { self.list(items, span) }).map(Some)
             }
-            Manner::ByKey => deeper(|| self.combine_by_key(values, leaf)),
+            MergeRule::ByKey => deeper(|| self.combine_by_key(values, leaf)),
         }
     }
 
     /// Maps and structs in `Data`. The keys become strings, unless all are variants of one type.
     fn combine_by_key(&mut self, values: &[Value], leaf: &mut Leaf<'_>) -> Merged {
-        let (program, span) = (self.program, leaf.span);
+        let program = self.program;
+        let span = leaf.span;
         self.meter.map(values.iter().map(Value::length).sum(), span)?;
         let mut entries = Vec::new();
         for value in values {
@@ -120,7 +123,8 @@ impl Machine<'_> {
         }
         self.meter.sort(entries.iter().map(|entry| &entry[0]), span)?;
         sort_pairs(&mut entries);
-        let (mut items, mut is_sound) = (Items::new(), true);
+        let mut items = Items::new();
+        let mut is_sound = true;
         for same in entries.chunk_by(|left, right| left[0].order(&right[0]).is_eq()) {
             leaf.keys.push(same[0][0].clone());
             let value = self.combine(&Vec::from_iter(same.iter().map(|entry| entry[1].clone())), leaf)?;

@@ -41,7 +41,7 @@ pub struct Merge {
     /// The parts that have entered a node, by the node and a hash of the part.
     included: HashMap<(Id<Node>, u64), Vec<parts::Identity>>,
     /// The fields of the structs that are being resolved.
-    cells: Vec<late::Cell>,
+    field_slots: Vec<late::FieldSlot>,
     /// The late claims that are waiting for what they read, each for the next.
     waiting: Vec<Id<Claim>>,
     /// The values of late bindings, by their node and their closure, which is kept so that its address stays its own.
@@ -66,7 +66,7 @@ impl Merge {
             cursor: ROOT,
             via: DIRECT,
             included: HashMap::default(),
-            cells: Vec::new(),
+            field_slots: Vec::new(),
             waiting: Vec::new(),
             bindings: HashMap::default(),
             pending: Vec::new(),

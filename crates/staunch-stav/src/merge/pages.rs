@@ -7,12 +7,12 @@ use staunch_core::arena::Id;
 /// Small enough to fit in the gaps that the syntax trees have left.
 const PAGE: usize = 1 << 7;
 
-pub struct Pages<T> {
+pub struct PagedArena<T> {
     pages: Vec<Vec<T>>,
     length: usize,
 }
 
-impl<T> Pages<T> {
+impl<T> PagedArena<T> {
     pub fn starting_with(first: T) -> Self {
         Self { pages: vec![vec![first]], length: 1 }
     }
@@ -41,7 +41,7 @@ impl<T> Pages<T> {
     }
 }
 
-impl<T> Index<Id<T>> for Pages<T> {
+impl<T> Index<Id<T>> for PagedArena<T> {
     type Output = T;
 
     #[inline]
@@ -50,7 +50,7 @@ impl<T> Index<Id<T>> for Pages<T> {
     }
 }
 
-impl<T> IndexMut<Id<T>> for Pages<T> {
+impl<T> IndexMut<Id<T>> for PagedArena<T> {
     #[inline]
     fn index_mut(&mut self, id: Id<T>) -> &mut T {
         &mut self.pages[id.index() / PAGE][id.index() % PAGE]

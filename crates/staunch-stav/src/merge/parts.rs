@@ -84,9 +84,10 @@ impl Machine<'_> {
     /// Notes that `part` enters the present node, and tells whether that is new.
     pub fn enters_first_time(&mut self, part: &Part, span: Span) -> Run<bool> {
         // The hash decides which parts are compared, and so the steps; it must be the same in every run.
-        let (mut hasher, mut bytes) = (foldhash::fast::FixedState::default().build_hasher(), 64);
+        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+        let mut bytes = 64;
         part.origin.hash(&mut hasher);
-        part.inputs.iter().for_each(|input| sketch(input, 3, &mut hasher, &mut bytes));
+        part.inputs.iter().for_each(|input| hash_prefix(input, 3, &mut hasher, &mut bytes));
         self.meter.read(bytes, span)?;
         let key = (self.merge.cursor, hasher.finish());
         let mut alike = self.merge.included.remove(&key).unwrap_or_default();
@@ -96,7 +97,9 @@ impl Machine<'_> {
             is_new = is_new && !self.all_equal(inputs, &part.inputs, span)?;
         }
         alike.reserve_exact(usize::from(alike.is_empty()));
-        alike.extend(is_new.then(|| (part.origin, part.inputs.clone())));
+        if is_new {
+            alike.push((part.origin, part.inputs.clone()));
+        }
         self.merge.included.insert(key, alike);
         if is_new {
             self.meter.allocate(128 + size_of_val(&part.inputs[..]), span)?;
@@ -106,10 +109,10 @@ impl Machine<'_> {
 }
 
 /// Hashes the top of a value, and counts the bytes that it looks at.
-fn sketch(value: &Value, levels: u8, hasher: &mut impl Hasher, bytes: &mut usize) {
+fn hash_prefix(value: &Value, levels: u8, hasher: &mut impl Hasher, bytes: &mut usize) {
     *bytes += value.bytes() + 8;
     value.hash(hasher);
     if let Some(levels) = levels.checked_sub(1) {
-        value.items().iter().take(8 << levels).for_each(|item| sketch(item, levels, hasher, bytes));
+        value.items().iter().take(8 << levels).for_each(|item| hash_prefix(item, levels, hasher, bytes));
     }
 }

@@ -50,15 +50,17 @@ impl<'p> Machine<'p> {
     }
 
     /// Runs the blocks that were postponed on `node`, each as of its own time.
-    pub(super) fn catch_up(&mut self, node: Id<Node>) -> Run<()> {
+    pub(super) fn run_postponed(&mut self, node: Id<Node>) -> Run<()> {
         let mut next = self.merge.tree.claims_on(node).next();
         while let Some(id) = next {
             next = self.merge.tree.older(id);
             let claim = &mut self.merge.tree.claims[id];
             if claim.kind == Kind::Postponed {
                 claim.kind = Kind::Block;
-                let (body, order) = (self.postponed[claim.value.int() as usize], claim.order);
-                (self.merge.cursor, self.merge.via) = (node, claim.via);
+                let body = self.postponed[claim.value.int() as usize];
+                let order = claim.order;
+                self.merge.cursor = node;
+                self.merge.via = claim.via;
                 let now = std::mem::replace(&mut self.merge.tree.clock, order);
                 self.statements(body)?;
                 self.merge.tree.clock = now;
@@ -68,7 +70,7 @@ impl<'p> Machine<'p> {
     }
 
     /// The same for all that is below `node`.
-    pub(super) fn catch_up_within(&mut self, node: Id<Node>) -> Run<()> {
-        Vec::from_iter(self.merge.tree.nodes_within(node)).into_iter().try_for_each(|node| self.catch_up(node))
+    pub(super) fn run_postponed_within(&mut self, node: Id<Node>) -> Run<()> {
+        Vec::from_iter(self.merge.tree.nodes_within(node)).into_iter().try_for_each(|node| self.run_postponed(node))
     }
 }

@@ -7,7 +7,7 @@ use staunch_core::limits::deeper;
 
 use super::Merged;
 use super::checks::Pending;
-use super::late::{Cell, State};
+use super::late::{FieldSlot, State};
 use super::tree::{Claim, Kind, Node, ROOT};
 use crate::code::Code;
 use crate::eval::{Machine, Run};
@@ -27,12 +27,13 @@ impl Machine<'_> {
     /// The root's value, unless something has been reported.
     pub fn resolve_root(&mut self) -> Merged {
         self.merge.is_resolving = true;
-        self.merge.cells.push(Cell { child: None, state: State::Failed });
+        self.merge.field_slots.push(FieldSlot { child: None, state: State::Failed });
         self.structure(ROOT, self.program.root)
     }
 
     pub(super) fn resolve(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
-        let (types, tree) = (&self.program.types, &self.merge.tree);
+        let types = &self.program.types;
+        let tree = &self.merge.tree;
         let form = types[types.content(ty)];
         let is_leaf = match form {
             Type::Sum(_) => tree.children(node).next().is_none(),
@@ -70,7 +71,7 @@ impl Machine<'_> {
         let is_none = |claim: &Claim| claim.node == node && claim.value.is_none();
         let nones = tree.claims_on(node).map(|claim| &tree.claims[claim]).filter(|claim| is_none(claim));
         let Some(&Claim { priority, span, .. }) = nones.max_by_key(|claim| claim.priority) else { return Ok(None) };
-        self.catch_up_within(node)?;
+        self.run_postponed_within(node)?;
         let tree = &self.merge.tree;
         let mut rivals = Vec::from_iter(tree.claims_within(node));
         self.meter.spend(rivals.len(), span)?;
@@ -89,7 +90,9 @@ impl Machine<'_> {
 
     /// Turns each struct or map that is claimed on `node` into claims on its children.
     fn split(&mut self, node: Id<Node>) -> Run<()> {
-        let (tree, meter, sites) = (&mut self.merge.tree, &mut self.meter, &self.program.code.sites);
+        let tree = &mut self.merge.tree;
+        let meter = &mut self.meter;
+        let sites = &self.program.code.sites;
         let mut next = tree.claims_on(node).next();
         while let Some(id) = next {
             next = tree.older(id);
@@ -97,8 +100,8 @@ impl Machine<'_> {
                 continue;
             }
             tree.claims[id].kind = Kind::Split;
-            let (whole, claim) =
-                (std::mem::replace(&mut tree.claims[id].value, Value::Bool(true)), tree.claims[id].clone());
+            let whole = std::mem::replace(&mut tree.claims[id].value, Value::Bool(true));
+            let claim = tree.claims[id].clone();
             let mut contribute = |key: Value, value: &Value, span| {
                 let child = tree.child(node, key, meter, span)?;
                 tree.claim(child, claim.part(value.clone(), span), meter)
@@ -123,26 +126,27 @@ impl Machine<'_> {
 
     fn structure(&mut self, node: Id<Node>, id: Id<Shape>) -> Merged {
         self.split(node)?;
-        let (shape, start) = (&self.program.types.shapes[id], self.merge.cells.len());
+        let shape = &self.program.types.shapes[id];
+        let start = self.merge.field_slots.len();
         let span = self.merge.tree.nearest_span(node);
         self.meter.collection(shape.fields.len(), span)?;
-        let super::Merge { tree, cells, .. } = &mut self.merge;
-        cells.resize_with(start + shape.fields.len(), || Cell { child: None, state: State::Waiting });
-        tree.children(node).for_each(|child| cells[start + tree.key(child).int() as usize].child = Some(child));
-        tree.nodes[node].cells = NonZeroU32::new(start as u32);
+        let super::Merge { tree, field_slots, .. } = &mut self.merge;
+        field_slots.resize_with(start + shape.fields.len(), || FieldSlot { child: None, state: State::Waiting });
+        tree.children(node).for_each(|child| field_slots[start + tree.key(child).int() as usize].child = Some(child));
+        tree.nodes[node].field_slots = NonZeroU32::new(start as u32);
 
         for (index, field) in shape.fields.iter().enumerate() {
             self.declare_default(node, start + index, index, field)?;
         }
         for index in 0..shape.fields.len() {
-            self.settle(node, id, index)?;
+            self.resolve_field(node, id, index)?;
         }
         let mut fields = Items::with_capacity(shape.fields.len());
         fields.extend(
             self.merge
-                .cells
+                .field_slots
                 .drain(start..)
-                .map_while(|cell| if let State::Done(value) = cell.state { Some(value) } else { None }),
+                .map_while(|slot| if let State::Done(value) = slot.state { Some(value) } else { None }),
         );
         let height = self.meter.height(&fields, span)?;
         Ok((fields.len() == shape.fields.len()).then_some(Value::Record(height, shape.whole, fields)))
@@ -151,12 +155,14 @@ impl Machine<'_> {
     /// Adds the claim of a field's declared default. It runs now, unless it reads `self`.
     ///
     /// The default of an outer struct that gives the field takes its place.
-    fn declare_default(&mut self, node: Id<Node>, cell: usize, index: usize, field: &Field) -> Run<()> {
+    fn declare_default(&mut self, node: Id<Node>, slot: usize, index: usize, field: &Field) -> Run<()> {
         let Some(default) = field.default.filter(|_| self.program.simple_default(field).is_none()) else {
             return Ok(());
         };
-        let (function, tree) = (&self.program.code.functions[default], &self.merge.tree);
-        let claims = self.merge.cells[cell].child.map(|child| tree.claims_on(child).map(|claim| &tree.claims[claim]));
+        let function = &self.program.code.functions[default];
+        let tree = &self.merge.tree;
+        let claims =
+            self.merge.field_slots[slot].child.map(|child| tree.claims_on(child).map(|claim| &tree.claims[claim]));
         // The common `= {}` adds nothing to a field that is claimed.
         let is_empty = function.body.constant().is_some_and(Value::is_empty);
         if claims.is_some_and(|mut claims| claims.any(|claim| is_empty || claim.priority == Priority::Declared)) {
@@ -167,11 +173,12 @@ impl Machine<'_> {
             None if function.captures.is_empty() => (self.run_alone(default, &[])?, Kind::Value),
             None => (Value::Function(0, default, Items::new()), Kind::Late),
         };
-        let (tree, span) = (&mut self.merge.tree, function.body.span);
-        let child = self.merge.cells[cell]
+        let tree = &mut self.merge.tree;
+        let span = function.body.span;
+        let child = self.merge.field_slots[slot]
             .child
             .map_or_else(|| tree.add_child(node, Value::Int(index as i64), &mut self.meter, span), Ok)?;
-        self.merge.cells[cell].child = Some(child);
+        self.merge.field_slots[slot].child = Some(child);
 
         tree.claim(child, Claim::new(value, span, Priority::Declared, kind), &mut self.meter)
     }
@@ -197,13 +204,15 @@ impl Machine<'_> {
     /// An entry that is set to `none` is left out. A late leaf stays, as it does in `stav` 0.2.0.
     fn entries(&mut self, node: Id<Node>, values: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         self.split(node)?;
-        let (tree, refinement) = (&self.merge.tree, refinement.map(|id| &self.program.code.refinements[id]));
+        let tree = &self.merge.tree;
+        let refinement = refinement.map(|id| &self.program.code.refinements[id]);
         let span = tree.nearest_span(node);
         let mut children = Vec::from_iter(tree.children(node).map(|child| (tree.key(child), child)));
         self.meter.map(children.len(), span)?;
         self.meter.sort(children.iter().map(|child| &child.0), span)?;
         children.sort_unstable_by(|left, right| left.0.order(&right.0));
-        let (mut items, mut is_sound) = (Items::with_capacity(children.len() * 2), true);
+        let mut items = Items::with_capacity(children.len() * 2);
+        let mut is_sound = true;
         let has_children =
             matches!(self.program.types[self.program.types.content(values)], Type::Struct(_) | Type::Map(..));
         for (key, child) in children {
@@ -235,8 +244,9 @@ impl Machine<'_> {
     /// those again, unless an error or a pending test points at one, so they are taken back after each entry.
     fn resolve_entry(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         let pointers = |merge: &super::Merge| merge.errors.count() + merge.pending.len();
-        let (mark, before) = (self.merge.tree.mark(), pointers(&self.merge));
-        self.catch_up(node)?;
+        let mark = self.merge.tree.mark();
+        let before = pointers(&self.merge);
+        self.run_postponed(node)?;
         let value = self.resolve(node, ty, refinement)?;
         if !self.merge.keeps_origins && pointers(&self.merge) == before {
             self.merge.tree.rewind(mark);
@@ -246,7 +256,8 @@ impl Machine<'_> {
 
     /// A sum type that some block sets.
     fn tagged(&mut self, node: Id<Node>) -> Merged {
-        let (program, tree) = (self.program, &mut self.merge.tree);
+        let program = self.program;
+        let tree = &mut self.merge.tree;
         let claims = tree.ordered(node, |claim| !claim.value.is_none());
         let strongest = claims.iter().map(|&claim| tree.claims[claim].priority).max();
         let winners =

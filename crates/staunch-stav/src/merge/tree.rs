@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 use staunch_core::Span;
 use staunch_core::arena::{Arena, Id};
 
-use super::pages::Pages;
+use super::pages::PagedArena;
 use crate::eval::{Meter, Run};
 use crate::program::Priority;
 use crate::types::Shape;
@@ -20,7 +20,7 @@ pub const DIRECT: Id<Option<Span>> = Id::new(0);
 /// Ends a list of claims or of children. The root is no child, and the first claim is on no node.
 const END: usize = 0;
 /// A node with more children than this finds them by hash.
-const FEW: u8 = 12;
+const MOST_UNINDEXED_CHILDREN: u8 = 12;
 
 // A large program has a node and a claim for each of its statements.
 const _: () = assert!(size_of::<Node>() <= 32 && size_of::<Claim>() <= 56);
@@ -40,7 +40,7 @@ pub struct Node {
     older_sibling: Id<Node>,
     newest_claim: Id<Claim>,
     /// Where the cells of its fields start, once it is resolved as a struct.
-    pub cells: Option<std::num::NonZeroU32>,
+    pub field_slots: Option<std::num::NonZeroU32>,
     pub depth: u8,
     /// Counted only until they are more than a few.
     children: u8,
@@ -76,12 +76,12 @@ pub enum Kind {
 }
 
 pub struct Tree {
-    pub nodes: Pages<Node>,
-    pub claims: Pages<Claim>,
+    pub nodes: PagedArena<Node>,
+    pub claims: PagedArena<Claim>,
     /// The order of the last claim that a statement made.
     pub clock: u32,
     /// The keys of the nodes that are called by a string.
-    texts: Pages<EcoString>,
+    texts: PagedArena<EcoString>,
     /// The `include` statements that claims came through.
     pub includes: Arena<Option<Span>>,
     /// The children of the nodes that have many, each with its hash.
@@ -112,7 +112,7 @@ impl Node {
             newest_child: Id::new(END),
             older_sibling,
             newest_claim: Id::new(END),
-            cells: None,
+            field_slots: None,
             depth,
             children: 0,
         }
@@ -123,10 +123,10 @@ impl Tree {
     pub fn new() -> Self {
         let nowhere = Span::new(staunch_core::FileId::ENTRY, 0..0);
         Self {
-            nodes: Pages::starting_with(Node::new(Key::Field(0), ROOT, ROOT, 0)),
-            claims: Pages::starting_with(Claim::new(Value::None, nowhere, Priority::Declared, Kind::Split)),
+            nodes: PagedArena::starting_with(Node::new(Key::Field(0), ROOT, ROOT, 0)),
+            claims: PagedArena::starting_with(Claim::new(Value::None, nowhere, Priority::Declared, Kind::Split)),
             clock: 0,
-            texts: Pages::starting_with(EcoString::new()),
+            texts: PagedArena::starting_with(EcoString::new()),
             includes: Arena::from_iter([None]),
             index: HashTable::new(),
             hasher: RandomState::default(),
@@ -217,7 +217,7 @@ impl Tree {
 
     #[inline]
     pub fn find(&self, parent: Id<Node>, key: &Value) -> Option<Id<Node>> {
-        if self.nodes[parent].children <= FEW {
+        if self.nodes[parent].children <= MOST_UNINDEXED_CHILDREN {
             return self.children(parent).find(|&child| self.has_key(child, key));
         }
         let hash = self.hash(parent, key);
@@ -243,10 +243,11 @@ impl Tree {
             _ => Key::Field(key.int() as u32),
         };
         let child = self.nodes.push(Node::new(key, parent, newest_child, depth + 1));
-        (self.nodes[parent].newest_child, self.nodes[parent].children) = (child, children.min(FEW) + 1);
-        if children == FEW {
+        self.nodes[parent].newest_child = child;
+        self.nodes[parent].children = children.min(MOST_UNINDEXED_CHILDREN) + 1;
+        if children == MOST_UNINDEXED_CHILDREN {
             Vec::from_iter(self.children(parent)).into_iter().for_each(|child| self.add_to_index(child));
-        } else if children > FEW {
+        } else if children > MOST_UNINDEXED_CHILDREN {
             self.add_to_index(child);
         }
         Ok(child)
@@ -282,7 +283,7 @@ impl Tree {
         for child in (first_node.index()..self.nodes.next_id().index()).rev().map(Id::new) {
             let Node { key, parent, older_sibling, .. } = self.nodes[child];
             self.nodes[parent].newest_child = older_sibling;
-            if self.nodes[parent].children <= FEW {
+            if self.nodes[parent].children <= MOST_UNINDEXED_CHILDREN {
                 self.nodes[parent].children -= 1;
             } else if let Ok(entry) = self.index.find_entry(self.hash(parent, &self.key(child)), |it| it.0 == child) {
                 entry.remove();

@@ -97,7 +97,8 @@ fn a_cancelled_evaluation_stops() {
 
 #[test]
 fn what_the_output_repeats_counts_for_its_size() {
-    let (name, (open, close)) = ("v".repeat(255), ("[".repeat(120), "]".repeat(120)));
+    let name = "v".repeat(255);
+    let (open, close) = ("[".repeat(120), "]".repeat(120));
     for value in [
         format!("[for i in range(0, 20_000) -> T.{name}]"),
         format!("let l = range(0, 20_000) in {open}l{close}"),
@@ -158,7 +159,8 @@ fn a_check_whose_work_is_a_product_is_stopped() {
             format!("fn f({parameters}) -> List<Part<Root>> = [{}]", "part {},".repeat(n))
         },
         |n| {
-            let (bindings, reads) = (lines(10 * n, |i| format!("a{i} = 0,")), lines(10 * n, |i| format!("a{i}")));
+            let bindings = lines(10 * n, |i| format!("a{i} = 0,"));
+            let reads = lines(10 * n, |i| format!("a{i}"));
             format!("let f = let {bindings} z = 0 in {} [{reads}]", "fn() = ".repeat(n / 15))
         },
         |n| {
@@ -177,7 +179,8 @@ fn a_check_whose_work_is_a_product_is_stopped() {
     ];
     for program in programs {
         let check = |size: usize| {
-            let (main, part) = (format!("struct Root {{}}\n{}", program(size)), "let a = 1\n".repeat(size / 6));
+            let main = format!("struct Root {{}}\n{}", program(size));
+            let part = "let a = 1\n".repeat(size / 6);
             let files = loader([("main.stav", &*main), (&format!("{size}.stav"), &*part)]);
             let failure = Compiler::new("", &files).compile(&["main.stav"]).err();
             failure.map(|failure| Vec::from_iter(failure.diagnostics.iter().map(|error| error.message.clone())))
@@ -189,7 +192,8 @@ fn a_check_whose_work_is_a_product_is_stopped() {
 
 #[test]
 fn no_message_repeats_something_large() {
-    let (wide, blanks) = (format!("Fn({}) -> Int", "Int,".repeat(8)), " ".repeat(10_000));
+    let wide = format!("Fn({}) -> Int", "Int,".repeat(8));
+    let blanks = " ".repeat(10_000);
     let wide = (0..3).fold(wide, |inner, _| format!("Fn({}) -> Int", format!("{inner},").repeat(8)));
     let cycle = lines(1000, |i| format!("f{i}: Int = self.f{}", (i + 1) % 1000));
     for program in [
@@ -211,7 +215,8 @@ fn no_message_repeats_something_large() {
 #[test]
 fn suggestions_stop_sooner_for_long_names() {
     let suggestions = |name: &str| {
-        let (others, uses) = (lines(1000, |i| format!("f{i}: Int")), format!("{name}x = 1\n").repeat(20));
+        let others = lines(1000, |i| format!("f{i}: Int"));
+        let uses = format!("{name}x = 1\n").repeat(20);
         let failure = compile(&format!("struct Root {{ {others} {name}: Int }}\n{uses}")).unwrap_err();
         failure.diagnostics.iter().filter(|error| error.help.is_some()).count()
     };

@@ -67,7 +67,8 @@ fn a_match_says_what_it_misses() {
 #[test]
 fn a_wide_match_is_not_too_costly() {
     let each = |piece: fn(usize) -> String| (0..20_000).map(piece).collect::<String>();
-    let (variants, arms) = (each(|i| format!("| v{i}\n")), each(|i| format!("v{i} => {i}\n")));
+    let variants = each(|i| format!("| v{i}\n"));
+    let arms = each(|i| format!("v{i} => {i}\n"));
     expect(&[(&format!("type T = {variants}struct Root {{ n: Int = match T.v777 {{ {arms} }} }}"), r#"{"n":777}"#)]);
 }
 

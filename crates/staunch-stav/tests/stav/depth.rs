@@ -78,7 +78,8 @@ fn use_in_every_way(text: &str, input: Data, limits: Limits) -> Data {
 
     let program = compiler.compile(&["main.stav"]).unwrap();
     let value = program.evaluation().limits(limits).input("host/in", "d", input).run().unwrap();
-    let (root, data) = (Path::default(), value.root().to_data());
+    let root = Path::default();
+    let data = value.root().to_data();
     for notation in [Notation::Json, Notation::CanonicalJson, Notation::Toml, Notation::Yaml] {
         assert_eq!(value.document(&root, notation).unwrap().to_string(), data.document(notation).unwrap().to_string());
     }
@@ -182,7 +183,8 @@ fn deep_closures_parts_and_calls_do_not_overflow() {
         let closures = "fn chain() -> Fn() -> Int = fold(range(0, 100_000), fn() = 1, fn(g: Fn() -> Int, i: Int) = let l = [g] in fn() = l[0]())
             fn p(f: Fn() -> Int) -> Part<Root> = part { l = [1] }, include p(chain()), include p(chain())";
         assert_eq!(eval(&format!("struct Root {{ l: List<Int> }}\n{closures}")), r#"{"l":[1]}"#);
-        let (open, close) = ("[".repeat(120), "]".repeat(120));
+        let open = "[".repeat(120);
+        let close = "]".repeat(120);
         let calls = lines(10, |i| format!("fn f{}() -> Int = len({open}f{i}(){close})", i + 1));
         assert!(eval(&format!("struct Root {{ n: Int = f10() }}\nfn f0() -> Int = 0\n{calls}")).starts_with("E0611"));
         let structs = lines(5000, |i| format!("struct S{} {{ s: S{i} = {{}} }}", i + 1));

@@ -65,7 +65,8 @@ let cpu: Cpu = { kind = arm }\nlet twice = cpu.cores * 2";
         };
         result.map_or_else(|failure| places(&failure), json)
     };
-    let (arm, x86) = (Data::String("arm".into()), Data::Map(vec![("x86".into(), Data::Map(Vec::new()))]));
+    let arm = Data::String("arm".into());
+    let x86 = Data::Map(vec![("x86".into(), Data::Map(Vec::new()))]);
     assert_eq!(
         with("cpu", &[("kind", x86), ("cores", Data::Int(8))]),
         "[{\"cores\":8,\"kind\":{\"x86\":{\"level\":2}},\"threads\":16},16]\n"

@@ -19,7 +19,8 @@ fn the_second_map_wins_whichever_is_larger_or_shared() {
         format!("{{ {} }}", Vec::from_iter(map.iter().map(|(key, value)| format!("{key} = {value}"))).join(", "))
     };
     for (first, second) in small_maps(1).flat_map(|first| small_maps(2).map(move |second| (first.clone(), second))) {
-        let (a, b) = (literal(&first), literal(&second));
+        let a = literal(&first);
+        let b = literal(&second);
         let program = format!(
             "let a: Map<Str, Int> = {a}, let b: Map<Str, Int> = {b}
             fn unite(a: Map<Str, Int>, b: Map<Str, Int>) -> Map<Str, Int> = union(a, b)

@@ -129,8 +129,8 @@ fn work_of_a_check() {
 fn work_of_a_match() {
     // Each field doubles the cases.
     assert_limit(19, "E0434", |count| {
-        let (fields, patterns) =
-            (lines(count, |i| format!("b{i}: Bool,")), lines(count, |i| format!("b{i} = true | false,")));
+        let fields = lines(count, |i| format!("b{i}: Bool,"));
+        let patterns = lines(count, |i| format!("b{i} = true | false,"));
         format!("struct Root {{}}\ntype T = t({fields})\nfn f(x: T) -> Int = match x {{ t({patterns}) => 1 }}")
     });
 }

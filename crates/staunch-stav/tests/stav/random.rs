@@ -44,7 +44,8 @@ fn rewritten(json: &Json, change: fn(Json) -> Json) -> Json {
 
 #[test]
 fn every_format_reads_back_equal() {
-    let (mut values, mut tables) = (0, 0);
+    let mut values = 0;
+    let mut tables = 0;
     for (seed, files) in programs() {
         let program = compile(&files).unwrap_or_else(|failure| panic!("{seed}: {failure}"));
         let Ok(value) = program.evaluate() else { continue };

@@ -61,18 +61,18 @@ impl Lexer<'_> {
             let message = "the text of a multi-line string starts on the line after its quotes";
             self.report(self.error(Code::TextAfterQuotes, start..self.position, message));
         }
-        self.stretch(string, start, [TokenKind::Str, TokenKind::StrHead]);
+        self.stretch(string, start, TokenKind::Str, TokenKind::StrHead);
     }
 
     /// Goes on with the innermost string, after the `}` at `start`.
     pub(super) fn resume_string(&mut self, start: usize) {
         if let Some(string) = self.strings.stack.pop() {
-            self.stretch(string, start, [TokenKind::StrTail, TokenKind::StrMiddle]);
+            self.stretch(string, start, TokenKind::StrTail, TokenKind::StrMiddle);
         }
     }
 
     /// Reads one token of a string, of the kind `closed` if the string ends with it.
-    fn stretch(&mut self, string: OpenString, start: usize, [closed, interrupted]: [TokenKind; 2]) {
+    fn stretch(&mut self, string: OpenString, start: usize, closed: TokenKind, interrupted: TokenKind) {
         match self.skip_text(string) {
             Stop::Quotes => {
                 if string.quotes.is_triple {

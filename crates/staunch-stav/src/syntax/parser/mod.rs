@@ -58,7 +58,8 @@ fn already_reported() -> Box<Diagnostic> {
 impl<'a> Parser<'a> {
     pub fn new(file: FileId, text: &'a str, Lexed { lexemes, comments, errors }: Lexed) -> Self {
         let tree = File { comments, ..File::default() };
-        let (depth, closers) = (Depth::default(), Vec::new());
+        let depth = Depth::default();
+        let closers = Vec::new();
         Self { file, text, lexemes, position: 0, depth, is_in_head: false, closers, is_salvaging: false, tree, errors }
     }
 
@@ -189,7 +190,7 @@ impl<'a> Parser<'a> {
             kind if kind.is_keyword() => format!("the keyword {}", quoted(kind)),
             _ => format!("`{}`", self.source(self.span())),
         };
-        let help = crate::habits::for_syntax(self.source(self.span()), wanted).map(String::from);
+        let help = crate::foreign_syntax_hints::for_syntax(self.source(self.span()), wanted).map(String::from);
         Diagnostic { help, ..code.at(self.span(), format!("expected {wanted}, found {found}")) }.into()
     }
 

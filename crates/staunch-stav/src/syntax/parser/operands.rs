@@ -41,7 +41,8 @@ impl Parser<'_> {
     }
 
     fn arguments(&mut self) -> Parse<Vec<(Option<Name>, Expr)>> {
-        let (mut has_named, mut is_reported) = (false, false);
+        let mut has_named = false;
+        let mut is_reported = false;
         self.list(TokenKind::OpenParenthesis, |parser| {
             let is_named = parser.at(TokenKind::Name) && parser.peek_ahead(1) == TokenKind::Assign;
             let name = is_named.then(|| parser.advance());
@@ -125,7 +126,11 @@ impl Parser<'_> {
         }
         let name = self.lexemes[self.position + length - 1].span(self.file);
         let ty = Qualified { module: is_qualified.then(|| self.span()), name };
-        self.is_capitalised(name).then(|| self.position += length).map(|()| ty)
+        if !self.is_capitalised(name) {
+            return None;
+        }
+        self.position += length;
+        Some(ty)
     }
 
     fn braces(&mut self, ty: Option<Qualified>) -> Parse<ExprKind> {

@@ -57,7 +57,9 @@ impl Generator {
 
     /// Ways to get a `kind` from a builtin.
     fn signatures(&mut self, kind: &Type) -> Vec<Signature> {
-        let (other, key, element) = (self.handy_type(), self.key_type(), self.element_type());
+        let other = self.handy_type();
+        let key = self.key_type();
+        let element = self.element_type();
         let sized = self.random.pick(&[Str, other.list(), element.set(), key.map_to(&other)]);
         let same = || Any(kind.clone());
         match kind {

@@ -59,7 +59,8 @@ impl Generator {
         self.scope.retain(|it| it.home.is_some());
         self.functions.retain(|it| it.home.is_some());
         let statements = self.part_statements(record);
-        let (name, text) = (self.fresh(&["base", "extra"]) + ".stav", self.file("../lib", statements));
+        let name = self.fresh(&["base", "extra"]) + ".stav";
+        let text = self.file("../lib", statements);
         (self.scope, self.functions, self.in_part_file) = saved;
         self.files.push((format!("parts/{name}"), text));
         self.part_files.push((name.clone(), record));
@@ -82,7 +83,8 @@ impl Generator {
 
     fn sum_declaration(&mut self) -> String {
         let index = self.sums.len();
-        let (mut variants, mut text) = (Vec::new(), format!("type {} =", SUM_NAMES[index]));
+        let mut variants = Vec::new();
+        let mut text = format!("type {} =", SUM_NAMES[index]);
         let is_broken = self.random.chance(30);
         for (position, name) in VARIANT_NAMES[index].into_iter().enumerate() {
             let has_payload = index > 0 && (position == 0 || self.random.chance(40));
@@ -99,9 +101,11 @@ impl Generator {
 
     /// Parameters of these types, and their list as written.
     fn parameters(&mut self, kinds: Vec<Type>) -> (Vec<Field>, String) {
-        let (mut parameters, mut written) = (Vec::new(), Vec::new());
+        let mut parameters = Vec::new();
+        let mut written = Vec::new();
         for kind in kinds {
-            let (name, is_required) = (self.fresh(&["size", "input", "n"]), self.random.chance(65));
+            let name = self.fresh(&["size", "input", "n"]);
+            let is_required = self.random.chance(65);
             let default = (!is_required).then(|| format!(" = {}", self.expression(&kind, Mode::Checked, 0)));
             written.push(format!("{name}: {}{}", self.annotation(&kind), default.unwrap_or_default()));
             parameters.push(Field { name, kind, is_required, block: None });
@@ -124,7 +128,8 @@ impl Generator {
     fn function(&mut self, result: Type) -> String {
         let kinds =
             self.several(0, 2, |it| if it.random.chance(10) { it.function_type(&Type::Int) } else { it.any_type(1) });
-        let (name, (parameters, written)) = (self.fresh(&["make", "pick", "work-out"]), self.parameters(kinds));
+        let name = self.fresh(&["make", "pick", "work-out"]);
+        let (parameters, written) = self.parameters(kinds);
         let body = self.scoped(|it| {
             parameters.iter().for_each(|parameter| it.bind_as(&parameter.name, &parameter.kind, false));
             it.expression(&result, Mode::Checked, 2)
@@ -138,7 +143,8 @@ impl Generator {
     fn record_declaration(&mut self, is_root: bool) -> String {
         let mut fields = self.several(2, if is_root { 6 } else { 4 }, |it| it.field(is_root));
         if is_root && self.has_references {
-            let (kind, block) = (Type::Str.map_to(&Type::Record(0)), Some("host".into()));
+            let kind = Type::Str.map_to(&Type::Record(0));
+            let block = Some("host".into());
             fields.push(Field { name: "hosts".into(), kind, is_required: false, block });
         }
         let written = self.scoped(|it| fields.iter().map(|field| it.field_declaration(field)).collect());

@@ -166,7 +166,8 @@ impl Generator {
             }
             3..6 => {
                 let index = self.any_record()?;
-                let (record, is_optional) = (Type::Record(index), matches!(kind, Type::Option(_)));
+                let record = Type::Record(index);
+                let is_optional = matches!(kind, Type::Option(_));
                 let fits = |found: &Type| if is_optional { found.optional() == *kind } else { found == kind };
                 let name = self.random.any(self.records[index].fields.iter().filter(|it| fits(&it.kind)))?.name.clone();
                 let (owner, dot) = if is_optional { (record.optional(), "?.") } else { (record, ".") };
@@ -242,7 +243,8 @@ impl Generator {
             if it.random.chance(30) {
                 clause += &format!("{}if {}", it.gap(), it.head(&Type::Bool, depth));
             }
-            let (gap, value) = (it.gap(), it.expression(value, mode, depth));
+            let gap = it.gap();
+            let value = it.expression(value, mode, depth);
             let text = match key {
                 None => format!("[{clause}{gap}-> {value}]"),
                 Some(key) if *key == element => format!("{{{clause} ->{gap}{variable} = {value}}}"),

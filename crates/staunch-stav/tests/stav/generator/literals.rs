@@ -17,7 +17,8 @@ const PATHS: &[&str] = &["./a.txt", "./keys/../k.pem", "./x/./y", "./dir/", "./a
 
 impl Generator {
     pub fn literal(&mut self, kind: &Type, mode: Mode, depth: usize) -> Code {
-        let (is_checked, inner) = (mode == Mode::Checked, depth.saturating_sub(1));
+        let is_checked = mode == Mode::Checked;
+        let inner = depth.saturating_sub(1);
         let least = usize::from(!is_checked || self.random.chance(80));
         let text = match kind {
             Type::Bool => self.random.pick(&["true", "false"]).into(),
@@ -61,7 +62,8 @@ impl Generator {
 
     /// A value whose literal needs an expected type, in a place that gives none.
     fn annotated(&mut self, kind: &Type, depth: usize) -> Code {
-        let (name, value) = (self.fresh(&["typed"]), self.literal(kind, Mode::Checked, depth).1);
+        let name = self.fresh(&["typed"]);
+        let value = self.literal(kind, Mode::Checked, depth).1;
         Code(Level::Keyword, format!("let {name}: {} = {value} in {name}", self.annotation(kind)))
     }
 
@@ -118,7 +120,9 @@ impl Generator {
 
     /// The arguments of a named function or a variant: by position, then by name.
     pub fn arguments(&mut self, parameters: &[Field], depth: usize) -> String {
-        let (mut positional, mut named, mut is_positional) = (Vec::new(), Vec::new(), true);
+        let mut positional = Vec::new();
+        let mut named = Vec::new();
+        let mut is_positional = true;
         for parameter in parameters {
             let is_given = parameter.is_required || self.random.chance(50);
             is_positional &= is_given && self.random.chance(75);

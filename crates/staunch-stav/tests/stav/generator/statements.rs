@@ -71,7 +71,8 @@ impl Generator {
 
     /// Binds a name for the rest of the body.
     pub fn let_statement(&mut self, kind: &Type) -> String {
-        let (name, reads) = (self.fresh(&["shared", "base-"]), self.late_reads);
+        let name = self.fresh(&["shared", "base-"]);
+        let reads = self.late_reads;
         // A function that is late could not be called in most places.
         let binding = self.with_late(self.allows_late && kind.is_storable(), |it| it.binding(&name, kind, 2));
         self.bind_as(&name, kind, self.late_reads > reads && kind.is_storable());
@@ -80,7 +81,8 @@ impl Generator {
 
     /// An `include`, now and then twice over.
     fn includes(&mut self, record: usize) -> Vec<String> {
-        let (kind, mut statements) = (Type::Part(record), Vec::new());
+        let kind = Type::Part(record);
+        let mut statements = Vec::new();
         let part = if self.home.is_none() && self.schema.is_some() && self.random.chance(45) {
             format!("\"./{}{}\"", if self.in_part_file { "" } else { "parts/" }, self.part_file(record))
         } else if let Some(call) = self.call(&kind, 1) {
@@ -180,7 +182,8 @@ impl Generator {
             return self.attribute(&format!("{path}.{key}"), &kind, priority);
         }
         let depth = self.random.pick(&[1, 2, 2, 3]) - usize::from(self.part_depth > 0);
-        let (gap, value) = (self.gap(), self.right_side(kind, depth));
+        let gap = self.gap();
+        let value = self.right_side(kind, depth);
         let any = self.random.pick(&[Priority::Default, Priority::Plain, Priority::Force]);
         match if self.random.chance(20) { any } else { priority } {
             Priority::Default => format!("{path} ={gap}default({value})"),

@@ -1,8 +1,8 @@
 //! The one search for cycles, which serves files, types, functions, bindings and `self`.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
-use staunch_core::Span;
+use crate::Span;
 
 /// A directed graph on the numbers from 0. Each edge has the place that causes it.
 #[derive(Default)]
@@ -38,30 +38,35 @@ impl Graph {
     /// Gabow's search for strong components, on a stack of its own.
     pub fn analyse(&self) -> Analysis {
         let mut analysis = Analysis::default();
-        let (mut place, mut component) = (vec![None; self.edges.len()], vec![None; self.edges.len()]);
-        let (mut open, mut boundaries, mut path) = (Vec::new(), Vec::new(), Vec::new());
+        let mut stack_position = vec![None; self.edges.len()];
+        let mut component = vec![None; self.edges.len()];
+        let mut stack = Vec::new();
+        let mut boundaries = Vec::new();
+        let mut path = Vec::new();
         for start in 0..self.edges.len() {
-            path.extend(place[start].is_none().then_some((start, 0)));
+            if stack_position[start].is_none() {
+                path.push((start, 0));
+            }
             while let Some((node, followed)) = path.pop() {
                 if followed == 0 {
-                    place[node] = Some(open.len());
-                    boundaries.push(open.len());
-                    open.push(node);
+                    stack_position[node] = Some(stack.len());
+                    boundaries.push(stack.len());
+                    stack.push(node);
                 }
                 if let Some(&(next, _)) = self.edges[node].get(followed) {
                     path.push((node, followed + 1));
-                    match place[next] {
+                    match stack_position[next] {
                         None => path.push((next, 0)),
                         Some(earlier) if component[next].is_none() => {
                             boundaries.truncate(boundaries.partition_point(|&boundary| boundary <= earlier));
                         }
                         Some(_) => {}
                     }
-                } else if let Some(first) = boundaries.pop_if(|boundary| Some(*boundary) == place[node]) {
-                    let least = open[first..].iter().copied().min().unwrap_or(node);
-                    open[first..].iter().for_each(|&member| component[member] = Some(least));
+                } else if let Some(first) = boundaries.pop_if(|boundary| Some(*boundary) == stack_position[node]) {
+                    let least = stack[first..].iter().copied().min().unwrap_or(node);
+                    stack[first..].iter().for_each(|&member| component[member] = Some(least));
                     analysis.cycles.extend(self.shortest_cycle(least, &component));
-                    analysis.order.extend(open.drain(first..));
+                    analysis.order.extend(stack.drain(first..));
                 }
             }
         }
@@ -69,7 +74,7 @@ impl Graph {
     }
 
     fn shortest_cycle(&self, start: usize, component: &[Option<usize>]) -> Option<Cycle> {
-        let mut reached_from = foldhash::HashMap::default();
+        let mut reached_from = BTreeMap::new();
         let mut queue = VecDeque::from([start]);
         while let Some(node) = queue.pop_front() {
             for &(next, span) in self.edges[node].iter().filter(|edge| component[edge.0] == Some(start)) {
@@ -89,12 +94,11 @@ impl Graph {
 
 #[cfg(test)]
 mod tests {
-    use staunch_core::FileId;
-
     use super::*;
+    use crate::FileId;
 
     #[test]
-    fn each_knot_gives_its_shortest_cycle_and_the_rest_is_ordered() {
+    fn each_component_gives_its_shortest_cycle_and_the_rest_is_ordered() {
         let mut graph = Graph::default();
         for (from, to) in [(0, 3), (3, 2), (2, 1), (1, 3), (1, 2), (0, 5), (5, 4), (6, 6)] {
             graph.link(from, to, Span::new(FileId::ENTRY, 0..0));
