@@ -1,23 +1,23 @@
 //! Names, types and totality.
 
-use crate::{compile, expect};
+use insta::assert_snapshot;
+
+use crate::{compile, expect, rejections};
 
 #[test]
 fn one_mistake_gives_one_error() {
-    expect(&[
-        ("struct Root { a: Lst<Int> = [b], c: Int = len(self.a) + 1 }", "E0302@1:18"),
-        ("struct Root {}; let a = nope; let b = a.x[1] + 2; let c = [for i in a -> i ++ 1]", "E0302@2:9"),
-        ("type S = a | b; struct Root { n: Int = match S.a { S.z => 1, _ => 2 } }", "E0302@2:38"),
-        ("struct Root {}; nope { x = 1 }", "E0440@2:1"),
-    ]);
+    assert_snapshot!(rejections(&[
+        "struct Root { a: Lst<Int> = [b], c: Int = len(self.a) + 1 }",
+        "struct Root {}; let a = nope; let b = a.x[1] + 2; let c = [for i in a -> i ++ 1]",
+        "type S = a | b; struct Root { n: Int = match S.a { S.z => 1, _ => 2 } }",
+        "struct Root {}; nope { x = 1 }"
+    ]));
 }
 
 #[test]
 fn types_have_names_of_their_own() {
-    expect(&[
-        ("struct A { n: Int }; fn A() -> A = { n = 1 }; struct Root { a: A = A() }", r#"{"a":{"n":1}}"#),
-        ("struct A {}; type A = a; struct Root {}", "E0306@2:6"),
-    ]);
+    expect(&[("struct A { n: Int }; fn A() -> A = { n = 1 }; struct Root { a: A = A() }", r#"{"a":{"n":1}}"#)]);
+    assert_snapshot!(rejections(&["struct A {}; type A = a; struct Root {}"]));
 }
 
 #[test]
@@ -25,35 +25,35 @@ fn expected_types_reach_where_the_original_loses_them() {
     expect(&[
         ("struct Root { n: Int = 0 }; include if true { part { n = 1 } } else { (part { n = 2 }) }", r#"{"n":1}"#),
         ("struct Root { f: Option<Float> = fold([1], 0, fn(a: Float, b: Int) = a + 0.5) }", r#"{"f":0.5}"#),
-        (r#"struct Root { l: List<Int> = map([1], (fn(i: Int) = "wrong")) }"#, "E0401@1:30"),
         ("type S = f(p: Option<Int>); struct Root { s: S = f() }", r#"{"s":{"f":{"p":null}}}"#),
     ]);
+    assert_snapshot!(rejections(&[r#"struct Root { l: List<Int> = map([1], (fn(i: Int) = "wrong")) }"#]));
 }
 
 #[test]
 fn a_refinement_sees_only_the_top_level_and_tests_keys_too() {
-    expect(&[
-        (
-            "fn over(a: Int, b: Int) -> Bool = a > b; fn f(a: Int, b: Int where over(a)) -> Int = b; struct Root {}",
-            "E0302@2:32",
-        ),
-        ("struct Root {}; let m: Map<Str where 2.., Int> = { a = 1 }", "E0803@2:34"),
-        ("struct Root { m: Map<Str where 2.., Int> }; m.ab = 1; m.c = 2", "E0803@3:7"),
-        ("fn never(d: Data) -> Bool = false; struct Root { d: Data where never = none }", "E0803@2:37"),
-    ]);
+    assert_snapshot!(rejections(&[
+        "fn over(a: Int, b: Int) -> Bool = a > b; fn f(a: Int, b: Int where over(a)) -> Int = b; struct Root {}",
+        "struct Root {}; let m: Map<Str where 2.., Int> = { a = 1 }",
+        "struct Root { m: Map<Str where 2.., Int> }; m.ab = 1; m.c = 2",
+        "fn never(d: Data) -> Bool = false; struct Root { d: Data where never = none }"
+    ]));
 }
 
 #[test]
 fn every_way_back_to_a_function_is_refused() {
-    expect(&[
-        ("fn f(n: Int = f(1)) -> Int = n; struct Root {}", "E0610@1:15"),
-        ("fn f(n: Int = 1 + g()) -> Int = n; fn g() -> Int = f(1); struct Root {}", "E0610@1:19"),
-        ("struct A { n: Int = f() }; struct B { a: A = {} }; fn f() -> Int = (B {}).a.n; struct Root {}", "E0610@3:18"),
-        ("struct A { n: Int where ok }; fn ok(n: Int) -> Bool = (A { n = 1 }).n > 0; struct Root {}", "E0610@2:26"),
-        ("type S = s(n: Int = f()); fn f() -> Int = let _ = S.s() in 1; struct Root {}", "E0610@2:25"),
-        ("struct Root {}; let x = f(); fn f() -> Int = x", "E0305@2:9"),
-        ("struct A { n: Int = f() }; fn f() -> Int = (A { n = 1 }).n; struct Root { a: A = {} }", r#"{"a":{"n":1}}"#),
-    ]);
+    expect(&[(
+        "struct A { n: Int = f() }; fn f() -> Int = (A { n = 1 }).n; struct Root { a: A = {} }",
+        r#"{"a":{"n":1}}"#,
+    )]);
+    assert_snapshot!(rejections(&[
+        "fn f(n: Int = f(1)) -> Int = n; struct Root {}",
+        "fn f(n: Int = 1 + g()) -> Int = n; fn g() -> Int = f(1); struct Root {}",
+        "struct A { n: Int = f() }; struct B { a: A = {} }; fn f() -> Int = (B {}).a.n; struct Root {}",
+        "struct A { n: Int where ok }; fn ok(n: Int) -> Bool = (A { n = 1 }).n > 0; struct Root {}",
+        "type S = s(n: Int = f()); fn f() -> Int = let _ = S.s() in 1; struct Root {}",
+        "struct Root {}; let x = f(); fn f() -> Int = x"
+    ]));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use staunch_core::data::MAX_DEPTH;
 use staunch_stav::editor::{Outline, Usage};
 use staunch_stav::{Compiler, Data, Limits, Notation, Path, Tree, syntax};
 
-use crate::{compile, eval, lines, loader, outcome, places};
+use crate::{codes, compile, eval, lines, loader, outcome};
 
 fn on_small_stack(test: impl FnOnce() + Send + 'static) {
     std::thread::Builder::new().stack_size(2 << 20).spawn(test).unwrap().join().unwrap();
@@ -47,7 +47,7 @@ fn deepest(text: impl Fn(usize) -> String) -> String {
     let depths = Vec::from_iter(1..300);
     let depth = depths.partition_point(|&depth| syntax::parse(FileId::ENTRY, &text(depth)).1.is_empty());
     for past in [depth + 1, 5000] {
-        assert!(places(&compile(&text(past)).unwrap_err()).starts_with("E0211"), "{}", text(1));
+        assert!(codes(&compile(&text(past)).unwrap_err()).starts_with("E0211"), "{}", text(1));
     }
     text(depth)
 }

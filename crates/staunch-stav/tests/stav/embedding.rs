@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use insta::assert_snapshot;
 use staunch_core::Source;
 use staunch_stav::{Compiler, Data, Limits, Notation, Path, Priority, SymbolType, Tree, View};
 
-use crate::{compile, loader, outcome, places};
+use crate::{compile, loader, messages, outcome};
 
 fn path(text: &str) -> Path {
     text.parse().unwrap()
@@ -14,6 +15,11 @@ fn path(text: &str) -> Path {
 
 fn run(compiler: &Compiler<'_>, entries: &[&str]) -> String {
     outcome(compiler.compile(entries), Limits::default())
+}
+
+#[track_caller]
+fn errors(compiler: &Compiler<'_>, entries: &[&str]) -> String {
+    messages(compiler.compile(entries), Limits::default())
 }
 
 #[test]
@@ -27,15 +33,16 @@ fn entries_merge_in_order_after_the_implicit_parts() {
     ]);
     let compiler = Compiler::new("a", &files).import_root("b", &files).root_struct("Site");
     let compiler = compiler.prelude(Source::new("prelude", "let one = 1"));
-    assert_eq!(run(&compiler, &["a/clash.stav"]), "E0304@2:5");
-    assert_eq!(run(&compiler, &["a/base.stav", "a/./base.stav"]), "E0708");
-    assert_eq!(run(&compiler, &["c/base.stav"]), "E0702");
+    let mut report = errors(&compiler, &["a/clash.stav"]);
+    report += &errors(&compiler, &["a/base.stav", "a/./base.stav"]);
+    report += &errors(&compiler, &["c/base.stav"]);
     let compiler = compiler.implicit_part("b/first.stav");
     assert_eq!(run(&compiler, &["a/base.stav", "b/more.stav"]), r#"{"l":[0,1,2,3]}"#);
     let program = compiler.compile(&["a/base.stav", "b/more.stav"]).unwrap();
     let read = Vec::from_iter(program.sources().iter().map(Source::name));
     assert_eq!(read, ["a/base.stav", "b/more.stav", "b/first.stav", "prelude", "b/last.stav"]);
-    assert_eq!(run(&compiler.prelude(Source::new("bad", "import \"std/x\" as x")), &["a/base.stav"]), "E0707@1:8");
+    report += &errors(&compiler.prelude(Source::new("bad", "import \"std/x\" as x")), &["a/base.stav"]);
+    assert_snapshot!(report);
 }
 
 #[test]
@@ -44,10 +51,8 @@ fn a_setting_is_checked_and_beats_force() {
     let with = |setting| run(&Compiler::new("", &files).set(setting), &["main.stav"]);
     assert_eq!(with("n = k * 2"), r#"{"n":8,"p":null}"#);
     assert_eq!(with("p=./a/../b"), r#"{"n":1,"p":"b"}"#);
-    assert_eq!(
-        [with("n=0"), with("n=true"), with("m=1"), with("let n = 1")],
-        ["E0803@1:3", "E0401@1:3", "E0302@1:1", "E0210@1:1"]
-    );
+    let refused = |setting| errors(&Compiler::new("", &files).set(setting), &["main.stav"]);
+    assert_snapshot!(["n=0", "n=true", "m=1", "let n = 1"].map(refused).concat());
 }
 
 #[test]
@@ -63,7 +68,7 @@ let cpu: Cpu = { kind = arm }\nlet twice = cpu.cores * 2";
         let json = |it: staunch_stav::Configuration<'_>| {
             it.document(&path("all"), Notation::CanonicalJson).unwrap().to_string()
         };
-        result.map_or_else(|failure| places(&failure), json)
+        result.map_or_else(|failure| failure.to_string(), json)
     };
     let arm = Data::String("arm".into());
     let x86 = Data::Map(vec![("x86".into(), Data::Map(Vec::new()))]);
@@ -71,11 +76,14 @@ let cpu: Cpu = { kind = arm }\nlet twice = cpu.cores * 2";
         with("cpu", &[("kind", x86), ("cores", Data::Int(8))]),
         "[{\"cores\":8,\"kind\":{\"x86\":{\"level\":2}},\"threads\":16},16]\n"
     );
-    assert_eq!(with("cpu", &[("kind", arm.clone()), ("cores", Data::Int(0))]), "E0803@3:16");
-    assert_eq!(with("cpu", &[("kind", arm.clone()), ("cores", Data::Float(1.0))]), "E0614@3:16");
-    assert_eq!(with("cpu", &[("kind", arm), ("cors", Data::Int(1))]), "E0614@3:16");
-    assert_eq!(with("cpu", &[]), "E0614@3:16");
-    assert_eq!(with("twice", &[]), "E0614");
+    let refusals = [
+        with("cpu", &[("kind", arm.clone()), ("cores", Data::Int(0))]),
+        with("cpu", &[("kind", arm.clone()), ("cores", Data::Float(1.0))]),
+        with("cpu", &[("kind", arm), ("cors", Data::Int(1))]),
+        with("cpu", &[]),
+        with("twice", &[]),
+    ];
+    assert_snapshot!(refusals.concat());
     std::thread::scope(|scope| assert!(scope.spawn(|| program.evaluate()).join().unwrap().is_ok()));
 }
 
@@ -100,8 +108,8 @@ fn symbols_are_canonical_and_listed() {
         Vec::from_iter(value.symbols().iter().map(|it| format!("{} {} {} {}", it.ty, it.text, it.path, it.span.start)));
     assert_eq!(symbols, ["Tool go s.0 47", "Tool node@22:lts s.1 34"]);
     let failures =
-        [r#"["go"]"#, r#"[tool("a b")]"#, r#"[tool("a" ++ " b")]"#].map(|it| outcome(compiled(it), Limits::default()));
-    assert_eq!(failures, ["E0401@2:6", "E0613@2:11", "E0613@2:11"]);
+        [r#"["go"]"#, r#"[tool("a b")]"#, r#"[tool("a" ++ " b")]"#].map(|it| messages(compiled(it), Limits::default()));
+    assert_snapshot!(failures.concat());
 }
 
 #[test]
@@ -109,7 +117,7 @@ fn extra_labels_resolve_references() {
     let program =
         compile("struct N {}\nstruct Root { ns: Map<Str, N> = {} block n, more: Str = \"x\", r: Ref<N> = x }").unwrap();
     let labels = |root: View<'_>| vec![("N".into(), serde::Deserialize::deserialize(root.entry(1).1).unwrap())];
-    assert_eq!(places(&program.evaluate().err().unwrap()), "E0802@2:74");
+    assert_snapshot!(program.evaluate().unwrap_err());
     assert!(program.evaluation().extra_labels(&labels).run().is_ok());
 }
 
@@ -161,7 +169,8 @@ fn serde_reads_any_path_and_blames_the_source() {
     assert_eq!(value.deserialize::<Sink<'_>>(&path("s")).unwrap(), Sink::File { name: "log", sync: false });
     assert_eq!(value.deserialize::<Option<u8>>(&path("o")).unwrap(), None);
     assert_eq!(value.deserialize::<BTreeMap<String, f32>>(&path("m")).unwrap()["a"], 5.0);
-    assert_eq!(places(&value.deserialize::<(u8, u8, bool)>(&path("l")).unwrap_err()), "E0805@4:5");
-    assert_eq!(places(&value.deserialize::<(u8, u8)>(&path("l")).unwrap_err()), "E0805@3:5");
+    let wrong_type = value.deserialize::<(u8, u8, bool)>(&path("l")).unwrap_err();
+    let wrong_length = value.deserialize::<(u8, u8)>(&path("l")).unwrap_err();
+    assert_snapshot!(format!("{wrong_type}{wrong_length}"));
     assert_eq!(value.get(&path("l")).unwrap().to_data(), Data::List([1, 2, 3].map(Data::Int).into()));
 }

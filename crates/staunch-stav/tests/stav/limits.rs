@@ -6,7 +6,7 @@ use staunch_core::loader::LoadError;
 use staunch_core::{FileId, Source};
 use staunch_stav::{Compiler, Limits, Loader, syntax};
 
-use crate::{compile, eval, lines, outcome};
+use crate::{compile, eval, lines, messages, outcome};
 
 /// The program for `most` has a value, and that for `past` fails with `code`.
 #[track_caller]
@@ -102,9 +102,10 @@ fn bytes_in_all_files() {
         }
     }
 
-    let with_last = |bytes| outcome(Compiler::new("", &Blanks(bytes)).compile(&["main.stav"]), Limits::default());
+    let with_last = |bytes| Compiler::new("", &Blanks(bytes)).compile(&["main.stav"]);
     let left_by_the_entry = (4 << 20) - (2 << 10);
-    assert_eq!([with_last(left_by_the_entry), with_last(left_by_the_entry + 1)], ["{}", "E0706@64:8"]);
+    assert_eq!(outcome(with_last(left_by_the_entry), Limits::default()), "{}");
+    insta::assert_snapshot!(messages(with_last(left_by_the_entry + 1), Limits::default()));
 }
 
 #[test]

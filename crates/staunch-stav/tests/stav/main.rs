@@ -29,30 +29,50 @@ fn compile(text: &str) -> Result<Program, Failure> {
     Compiler::new("", &loader([("main.stav", text)])).compile(&["main.stav"])
 }
 
-/// The code and the primary position of each diagnostic.
-fn places(failure: &Failure) -> String {
-    let place = |diagnostic: &staunch_core::Diagnostic| {
-        let position = diagnostic.span().map(|span| failure.sources[span.file].position(span.start as usize));
-        let position = position.map(|it| format!("@{}:{}", it.line, it.column)).unwrap_or_default();
-        format!("{}{position}", diagnostic.code.unwrap())
-    };
-    Vec::from_iter(failure.diagnostics.iter().map(place)).join(" ")
+/// The code of each diagnostic.
+fn codes(failure: &Failure) -> String {
+    Vec::from_iter(failure.diagnostics.iter().map(|diagnostic| diagnostic.code.unwrap())).join(" ")
 }
 
-/// The canonical JSON of a program, or the places of its errors.
+fn canonical_json(program: Result<Program, Failure>, limits: Limits) -> Result<String, Failure> {
+    let program = program?;
+    let value = program.evaluation().limits(limits).run()?;
+    Ok(value.document(&Path::default(), Notation::CanonicalJson)?.to_string().trim_end().to_owned())
+}
+
+/// The canonical JSON of a program, or the codes of its errors.
 fn outcome(program: Result<Program, Failure>, limits: Limits) -> String {
-    let json = |program: Program| {
-        let value = program.evaluation().limits(limits).run()?;
-        Ok(value.document(&Path::default(), Notation::CanonicalJson)?.to_string().trim_end().to_owned())
-    };
-    program.and_then(json).unwrap_or_else(|failure| places(&failure))
+    canonical_json(program, limits).unwrap_or_else(|failure| codes(&failure))
+}
+
+/// What a user reads about a program, which must fail.
+#[track_caller]
+fn messages(program: Result<Program, Failure>, limits: Limits) -> String {
+    canonical_json(program, limits).expect_err("the program must fail").to_string()
+}
+
+/// Introduces one case of a snapshot with the start of its source, on one line.
+fn heading(text: &str) -> String {
+    let start = text.chars().take(200).flat_map(char::escape_debug).collect::<String>();
+    format!("=== {}\n", start.replace("\\\"", "\"").trim_end())
+}
+
+/// Each program, followed by its messages, for a snapshot. A program has `; ` for its line breaks.
+#[track_caller]
+fn rejections(programs: &[&str]) -> String {
+    let mut report = String::new();
+    for program in programs {
+        report += &heading(program);
+        report += &messages(compile(&program.replace("; ", "\n")), Limits::default());
+    }
+    report
 }
 
 fn eval(text: &str) -> String {
     outcome(compile(text), Limits::default())
 }
 
-/// Each program has `;` for its line breaks.
+/// Checks the canonical JSON of each program. A program has `; ` for its line breaks.
 #[track_caller]
 fn expect(cases: &[(&str, &str)]) {
     for (program, expected) in cases {

@@ -1,8 +1,9 @@
 //! Priorities, defaults, `self` and parts.
 
+use insta::assert_snapshot;
 use staunch_stav::{Compiler, Limits};
 
-use crate::{expect, loader, outcome};
+use crate::{expect, loader, messages, outcome, rejections};
 
 #[test]
 fn an_outer_default_takes_the_place_of_an_inner_one() {
@@ -27,19 +28,16 @@ fn an_outer_default_takes_the_place_of_an_inner_one() {
 
 #[test]
 fn every_error_of_a_merge_is_reported_but_none_that_follows() {
-    expect(&[
-        (
-            "type S = a | b; struct Root { s: S, n: Int, q: Int }; n = 1, n = 2; s a {}; s b {}",
-            "E0801@1:1 E0501@3:5 E0502@4:1",
-        ),
-        ("struct Root { a: Int, b: Int = self.a - 1 }", "E0801@1:1"),
-        ("struct Root { a: Int, b: Int = self.a / 0 }; a = 1, a = 2", "E0501@2:5"),
-        ("struct Root { l: List<Int where 0..> = [-1, 0, -2] }", "E0803@1:40 E0803@1:40"),
-        ("struct Root { d: Option<Data> }; d = none; d = [1]", "E0501@2:5"),
-        ("struct Root { d: Int, n: Int = 0, b: Int = 1 / self.n }", "E0603@1:46"),
-        ("type S = a | b; struct Root { n: Int = 0, b: Int = 1 / self.n, s: S }; s a {}; s b {}", "E0502@3:1"),
-        ("struct P { x: Int = 0 }; struct Root { p: P }; p = { x = 1 }; p = { x = 2 }", "E0501@3:7"),
-    ]);
+    assert_snapshot!(rejections(&[
+        "type S = a | b; struct Root { s: S, n: Int, q: Int }; n = 1, n = 2; s a {}; s b {}",
+        "struct Root { a: Int, b: Int = self.a - 1 }",
+        "struct Root { a: Int, b: Int = self.a / 0 }; a = 1, a = 2",
+        "struct Root { l: List<Int where 0..> = [-1, 0, -2] }",
+        "struct Root { d: Option<Data> }; d = none; d = [1]",
+        "struct Root { d: Int, n: Int = 0, b: Int = 1 / self.n }",
+        "type S = a | b; struct Root { n: Int = 0, b: Int = 1 / self.n, s: S }; s a {}; s b {}",
+        "struct P { x: Int = 0 }; struct Root { p: P }; p = { x = 1 }; p = { x = 2 }"
+    ]));
 }
 
 #[test]
@@ -68,12 +66,12 @@ fn a_late_binding_has_a_value_for_each_block_and_each_round() {
 
 #[test]
 fn a_late_binding_stays_in_its_body() {
-    expect(&[
-        ("struct Root { n: Int = 1, m: Int = a }; let a = self.n", "E0606@1:36"),
-        ("struct Root { n: Int = 1, m: Int }; let a = self.n; include part { m = a }", "E0606@3:20"),
-        ("struct Root { n: Int = 1 }; let a = self.n; n = a", "E0607@3:5"),
-        ("struct Root { n: Int = 1 }; let unused = self.n / 0", r#"{"n":1}"#),
-    ]);
+    expect(&[("struct Root { n: Int = 1 }; let unused = self.n / 0", r#"{"n":1}"#)]);
+    assert_snapshot!(rejections(&[
+        "struct Root { n: Int = 1, m: Int = a }; let a = self.n",
+        "struct Root { n: Int = 1, m: Int }; let a = self.n; include part { m = a }",
+        "struct Root { n: Int = 1 }; let a = self.n; n = a"
+    ]));
 }
 
 #[test]
@@ -103,14 +101,11 @@ fn an_entry_of_a_map_leaves_no_trace_in_the_next() {
 
     let types = "struct P { n: Int where odd = 1 }; fn odd(n: Int) -> Bool = n % 2 == 1";
     let root = format!("{types}; struct Root {{ ps: Map<Str, P>, z: Map<Str, Int> = {{ k = 3 }} }}");
-    expect(&[
-        (&format!("{root}; ps = {{ a = {{ n = self.z[\"k\"] }} }}"), r#"{"ps":{"a":{"n":3}},"z":{"k":3}}"#),
-        (&format!("{root}; ps = {{ a = {{}}, b = {{ n = 2 }}, c = {{}} }}"), "E0803@4:22"),
-        (
-            "struct P { n: Int = 0 }; struct Q { ps: Map<Str, P>, r: Int }; struct Root { q: Q }; q.ps.a = { n = 1 }",
-            "E0801@4:10",
-        ),
-    ]);
+    expect(&[(&format!("{root}; ps = {{ a = {{ n = self.z[\"k\"] }} }}"), r#"{"ps":{"a":{"n":3}},"z":{"k":3}}"#)]);
+    assert_snapshot!(rejections(&[
+        &format!("{root}; ps = {{ a = {{}}, b = {{ n = 2 }}, c = {{}} }}"),
+        "struct P { n: Int = 0 }; struct Q { ps: Map<Str, P>, r: Int }; struct Root { q: Q }; q.ps.a = { n = 1 }"
+    ]));
 }
 
 #[test]
@@ -144,10 +139,10 @@ fn a_block_of_constants_counts_where_it_stands() {
             r#"{"g":{"hs":{"a":{"l":[],"m":{"k":[1,2,3,4]}}}}}"#,
         ),
         (&format!("{root}; g = force(none); g {{ h a {{ l = [1] }} }}"), r#"{"g":null}"#),
-        (&format!("{root}; g = force(none); g {{ h a {{ l = force([1]) }} }}"), "E0501@4:11"),
     ]);
+    assert_snapshot!(rejections(&[&format!("{root}; g = force(none); g {{ h a {{ l = force([1]) }} }}")]));
     let too_deep = crate::compile(
         &format!("{root}; g = force(none); g {{ h a {{ m.k = [] }} }}; let _ = 1 / 0").replace("; ", "\n"),
     );
-    assert_eq!(outcome(too_deep, Limits { depth: 4, ..Limits::default() }), "E0612@5:17");
+    assert_snapshot!(messages(too_deep, Limits { depth: 4, ..Limits::default() }));
 }

@@ -2,25 +2,22 @@
 
 use crate::samples;
 
+use insta::assert_snapshot;
 use samples::{EVERY_FORM, Random};
-use staunch_core::{FileId, Source};
+use staunch_core::{FileId, Format, Source, Sources};
 use staunch_stav::syntax::tree::{Expr, ExprKind, Item, Piece, StatementKind};
 use staunch_stav::syntax::{MAX_FILE, TokenKind, parse, tokens};
 
-/// Each error as `code@line:column`.
-fn errors(text: &str) -> String {
-    let source = Source::new("main.stav", text);
-    let found = parse(FileId::ENTRY, text).1.into_iter().map(|error| {
-        let position = source.position(error.span().unwrap().start as usize);
-        format!("{}@{}:{}", error.code.unwrap(), position.line, position.column)
-    });
-    found.collect::<Vec<_>>().join(" ")
-}
-
-fn assert_errors(cases: &[(&str, &str)]) {
-    for (text, expected) in cases {
-        assert_eq!(errors(text), *expected, "{text:?}");
+/// Each text, followed by the errors that the parser alone finds in it.
+fn syntax_errors(texts: &[&str]) -> String {
+    let mut report = String::new();
+    for &text in texts {
+        let sources = Sources::from(Source::new("main.stav", text));
+        let (_, errors) = parse(FileId::ENTRY, text);
+        report += &crate::heading(text);
+        report.extend(errors.iter().map(|error| error.render(&sources, Format::Plain)));
     }
+    report
 }
 
 /// An expression with the values of its literals, and parentheses around each operation.
@@ -78,53 +75,53 @@ fn literals_have_their_values() {
 
 #[test]
 fn lexical_errors_have_their_codes_and_places() {
-    assert_errors(&[
-        ("\u{feff}a = 1\r\nb = \u{feff}", "E0101@2:5"),
-        ("a =\u{a0}1", "E0102@1:4"),
-        ("a = [30s, 1__0, 0b12, 0x, 1e]", "E0103@1:6 E0103@1:11 E0103@1:17 E0103@1:23 E0103@1:27"),
-        (&format!("{} = {}", "a".repeat(255), "b".repeat(256)), "E0104@1:259"),
-        ("a = b @3", "E0105@1:7"),
-        ("a = [0755, 0, 00.5]", "E0106@1:6"),
-        ("a = [-9223372036854775808, 1e309]", "E0107@1:7 E0107@1:28"),
-        ("a = \"b#{c +\nd = \"e", "E0108@1:5 E0108@2:5"),
-        (r#"a = "\q\u{d800}\u{}""#, "E0109@1:6 E0109@1:8 E0109@1:16"),
-        ("a = \"\"\"b\n\"\"\"", "E0110@1:5"),
-        ("a = \"\"\"\nb\"\"\"", "E0111@2:2"),
-        ("a = \"\"\"\n\tb\n  \"\"\"", "E0112@2:1"),
-        ("a = 1;", "E0113@1:6"),
-        ("a = \"\r\" # \r.", "E0114@1:6 E0114@1:11"),
-        (&" ".repeat(MAX_FILE.0 as usize + 1), "E0706@1:1"),
-    ]);
+    assert_snapshot!(syntax_errors(&[
+        "\u{feff}a = 1\r\nb = \u{feff}",
+        "a =\u{a0}1",
+        "a = [30s, 1__0, 0b12, 0x, 1e]",
+        &format!("{} = {}", "a".repeat(255), "b".repeat(256)),
+        "a = b @3",
+        "a = [0755, 0, 00.5]",
+        "a = [-9223372036854775808, 1e309]",
+        "a = \"b#{c +\nd = \"e",
+        r#"a = "\q\u{d800}\u{}""#,
+        "a = \"\"\"b\n\"\"\"",
+        "a = \"\"\"\nb\"\"\"",
+        "a = \"\"\"\n\tb\n  \"\"\"",
+        "a = 1;",
+        "a = \"\r\" # \r.",
+        &" ".repeat(MAX_FILE.0 as usize + 1)
+    ]));
 }
 
 #[test]
 fn syntax_errors_have_their_codes_and_places() {
-    assert_errors(&[
-        ("a 1\nb c", "E0201@1:3 E0201@2:4"),
-        ("a = { b { c = 1 } }", "E0202@1:7"),
-        ("a = f(b = 1, 2, 3)", "E0203@1:14"),
-        ("struct a {}\ntype b = c", "E0205@1:8 E0205@2:6"),
-        ("struct A { b:Int, c:int, d :Int }", "E0206@1:12 E0206@1:19"),
-        ("a = 1 < 2 == b", "E0207@1:11"),
-        ("a { fn b() -> Int = 1 }", "E0208@1:5"),
-        ("a = 1 + if b { 1 } else { 2 }", "E0210@1:9"),
-        ("if a == B {} {}", "E0210@1:14"),
-        ("a.\"b#{1}\" = 2\ninclude \"./#{c}\"", "E0212@1:5 E0212@2:12"),
-        ("a = 1\nimport \"b\" as c", "E0213@2:1"),
-        ("a = match b { \"#{c}\" => 1 }", "E0401@1:15"),
-    ]);
+    assert_snapshot!(syntax_errors(&[
+        "a 1\nb c",
+        "a = { b { c = 1 } }",
+        "a = f(b = 1, 2, 3)",
+        "struct a {}\ntype b = c",
+        "struct A { b:Int, c:int, d :Int }",
+        "a = 1 < 2 == b",
+        "a { fn b() -> Int = 1 }",
+        "a = 1 + if b { 1 } else { 2 }",
+        "if a == B {} {}",
+        "a.\"b#{1}\" = 2\ninclude \"./#{c}\"",
+        "a = 1\nimport \"b\" as c",
+        "a = match b { \"#{c}\" => 1 }"
+    ]));
 }
 
 #[test]
 fn each_mistake_is_reported_once() {
-    assert_errors(&[
-        ("a = [1 2, 3 4]\nb = )", "E0210@1:8 E0210@1:13 E0210@2:5"),
-        ("a = f(1 2, 3 4)", "E0210@1:9"),
-        ("a { b = [1 }\nc 1", "E0210@1:9 E0201@2:3"),
-        ("a {\nb {\nc = (1", "E0210@3:5"),
-        ("a = [\"#{1 2, 3}\", 4 5]", "E0210@1:11 E0210@1:21"),
-        ("a = [1,,2]", "E0210@1:8"),
-    ]);
+    assert_snapshot!(syntax_errors(&[
+        "a = [1 2, 3 4]\nb = )",
+        "a = f(1 2, 3 4)",
+        "a { b = [1 }\nc 1",
+        "a {\nb {\nc = (1",
+        "a = [\"#{1 2, 3}\", 4 5]",
+        "a = [1,,2]"
+    ]));
 }
 
 #[test]
