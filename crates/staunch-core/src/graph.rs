@@ -1,53 +1,69 @@
-//! The one search for cycles, which serves files, types, functions, bindings and `self`.
+//! Finds the cycles of a directed graph, and orders its nodes by their dependencies.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::Span;
 
-/// A directed graph on the numbers from 0. Each edge has the place that causes it.
+/// A directed graph whose nodes are numbered from 0. Each edge has the span of the source text that causes it.
 #[derive(Default)]
 pub struct Graph {
     edges: Vec<Vec<(usize, Span)>>,
 }
 
-/// The members of a cycle, from the least, each with the place that leads on to the next.
+/// The nodes of a cycle, starting at the lowest, each with the span of its edge to the next.
 pub type Cycle = Vec<(usize, Span)>;
 
+/// The result of [`Graph::analyse`].
 #[derive(Default)]
 pub struct Analysis {
-    /// Every node, after those that it leads to unless they are on a cycle with it.
+    /// Every node, each after the nodes that it leads to, except for those on a cycle with it.
     pub order: Vec<usize>,
-    /// One shortest cycle for each set of nodes that all lead to each other.
+    /// For each strongly connected component that has a cycle, the shortest cycle through its lowest node.
     pub cycles: Vec<Cycle>,
 }
 
 impl Graph {
+    /// A graph with `count` nodes and no edges.
     pub fn with_nodes(count: usize) -> Self {
         Self { edges: vec![Vec::new(); count] }
     }
 
+    /// Adds an edge, and any nodes that are missing up to its ends.
     pub fn link(&mut self, from: usize, to: usize, span: Span) {
         self.edges.resize(self.edges.len().max(from.max(to) + 1), Vec::new());
         self.edges[from].push((to, span));
     }
 
+    /// Whether any edge starts at `node`.
     pub fn leads_anywhere(&self, node: usize) -> bool {
         self.edges.get(node).is_some_and(|edges| !edges.is_empty())
     }
 
-    /// Gabow's search for strong components, on a stack of its own.
+    /// Finds the strongly connected components with Gabow's path-based algorithm. The depth-first search keeps its own
+    /// stack, so a long chain cannot overflow the native one.
     pub fn analyse(&self) -> Analysis {
         let mut analysis = Analysis::default();
+
+        // For each node that has been visited, its position in `stack`.
         let mut stack_position = vec![None; self.edges.len()];
+
+        // For each node whose component is complete, the lowest node of that component.
         let mut component = vec![None; self.edges.len()];
+
+        // The visited nodes whose components are not complete.
         let mut stack = Vec::new();
+
+        // The positions in `stack` at which a component may start.
         let mut boundaries = Vec::new();
+
+        // The path of the search: each node, and how many of its edges have been followed.
         let mut path = Vec::new();
         for start in 0..self.edges.len() {
             if stack_position[start].is_none() {
                 path.push((start, 0));
             }
             while let Some((node, followed)) = path.pop() {
+                // On the first visit, the node is a component of its own.
                 if followed == 0 {
                     stack_position[node] = Some(stack.len());
                     boundaries.push(stack.len());
@@ -57,12 +73,14 @@ impl Graph {
                     path.push((node, followed + 1));
                     match stack_position[next] {
                         None => path.push((next, 0)),
+                        // An edge back into the stack closes a cycle, which joins every component from there on.
                         Some(earlier) if component[next].is_none() => {
                             boundaries.truncate(boundaries.partition_point(|&boundary| boundary <= earlier));
                         }
                         Some(_) => {}
                     }
                 } else if let Some(first) = boundaries.pop_if(|boundary| Some(*boundary) == stack_position[node]) {
+                    // Every edge is followed and the node still starts a component, so that is complete.
                     let least = stack[first..].iter().copied().min().unwrap_or(node);
                     stack[first..].iter().for_each(|&member| component[member] = Some(least));
                     analysis.cycles.extend(self.shortest_cycle(least, &component));
@@ -73,6 +91,7 @@ impl Graph {
         analysis
     }
 
+    /// Searches breadth first, within the component of `start`, for a way back to `start`.
     fn shortest_cycle(&self, start: usize, component: &[Option<usize>]) -> Option<Cycle> {
         let mut reached_from = BTreeMap::new();
         let mut queue = VecDeque::from([start]);

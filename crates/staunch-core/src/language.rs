@@ -21,7 +21,7 @@ impl Language {
         Self::ALL.into_iter().find(|language| language.extensions().iter().any(|it| extension.eq_ignore_ascii_case(it)))
     }
 
-    /// The same, where it must name one.
+    /// Like [`Language::of`], but an unknown extension is an error.
     pub fn of_program(path: &Path) -> Result<Self, Diagnostic> {
         Self::of(path).ok_or_else(|| {
             Diagnostic::error(format!("cannot tell the language of `{}`", path.display()))
@@ -61,7 +61,7 @@ impl Language {
         }
     }
 
-    /// Those of its files, without the dot.
+    /// The extensions of its files, without the dot.
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
             Self::Stark => &["stark", "jspec"],

@@ -45,7 +45,7 @@ pub struct Document {
     line_ends: u32,
 }
 
-/// A place in a [`Document`], from which to measure.
+/// A position in a [`Document`], from which to measure a width.
 #[derive(Clone, Copy, Debug)]
 pub struct TextPosition {
     width: u32,

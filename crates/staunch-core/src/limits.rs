@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 /// The size of the largest source file.
 pub const MAX_SOURCE: Bytes = Bytes(16 << 20);
 
-/// Why `text` is too large to parse, if it is.
+/// The error message for `text` if it is larger than [`MAX_SOURCE`].
 pub fn oversized(text: &str) -> Option<String> {
     (text.len() as u64 > MAX_SOURCE.0).then(|| format!("the source is larger than {MAX_SOURCE}"))
 }
@@ -26,8 +26,9 @@ pub fn on_fresh_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::grow(4 << 20, work)
 }
 
-/// Whether the stack has hardly moved since this thread first asked. Finding where a stack ends takes as long as a small
-/// program does, which never has to know.
+/// Whether the stack is within 16 KiB of where it was at this thread's first call. If so, [`deeper`] skips its check.
+/// Asking the system where the stack ends takes as long as running a small program, and a small program never needs to
+/// know.
 #[inline]
 fn is_near_first_use() -> bool {
     thread_local!(static FIRST: OnceCell<usize> = const { OnceCell::new() });

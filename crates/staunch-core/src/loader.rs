@@ -1,4 +1,8 @@
-//! Where sources come from. The language crates do no I/O of their own.
+//! Where sources come from. The language crates do no I/O of their own: they ask a [`Loader`].
+//!
+//! A file has two paths. The path *as written* is the one that messages show. Its *identity*, from
+//! [`Loader::identify`], is the same for every spelling of it, and tells whether two paths name one file. On the disk,
+//! that is the absolute path with symbolic links resolved.
 
 #![expect(clippy::disallowed_types, clippy::disallowed_methods, reason = "the one module that reads the disk")]
 
@@ -12,16 +16,16 @@ use crate::{Diagnostic, Language, Source};
 
 /// Supplies source files.
 pub trait Loader {
-    /// The file at `path`, named as `path` is written.
+    /// Reads the file at `path`. The source is named as `path` is written.
     fn load(&self, path: &Path) -> Result<Source, LoadError>;
 
-    /// The one path that stands for the file at `path`, however that is spelled.
+    /// The identity of the file at `path`: a path that is the same for every way to spell it.
     fn identify(&self, path: &Path) -> Result<PathBuf, LoadError> {
         Ok(normalised(path))
     }
 }
 
-/// `path` without any `.`, and without each `..` that follows a name, and that name. Links are not followed.
+/// Simplifies `path` as text: removes each `.`, and each `name/..`. Symbolic links are not followed.
 ///
 /// ```
 /// use std::path::Path;
@@ -41,17 +45,20 @@ pub fn normalised(path: &Path) -> PathBuf {
     kept.into_iter().collect()
 }
 
-/// A file that another names.
+/// A file that another file refers to, as with `load`.
 #[derive(Clone, Debug)]
 pub struct Located {
-    /// The path to load it by, and to show: the one that was written, if that leads to it.
+    /// The path to load it by, and to show in messages. It is the path as written if that leads to the same file, and
+    /// otherwise the identity.
     pub path: PathBuf,
     /// What [`Loader::identify`] gives for it.
     pub identity: PathBuf,
 }
 
-/// The file that `name` means in the file `from`. The path starts where that really is, or a link to it would change
-/// what it names.
+/// Resolves the relative path `name`, which is written in the file `from`.
+///
+/// It is relative to the directory that really holds `from`. So a file refers to the same files whether it is opened
+/// directly or through a symbolic link.
 pub fn locate(files: &(impl Loader + ?Sized), from: &Path, name: &str) -> Result<Located, LoadError> {
     let beside = |file: &Path| file.parent().unwrap_or(Path::new("")).join(name);
     let written = normalised(&beside(from));
@@ -61,8 +68,9 @@ pub fn locate(files: &(impl Loader + ?Sized), from: &Path, name: &str) -> Result
     Ok(Located { path: if leads_there { written } else { identity.clone() }, identity })
 }
 
-/// The same for a file that must be of `language`, by its name and by the name of the file that it really is. A program
-/// that could have any file parsed would get that file's lines in the syntax errors.
+/// Like [`locate`], but the file must have an extension of `language`, both as written and after links are resolved.
+///
+/// Without this, a program could have any file parsed, and read that file's lines in the syntax errors.
 pub fn locate_source(
     files: &(impl Loader + ?Sized),
     from: &Path,
@@ -71,7 +79,7 @@ pub fn locate_source(
 ) -> Result<Located, LoadError> {
     let is_source = |path: &Path| Language::of(path) == Some(language);
     let refusal = || LoadError { path: name.into(), kind: LoadErrorKind::NotSource(language) };
-    // The name is judged first, or the error would tell whether such a file exists.
+    // Check the name before touching the disk, so that the error does not reveal whether such a file exists.
     if !is_source(Path::new(name)) {
         return Err(refusal());
     }
@@ -97,7 +105,7 @@ pub enum LoadErrorKind {
     OutsideRoot,
     /// It is a directory, a pipe or a device.
     NotRegular,
-    /// Its name, or that of the file that it links to, has no extension of this language.
+    /// Its name, or the name of the file that it links to, lacks an extension of this language.
     NotSource(Language),
     /// It is larger than [`MAX_SOURCE`].
     TooLarge,
@@ -159,7 +167,8 @@ impl DiskLoader {
         Ok(Self { root: canonicalize(root)? })
     }
 
-    /// A loader for the directory that really holds `entry`, wherever a link to it stands.
+    /// A loader for the directory that holds `entry`. If `entry` is a symbolic link, that is the directory of its
+    /// target.
     pub fn around(entry: &Path) -> Result<Self, LoadError> {
         let mut root = canonicalize(entry)?;
         root.pop();
@@ -196,24 +205,25 @@ fn canonicalize(path: &Path) -> Result<PathBuf, LoadError> {
     fs::canonicalize(path).map_err(|error| LoadError { path: path.into(), kind: LoadErrorKind::Io(error) })
 }
 
-/// The source in the file or the pipe at `path`, wherever that is. It is for a path that the user gives, and not for
-/// one that a program does.
+/// Reads the file or the pipe at `path`, which is not confined to any root. Use it for a path that the user gives, and
+/// never for one that a program gives.
 pub fn open(path: &Path) -> Result<Source, LoadError> {
     let file = fs::File::open(path).map_err(|error| LoadError { path: path.into(), kind: LoadErrorKind::Io(error) })?;
     read_expecting(path, &file, file.metadata().map_or(0, |metadata| metadata.len()))
 }
 
-/// The same, but a pipe or a device is refused.
+/// Like [`open`], but refuses a pipe or a device.
 pub fn open_regular(path: &Path) -> Result<Source, LoadError> {
     DiskLoader::around(path)?.load(path)
 }
 
-/// The source that `reader` holds, named as `path` is written.
+/// Reads a source from `reader`, and names it as `path` is written.
 pub fn read(path: &Path, reader: impl Read) -> Result<Source, LoadError> {
     read_expecting(path, reader, 4 << 10)
 }
 
-/// With the right `size`, the text is read straight into its place.
+/// Reads a source, and checks its size and its encoding. `size` is a guess at its length; a right guess avoids
+/// reallocating.
 fn read_expecting(path: &Path, reader: impl Read, size: u64) -> Result<Source, LoadError> {
     let fail = |kind| LoadError { path: path.into(), kind };
     let mut bytes = Vec::with_capacity(size.min(MAX_SOURCE.0) as usize);
@@ -221,7 +231,8 @@ fn read_expecting(path: &Path, reader: impl Read, size: u64) -> Result<Source, L
     if bytes.len() as u64 > MAX_SOURCE.0 {
         return Err(fail(LoadErrorKind::TooLarge));
     }
-    // Without its mark, the UTF-16 of plain letters is also valid UTF-8, in which every other character is NUL.
+    // Detect UTF-16 by its byte order mark, or by a NUL beside the first character. ASCII text in UTF-16 with no mark
+    // is also valid UTF-8, so the check below would miss it.
     if matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 1..=0xFF, ..] | [1..=0xFF, 0, ..]) {
         return Err(fail(LoadErrorKind::Utf16));
     }
@@ -240,7 +251,7 @@ impl Loader for DiskLoader {
         if let Some(language) = Language::of(path).filter(|&language| Language::of(&real) != Some(language)) {
             return Err(fail(LoadErrorKind::NotSource(language)));
         }
-        // Opening a pipe already waits for its writer, so the kind of file is asked first.
+        // Check the kind of file before opening it, since opening a pipe blocks until it has a writer.
         let metadata = fs::metadata(&real).map_err(|error| fail(LoadErrorKind::Io(error)))?;
         if !metadata.is_file() {
             return Err(fail(LoadErrorKind::NotRegular));
@@ -251,7 +262,8 @@ impl Loader for DiskLoader {
 
     fn identify(&self, path: &Path) -> Result<PathBuf, LoadError> {
         let real = canonicalize(path);
-        // A missing file is judged by its nearest folder, or the error would tell what exists outside the root.
+        // For a missing file, test the nearest folder that exists. Otherwise "not found" and "outside the root" would
+        // reveal which files exist outside the root.
         let nearest_folder = || Path::new(".").join(path).ancestors().find_map(|folder| canonicalize(folder).ok());
         let nearest = real.as_ref().ok().cloned().or_else(nearest_folder);
         if nearest.is_some_and(|nearest| !nearest.starts_with(&self.root)) {

@@ -14,9 +14,9 @@ pub type Parse<T> = Result<T, Box<Diagnostic>>;
 /// A chain such as `a + b + c` is parsed in a loop, but each operator is still a level of the tree.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Depth {
-    /// The levels above this point.
+    /// The levels of the tree above the current point.
     nesting: u32,
-    /// The levels in what the innermost of them has parsed so far.
+    /// The height of the subtree that the current level has parsed so far.
     height: u32,
 }
 
@@ -49,7 +49,8 @@ pub trait Descent: Sized {
         parsed
     }
 
-    /// Notes that all that this level has parsed becomes the left operand of one more link of a chain.
+    /// Counts one more link of a chain, such as `+ c` after `a + b`. All that this level has parsed becomes the link's
+    /// left operand, and so moves one level down.
     fn deepen(&mut self) -> Parse<()> {
         self.depth().height += 1;
         self.check_depth()

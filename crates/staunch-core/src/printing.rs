@@ -33,7 +33,7 @@ pub struct Conventions {
     pub comment_gap: &'static str,
     /// Whether a comment in the middle of a node moves up to the code before it, from a line of its own.
     pub lifts_comments: bool,
-    /// The widest [`AlignmentCell`] that lets its run be aligned.
+    /// A run of items is aligned only if none of its [`AlignmentCell`]s is wider than this.
     pub widest_cell: u32,
 }
 
@@ -44,11 +44,12 @@ pub struct Transcript<'a> {
     pub document: Document,
     text: &'a str,
     conventions: Conventions,
-    /// The tokens that are still to be written. The last always stays.
+    /// The tokens that are still to be written. The last marks the end of the text and is never taken, so this is never
+    /// empty.
     tokens: &'a [Range<u32>],
-    /// The comments that are still to be written, of those that no token follows on their line.
+    /// The comments that are still to be written and that end their line.
     comments: &'a [Span],
-    /// The others.
+    /// The comments that are still to be written and that a token follows on the same line.
     inline_comments: &'a [Span],
     /// The end of the last token or comment that was written.
     written: usize,
@@ -185,7 +186,7 @@ impl<'a> Transcript<'a> {
         self.line_ends_before(end, 1) == 1
     }
 
-    /// Whether it has two.
+    /// Whether the source has a blank line between what was last written and `end`.
     pub fn has_blank_line_before(&self, end: u32) -> bool {
         self.line_ends_before(end, 2) == 2
     }
@@ -257,7 +258,7 @@ pub trait Print<'a>: DerefMut<Target = Transcript<'a>> + Sized {
         }
     }
 
-    /// Writes them in their brackets, without a comma after the last.
+    /// Writes `items` in their brackets, separated by commas, with no comma after the last.
     fn joined<T>(&mut self, items: impl IntoIterator<Item = T>, write: impl FnMut(&mut Self, T)) {
         self.token();
         self.separated(items, write);

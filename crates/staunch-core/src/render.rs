@@ -13,7 +13,8 @@ use crate::{Diagnostic, FileId, Label, Severity, Source, Sources};
 /// A diagnostic on a line of more bytes than this gives its position and no excerpt.
 const LONGEST_EXCERPT: usize = 1000;
 
-/// The text form marks only the first line of a label that has more. Any number of diagnostics may share a long one.
+/// In the text form, a label that spans more lines than this marks only its first line. Otherwise many diagnostics on
+/// one long span would each print all of it.
 const MOST_LINES: usize = 50;
 
 /// How a diagnostic is written.
@@ -102,7 +103,8 @@ fn marked(sources: &Sources, label: &Label) -> Range<usize> {
     start..if source.line_index(end) < first + MOST_LINES { end } else { source.line_range(first).end - 1 }
 }
 
-/// Whether the lines around `label` can go to a terminal: not endless, and with no control code for it to obey.
+/// Whether the lines around `label` are safe to print: not too long, and free of control codes that a terminal would
+/// obey.
 fn is_printable(sources: &Sources, label: &Label) -> bool {
     let source = &sources[label.span.file];
     let first = source.line_index(label.span.start as usize).saturating_sub(1);

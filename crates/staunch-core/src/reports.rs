@@ -2,19 +2,20 @@
 
 use crate::{Diagnostic, Diagnostics, Severity};
 
-/// Keeps the first of them. One byte of a file can be an error, which takes hundreds.
+/// Collects diagnostics, and keeps only the first [`Reports::MOST`] of each severity. Each byte of a file can cause an
+/// error, and a diagnostic takes hundreds of bytes.
 #[derive(Clone, Debug, Default)]
 pub struct Reports {
     kept: Vec<Diagnostic>,
     errors: usize,
     warnings: usize,
     count: usize,
-    /// Whether they are only counted.
+    /// While this is set, new diagnostics are counted but not kept.
     pub is_muted: bool,
 }
 
 impl Reports {
-    /// The errors that are kept, and apart from them the warnings.
+    /// How many errors are kept, and separately how many warnings.
     pub const MOST: usize = 50_000;
 
     /// Adds one.

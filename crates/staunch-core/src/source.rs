@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use crate::FileId;
 
-/// Characters are counted ahead at every this many bytes, so that a column on a very long line is quick to find.
+/// The number of characters so far is stored once in this many bytes, so that finding a column on a very long line is
+/// quick.
 const STRIDE: usize = 1024;
 
 /// A line and a column, both from 1. Columns count characters.
@@ -20,7 +21,7 @@ pub struct Position {
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
-    /// Only if the name does not spell it, since it is not UTF-8.
+    /// The exact path, stored only if it is not UTF-8 and so differs from `name`.
     path: Option<PathBuf>,
     text: String,
     first_line: usize,
@@ -31,6 +32,7 @@ pub struct Source {
 #[derive(Clone, Debug)]
 struct LineTable {
     line_starts: Vec<usize>,
+    /// The number of characters before each multiple of [`STRIDE`] bytes.
     characters_before: Vec<usize>,
 }
 

@@ -1,6 +1,6 @@
 //! Near-name suggestions.
 
-/// Longer names are not typed by hand, and comparing two takes time in the product of their lengths.
+/// Longer names get no suggestions. Nobody types them by hand, and comparing two takes quadratic time.
 const LONGEST_NAME: usize = 100;
 
 /// The candidate that `name` most likely misspells; the earliest of several that are as near.
@@ -34,8 +34,8 @@ pub fn near<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Ve
     found.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
-/// Whether a file that has `errors` already should get a suggestion for `name` from so many `candidates`. Each looks at
-/// them all, so giving one to every error would take quadratic time.
+/// Whether to search `candidates` names for a suggestion, in a file that already has `errors` errors. Each search looks
+/// at every candidate, so a search for every error would take quadratic time.
 pub fn is_affordable(errors: usize, name: &str, candidates: usize) -> bool {
     let cost = candidates.saturating_mul(1 + name.len().min(LONGEST_NAME).pow(2) / 256);
     (errors + 1).saturating_mul(cost + 100) < 500_000

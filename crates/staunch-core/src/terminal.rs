@@ -11,7 +11,8 @@ pub fn printable(text: &str) -> String {
     text.replace(is_command, REPLACEMENT)
 }
 
-/// The same for text that must stay on its line, such as the name of a file. Tabs and line feeds are replaced too.
+/// Like [`printable`], but replaces tabs and line feeds too. It is for text that must stay on one line, such as a file
+/// name.
 pub fn printable_line(text: &str) -> String {
     text.replace(char::is_control, REPLACEMENT)
 }

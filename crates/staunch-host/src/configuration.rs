@@ -40,7 +40,8 @@ impl Setup<'_> {
     }
 }
 
-/// The default limits, but for those that the user gives. Under `ulimit`, the values must also fit what the process has left.
+/// Stav's limits, with the user's `fuel` and `max_memory` in place of the defaults. Under `ulimit`, the size is also
+/// capped at half of what the process has left.
 pub fn limits(fuel: Option<u64>, max_memory: Option<Bytes>) -> Limits {
     let defaults = Limits::default();
     let mut size = max_memory.unwrap_or(defaults.size);

@@ -36,14 +36,14 @@ impl Dialect {
     }
 }
 
-/// What the values of a script may take of the `available` memory. The allocator and the collector need room beside them,
-/// so not all of it can be `asked` for.
+/// The memory limit for a script's values: half of what is `available`, or what was `asked` for up to two thirds. The
+/// allocator and the cycle collector need the rest.
 pub fn memory_limit(asked: Option<Bytes>, available: Bytes) -> Bytes {
     asked.map_or(Bytes(available.0 / 2), |asked| asked.min(Bytes(available.0 / 3 * 2)))
 }
 
-/// The files that a script may load: those below `root_dir`, or else beside its `entry`, or else in this directory.
-/// Nothing is beside a pipe.
+/// The loader for the files that a script may load. Its root is `root_dir`, or else the directory of `entry`. If there
+/// is no entry, or it is a pipe, the root is the current directory.
 pub fn files(root_dir: Option<&Path>, entry: Option<&Path>) -> Result<DiskLoader, LoadError> {
     match (root_dir, entry) {
         (None, Some(entry)) if entry.is_file() || !entry.exists() => DiskLoader::around(entry),
@@ -51,8 +51,8 @@ pub fn files(root_dir: Option<&Path>, entry: Option<&Path>) -> Result<DiskLoader
     }
 }
 
-/// A thread that has the real time and every predeclared module, loads the `provided` modules, and runs the `files` with
-/// `options`. It calls `before_run` before each run of a model.
+/// Sets up a Starlark thread with the real clock and every predeclared module. `load` finds the `provided` modules, and
+/// the `files`, which run with `options`. `before_run` is called before each run of a model.
 pub fn thread(
     files: DiskLoader,
     options: FileOptions,
@@ -74,8 +74,8 @@ pub fn thread(
     (thread, environment)
 }
 
-/// The public globals of `module` that are data, and warnings of some that are not: nobody expects a function to be among
-/// them, but a list or a dict may hold one by mistake.
+/// The public globals of `module` that are data, with a warning for each collection or struct that was left out. A
+/// plain function gets no warning, since nobody expects it in the output, but a list may hold one by mistake.
 pub fn data(thread: &mut Thread, module: &Module) -> Result<(Data, Vec<Diagnostic>), Failure> {
     let (data, left_out) = thread.bounded(|_| module.to_data())?;
     let is_mixture =

@@ -12,12 +12,13 @@ pub struct ClientSupport {
     pub markdown_in_hover: bool,
     pub markdown_in_completion: bool,
     pub markdown_in_signature: bool,
-    /// Kinds past `Reference`. A client that lists its kinds promises to cope with any other.
+    /// Whether completion kinds after `Reference` may be sent. A client that lists its kinds promises to tolerate
+    /// unknown ones.
     pub newer_completion_kinds: bool,
-    /// Kinds past `Array`, with the same promise.
+    /// Whether symbol kinds after `Array` may be sent, by the same rule.
     pub newer_symbol_kinds: bool,
     pub nested_symbols: bool,
-    /// A parameter as a range of its signature, and not as text.
+    /// Whether a parameter may be sent as a range of its signature, and not as text.
     pub parameter_offsets: bool,
     pub prepare_rename: bool,
     pub related_information: bool,

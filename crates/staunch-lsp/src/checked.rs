@@ -22,7 +22,7 @@ use crate::loader::{Drafts, Overlay};
 /// The modules that the command gives every script.
 static STUDY: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::parse(&STUDY_TABLE));
 
-/// Their table, with a line for each method of a model that is made from the method's own declarations.
+/// The text of that catalogue: `study.txt`, and a generated line for each method of a model.
 static STUDY_TABLE: LazyLock<String> = LazyLock::new(|| {
     let line = |method: staunch_study::Method| {
         let help = format!("The rows of `staunch {}`, as dicts. Its error is `stark.errors.Runtime`.", method.name());
@@ -39,8 +39,9 @@ static PREDECLARED: LazyLock<Predeclared> =
 pub struct Program {
     pub language: Language,
     pub entry: PathBuf,
-    /// In Stav, how the entry is used, and a file that merges after it.
+    /// In Stav, whether the entry is a real entry, a library or a fragment.
     pub usage: Usage,
+    /// In Stav, a file that is merged after the entry.
     pub overlay: Option<PathBuf>,
 }
 
@@ -60,10 +61,11 @@ pub struct Checked {
     pub sources: Sources,
     pub diagnostics: Diagnostics,
     pub index: Index,
+    /// For a Stav program with no errors, what a hover needs to show merged values.
     pub values: Option<Values>,
-    /// The files on which it depends, the missing ones too.
+    /// The files that it depends on, including those that were missing. A change to any of them makes it stale.
     pub inputs: BTreeSet<PathBuf>,
-    /// By the numbers of the sources.
+    /// The real path of each source, indexed by [`FileId::index`].
     paths: Vec<PathBuf>,
     lines: Vec<OnceCell<Lines>>,
 }
@@ -73,7 +75,7 @@ impl Program {
         Self { language, entry: entry.into(), usage: Usage::Entry, overlay: None }
     }
 
-    /// `cursor` is a file and an offset in it.
+    /// Analyses the program, with `drafts` in place of some files. `cursor` is a file and an offset in it.
     pub fn check(
         &self,
         files: &Files,
@@ -149,8 +151,7 @@ impl Checked {
         &self.index.definitions[reference.definition]
     }
 
-    /// The file in which a definition gets its name, and the offset at which that name ends. They stand for it in every
-    /// analysis. The start would not do, since the first name of a file starts where the file itself does.
+    /// Where a definition is declared. None for a builtin.
     pub fn origin(&self, definition: &Definition) -> Option<Origin<'_>> {
         definition.origin.map(|span| Origin { path: self.path(span.file), end: span.end })
     }

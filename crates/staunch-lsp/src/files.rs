@@ -12,7 +12,7 @@ use staunch_core::loader::{normalised, real_path};
 
 use crate::{lines, uri};
 
-/// The entries that one search of a folder looks at.
+/// The most files and directories that one search of a folder looks at.
 const MOST_ENTRIES: usize = 200_000;
 
 pub struct Document {
@@ -24,9 +24,9 @@ pub struct Document {
 
 #[derive(Default)]
 pub struct Files {
-    /// By its real path, the documents of each open file. There is at least one, and the last is current.
+    /// The documents of each open file, by its real path. Each list has at least one, and the last is current.
     documents: BTreeMap<PathBuf, Vec<Document>>,
-    /// By its real path, each folder as the editor spells it.
+    /// Each workspace folder as the editor spells it, by its real path.
     folders: BTreeMap<PathBuf, PathBuf>,
     root_dir: Option<PathBuf>,
 }
@@ -135,8 +135,8 @@ impl Files {
         self.document(path).map(|document| document.language).or(Language::of(path))
     }
 
-    /// The directory that the program of a file cannot leave: the given one, the outermost folder that holds the file,
-    /// or else its own.
+    /// The root directory for a file's program: `--root-dir` if that holds the file, or else the outermost workspace
+    /// folder that does, or else the file's own folder.
     pub fn root(&self, path: &Path) -> PathBuf {
         let root = self.root_dir.iter().chain(self.folders.keys()).find(|root| path.starts_with(root) && path != *root);
         root.map_or(path.parent().unwrap_or(path), PathBuf::as_path).into()

@@ -9,7 +9,8 @@ use gen_lsp_types as lsp;
 /// Finds a position in logarithmic time, however long its line is.
 pub struct Lines {
     starts: Vec<usize>,
-    /// The end of each character beyond ASCII, and how many more bytes than code units there are up to there.
+    /// For each non-ASCII character: the offset of its end, and how many more UTF-8 bytes than UTF-16 code units the
+    /// text has up to there.
     surplus: Vec<(usize, usize)>,
 }
 

@@ -22,7 +22,7 @@ pub struct Overlay<'a> {
     disk: Option<DiskLoader>,
     /// The real path of each file that was asked for, found or not.
     asked: RefCell<BTreeSet<PathBuf>>,
-    /// The real path of each that was found. Links are slow to resolve.
+    /// A cache of the real path of each file that was found, since resolving links is slow.
     found: RefCell<BTreeMap<PathBuf, PathBuf>>,
 }
 
@@ -32,7 +32,7 @@ impl<'a> Overlay<'a> {
         Self { files, drafts, root, disk, asked: RefCell::default(), found: RefCell::default() }
     }
 
-    /// The path inside the root of a file that is there.
+    /// `real` relative to the root, or unchanged if it is outside.
     pub fn inside<'p>(&self, real: &'p Path) -> &'p Path {
         real.strip_prefix(&self.root).unwrap_or(real)
     }

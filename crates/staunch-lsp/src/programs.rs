@@ -1,7 +1,8 @@
-//! Which programs a Stav file belongs to.
+//! Finds the programs that a Stav file belongs to.
 //!
-//! Statements mean something only against a struct, and a part file or an overlay does not say which. So the server
-//! looks through the folder for the entries that lead to it.
+//! Statements can be checked only against a struct, and a part file does not say which. Nor does an *overlay*, a file
+//! that is merged after an entry, as `prod.stav` is in `eval base.stav prod.stav`. So the server searches the folder
+//! for the entries that lead to the file.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ use crate::checked::Program;
 use crate::files::Files;
 use crate::loader;
 
-/// What is known of the files that have been looked at.
+/// Finds programs, and caches what it learns of each file and folder.
 #[derive(Default)]
 pub struct ProgramFinder {
     root_struct: String,
@@ -30,6 +31,7 @@ pub struct ProgramFinder {
 struct Graph {
     /// For each file, those that import or include it.
     users: BTreeMap<PathBuf, Vec<PathBuf>>,
+    /// The files that declare the root struct.
     entries: Vec<(PathBuf, Rc<Summary>)>,
 }
 
@@ -50,8 +52,8 @@ impl ProgramFinder {
         }
     }
 
-    /// The programs that give the names of `path` their meanings, of which there is at least one. An entry or a library
-    /// needs no other file to, but a part file may be included into several structs.
+    /// The programs in which to resolve the names of `path`; there is at least one. An entry or a library is its own
+    /// program. A part file has one for each program that includes it.
     pub fn defining_programs(&mut self, files: &Files, path: &Path) -> Vec<Program> {
         let outline = &self.summary(files, path).outline;
         let stands_alone = outline.root.is_some() || outline.has_declarations && !outline.has_statements;
@@ -59,7 +61,8 @@ impl ProgramFinder {
         if around.is_empty() { vec![alone(path, outline)] } else { around }
     }
 
-    /// Every outermost program that holds `path`: first those that have an entry, and of those the nearest.
+    /// Every outermost program that contains `path`, found by following imports and includes backward. Those with a
+    /// real entry come first, nearest first.
     pub fn programs(&mut self, files: &Files, path: &Path) -> Vec<Program> {
         let graph = self.graph(files, &files.root(path));
         let mut programs = Vec::new();
@@ -105,6 +108,7 @@ impl ProgramFinder {
     }
 }
 
+/// The program that consists of this file alone. What the file holds decides how it is checked.
 fn alone(path: &Path, outline: &Outline) -> Program {
     let usage = match (outline.has_declarations, outline.has_statements) {
         _ if outline.root.is_some() => Usage::Entry,
@@ -115,8 +119,8 @@ fn alone(path: &Path, outline: &Outline) -> Program {
     Program { usage, ..Program::of_file(Language::Stav, path) }
 }
 
-/// A file that nothing names may be meant to merge after an entry. It is taken to, if the root struct of an entry beside
-/// or above it has at least half of what it sets.
+/// Guesses whether a file that nothing includes is an overlay. It is if an entry in its folder or above has a root
+/// struct with at least half of the names that the file sets. The best match wins, and then the nearest.
 fn as_overlay(path: &Path, outline: &Outline, entries: &[(PathBuf, Rc<Summary>)]) -> Option<Program> {
     if outline.root.is_some() || outline.sets.is_empty() {
         return None;

@@ -1,8 +1,9 @@
-//! Half-typed code.
+//! Repairs half-typed code, for completion and signature help.
 //!
-//! A parser drops a statement that does not parse, and the one at the cursor seldom does. So the server puts a name at the
-//! cursor, closes what is open, and tries the language's few endings. The text with the fewest errors goes through the
-//! real checker, which says what it wanted when it came to that name.
+//! A parser drops a statement that does not parse, and the one at the cursor seldom does. So the server inserts a
+//! placeholder name at the cursor, closes the open brackets, and tries each of the language's endings: `f(a, ` may
+//! become `f(a, Xx)`. The text with the fewest syntax errors goes through the real checker, which records what it
+//! expected at the placeholder.
 
 use std::path::Path;
 
@@ -13,17 +14,19 @@ use crate::language::grammar;
 use crate::loader::Drafts;
 use crate::workspace::Workspace;
 
-/// With its capital it can be the name of anything, and it turns a keyword that it follows into a name.
+/// The name that is inserted at the cursor. It is capitalised so that it can also name a type. Appended to a half-typed
+/// word that happens to be a keyword, it makes that a name.
 pub const PLACEHOLDER: &str = "Xx";
 
-/// The brackets that one repair closes.
+/// The most brackets that one repair closes.
 const MOST_CLOSED: usize = 8;
 
-/// The repairs that are analysed, if none is free of errors.
+/// How many repairs are analysed if none is free of syntax errors.
 const MOST_TRIED: usize = 3;
 
 impl Workspace {
-    /// What `ask` finds in the best repair of a document, with one of the `fillers` at the cursor.
+    /// Analyses repairs of a document, best first, until `ask` returns something. Each repair has one of the `fillers`
+    /// at the cursor.
     pub fn repaired<T>(
         &mut self,
         path: &Path,
@@ -39,17 +42,19 @@ impl Workspace {
     }
 }
 
-/// The best first. The text before the cursor is the same in all.
+/// Repaired copies of `text`, with the fewest syntax errors first. The text before the cursor is never changed.
 fn repairs(grammar: &Grammar, text: &str, cursor: usize, fillers: &[&str]) -> Vec<String> {
     let Some(closers) = missing_closers(grammar, text, cursor) else { return Vec::new() };
     let (before, after) = text.split_at(cursor);
     let mut closers = vec![&*closers, ""];
     closers.dedup();
-    // An editor may have closed the brackets already, or the cursor may be anywhere inside them.
+    // An ending can go in two places: after any closing brackets right at the cursor, which an editor may have added,
+    // or at the end of the line.
     let line = after.split(['\r', '\n']).next().unwrap_or_default().trim_end();
     let mut places = vec![line.len() - line.trim_start_matches([')', ']']).len(), line.len()];
     places.dedup();
 
+    // Try every combination, and stop at the first that has no errors.
     let mut best = Vec::new();
     for (inside, outside) in [("", "")].iter().chain(grammar.endings) {
         let places = &places[..if outside.is_empty() { 1 } else { places.len() }];
@@ -69,7 +74,8 @@ fn repairs(grammar: &Grammar, text: &str, cursor: usize, fillers: &[&str]) -> Ve
     best.into_iter().map(|(_, repair)| repair).collect()
 }
 
-/// What closes the innermost brackets around the cursor, as many as the text leaves open. None inside a comment.
+/// The closing brackets to insert at the cursor, innermost first, and no more than the whole text leaves open. None if
+/// the cursor is in a comment.
 fn missing_closers(grammar: &Grammar, text: &str, cursor: usize) -> Option<String> {
     let mut around = Vec::new();
     let mut balance = 0_isize;

@@ -81,7 +81,8 @@ impl<'a> Server<'a> {
         message.into().write(&mut self.output)
     }
 
-    /// Gives way to any message that arrives. What it has analysed by then stays in the workspace.
+    /// Analyses the open documents and publishes their diagnostics. It returns early if a message arrives; the analyses
+    /// that are done stay cached for the next attempt.
     fn publish(&mut self) -> io::Result<()> {
         let mut other_documents = Vec::new();
         for uri in self.workspace.files.other_uris() {
@@ -126,7 +127,8 @@ impl<'a> Server<'a> {
     }
 
     fn initialize(&mut self, params: lsp::InitializeParams) -> lsp::InitializeResult {
-        // A server in a container never sees the editor's process, and must not take that for its end.
+        // Watch the editor's process only if it is visible now. A server in a container never sees it, and must not
+        // conclude that it has ended.
         if let Some(process_id) = params.process_id.and_then(|id| u32::try_from(id).ok()).filter(|&id| is_running(id)) {
             self.inbox.end_with_process(process_id);
         }
@@ -215,15 +217,15 @@ fn change(workspace: &mut Workspace, method: Note<'_>, params: Value) -> serde_j
     Ok(())
 }
 
-/// The error of `handle` is its reason to refuse, for the user to read.
+/// Decodes the parameters, calls `handle`, and encodes its result. An error from `handle` is shown to the user.
 fn answer<R: lsp::Request>(params: Value, handle: impl FnOnce(R::Params) -> Result<R::Result, String>) -> Answer {
     let params = serde_json::from_value(params).map_err(|reason| error(ErrorCode::InvalidParams, reason))?;
     let result = handle(params).map_err(|reason| error(ErrorCode::RequestFailed, reason))?;
     serde_json::to_value(result).map_err(|reason| error(ErrorCode::InternalError, reason))
 }
 
-/// Contains a panic, which the hook has by then written to stderr. An analysis enters the workspace only once it is
-/// whole, so none is left half done.
+/// Turns a panic into an error response; the panic hook has already written it to stderr. The workspace stays
+/// consistent, since an analysis is stored only once it is complete.
 fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, ResponseError> {
     catch_unwind(AssertUnwindSafe(work))
         .map_err(|_| error(ErrorCode::InternalError, "a bug in staunch; see its stderr"))

@@ -1,4 +1,4 @@
-//! The files, and the analyses of them that are still true.
+//! The files, and a cache of the analyses that are still valid.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -41,7 +41,7 @@ impl Cursor {
         self.checked.index.references_at(self.place)
     }
 
-    /// The name there. In a shorthand that is the binding, and not the field.
+    /// The name at the cursor. For a shorthand, which is both a field and a binding, this is the binding.
     pub fn reference(&self) -> Option<&Reference> {
         self.references().last()
     }
@@ -83,7 +83,8 @@ impl Workspace {
         }
     }
 
-    /// Does `work` while the document at `uri` stands for its file, which may be open under another URI too.
+    /// Runs `work` with the document at `uri` as the current text of its file. This matters only if the file is open
+    /// under several URIs.
     pub fn seen_from<T>(&mut self, uri: &Uri, work: impl FnOnce(&mut Self) -> T) -> T {
         let current = self.files.document(&self.files.path(uri)).map(|document| document.uri.clone());
         let Some(current) = current.filter(|current| current != uri) else { return work(self) };
@@ -108,7 +109,8 @@ impl Workspace {
         self.program_finder.forget(path);
     }
 
-    /// Not every editor tells of changes to the disk, so this is also done whenever a file is opened, saved or closed.
+    /// Drops every cached analysis. Some editors do not report changes on the disk, so this also runs whenever a file
+    /// is opened, saved or closed.
     pub fn forget_disk(&mut self) {
         self.checked.clear();
         self.program_finder = ProgramFinder::new(&self.settings.root_struct);
@@ -126,7 +128,7 @@ impl Workspace {
         })
     }
 
-    /// The analysis of that.
+    /// The analysis of the [program](Self::program) in which a file is checked.
     pub fn analysis_of(&mut self, path: &Path) -> Option<Rc<Checked>> {
         self.program(path).map(|program| self.checked(program))
     }
@@ -141,12 +143,12 @@ impl Workspace {
         Rc::clone(self.checked.entry(program).or_insert_with_key(check))
     }
 
-    /// An analysis that is not kept.
+    /// Analyses a program without caching the result.
     pub fn check(&self, program: &Program, drafts: &Drafts, cursor: Option<(&Path, usize)>) -> Checked {
         program.check(&self.files, &self.settings, drafts, cursor)
     }
 
-    /// None unless the document is open.
+    /// The analysis of an open document, and the document's id within it. None if it is not open.
     pub fn analysed(&mut self, uri: &Uri) -> Option<(Rc<Checked>, FileId)> {
         let path = self.files.path(uri);
         self.files.document(&path)?;
@@ -160,12 +162,13 @@ impl Workspace {
         Some(Cursor { checked, place: Span::new(file, offset..offset) })
     }
 
-    /// The program at the cursor, and those of all files, open or not, that could see a definition of this `kind` there
-    /// and that hold one of the `words`.
+    /// The programs to search for uses of the definition at the cursor: its own, and that of each file in the folder
+    /// that contains one of the `words`. A local variable and any name in STARK need only their own program.
     pub fn related(&mut self, cursor: &Cursor, kind: Kind, words: &[&str]) -> Related {
         let program = &cursor.checked.program;
         let mut programs = BTreeSet::from([program.clone()]);
-        // A Starlark global is a variable, and not a constant, only if it may be bound again.
+        // A `Variable` is local, unless the dialect allows globals to be reassigned: then Starlark's globals are
+        // `Variable`s too.
         let is_local = kind == Kind::Variable && !self.settings.dialect.global_reassign;
         if is_local || program.language == Language::Stark {
             return Related { programs, is_complete: true };

@@ -29,7 +29,7 @@ pub struct Configuration<'p> {
 
 struct Origins {
     tree: Tree,
-    /// Last, so that it is dropped last.
+    /// This must be the last field, so that it is dropped after the tree.
     _anchors: Anchors,
 }
 
@@ -57,7 +57,7 @@ impl<'p> Configuration<'p> {
     pub(crate) fn new(root: Value, machine: Machine<'p>, inputs: Inputs) -> Self {
         let program = machine.program;
         let steps = machine.meter.steps();
-        // What is known to end must not be cut short when it is run again.
+        // The evaluation may be repeated to find origins. It is known to end, so a later cancellation must not stop it.
         let limits = Limits { cancellation: Cancellation::default(), ..machine.meter.limits };
         let origins = if machine.merge.keeps_origins { Origins::of(machine).into() } else { OnceLock::new() };
         Self { program, root, steps, limits, inputs, origins }

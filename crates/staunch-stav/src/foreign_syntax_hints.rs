@@ -1,6 +1,6 @@
-//! Help for the errors that a habit from JSON, YAML, TOML or another language causes.
+//! Hints for errors that come from writing the syntax of JSON, YAML, TOML or another language in Stav.
 
-/// For the token `found`, where the grammar `wanted` something else.
+/// The hint for the token `found`, where the grammar `wanted` something else.
 pub fn for_syntax(found: &str, wanted: &str) -> Option<&'static str> {
     Some(match (found, wanted) {
         (":", "`=`" | "`=` or `{`") => "a value is set with `=`, as in `port = 80`; `:` gives a type",
@@ -16,7 +16,7 @@ pub fn for_syntax(found: &str, wanted: &str) -> Option<&'static str> {
     })
 }
 
-/// For a `name` that is unknown as this `kind` of thing.
+/// The hint for an unknown `name` that another language has. `kind` is what was looked for: "name" or "type".
 pub fn for_name(kind: &str, name: &str) -> Option<&'static str> {
     Some(match (kind, name) {
         ("name", "True" | "False" | "yes" | "no" | "on" | "off") => "a `Bool` is `true` or `false`",
@@ -30,7 +30,7 @@ pub fn for_name(kind: &str, name: &str) -> Option<&'static str> {
     })
 }
 
-/// For any other unknown name that is near none that is known.
+/// A general hint, for an unknown name that has no better one.
 pub fn for_any_name(kind: &str, name: &str) -> Option<String> {
     match kind {
         "name" => Some(format!("a string is written `\"{name}\"`, and a field is read as `self.{name}`")),

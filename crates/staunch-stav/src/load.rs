@@ -1,8 +1,13 @@
 //! Finds, reads and parses the files of a program, breadth first from its entries.
+//!
+//! A file has up to three roles. An *entry* is named by the host, a *library* by an `import`, and a *part file* by an
+//! `include`. The result, [`Loaded`], has each file's syntax tree and the file that each path names, so the checker
+//! does no I/O.
 
 use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
+use staunch_core::graph::Graph;
 use staunch_core::limits::Bytes;
 use staunch_core::loader::{LoadError, LoadErrorKind, normalised};
 use staunch_core::{Diagnostic, FileId, Node, Reports, Source, Sources, Span};
@@ -13,42 +18,48 @@ use crate::host::{Compiler, Root};
 use crate::slashes::with_slashes;
 use crate::syntax::tree::{self, Item, StatementKind};
 use crate::syntax::{self, MAX_FILE};
-use staunch_core::graph::Graph;
 
-/// The size of all files and path values together. Links can give a few files any number of names.
+/// The limit on the size of all files and path values together. A limit on each file is not enough, since symbolic
+/// links can give one file any number of names.
 const MAX_PROGRAM: Bytes = Bytes(256 << 20);
-/// What a file counts for at least.
+/// Each file counts for at least this many bytes, which also limits the number of files.
 const SMALLEST_FILE: usize = 2 << 10;
 
+/// Every file of a program, parsed.
 #[derive(Default)]
 pub struct Loaded {
     pub sources: Sources,
-    /// By the numbers of the sources.
+    /// Indexed by [`FileId::index`].
     pub files: Vec<File>,
     pub statements: Statements,
-    /// Every file, after those that it names.
+    /// Every file, each after the files that it imports or includes.
     pub order: Vec<FileId>,
+    /// The host's libraries whose declarations are in scope in every file.
     pub prelude: Vec<FileId>,
+    /// The part files that the host includes before the entries.
     pub implicit_parts: Vec<FileId>,
-    /// The entries, and then the settings.
+    /// The entry files, followed by one pseudo-file for each `--set`.
     pub entries: Vec<FileId>,
-    /// For each entry that is also included, its number as a part file. The numbers differ if a link gives it two names.
+    /// For each entry that is also included somewhere, its id as a part file. The two ids are equal unless a symbolic
+    /// link gives the file two names.
     pub included_entries: HashMap<FileId, FileId>,
-    /// The file that each path string names.
+    /// For the path string of each `import` and `include`, the file that it names.
     pub links: HashMap<Span, FileId>,
-    /// The value of each path literal.
+    /// For each path literal, such as `./key.pem`, its value: the normalised path, joined to the root directory.
     pub paths: HashMap<Span, String>,
 }
 
-/// The top-level statements of each file, other than `let`. They are the bulk of a large program and nothing refers to them,
-/// so they are kept out of its tree, and only for as long as that is cheap.
+/// The top-level statements of each file, other than `let`, indexed by [`FileId::index`].
+///
+/// They are the bulk of a large program, and nothing refers to them. Keeping them apart from the file's tree lets them
+/// be freed early: an element is None once the loader has dropped it or the checker has taken it.
 #[derive(Default)]
 pub struct Statements(Vec<Option<Vec<tree::Statement>>>);
 
 impl Statements {
-    /// Hands over those of `file`, which is parsed again if they are gone.
+    /// Takes the statements of `file`. If they were dropped or taken before, the file is parsed again.
     pub fn take(&mut self, sources: &Sources, file: FileId) -> Vec<tree::Statement> {
-        // Without errors, the salvaged tree is the ordinary one.
+        // `salvage` serves the editor too, whose files may have errors. For a correct file it equals `parse`.
         let parse = || take_statements(&mut syntax::salvage(file, sources[file].text()).items);
         self.0[file.index()].take().unwrap_or_else(parse)
     }
@@ -57,39 +68,53 @@ impl Statements {
 pub struct File {
     pub id: FileId,
     pub location: FileLocation,
+    /// The imports, declarations and `let`s. The other statements are in [`Statements`].
     pub tree: tree::File,
+    /// Whether it is imported, or belongs to the prelude.
     pub is_library: bool,
+    /// Whether it is included.
     pub is_part: bool,
 }
 
+/// Where the text of a file comes from.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum FileLocation {
-    /// A path inside one of the import roots.
+    /// The index of an import root, and a path inside that root.
     Rooted(usize, PathBuf),
+    /// The module `std/NAME`.
     Standard(String),
+    /// A module whose text the host gives.
     Host(String),
     Prelude,
+    /// The text of one `--set`.
     Setting,
 }
 
+/// The state of one search through the files.
 struct ProgramLoader<'a> {
     compiler: &'a Compiler<'a>,
     loaded: Loaded,
+    /// The files that are open already, so that each is read once.
     known: HashMap<FileLocation, FileId>,
+    /// Which file imports or includes which.
     graph: Graph,
+    /// The total so far, to compare with [`MAX_PROGRAM`].
     size: Bytes,
-    /// The one part file whose statements are kept.
+    /// The largest part file so far, whose statements stay in memory.
     largest_part: Option<FileId>,
+    /// Whether to keep as much as possible of a file that has syntax errors, for an editor.
     is_salvaging: bool,
     errors: Reports,
 }
 
+/// Loads the program that starts at `entries`. Any error, in any file, makes it fail.
 pub fn program(compiler: &Compiler<'_>, entries: &[&Path]) -> Result<Loaded, Failure> {
     let (loaded, errors) = walk(compiler, entries, false);
     if errors.is_empty() { Ok(loaded) } else { Err(Failure::new(&loaded.sources, errors)) }
 }
 
-/// All that can be loaded, and the errors. Some paths may then have no link, and some trees are salvaged.
+/// Loads as much as possible, for an editor, and returns the errors too. If there are errors, [`Loaded::links`] may
+/// lack some paths, and some trees may be incomplete.
 pub fn salvage(compiler: &Compiler<'_>, entries: &[&Path]) -> (Loaded, Vec<Diagnostic>) {
     walk(compiler, entries, true)
 }
@@ -105,12 +130,18 @@ fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Load
         is_salvaging,
         errors: Reports::default(),
     };
+
+    // Open the files that the host names.
     walk.start(entries);
+
+    // Open the files that those name, and so on. `files` is the queue: it grows while it is read.
     let mut next = 0;
     while next < walk.loaded.files.len() {
         walk.follow(next);
         next += 1;
     }
+
+    // Every file's roles are known now, so the rules that depend on them can be checked.
     walk.check_roles();
     walk.find_included_entries();
     walk.order();
@@ -118,6 +149,8 @@ fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Load
 }
 
 impl ProgramLoader<'_> {
+    /// Adds the entries, the settings, the implicit parts and the prelude. The checker relies on the entries and the
+    /// settings having the lowest ids.
     fn start(&mut self, entries: &[&Path]) {
         if entries.is_empty() {
             self.errors.push(Code::NoRoot.unplaced("there is no entry file"));
@@ -169,7 +202,8 @@ impl ProgramLoader<'_> {
         }
     }
 
-    /// Opens a file that the host names.
+    /// Opens a file that the host names, in the first root that holds it. Reports an error and returns None if it
+    /// cannot.
     fn open_named(&mut self, path: &Path) -> Option<FileId> {
         let mut roots = self.compiler.roots.iter().enumerate();
         let location = roots.find_map(|(index, root)| Some(FileLocation::Rooted(index, path_inside(root, path)?)));
@@ -181,6 +215,7 @@ impl ProgramLoader<'_> {
         self.open(location).map_err(|error| self.errors.push(*error)).ok()
     }
 
+    /// Reads and parses the file at `location`, unless that was done before. The caller adds a span to the error.
     fn open(&mut self, location: FileLocation) -> Result<FileId, Box<Diagnostic>> {
         if let Some(&file) = self.known.get(&location) {
             return Ok(file);
@@ -221,6 +256,7 @@ impl ProgramLoader<'_> {
         Ok(())
     }
 
+    /// Parses `source`, and adds it as a new file that has no role yet.
     fn add(&mut self, location: FileLocation, source: Source) -> FileId {
         let id = self.loaded.sources.add(source);
         let text = self.loaded.sources[id].text();
@@ -233,8 +269,9 @@ impl ProgramLoader<'_> {
         id
     }
 
-    /// Opens what one file names.
+    /// Opens the files that the file at `index` imports or includes, and works out the values of its path literals.
     fn follow(&mut self, index: usize) {
+        // The tree is moved out for a while, because opening other files changes `files`.
         let tree = std::mem::take(&mut self.loaded.files[index].tree);
         let imports =
             tree.items.iter().filter_map(|item| if let Item::Import(import) = item { Some(import) } else { None });
@@ -255,6 +292,8 @@ impl ProgramLoader<'_> {
                 Err(error) => self.errors.push(error.at(path.span)),
             }
         }
+
+        // A path literal is only normalised. The file that it names is never opened.
         for &span in &tree.paths {
             let text = &self.loaded.sources[span.file].text()[span.range()];
             match self.check_size().and_then(|()| self.relative(index, text)) {
@@ -269,8 +308,11 @@ impl ProgramLoader<'_> {
         self.loaded.files[index].tree = tree;
     }
 
-    /// Syntax takes ten times the memory of its text, so part files are parsed again in their turns. The largest must fit
-    /// anyway, and is spared that, as is one that counts for several times its text.
+    /// Saves memory when the part file `new` has been opened. A syntax tree takes ten times the memory of its text, so
+    /// the statements of part files are dropped, and parsed again when the checker reaches them.
+    ///
+    /// There are two exceptions. The largest part file is kept, since it sets the peak in any case. A tiny one is kept
+    /// too, since it already counts for [`SMALLEST_FILE`] bytes, several times its text.
     fn drop_statements_of_smaller_part(&mut self, new: FileId) {
         if self.loaded.sources[new].text().len() <= SMALLEST_FILE / 4 {
             return;
@@ -282,6 +324,7 @@ impl ProgramLoader<'_> {
         self.largest_part = Some(larger);
     }
 
+    /// Where the `path` of an `import` or an `include` in the file `from` leads.
     fn locate(&self, from: usize, path: &Node<Box<str>>, is_import: bool) -> Result<FileLocation, Box<Diagnostic>> {
         let text = &*path.kind;
         let is_plain =
@@ -306,7 +349,8 @@ impl ProgramLoader<'_> {
         }
     }
 
-    /// The root, and the path inside it, that `text` means in the file `from`.
+    /// Resolves the relative path `text`, which is written in the file `from`. Returns the index of the root and the
+    /// path inside it. A path in a `--set` is relative to the first entry.
     fn relative(&self, from: usize, text: &str) -> Result<(usize, PathBuf), Box<Diagnostic>> {
         let anchor = if self.loaded.files[from].location == FileLocation::Setting { 0 } else { from };
         let FileLocation::Rooted(root, file) = &self.loaded.files[anchor].location else {
@@ -320,6 +364,7 @@ impl ProgramLoader<'_> {
         Ok((*root, inside))
     }
 
+    /// Reports statements in libraries, and declarations in part files.
     fn check_roles(&mut self) {
         for file in &self.loaded.files {
             if file.is_library {
@@ -343,6 +388,7 @@ impl ProgramLoader<'_> {
         }
     }
 
+    /// Fills [`Loaded::order`], and reports cycles of files.
     fn order(&mut self) {
         let analysis = self.graph.analyse();
         let files = &self.loaded.files;
@@ -351,11 +397,14 @@ impl ProgramLoader<'_> {
             let error = Code::FileCycle.at(cycle[cycle.len() - 1].1, "imports and part files form a cycle");
             self.errors.push(error.with_note(note));
         }
+
+        // The graph ends at the last file that has an edge. Later files depend on nothing.
         let unlinked = analysis.order.len()..files.len();
         self.loaded.order = analysis.order.into_iter().chain(unlinked).map(|index| files[index].id).collect();
     }
 }
 
+/// Moves every statement other than `let` out of `items`.
 fn take_statements(items: &mut Vec<Item>) -> Vec<tree::Statement> {
     let statements = std::mem::take(items).into_iter().filter_map(|item| match item {
         Item::Statement(statement) if !matches!(statement.kind, StatementKind::Let(_)) => Some(statement),
@@ -390,6 +439,7 @@ fn stays_inside(path: &Path) -> bool {
     path.components().all(|component| matches!(component, Component::Normal(_)))
 }
 
+/// The diagnostic for a loader's error, with Stav's code for it.
 fn unreadable(error: LoadError) -> Box<Diagnostic> {
     let code = match error.kind {
         LoadErrorKind::OutsideRoot => Code::OutsideRoot,

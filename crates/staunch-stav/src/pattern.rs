@@ -1,4 +1,5 @@
-//! Regular expressions that match whole strings, and that report their work as they do it.
+//! Regular expressions that match whole strings. Compiling and matching both report their work, so that it can be
+//! charged.
 
 use std::convert::Infallible;
 
@@ -16,7 +17,8 @@ const MAX_COMPILED: usize = 1 << 20;
 /// The bytes of a pattern.
 const MAX_TEXT: usize = 1 << 16;
 
-/// What the classes of a pattern may expand to, which they do before [`MAX_COMPILED`] can be tested.
+/// The limit on the bytes that the character classes of a pattern expand to. They are expanded before compiling, so
+/// [`MAX_COMPILED`] would come too late to stop that.
 const MAX_EXPANDED: usize = 16 << 20;
 
 /// What a Unicode class, such as `\w`, expands to.
@@ -30,13 +32,13 @@ pub struct Regex(DFA);
 /// Compiles patterns, and counts the work.
 #[derive(Default)]
 pub struct Patterns {
-    /// Its table for Unicode classes takes longer to set up than a small pattern takes to compile.
+    /// Reused, since setting up its table for Unicode classes takes longer than compiling a small pattern.
     compiler: Option<Box<thompson::Compiler>>,
-    /// What the patterns so far have expanded and compiled to, the refused ones too.
+    /// The bytes that all patterns so far have expanded and compiled to, including those that were refused.
     pub bytes: usize,
 }
 
-/// The states that one evaluation has found for one pattern.
+/// The states of the lazy DFA that one evaluation has built for one pattern.
 pub struct Cache {
     states: dfa::Cache,
     /// The most memory that they have taken.
@@ -150,8 +152,8 @@ impl Regex {
         Cache { states: self.0.create_cache(), charged: 0 }
     }
 
-    /// A byte costs little if its transition is known, and up to the size of the pattern if it is not. `spend` hears of
-    /// the latter, and may stop the match.
+    /// Whether all of `text` matches. The lazy DFA is stepped by hand: a transition that is cached costs little, but a
+    /// new one costs up to the size of the pattern. `spend` is called before each new one, and may stop the match.
     pub fn matches<E>(
         &self,
         text: &str,

@@ -1,4 +1,14 @@
-//! A checked program: what the checker makes and the evaluator runs. Names have become slots and positions.
+//! A checked program: the tree that the checker builds and the evaluator walks. Variables have become slots in a frame,
+//! and field names have become positions in a struct.
+//!
+//! These terms are used throughout the crate:
+//!
+//! - A *contribution* is a value that a statement gives to an attribute, as in `port = 80`. The merge combines them.
+//! - A *late* value reads `self`, as in `url = "#{self.host}/"`, and so can run only during the merge.
+//! - A *record* is a complete value of a struct, or of a variant's payload.
+//! - A *draft* is a struct or map literal that is contributed directly, as in `tls = { port = 443 }`. It may leave out
+//!   required fields, which other contributions can supply.
+//! - A *label* is the value of a `Ref` or of a host's symbol type.
 
 use ecow::EcoString;
 use foldhash::HashMap;
@@ -20,33 +30,36 @@ pub struct Program {
     pub(crate) root: Id<Shape>,
 }
 
+/// The code of a program, in arenas whose entries refer to each other by id.
 #[derive(Default)]
 pub struct Compiled {
     pub functions: Arena<Function>,
     pub globals: Arena<Global>,
-    /// Every global, after those that it needs.
+    /// Every global, each after the globals that it reads.
     pub order: Vec<Id<Global>>,
     /// The bodies of files. A part file has one for each struct that it is included into.
     pub bodies: Arena<Body>,
-    /// The bodies that run in the root, in order.
+    /// The bodies that contribute to the root struct, in order: the implicit parts, the entries and the settings.
     pub main: Vec<Id<Body>>,
-    /// Those of `main` whose files are also included, each with that part file.
+    /// For each body in `main` whose file is also included somewhere, that file's id as a part file.
     pub included_entries: HashMap<Id<Body>, FileId>,
-    /// The paths of attributes, which many statements share.
+    /// The paths of attributes, such as `tls.port`. Statements with the same path share one entry.
     pub paths: Arena<Keys>,
     pub sites: Arena<Site>,
     pub mentions: Arena<Mention>,
     pub refinements: Arena<Refinement>,
     pub regexes: Arena<Regex>,
-    /// For each struct that a reference may name, the fields that lead from the root to its map, if a value can be so deep.
+    /// For each struct `S` that has a `Ref<S>`, the positions of the fields that lead from the root to the map of `S`.
+    /// None if that path is longer than any value can be deep.
     pub targets: HashMap<Id<Shape>, Option<Vec<u32>>>,
-    /// For each of the host's modules that is imported, its annotated bindings.
+    /// The globals that a host may replace, by module and then by name: the `let`s that have a type annotation.
     pub inputs: HashMap<EcoString, HashMap<EcoString, Id<Global>>>,
-    /// For each type of reference or symbol and the value of each input, the mention of those that the host gives.
+    /// The mention to use for a label that the host gives as an input, since that is written nowhere. The key is the
+    /// label's type and the span of the input's own value.
     pub input_mentions: HashMap<(Ty, Span), Id<Mention>>,
 }
 
-/// A place in a function's frame. Each binding has its own.
+/// The index of a local variable in a function's frame. Each binding has its own slot.
 pub type Slot = u32;
 
 /// A named function, a lambda, or an expression that runs on its own: a default, a global or a late value.
@@ -54,38 +67,39 @@ pub struct Function {
     pub name: EcoString,
     /// The size of its frame. The parameters come first.
     pub slots: u32,
+    /// The parameters that have a `where` clause, to test at each call.
     pub parameter_checks: Vec<(Slot, Id<Refinement>)>,
-    /// How to get each value that it takes from outside.
+    /// The values that it takes from outside its frame. [`Op::Captured`] indexes this list.
     pub captures: Vec<Capture>,
     pub fold_shape: FoldShape,
     pub body: Expr,
 }
 
-/// What a function does to its first parameter, if that is all that it looks at it for. Given an empty one, such a
-/// function tells what it would add, so a `fold` can add everything at the end.
+/// Marks a function that only adds to its first parameter, the accumulator of a `fold`, and does not otherwise read it.
+///
+/// Running `fn(all, x) = [x] ++ all` in the plain way copies `all` in each round, which takes quadratic time. Called
+/// with an empty accumulator, such a function returns just what it would add. So `fold` collects those pieces, and
+/// combines them once at the end.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FoldShape {
+    /// Any other function.
     Unknown,
-    /// `union(first, …)`
+    /// The body is `union(first, …)`.
     Unites,
-    /// `… ++ first` or `"…#{first}"`, in each branch that does not give `first` as it is.
+    /// Each branch of the body is `… ++ first`, `"…#{first}"`, or `first` itself.
     Prepends,
 }
 
+/// Where a closure gets one of its captured values.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Capture {
+    /// A variable of the enclosing function, copied when the closure is made.
     Variable(Variable),
-    /// The final value of a field, in the struct this many levels above the attribute. A default is one below.
-    Field {
-        up: u32,
-        shape: Id<Shape>,
-        field: u32,
-    },
-    /// The value of a late binding that was made this many levels above.
-    Late {
-        up: u32,
-        binding: Variable,
-    },
+    /// `self.field`, which the merge fills in. The struct is `up` levels of the merge tree above the attribute that the
+    /// closure computes. For the default of a field, `up` is 1.
+    Field { up: u32, shape: Id<Shape>, field: u32 },
+    /// A `let` that itself reads `self`, and that stands `up` levels above. The merge runs it and fills in its value.
+    Late { up: u32, binding: Variable },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -101,49 +115,54 @@ pub struct Global {
     pub function: Id<Function>,
     pub ty: Ty,
     pub refinement: Option<Id<Refinement>>,
-    /// Whether it reads `self`, so that its value is its function.
+    /// Whether it reads `self`. If so, the global holds a closure, which the merge runs later.
     pub is_late: bool,
-    /// Whether it runs even though no statement stands for it.
+    /// Whether it is in a library. No [`Statement::Global`] triggers such a global, so it runs before the entries.
     pub is_in_library: bool,
 }
 
+/// The compiled statements of a file, and the size of the frame that they run in.
 pub struct Body {
     pub file: FileId,
     pub slots: u32,
     pub statements: Box<[Statement]>,
 }
 
-/// Where records or drafts are made.
+/// A place in the source that builds a record or a draft. Each such value points at its site, so that the merge knows
+/// which fields were given and where.
 pub struct Site {
     /// None for the draft of a map.
     pub shape: Option<Id<Shape>>,
-    /// The position of each field that is given, and the span of its entry. None means all, and no spans.
+    /// For each field that is given, its position in the struct and the span of its `name = value`. None means that
+    /// every field counts as given, as in a merged struct.
     pub given: Option<Box<[(u32, Span)]>>,
 }
 
-/// Where a reference or a symbol is written.
+/// The type and the source location of a label, for errors about it after the merge.
 pub struct Mention {
     pub ty: Ty,
     pub span: Span,
 }
 
-/// The `where` clauses of one type. An option has those of its content.
+/// The `where` clauses of one type and of the types inside it. An option uses the refinement of its content.
 #[derive(Default)]
 pub struct Refinement {
     /// Whether `none` passes untested.
     pub is_optional: bool,
     pub predicates: Vec<(Predicate, Span)>,
+    /// For the keys of a map.
     pub keys: Option<Id<Refinement>>,
     /// For the elements of a list or a set, or the values of a map.
     pub items: Option<Id<Refinement>>,
 }
 
 pub enum Predicate {
-    /// On an `Int`, or on a length.
+    /// A range for an `Int`, or for the length of a string or a collection.
     Within((std::ops::Bound<i64>, std::ops::Bound<i64>)),
     WithinFloats((std::ops::Bound<f64>, std::ops::Bound<f64>)),
     NonEmpty,
     Matches(Id<Regex>),
+    /// A function of the value that must return `true`.
     Holds(Id<Function>),
 }
 
@@ -154,6 +173,7 @@ pub struct Expr {
 
 type Pair = Box<(Expr, Expr)>;
 
+/// The operation of an expression.
 #[repr(u8)]
 pub enum Op {
     Constant(Value),
@@ -163,6 +183,7 @@ pub enum Op {
     Captured(u32),
     Global(Id<Global>),
     Field(Box<Expr>, u32),
+    /// A field of a local, read without copying the local.
     LocalField(Slot, u32),
     /// The last use of one field of a local.
     TakeField(Slot, u32),
@@ -170,51 +191,60 @@ pub enum Op {
     Index(Pair),
     Not(Box<Expr>),
     Negate(Box<Expr>),
-    /// Arithmetic, with the offset of the operator.
+    /// Arithmetic on `Int`s. The number is the operator's offset in the source, for errors.
     Int(Operator, u32, Pair),
     Float(Operator, u32, Pair),
-    /// Holds if the order of two `Int`s is one of these.
+    /// `<`, `<=`, `==` and so on: true if the ordering of the operands is in the set.
     CompareInts(OrderingSet, Pair),
     Compare(OrderingSet, Pair),
-    /// Holds if their being equal is as the flag says.
+    /// `==` if the flag is true, and `!=` if it is false.
     Equal(bool, Pair),
     Concatenate(Pair),
     And(Pair),
     Or(Pair),
     Coalesce(Pair),
+    /// Each condition with its value, and then the value after `else`.
     If(Box<[(Expr, Expr)]>, Box<Expr>),
     Match(Box<Expr>, Box<[Arm]>),
     Let(Box<[(Slot, Expr)]>, Box<Expr>),
+    /// An interpolated string, from its pieces.
     Template(Box<[Expr]>),
     List(Box<[Expr]>),
-    /// Keys and values by turns.
+    /// A map literal. Keys and values alternate.
     Map(Box<[Expr]>),
-    /// The values of the site's fields.
+    /// A struct literal or a variant with a payload: one value for each field that the site gives.
     Record(Id<Site>, Box<[Expr]>),
+    /// A draft. Keys and values alternate, and the key of a field is its position.
     Draft(Id<Site>, Box<[Expr]>),
+    /// `[for … -> element]`
     ListOf(Box<Loop>, Box<Expr>),
+    /// `{for … -> key = value}`
     MapOf(Box<Loop>, Pair),
     /// A reference or a symbol, from a string.
     Label(Id<Mention>, Box<Expr>),
     /// The variant that a string names.
     Variant(Id<Sum>, Box<Expr>),
     Call(Id<Function>, Nesting, Box<[Expr]>),
-    /// Calls the first with the others.
+    /// A call of a function value. The first expression is the function, and the others are the arguments.
     Apply(Nesting, Box<[Expr]>),
     Builtin(Builtin, Nesting, Box<[Expr]>),
     Matches(Id<Regex>, Box<Expr>),
     Closure(Id<Function>),
+    /// Evaluates the expression, and tests its value against a `where` clause.
     Refined(Id<Refinement>, Box<Expr>),
-    /// Makes sure of the stack first. One stands at every few levels of a deep expression, so that no other has to.
+    /// Grows the native stack if it is low, and then evaluates the expression. The checker inserts one at every 16th
+    /// level of a deep expression, so that other operations need no such check.
     Deep(Box<Expr>),
-    /// The statements, and the variables that tell this part from others of the same expression.
+    /// `part { … }`: its statements, and the parameters and loop variables in scope. Their values decide whether two
+    /// parts from this expression are the same part.
     Part(Box<(Box<[Statement]>, Vec<Variable>)>),
 }
 
-/// How many expressions of its function a call is inside, itself included.
+/// The depth of a call within the body of its function, counting the call itself. It is charged against the limit on
+/// nesting.
 pub type Nesting = u16;
 
-/// One bit each for less, equal and greater.
+/// A set of orderings: bit 0 is less, bit 1 is equal and bit 2 is greater. So `<=` is `0b011`.
 #[derive(Clone, Copy)]
 pub struct OrderingSet(pub u8);
 
@@ -225,8 +255,9 @@ impl OrderingSet {
     }
 }
 
+/// The head of a `for` statement or of a comprehension.
 pub struct Loop {
-    /// The element or the key. A map's value is in the next slot.
+    /// The slot of the element, or of a map's key. A map's value goes in the next slot.
     pub slot: Slot,
     pub source: Expr,
     pub filter: Option<Expr>,
@@ -264,12 +295,24 @@ pub enum Priority {
     Set,
 }
 
-/// A way down the merge tree. Each key is a field's position, a map's key, or a variant.
+/// A path in the merge tree. Each key is a field's position, a map's key, or a variant.
 pub type Keys = Box<[Value]>;
 
 pub enum Statement {
-    Attribute { path: Id<Keys>, value: Expr, priority: Priority, is_late: bool },
-    Block { field: u32, label: Label, span: Span, body: Box<[Statement]> },
+    /// `a.b = value`. If it is late, `value` gives a closure.
+    Attribute {
+        path: Id<Keys>,
+        value: Expr,
+        priority: Priority,
+        is_late: bool,
+    },
+    /// `kind label { … }`, which sets the field at this position.
+    Block {
+        field: u32,
+        label: Label,
+        span: Span,
+        body: Box<[Statement]>,
+    },
     Let(Slot, Expr),
     Global(Id<Global>),
     Include(Expr),
@@ -281,6 +324,7 @@ pub enum Statement {
 // A large program is mostly statements.
 const _: () = assert!(size_of::<Statement>() <= 56);
 
+/// What follows the kind of a block: nothing, the key of a map entry, or a variant.
 pub enum Label {
     None,
     Key(Box<Expr>),
@@ -294,7 +338,8 @@ impl Op {
 }
 
 impl Expr {
-    /// The same in its parentheses. Errors about its value point at those, and errors inside it stay where they are.
+    /// Widens the expression's span to `span`, which includes its parentheses. An error about its value then points at
+    /// the parentheses, while an error inside it keeps its own span. An empty `let` serves as the wrapper.
     pub fn placed(self, span: Span) -> Self {
         match self.op {
             _ if self.span == span => self,

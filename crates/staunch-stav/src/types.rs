@@ -12,16 +12,17 @@ use crate::code::Code;
 use crate::host::SymbolType;
 use crate::program::{Function, Refinement, Site};
 
-/// The bytes of a type in a message.
+/// The most bytes of a type's name that a message shows.
 const LONGEST_NAME: usize = 300;
 
-/// A type. Equal types have equal numbers.
+/// The id of an interned [`Type`]. Equal types have equal ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ty(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
-    /// The type of what has been reported already. It fits everything.
+    /// The type of an expression whose error has been reported. It fits every type, so no further errors follow from
+    /// it.
     Broken,
     Bool,
     Int,
@@ -60,9 +61,9 @@ pub struct Shape {
     /// Whether it is a variant that is written without parentheses.
     pub is_bare: bool,
     pub fields: Fields,
-    /// The field that each `block` clause stands on.
+    /// For each kind of block that a `block` clause declares, the position of its field.
     pub blocks: HashMap<EcoString, u32>,
-    /// The site of its values in which every field counts as given.
+    /// The site for values in which every field counts as given, such as a merged struct.
     pub whole: Id<Site>,
 }
 
@@ -155,7 +156,7 @@ impl Types {
         types
     }
 
-    /// The number of `ty`. One that holds a broken type is broken too.
+    /// The id of `ty`. A type that contains a broken type is broken too.
     pub fn intern(&mut self, ty: Type) -> Ty {
         let is_opaque = match ty {
             Type::List(BROKEN) | Type::Set(BROKEN) | Type::Option(BROKEN) => return BROKEN,
@@ -236,7 +237,8 @@ impl Types {
         (0..self.table.len() as u32).map(Ty).filter(|&ty| matches!(self[ty], Type::Ref(_) | Type::Symbol(_)))
     }
 
-    /// The text of the reference or symbol of type `ty` that `text` spells.
+    /// The canonical spelling of `text` as a label of type `ty`. For a symbol, the host's callback gives it, or refuses
+    /// it.
     pub fn label(&self, ty: Ty, text: EcoString, span: Span) -> Result<EcoString, Box<Diagnostic>> {
         let Type::Symbol(symbol) = self[ty] else { return Ok(text) };
         let SymbolType { name, canonicalise, .. } = &self.symbols[symbol];

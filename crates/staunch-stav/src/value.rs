@@ -12,10 +12,11 @@ use crate::types::Shape;
 
 pub type Items = EcoVec<Value>;
 
-/// The levels of values in a value, itself included.
+/// How deeply a value nests: 0 for a scalar, 1 for a list of scalars, and so on. It is stored in the value, so that the
+/// limit on depth needs no traversal.
 pub type Height = u8;
 
-/// A present option is its content, and `Data` is whatever was put there.
+/// A value at run time. Options and `Data` have no wrapper: `none` is `None`, and anything else is the plain value.
 #[derive(Clone, Debug, Default)]
 pub enum Value {
     #[default]
@@ -32,12 +33,12 @@ pub enum Value {
     List(Height, Items),
     /// Distinct elements, in order.
     Set(Items),
-    /// Keys and values by turns, in the order of the keys.
+    /// Keys and values alternate, sorted by key.
     Map(Height, Items),
     /// The fields of a struct or a payload.
     Record(Height, Id<Site>, Items),
-    /// A literal that is a contribution, and so may be incomplete: keys and values by turns, as they were written. A
-    /// field's key is its position. No expression ever gets one as an operand.
+    /// A struct or map literal that is contributed directly, and so may be incomplete. Keys and values alternate in
+    /// source order, and the key of a field is its position. It is never the operand of an expression.
     Draft(Id<Site>, Items),
     /// A function, with what it captured.
     Function(Height, Id<Function>, Items),
@@ -47,7 +48,7 @@ pub enum Value {
 /// The bytes that each element of a collection takes.
 pub const ELEMENT: usize = size_of::<Value>();
 
-/// The checker has ruled the other cases out.
+/// Defines accessors that panic on a value of another type. The checker guarantees that this does not happen.
 macro_rules! accessors {
     ($($name:ident -> $ty:ty { $pattern:pat => $value:expr })*) => {$(
         #[inline]
@@ -78,7 +79,7 @@ impl Value {
         }
     }
 
-    /// A field that is not read from this record again. If nothing else holds the record, the field is moved out.
+    /// Reads a field for the last time. If the record is not shared, the field is moved out and not copied.
     #[inline]
     pub fn take_field(&mut self, field: usize) -> Self {
         if let Self::Record(_, _, fields) = self
@@ -176,9 +177,9 @@ impl Value {
     }
 }
 
-/// Puts scalars in order. Equal ones keep theirs.
+/// Sorts scalars. The sort is stable.
 pub fn sort(items: &mut [Value]) {
-    // These two compare without a dispatch, and equal ones cannot be told apart.
+    // Ints and strings get a faster comparison. Equal ones cannot be told apart, so an unstable sort will do.
     if items.iter().all(|item| matches!(item, Value::Int(_))) {
         items.sort_unstable_by_key(Value::int);
     } else if items.iter().all(|item| matches!(item, Value::Str(_))) {
@@ -188,7 +189,7 @@ pub fn sort(items: &mut [Value]) {
     }
 }
 
-/// Puts the entries of a map in order. Those with equal keys keep theirs.
+/// Sorts the entries of a map by key. The sort is stable.
 pub fn sort_pairs(pairs: &mut [[Value; 2]]) {
     pairs.sort_by(|left, right| left[0].order(&right[0]));
 }

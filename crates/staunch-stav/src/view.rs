@@ -34,7 +34,7 @@ impl<'a> View<'a> {
         Self { program, value, is_payload: false }
     }
 
-    /// The same, with the name of its variant above it if it is a payload.
+    /// If this is the payload of a variant, the view of the whole variant. Otherwise the same view.
     pub(crate) fn named(self) -> Self {
         Self { is_payload: false, ..self }
     }
@@ -44,7 +44,7 @@ impl<'a> View<'a> {
         self.program.brief(self.value)
     }
 
-    /// The name of its variant, if that stands above its fields.
+    /// The name of its variant, if this is a whole variant with a payload, and not the payload alone.
     #[inline]
     fn variant(self) -> Option<&'a str> {
         let shape = &self.program.types.shapes[self.program.shape_of(self.value)?];
@@ -85,7 +85,7 @@ impl<'a> Tree<'a> for View<'a> {
             Value::List(_, items) | Value::Set(items) => Form::List(items.len()),
             Value::Map(_, items) => Form::Map(items.len() / 2),
             Value::Record(_, _, fields) => Form::Map(if self.variant().is_some() { 1 } else { fields.len() }),
-            // A result holds none of the last three.
+            // Drafts, functions and parts never occur in a result.
             Value::None | Value::Draft(..) | Value::Function(..) | Value::Part(..) => Form::Null,
         }
     }

@@ -3,6 +3,7 @@ use std::fmt::{Result, Write};
 use super::scalars::{self, indent, joined};
 use super::{Form, Tree};
 
+/// Why JSON cannot express `data` itself, if it cannot.
 pub(super) fn objection<'a>(data: impl Tree<'a>) -> Option<&'static str> {
     matches!(data.form(), Form::Float(real) if !real.is_finite()).then_some("JSON has no infinity and no NaN")
 }

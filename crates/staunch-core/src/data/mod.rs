@@ -28,8 +28,8 @@ use crate::limits::deeper;
 /// The levels of lists and maps inside each other. Whoever makes a [`Data`] keeps to it.
 pub const MAX_DEPTH: usize = 1_000;
 
-/// The bytes of the keys in a TOML header, at one more for each. A header repeats all the keys above its table, so a table
-/// that would need more is written inline.
+/// The limit on the bytes of a TOML table's header, counting one more for each key. A header repeats all the keys above
+/// its table, so a table that would need a longer one is written inline.
 pub const LONGEST_HEADER: usize = 2 << 10;
 
 /// A tree of plain values.
@@ -95,7 +95,8 @@ impl<'a, T: Tree<'a>> Document<T> {
         Self::checked(data, notation, toml::objection)
     }
 
-    /// The same, but in TOML it refuses a list that mixes tables with other values, as Stav's definition asks.
+    /// Like [`Document::new`], but in TOML it also refuses a list that mixes tables with other values, as Stav
+    /// requires.
     pub fn without_mixed_toml_lists(data: T, notation: Notation) -> Result<Self, Inexpressible> {
         Self::checked(data, notation, toml::strict_objection)
     }
@@ -118,7 +119,8 @@ impl<'a, T: Tree<'a>> Document<T> {
     }
 }
 
-/// The reason, and the keys that lead to it from the inside out.
+/// Finds the first value that the notation cannot express. Returns the reason, and the keys that lead to the value,
+/// innermost first.
 fn first_objection<'a, T: Tree<'a>>(
     data: T,
     objection: fn(T) -> Option<&'static str>,
@@ -146,7 +148,7 @@ impl<'a, T: Tree<'a>> fmt::Display for Document<T> {
     }
 }
 
-/// Gathers the writers' many short pieces, since each call of a formatter is a dynamic one.
+/// Buffers the writers' many short pieces, since each write to a `Formatter` is a dynamic call.
 struct Batched<W> {
     batch: String,
     target: W,

@@ -19,8 +19,8 @@ pub(super) fn float(out: &mut impl Write, real: f64) -> Result {
     write!(out, "{real:?}")
 }
 
-/// Writes `text` in double quotes. A character that `needs_escape` picks goes to `other`, unless it has a short escape
-/// that all the notations know.
+/// Writes `text` in double quotes. A character for which `needs_escape` holds gets a short escape such as `\n` if all
+/// the notations share one. Otherwise `other` writes it.
 pub(super) fn quoted<W: Write>(
     out: &mut W,
     text: &str,

@@ -4,6 +4,7 @@ use super::scalars::{self, is_bare, joined};
 use super::{Form, LONGEST_HEADER, Tree};
 use crate::limits::deeper;
 
+/// Why TOML cannot express `data` itself, if it cannot. The values inside it are checked separately.
 pub(super) fn objection<'a>(data: impl Tree<'a>) -> Option<&'static str> {
     match data.form() {
         Form::BigInt(_) => Some("an integer in TOML has at most 64 bits"),
@@ -24,11 +25,13 @@ fn is_table<'a>(data: impl Tree<'a>) -> bool {
     matches!(data.form(), Form::Map(_))
 }
 
-/// Whether an entry goes under headers of its own, and not after its key. The keys above it leave `room` bytes.
+/// Whether an entry is written under a `[header]` or `[[header]]`, and not as `key = value`. `room` is how many bytes
+/// the header has left after the keys above.
 fn is_section<'a>(key: &str, data: impl Tree<'a>, room: usize) -> bool {
     key.len() < room && (is_table(data) || (matches!(data.form(), Form::List(1..)) && data.items().all(is_table)))
 }
 
+/// The entries of `table` that are not null. TOML has no null, so those are left out.
 fn present<'a, T: Tree<'a>>(table: T) -> impl Iterator<Item = (&'a str, T)> {
     table.entries().filter(|(_, value)| value.form() != Form::Null)
 }
@@ -64,6 +67,8 @@ impl<'a, W: Write> Writer<'a, '_, W> {
                 .items()
                 .try_for_each(|table| self.header("[[", "]]\n").and_then(|()| self.table(table, room)));
         }
+
+        // A table that holds only other sections needs no header, since theirs imply it.
         let is_implied =
             present(section).next().is_some() && present(section).all(|(key, value)| is_section(key, value, room));
         if !is_implied {

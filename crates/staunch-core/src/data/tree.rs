@@ -42,7 +42,7 @@ pub trait Tree<'a>: Copy {
         self.entries().map(|(_, item)| item)
     }
 
-    /// The value of a map under `key`. A tree that can do better than look at each entry should.
+    /// The value of a map under `key`. The default is a linear search; override it if the tree has a faster way.
     fn under(self, key: &str) -> Option<Self> {
         self.entries().find(|entry| entry.0 == key).map(|entry| entry.1)
     }

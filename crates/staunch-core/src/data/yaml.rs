@@ -4,7 +4,7 @@ use super::scalars::{self, indent};
 use super::{Form, Tree};
 use crate::limits::deeper;
 
-/// The characters that YAML allows a key that has no `?` before it.
+/// The most characters that YAML allows in a key that has no `?` before it.
 const LONGEST_IMPLICIT_KEY: usize = 1024;
 
 /// Writes `data` from the present column, which is that of `level`, to the end of its last line.
@@ -33,7 +33,7 @@ pub(super) fn block<'a, W: Write>(out: &mut W, data: impl Tree<'a>, level: usize
 
 fn key(out: &mut impl Write, key: &str, level: usize) -> Result {
     let written = std::fmt::from_fn(|out| string(out, key));
-    // An escape makes at most six characters of a byte.
+    // Escaping turns one byte into at most six characters, so a short key needs no exact count.
     if key.len() * 6 < LONGEST_IMPLICIT_KEY - 2 || written.to_string().chars().count() <= LONGEST_IMPLICIT_KEY {
         return string(out, key);
     }

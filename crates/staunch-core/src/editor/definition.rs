@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::Span;
 use crate::arena::Id;
 
-/// The parameters that a definition keeps, and the bytes of its documentation. Each alias of a function copies them.
+/// Limits on what a definition stores. Each alias of a function copies its parameters and its documentation.
 const MOST_PARAMETERS: usize = 100;
 const LONGEST_DOCUMENTATION: usize = 8 << 10;
 

@@ -41,7 +41,7 @@ pub struct Reference {
     pub spelling: Spelling,
 }
 
-/// A line of a file's outline. It is below the one whose extent covers its own.
+/// An entry of a file's outline. It is nested under the heading whose extent covers its own.
 #[derive(Clone, Debug)]
 pub struct Heading {
     /// What to call it.
@@ -59,7 +59,7 @@ pub struct Heading {
 pub struct Completion {
     /// Where that name starts.
     pub start: u32,
-    /// The likeliest first. Of two that read the same, the first hides the second.
+    /// The candidates, likeliest first. If two have the same text, only the first is shown.
     pub candidates: Vec<Candidate>,
 }
 
@@ -96,7 +96,8 @@ pub struct Index {
     pub definitions: Arena<Definition>,
     /// Every name whose meaning is known. After [`Self::finish`], in source order.
     pub references: Vec<Reference>,
-    /// The members of values of unknown type. Any of them may stand for any member that has its name.
+    /// Each `.name` on a value whose type is unknown. It may refer to any member of that name, so it blocks renaming
+    /// one.
     pub unknown_members: Vec<Span>,
     /// The outlines. After [`Self::finish`], in source order.
     pub headings: Vec<Heading>,
@@ -159,7 +160,7 @@ impl Index {
         completion.candidates.extend(candidates.into_iter().map(Into::into));
     }
 
-    /// The same, for keywords.
+    /// Like [`Self::offer`], for keywords.
     pub fn offer_keywords(&mut self, name: Span, words: &[&str]) {
         let keyword = |word: &&str| self.definitions.push(Definition::new(word, Kind::Keyword, None, ""));
         let keywords = Vec::from_iter(words.iter().map(keyword));
@@ -177,7 +178,7 @@ impl Index {
         }
     }
 
-    /// Puts it in order. A checker may have met a place more than once.
+    /// Sorts the index and removes duplicates, since a checker may visit the same code more than once.
     pub fn finish(mut self) -> Self {
         self.references.sort_by_key(|reference| (reference.span, reference.spelling, reference.definition));
         self.references.dedup_by_key(|reference| (reference.span, reference.definition));

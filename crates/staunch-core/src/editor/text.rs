@@ -27,13 +27,15 @@ pub struct Grammar {
     pub tokens: fn(&str) -> Vec<Token>,
     /// The number of syntax errors.
     pub syntax_errors: fn(&str) -> usize,
-    /// What a half-typed construct may lack, the likeliest first: right after a name, and after the brackets around that.
+    /// Text that may complete a half-typed construct, likeliest first. Of each pair, the first goes right after the
+    /// name at the cursor, and the second after the brackets around it.
     pub endings: &'static [(&'static str, &'static str)],
     /// The builtins.
     pub builtins: fn() -> &'static Catalogue,
 }
 
-/// The `comments` that have the lines right above `start` to themselves, from the top.
+/// The comments on the lines directly above `start`, from top to bottom. Only a comment that has its line to itself
+/// counts.
 pub fn comments_above<'a>(text: &'a str, comments: &[Span], mut start: usize) -> Vec<&'a str> {
     let before = &comments[..comments.partition_point(|comment| comment.end as usize <= start)];
     let line_above = |offset: usize| text[..offset].trim_end_matches([' ', '\t', '\u{feff}']);

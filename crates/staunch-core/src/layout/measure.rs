@@ -2,10 +2,11 @@
 
 use super::{Document, MarkKind};
 
-/// What a group needs if no line is wide enough for it.
+/// The width of a group that must break on any line.
 pub const NEVER_FITS: u32 = u32::MAX;
 
-/// For each group in order, the columns from its start to the first place where its line can end.
+/// For each group, in the order in which they open, the columns that it needs to stay on one line. That includes the
+/// text after it, up to the next possible line break.
 pub fn columns_needed(document: &Document, limit: u32) -> Vec<u32> {
     let mut measurer = Measurer { limit, ..Measurer::default() };
     for mark in &document.marks {
@@ -35,7 +36,7 @@ struct Open {
     is_rigid: bool,
 }
 
-/// A group that is closed, on a line that goes on.
+/// A group that has closed, but whose width is not known until the next possible line break.
 struct Closed {
     index: usize,
     /// Where its last line starts.
@@ -46,18 +47,21 @@ struct Closed {
     if_broken: i64,
 }
 
-/// Places are given as the width of all the text before them.
+/// The state of the pass. A position is the width of all the text before it, as if that were on one line.
 #[derive(Default)]
 struct Measurer {
     limit: u32,
+    /// The result for each group so far.
     needed: Vec<u32>,
     open: Vec<Open>,
     closed: Vec<Closed>,
     /// The open groups with an index below this one must break.
     broken: usize,
-    /// How much wider the text so far is if all groups break. What follows a group is measured that way.
+    /// How much wider the text so far would be if every group broke. The text that follows a group is measured as if
+    /// broken.
     if_broken: i64,
-    /// Where the text has line ends of its own, and how many groups had started by each.
+    /// For each line end inside verbatim text, such as a multi-line string: its position, and how many groups had
+    /// opened before it.
     text_lines: Vec<(u32, usize)>,
 }
 
@@ -82,7 +86,8 @@ impl Measurer {
         });
     }
 
-    /// A line between two pieces of multi-line text that is too wide breaks the groups around both.
+    /// Handles a line end inside verbatim text. If the line since the previous one is too wide, the groups that enclose
+    /// both must break.
     fn text_line(&mut self, here: u32) {
         self.settle(here);
         if let Some(&(_, groups)) = self.text_lines.last().filter(|previous| here - previous.0 > self.limit) {
@@ -91,7 +96,7 @@ impl Measurer {
         self.text_lines.push((here, self.needed.len()));
     }
 
-    /// The line of the closed groups can end `here`.
+    /// The line can end at `here`, so this fixes the width of every closed group that was waiting.
     fn settle(&mut self, here: u32) {
         while let Some(group) = self.closed.pop() {
             let last_line = i64::from(here - group.start) + self.if_broken - group.if_broken;

@@ -54,19 +54,21 @@ pub fn render(document: &Document, needed: &[u32], limit: u32, line_end: &str) -
     lines.flat_map(|line| without_end(line).map_or([line, ""], |content| [content, line_end])).collect()
 }
 
-/// `line` without its LF or CRLF, if either could follow it. After a CR of its own, an LF alone would swallow that.
+/// `line` without its LF or CRLF. None if it has neither, or if what remains ends in a CR: giving such a line an LF
+/// would turn that CR into part of the line end.
 pub fn without_end(line: &str) -> Option<&str> {
     let line = line.strip_suffix('\n')?;
     Some(line.strip_suffix('\r').unwrap_or(line)).filter(|content| !content.ends_with('\r'))
 }
 
-/// The output. Text is copied to it only when something must follow, so a group that fits is one copy.
+/// The output. Text is copied lazily, only when something must be inserted after it, so a group that fits is copied in
+/// one piece.
 struct Page<'a> {
     text: &'a str,
-    /// The bytes of the text that are dealt with.
+    /// How many bytes of `text` have been copied or skipped.
     copied: usize,
     output: String,
-    /// The blanks that the line starts with, if anything is written on it.
+    /// The indentation of the current line, which is written only once the line gets some text.
     owed_indentation: u32,
     column: u32,
 }

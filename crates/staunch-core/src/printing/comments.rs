@@ -4,7 +4,7 @@ use super::Transcript;
 use crate::Span;
 
 impl Transcript<'_> {
-    /// The first comment before the next token, but for inline ones.
+    /// The first comment before the next token, not counting inline comments.
     #[inline]
     pub fn comment(&self) -> Option<Span> {
         self.comments.first().copied().filter(|comment| comment.start < self.tokens[0].start)
@@ -48,13 +48,13 @@ impl Transcript<'_> {
         }
     }
 
-    /// Writes those comments, and then a space or, if the group is broken, a line end.
+    /// Writes the comments before the next token, and then a space or, if the group is broken, a line end.
     pub fn line(&mut self) {
         self.comments_in_place();
         self.document.line();
     }
 
-    /// Writes those comments, and then a line end if the group is broken.
+    /// Writes the comments before the next token, and then a line end if the group is broken.
     pub fn soft_line(&mut self) {
         self.comments_in_place();
         self.document.soft_line();
@@ -66,7 +66,7 @@ impl Transcript<'_> {
         self.comment().is_some_and(|comment| !self.has_line_end_before(comment.start))
     }
 
-    /// Writes the comments that the source has there. A line break must follow.
+    /// Writes the comments on the line of what was last written. A line break must follow.
     #[inline]
     pub fn trailing_comments(&mut self) {
         while self.has_trailing_comment() {
@@ -99,7 +99,8 @@ impl Transcript<'_> {
         self.inline_comments.first().copied().filter(|comment| comment.start < self.tokens[0].start)
     }
 
-    /// They have a space on the side of the token, or before punctuation that takes none, on the other side.
+    /// Writes the inline comments before the next token. Each is followed by a space, except before closing
+    /// punctuation, where the space comes first.
     pub(super) fn write_inline_comments(&mut self) {
         let is_closing = matches!(self.peek(), "," | ";" | ")" | "]");
         while let Some(comment) = self.inline_comment() {

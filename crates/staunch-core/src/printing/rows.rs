@@ -1,10 +1,13 @@
-//! The items of a list that have a line each when it is broken: the comments and blank lines between them, and their
-//! alignment.
+//! Lists that have one item on each line when they are broken: the comments and blank lines between the items, and
+//! their alignment.
+//!
+//! A *run* is a sequence of adjacent items that are aligned with each other, such as on their `=`. A blank line or an
+//! ordinary comment ends a run.
 
 use super::Transcript;
 use crate::layout::Padding;
 
-/// The width of the start of an item, and the blanks after it that can align the rest with its neighbours.
+/// The part of an item before its alignment point, such as the key in `key = value`, and the blanks that pad it.
 #[derive(Clone, Copy, Debug)]
 pub struct AlignmentCell {
     /// The columns before the blanks.
@@ -20,7 +23,7 @@ pub struct Rows {
     pub is_started: bool,
     /// Whether the list is the whole file, whose first row needs no line break.
     is_file: bool,
-    /// The first word of a comment that documents an item, and so ends no run.
+    /// The marker that starts a documentation comment, which does not end a run.
     doc_marker: Option<&'static str>,
     /// The adjacent cells that are not aligned yet.
     run: Vec<AlignmentCell>,

@@ -48,7 +48,8 @@ pub fn memory_left(root: &Path) -> Option<u64> {
     groups.0.iter().flat_map(in_mounts).min()
 }
 
-/// The least that is left from `group` up to the top of `mount`, if that shows the group's memory.
+/// The smallest amount of memory left in `group` or in any group above it that `mount` shows. None if `mount` is not
+/// the group's memory hierarchy, or if no level has a limit.
 fn left_in_mount(root: &Path, group: &ProcessCGroup, mount: &MountInfo) -> Option<u64> {
     let has_memory = group.controllers.iter().any(|controller| controller == "memory");
     let version = match mount.fs_type.as_str() {

@@ -22,8 +22,8 @@ pub fn threads(asked: Option<NonZeroUsize>) -> usize {
     wanted.min(process_limits::most_threads().unwrap_or(usize::MAX))
 }
 
-/// The least that is left of the machine's memory, of its control groups' limits and of the process's limits, less a tenth
-/// for all else.
+/// The memory that a run may use. It is the smallest of the machine's free memory, what its control groups have left
+/// and what `ulimit` leaves, less a tenth for everything else.
 ///
 /// The stacks of threads count against the process's limits, so start those first.
 pub fn available_memory() -> Bytes {

@@ -36,7 +36,8 @@ pub fn memory_left_to_process() -> Option<Bytes> {
     limits().map(|limit| limit.left()).min().map(Bytes)
 }
 
-/// How many threads fit, if there is a limit: the present one, and as many more as take half of what is left.
+/// The most threads to run under `ulimit`: the current one, and as many more as fit in half of what is left. None if
+/// there is no limit.
 pub fn most_threads() -> Option<usize> {
     limits().map(|limit| 1 + (limit.left() / 2 / limit.thread_cost) as usize).min()
 }

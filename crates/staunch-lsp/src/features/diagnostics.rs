@@ -10,7 +10,7 @@ use staunch_core::{Diagnostic, Severity};
 use crate::checked::Checked;
 use crate::workspace::Workspace;
 
-/// The diagnostics that one program gives one file. More would only slow the editor.
+/// The most diagnostics that one program shows in one file. More would only slow the editor.
 const MOST_SHOWN: usize = 1000;
 
 /// What the client has been told of each file.
@@ -18,8 +18,10 @@ const MOST_SHOWN: usize = 1000;
 pub struct Published(BTreeMap<String, lsp::PublishDiagnosticsParams>);
 
 impl Published {
-    /// What to send, so that the client shows just the diagnostics of these programs, and those of the `other_documents`, which
-    /// do not stand for their files.
+    /// The notifications that bring the client up to date: one for each file whose diagnostics have changed or gone.
+    ///
+    /// `other_documents` has the diagnostics of the documents that are not current, because their file is also open
+    /// under another URI.
     pub fn update(
         &mut self,
         workspace: &Workspace,

@@ -13,10 +13,10 @@ use super::markup;
 use crate::checked::Checked;
 use crate::workspace::{Cursor, Workspace};
 
-/// The places of a field that are shown, and the contributions to each.
+/// The most values of a field that are shown, and the most contributions to each.
 const MOST_SHOWN: usize = 5;
 
-/// Small enough that no program keeps the server for more than a moment.
+/// The limits of the evaluation behind a hover, low enough that no program blocks the server for long.
 const FUEL: u64 = 1_000_000;
 const SIZE: Bytes = Bytes(16 << 20);
 
@@ -90,7 +90,7 @@ fn shown<T>(items: &[T], more: &str, line: impl Fn(&T) -> String) -> String {
     text
 }
 
-/// At `least` so many backquotes, and more than `code` has in a row.
+/// A Markdown fence for `code`: at least `least` backquotes, and more than any run of them in `code`.
 fn backquotes_for(code: &str, least: usize) -> String {
     "`".repeat(code.split(|character| character != '`').map(|run| run.len() + 1).fold(least, usize::max))
 }

@@ -13,7 +13,7 @@ pub fn definition(
     params: &lsp::TextDocumentPositionParams,
 ) -> Option<lsp::DefinitionResponse> {
     let cursor = workspace.cursor(params)?;
-    // A shorthand declares its binding, and so leads to its field.
+    // A shorthand both declares a binding and names a field. Go to the field, since the binding is right here.
     let is_shared = cursor.references().len() > 1;
     let references = cursor.references().iter().filter(|it| !is_shared || it.role != Role::Declaration);
     let origins = references.filter_map(|reference| cursor.checked.definition(reference).origin);
@@ -34,7 +34,7 @@ pub fn references(
         let uses = here.index.references.iter().filter(|it| it.definition == reference.definition);
         return Some(uses.map(|it| here.location(&workspace.files, it.span)).collect());
     };
-    // A path to a file may be spelled in many ways, but each ends in its name.
+    // Only the files that contain this word are analysed. For a file, every spelling of its path contains its stem.
     let is_file = definition.kind == Kind::File;
     let word = if is_file { origin.path.file_stem()?.to_str()? } else { &definition.name };
     let mut found = BTreeSet::new();

@@ -21,7 +21,7 @@ const NO_NAME: &str = "there is no name here to rename";
 /// The changes to one file.
 struct Edits {
     text: String,
-    /// By where each starts: where it ends, and the new text.
+    /// For each start offset, the end offset and the new text.
     replacements: BTreeMap<usize, (usize, String)>,
 }
 
@@ -50,11 +50,14 @@ pub fn rename(
     }
     check_new_name(&cursor.checked, definition.kind, new_name)?;
 
+    // Analyse every program that has the old name or the new one.
     let related = workspace.related(&cursor, definition.kind, &[&definition.name, new_name]);
     if !related.is_complete {
         return Err("the folder has too many files to search for every use".into());
     }
     let programs = Vec::from_iter(related.programs.iter().map(|it| workspace.check(it, &Drafts::new(), None)));
+
+    // Collect an edit for each occurrence.
     let mut files = BTreeMap::<PathBuf, Edits>::new();
     for checked in programs.iter().filter(|checked| checked.inputs.contains(origin.path)) {
         check_that_all_uses_are_known(checked, definition)?;
@@ -65,6 +68,7 @@ pub fn rename(
         }
     }
 
+    // Apply the edits to copies, and check that each program still means the same.
     let drafts = Drafts::from_iter(files.iter().map(|(path, edits)| (path.clone(), edits.applied())));
     for before in programs.iter().filter(|checked| checked.inputs.iter().any(|input| drafts.contains_key(input))) {
         check_same_meaning(before, &workspace.check(&before.program, &drafts, None), new_name)?;
@@ -136,7 +140,8 @@ fn check_same_meaning(before: &Checked, after: &Checked, new_name: &str) -> Resu
     }
 }
 
-/// For each name in order, what a rename must not change: the first name that means the same, and the line of its origin.
+/// What a rename must preserve, for each name in source order: the position of the first name with the same definition,
+/// and the file and line of that definition.
 fn meanings(checked: &Checked) -> impl Iterator<Item = (usize, Option<(&Path, u32)>)> {
     let mut first = checked.index.definitions.parallel(None);
     checked.index.references.iter().enumerate().map(move |(position, reference)| {

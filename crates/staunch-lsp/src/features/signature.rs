@@ -14,7 +14,8 @@ pub fn signature_help(
     let path = workspace.files.path(&params.text_document.uri);
     let cursor = lines::offset(&workspace.files.document(&path)?.text, params.position);
     let client = workspace.client;
-    // Where an argument is still to come, the placeholder is that argument. Next to one, it may only be in the way.
+    // Try the placeholder first, for an argument that is not typed yet. Beside an existing argument it may break the
+    // syntax, so also try nothing.
     workspace.repaired(&path, cursor, &[PLACEHOLDER, ""], |checked| {
         let call = checked.index.call?;
         let callee = checked.definition(checked.index.references_at(call.callee).last()?);

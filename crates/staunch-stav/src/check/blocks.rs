@@ -1,4 +1,9 @@
-//! The four readings of `kind label { … }`.
+//! Checks blocks. The type of the field decides which of four things a block means:
+//!
+//! - `probe http { … }` chooses a variant of a sum type, and sets its payload;
+//! - `host web { … }` sets one entry of a map that has a `block` clause;
+//! - `tls { … }` sets the fields of a struct;
+//! - `env { … }` sets the entries of any other map.
 
 use staunch_core::Span;
 
@@ -9,7 +14,7 @@ use crate::syntax::tree::{self, Key, Name};
 use crate::types::{BROKEN, Shape, Ty, Type};
 
 impl<'a> Checker<'a> {
-    /// None once it is reported.
+    /// Compiles a block inside a body of type `outer`. Returns None after reporting an error.
     pub(super) fn block(
         &mut self,
         kind: Name,

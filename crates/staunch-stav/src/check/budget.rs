@@ -1,16 +1,17 @@
-//! What bounds the work of a check that is the product of two things in a program, such as calls and parameters.
+//! Limits the parts of checking that are not linear in the source. For example, `n` calls of a function with `m`
+//! defaults compile to `n × m` nodes.
 
 use staunch_core::{Diagnostic, Sources, Span};
 
 use crate::code::Code;
 
-/// A unit is about one node of compiled code.
+/// The units that every program gets. A unit is about one node of compiled code.
 const GRANTED: usize = 4_000_000;
 const EARNED_BY_A_BYTE: usize = 2;
 
 pub struct Budget {
     left: usize,
-    /// The first place that it did not last for, and the advice for that.
+    /// Where the budget first ran out, and the help to give for that.
     overrun: Option<(Span, &'static str)>,
 }
 
@@ -20,7 +21,8 @@ impl Budget {
         Self { left: GRANTED + bytes * EARNED_BY_A_BYTE, overrun: None }
     }
 
-    /// Whether the work may be done. If not, the check fails, and the caller leaves something out.
+    /// Spends `units`, and returns whether the budget allowed that. If not, the caller skips the work, and the check
+    /// will fail.
     pub fn affords(&mut self, units: usize, span: Span, advice: &'static str) -> bool {
         if units > self.left {
             self.overrun.get_or_insert((span, advice));

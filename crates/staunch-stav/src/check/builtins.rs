@@ -1,4 +1,5 @@
-//! The types of the builtins. The first argument gives its own type, and that decides the others'.
+//! Type-checks calls of builtins. For a generic one, the type of the first argument is inferred, and decides the types
+//! of the others.
 
 use staunch_core::Span;
 
@@ -72,7 +73,8 @@ impl<'a> Checker<'a> {
         (Op::Builtin(builtin, self.scope.frame().nesting, arguments.into()).at(span), result)
     }
 
-    /// The result's type, or None if the builtin takes no `subject`.
+    /// Checks the arguments after the first, and adds them to `arguments`. Returns the type of the result, or None if
+    /// the builtin does not accept a first argument of type `subject`.
     fn rest_of_generic(
         &mut self,
         builtin: Builtin,
@@ -137,7 +139,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The accumulator has the expected type. An option or `Data` also takes others, so then the function decides.
+    /// Checks `fold`, and returns the type of its accumulator. That is normally the expected type. An option or `Data`
+    /// accepts values of other types too, so in those cases the function's first parameter decides.
     fn fold(&mut self, call: &tree::Call, element: Ty, expected: Option<Ty>, arguments: &mut Vec<Expr>) -> Ty {
         let start = &call.arguments[1].1;
         let written = &call.arguments[2].1;

@@ -14,7 +14,7 @@ use crate::program::{Expr, Function, Op, Site};
 use crate::syntax::tree;
 use crate::types::{BROKEN, Fields, STR, Shape, Ty, Type};
 
-/// What takes named arguments.
+/// Something that can be called with named arguments.
 #[derive(Clone, Copy)]
 pub enum Callee {
     Function(Id<Function>),
@@ -81,7 +81,7 @@ impl<'a> Checker<'a> {
         call.arguments.iter().for_each(|(_, value)| _ = self.check(value, BROKEN));
     }
 
-    /// Whether `call` has just `count` arguments, and none by name. If not, it is reported.
+    /// Whether `call` has exactly `count` arguments, all positional. If not, reports an error.
     pub(super) fn is_positional(&mut self, call: &tree::Call, count: usize, span: Span) -> bool {
         match call.arguments.iter().find_map(|argument| argument.0) {
             Some(name) => {
@@ -107,7 +107,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The arguments that are given, with the positions of their parameters, and in that order.
+    /// Matches the arguments of a call to its parameters. Returns each argument with its parameter's position, sorted
+    /// by position. A parameter that takes its default is left out.
     fn arguments(&mut self, callee: Callee, call: &tree::Call, span: Span) -> Vec<(u32, Expr)> {
         let count = self.parameters(callee).len();
         let mut given = Vec::new();
@@ -158,7 +159,7 @@ impl<'a> Checker<'a> {
         given
     }
 
-    /// `result` is what its body should give, unless it says so itself.
+    /// Compiles a lambda. `result` is the expected type of its body, which an annotation overrides.
     pub(super) fn lambda(&mut self, lambda: &tree::Lambda, span: Span, result: Option<Ty>) -> Typed {
         let mut names = HashSet::default();
         for parameter in &lambda.parameters {
@@ -177,7 +178,7 @@ impl<'a> Checker<'a> {
         (Op::Closure(self.code.functions.push(function)).at(span), self.types.function(parameters, result))
     }
 
-    /// Fills the present frame.
+    /// Binds the parameters in the current frame, and compiles the body.
     pub(super) fn function_body(&mut self, lambda: &tree::Lambda, parameters: &[Ty], mut result: Option<Ty>) -> Typed {
         for (parameter, &ty) in lambda.parameters.iter().zip(parameters) {
             let slot = self.bind_input(Kind::Parameter, parameter.name, ty);

@@ -1,7 +1,8 @@
-//! Whether the arms of a `match` cover every value, and whether each can be reached.
+//! Checks that the arms of a `match` cover every value, and that each arm can be reached.
 //!
-//! One search answers both. It splits the values by the first column of a matrix of patterns, again and again, until one
-//! arm takes all that are left or none does.
+//! One search answers both. It works on a matrix with a row for each arm, and a column for each part of the value that
+//! is still to be examined. It splits the possible values by the constructor of the first column, replaces that column
+//! with the constructor's fields, and recurses. It stops when one arm takes all the remaining values, or none does.
 
 use std::collections::BTreeMap;
 
@@ -16,11 +17,12 @@ use crate::syntax::tree;
 use crate::types::{Shape, Types};
 use crate::value::Value;
 
-/// The cells that the searches of one program may visit, beyond what the size of its patterns earns it.
+/// The matrix cells that all the searches of one program may visit. Each byte of its patterns adds [`EARNED_BY_A_BYTE`]
+/// more.
 pub const BUDGET: usize = 10_000_000;
 const EARNED_BY_A_BYTE: usize = 20;
 
-/// The outermost layer of a value.
+/// The constructor of a value: its outermost layer, without its fields.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Head<'p> {
     Absent,
@@ -34,11 +36,11 @@ enum Head<'p> {
 #[derive(Clone)]
 struct Row<'p> {
     arm: usize,
-    /// The last is the first column.
+    /// The patterns in reverse order of columns, so that the first column can be popped.
     cells: Vec<&'p Pattern>,
 }
 
-/// The text of a value for each column that no arm takes, the last for the first.
+/// An example that no arm matches: the text of a value for each column, in reverse order as in [`Row::cells`].
 type Witness = Vec<String>;
 
 struct TooCostly;
@@ -80,8 +82,11 @@ impl<'p> Search<'p> {
         left.map(drop).ok_or(TooCostly)
     }
 
+    /// Marks the arms that some value reaches, and returns an example of a value that no row matches, if there is one.
     fn split(&mut self, mut rows: Vec<Row<'p>>, columns: usize) -> Result<Option<Witness>, TooCostly> {
         self.spend(rows.len() * columns + columns)?;
+
+        // No value gets past an unguarded row of wildcards. If only such rows are left, the search ends here.
         let takes_all = |row: &Row<'_>| row.cells.iter().all(|cell| matches!(cell, Pattern::Any | Pattern::Bind(_)));
         let last = rows.iter().position(|row| self.arms[row.arm].guard.is_none() && takes_all(row));
         rows.truncate(last.map_or(rows.len(), |last| last + 1));
@@ -90,7 +95,8 @@ impl<'p> Search<'p> {
             return Ok(last.is_none().then(|| vec!["_".into(); columns]));
         }
 
-        // Each row, with one alternative of its first cell, under the head that this asks for.
+        // Expand the `a | b` alternatives in the first column, and group the rows by their constructor there. Rows with
+        // a wildcard go in `wild`, and belong to every group.
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         let mut wild = Vec::new();
         let mut expanded = Vec::new();
@@ -106,6 +112,8 @@ impl<'p> Search<'p> {
                 expanded.push((row, cell));
             }
         }
+
+        // Search each group. If the rows leave a constructor out, search the wildcard rows alone too.
         let other = self.unmentioned(&groups);
         let mut found = None;
         for (head, mut members) in groups
@@ -128,6 +136,7 @@ impl<'p> Search<'p> {
         Ok(found)
     }
 
+    /// The number of fields of a constructor.
     fn width(&self, head: Head<'_>) -> usize {
         match head {
             Head::Variant(variant) => self.types.shapes[variant].fields.len(),
@@ -135,7 +144,7 @@ impl<'p> Search<'p> {
         }
     }
 
-    /// The text of a value whose head is none of these.
+    /// The text of a value whose constructor is not among `groups`, if the type has one.
     fn unmentioned<T>(&self, groups: &BTreeMap<Head<'p>, T>) -> Option<String> {
         let is_missing = |head: &Head<'p>| !groups.contains_key(head);
         let missing = match groups.keys().next() {
@@ -152,7 +161,7 @@ impl<'p> Search<'p> {
         missing.map(|head| self.text(head, &[]))
     }
 
-    /// `fields` run from the last to the first, and may be left out.
+    /// The text of a value for a message. `fields` are in reverse order, and may be empty if they do not matter.
     fn text(&self, head: Head<'_>, fields: &[String]) -> String {
         match head {
             Head::Absent => "none".into(),
@@ -186,7 +195,8 @@ fn head(pattern: &Pattern) -> Option<Head<'_>> {
     })
 }
 
-/// `row`, with the `width` patterns inside `first` in place of its first cell.
+/// Replaces the first column of `row` with the `width` patterns inside `first`, which is the alternative chosen for
+/// that column.
 fn specialise<'p>(row: &Row<'p>, first: &'p Pattern, width: usize) -> Row<'p> {
     let mut cells = row.cells[..row.cells.len() - 1].to_vec();
     cells.resize(cells.len() + width, &Pattern::Any);

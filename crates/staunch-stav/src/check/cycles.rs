@@ -1,22 +1,24 @@
-//! Totality: no function, binding or type may lead back to itself.
+//! Refuses recursion, so that every program ends: no function, binding or type may lead back to itself.
 
 use foldhash::{HashMap, HashSet};
 use staunch_core::Span;
 use staunch_core::arena::Id;
+use staunch_core::graph::{Cycle, Graph};
 
 use super::Checker;
 use crate::code::{Code, cycle_note};
 use crate::program::{Function, Predicate, Refinement, Site};
 use crate::types::{Shape, Ty, Type};
-use staunch_core::graph::{Cycle, Graph};
 
-/// Which function names which. Globals, defaults and predicates are functions too; a lambda is part of its owner.
+/// The call graph, with an edge wherever one function mentions another. Globals, defaults and predicates count as
+/// functions too. A lambda counts as part of the function around it.
 #[derive(Default)]
 pub struct Uses {
     /// The function that is being checked. Statements have none, since nothing can lead back to them.
     pub owner: Option<Id<Function>>,
     graph: Graph,
-    /// Each record that a function builds, which runs the predicates of its fields and the defaults that it leaves out.
+    /// Each record that a function builds. Building one calls the predicates of its fields, and the defaults of those
+    /// that it leaves out. These edges are added last, when all defaults are compiled.
     constructions: Vec<(Id<Function>, Id<Site>, Span)>,
 }
 
@@ -37,7 +39,7 @@ impl Uses {
 }
 
 impl Checker<'_> {
-    /// Also puts the globals in the order in which they can run.
+    /// Reports each cycle in the call graph, and puts the globals in an order in which they can run.
     pub(super) fn refuse_recursion(&mut self) {
         self.link_constructions();
         let analysis = self.uses.graph.analyse();
@@ -48,10 +50,12 @@ impl Checker<'_> {
         analysis.cycles.into_iter().for_each(|cycle| self.report_recursion(cycle));
     }
 
+    /// Adds an edge from each function that builds a record to the defaults and predicates that this calls.
     fn link_constructions(&mut self) {
         let constructions = std::mem::take(&mut self.uses.constructions);
         let builders = HashSet::from_iter(constructions.iter().map(|construction| construction.0));
-        // For each shape, what a construction may run that leads any further, with the field if it is its default.
+        // For each shape, the functions that building it may call, each with its field if it is a default. A function
+        // that calls nothing cannot be on a cycle, and is left out.
         let mut runs = HashMap::<Id<Shape>, Vec<(Option<u32>, Id<Function>)>>::default();
         for (owner, site, span) in constructions {
             let Site { shape: Some(shape), given: Some(given) } = &self.code.sites[site] else { continue };
@@ -74,6 +78,7 @@ impl Checker<'_> {
         }
     }
 
+    /// The predicate functions of a refinement, including those for its keys and elements.
     fn predicates(&self, refinement: Option<Id<Refinement>>) -> Vec<Id<Function>> {
         let mut found = Vec::new();
         let mut pending = Vec::from_iter(refinement);
@@ -87,8 +92,8 @@ impl Checker<'_> {
         found
     }
 
-    /// The default of a parameter is compiled as a function, but a reader sees it as part of the function that has the
-    /// parameter. So that function takes over its step.
+    /// Removes the defaults of parameters from a cycle, for the message. A default is compiled as a function of its
+    /// own, but a reader sees it as part of the function that has the parameter.
     fn without_parameter_defaults(&self, cycle: &Cycle) -> Cycle {
         let is_default_of = |function: usize, node: usize| {
             let signature = self.signatures.get(&Id::new(function));
@@ -108,6 +113,8 @@ impl Checker<'_> {
     fn report_recursion(&mut self, cycle: Cycle) {
         let mut cycle = self.without_parameter_defaults(&cycle);
         let is_global = |node: usize| node < self.code.globals.len();
+
+        // Start the message at a global if the cycle has one, or else at a named function.
         let rank = |&index: &usize| {
             (!is_global(cycle[index].0), !self.signatures.contains_key(&Id::new(cycle[index].0)), cycle[index].1)
         };
@@ -136,7 +143,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn refuse_recursive_types_and_find_targets(&mut self, root: Option<Id<Shape>>) {
-        // A sum type is a node too, after the shapes.
+        // Build the graph of which type contains which. Node `i` is shape `i`, and the sum types follow the shapes.
         let shapes = self.types.shapes.len();
         let mut graph = Graph::with_nodes(self.types.shapes.len());
         for (id, shape) in self.types.shapes.iter() {
@@ -165,6 +172,7 @@ impl Checker<'_> {
         }
     }
 
+    /// The type inside any lists, maps and options.
     fn innermost(&self, mut ty: Ty) -> Ty {
         while let Type::List(inner) | Type::Map(_, inner) | Type::Option(inner) = self.types[ty] {
             ty = inner;

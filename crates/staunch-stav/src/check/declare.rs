@@ -27,7 +27,7 @@ pub enum Declaration {
     Constructor(Ty),
 }
 
-/// Types have names of their own, apart from those of everything else.
+/// Types have a namespace of their own, so a struct and a function can share a name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Namespace {
     Types,
@@ -43,7 +43,7 @@ pub struct Signature {
     pub ty: Ty,
 }
 
-/// A declaration that has a number, and whose insides are still to do.
+/// A declaration that has an id, but whose defaults, refinements or body are not compiled yet.
 #[derive(Clone, Copy)]
 pub enum Definition<'a> {
     Shape(Id<Shape>, &'a [tree::Field]),
@@ -51,7 +51,7 @@ pub enum Definition<'a> {
 }
 
 impl<'a> Checker<'a> {
-    /// The files whose top-level bindings are globals, each after those that it sees.
+    /// The files whose top-level `let`s are globals, in dependency order: the prelude, the libraries, and the entries.
     pub(super) fn files_with_globals(&self) -> Vec<FileId> {
         let Self { loaded, .. } = self;
         let is_imported = |id: &&FileId| loaded.files[id.index()].is_library && !loaded.prelude.contains(id);
@@ -59,13 +59,17 @@ impl<'a> Checker<'a> {
         loaded.prelude.iter().chain(loaded.order.iter().filter(is_imported)).chain(entries).copied().collect()
     }
 
+    /// Declares every top-level name, and resolves the types of fields and parameters. Returns what
+    /// [`define`](Self::define) must compile later.
     pub(super) fn declare(&mut self, symbols: &'a [SymbolType]) -> Vec<Definition<'a>> {
+        // The host's symbol types are in scope everywhere.
         for (index, symbol) in symbols.iter().enumerate() {
             let ty = self.types.intern(Type::Symbol(Id::new(index)));
             self.prelude.insert((Namespace::Types, &symbol.name), Declaration::Type(ty));
             self.prelude.insert((Namespace::Values, &symbol.constructor), Declaration::Constructor(ty));
         }
-        // The globals' functions get the lowest numbers, so that the search for cycles also orders them as written.
+        // Reserve the globals. Their functions get the lowest ids, so global `i` is node `i` of the call graph, and
+        // independent globals keep their source order.
         let files = self.files_with_globals();
         let items = |id: &FileId| &self.loaded.files[id.index()].tree.items;
         for binding in files.iter().flat_map(items).filter_map(top_level_binding) {
@@ -84,23 +88,27 @@ impl<'a> Checker<'a> {
                 self.code.inputs.entry(module.as_str().into()).or_default();
             }
         }
+
+        // Declare the names of the libraries and the entries.
         let mut definitions = Vec::new();
         let mut globals = (0..).map(Id::new);
         for item in files.iter().flat_map(items) {
             self.declare_item(item, &mut globals, &mut definitions);
         }
-        // The imports of a library or an entry are declared by now.
+        // A file that is only a part file declares nothing but its imports.
         let is_only_part = |file: &&File| file.is_part && !file.is_library && !self.loaded.entries.contains(&file.id);
         for file in Vec::from_iter(self.loaded.files.iter().filter(is_only_part)) {
             for item in file.tree.items.iter().filter(|item| matches!(item, Item::Import(_))) {
                 self.declare_item(item, &mut globals, &mut definitions);
             }
         }
+
+        // Every name is known now, so types can refer to each other in any order.
         definitions.iter().for_each(|&definition| self.declare_types(definition));
         definitions
     }
 
-    /// A function's number, before it has a body.
+    /// Reserves the id of a function, with a placeholder for its body.
     pub(super) fn reserve(&mut self, name: Name) -> Id<Function> {
         let parameter_checks = Vec::new();
         let captures = Vec::new();
@@ -219,7 +227,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// In a struct or a payload, an option needs no default.
+    /// Resolves the types of fields or parameters. `is_record` is true for a struct or a payload, where an option is
+    /// not required.
     fn fields(&mut self, written: &'a [tree::Field], is_record: bool) -> Fields {
         let mut fields = Fields::default();
         for field in written {
@@ -264,6 +273,7 @@ impl<'a> Checker<'a> {
         None
     }
 
+    /// Compiles the refinements, defaults and function bodies of the declarations.
     pub(super) fn define(&mut self, definitions: Vec<Definition<'a>>) {
         for definition in definitions {
             match definition {
@@ -292,7 +302,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The default of a field of `owner`, or else that of a parameter or a payload.
+    /// Compiles a default, if there is one. `owner` is the struct for a struct's field, and None for a parameter or a
+    /// payload's field, whose default cannot read `self`.
     fn define_default(&mut self, id: Option<Id<Function>>, written: &'a tree::Field, ty: Ty, owner: Option<Id<Shape>>) {
         let Some((id, value)) = id.zip(written.default.as_ref()) else { return };
         let context = owner.map_or(SelfContext::forbidding("the default of a parameter"), |it| {

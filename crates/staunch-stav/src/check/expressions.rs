@@ -12,19 +12,22 @@ use crate::syntax::tree::{self, ExprKind, Name};
 use crate::types::{BOOL, BROKEN, DATA, FLOAT, INT, PATH, Ty, Type};
 use crate::value::Value;
 
-/// The levels of an expression that are evaluated without a look at the stack.
+/// The evaluator checks the native stack once in this many levels of an expression.
 const SHALLOW: Nesting = 16;
 
 impl<'a> Checker<'a> {
+    /// Compiles an expression of which no type is expected.
     pub(super) fn infer(&mut self, expr: &tree::Expr) -> Typed {
         self.expr(expr, None)
     }
 
+    /// Compiles an expression that must have the type `expected`.
     pub(super) fn check(&mut self, expr: &tree::Expr, expected: Ty) -> Expr {
         let (value, found) = self.expr(expr, Some(expected));
         self.fit(value, found, expected, expr.span)
     }
 
+    /// Reports an error unless `found` fits `expected`, and returns `expr` with the given span.
     pub(super) fn fit(&mut self, expr: Expr, found: Ty, expected: Ty, span: Span) -> Expr {
         if !self.types.fits(found, expected) {
             self.needs(span, format!("expected {}", self.types.name(expected)), found);
@@ -32,7 +35,8 @@ impl<'a> Checker<'a> {
         expr.placed(span)
     }
 
-    /// One of several expressions that have one type. If none is expected, the first sets it.
+    /// Compiles one of several expressions that must have the same type, such as the branches of an `if`. If `shared`
+    /// is None, this one sets it.
     pub(super) fn branch(&mut self, expr: &tree::Expr, shared: &mut Option<Ty>) -> Expr {
         match *shared {
             Some(ty) => self.check(expr, ty),
@@ -44,7 +48,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// What was compiled one level in, made safe to evaluate at this depth.
+    /// Wraps `value` in an [`Op::Deep`] if it stands at a level where the evaluator must check the native stack.
     pub(super) fn with_stack_check(&mut self, value: Expr) -> Expr {
         if self.scope.frame().nesting % SHALLOW < SHALLOW - 1 || value.constant().is_some() {
             return value;
@@ -53,7 +57,8 @@ impl<'a> Checker<'a> {
         Op::Deep(value.into()).at(span)
     }
 
-    /// Goes one level into an expression. What that compiles must then be [`with_stack_check`](Self::with_stack_check).
+    /// Runs `inner` one level deeper in an expression. Pass what it compiles to
+    /// [`with_stack_check`](Self::with_stack_check).
     pub(super) fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
         self.scope.frame().nesting += 1;
         let result = deeper(|| inner(self));
@@ -61,7 +66,8 @@ impl<'a> Checker<'a> {
         result
     }
 
-    /// `expected` guides it. The caller tests whether the result fits.
+    /// Compiles an expression. `expected` is only a hint, as for the meaning of `{}`: the caller checks that the result
+    /// fits.
     pub(super) fn expr(&mut self, expr: &tree::Expr, expected: Option<Ty>) -> Typed {
         let (value, ty) = self.nested(|checker| checker.form(expr, expected));
         (self.with_stack_check(value), ty)
@@ -69,6 +75,8 @@ impl<'a> Checker<'a> {
 
     fn form(&mut self, expr: &tree::Expr, mut expected: Option<Ty>) -> Typed {
         let span = expr.span;
+
+        // Where an option is expected, a literal is read as the option's content.
         let wanted = expected.map(|ty| self.types.content(ty));
         let constant = |value, ty| (Op::Constant(value).at(span), ty);
         let op = match &expr.kind {
@@ -142,7 +150,7 @@ impl<'a> Checker<'a> {
         broken(span)
     }
 
-    /// The value of a binding, which is not in scope yet.
+    /// Compiles the value of a `let`, with its annotation. The name is not in scope yet.
     pub(super) fn bound_value(&mut self, tree::Binding { name, ty: written, value }: &tree::Binding) -> Typed {
         let mut ty = written.as_ref().map(|written| self.ty(written));
         self.scope.upcoming.push(self.text(*name));

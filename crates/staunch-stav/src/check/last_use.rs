@@ -1,6 +1,8 @@
-//! Finds the last use of each local, and makes it a move. So `items ++ [x]` in a `fold` appends in place.
+//! Liveness analysis: finds the last use of each local, and turns it from a copy into a move. The moved value is then
+//! unshared, so `items ++ [x]` in a `fold` appends in place.
 //!
-//! The walk runs against the order of evaluation, and keeps what is still to be read.
+//! The walk visits expressions in the reverse of their order of evaluation, and keeps the set of reads that come later.
+//! A read that is not in the set yet is the last.
 
 use foldhash::HashSet;
 use staunch_core::arena::Arena;
@@ -14,22 +16,26 @@ use crate::program::{Capture, Expr, FoldShape, Function, Loop, Op, Slot, Variabl
 enum Read {
     Whole(Slot),
     Field(Slot, u32),
+    /// Recorded with each `Field`, so that one look-up tells whether some field of the local is read later.
     AnyField(Slot),
+    /// A `part`, which may read any local.
     Everything,
 }
 
 struct Walk<'a> {
     functions: &'a Arena<Function>,
+    /// The reads that are evaluated after the current point.
     later: HashSet<Read>,
-    /// The same, in the order in which they were found, so that a branch can take its own back.
+    /// The reads in `later`, in the order in which they were added, so that those of one branch can be removed again.
     log: Vec<Read>,
-    /// The locals below this were bound outside the innermost loop, whose next round reads them again.
+    /// The first slot of the innermost loop. A local in a lower slot is read again in the next round, so it is never
+    /// moved.
     first_loop_slot: Slot,
-    /// The places that may read the first parameter.
+    /// How many expressions may read the first parameter.
     reads_of_first: usize,
 }
 
-/// Also says how the function of this `body` grows its first parameter.
+/// Turns the last uses in a function's `body` into moves, and returns the function's [`FoldShape`].
 pub fn mark(body: &mut Expr, functions: &Arena<Function>) -> FoldShape {
     let mut walk =
         Walk { functions, later: HashSet::default(), log: Vec::new(), first_loop_slot: 0, reads_of_first: 0 };
@@ -41,7 +47,8 @@ pub fn mark(body: &mut Expr, functions: &Arena<Function>) -> FoldShape {
     }
 }
 
-/// The number of the branches of `expr`, if each gives something that ends in the first parameter.
+/// The number of branches of `expr`, if the value of each ends in the first parameter. If that equals the number of
+/// reads of the parameter, the function uses it for nothing else.
 fn prepending_branches(expr: &Expr) -> Option<usize> {
     deeper(|| match &expr.op {
         Op::Take(0) => Some(1),
@@ -57,7 +64,7 @@ fn prepending_branches(expr: &Expr) -> Option<usize> {
 }
 
 impl Walk<'_> {
-    /// Whether nothing reads the same later.
+    /// Records a read. Returns whether it is the last of its kind.
     fn read(&mut self, read: Read) -> bool {
         if matches!(read, Read::Whole(0) | Read::AnyField(0) | Read::Everything) {
             self.reads_of_first += 1;
@@ -73,6 +80,7 @@ impl Walk<'_> {
         is_last
     }
 
+    /// Whether no later round of a loop needs `slot`, and no later read is `overlap`.
     fn may_move(&self, slot: Slot, overlap: Read) -> bool {
         slot >= self.first_loop_slot && !self.later.contains(&overlap) && !self.later.contains(&Read::Everything)
     }
@@ -81,7 +89,8 @@ impl Walk<'_> {
         exprs.iter_mut().rev().for_each(|expr| self.expr(expr));
     }
 
-    /// Walks an expression after which its siblings do not run, and gives its reads.
+    /// Walks one branch of an `if` or a `match`. Its reads are taken out of `later` and returned, since the other
+    /// branches do not run before it. The caller restores them for the conditions, which do.
     fn branch(&mut self, expr: &mut Expr) -> Vec<Read> {
         let before = self.log.len();
         self.expr(expr);
@@ -94,6 +103,7 @@ impl Walk<'_> {
         reads.into_iter().for_each(|read| _ = self.remember(read));
     }
 
+    /// Walks a comprehension, whose filter and `body` run many times.
     fn repeated<const N: usize>(&mut self, head: &mut Loop, body: [&mut Expr; N]) {
         let first_loop_slot = std::mem::replace(&mut self.first_loop_slot, head.slot);
         body.into_iter().rev().chain(&mut head.filter).for_each(|expr| self.expr(expr));

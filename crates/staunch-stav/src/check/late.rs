@@ -1,11 +1,13 @@
-//! `self`: where it may stand, which struct it means, and the cycles that one body shows.
+//! Checks uses of `self`: where it is allowed, which struct it means, and whether the attributes of one body read each
+//! other in a cycle.
 //!
-//! An expression that reads `self` becomes a function, and each field that it reads is one of its captures. The merge
-//! fills those in, so the evaluator knows nothing of `self`.
+//! An expression that reads `self` is *late*. It is compiled as a closure, and each field that it reads is one of its
+//! captures. The merge fills those in, so the evaluator needs no operation for `self`.
 
 use foldhash::HashMap;
 use staunch_core::Span;
 use staunch_core::arena::Id;
+use staunch_core::graph::Graph;
 
 use super::names::read;
 use super::{Checker, Typed, Wanted, broken};
@@ -13,41 +15,43 @@ use crate::code::{Code, self_cycle};
 use crate::program::{Capture, Op, Variable};
 use crate::syntax::tree::Name;
 use crate::types::{Shape, Ty};
-use staunch_core::graph::Graph;
 
 const ANOTHER_BODY: &str = "another body";
 
-/// What stands around the expression that is being checked.
+/// What `self` means in the expression that is being checked.
 #[derive(Default)]
 pub struct SelfContext {
-    /// What it is in, if that cannot read `self`.
+    /// If `self` is forbidden here, the construct that forbids it, such as "a lambda".
     pub ban: Option<&'static str>,
-    /// The struct blocks, from the outside in.
+    /// The enclosing struct blocks, outermost first.
     pub blocks: Vec<Block>,
-    /// The levels of the merge tree between it and the start of its body.
+    /// How many levels of the merge tree the expression is below the start of its body.
     pub depth: u32,
-    /// The part, part file or field that it is in. The entries are one body, and have none.
+    /// Identifies the enclosing body: a part, a part file or a field's default. All the entries are one body, which is
+    /// None.
     body: Option<Span>,
-    /// Whether its body has made a late binding.
+    /// Whether the body has a `let` that reads `self`.
     pub has_late_bindings: bool,
-    /// Whether it is a field's default, whose drafts a struct value completes by itself.
+    /// Whether this is a field's default. A draft there may be completed into a record, and so call other defaults.
     pub is_default: bool,
 }
 
+/// A struct whose fields `self` can read.
 pub struct Block {
     pub shape: Id<Shape>,
     depth: u32,
-    /// What reads what, among its fields and late bindings.
+    /// The edges of its dependency graph: a reader, what it reads, and where.
     reads: Vec<(Reader, Reader, Span)>,
 }
 
+/// A node of a block's dependency graph: a field, or a late `let`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Reader {
     Field(u32),
     Binding(Variable),
 }
 
-/// Where a late binding was made.
+/// Where a `let` that reads `self` stands. It can be used only within the same body.
 #[derive(Clone, Copy)]
 pub struct LateBindingScope {
     body: Option<Span>,
@@ -55,20 +59,22 @@ pub struct LateBindingScope {
 }
 
 impl LateBindingScope {
-    /// That of a top-level binding of an entry.
+    /// The scope of a top-level `let` of an entry.
     pub const GLOBAL: Self = Self { body: None, depth: 0 };
 }
 
 impl SelfContext {
+    /// A context in which `self` is an error. `ban` names the construct for the message.
     pub fn forbidding(ban: &'static str) -> Self {
         Self { ban: Some(ban), ..Self::default() }
     }
 
-    /// Those of a part or a part file, which is a body of its own.
+    /// The context at the start of a part or a part file, which is a body of its own.
     pub fn of_body(span: Span) -> Self {
         Self { body: Some(span), ..Self::default() }
     }
 
+    /// The context of a field's default, which sees only its own struct.
     pub fn of_default(shape: Id<Shape>, span: Span) -> Self {
         Self {
             blocks: vec![Block { shape, depth: 0, reads: Vec::new() }],
@@ -78,7 +84,7 @@ impl SelfContext {
         }
     }
 
-    /// Those of a top-level binding of an entry, whose statements have these.
+    /// The context of a top-level `let` of an entry, given that of the entry's statements.
     pub fn of_global(&self) -> Self {
         Self {
             blocks: self.blocks.iter().map(|block| Block { reads: Vec::new(), ..*block }).collect(),
@@ -99,6 +105,7 @@ impl<'a> Checker<'a> {
         result
     }
 
+    /// Runs `inner` with `self` forbidden, or allowed if `ban` is None.
     pub(super) fn banning<T>(&mut self, ban: Option<&'static str>, inner: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.context.ban, ban);
         let result = inner(self);
@@ -116,26 +123,30 @@ impl<'a> Checker<'a> {
         result
     }
 
-    /// Compiles the right side of an attribute or a binding, `below` levels down. If it is late, it gives a closure.
+    /// Compiles the right side of an attribute or a `let`, which stands `below` levels under the current block. Also
+    /// returns whether it is late, in which case the expression gives a closure.
     pub(super) fn compile_maybe_late(
         &mut self,
         span: Span,
         below: u32,
         value: impl FnOnce(&mut Self) -> Typed,
     ) -> (Typed, bool) {
-        // Nearly all are plainly not late, and need no frame.
+        // Most values cannot be late, as their text shows, and so need no function of their own.
         if !self.context.has_late_bindings && !self.text(span).contains("self") {
             return (self.banning(Some(ANOTHER_BODY), value), false);
         }
         self.context.depth += below;
         let (function, ty) = self.banning(None, |checker| checker.function("", value));
         self.context.depth -= below;
+
+        // If it turns out not to read `self`, the closure is called at once.
         let is_late = function.captures.iter().any(|capture| !matches!(capture, Capture::Variable(_)));
         let closure = Op::Closure(self.code.functions.push(function));
         ((if is_late { closure } else { Op::Apply(0, Box::new([closure.at(span)])) }.at(span), ty), is_late)
     }
 
-    /// Notes what the late closure of a statement reads in its own block. It stands `below` levels under that.
+    /// Adds an edge from `reader` to each field and late `let` of the current block that `closure` reads. The closure
+    /// stands `below` levels under the block.
     pub(super) fn note_reads(&mut self, reader: Reader, closure: Id<crate::program::Function>, below: u32, span: Span) {
         let depth = self.context.depth;
         let Some(block) = self.context.blocks.last_mut().filter(|block| block.depth == depth) else { return };
@@ -147,7 +158,8 @@ impl<'a> Checker<'a> {
     }
 
     fn refuse_self_cycles(&mut self, block: &Block) {
-        // The attributes get the lowest numbers, as they are written, so a cycle starts at its first one.
+        // Number the attributes first, in source order. A cycle starts at its lowest node, which is then its first
+        // attribute.
         let mut numbers = HashMap::default();
         let mut graph = Graph::default();
         let mut readers = Vec::new();
@@ -192,6 +204,7 @@ impl<'a> Checker<'a> {
         (read(variable).at(keyword.to(span)), self.types.shapes[shape].fields[field as usize].ty)
     }
 
+    /// Compiles a use of a `let` that reads `self`, which makes the using expression late too.
     pub(super) fn late_binding(&mut self, span: Name, binding: Variable, lateness: LateBindingScope, ty: Ty) -> Typed {
         let ban = self.context.ban.or((lateness.body != self.context.body).then_some(ANOTHER_BODY));
         if let Some(ban) = ban {

@@ -12,7 +12,8 @@ use crate::syntax::tree::{self, ExprKind, Key, Piece};
 use crate::types::{BROKEN, DATA, STR, Shape, Ty, Type};
 use crate::value::{Items, Value, distinct, height_above};
 
-/// A constant may be this high, which keeps it far from the limit on values.
+/// A literal is folded into a constant only up to this height, since a constant is not checked against the limit on
+/// depth.
 const HIGHEST_CONSTANT: u8 = 8;
 
 impl<'a> Checker<'a> {
@@ -37,7 +38,7 @@ impl<'a> Checker<'a> {
         self.label(string, ty)
     }
 
-    /// An expression that has a text. `span` takes the blame if it has none.
+    /// Compiles an expression that is converted to text, and reports at `span` if its type has no text.
     pub(super) fn printable(&mut self, expr: &tree::Expr, span: Span) -> Expr {
         let (value, ty) = self.infer(expr);
         if !self.types.has_text(ty) {
@@ -60,7 +61,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The reference or symbol that `string` spells.
+    /// Converts `string` to a reference or a symbol of type `ty`. A constant is converted now, and anything else at run
+    /// time.
     pub(super) fn label(&mut self, string: Expr, ty: Ty) -> Typed {
         let span = string.span;
         let mention = self.code.mentions.push(Mention { ty, span });
@@ -106,7 +108,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The right side of an attribute or a field's default. A literal there is a draft.
+    /// Compiles the right side of an attribute, or a field's default. A struct or map literal there becomes a draft,
+    /// which may leave out required fields.
     pub(super) fn contribution(&mut self, expr: &tree::Expr, expected: Ty) -> Expr {
         let wanted = self.types.content(expected);
         match &expr.kind {
@@ -196,7 +199,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// A key of a literal, a path or a block. `code` is for a name that is no variant.
+    /// Compiles a key of a map literal, a path or a block. If `ty` is a sum type and the key names no variant, the
+    /// error has `code`.
     pub(super) fn key(&mut self, key: &Key, ty: Ty, code: Code) -> Expr {
         match (self.types[ty], self.key_text(key)) {
             (Type::Sum(sum), Some(name)) => {
@@ -257,6 +261,7 @@ impl<'a> Checker<'a> {
     }
 }
 
+/// The values of `values`, if all are constants that are low enough to fold.
 fn constants(values: &[Expr]) -> Option<Items> {
     let is_low = |value: &Expr| value.constant().is_some_and(|constant| constant.height() < HIGHEST_CONSTANT);
     values.iter().all(is_low).then(|| {

@@ -47,6 +47,7 @@ use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program}
 use crate::types::{BROKEN, Shape, Ty, Types};
 use crate::value::Value;
 
+/// A compiled expression and its type.
 type Typed = (Expr, Ty);
 
 struct Checker<'a> {
@@ -60,23 +61,25 @@ struct Checker<'a> {
     /// The names that are in scope in every file.
     prelude: Declarations<'a>,
     signatures: HashMap<Id<Function>, Signature>,
-    /// The globals have their types in the order of their numbers. This many have one so far.
+    /// How many globals have a type so far. They are checked in the order of their ids.
     typed_globals: usize,
     scope: Scope<'a>,
     context: SelfContext,
     uses: Uses,
-    /// Each `Ref` that is written.
+    /// Each `Ref<S>` in the source, with its struct.
     references: Vec<(Id<Shape>, Span)>,
+    /// For each part file, its compiled body for each struct that includes it.
     part_files: HashMap<FileId, HashMap<Id<Shape>, Id<Body>>>,
+    /// The bodies in `part_files` that are still to be compiled.
     unchecked_part_files: Vec<(FileId, Id<Shape>, Id<Body>)>,
-    /// The keys that each written path stands for in a type.
+    /// A cache of compiled attribute paths, by the type that they start in and their source text.
     paths: HashMap<(Ty, &'a str), Id<Keys>>,
     regexes: HashMap<EcoString, Result<Id<Regex>, String>>,
     patterns: Patterns,
-    /// What the analysis of matches may still spend.
+    /// The work that the exhaustiveness checks of `match` may still do.
     coverage_budget: usize,
     budget: Budget,
-    /// Only for an editor.
+    /// What is recorded for an editor; None in an ordinary check.
     notes: Option<Box<Notes<'a>>>,
 }
 
@@ -84,7 +87,7 @@ struct Checker<'a> {
 #[derive(Default)]
 pub struct Indexed {
     pub index: Index,
-    /// For each name that sets a field, all of its statement or entry.
+    /// For each name that sets a field, the span of its whole statement or entry.
     pub settings: HashMap<Span, Span>,
 }
 
@@ -117,11 +120,18 @@ pub fn program(
         budget: Budget::new(&loaded.sources),
         notes: indexed.as_mut().map(|indexed| Notes::new(std::mem::take(&mut indexed.index)).into()),
     };
+
+    // Declare every top-level name, type and signature, so that bodies can use them in any order.
     let definitions = checker.declare(&compiler.symbols);
     let root = checker.root(&compiler.root_struct);
+
+    // Compile the globals and the entries, then the functions and defaults, and last the part files that turned out to
+    // be included.
     checker.top_levels(root);
     checker.define(definitions);
     checker.part_files();
+
+    // Check the rules that need the whole program.
     checker.refuse_recursive_types_and_find_targets(root);
     checker.refuse_recursion();
     checker.mention_inputs();
@@ -132,7 +142,7 @@ pub fn program(
     let Checker { types, code, diagnostics, budget, .. } = checker;
     let mut diagnostics = diagnostics.into_vec();
     diagnostics.extend(budget.error());
-    // A part file is checked once for each struct.
+    // A part file is checked once for each struct that includes it, so its errors may repeat.
     let mut seen = HashSet::default();
     diagnostics.retain(|diagnostic| seen.insert((diagnostic.span(), diagnostic.message.clone())));
     diagnostics.sort_by_key(|diagnostic| diagnostic.code);
@@ -149,7 +159,8 @@ impl<'a> Checker<'a> {
         &self.loaded.sources[span.file].text()[span.range()]
     }
 
-    /// A reference or a symbol that the host gives counts as written where the input's own value is.
+    /// Makes a [`Mention`] for each type of label and each global of a host's module. An error about a label that the
+    /// host gives then points at the value that it replaced.
     fn mention_inputs(&mut self) {
         let labels = Vec::from_iter(self.types.labels());
         let is_input = |span: &Span| matches!(self.loaded.files[span.file.index()].location, FileLocation::Host(_));
@@ -163,13 +174,13 @@ impl<'a> Checker<'a> {
         self.diagnostics.push(code.at(span, message));
     }
 
-    /// Reports an expression, and gives what stands in for it.
+    /// Reports an error, and returns a placeholder expression of type [`BROKEN`].
     fn refuse(&mut self, code: Code, span: Span, message: impl Into<String>) -> Typed {
         self.report(code, span, message);
         broken(span)
     }
 
-    /// Reports that something needs another type than `found`, unless that has been reported.
+    /// Reports a type mismatch as "`need`, found `found`", unless `found` is already broken. Returns a placeholder.
     fn needs(&mut self, span: Span, need: impl std::fmt::Display, found: Ty) -> Typed {
         if found != BROKEN {
             self.report(Code::Mismatch, span, format!("{need}, found {}", self.types.name(found)));
@@ -177,7 +188,8 @@ impl<'a> Checker<'a> {
         broken(span)
     }
 
-    /// The error for a name that is none of the `count` candidates.
+    /// The error for an unknown `name`, with suggestions from `candidates`. `count` is about how many there are, and
+    /// decides whether searching them is affordable.
     fn unknown<'n>(
         &self,
         code: Code,
@@ -195,7 +207,7 @@ impl<'a> Checker<'a> {
         Diagnostic { help: (!near.is_empty()).then(|| format!("did you mean `{near}`?")), ..code.at(span, message) }
     }
 
-    /// The position of a field, or None once it is reported.
+    /// The position of the field `name`. Reports an error and returns None if there is no such field.
     fn field(&mut self, shape: Id<Shape>, name: &str, span: Span) -> Option<u32> {
         let Shape { name: owner, fields, .. } = &self.types.shapes[shape];
         let found = fields.find(name);
@@ -209,6 +221,7 @@ impl<'a> Checker<'a> {
     }
 }
 
+/// The placeholder for an expression whose error has been reported.
 fn broken(span: Span) -> Typed {
     (Op::Constant(Value::None).at(span), BROKEN)
 }

@@ -1,4 +1,4 @@
-//! What a name means.
+//! Name resolution.
 
 use staunch_core::arena::Id;
 use staunch_core::{FileId, Span};
@@ -31,7 +31,8 @@ pub fn read(variable: Variable) -> Op {
 }
 
 impl<'a> Checker<'a> {
-    /// What `name` is at the top level of `file`, of the entries before it, or of the prelude.
+    /// Looks `name` up at the top level of `file`, then in the earlier entries if `file` is an entry, and then in the
+    /// prelude.
     pub(super) fn declared(&self, file: FileId, space: Namespace, name: &str) -> Option<Declaration> {
         let own = self.declarations[file.index()].get(&(space, name)).copied();
         let earlier = || {
@@ -41,6 +42,7 @@ impl<'a> Checker<'a> {
         own.or_else(earlier).or_else(|| self.prelude.get(&(space, name)).copied())
     }
 
+    /// A declaration that `file` exports. Its imports are private.
     fn member(&self, file: FileId, space: Namespace, name: &str) -> Option<Declaration> {
         self.declarations[file.index()].get(&(space, name)).copied().filter(|it| !matches!(it, Declaration::Module(_)))
     }
@@ -50,7 +52,8 @@ impl<'a> Checker<'a> {
             || self.declared(name.file, Namespace::Values, self.text(name)).is_some()
     }
 
-    /// A type stands in if `space` has no such name.
+    /// Looks up `module.name`, and reports an error if there is no such member. If `space` has no such name, a type of
+    /// that name is returned, as `lib.Size.small` needs.
     fn reported_member(&mut self, file: FileId, space: Namespace, span: Name) -> Option<Declaration> {
         let name = self.text(span);
         let members = &self.declarations[file.index()];
@@ -71,7 +74,8 @@ impl<'a> Checker<'a> {
         found
     }
 
-    /// A type or a predicate, which no local can hide. None once it is reported.
+    /// Looks up the name of a type or a predicate, which no local can shadow. Reports an error and returns None if it
+    /// is unknown. `built_in` has more names to suggest.
     pub(super) fn qualified(
         &mut self,
         qualified: Qualified,
@@ -119,7 +123,7 @@ impl<'a> Checker<'a> {
         self.diagnostics.push(error);
     }
 
-    /// The variant of `sum` so called, or None once it is reported under `code`.
+    /// The variant `name` of `sum`. Reports an error with `code` and returns None if there is none.
     pub(super) fn variant(&mut self, sum: Id<Sum>, name: &str, span: Span, code: Code) -> Option<Id<Shape>> {
         let Sum { name: owner, by_name, .. } = &self.types.sums[sum];
         let found = by_name.get(name).copied();
@@ -133,7 +137,8 @@ impl<'a> Checker<'a> {
         found
     }
 
-    /// `expected` is what the value, or the result of the call, should be.
+    /// Resolves a name or a dotted name; any other expression is compiled as a value. `expected` is the type that the
+    /// value should have, or the result of the call if `is_called`.
     pub(super) fn meaning(&mut self, expr: &tree::Expr, expected: Option<Ty>, is_called: bool) -> Meaning {
         match &expr.kind {
             ExprKind::Name => self.name_meaning(expr.span, expected, is_called),
@@ -163,12 +168,16 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Resolves a bare name. It means the first of these that exists: a binding, function or import; a variant of the
+    /// expected type; an expected label; a builtin that is being called.
     fn name_meaning(&mut self, span: Name, expected: Option<Ty>, is_called: bool) -> Meaning {
         let name = self.text(span);
         let wanted = expected.map(|ty| self.types.content(ty));
         let sum = wanted.and_then(|ty| if let Type::Sum(sum) = self.types[ty] { Some(sum) } else { None });
         let variant = sum.and_then(|sum| self.types.sums[sum].by_name.get(name).copied());
         let label = wanted.filter(|&ty| !is_called && matches!(self.types[ty], Type::Ref(_) | Type::Symbol(_)));
+
+        // Look for a binding or a declaration. Where a label is expected, a binding of another type is passed over.
         let is_skipped =
             |checker: &Self, ty| label.is_some_and(|label| ![label, BROKEN].contains(&checker.types.content(ty)));
 
@@ -199,6 +208,8 @@ impl<'a> Checker<'a> {
             });
             return meaning;
         }
+
+        // Nothing has this name, so try a label and then a builtin.
         if let Some(ty) = label {
             self.note_use(span, |checker| checker.label_subject(ty, name));
             return Meaning::Value(self.label(Op::Constant(Value::Str(name.into())).at(span), ty));
@@ -236,7 +247,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// What `meaning` is when it is not called.
+    /// Compiles `meaning` as a value, and not as the callee of a call.
     pub(super) fn value(&mut self, meaning: Meaning, span: Span) -> Typed {
         let kind = match meaning {
             Meaning::Value(typed) => return typed,

@@ -1,4 +1,5 @@
-//! What the checker writes down for an editor. Without one, each of these calls is one test of an option.
+//! What the checker records for an editor. In an ordinary check `Checker::notes` is None, and each of these calls
+//! returns at once.
 
 use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
@@ -23,7 +24,7 @@ pub enum Subject<'a> {
     /// The `block` clause of the field that is declared there.
     Block(Span),
     Declared(Declaration),
-    /// An import of a file, which may import one module under several names.
+    /// An import, by the importing file and the alias. One file may import a module under several aliases.
     Alias(FileId, &'a str),
     Variant(Id<Shape>),
     /// A key of a map of these structs.
@@ -32,7 +33,7 @@ pub enum Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    /// What `file` knows as `name`.
+    /// The subject for a `declaration` that `file` calls `name`.
     pub fn declared(declaration: Declaration, file: FileId, name: &'a str) -> Self {
         if let Declaration::Module(_) = declaration { Self::Alias(file, name) } else { Self::Declared(declaration) }
     }
@@ -46,7 +47,7 @@ pub struct Notes<'a> {
     pub bindings: Vec<(Name, Kind, Ty)>,
     /// Each label where it is first declared.
     pub labels: Vec<(Id<Shape>, EcoString, Span)>,
-    /// The fields of patterns that bind their own names.
+    /// The shorthand fields of patterns, such as `level` in `on(level)`, which both name a field and bind a variable.
     pub shorthands: HashSet<Span>,
     pub settings: HashMap<Span, Span>,
     /// The name at the cursor, what could stand there, and what must follow that.
@@ -70,7 +71,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Walks what a check skips, since an editor still needs its names. It reports nothing.
+    /// Runs `walk` only for an editor, with errors muted. It covers code that the checker skips after an error, whose
+    /// names an editor still needs.
     pub(super) fn only_for_notes(&mut self, walk: impl FnOnce(&mut Self)) {
         if self.notes.is_some() {
             let was_muted = std::mem::replace(&mut self.diagnostics.is_muted, true);
@@ -110,7 +112,7 @@ impl<'a> Checker<'a> {
         });
     }
 
-    /// A lone name at the top level may be the start of an item.
+    /// Offers the keywords that start an item, if the cursor is on the first word of a top-level statement.
     #[inline]
     pub(super) fn note_top_level(&mut self, statement: &tree::Statement) {
         self.note(|notes| match &statement.kind {
@@ -121,7 +123,7 @@ impl<'a> Checker<'a> {
         });
     }
 
-    /// A statement in the body of a `ty`.
+    /// Records the names that a statement sets, in a body of type `ty`.
     #[inline]
     pub(super) fn note_statement(&mut self, statement: &tree::Statement, ty: Ty) {
         if self.notes.is_none() {
@@ -144,7 +146,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// A key of a map with these types. If the values are structs, it is a label, which it may declare.
+    /// Records a key of a map. If the values are structs, the key is a label that a `Ref` can name, and `declares` says
+    /// whether this occurrence can be its definition.
     #[inline]
     pub(super) fn note_key(&mut self, key: &Key, keys: Ty, values: Ty, declares: bool) {
         if self.notes.is_none() {

@@ -1,4 +1,4 @@
-//! What could stand in place of the name at an editor's cursor, asked when the checker reaches that name.
+//! Completion. When the checker reaches the name at an editor's cursor, it lists what could stand there.
 
 use staunch_core::arena::Id;
 use staunch_core::{FileId, Span};
@@ -42,7 +42,7 @@ impl<'a> Checker<'a> {
     #[cold]
     fn offer_here(&mut self, name: Span, wanted: Wanted) {
         let subjects = self.candidates(name.file, wanted);
-        // A part file reaches the cursor once for each struct.
+        // A part file is checked once for each struct, so this may run many times and must be paid for.
         if !self.budget.affords(subjects.len(), name, "declare fewer names") {
             return;
         }
@@ -112,7 +112,7 @@ impl<'a> Checker<'a> {
         )
     }
 
-    /// The declarations of `files` that fit, by name. Only `from` sees its own imports.
+    /// The declarations of `files` for which `fits` holds, sorted by name. Imports are listed only for the file `from`.
     fn top_level(
         &self,
         files: impl IntoIterator<Item = FileId>,

@@ -17,11 +17,11 @@ use crate::value::Value;
 /// What the pattern of one arm binds.
 #[derive(Default)]
 struct Bindings<'a> {
-    /// All alternatives put a name in the same slot. The first of them declares it.
+    /// The slot of each name, and where it is first bound. All alternatives of `a | b` use the same slot for a name.
     slots: HashMap<&'a str, (Slot, Name)>,
-    /// Those of the alternative that is being checked.
+    /// The names that the current alternative binds, with their types.
     bound: Vec<(&'a str, Ty)>,
-    /// Bindings that stand where a variant of this type could.
+    /// Bindings that stand where a variant of this type could, and so may be misspelled variants.
     possible_typos: Vec<(Name, Id<Sum>)>,
 }
 
@@ -136,6 +136,7 @@ impl<'a> Checker<'a> {
         Pattern::Bind(slot)
     }
 
+    /// Compiles a pattern that starts with a name: a binding, or a variant with or without a payload.
     fn named_pattern(
         &mut self,
         path: &[Name],
@@ -154,6 +155,9 @@ impl<'a> Checker<'a> {
             }
             return self.bind(last, ty, bindings);
         }
+
+        // It is a variant. Compile the patterns of its fields, even if the variant is unknown, so that their names are
+        // bound.
         let variant = self.pattern_variant(path, span, ty);
         let mut fields = Vec::new();
         let mut seen = HashSet::default();
@@ -173,6 +177,8 @@ impl<'a> Checker<'a> {
             };
             fields.extend(field.map(|field| (field.1, pattern)));
         }
+
+        // Check that the pattern and the variant agree about the payload.
         let Some(variant) = variant else { return Pattern::Any };
         let shape = &self.types.shapes[variant];
         let problem = match payload {
@@ -188,7 +194,7 @@ impl<'a> Checker<'a> {
         Pattern::Any
     }
 
-    /// The variant of `ty` that `path` names. None once it is reported.
+    /// The variant of `ty` that `path` names. Reports an error and returns None if there is none.
     fn pattern_variant(&mut self, path: &[Name], span: Span, ty: Ty) -> Option<Id<Shape>> {
         let owner = match *path {
             [_] => None,

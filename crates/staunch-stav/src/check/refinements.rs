@@ -15,11 +15,11 @@ use crate::program::{Expr, Op, Predicate, Refinement};
 use crate::syntax::tree::{self, ExprKind, Qualified, TypeKind};
 use crate::types::{BOOL, BROKEN, FLOAT, INT, STR, Ty, Type};
 
-/// What all the literal patterns of a program may compile to.
+/// The limit on the compiled size of all the literal patterns of a program.
 const MAX_REGEX_BYTES: usize = 256 << 20;
 
 impl<'a> Checker<'a> {
-    /// `value`, tested against the refinements of its annotation.
+    /// Wraps `value` in a test of the refinements of its annotation, if there are any.
     pub(super) fn refined(&mut self, value: Expr, written: Option<&tree::Type>, ty: Ty) -> Expr {
         let span = value.span;
         match written.and_then(|written| self.refinement(written, ty)) {
@@ -28,7 +28,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The tests of `written`, whose type is `ty`, if it has any.
+    /// Compiles the `where` clauses in `written`, whose resolved type is `ty`. None if it has none.
     pub(super) fn refinement(&mut self, written: &tree::Type, ty: Ty) -> Option<Id<Refinement>> {
         let mut refinement = Refinement::default();
         let form = self.types[ty];
@@ -118,7 +118,8 @@ impl<'a> Checker<'a> {
         None
     }
 
-    /// A function of the value alone that calls `function`.
+    /// Compiles the predicate `function(arguments)` to a function of one parameter, `fn(value) = function(value,
+    /// arguments)`.
     fn test<'t>(
         &mut self,
         function: Id<crate::program::Function>,

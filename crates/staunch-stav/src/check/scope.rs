@@ -13,12 +13,14 @@ use crate::types::Ty;
 #[derive(Default)]
 pub struct Scope<'a> {
     pub locals: Vec<Local<'a>>,
-    /// The innermost local of each name.
+    /// For each name, the index in `locals` of its innermost binding.
     innermost: HashMap<&'a str, usize>,
     frames: Vec<Frame>,
-    /// The parameters and loop variables among the locals. They determine all the others.
+    /// The indices of the locals that are parameters or loop variables. Every other local is computed from these, so
+    /// they alone identify a `part`.
     inputs: Vec<usize>,
-    /// The names of each `let` that is being checked, which are not in scope yet. The next to be bound is last.
+    /// The names of the `let`s that are being checked and are not in scope yet, for a better error if one is used. The
+    /// next to be bound is last.
     pub upcoming: Vec<&'a str>,
 }
 
@@ -26,19 +28,23 @@ pub struct Local<'a> {
     pub name: &'a str,
     pub span: Name,
     pub ty: Ty,
+    /// Set if it reads `self`.
     pub lateness: Option<LateBindingScope>,
     pub is_used: bool,
     frame: usize,
     slot: Slot,
+    /// The local of the same name that this one hides.
     shadowed: Option<usize>,
 }
 
+/// A function that is being compiled.
 #[derive(Default)]
 pub struct Frame {
     pub slots: u32,
     pub nesting: Nesting,
     pub parameter_checks: Vec<(Slot, Id<Refinement>)>,
     captures: Vec<Capture>,
+    /// The index of each capture in `captures`.
     positions: HashMap<Capture, u32>,
 }
 
@@ -76,7 +82,8 @@ impl<'a> Scope<'a> {
         self.innermost.get(name).copied()
     }
 
-    /// How the present frame reaches a local. The frames in between capture it.
+    /// The variable through which the current frame reads a local. If the local belongs to an outer frame, each frame
+    /// in between captures it.
     pub fn reach(&mut self, local: usize) -> Variable {
         let Local { frame, slot, .. } = self.locals[local];
         self.frames[frame + 1..]
@@ -94,11 +101,12 @@ impl<'a> Scope<'a> {
         self.frames.len() - 1 - self.locals[local].frame
     }
 
-    /// The most work that [`reach_inputs`](Self::reach_inputs) may be.
+    /// An upper bound on the work of [`reach_inputs`](Self::reach_inputs).
     pub fn reach_of_inputs(&self) -> usize {
         self.inputs.len() * self.frames.len()
     }
 
+    /// The variables for all the parameters and loop variables in scope.
     pub fn reach_inputs(&mut self) -> Vec<Variable> {
         self.inputs.clone().into_iter().map(|local| self.reach(local)).collect()
     }
@@ -133,7 +141,7 @@ impl<'a> Checker<'a> {
         slot
     }
 
-    /// Ends the bindings that `inner` makes.
+    /// Runs `inner` in a new scope, whose bindings end when it returns.
     pub(super) fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
         let count = self.scope.locals.len();
         let result = inner(self);
@@ -147,12 +155,14 @@ impl<'a> Checker<'a> {
         let (mut body, ty) = self.scoped(body);
         let Frame { slots, parameter_checks, captures, .. } = self.scope.frames.pop().unwrap_or_default();
         let fold_shape = last_use::mark(&mut body, &self.code.functions);
+        // A refinement on the first parameter must see the real accumulator.
         let fold_shape =
             if parameter_checks.iter().any(|check| check.0 == 0) { FoldShape::Unknown } else { fold_shape };
         (Function { name: name.into(), slots, parameter_checks, captures, fold_shape, body }, ty)
     }
 
-    /// Gives its body to a function that sees only the top level, and that answers for the functions that it names.
+    /// Compiles the body of the reserved function `id`. It sees only top-level names, and is the source of the call
+    /// graph's edges for the functions that it mentions.
     pub(super) fn top_function(
         &mut self,
         id: Id<Function>,

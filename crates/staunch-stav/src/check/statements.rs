@@ -16,14 +16,14 @@ use crate::syntax::tree::{self, ExprKind, Item, Key, StatementKind};
 use crate::types::{BOOL, BROKEN, Shape, Ty, Type};
 use crate::value::Value;
 
-/// The bytes of a part file that one unit of the budget checks again.
+/// Checking a part file against a further struct costs one unit of the budget for this many bytes.
 const BYTES_IN_A_UNIT: usize = 2;
 
-/// The body that statements are in.
+/// What the statements of a body contribute to.
 struct Target {
     /// A struct, a payload or a map.
     ty: Ty,
-    /// The part files that it has named so far.
+    /// The part files that the body has included so far, to warn of a repeat.
     included: foldhash::HashSet<FileId>,
 }
 
@@ -60,6 +60,8 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Compiles an `include` of a part file into `shape`. The file itself is queued, and checked later by
+    /// [`part_files`](Self::part_files).
     fn include_file(&mut self, file: FileId, shape: Id<Shape>, span: Span) -> Statement {
         let bodies = self.part_files.entry(file).or_default();
         let units = if bodies.is_empty() { 0 } else { self.loaded.sources[file].text().len() / BYTES_IN_A_UNIT };
@@ -89,8 +91,8 @@ impl<'a> Checker<'a> {
         Body { file, slots: self.scope.frame().slots, statements }
     }
 
-    /// The statements of a file, with the bindings of its tree in their places between them. The syntax of each is dropped
-    /// at once, and makes room for the code of the next.
+    /// Compiles the top level of a file. The loader keeps its `let`s apart from its other statements, so the two lists
+    /// are merged back into source order. Each statement's syntax is freed as soon as it is compiled.
     fn top_level_statements(&mut self, file: FileId, ty: Ty, is_entry: bool) -> Box<[Statement]> {
         let written = self.statements.take(&self.loaded.sources, file);
         let mut compiled = Vec::with_capacity(written.len());
@@ -115,7 +117,7 @@ impl<'a> Checker<'a> {
         compiled.into()
     }
 
-    /// Gives the next global its value and its type.
+    /// Compiles the next global, and records its type.
     fn global(&mut self, binding: &tree::Binding, context: SelfContext) -> Id<Global> {
         let id = Id::new(self.typed_globals);
         let function = self.code.globals[id].function;
@@ -134,7 +136,8 @@ impl<'a> Checker<'a> {
         id
     }
 
-    /// Only a struct is searched by `self`, and no payload.
+    /// Runs `inner` in a body that contributes to `ty`. If that is a struct, `self` can read its fields; it cannot read
+    /// those of a payload or a map.
     fn in_target<T>(&mut self, ty: Ty, inner: impl FnOnce(&mut Self) -> T) -> T {
         match self.types[ty] {
             Type::Struct(shape) if self.types.shapes[shape].sum.is_none() => self.in_struct(shape, inner),
@@ -155,11 +158,12 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// None once it is reported.
+    /// Compiles a statement. Returns None if an error leaves nothing to compile.
     fn statement(&mut self, statement: &tree::Statement, target: &mut Target) -> Option<Statement> {
         self.note_statement(statement, target.ty);
         if target.ty == BROKEN {
-            // What the statement sets is unknown, so it could only give errors that follow from that.
+            // The target's type is unknown because of an earlier error, so any error here would only follow from that
+            // one.
             self.only_for_notes(|checker| _ = checker.known_statement(statement, target));
             return None;
         }
@@ -223,7 +227,8 @@ impl<'a> Checker<'a> {
         Statement::Attribute { path, value, priority, is_late }
     }
 
-    /// Moves `ty` along one key of a path, and gives the key as the merge tree has it.
+    /// Follows one key of an attribute's path. Sets `ty` to the type that the key leads to, and returns the key in the
+    /// merge tree's form.
     fn step(&mut self, key: &Key, ty: &mut Ty) -> Value {
         let name = self.key_text(key).unwrap_or_default();
         let outer = std::mem::replace(ty, BROKEN);
@@ -246,7 +251,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The priority of an attribute, and its value without the marker.
+    /// Splits `default(x)` or `force(x)` into a priority and `x`. Any other value has the plain priority.
     fn marker<'t>(&mut self, value: &'t tree::Expr) -> (Priority, &'t tree::Expr) {
         let ExprKind::Call(call) = &value.kind else { return (Priority::Plain, value) };
         let priority = match self.text(call.callee.span) {

@@ -1,4 +1,4 @@
-//! Which map the references to each struct name entries of.
+//! Finds the map whose keys a `Ref<S>` names. The root must reach exactly one `Map<Str, S>` that has a `block` clause.
 
 use foldhash::{HashMap, HashSet};
 use staunch_core::arena::Id;
@@ -7,16 +7,19 @@ use super::Checker;
 use crate::code::Code;
 use crate::types::{STR, Shape, Type};
 
-/// No value has this many levels, so a path of this length ends at nothing.
+/// No value can be this deep, so a path of this many fields leads to nothing.
 const TOO_DEEP: usize = 256;
 
 impl Checker<'_> {
-    /// Finds the map that each `Ref` names. `shapes` has each before those that it contains.
+    /// Fills `Compiled::targets`. `shapes` must list each struct before the structs that it contains.
     pub(super) fn find_targets(&mut self, root: Id<Shape>, shapes: impl Iterator<Item = Id<Shape>>) {
-        /// The ways to something from the root, counted up to two, and the last step of the first.
+        /// For each struct, the number of paths to it from the root, counted up to 2, and the last step of the first
+        /// path: the containing struct and the position of the field.
         type PathCounts = HashMap<Id<Shape>, (u8, Option<(Id<Shape>, u32)>)>;
         let mut structs = PathCounts::from_iter([(root, (1, None))]);
         let mut maps = PathCounts::default();
+
+        // Count the paths to each struct, and to each map of structs, from the root downward.
         for id in shapes {
             let (Some(&(paths, _)), shape) = (structs.get(&id), &self.types.shapes[id]) else { continue };
             let clauses = HashSet::from_iter(shape.blocks.values().copied());
@@ -31,6 +34,8 @@ impl Checker<'_> {
                 }
             }
         }
+
+        // A reference needs exactly one path to its map. Follow that back to the root.
         for (target, span) in std::mem::take(&mut self.references) {
             if let Some(&(1, last)) = maps.get(&target) {
                 let back = std::iter::successors(last, |step| structs[&step.0].1).map(|step| step.1);

@@ -1,4 +1,4 @@
-//! From a type as it is written to its number.
+//! Resolves a type as it is written in the source to its interned [`Ty`].
 
 use staunch_core::limits::deeper;
 
@@ -12,7 +12,7 @@ pub const BUILT_IN: [&str; 13] =
     ["Bool", "Int", "Float", "Str", "Path", "Data", "List", "Set", "Map", "Option", "Ref", "Part", "Fn"];
 
 impl<'a> Checker<'a> {
-    /// Refinements play no part in it.
+    /// Resolves a type. Its `where` clauses are ignored here, and compiled by `refinement`.
     pub(super) fn ty(&mut self, written: &tree::Type) -> Ty {
         deeper(|| match &written.kind {
             TypeKind::Function(parameters, result) => {
@@ -75,7 +75,7 @@ impl<'a> Checker<'a> {
         self.types.intern(built)
     }
 
-    /// `key`, if a map can have keys of that type.
+    /// Returns `key` if a map can have keys of that type. Otherwise reports an error.
     pub(super) fn key_type(&mut self, key: Ty, span: staunch_core::Span) -> Ty {
         if self.types.is_map_key(key) {
             return key;

@@ -26,8 +26,10 @@ pub struct Merged {
 }
 
 impl Values {
-    /// Evaluates the program, and gives the field that is declared at `field` in the first `most` places where it has a
-    /// value. If the `name` that mentions it sets it, gives only the places where that does.
+    /// Evaluates the program, and returns up to `most` values of the field that is declared at `field`.
+    ///
+    /// `name` is the occurrence under the cursor. If that sets the field, only the values that it contributes to are
+    /// returned.
     pub fn of_field(&self, field: Span, name: Span, most: usize, limits: Limits) -> Result<Vec<Merged>, Failure> {
         let configuration = self.program.evaluation().limits(limits).keep_origins().run()?;
 

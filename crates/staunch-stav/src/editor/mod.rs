@@ -74,7 +74,8 @@ impl Compiler<'_> {
             Ok(program) => (program.sources.clone(), program.warnings.clone(), Some(program)),
             Err(Failure { sources, diagnostics, .. }) => (sources, diagnostics, None),
         };
-        // What the checker says of a salvaged tree may only follow from what is missing there.
+        // After a syntax or loading error the trees are incomplete, so the checker's errors may be spurious and are
+        // left out.
         let is_whole = load_errors.is_empty();
         let checked = checked.iter().filter(|diagnostic| match usage {
             Usage::Entry => is_whole,

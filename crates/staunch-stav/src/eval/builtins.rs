@@ -28,6 +28,7 @@ impl<'p> Machine<'p> {
         self.meter.read(subject.bytes(), span).map(|()| subject.length() as i64)
     }
 
+    /// A builtin whose arguments are all evaluated first. `written` has their expressions.
     #[inline(never)]
     fn strict_builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
         let mut arguments = [Value::None, Value::None, Value::None];
@@ -72,7 +73,7 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// A `range` that is folded is charged for, but never built.
+    /// `fold`. If its list is a call of `range`, that list is charged for but never built.
     #[inline(never)]
     fn fold(&mut self, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
         let (list, range) = match &written[0].op {
@@ -97,7 +98,8 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// Folds with a function that [prepends](FoldShape). All that it adds is joined once.
+    /// Runs a `fold` whose function only prepends to its accumulator; see [`FoldShape`]. It collects the piece of each
+    /// round, and joins them once, last piece first.
     #[inline(never)]
     fn fold_prefixes(
         &mut self,
@@ -211,7 +213,7 @@ impl<'p> Machine<'p> {
     }
 }
 
-/// Each scalar that no earlier one equals.
+/// The scalars of `items` without duplicates, keeping the first of each.
 fn first_occurrences(items: &[Value]) -> Vec<&Value> {
     let mut kept = Vec::<&Value>::with_capacity(items.len());
     if items.len() <= 8 {

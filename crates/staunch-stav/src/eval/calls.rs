@@ -8,20 +8,24 @@ use super::{Machine, Run};
 use crate::program::{Capture, Expr, Function, Nesting, Variable};
 use crate::value::{Height, Items, Value, height_above};
 
-/// The nesting up to which the stack that an evaluation starts with is enough.
+/// Calls that nest less deeply than this skip the check of the native stack.
 const SHALLOW: u32 = 16;
-/// The calls that an error shows.
+/// The most calls that the trace of an error shows.
 const LONGEST_TRACE: usize = 8;
-/// The height at which a closure or a part is anchored.
+/// A chain of closures or parts is anchored each time that it grows this long.
 const ANCHOR_HEIGHT: Height = 16;
 
-/// Closures and parts may hold each other to any depth, and dropping such a chain would recurse as deep. Every few links
-/// one is kept here until the end, and these are dropped from the newest to the oldest.
+/// Keeps a long chain of closures or parts from overflowing the stack when it is dropped.
+///
+/// A closure can capture a closure, to any depth, and dropping the outermost would recurse through them all. So an
+/// extra reference to every 16th link is kept here, which stops the recursion at that link. At the end these are
+/// dropped from the newest to the oldest, and each frees at most 16 links.
 #[derive(Default)]
 pub struct Anchors(Vec<Value>);
 
 impl Anchors {
-    /// `make` gives the value, for a height.
+    /// Builds a closure or a part with `make`, and anchors it if its `height` calls for that. An anchored value gets
+    /// the height 0, so the count starts again.
     pub fn hold(&mut self, height: Height, make: impl FnOnce(Height) -> Value) -> Value {
         let value = make(if height < ANCHOR_HEIGHT { height } else { 0 });
         if height >= ANCHOR_HEIGHT {
@@ -55,7 +59,8 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// A field that it reads through `self` is left for the merge to fill in.
+    /// Makes a closure, copying its captures from the current frame. The fields that it reads through `self` are left
+    /// for the merge to fill in.
     pub fn closure(&mut self, function: Id<Function>, span: Span) -> Run {
         let wanted = &self.program.code.functions[function].captures;
         if wanted.is_empty() {
@@ -100,6 +105,7 @@ impl<'p> Machine<'p> {
         value
     }
 
+    /// Pushes the captures of `function`, and runs `inner`, which may then call it any number of times.
     pub(super) fn with_callee<T>(
         &mut self,
         function: &Value,
@@ -134,7 +140,8 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    /// The arguments are on the stack. `written` has their spans, if they were written.
+    /// Runs a function whose arguments are on the stack. `written` has the argument expressions, for the spans of
+    /// errors, and is empty if a builtin makes the call.
     #[inline]
     fn enter(&mut self, callee: Callee<'p>, written: &[Expr]) -> Run {
         let Callee { function, base, nesting, span } = callee;
@@ -180,6 +187,7 @@ impl<'p> Machine<'p> {
     }
 }
 
+/// Adds this call to the trace of an error.
 #[cold]
 fn traced(mut error: Box<Diagnostic>, Callee { function, span, .. }: Callee<'_>) -> Box<Diagnostic> {
     let is_call = span != function.body.span && !function.name.is_empty();

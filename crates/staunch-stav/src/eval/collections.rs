@@ -19,7 +19,7 @@ impl<'p> Machine<'p> {
         Ok(items)
     }
 
-    /// Charges for `length` items, and then gathers them. Any that are missing are `none`.
+    /// Charges for `length` items, and then collects them. If `items` has fewer, the rest are `none`.
     pub fn gather(&mut self, length: usize, items: impl IntoIterator<Item = Value>, span: Span) -> Run<Items> {
         self.meter.collection(length, span)?;
         // Each push would test again whether the vector is shared.
@@ -28,12 +28,12 @@ impl<'p> Machine<'p> {
         Ok(gathered)
     }
 
-    /// The list of items that have been charged for.
+    /// Makes a list. The caller has charged for `items`.
     pub fn list(&self, items: Items, span: Span) -> Run {
         Ok(Value::List(self.meter.height(&items, span)?, items))
     }
 
-    /// The set of items that have been charged for.
+    /// Makes a set, by sorting `items` and removing duplicates.
     pub fn set(&mut self, items: &[Value], span: Span) -> Run {
         self.meter.sort(items.iter(), span)?;
         let sorted = distinct(items);
@@ -41,7 +41,8 @@ impl<'p> Machine<'p> {
         Ok(Value::Set(sorted.into()))
     }
 
-    /// The map of keys and values by turns, which have been charged for. `blame` is for a key that is repeated.
+    /// Makes a map from alternating keys and values, which the caller has charged for. The error for a repeated key
+    /// points at `blame`.
     pub fn map(&mut self, mut items: Items, span: Span, blame: Span) -> Run {
         let pairs = items.make_mut().as_chunks_mut::<2>().0;
         self.meter.sort(pairs.iter().map(|pair| &pair[0]), span)?;
@@ -107,7 +108,8 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// Runs `body` for each element or entry that passes the filter. It is told how many there are at most.
+    /// Runs `body` for each element or entry that passes the filter. Its second argument is a hint for reserving
+    /// memory: the number of rounds, or 0 if there is a filter.
     pub(super) fn repeat(&mut self, head: &'p Loop, mut body: impl FnMut(&mut Self, usize) -> Run<()>) -> Run<()> {
         let source = self.eval(&head.source)?;
         let width = if let Value::Map(..) = source { 2 } else { 1 };

@@ -7,7 +7,8 @@ use super::{Machine, Run};
 use crate::value::Value;
 
 impl Machine<'_> {
-    /// Functions and parts are compared only to tell whether two parts are the same.
+    /// Whether two values are equal. A program cannot compare functions or parts with `==`; those cases serve only to
+    /// tell whether two included parts are the same.
     pub fn equal(&mut self, left: &Value, right: &Value, span: Span) -> Run<bool> {
         let is_alike = match (left, right) {
             (Value::List(..), Value::List(..)) | (Value::Set(_), Value::Set(_)) | (Value::Map(..), Value::Map(..)) => {

@@ -1,4 +1,8 @@
-//! The walk over an expression. The common forms are here; the rest are called, to keep its frame small.
+//! Evaluates expressions. `eval` handles the common operations and leaves the rest to `eval_rest`, which keeps its
+//! native stack frame small.
+//!
+//! `int` and `truth` are shortcuts that return a plain number or bool. Each entry point takes one step of fuel, so one
+//! that hands an expression on to another first gives its step back.
 
 use staunch_core::Span;
 use staunch_core::limits::deeper;
@@ -115,7 +119,7 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// An `Int`, without the cost of a [`Value`] where that can be had.
+    /// Evaluates an expression of type `Int`. The common cases never build a [`Value`].
     #[inline(always)]
     pub(super) fn int(&mut self, expr: &'p Expr) -> Run<i64> {
         self.meter.fuel -= 1;
@@ -187,7 +191,7 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// What goes with the first condition that holds.
+    /// The branch of the first condition that holds.
     #[inline]
     pub(super) fn choose<T>(&mut self, branches: &'p [(Expr, T)]) -> Run<Option<&'p T>> {
         for (test, chosen) in branches {
@@ -209,7 +213,7 @@ impl<'p> Machine<'p> {
         unreachable!("the checker let a `match` through that is not exhaustive")
     }
 
-    /// Also binds the pattern's names.
+    /// Whether `value` matches `pattern`. It binds the pattern's names as it goes.
     fn fits(&mut self, pattern: &Pattern, value: &Value) -> bool {
         self.meter.fuel -= 1;
         match pattern {

@@ -20,7 +20,7 @@ struct Input<'a> {
 }
 
 impl Machine<'_> {
-    /// Puts `data` in the place of a global's own value.
+    /// Converts the host's `data` to the value of a global, and tests the global's refinement.
     pub fn input(&mut self, id: Id<Global>, data: &Data) -> Run {
         let global = &self.program.code.globals[id];
         let function = &self.program.code.functions[global.function];
@@ -30,7 +30,7 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    /// Reads `data` as the output formats write a `ty`.
+    /// Converts `data` to a value of type `ty`. It accepts the form in which the output would write such a value.
     fn convert(&mut self, data: &Data, ty: Ty, outer: Input<'_>) -> Run {
         let types = &self.program.types;
         let span = outer.span;

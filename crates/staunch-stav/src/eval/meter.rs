@@ -7,11 +7,11 @@ use super::Run;
 use crate::code::Code;
 use crate::value::{ELEMENT, Height, Value, height_above};
 
-/// The steps between two looks at the cancellation.
+/// Fuel is handed out in slices of this many steps, and cancellation is checked between slices.
 const SLICE: u64 = 1 << 18;
 /// The bytes that one step builds or reads.
 const BYTES_IN_A_STEP: usize = 64;
-/// What a collection takes besides its elements.
+/// The bytes that a collection takes besides its elements.
 const HEADER: usize = 16;
 
 /// What one evaluation may use.
@@ -19,13 +19,14 @@ const HEADER: usize = 16;
 pub struct Limits {
     /// Steps. They bound the time.
     pub fuel: u64,
-    /// All that is ever built, and apart from that the result with its shared parts written out. It bounds the memory.
+    /// The bytes of all values that are ever built, which bounds the memory. The same limit applies separately to the
+    /// result, with its shared parts written out.
     pub size: Bytes,
-    /// One string.
+    /// The size of one string.
     pub string: Bytes,
     /// The elements of one collection.
     pub elements: usize,
-    /// Calls and the expressions around them, inside each other.
+    /// How deeply calls may nest. The expressions around each call count as levels too.
     pub nesting: u32,
     /// The levels of a value or an attribute path; at most 200.
     pub depth: u8,
@@ -49,9 +50,12 @@ impl Default for Limits {
 
 pub struct Meter {
     pub limits: Limits,
-    /// The steps left in this slice. Expressions only count it down; loops, calls and statements test it.
+    /// The steps left in this slice. An expression only decrements it, so it may go below zero. Loops, calls and
+    /// statements test it.
     pub fuel: i64,
+    /// The steps left beyond this slice.
     reserve: u64,
+    /// The bytes charged so far. They are never given back.
     built: u64,
     pub nesting: u32,
 }
@@ -153,7 +157,7 @@ impl Meter {
         self.allocate(entries * ELEMENT, span)
     }
 
-    /// The height of a value that holds `items`, if that is allowed.
+    /// The height of a value that holds `items`, or an error if that is past the limit on depth.
     #[inline]
     pub fn height(&self, items: &[Value], span: Span) -> Run<Height> {
         let height = height_above(items);
@@ -164,7 +168,7 @@ impl Meter {
         too_large(span, format_args!("a value nests more than {} levels deep", self.limits.depth))
     }
 
-    /// Goes `levels` deeper. The caller comes back up, unless the evaluation ends.
+    /// Adds `levels` to the nesting. The caller subtracts them again, unless an error ends the evaluation.
     #[inline]
     pub fn descend(&mut self, levels: u32, span: Span) -> Run<()> {
         self.nesting += levels;

@@ -1,4 +1,4 @@
-//! Runs a checked program: walks its expressions, and hands what its statements say to the merge.
+//! Runs a checked program. It evaluates expressions by walking their trees, and passes each contribution to the merge.
 
 mod builtins;
 mod calls;
@@ -33,34 +33,39 @@ use crate::value::{Height, Value};
 /// A value, or the error that ends the evaluation.
 pub type Run<T = Value> = Result<T, Box<Diagnostic>>;
 
-/// What the host gives in place of some globals' own values.
+/// The values that the host gives in place of some globals.
 pub type Inputs = HashMap<Id<Global>, Arc<Data>>;
 
 /// The state of one evaluation.
 pub struct Machine<'p> {
     pub program: &'p Program,
     pub meter: Meter,
-    /// The frames. Each has its captures below it, the first on top.
+    /// The frames of the active calls. A frame's locals start at `base`. Its captures lie just below that in reverse
+    /// order, so capture `i` is at `base - 1 - i`.
     stack: Vec<Value>,
     /// Where the present frame starts.
     base: usize,
     globals: IdVec<Global, Option<Value>>,
     inputs: Inputs,
-    /// How many of the program's ordered globals have run.
+    /// How many globals have been started, counted along `Compiled::order`.
     finished_globals: usize,
-    /// The strings that are being interpolated, one after another.
+    /// A shared buffer for building strings. A nested interpolation appends to it, and truncates it again when it is
+    /// done.
     scratch: String,
+    /// The matching state of each pattern that is a literal.
     literal_caches: Vec<Option<Box<Cache>>>,
     patterns: Patterns,
+    /// The patterns that were compiled during this evaluation, by their text.
     computed_patterns: HashMap<EcoString, (Regex, Cache)>,
-    /// What the part that is being evaluated has said so far. Outside one, statements go straight to the merge.
+    /// The actions of the `part` that is being evaluated. If this is None, statements act on the merge directly.
     recording: Option<Vec<Action>>,
-    /// The part files that have run. One that is included again is recorded, so that it runs at most twice.
+    /// The part files that have run. The first `include` runs a file directly, and stores None. The second records it
+    /// as a part, which later ones replay.
     part_files: HashMap<Id<Body>, Option<(Height, Arc<Part>)>>,
-    /// The bodies of the blocks that wait for their entries to be resolved.
+    /// The bodies of the blocks that run only when their map entries are resolved; see `merge/postponed.rs`.
     pub postponed: Vec<&'p [Statement]>,
     pub merge: Merge,
-    /// Last, so that it is dropped last.
+    /// This must be the last field, so that it is dropped after every other value.
     pub anchors: Anchors,
 }
 
@@ -95,7 +100,8 @@ impl<'p> Machine<'p> {
         code.main.iter().try_for_each(|&body| self.entry(body))
     }
 
-    /// A global's value. They all run in one order, so a long chain of them is no nesting.
+    /// The value of a global. If it has not run, the globals run in dependency order up to it. So a long chain of
+    /// globals is a loop, and does not count against the limit on nesting.
     fn global(&mut self, id: Id<Global>) -> Run {
         loop {
             if let Some(value) = &self.globals[id] {

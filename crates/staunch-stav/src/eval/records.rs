@@ -1,4 +1,4 @@
-//! Struct values and payloads: their defaults are filled in, and their fields tested.
+//! Builds records, the values of structs and payloads: fills in their defaults and tests their refinements.
 
 use staunch_core::Span;
 use staunch_core::arena::Id;
@@ -30,7 +30,7 @@ impl<'p> Machine<'p> {
         self.record(site, span, |machine, index| Ok((machine.eval(&values[index])?, values[index].span)))
     }
 
-    /// `given` yields the value of each of the site's entries, with its place.
+    /// Builds the record of `site`. `given(index)` returns the value and the span of the site's entry at that index.
     #[inline]
     fn record(&mut self, site: Id<Site>, span: Span, given: impl FnMut(&mut Self, usize) -> Run<(Value, Span)>) -> Run {
         let Site { shape: Some(shape), given: Some(entries) } = &self.program.code.sites[site] else {
@@ -40,6 +40,7 @@ impl<'p> Machine<'p> {
         Ok(Value::Record(self.meter.height(&fields, span)?, site, fields))
     }
 
+    /// The fields of a record: first the `entries` that are given, and then the defaults of the others.
     #[inline]
     pub(super) fn fields(
         &mut self,
@@ -66,6 +67,8 @@ impl<'p> Machine<'p> {
         Ok(items)
     }
 
+    /// Gives the field at `index` its default, unless it has a value. The fields that the default reads through `self`
+    /// are filled first.
     fn fill(&mut self, filling: &mut Filling<'_>, index: usize) -> Run<()> {
         let program = self.program;
         let field = &filling.shape.fields[index];
@@ -102,7 +105,7 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    /// What a draft comes to with nothing merged into it. Any other value is itself.
+    /// Turns a draft into a complete record or map, with nothing merged into it. Any other value is returned as it is.
     fn complete(&mut self, value: Value, span: Span) -> Run {
         let Value::Draft(id, _) = value else { return Ok(value) };
         let site = &self.program.code.sites[id];

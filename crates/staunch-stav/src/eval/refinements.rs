@@ -25,7 +25,8 @@ impl Machine<'_> {
         Code::Refinement.at(span, message).with_label(predicate, "required here")
     }
 
-    /// Calls `refuse` for `value` if a predicate does not hold for it, or else, if `is_deep`, for each such value in it.
+    /// Tests `value`, and calls `refuse` if a predicate fails. If all hold and `is_deep` is set, its keys and elements
+    /// are tested in the same way.
     pub fn test(
         &mut self,
         value: &Value,
@@ -46,6 +47,8 @@ impl Machine<'_> {
         if !is_deep || refinement.keys.or(refinement.items).is_none() {
             return Ok(());
         }
+
+        // The items of a map alternate between keys and values, so their refinements alternate too.
         let turns = [if let Value::Map(..) = value { refinement.keys } else { refinement.items }, refinement.items];
         for (item, refinement) in value.items().iter().zip(turns.into_iter().cycle()) {
             let Some(refinement) = refinement else { continue };
@@ -55,7 +58,8 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Whether `value` passes, if that shows without running any function or looking inside it.
+    /// Whether a quick test shows that `value` passes. False means that it fails, or that the answer needs a function
+    /// call or a look at its elements.
     pub fn plainly_passes(&mut self, value: &Value, id: Id<Refinement>, span: Span) -> Run<bool> {
         let Refinement { is_optional, predicates, keys, items } = &self.program.code.refinements[id];
         if *is_optional && value.is_none() {

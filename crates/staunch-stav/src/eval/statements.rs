@@ -1,4 +1,5 @@
-//! Statements. What they say goes to the merge, or into the part that is being evaluated.
+//! Runs statements. Each becomes a few [`Action`]s, which go to the merge, or are recorded if a `part` is being
+//! evaluated.
 
 use std::sync::Arc;
 
@@ -11,11 +12,12 @@ use crate::merge::{Action, Kind, Part};
 use crate::program::{Body, Label, Priority, Statement, Variable};
 use crate::value::{Value, height_above};
 
-/// What a part counts for: itself, and the stack that including it takes.
+/// The bytes that a part is charged for: its own, and the native stack that including it takes.
 const PART_BYTES: usize = 512;
 
 impl<'p> Machine<'p> {
-    /// Runs a body in the root. A part enters a block once, and that holds for a part file that is also an entry.
+    /// Runs a body in the root struct. If its file is also included into the root, only the first of the two runs
+    /// counts.
     pub(super) fn entry(&mut self, body: Id<Body>) -> Run<()> {
         if let Some(&file) = self.program.code.included_entries.get(&body) {
             let origin = Span::new(file, 0..0);
@@ -86,6 +88,7 @@ impl<'p> Machine<'p> {
         }
     }
 
+    /// Performs `action`, or records it if a `part` is being evaluated.
     #[inline]
     fn emit(&mut self, action: Action, span: Span) -> Run<()> {
         let Some(recording) = &mut self.recording else { return self.act(action) };
@@ -94,6 +97,7 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
+    /// Calls `run`, and returns the actions that it emits as a part.
     fn record_part(&mut self, origin: Span, inputs: Vec<Value>, run: impl FnOnce(&mut Self) -> Run<()>) -> Run {
         self.meter.allocate(PART_BYTES + size_of_val(&inputs[..]), origin)?;
         let outer = self.recording.replace(Vec::new());
@@ -110,6 +114,8 @@ impl<'p> Machine<'p> {
         self.record_part(span, inputs, |machine| machine.statements(statements))
     }
 
+    /// Includes a part file. Most are included once, and so run directly without being recorded. A file that is
+    /// included again, or inside a `part`, is recorded once and replayed from then on.
     fn include_file(&mut self, body: Id<Body>, span: Span) -> Run<()> {
         let origin = Span::new(self.program.code.bodies[body].file, 0..0);
         let (height, part) = match self.part_files.get(&body) {

@@ -15,11 +15,12 @@ use crate::pattern::{Cache, Regex};
 use crate::program::{Expr, Mention, Op};
 use crate::value::{Items, Value};
 
-/// A string of this many bytes is better extended than copied.
+/// From this many bytes on, extending a string in place is faster than copying it.
 const LONG: usize = 1 << 10;
 
 impl<'p> Machine<'p> {
-    /// A long string that stands first and is not used again grows in place, as it does with `++`.
+    /// Evaluates an interpolated string. If the first piece is a long string that is not used again, as in
+    /// `"#{so_far},#{x}"`, the rest is appended to it in place.
     pub(super) fn interpolate(&mut self, pieces: &'p [Expr], span: Span) -> Run {
         let start = self.scratch.len();
         let mut head = None;
@@ -41,7 +42,7 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// Adds the text of `value` to the string that begins at `start`.
+    /// Appends the text of `value` to the scratch buffer, in which the current string begins at `start`.
     #[inline]
     fn write(&mut self, value: &Value, start: usize, span: Span) -> Run<()> {
         let mut digits = itoa::Buffer::new();
@@ -60,7 +61,7 @@ impl<'p> Machine<'p> {
 
     pub(super) fn append_text(&mut self, mut text: EcoString, more: &str, span: Span) -> Run {
         self.meter.grow_string(more.len(), text.len() + more.len(), span)?;
-        // A string that is shared moves, since its other holder keeps the old place.
+        // `make_mut` copies a string that is shared. A new address shows that it did, and the copy is charged for.
         if text.as_ptr() != text.make_mut().as_ptr() {
             self.meter.allocate(text.len(), span)?;
         }
@@ -74,7 +75,8 @@ impl<'p> Machine<'p> {
         Ok(Value::Label(mention, self.program.types.label(self.program.code.mentions[mention].ty, text, span)?))
     }
 
-    /// Joins `pieces` for as long as the result may be built, and charges for it.
+    /// Concatenates `pieces`, and charges for the result. It stops copying once the result is past a limit, and the
+    /// charge then fails.
     fn joined<'t>(&mut self, mut pieces: impl Iterator<Item = [&'t str; 2]>, span: Span) -> Run {
         let start = self.scratch.len();
         let room = self.meter.room_for_string();
@@ -120,7 +122,7 @@ impl<'p> Machine<'p> {
         span: Span,
     ) -> Run {
         let text = subject.text();
-        // These look at all of it.
+        // Every builtin but these two reads the whole text.
         if !matches!(builtin, Builtin::StartsWith | Builtin::EndsWith) {
             self.meter.read(text.len(), span)?;
         }
@@ -206,7 +208,7 @@ fn lines(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// The pieces of `text` between the places where `separator` stands. It is not empty.
+/// Splits `text` at each `separator`, which must not be empty.
 fn split<'t>(text: &'t str, separator: &'t str) -> impl Iterator<Item = &'t str> {
     // Setting a finder up costs more than searching a short text without one.
     let finder = (text.len() >= 64).then(|| Box::new(Finder::new(separator)));

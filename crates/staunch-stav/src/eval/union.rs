@@ -1,4 +1,5 @@
-//! `union`, which is the only way to change a map, and so is often called once for each entry.
+//! `union`. It is the only way to change a map, so programs often call it once for each entry, and it must not copy the
+//! map each time. A map is a sorted array of pairs.
 
 use staunch_core::Span;
 
@@ -7,7 +8,7 @@ use super::{Machine, Run};
 
 use crate::value::{ELEMENT, Items, Value, sort_pairs};
 
-/// The entries that one step moves aside.
+/// Shifting this many entries costs one step.
 const MOVES_IN_A_STEP: usize = 8;
 
 impl<'p> Machine<'p> {
@@ -20,6 +21,9 @@ impl<'p> Machine<'p> {
         let mut position = 0;
         let mut added = Vec::new();
         let mut replaced = Vec::new();
+
+        // Find the position of each entry of the smaller map in the larger. Both are sorted, so each search starts
+        // where the last one ended.
         for pair @ [key, _] in smaller.pairs() {
             self.meter.spend(1, span)?;
             self.charge_search(&larger, key, span)?;
@@ -31,6 +35,8 @@ impl<'p> Machine<'p> {
                 Err(_) => added.push((position, pair)),
             }
         }
+
+        // Work out the new height. It needs a full scan only if a replaced value may have been the highest.
         let Some(highest) = added.iter().chain(&replaced).map(|(_, [_, value])| value.height() + 1).max() else {
             return Ok(larger);
         };
@@ -40,6 +46,8 @@ impl<'p> Machine<'p> {
         let moved = added.first().map_or(0, |first| old.len() - first.0);
 
         self.meter.spend(if may_be_lower { old.len() } else { moved } / MOVES_IN_A_STEP, span)?;
+
+        // Apply the changes.
         let mut items = self.with_room(larger, added.len(), span)?;
         let pairs = items.make_mut().as_chunks_mut().0;
         replaced.into_iter().for_each(|(position, pair)| pairs[position].clone_from(pair));
@@ -47,7 +55,7 @@ impl<'p> Machine<'p> {
         Ok(Value::Map(if may_be_lower { self.meter.height(&items, span)? } else { height }, items))
     }
 
-    /// The items of `map`, unshared, and after them blanks for `added` entries.
+    /// The items of `map`, copied if they are shared, followed by blank pairs for `added` entries.
     fn with_room(&mut self, map: Value, added: usize, span: Span) -> Run<Items> {
         let length = map.length() + added;
         let Value::Map(_, mut items) = map else { unreachable!("the checker let `union` through on no map") };
@@ -62,7 +70,8 @@ impl<'p> Machine<'p> {
         Ok(items)
     }
 
-    /// Folds with a function that [unites](crate::program::FoldShape). All that it adds is sorted once.
+    /// Runs a `fold` whose function is `union(accumulator, …)`; see [`FoldShape`](crate::program::FoldShape). It
+    /// collects the entries of every round, and sorts them once.
     #[inline(never)]
     pub(super) fn fold_unions(
         &mut self,
@@ -79,7 +88,7 @@ impl<'p> Machine<'p> {
             pairs.extend_from_slice(more.pairs());
         }
         self.meter.sort(pairs.iter().map(|pair| &pair[0]), span)?;
-        // Of equal keys the last must stay, and the sort is stable.
+        // Among equal keys the last must win. Reversing puts it first, where the stable sort and `dedup_by` keep it.
         pairs.reverse();
         sort_pairs(&mut pairs);
         pairs.dedup_by(|later, earlier| later[0].order(&earlier[0]).is_eq());
@@ -89,12 +98,13 @@ impl<'p> Machine<'p> {
     }
 }
 
-/// Puts each of `added` before the entry that is now at its place. `pairs` ends in a blank for each.
+/// Inserts each of `added` before the entry that is now at its position. `pairs` ends in one blank for each of them.
+/// Working from the back moves each old entry only once.
 fn insert(pairs: &mut [[Value; 2]], added: &[(usize, &[Value; 2])]) {
     let mut end = pairs.len() - added.len();
     for (earlier, &(position, pair)) in added.iter().enumerate().rev() {
         let blanks = earlier + 1;
-        // A rotation is a plain copy, but also moves every blank.
+        // A rotation is a fast copy, but moves the blanks too. If they outnumber the entries, a swap does less work.
         if blanks <= end - position {
             pairs[position..end + blanks].rotate_right(blanks);
         } else {

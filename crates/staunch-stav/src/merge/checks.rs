@@ -1,4 +1,4 @@
-//! The final checks of a clean merge: its size, its refinements and its references.
+//! The checks that follow a merge with no errors: the size of the result, its refinements and its references.
 
 use foldhash::HashSet;
 use staunch_core::arena::Id;
@@ -16,14 +16,14 @@ use crate::types::Type;
 use crate::value::{ELEMENT, Value};
 use crate::view::View;
 
-/// A merged value that has a refinement.
+/// A merged value whose refinement is still to be tested.
 pub struct Pending {
     pub value: Value,
     pub refinement: Id<Refinement>,
-    /// Whether its elements are to be tested too. Those of a merged map are pending on their own.
+    /// Whether to test its elements too. This is false for a merged map, whose entries each have their own `Pending`.
     pub is_deep: bool,
     pub node: Id<Node>,
-    /// The field of `node` and its span, if the value is a default that has no node.
+    /// Set if the value is a simple default, which has no node: its position in the struct at `node`, and its span.
     pub default: Option<(u32, Span)>,
 }
 
@@ -31,7 +31,8 @@ pub struct Pending {
 pub type Labels = HashSet<(String, String)>;
 
 impl Machine<'_> {
-    /// Most values pass a test that is cheaper than keeping them for later.
+    /// Queues a refinement for after the merge. Most values pass a quick test here, which is cheaper than queueing
+    /// them.
     pub(super) fn defer(&mut self, pending: Pending) -> Run<()> {
         let span = pending.default.map_or_else(|| self.merge.tree.nearest_span(pending.node), |default| default.1);
         if self.plainly_passes(&pending.value, pending.refinement, span)? {
@@ -42,14 +43,17 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Shared values are small in memory, but are written out in full. So the result must fit the size limit as well.
+    /// Checks that the result fits the size limit when it is written out. A value that shares its parts can be small in
+    /// memory and huge as text.
     pub fn check_size(&mut self, root: &Value) -> Run<()> {
         let mut left = self.meter.limits.size.0;
         self.measure(root, 1, 0, &mut left)
     }
 
-    /// The items of `value` are indented by `level`, and `above` is the length of the keys that lead to it. TOML repeats
-    /// those for each table, and the list of symbols for each symbol.
+    /// Subtracts an estimate of the written size of `value` from `left`.
+    ///
+    /// `level` is the indentation of its items. `above` is the total length of the keys that lead to it, which counts
+    /// because TOML repeats them in each table's header, and `Configuration::symbols` for each symbol.
     fn measure(&mut self, value: &Value, mut level: usize, mut above: usize, left: &mut u64) -> Run<()> {
         let program = self.program;
         let span = self.merge.tree.nearest_span(ROOT);
@@ -98,6 +102,7 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Reports each `Ref` in the result that names neither a key of its map nor one of the host's `extra` labels.
     pub fn check_references(&mut self, root: &Value, extra: &Labels) -> Run<()> {
         let program = self.program;
         View::new(program, root).each_label(&mut Vec::new(), &mut |mention, label, path| {

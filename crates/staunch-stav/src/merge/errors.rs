@@ -1,4 +1,4 @@
-//! What is reported of a merge, and where.
+//! The errors of a merge, and the spans that they point at.
 
 use staunch_core::arena::Id;
 use staunch_core::{Diagnostic, Span};
@@ -8,13 +8,14 @@ use crate::code::Code;
 use crate::eval::{Machine, Run};
 use crate::value::Value;
 
-/// The winners that a conflict shows.
+/// The most claims that the message for a conflict shows.
 const MOST_LABELS: usize = 20;
-/// What a diagnostic counts for, besides its message.
+/// The bytes that each label of a diagnostic is charged for.
 const DIAGNOSTIC_BYTES: usize = 2 << 10;
 
 impl Machine<'_> {
-    /// The place that answers for a node: its first winner, block or value, or else the first thing said inside it.
+    /// The span at which an error about `node` points. In order of preference, that is its first winning claim, its
+    /// first block, its first claim of any kind, or the first claim below it.
     pub(super) fn origin(&mut self, node: Id<Node>) -> Run<Span> {
         let tree = &self.merge.tree;
         if let Some(&span) = self.merge.origins.get(&node) {
@@ -29,13 +30,13 @@ impl Machine<'_> {
         };
         let first = claims.iter().min_by_key(rank).map(|claim| claim.span);
         let count = claims.len();
-        // An empty tagged block says nothing in its payload.
+        // The payload of an empty tagged block has no claims, so the block itself is used.
         let span = first.map_or_else(|| self.origin(self.merge.tree.nodes[node].parent), Ok)?;
         self.merge.origins.insert(node, span);
         self.meter.spend(count, span).and(Ok(span))
     }
 
-    /// Errors count against the limits too, since a small program can cause any number.
+    /// Adds an error, and charges for its memory, since a small program can cause any number of errors.
     pub(super) fn report(&mut self, error: Diagnostic, span: Span) -> Run<()> {
         self.meter.allocate(DIAGNOSTIC_BYTES * error.labels.len() + error.message.len(), span)?;
         self.merge.errors.push(error);

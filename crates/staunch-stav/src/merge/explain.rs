@@ -1,4 +1,4 @@
-//! Where the parts of a merged value came from.
+//! Answers where the parts of a merged value came from, for `--why` and for `Configuration::origin`.
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -37,16 +37,17 @@ impl fmt::Display for Priority {
     }
 }
 
-/// What a path leads to in the tree.
+/// What a path leads to in the merge tree.
 #[derive(Clone, Copy)]
 struct PathTarget<'p> {
+    /// None for a field that has no claims.
     node: Option<Id<Node>>,
     ty: Ty,
-    /// The field that it is, if its struct was resolved.
+    /// Its declaration, if it is a field of a struct that was resolved.
     field: Option<&'p Field>,
 }
 
-/// A [`Contribution`] that is not yet put into words.
+/// A [`Contribution`] before its path and its value are turned into text.
 struct RawContribution<'a> {
     value: &'a Value,
     span: Span,
@@ -68,7 +69,8 @@ impl RawContribution<'_> {
 }
 
 impl Program {
-    /// The name and the type of what `key` leads to in a `ty`.
+    /// Follows `key` into a value of type `ty`. Returns the key's name, the type that it leads to, and the field if it
+    /// names one.
     fn step<'p>(&'p self, ty: Ty, key: &'p Value) -> (&'p str, Ty, Option<&'p Field>) {
         match (self.types[self.types.content(ty)], key) {
             (Type::Struct(shape), &Value::Int(index)) => {
@@ -95,7 +97,8 @@ impl Program {
         None
     }
 
-    /// The key that `name` is in a `ty`, if the tree goes on there.
+    /// Converts `name` to the merge tree's key within a value of type `ty`. None if `ty` is a leaf or has no such
+    /// member.
     fn key(&self, ty: Ty, name: &str) -> Option<Value> {
         match self.types[self.types.content(ty)] {
             Type::Struct(shape) => self.types.shapes[shape].fields.find(name).map(|field| Value::Int(field.into())),
@@ -107,7 +110,7 @@ impl Program {
 }
 
 impl Tree {
-    /// The path to `node`, and on by `more`, for a message. A long key is cut.
+    /// The path to `node` followed by the keys `more`, for a message. A long key is shortened.
     pub fn path(&self, program: &Program, node: Id<Node>, more: &[Value]) -> Path {
         let upward =
             std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent)).take_while(|&node| node != ROOT);
@@ -120,7 +123,7 @@ impl Tree {
         names.collect()
     }
 
-    /// Follows `path` as far as the tree goes, and says for how many keys that is.
+    /// Follows `path` as far as the tree goes. Returns where it ended, and how many keys it followed.
     fn locate<'p>(&self, program: &'p Program, path: &Path) -> (PathTarget<'p>, usize) {
         let mut target = PathTarget { node: Some(ROOT), ty: program.types.shapes[program.root].ty, field: None };
         for (depth, name) in path.keys().iter().enumerate() {
@@ -131,7 +134,7 @@ impl Tree {
         (target, path.keys().len())
     }
 
-    /// The fields of the struct at `target`, if it is one and was resolved.
+    /// The fields of `target`, if it is a struct that was resolved.
     fn fields<'p>(&self, program: &'p Program, target: PathTarget<'_>) -> Option<&'p [Field]> {
         let Type::Struct(shape) = program.types[program.types.content(target.ty)] else { return None };
         self.nodes[target.node?].field_slots.map(|_| &*program.types.shapes[shape].fields)
@@ -143,7 +146,8 @@ impl Tree {
         (node.is_some() || field.is_some()).then(|| PathTarget { node, ty: program.step(outer.ty, key).1, field })
     }
 
-    /// Visits what is said at `target`, which `keys` lead to, and at each place inside it.
+    /// Calls `visit` with the contributions to `target`, and then with those to each attribute inside it. `keys` is the
+    /// path to `target`.
     fn walk<B>(
         &self,
         program: &Program,
@@ -166,8 +170,8 @@ impl Tree {
         ControlFlow::Continue(())
     }
 
-    /// All that is said about `path` and about what is inside it, unless that takes more than `room`. Each leaf repeats
-    /// the keys above it.
+    /// Every contribution to `path` and to the attributes inside it. None if the list would take more than `room`,
+    /// counting the whole path for each leaf.
     pub fn contributions(&self, program: &Program, path: &Path, room: Bytes) -> Option<Vec<Contribution>> {
         let (target, depth) = self.locate(program, path);
         let mut found = Vec::new();
@@ -188,10 +192,13 @@ impl Tree {
         walked.is_continue().then_some(found)
     }
 
-    /// The contribution that put something at `path`: the winner that holds it, or the first one inside it.
+    /// The contribution that produced the value at `path`. If `path` goes on inside a leaf, such as to an element of a
+    /// list, that is the winner which holds the element. Otherwise it is the first winner at or below `path`.
     pub fn winner(&self, program: &Program, path: &Path) -> Option<Contribution> {
         let (target, depth) = self.locate(program, path);
         let inner = path.keys().get(depth);
+
+        // Winning lists are joined, so each one that is passed over takes its length off the position.
         let mut position = inner.and_then(|key| key.parse::<usize>().ok());
         let mut holds = |value: &Value| match (value, inner, &mut position) {
             (Value::List(_, items), _, Some(position)) => {
@@ -209,7 +216,7 @@ impl Tree {
         walked.break_value()
     }
 
-    /// What is said at just this place, the declared default first.
+    /// The contributions to `target` itself, with the declared default first.
     fn contributions_at<'a>(&'a self, program: &'a Program, target: PathTarget<'a>) -> Vec<RawContribution<'a>> {
         let default = target.field.and_then(|field| {
             let value = program.simple_default(field)?;

@@ -1,4 +1,7 @@
-//! Fields are resolved on demand, so a late value runs after what it reads, and a cycle shows as a field that is busy.
+//! Late values: contributions that read `self`.
+//!
+//! Fields are resolved on demand. Before a late value runs, each field that it reads is resolved. Meeting a field that
+//! is already being resolved means that the values form a cycle.
 
 use staunch_core::arena::Id;
 use staunch_core::limits::deeper;
@@ -17,19 +20,19 @@ pub struct FieldSlot {
     pub state: State,
 }
 
-/// A late binding: its node, its function, and the address of its captures.
+/// Identifies one late `let`: the node that it stands in, its function, and the address of its captures.
 pub type Binding = (Id<Node>, Id<Function>, usize);
 
 pub enum State {
     Waiting,
-    /// With the number of claims that were waiting when it began.
+    /// It is being resolved. The number is the height of the `waiting` stack when that began.
     Busy(usize),
     Failed,
     Done(Value),
 }
 
 impl Machine<'_> {
-    /// Resolves a field of the struct at `node` if that is still to do, and gives its cell.
+    /// Resolves a field of the struct at `node`, unless that has been done. Returns the index of its slot.
     pub(super) fn resolve_field(&mut self, node: Id<Node>, shape: Id<Shape>, index: usize) -> Run<usize> {
         let start = self.merge.tree.nodes[node].field_slots.expect("a struct is opened before anything inside it runs");
         let slot = start.get() as usize + index;
@@ -47,7 +50,8 @@ impl Machine<'_> {
         Ok(slot)
     }
 
-    /// Gives a late claim its value. False if something that it reads has none.
+    /// Replaces the closure of a late claim with its value. Returns false if that fails, or if a field that it reads
+    /// has failed.
     pub(super) fn force(&mut self, id: Id<Claim>) -> Run<bool> {
         let Claim { node, ref value, .. } = self.merge.tree.claims[id];
         let closure = value.clone();
@@ -61,7 +65,8 @@ impl Machine<'_> {
         Ok(true)
     }
 
-    /// Runs a closure that stands at `node`. What it reads is resolved first, so a long chain is no nesting.
+    /// Runs a late closure that stands at `node`. Its captures are all resolved before it starts, so a long chain of
+    /// late values does not count against the limit on nesting.
     fn run_late(&mut self, closure: &Value, node: Id<Node>) -> Merged {
         let Value::Function(_, id, held) = closure else { unreachable!("a late value is a closure") };
         let function = &self.program.code.functions[*id];
@@ -88,6 +93,9 @@ impl Machine<'_> {
         if !is_sound || self.merge.late_error.is_some() {
             return Ok(None);
         }
+
+        // Going past a limit ends the evaluation. Any other error is put aside while the merge goes on; see
+        // `Merge::take_errors`.
         let nesting = self.meter.nesting;
         let limits = [Code::TooMuchWork, Code::TooLarge].map(|code| Some(code.code()));
         match self.run_alone(*id, &captures) {
@@ -100,6 +108,7 @@ impl Machine<'_> {
         }
     }
 
+    /// The value of a late `let`, which is computed once for each node.
     fn late_binding(&mut self, closure: &Value, node: Id<Node>) -> Merged {
         let Value::Function(_, function, held) = closure else { unreachable!("a late binding is a closure") };
         let key = (node, *function, held.as_ptr().addr());
@@ -112,7 +121,7 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    /// The error for the waiting claims from `first` on.
+    /// The error for the cycle that the waiting claims form, from index `first` to the top of the stack.
     fn cycle(&self, first: usize) -> staunch_core::Diagnostic {
         let tree = &self.merge.tree;
         let claims = self.merge.waiting[first..].iter().map(|&claim| &tree.claims[claim]);

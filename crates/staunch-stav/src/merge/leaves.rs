@@ -1,4 +1,4 @@
-//! At a leaf only the strongest claims count. This is how they combine.
+//! Resolves a leaf of the merge tree. Only the claims of the highest priority count, and this module combines them.
 
 use staunch_core::Span;
 use staunch_core::arena::Id;
@@ -11,7 +11,7 @@ use crate::eval::{Machine, Run};
 use crate::types::Ty;
 use crate::value::{Items, Value, sort_pairs};
 
-/// How values merge. Those of different manners do not.
+/// How several winning values combine. Values that have different rules conflict.
 #[derive(Clone, Copy, PartialEq)]
 enum MergeRule {
     Equal,
@@ -26,7 +26,7 @@ struct Leaf<'a> {
     winners: &'a [Id<Claim>],
     span: Span,
 
-    /// The way into `Data`.
+    /// The keys that lead from the leaf to the part of its `Data` that is being merged, for messages.
     keys: Vec<Value>,
 }
 
@@ -38,6 +38,8 @@ impl Machine<'_> {
             let mut winners = tree.claims_on(node).filter(|&claim| Some(tree.claims[claim].priority) == strongest);
             (winners.next(), winners.next())
         };
+
+        // The common case, a single winner, needs no allocation.
         if let (Some(only), None) = first_two {
             return self.win(only);
         }
@@ -52,6 +54,7 @@ impl Machine<'_> {
         self.combine(&values, &mut Leaf { node, winners: &winners, span, keys: Vec::new() })
     }
 
+    /// Marks a claim as a winner and returns its value, computing that if it is late.
     #[inline]
     fn win(&mut self, claim: Id<Claim>) -> Merged {
         self.merge.tree.claims[claim].has_won = true;
@@ -99,11 +102,13 @@ impl Machine<'_> {
         }
     }
 
-    /// Maps and structs in `Data`. The keys become strings, unless all are variants of one type.
+    /// Merges maps and structs inside `Data`, key by key. The keys become strings, unless all are variants of one type.
     fn combine_by_key(&mut self, values: &[Value], leaf: &mut Leaf<'_>) -> Merged {
         let program = self.program;
         let span = leaf.span;
         self.meter.map(values.iter().map(Value::length).sum(), span)?;
+
+        // Collect the entries of all the values. The fields of a struct count as entries.
         let mut entries = Vec::new();
         for value in values {
             match program.shape_of(value).map(|shape| &program.types.shapes[shape].fields) {
@@ -121,6 +126,8 @@ impl Machine<'_> {
         if entries.iter().any(|entry| sum(&entry[0]) != sum(&entries[0][0])) {
             entries.iter_mut().for_each(|[key, _]| *key = Value::Str(program.key_text(key).into()));
         }
+
+        // Sort them, so that equal keys are adjacent, and merge the values of each key.
         self.meter.sort(entries.iter().map(|entry| &entry[0]), span)?;
         sort_pairs(&mut entries);
         let mut items = Items::new();

@@ -1,6 +1,11 @@
-//! Merging. Each contribution is a claim on one node of a tree of attributes, and the tree is resolved from its root.
+//! Merging: combines all that the statements contribute into one value.
 //!
-//! A struct or a map that is claimed whole is split only when its node is resolved, so a late one needs no other path.
+//! The merge tree has a node for each attribute, and each contribution is a *claim* on one node. After `port = 80` and
+//! `port = force(443)`, the node `port` has two claims. Once every statement has run, the tree is *resolved* from its
+//! root: at each leaf the claims of the highest priority win, and each struct or map is built from its children.
+//!
+//! A claim of a whole struct or map is split into claims on the children only when its node is resolved. A late value,
+//! which reads `self`, is computed just before that, and from there on is treated like any other.
 
 mod checks;
 mod errors;
@@ -25,35 +30,39 @@ pub use self::tree::{Kind, Tree};
 
 use crate::value::Value;
 
-/// A merged value, or None if what is wrong with it has been reported.
+/// The result of resolving a node. `Ok(None)` means that an error was reported and the merge goes on, to find more.
+/// `Err` ends the evaluation.
 type Merged = crate::eval::Run<Option<Value>>;
 
+/// The state of the merge during one evaluation.
 pub struct Merge {
     pub tree: Tree,
-    /// Whether the tree is to stay whole, to tell where each part of the result came from.
+    /// Whether to keep every node and claim, so that the host can ask where each part of the result came from.
     pub keeps_origins: bool,
-    /// Whether the statements have all been reached, so that no more are postponed.
+    /// Whether resolving has begun. From then on no block is postponed.
     is_resolving: bool,
     /// The node that the running statements are in.
     cursor: Id<Node>,
-    /// The `include` that they came through.
+    /// The `include` that the running statements came through.
     via: Id<Option<Span>>,
-    /// The parts that have entered a node, by the node and a hash of the part.
+    /// The parts that each node has included, so that none is included twice. The key is the node and a hash of the
+    /// part.
     included: HashMap<(Id<Node>, u64), Vec<parts::Identity>>,
-    /// The fields of the structs that are being resolved.
+    /// A stack with one slot for each field of each struct that is being resolved.
     field_slots: Vec<late::FieldSlot>,
-    /// The late claims that are waiting for what they read, each for the next.
+    /// A stack of the late claims that are being computed. Each waits for the next, so a cycle can be read off it.
     waiting: Vec<Id<Claim>>,
-    /// The values of late bindings, by their node and their closure, which is kept so that its address stays its own.
+    /// A cache of the values of late `let`s. The key holds the closure's address, so the closure is kept beside the
+    /// value to stop that address from being reused.
     bindings: HashMap<late::Binding, (Value, Option<Value>)>,
-    /// The refinements to test if the merge is clean.
+    /// The refinements to test afterwards, if the merge has no errors.
     pending: Vec<checks::Pending>,
-    /// The places that errors about a node have pointed at.
+    /// A cache of the span at which errors about each node point.
     origins: HashMap<Id<Node>, Span>,
     errors: Reports,
     /// The first error that a late value ran into.
     late_error: Option<Box<Diagnostic>>,
-    /// Whether the claims disagree about which attributes there are.
+    /// Whether a conflict leaves it unclear which attributes exist, such as one between two variants.
     has_no_shape: bool,
 }
 
@@ -77,8 +86,8 @@ impl Merge {
         }
     }
 
-    /// What is to be reported. A late value's error comes alone, as any evaluation's does, unless the attributes that it
-    /// was computed for are themselves in doubt.
+    /// The errors to report. Evaluation stops at its first error, so the error of a late value is reported alone. The
+    /// exception is a conflict about which attributes exist: that may be the cause, so the merge's errors are reported.
     pub fn take_errors(&mut self) -> Vec<Diagnostic> {
         self.late_error
             .take()

@@ -1,10 +1,11 @@
-//! An arena that never moves what it holds, so growing it copies nothing and overshoots by at most a page.
+//! An arena made of fixed-size pages. A `Vec` that doubles holds its old and its new buffer at once, and leaves up to
+//! half of the new one unused. This copies nothing as it grows, and wastes at most one page.
 
 use std::ops::{Index, IndexMut};
 
 use staunch_core::arena::Id;
 
-/// Small enough to fit in the gaps that the syntax trees have left.
+/// The entries in a page. A page is small enough to reuse the memory that freed syntax trees leave.
 const PAGE: usize = 1 << 7;
 
 pub struct PagedArena<T> {
@@ -17,7 +18,7 @@ impl<T> PagedArena<T> {
         Self { pages: vec![vec![first]], length: 1 }
     }
 
-    /// The number that the next one gets.
+    /// The id that the next [`push`](Self::push) will return.
     pub fn next_id(&self) -> Id<T> {
         Id::new(self.length)
     }
@@ -33,7 +34,7 @@ impl<T> PagedArena<T> {
         id
     }
 
-    /// Takes out the newest, unless it is older than `first`. Its page stays.
+    /// Removes the newest entry, unless it is older than `first`. Its page stays allocated.
     #[inline]
     pub fn pop_since(&mut self, first: Id<T>) -> Option<T> {
         self.length = self.length.checked_sub(1).filter(|&newest| newest >= first.index())?;

@@ -1,4 +1,5 @@
-//! What statements say, and parts, which keep it for later.
+//! The actions that statements perform on the merge tree. A part is a recorded list of actions, which `include`
+//! replays.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use crate::eval::{Machine, Run};
 use crate::program::Priority;
 use crate::value::{Height, Value};
 
+/// One step that a statement takes in the merge tree, relative to the current node.
 #[derive(Clone, Debug)]
 pub enum Action {
     /// Moves to a child.
@@ -26,11 +28,13 @@ pub enum Action {
     Include(Height, Arc<Part>, Span),
 }
 
-/// Two parts are the same if they have one origin and equal inputs.
+/// The value of a `part { … }` expression or of a part file. Two parts are the same if they have the same origin and
+/// equal inputs.
 #[derive(Debug)]
 pub struct Part {
     /// Its expression, or the start of its file.
     pub origin: Span,
+    /// The values of the parameters and loop variables that were in scope.
     pub inputs: Vec<Value>,
     pub actions: Vec<Action>,
 }
@@ -39,7 +43,7 @@ pub struct Part {
 pub type Identity = (Span, Vec<Value>);
 
 impl Action {
-    /// That of a part that holds it.
+    /// The least height of a part that holds this action.
     pub fn height(&self) -> Height {
         match self {
             Self::Claim { value, .. } => value.height().saturating_add(1),
@@ -71,7 +75,7 @@ impl Machine<'_> {
         self.include(part, span, |machine| part.actions.iter().try_for_each(|action| machine.act(action.clone())))
     }
 
-    /// Lets `contribute` make the claims of `part`, unless the same part has entered the present node before.
+    /// Calls `contribute` to make the claims of `part`, unless the current node has included the same part before.
     pub fn include(&mut self, part: &Arc<Part>, span: Span, contribute: impl FnOnce(&mut Self) -> Run<()>) -> Run<()> {
         if self.enters_first_time(part, span)? {
             let outer = std::mem::replace(&mut self.merge.via, self.merge.tree.includes.push(Some(span)));
@@ -81,9 +85,9 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Notes that `part` enters the present node, and tells whether that is new.
+    /// Records that the current node includes `part`. Returns whether this is the first time.
     pub fn enters_first_time(&mut self, part: &Part, span: Span) -> Run<bool> {
-        // The hash decides which parts are compared, and so the steps; it must be the same in every run.
+        // The hash decides which parts are compared, and so how much fuel is spent. Its seed must be fixed.
         let mut hasher = foldhash::fast::FixedState::default().build_hasher();
         let mut bytes = 64;
         part.origin.hash(&mut hasher);
@@ -108,7 +112,7 @@ impl Machine<'_> {
     }
 }
 
-/// Hashes the top of a value, and counts the bytes that it looks at.
+/// Hashes the first few items of the top `levels` of a value, and adds the bytes that it reads to `bytes`.
 fn hash_prefix(value: &Value, levels: u8, hasher: &mut impl Hasher, bytes: &mut usize) {
     *bytes += value.bytes() + 8;
     value.hash(hasher);

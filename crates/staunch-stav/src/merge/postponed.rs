@@ -1,8 +1,11 @@
-//! A labelled block of nothing but constants runs only when its entry is resolved.
+//! Saves memory by running a labelled block of constants, such as `host web { port = 80 }`, only when its map entry is
+//! resolved.
 //!
-//! Large programs are mostly such blocks. One can neither fail nor read anything, so the moment makes no difference as long
-//! as its claims get their places in the order. They are then taken back with the rest of the entry, and the tree holds one
-//! claim for each block in place of a node and a claim for each statement.
+//! Large programs are mostly such blocks. Until its turn, a block is one claim in the tree, and not a node and a claim
+//! for each statement. Those are added when the entry is resolved, and removed again right after.
+//!
+//! The delay cannot be observed, since the block reads nothing and cannot fail. Only the order of claims matters, as
+//! when lists are joined, so the block reserves a range of [`Claim::order`] numbers when it is first reached.
 
 use staunch_core::Span;
 use staunch_core::arena::Id;
@@ -14,7 +17,8 @@ use crate::program::{Label, Priority, Program, Statement};
 use crate::value::Value;
 
 impl Program {
-    /// How many claims `body` makes, if all in it is constant and it goes at most `room` levels down.
+    /// The number of claims that `body` makes. None if it cannot be postponed: something in it is not constant, or goes
+    /// more than `room` levels down and so would fail.
     fn constant_claims(&self, body: &[Statement], room: usize) -> Option<u32> {
         let claims = body.iter().map(|statement| match statement {
             Statement::Attribute { path, value, .. } => {
@@ -32,7 +36,7 @@ impl Program {
 }
 
 impl<'p> Machine<'p> {
-    /// Stands in for the block that has just been entered, if it can.
+    /// Tries to postpone the `body` of the block that has just been entered. If this returns false, the caller runs it.
     pub fn postpone(&mut self, body: &'p [Statement], span: Span) -> Run<bool> {
         let merge = &mut self.merge;
         if merge.keeps_origins || merge.is_resolving {
@@ -44,12 +48,15 @@ impl<'p> Machine<'p> {
         let mut claim = Claim::new(Value::Int(self.postponed.len() as i64), span, Priority::Plain, Kind::Postponed);
         claim.via = merge.via;
         merge.tree.claim(merge.cursor, claim, &mut self.meter)?;
+
+        // Reserve the order numbers that the body's claims will get.
         merge.tree.clock = merge.tree.clock.saturating_add(claims);
         self.postponed.push(body);
         Ok(true)
     }
 
-    /// Runs the blocks that were postponed on `node`, each as of its own time.
+    /// Runs the blocks that were postponed on `node`. The clock is set back for each, so its claims get the numbers
+    /// that it reserved.
     pub(super) fn run_postponed(&mut self, node: Id<Node>) -> Run<()> {
         let mut next = self.merge.tree.claims_on(node).next();
         while let Some(id) = next {
@@ -69,7 +76,7 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    /// The same for all that is below `node`.
+    /// Runs the blocks that were postponed on `node` and on every node below it.
     pub(super) fn run_postponed_within(&mut self, node: Id<Node>) -> Run<()> {
         Vec::from_iter(self.merge.tree.nodes_within(node)).into_iter().try_for_each(|node| self.run_postponed(node))
     }

@@ -1,4 +1,4 @@
-//! The nodes that have children: structs, maps and tagged blocks, and options of these.
+//! Resolves the nodes that have children: structs, maps and tagged blocks, and options of these.
 
 use std::num::NonZeroU32;
 
@@ -16,7 +16,8 @@ use crate::types::{Field, Shape, Ty, Type};
 use crate::value::{Items, Value};
 
 impl Program {
-    /// The default of a field, if it is a constant that any claim beats whole. Such a one needs no claim of its own.
+    /// The default of a field, if it is a constant with no parts to merge. Any claim beats such a default completely,
+    /// so it needs no claim of its own.
     pub(super) fn simple_default(&self, field: &Field) -> Option<&Value> {
         let constant = self.code.functions[field.default?].body.constant();
         constant.filter(|value| !matches!(value, Value::Draft(..)))
@@ -24,13 +25,16 @@ impl Program {
 }
 
 impl Machine<'_> {
-    /// The root's value, unless something has been reported.
+    /// Resolves the whole tree. Returns None if an error was reported.
     pub fn resolve_root(&mut self) -> Merged {
         self.merge.is_resolving = true;
+
+        // Slot 0 is a dummy, so that a node can store the start of its slots as a `NonZeroU32`.
         self.merge.field_slots.push(FieldSlot { child: None, state: State::Failed });
         self.structure(ROOT, self.program.root)
     }
 
+    /// The merged value of `node`, which has the type `ty`. Its refinement may be left for after the merge.
     pub(super) fn resolve(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         let types = &self.program.types;
         let tree = &self.merge.tree;
@@ -48,6 +52,8 @@ impl Machine<'_> {
 
     fn branch(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         let types = &self.program.types;
+
+        // Compute the late claims first, since their values must be split like any other.
         for late in self.merge.tree.ordered(node, |claim| claim.kind == Kind::Late) {
             if !self.force(late)? {
                 return Ok(None);
@@ -65,7 +71,11 @@ impl Machine<'_> {
         }
     }
 
-    /// What an option comes to, unless it is present.
+    /// Decides whether the option at `node` is `none`, which competes with every claim at or below the node.
+    ///
+    /// - `None`: the option is present, and the caller resolves its content.
+    /// - `Some(Some(Value::None))`: `none` wins.
+    /// - `Some(None)`: `none` ties with another claim, and the conflict has been reported.
     fn absence(&mut self, node: Id<Node>) -> Run<Option<Option<Value>>> {
         let tree = &self.merge.tree;
         let is_none = |claim: &Claim| claim.node == node && claim.value.is_none();
@@ -124,6 +134,7 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Resolves `node` as a struct or a payload.
     fn structure(&mut self, node: Id<Node>, id: Id<Shape>) -> Merged {
         self.split(node)?;
         let shape = &self.program.types.shapes[id];
@@ -131,16 +142,23 @@ impl Machine<'_> {
         let span = self.merge.tree.nearest_span(node);
         self.meter.collection(shape.fields.len(), span)?;
         let super::Merge { tree, field_slots, .. } = &mut self.merge;
+
+        // Give each field a slot, which knows the field's node if it has one.
         field_slots.resize_with(start + shape.fields.len(), || FieldSlot { child: None, state: State::Waiting });
         tree.children(node).for_each(|child| field_slots[start + tree.key(child).int() as usize].child = Some(child));
         tree.nodes[node].field_slots = NonZeroU32::new(start as u32);
 
+        // Add the declared defaults as claims of the lowest priority.
         for (index, field) in shape.fields.iter().enumerate() {
             self.declare_default(node, start + index, index, field)?;
         }
+
+        // Resolve each field. A late value may resolve a later field ahead of its turn.
         for index in 0..shape.fields.len() {
             self.resolve_field(node, id, index)?;
         }
+
+        // Pop the slots into a record. If a field has failed, there is no record.
         let mut fields = Items::with_capacity(shape.fields.len());
         fields.extend(
             self.merge
@@ -183,7 +201,7 @@ impl Machine<'_> {
         tree.claim(child, Claim::new(value, span, Priority::Declared, kind), &mut self.meter)
     }
 
-    /// A field that nothing claims.
+    /// The value of a field that has no claim: its simple default, `none` for an option, or else an error.
     pub(super) fn unclaimed(&mut self, node: Id<Node>, field: &Field, index: usize) -> Merged {
         let Some(value) = self.program.simple_default(field) else {
             if self.program.types.is_option(field.ty) {
@@ -201,7 +219,8 @@ impl Machine<'_> {
         Ok(Some(value.clone()))
     }
 
-    /// An entry that is set to `none` is left out. A late leaf stays, as it does in `stav` 0.2.0.
+    /// Resolves `node` as a map. An entry that merges to `none` is left out, unless it is a leaf that reads `self`:
+    /// `stav` 0.2.0 keeps those.
     fn entries(&mut self, node: Id<Node>, values: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         self.split(node)?;
         let tree = &self.merge.tree;
@@ -240,8 +259,9 @@ impl Machine<'_> {
         Ok(is_sound.then_some(Value::Map(height, items)))
     }
 
-    /// Resolving splits each value into a node and a claim for every leaf, several times its own size. Nothing reads
-    /// those again, unless an error or a pending test points at one, so they are taken back after each entry.
+    /// Resolves one entry of a map, and then frees the nodes and claims that resolving it added. Those take several
+    /// times the memory of the value itself. They stay only if the host wants origins, or if a new error or a pending
+    /// refinement points at them.
     fn resolve_entry(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         let pointers = |merge: &super::Merge| merge.errors.count() + merge.pending.len();
         let mark = self.merge.tree.mark();
@@ -254,11 +274,13 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    /// A sum type that some block sets.
+    /// Resolves a sum type that a tagged block sets, as in `probe http { … }`.
     fn tagged(&mut self, node: Id<Node>) -> Merged {
         let program = self.program;
         let tree = &mut self.merge.tree;
         let claims = tree.ordered(node, |claim| !claim.value.is_none());
+
+        // The strongest claims choose the variant, and must agree.
         let strongest = claims.iter().map(|&claim| tree.claims[claim].priority).max();
         let winners =
             Vec::from_iter(claims.iter().copied().filter(|&claim| Some(tree.claims[claim].priority) == strongest));
@@ -272,6 +294,8 @@ impl Machine<'_> {
         if program.types.shapes[variant].is_bare {
             return Ok(Some(Value::Tag(variant)));
         }
+
+        // Every claim of that variant contributes to the payload, whatever its priority.
         let payload = tree.child(node, Value::Tag(variant), &mut self.meter, tree.claims[winners[0]].span)?;
         for claim in claims {
             let whole = &tree.claims[claim];

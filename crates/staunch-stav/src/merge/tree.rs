@@ -1,4 +1,7 @@
-//! The tree of attributes, and the claims on them.
+//! The merge tree: a node for each attribute, and the claims on each node.
+//!
+//! The children of a node, and its claims, are linked lists that run from the newest to the oldest. So adding one
+//! allocates no list, and [`Tree::rewind`] can undo additions by popping them.
 
 use std::hash::{BuildHasher, Hasher};
 
@@ -15,17 +18,17 @@ use crate::types::Shape;
 use crate::value::Value;
 
 pub const ROOT: Id<Node> = Id::new(0);
-/// What a claim came through if no `include` was running.
+/// The [`Claim::via`] of a claim that came through no `include`.
 pub const DIRECT: Id<Option<Span>> = Id::new(0);
-/// Ends a list of claims or of children. The root is no child, and the first claim is on no node.
+/// The index that ends a linked list. It is free for that, since the root is nobody's child and claim 0 is a dummy.
 const END: usize = 0;
-/// A node with more children than this finds them by hash.
+/// A node with more children than this finds them through the hash index, and not by a linear search.
 const MOST_UNINDEXED_CHILDREN: u8 = 12;
 
 // A large program has a node and a claim for each of its statements.
 const _: () = assert!(size_of::<Node>() <= 32 && size_of::<Claim>() <= 56);
 
-/// What a node is called in its parent, in a third of the size of a [`Value`].
+/// The name of a node within its parent. It takes a third of the size of the equivalent [`Value`].
 #[derive(Clone, Copy)]
 enum Key {
     Field(u32),
@@ -39,24 +42,28 @@ pub struct Node {
     newest_child: Id<Node>,
     older_sibling: Id<Node>,
     newest_claim: Id<Claim>,
-    /// Where the cells of its fields start, once it is resolved as a struct.
+    /// Where its fields start in the merge's stack of field slots. It is set when the node is resolved as a struct.
     pub field_slots: Option<std::num::NonZeroU32>,
     pub depth: u8,
-    /// Counted only until they are more than a few.
+    /// The number of children, which stops counting just above [`MOST_UNINDEXED_CHILDREN`].
     children: u8,
 }
 
+/// One contribution to one node.
 #[derive(Clone)]
 pub struct Claim {
     pub value: Value,
     pub span: Span,
     pub node: Id<Node>,
-    /// When a statement made this claim, or the one that it was split from; 0 until it is in the tree.
+    /// Its position in the order in which statements ran; 0 until it is in the tree. A claim that was split from
+    /// another has that one's number.
     pub order: u32,
+    /// The innermost `include` that it came through, as an index into [`Tree::includes`].
     pub via: Id<Option<Span>>,
     pub priority: Priority,
     pub kind: Kind,
     pub has_won: bool,
+    /// The next claim in its node's list.
     older: Id<Claim>,
 }
 
@@ -67,7 +74,7 @@ pub enum Kind {
     Late,
     /// A block, which makes its target exist.
     Block,
-    /// A block whose statements have not run. The value is their place in the machine's list.
+    /// A block whose statements have not run yet. The value is an index into `Machine::postponed`.
     Postponed,
     /// A tagged block. The value is its variant.
     Selection,
@@ -80,16 +87,16 @@ pub struct Tree {
     pub claims: PagedArena<Claim>,
     /// The order of the last claim that a statement made.
     pub clock: u32,
-    /// The keys of the nodes that are called by a string.
+    /// The strings that [`Key::Text`] refers to.
     texts: PagedArena<EcoString>,
     /// The `include` statements that claims came through.
     pub includes: Arena<Option<Span>>,
-    /// The children of the nodes that have many, each with its hash.
+    /// A hash index of the children of nodes that have many. The hash covers the parent and the key.
     index: HashTable<(Id<Node>, u64)>,
     hasher: RandomState,
 }
 
-/// The size that a tree had.
+/// The size of the tree at some moment, to [rewind](Tree::rewind) to.
 #[derive(Clone, Copy)]
 pub struct Mark(Id<Node>, Id<Claim>);
 
@@ -98,7 +105,7 @@ impl Claim {
         Self { value, span, node: ROOT, order: 0, via: DIRECT, priority, kind, has_won: false, older: Id::new(END) }
     }
 
-    /// The claim that a part of this one's value makes.
+    /// A claim for one field or entry of this claim's value, with the same priority and order.
     pub fn part(&self, value: Value, span: Span) -> Self {
         Self { value, span, kind: Kind::Value, has_won: false, ..*self }
     }
@@ -153,7 +160,7 @@ impl Tree {
         }
     }
 
-    /// From the newest to the oldest.
+    /// The children of `node`, from the newest to the oldest.
     pub fn children(&self, node: Id<Node>) -> impl Iterator<Item = Id<Node>> {
         let listed = |child: Id<Node>| Some(child).filter(|child| child.index() != END);
         std::iter::successors(listed(self.nodes[node].newest_child), move |&child| {
@@ -161,13 +168,13 @@ impl Tree {
         })
     }
 
-    /// From the newest to the oldest.
+    /// The claims on `node`, from the newest to the oldest.
     pub fn claims_on(&self, node: Id<Node>) -> impl Iterator<Item = Id<Claim>> + Clone {
         let listed = |claim: Id<Claim>| Some(claim).filter(|claim| claim.index() != END);
         std::iter::successors(listed(self.nodes[node].newest_claim), move |&claim| listed(self.claims[claim].older))
     }
 
-    /// The claims on `node` that `is_wanted` picks, as their statements ran.
+    /// The claims on `node` that `is_wanted` picks, in the order in which their statements ran.
     pub fn ordered(&self, node: Id<Node>, is_wanted: impl Fn(&Claim) -> bool) -> Vec<Id<Claim>> {
         let mut claims = Vec::from_iter(self.claims_on(node).filter(|&claim| is_wanted(&self.claims[claim])));
         self.put_in_order(&mut claims);
@@ -199,7 +206,8 @@ impl Tree {
         Some(self.claims[claim].older).filter(|older| older.index() != END)
     }
 
-    /// A place for a limit's error, which costs nothing to find: a claim on `node`, or else the start of the entry.
+    /// A span that is cheap to find, for an error about a limit: the newest claim on `node`, or else the start of the
+    /// entry file.
     pub fn nearest_span(&self, node: Id<Node>) -> Span {
         self.claims[self.nodes[node].newest_claim].span
     }
@@ -275,7 +283,8 @@ impl Tree {
         Mark(self.nodes.next_id(), self.claims.next_id())
     }
 
-    /// Takes back the nodes and the claims that were added since `mark`. Each is first in its list when its turn comes.
+    /// Removes the nodes and the claims that were added since `mark`. They go newest first, so each is at the head of
+    /// its linked list when it is removed.
     pub fn rewind(&mut self, Mark(first_node, first_claim): Mark) {
         while let Some(Claim { node, older, .. }) = self.claims.pop_since(first_claim) {
             self.nodes[node].newest_claim = older;

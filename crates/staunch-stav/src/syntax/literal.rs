@@ -60,7 +60,7 @@ pub struct Quotes {
 }
 
 impl Quotes {
-    /// Those of the string that starts `text`.
+    /// The quotes of the string that `text` starts with.
     pub fn of(text: &str) -> Self {
         let is_raw = text.starts_with('r');
         Self { is_raw, is_triple: text[usize::from(is_raw)..].starts_with(TRIPLE_QUOTE) }
@@ -75,7 +75,8 @@ impl Quotes {
     }
 }
 
-/// Gives the text that each token of one string stands for. That of a string with errors is arbitrary.
+/// Decodes the tokens of one string literal: resolves escapes and removes margins. For a string with errors the result
+/// is arbitrary.
 pub struct Decoder {
     quotes: Quotes,
     margin: usize,

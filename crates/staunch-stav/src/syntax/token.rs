@@ -5,7 +5,7 @@ use staunch_core::{FileId, Node, Span};
 /// A token and where it is.
 pub type Token = Node<TokenKind>;
 
-/// A token of a file that is known from the context.
+/// A token without its file id, which makes it smaller than a [`Token`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lexeme {
     pub kind: TokenKind,

@@ -10,9 +10,11 @@ use crate::syntax::literal::{Quotes, TRIPLE_QUOTE, escape, is_blank};
 struct OpenString {
     start: usize,
     quotes: Quotes,
-    /// The place on the stack of the outermost string around here, this one included, that must end on its line.
+    /// The index in the stack of the outermost single-line string that encloses this one, or of this one itself. If
+    /// there is one, a line break here leaves it unclosed.
     one_line: Option<usize>,
-    /// How many tokens, brackets, open braces and lines the lexer had when the string started.
+    /// The lexer's counts of tokens, brackets, open braces and lines when the string started, to go back to if it is
+    /// never closed.
     lexemes: usize,
     brackets: usize,
     open_braces: usize,
@@ -71,7 +73,8 @@ impl Lexer<'_> {
         }
     }
 
-    /// Reads one token of a string, of the kind `closed` if the string ends with it.
+    /// Reads one token of a string. Its kind is `closed` if it ends at the closing quotes, and `interrupted` if it ends
+    /// at a `#{`.
     fn stretch(&mut self, string: OpenString, start: usize, closed: TokenKind, interrupted: TokenKind) {
         match self.skip_text(string) {
             Stop::Quotes => {
@@ -134,7 +137,7 @@ impl Lexer<'_> {
         let margin = &self.text[last..self.position];
         let quotes = self.position..self.position + TRIPLE_QUOTE.len();
         if !margin.bytes().all(is_blank) {
-            // After E0110, these are likely the opening quotes of the next string.
+            // If text followed the opening quotes, that was reported, and these quotes probably open the next string.
             if self.text[string.start + string.quotes.opening_length()..].starts_with(['\n', '\r']) {
                 self.report(self.error(
                     Code::TextBeforeQuotes,

@@ -79,7 +79,7 @@ impl Parser<'_> {
         if !self.at(closer) && self.is_at_ending() { Err(self.unclosed(opening)) } else { self.expect(closer) }
     }
 
-    /// Whether something that is open ends here.
+    /// Whether the next token closes an enclosing bracket or interpolation, or ends the file.
     fn is_at_ending(&self) -> bool {
         match self.peek() {
             TokenKind::End | TokenKind::StrMiddle | TokenKind::StrTail => true,
@@ -147,7 +147,8 @@ impl Parser<'_> {
     }
 }
 
-/// The same with no room to spare. An allocator that is asked to shrink a block may keep up to twice what is needed.
+/// Copies `items` to a vector with no spare capacity. `shrink_to_fit` is not enough, since an allocator may keep a
+/// block of up to twice the size.
 fn fitted<T>(mut items: Vec<T>) -> Vec<T> {
     if items.len() == items.capacity() {
         return items;

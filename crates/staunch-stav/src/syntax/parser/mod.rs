@@ -49,7 +49,7 @@ impl Descent for Parser<'_> {
     }
 }
 
-/// The failure of something whose errors are all in the list already.
+/// A placeholder failure for a construct whose errors were all reported. It has no code, so `report` drops it.
 #[cold]
 fn already_reported() -> Box<Diagnostic> {
     Box::new(Diagnostic::error(""))
