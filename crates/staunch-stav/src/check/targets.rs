@@ -21,7 +21,8 @@ impl Checker<'_> {
 
         // Count the paths to each struct, and to each map of structs, from the root downward.
         for id in shapes {
-            let (Some(&(paths, _)), shape) = (structs.get(&id), &self.types.shapes[id]) else { continue };
+            let Some(&(paths, _)) = structs.get(&id) else { continue };
+            let shape = &self.types.shapes[id];
             let clauses = HashSet::from_iter(shape.blocks.values().copied());
             for (field, index) in shape.fields.iter().zip(0..) {
                 let (found, inner) = match self.types[self.types.content(field.ty)] {

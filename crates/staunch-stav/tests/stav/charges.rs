@@ -98,7 +98,8 @@ fn a_cancelled_evaluation_stops() {
 #[test]
 fn what_the_output_repeats_counts_for_its_size() {
     let name = "v".repeat(255);
-    let (open, close) = ("[".repeat(120), "]".repeat(120));
+    let open = "[".repeat(120);
+    let close = "]".repeat(120);
     for value in [
         format!("[for i in range(0, 20_000) -> T.{name}]"),
         format!("let l = range(0, 20_000) in {open}l{close}"),
