@@ -15,14 +15,14 @@ use staunch_stav::Compiler;
 use staunch_stav::editor::{Usage, Values};
 
 use crate::Settings;
-use crate::files::{Files, real_path};
+use crate::files::{Files, file_key};
 use crate::lines::Lines;
 use crate::loader::{Drafts, Overlay};
 
 /// The modules that the command gives every script.
 static STUDY: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::parse(&STUDY_TABLE));
 
-/// Their table, with a line for each method of a model that is made from the method's own declarations.
+/// The text of that catalogue: `study.txt`, and a generated line for each method of a model.
 static STUDY_TABLE: LazyLock<String> = LazyLock::new(|| {
     let line = |method: staunch_study::Method| {
         let help = format!("The rows of `staunch {}`, as dicts. Its error is `stark.errors.Runtime`.", method.name());
@@ -39,20 +39,33 @@ static PREDECLARED: LazyLock<Predeclared> =
 pub struct Program {
     pub language: Language,
     pub entry: PathBuf,
-    /// In Stav, how the entry is used, and a file that merges after it.
+    /// In Stav, whether the entry is a real entry, a library or a fragment.
     pub usage: Usage,
+    /// In Stav, a file that is merged after the entry.
     pub overlay: Option<PathBuf>,
 }
 
+/// Identifies a definition across analyses, which each number their files and definitions differently.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Origin<'a> {
+    /// The file that declares it.
+    pub path: &'a Path,
+    /// The offset at which its name ends. The start would be ambiguous: a file is a definition too, and starts at the same
+    /// offset as a name at its very beginning.
+    end: u32,
+}
+
+/// The result of analysing one [`Program`].
 pub struct Checked {
     pub program: Program,
     pub sources: Sources,
     pub diagnostics: Diagnostics,
     pub index: Index,
+    /// For a Stav program with no errors, what a hover needs to show merged values.
     pub values: Option<Values>,
-    /// The files on which it depends, the missing ones too.
+    /// The files that it depends on, including those that were missing. A change to any of them makes it stale.
     pub inputs: BTreeSet<PathBuf>,
-    /// By the numbers of the sources.
+    /// The real path of each source, indexed by [`FileId::index`].
     paths: Vec<PathBuf>,
     lines: Vec<OnceCell<Lines>>,
 }
@@ -62,7 +75,7 @@ impl Program {
         Self { language, entry: entry.into(), usage: Usage::Entry, overlay: None }
     }
 
-    /// `cursor` is a file and an offset in it.
+    /// Analyses the program, with `drafts` in place of some files. `cursor` is a file and an offset in it.
     pub fn check(
         &self,
         files: &Files,
@@ -71,8 +84,9 @@ impl Program {
         cursor: Option<(&Path, usize)>,
     ) -> Checked {
         let loader = Overlay::new(files, drafts, files.root(&self.entry));
-        let standard = settings.standard_modules.as_deref().map(|root| Overlay::new(files, drafts, real_path(root)));
-        let (entry, offset) = (loader.inside(&self.entry), cursor.map(|cursor| cursor.1));
+        let standard = settings.standard_modules.as_deref().map(|root| Overlay::new(files, drafts, file_key(root)));
+        let entry = loader.inside(&self.entry);
+        let offset = cursor.map(|cursor| cursor.1);
         let (analysis, values) = match self.language {
             Language::Stav => {
                 let mut compiler = Compiler::new("", &loader).root_struct(&settings.root_struct);
@@ -137,17 +151,16 @@ impl Checked {
         &self.index.definitions[reference.definition]
     }
 
-    /// The file in which a definition gets its name, and the offset at which that name ends. They stand for it in every
-    /// analysis. The start would not do, since the first name of a file starts where the file itself does.
-    pub fn origin(&self, definition: &Definition) -> Option<(&Path, u32)> {
-        definition.origin.map(|origin| (self.path(origin.file), origin.end))
+    /// Where a definition is declared. None for a builtin.
+    pub fn origin(&self, definition: &Definition) -> Option<Origin<'_>> {
+        definition.origin.map(|span| Origin { path: self.path(span.file), end: span.end })
     }
 
     /// Every occurrence of the definition that has this origin.
-    pub fn references_to(&self, origin: (&Path, u32)) -> impl Iterator<Item = &Reference> {
+    pub fn references_to(&self, origin: Origin<'_>) -> impl Iterator<Item = &Reference> {
         self.index.references.iter().filter(move |reference| {
             let span = self.definition(reference).origin;
-            span.is_some_and(|span| span.end == origin.1 && self.path(span.file) == origin.0)
+            span.is_some_and(|span| span.end == origin.end && self.path(span.file) == origin.path)
         })
     }
 }

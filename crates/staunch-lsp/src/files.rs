@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{self as lsp, TextDocumentContentChangeEvent as Change, Uri};
 use staunch_core::Language;
-use staunch_core::loader::{DiskLoader, Loader, normalised};
+use staunch_core::loader::{normalised, real_path};
 
 use crate::{lines, uri};
 
-/// The entries that one search of a folder looks at.
+/// The most files and directories that one search of a folder looks at.
 const MOST_ENTRIES: usize = 200_000;
 
 pub struct Document {
@@ -24,9 +24,9 @@ pub struct Document {
 
 #[derive(Default)]
 pub struct Files {
-    /// By its real path, the documents of each open file. There is at least one, and the last is current.
+    /// The documents of each open file, by its real path. Each list has at least one, and the last is current.
     documents: BTreeMap<PathBuf, Vec<Document>>,
-    /// By its real path, each folder as the editor spells it.
+    /// Each workspace folder as the editor spells it, by its real path.
     folders: BTreeMap<PathBuf, PathBuf>,
     root_dir: Option<PathBuf>,
 }
@@ -52,11 +52,11 @@ impl Document {
 
 impl Files {
     pub fn new(root_dir: Option<&Path>) -> Self {
-        Self { root_dir: root_dir.map(real_path), ..Self::default() }
+        Self { root_dir: root_dir.map(file_key), ..Self::default() }
     }
 
     pub fn add_folder(&mut self, folder: &Uri) {
-        self.folders.extend(uri::to_path(folder).map(|given| (real_path(&given), given)));
+        self.folders.extend(uri::to_path(folder).map(|given| (file_key(&given), given)));
     }
 
     pub fn remove_folder(&mut self, folder: &Uri) {
@@ -67,7 +67,7 @@ impl Files {
     pub fn path(&self, uri: &Uri) -> PathBuf {
         match self.documents.iter().find(|(_, documents)| documents.iter().any(|document| document.uri == *uri)) {
             Some((path, _)) => path.clone(),
-            None => uri::to_path(uri).map_or_else(|| uri::to_bare_name(uri), |path| real_path(&path)),
+            None => uri::to_path(uri).map_or_else(|| uri::to_bare_name(uri), |path| file_key(&path)),
         }
     }
 
@@ -135,8 +135,8 @@ impl Files {
         self.document(path).map(|document| document.language).or(Language::of(path))
     }
 
-    /// The directory that the program of a file cannot leave: the given one, the outermost folder that holds the file,
-    /// or else its own.
+    /// The root directory for a file's program: `--root-dir` if that holds the file, or else the outermost workspace
+    /// folder that does, or else the file's own folder.
     pub fn root(&self, path: &Path) -> PathBuf {
         let root = self.root_dir.iter().chain(self.folders.keys()).find(|root| path.starts_with(root) && path != *root);
         root.map_or(path.parent().unwrap_or(path), PathBuf::as_path).into()
@@ -162,13 +162,8 @@ fn position(documents: &[Document], uri: &Uri) -> Option<usize> {
     })
 }
 
-/// `path` with its links resolved, as far as it exists.
-pub fn real_path(path: &Path) -> PathBuf {
-    let path = normalised(&std::path::absolute(path).unwrap_or_else(|_| path.into()));
-    let disk = path.ancestors().last().and_then(|top| DiskLoader::new(top).ok());
-    let resolved = path.ancestors().find_map(|folder| {
-        let real = disk.as_ref()?.identify(folder).ok()?;
-        Some(real.iter().chain(path.strip_prefix(folder).ok()?).collect())
-    });
-    resolved.unwrap_or(path)
+/// The path by which the server knows a file: its real path, after `..` is removed from the text as a URI does.
+pub fn file_key(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    real_path(&normalised(&absolute))
 }

@@ -9,7 +9,8 @@ use gen_lsp_types as lsp;
 /// Finds a position in logarithmic time, however long its line is.
 pub struct Lines {
     starts: Vec<usize>,
-    /// The end of each character beyond ASCII, and how many more bytes than code units there are up to there.
+    /// For each non-ASCII character: the offset of its end, and how many more UTF-8 bytes than UTF-16 code units the
+    /// text has up to there.
     surplus: Vec<(usize, usize)>,
 }
 
@@ -66,7 +67,8 @@ mod tests {
     fn columns_count_code_units() {
         let places = [('a', 0, 1), ('é', 0, 4), ('\r', 0, 5), ('b', 1, 1), ('c', 2, 0)];
         for (character, line, column) in places {
-            let (at, position) = (TEXT.find(character).unwrap(), lsp::Position::new(line, column));
+            let at = TEXT.find(character).unwrap();
+            let position = lsp::Position::new(line, column);
             assert_eq!((Lines::new(TEXT).position(at), offset(TEXT, position)), (position, at));
         }
     }

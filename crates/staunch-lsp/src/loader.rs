@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use staunch_core::Source;
 use staunch_core::loader::{DiskLoader, LoadError, LoadErrorKind, Loader};
 
-use crate::files::{Files, real_path};
+use crate::files::{Files, file_key};
 
 /// Texts to use in place of the real ones, to see what an edit would do.
 pub type Drafts = BTreeMap<PathBuf, String>;
@@ -22,7 +22,7 @@ pub struct Overlay<'a> {
     disk: Option<DiskLoader>,
     /// The real path of each file that was asked for, found or not.
     asked: RefCell<BTreeSet<PathBuf>>,
-    /// The real path of each that was found. Links are slow to resolve.
+    /// A cache of the real path of each file that was found, since resolving links is slow.
     found: RefCell<BTreeMap<PathBuf, PathBuf>>,
 }
 
@@ -32,7 +32,7 @@ impl<'a> Overlay<'a> {
         Self { files, drafts, root, disk, asked: RefCell::default(), found: RefCell::default() }
     }
 
-    /// The path inside the root of a file that is there.
+    /// `real` relative to the root, or unchanged if it is outside.
     pub fn inside<'p>(&self, real: &'p Path) -> &'p Path {
         real.strip_prefix(&self.root).unwrap_or(real)
     }
@@ -53,7 +53,7 @@ impl<'a> Overlay<'a> {
         };
         let real = match &found {
             Ok(real) => real.clone(),
-            Err(_) if whole.has_root() => real_path(&whole),
+            Err(_) if whole.has_root() => file_key(&whole),
             Err(_) => whole,
         };
         self.asked.borrow_mut().insert(real.clone());
@@ -73,7 +73,8 @@ impl<'a> Overlay<'a> {
 
 impl Loader for Overlay<'_> {
     fn load(&self, path: &Path) -> Result<Source, LoadError> {
-        let (real, name) = (self.locate(path)?, path.display().to_string());
+        let real = self.locate(path)?;
+        let name = path.display().to_string();
         let fail = |kind| LoadError { path: path.into(), kind };
         if let Some(text) = self.drafts.get(&real).or(self.files.document(&real).map(|document| &document.text)) {
             return Ok(Source::new(name, text));

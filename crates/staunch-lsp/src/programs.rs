@@ -1,7 +1,8 @@
-//! Which programs a Stav file belongs to.
+//! Finds the programs that a Stav file belongs to.
 //!
-//! Statements mean something only against a struct, and a part file or an overlay does not say which. So the server
-//! looks through the folder for the entries that lead to it.
+//! Statements can be checked only against a struct, and a part file does not say which. Nor does an *overlay*, a file
+//! that is merged after an entry, as `prod.stav` is in `eval base.stav prod.stav`. So the server searches the folder
+//! for the entries that lead to the file.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -15,9 +16,9 @@ use crate::checked::Program;
 use crate::files::Files;
 use crate::loader;
 
-/// What is known of the files that have been looked at.
+/// Finds programs, and caches what it learns of each file and folder.
 #[derive(Default)]
-pub struct Survey {
+pub struct ProgramFinder {
     root_struct: String,
     /// The source files below each root.
     listings: BTreeMap<PathBuf, Rc<[PathBuf]>>,
@@ -30,6 +31,7 @@ pub struct Survey {
 struct Graph {
     /// For each file, those that import or include it.
     users: BTreeMap<PathBuf, Vec<PathBuf>>,
+    /// The files that declare the root struct.
     entries: Vec<(PathBuf, Rc<Summary>)>,
 }
 
@@ -39,7 +41,7 @@ struct Summary {
     links: Vec<PathBuf>,
 }
 
-impl Survey {
+impl ProgramFinder {
     pub fn new(root_struct: &str) -> Self {
         Self { root_struct: root_struct.into(), ..Self::default() }
     }
@@ -50,19 +52,22 @@ impl Survey {
         }
     }
 
-    /// The programs that give the names of `path` their meanings, of which there is at least one. An entry or a library
-    /// needs no other file to, but a part file may be included into several structs.
-    pub fn meanings(&mut self, files: &Files, path: &Path) -> Vec<Program> {
+    /// The programs in which to resolve the names of `path`; there is at least one. An entry or a library is its own
+    /// program. A part file has one for each program that includes it.
+    pub fn defining_programs(&mut self, files: &Files, path: &Path) -> Vec<Program> {
         let outline = &self.summary(files, path).outline;
         let stands_alone = outline.root.is_some() || outline.has_declarations && !outline.has_statements;
         let around = if stands_alone { Vec::new() } else { self.programs(files, path) };
         if around.is_empty() { vec![alone(path, outline)] } else { around }
     }
 
-    /// Every outermost program that holds `path`: first those that have an entry, and of those the nearest.
+    /// Every outermost program that contains `path`, found by following imports and includes backward. Those with a
+    /// real entry come first, nearest first.
     pub fn programs(&mut self, files: &Files, path: &Path) -> Vec<Program> {
         let graph = self.graph(files, &files.root(path));
-        let (mut programs, mut seen, mut pending) = (Vec::new(), BTreeSet::from([path]), VecDeque::from([path]));
+        let mut programs = Vec::new();
+        let mut seen = BTreeSet::from([path]);
+        let mut pending = VecDeque::from([path]);
         while let Some(path) = pending.pop_front() {
             let outline = &self.summary(files, path).outline;
             match graph.users.get(path).filter(|_| outline.root.is_none()) {
@@ -85,7 +90,9 @@ impl Survey {
         for path in paths.iter().filter(|path| files.language(path) == Some(Language::Stav)) {
             let summary = self.summary(files, path);
             summary.links.iter().for_each(|link| graph.users.entry(link.clone()).or_default().push(path.clone()));
-            graph.entries.extend(summary.outline.root.is_some().then(|| (path.clone(), summary)));
+            if summary.outline.root.is_some() {
+                graph.entries.push((path.clone(), summary));
+            }
         }
         Rc::clone(self.graphs.entry(root.into()).or_insert(graph.into()))
     }
@@ -101,6 +108,7 @@ impl Survey {
     }
 }
 
+/// The program that consists of this file alone. What the file holds decides how it is checked.
 fn alone(path: &Path, outline: &Outline) -> Program {
     let usage = match (outline.has_declarations, outline.has_statements) {
         _ if outline.root.is_some() => Usage::Entry,
@@ -111,8 +119,8 @@ fn alone(path: &Path, outline: &Outline) -> Program {
     Program { usage, ..Program::of_file(Language::Stav, path) }
 }
 
-/// A file that nothing names may be meant to merge after an entry. It is taken to, if the root struct of an entry beside
-/// or above it has at least half of what it sets.
+/// Guesses whether a file that nothing includes is an overlay. It is if an entry in its folder or above has a root
+/// struct with at least half of the names that the file sets. The best match wins, and then the nearest.
 fn as_overlay(path: &Path, outline: &Outline, entries: &[(PathBuf, Rc<Summary>)]) -> Option<Program> {
     if outline.root.is_some() || outline.sets.is_empty() {
         return None;

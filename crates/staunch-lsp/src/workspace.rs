@@ -1,4 +1,4 @@
-//! The files, and the analyses of them that are still true.
+//! The files, and a cache of the analyses that are still valid.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -12,14 +12,14 @@ use crate::capabilities::ClientSupport;
 use crate::checked::{Checked, Program};
 use crate::files::Files;
 use crate::loader::{self, Drafts};
-use crate::programs::Survey;
+use crate::programs::ProgramFinder;
 use crate::{Settings, lines};
 
 pub struct Workspace {
     pub files: Files,
     pub client: ClientSupport,
     settings: Settings,
-    survey: Survey,
+    program_finder: ProgramFinder,
     checked: BTreeMap<Program, Rc<Checked>>,
 }
 
@@ -41,7 +41,7 @@ impl Cursor {
         self.checked.index.references_at(self.place)
     }
 
-    /// The name there. In a shorthand that is the binding, and not the field.
+    /// The name at the cursor. For a shorthand, which is both a field and a binding, this is the binding.
     pub fn reference(&self) -> Option<&Reference> {
         self.references().last()
     }
@@ -49,8 +49,9 @@ impl Cursor {
 
 impl Workspace {
     pub fn new(settings: Settings) -> Self {
-        let (files, survey) = (Files::new(settings.root_dir.as_deref()), Survey::new(&settings.root_struct));
-        Self { files, client: ClientSupport::default(), settings, survey, checked: BTreeMap::new() }
+        let files = Files::new(settings.root_dir.as_deref());
+        let program_finder = ProgramFinder::new(&settings.root_struct);
+        Self { files, client: ClientSupport::default(), settings, program_finder, checked: BTreeMap::new() }
     }
 
     pub fn add_folder(&mut self, folder: &Uri) {
@@ -82,7 +83,8 @@ impl Workspace {
         }
     }
 
-    /// Does `work` while the document at `uri` stands for its file, which may be open under another URI too.
+    /// Runs `work` with the document at `uri` as the current text of its file. This matters only if the file is open
+    /// under several URIs.
     pub fn seen_from<T>(&mut self, uri: &Uri, work: impl FnOnce(&mut Self) -> T) -> T {
         let current = self.files.document(&self.files.path(uri)).map(|document| document.uri.clone());
         let Some(current) = current.filter(|current| current != uri) else { return work(self) };
@@ -104,13 +106,14 @@ impl Workspace {
     /// Drops all that was worked out from the text of a file.
     fn forget_file(&mut self, path: &Path) {
         self.checked.retain(|_, checked| !checked.inputs.contains(path));
-        self.survey.forget(path);
+        self.program_finder.forget(path);
     }
 
-    /// Not every editor tells of changes to the disk, so this is also done whenever a file is opened, saved or closed.
+    /// Drops every cached analysis. Some editors do not report changes on the disk, so this also runs whenever a file
+    /// is opened, saved or closed.
     pub fn forget_disk(&mut self) {
         self.checked.clear();
-        self.survey = Survey::new(&self.settings.root_struct);
+        self.program_finder = ProgramFinder::new(&self.settings.root_struct);
     }
 
     pub fn keep_only(&mut self, kept: &[Rc<Checked>]) {
@@ -120,19 +123,19 @@ impl Workspace {
     /// The program in which a file is checked.
     pub fn program(&mut self, path: &Path) -> Option<Program> {
         Some(match self.files.language(path)? {
-            Language::Stav => self.survey.meanings(&self.files, path).into_iter().next()?,
+            Language::Stav => self.program_finder.defining_programs(&self.files, path).into_iter().next()?,
             language => Program::of_file(language, path),
         })
     }
 
-    /// The analysis of that.
-    pub fn home(&mut self, path: &Path) -> Option<Rc<Checked>> {
+    /// The analysis of the [program](Self::program) in which a file is checked.
+    pub fn analysis_of(&mut self, path: &Path) -> Option<Rc<Checked>> {
         self.program(path).map(|program| self.checked(program))
     }
 
     /// The analysis of the nearest outermost program that holds a Stav file.
     pub fn outermost(&mut self, path: &Path) -> Option<Rc<Checked>> {
-        self.survey.programs(&self.files, path).into_iter().next().map(|program| self.checked(program))
+        self.program_finder.programs(&self.files, path).into_iter().next().map(|program| self.checked(program))
     }
 
     fn checked(&mut self, program: Program) -> Rc<Checked> {
@@ -140,16 +143,16 @@ impl Workspace {
         Rc::clone(self.checked.entry(program).or_insert_with_key(check))
     }
 
-    /// An analysis that is not kept.
+    /// Analyses a program without caching the result.
     pub fn check(&self, program: &Program, drafts: &Drafts, cursor: Option<(&Path, usize)>) -> Checked {
         program.check(&self.files, &self.settings, drafts, cursor)
     }
 
-    /// None unless the document is open.
+    /// The analysis of an open document, and the document's id within it. None if it is not open.
     pub fn analysed(&mut self, uri: &Uri) -> Option<(Rc<Checked>, FileId)> {
         let path = self.files.path(uri);
         self.files.document(&path)?;
-        let checked = self.home(&path)?;
+        let checked = self.analysis_of(&path)?;
         checked.file(&path).map(|file| (checked, file))
     }
 
@@ -159,25 +162,26 @@ impl Workspace {
         Some(Cursor { checked, place: Span::new(file, offset..offset) })
     }
 
-    /// The program at the cursor, and those of all files, open or not, that could see a definition of this `kind` there
-    /// and that hold one of the `words`.
+    /// The programs to search for uses of the definition at the cursor: its own, and that of each file in the folder
+    /// that contains one of the `words`. A local variable and any name in STARK need only their own program.
     pub fn related(&mut self, cursor: &Cursor, kind: Kind, words: &[&str]) -> Related {
-        let home = &cursor.checked.program;
-        let mut programs = BTreeSet::from([home.clone()]);
-        // A Starlark global is a variable, and not a constant, only if it may be bound again.
+        let program = &cursor.checked.program;
+        let mut programs = BTreeSet::from([program.clone()]);
+        // A `Variable` is local, unless the dialect allows globals to be reassigned: then Starlark's globals are
+        // `Variable`s too.
         let is_local = kind == Kind::Variable && !self.settings.dialect.global_reassign;
-        if is_local || home.language == Language::Stark {
+        if is_local || program.language == Language::Stark {
             return Related { programs, is_complete: true };
         }
-        let listing = self.files.list(&self.files.root(&home.entry));
-        for path in listing.paths.iter().filter(|path| self.files.language(path) == Some(home.language)) {
+        let listing = self.files.list(&self.files.root(&program.entry));
+        for path in listing.paths.iter().filter(|path| self.files.language(path) == Some(program.language)) {
             if !loader::read(&self.files, path).is_some_and(|it| words.iter().any(|word| it.text().contains(word))) {
                 continue;
             }
-            if home.language == Language::Stav {
-                programs.extend(self.survey.meanings(&self.files, path));
+            if program.language == Language::Stav {
+                programs.extend(self.program_finder.defining_programs(&self.files, path));
             } else {
-                programs.insert(Program::of_file(home.language, path));
+                programs.insert(Program::of_file(program.language, path));
             }
         }
         Related { programs, is_complete: listing.is_complete }

@@ -29,7 +29,7 @@ pub struct Configuration<'p> {
 
 struct Origins {
     tree: Tree,
-    /// Last, so that it is dropped last.
+    /// This must be the last field, so that it is dropped after the tree.
     _anchors: Anchors,
 }
 
@@ -55,8 +55,9 @@ pub struct Symbol<'a> {
 
 impl<'p> Configuration<'p> {
     pub(crate) fn new(root: Value, machine: Machine<'p>, inputs: Inputs) -> Self {
-        let (program, steps) = (machine.program, machine.meter.steps());
-        // What is known to end must not be cut short when it is run again.
+        let program = machine.program;
+        let steps = machine.meter.steps();
+        // The evaluation may be repeated to find origins. It is known to end, so a later cancellation must not stop it.
         let limits = Limits { cancellation: Cancellation::default(), ..machine.meter.limits };
         let origins = if machine.merge.keeps_origins { Origins::of(machine).into() } else { OnceLock::new() };
         Self { program, root, steps, limits, inputs, origins }
@@ -126,7 +127,8 @@ impl<'p> Configuration<'p> {
 
     /// Every symbol in it, in the order of the output.
     pub fn symbols(&self) -> Vec<Symbol<'_>> {
-        let (types, mut found) = (&self.program.types, Vec::new());
+        let types = &self.program.types;
+        let mut found = Vec::new();
         let Ok(()) = self.root().each_label::<Infallible>(&mut Vec::new(), &mut |mention, text, path| {
             if let Type::Symbol(symbol) = types[mention.ty] {
                 let path = path.iter().map(|step| step.text()).collect();

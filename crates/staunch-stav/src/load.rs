@@ -1,53 +1,65 @@
 //! Finds, reads and parses the files of a program, breadth first from its entries.
+//!
+//! A file has up to three roles. An *entry* is named by the host, a *library* by an `import`, and a *part file* by an
+//! `include`. The result, [`Loaded`], has each file's syntax tree and the file that each path names, so the checker
+//! does no I/O.
 
 use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
+use staunch_core::graph::Graph;
 use staunch_core::limits::Bytes;
 use staunch_core::loader::{LoadError, LoadErrorKind, normalised};
 use staunch_core::{Diagnostic, FileId, Node, Reports, Source, Sources, Span};
 
 use crate::code::{Code, cycle_note};
 use crate::failure::Failure;
-use crate::graph::Graph;
-use crate::host::Compiler;
+use crate::host::{Compiler, Root};
+use crate::slashes::with_slashes;
 use crate::syntax::tree::{self, Item, StatementKind};
 use crate::syntax::{self, MAX_FILE};
 
-/// The size of all files and path values together. Links can give a few files any number of names.
+/// The limit on the size of all files and path values together. A limit on each file is not enough, since symbolic
+/// links can give one file any number of names.
 const MAX_PROGRAM: Bytes = Bytes(256 << 20);
-/// What a file counts for at least.
+/// Each file counts for at least this many bytes, which also limits the number of files.
 const SMALLEST_FILE: usize = 2 << 10;
 
+/// Every file of a program, parsed.
 #[derive(Default)]
 pub struct Loaded {
     pub sources: Sources,
-    /// By the numbers of the sources.
+    /// Indexed by [`FileId::index`].
     pub files: Vec<File>,
     pub statements: Statements,
-    /// Every file, after those that it names.
+    /// Every file, each after the files that it imports or includes.
     pub order: Vec<FileId>,
+    /// The host's libraries whose declarations are in scope in every file.
     pub prelude: Vec<FileId>,
+    /// The part files that the host includes before the entries.
     pub implicit_parts: Vec<FileId>,
-    /// The entries, and then the settings.
+    /// The entry files, followed by one pseudo-file for each `--set`.
     pub entries: Vec<FileId>,
-    /// For each entry that is also included, its number as a part file. The numbers differ if a link gives it two names.
+    /// For each entry that is also included somewhere, its id as a part file. The two ids are equal unless a symbolic
+    /// link gives the file two names.
     pub included_entries: HashMap<FileId, FileId>,
-    /// The file that each path string names.
+    /// For the path string of each `import` and `include`, the file that it names.
     pub links: HashMap<Span, FileId>,
-    /// The value of each path literal.
+    /// For each path literal, such as `./key.pem`, its value: the normalised path, joined to the root directory.
     pub paths: HashMap<Span, String>,
 }
 
-/// The top-level statements of each file, other than `let`. They are the bulk of a large program and nothing refers to them,
-/// so they are kept out of its tree, and only for as long as that is cheap.
+/// The top-level statements of each file, other than `let`, indexed by [`FileId::index`].
+///
+/// They are the bulk of a large program, and nothing refers to them. Keeping them apart from the file's tree lets them
+/// be freed early: an element is None once the loader has dropped it or the checker has taken it.
 #[derive(Default)]
 pub struct Statements(Vec<Option<Vec<tree::Statement>>>);
 
 impl Statements {
-    /// Hands over those of `file`, which is parsed again if they are gone.
+    /// Takes the statements of `file`. If they were dropped or taken before, the file is parsed again.
     pub fn take(&mut self, sources: &Sources, file: FileId) -> Vec<tree::Statement> {
-        // Without errors, the salvaged tree is the ordinary one.
+        // `salvage` serves the editor too, whose files may have errors. For a correct file it equals `parse`.
         let parse = || take_statements(&mut syntax::salvage(file, sources[file].text()).items);
         self.0[file.index()].take().unwrap_or_else(parse)
     }
@@ -55,60 +67,90 @@ impl Statements {
 
 pub struct File {
     pub id: FileId,
-    pub place: Place,
+    pub location: FileLocation,
+    /// The imports, declarations and `let`s. The other statements are in [`Statements`].
     pub tree: tree::File,
+    /// Whether it is imported, or belongs to the prelude.
     pub is_library: bool,
+    /// Whether it is included.
     pub is_part: bool,
 }
 
+/// Where the text of a file comes from.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Place {
-    /// A path inside one of the import roots.
+pub enum FileLocation {
+    /// The index of an import root, and a path inside that root.
     Rooted(usize, PathBuf),
+    /// The module `std/NAME`.
     Standard(String),
+    /// A module whose text the host gives.
     Host(String),
     Prelude,
+    /// The text of one `--set`.
     Setting,
 }
 
-struct Walk<'a> {
+/// The state of one search through the files.
+struct ProgramLoader<'a> {
     compiler: &'a Compiler<'a>,
     loaded: Loaded,
-    known: HashMap<Place, FileId>,
+    /// The files that are open already, so that each is read once.
+    known: HashMap<FileLocation, FileId>,
+    /// Which file imports or includes which.
     graph: Graph,
+    /// The total so far, to compare with [`MAX_PROGRAM`].
     size: Bytes,
-    /// The one part file whose statements are kept.
+    /// The largest part file so far, whose statements stay in memory.
     largest_part: Option<FileId>,
+    /// Whether to keep as much as possible of a file that has syntax errors, for an editor.
     is_salvaging: bool,
     errors: Reports,
 }
 
+/// Loads the program that starts at `entries`. Any error, in any file, makes it fail.
 pub fn program(compiler: &Compiler<'_>, entries: &[&Path]) -> Result<Loaded, Failure> {
     let (loaded, errors) = walk(compiler, entries, false);
     if errors.is_empty() { Ok(loaded) } else { Err(Failure::new(&loaded.sources, errors)) }
 }
 
-/// All that can be loaded, and the errors. Some paths may then have no link, and some trees are salvaged.
+/// Loads as much as possible, for an editor, and returns the errors too. If there are errors, [`Loaded::links`] may
+/// lack some paths, and some trees may be incomplete.
 pub fn salvage(compiler: &Compiler<'_>, entries: &[&Path]) -> (Loaded, Vec<Diagnostic>) {
     walk(compiler, entries, true)
 }
 
 fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Loaded, Vec<Diagnostic>) {
-    let (loaded, known, graph, errors) = Default::default();
-    let mut walk = Walk { compiler, loaded, known, graph, size: Bytes(0), largest_part: None, is_salvaging, errors };
+    let mut walk = ProgramLoader {
+        compiler,
+        loaded: Loaded::default(),
+        known: HashMap::default(),
+        graph: Graph::default(),
+        size: Bytes(0),
+        largest_part: None,
+        is_salvaging,
+        errors: Reports::default(),
+    };
+
+    // Open the files that the host names.
     walk.start(entries);
+
+    // Open the files that those name, and so on. `files` is the queue: it grows while it is read.
     let mut next = 0;
     while next < walk.loaded.files.len() {
         walk.follow(next);
         next += 1;
     }
+
+    // Every file's roles are known now, so the rules that depend on them can be checked.
     walk.check_roles();
     walk.find_included_entries();
     walk.order();
     (walk.loaded, walk.errors.into_vec())
 }
 
-impl Walk<'_> {
+impl ProgramLoader<'_> {
+    /// Adds the entries, the settings, the implicit parts and the prelude. The checker relies on the entries and the
+    /// settings having the lowest ids.
     fn start(&mut self, entries: &[&Path]) {
         if entries.is_empty() {
             self.errors.push(Code::NoRoot.unplaced("there is no entry file"));
@@ -116,13 +158,14 @@ impl Walk<'_> {
         for path in entries {
             match self.open_named(path) {
                 Some(file) if self.loaded.entries.iter().any(|&entry| self.is_same_file(entry, file)) => {
-                    self.errors.push(Code::EntryTwice.unplaced(format!("`{}` is an entry twice", path.display())));
+                    let message = format!("`{}` is an entry twice", with_slashes(path).display());
+                    self.errors.push(Code::EntryTwice.unplaced(message));
                 }
                 file => self.loaded.entries.extend(file),
             }
         }
         for setting in &self.compiler.settings {
-            let file = self.add(Place::Setting, Source::new("--set", setting));
+            let file = self.add(FileLocation::Setting, Source::new("--set", setting));
             self.loaded.entries.push(file);
         }
         for path in &self.compiler.implicit_parts {
@@ -132,7 +175,7 @@ impl Walk<'_> {
             }
         }
         for source in &self.compiler.prelude {
-            let file = self.add(Place::Prelude, source.clone());
+            let file = self.add(FileLocation::Prelude, source.clone());
             self.loaded.files[file.index()].is_library = true;
             self.loaded.prelude.push(file);
         }
@@ -141,7 +184,7 @@ impl Walk<'_> {
     /// Whether two sources are one file, perhaps under two names.
     fn is_same_file(&self, left: FileId, right: FileId) -> bool {
         let identity = |file: FileId| {
-            let Place::Rooted(root, inside) = &self.loaded.files[file.index()].place else { return None };
+            let FileLocation::Rooted(root, inside) = &self.loaded.files[file.index()].location else { return None };
             let root = &self.compiler.roots[*root];
             Some((&root.directory, root.loader.identify(&root.directory.join(inside)).ok()?))
         };
@@ -159,36 +202,34 @@ impl Walk<'_> {
         }
     }
 
-    /// Opens a file that the host names.
+    /// Opens a file that the host names, in the first root that holds it. Reports an error and returns None if it
+    /// cannot.
     fn open_named(&mut self, path: &Path) -> Option<FileId> {
-        let inside = |(index, root): (usize, &crate::host::Root<'_>)| {
-            let identify = |directory: &Path| root.loader.identify(&Path::new(".").join(directory)).ok();
-            let lexical = normalised(path).strip_prefix(normalised(&root.directory)).ok().map(Path::to_owned);
-            let real = || {
-                let folder = identify(path.parent()?)?;
-                Some(folder.strip_prefix(identify(&root.directory)?).ok()?.join(path.file_name()?))
-            };
-            let inside = lexical.filter(|inside| stays_inside(inside)).or_else(real)?;
-            stays_inside(&inside).then_some(Place::Rooted(index, inside))
+        let mut roots = self.compiler.roots.iter().enumerate();
+        let location = roots.find_map(|(index, root)| Some(FileLocation::Rooted(index, path_inside(root, path)?)));
+        let Some(location) = location else {
+            let message = format!("`{}` is outside the root directory", with_slashes(path).display());
+            self.errors.push(Code::OutsideRoot.unplaced(message));
+            return None;
         };
-        let outside = || Code::OutsideRoot.unplaced(format!("`{}` is outside the root directory", path.display()));
-        let place = self.compiler.roots.iter().enumerate().find_map(inside).ok_or_else(|| Box::new(outside()));
-        place.and_then(|place| self.open(place)).map_err(|error| self.errors.push(*error)).ok()
+        self.open(location).map_err(|error| self.errors.push(*error)).ok()
     }
 
-    fn open(&mut self, place: Place) -> Result<FileId, Box<Diagnostic>> {
-        if let Some(&file) = self.known.get(&place) {
+    /// Reads and parses the file at `location`, unless that was done before. The caller adds a span to the error.
+    fn open(&mut self, location: FileLocation) -> Result<FileId, Box<Diagnostic>> {
+        if let Some(&file) = self.known.get(&location) {
             return Ok(file);
         }
         self.check_size()?;
-        let source = match (&place, &self.compiler.standard) {
-            (Place::Rooted(root, inside), _) => {
+        let source = match (&location, &self.compiler.standard) {
+            (FileLocation::Rooted(root, inside), _) => {
                 let root = &self.compiler.roots[*root];
-                root.loader.load(&root.directory.join(inside)).map_err(unreadable)?
+                root.loader.load(&with_slashes(&root.directory.join(inside))).map_err(unreadable)?
             }
-            (Place::Host(name), _) => Source::new(name, &self.compiler.modules[name]),
-            (Place::Standard(name), Some(root)) => {
-                let source = root.loader.load(&root.directory.join(format!("{name}.stav"))).map_err(unreadable)?;
+            (FileLocation::Host(name), _) => Source::new(name, &self.compiler.modules[name]),
+            (FileLocation::Standard(name), Some(root)) => {
+                let path = with_slashes(&root.directory.join(format!("{name}.stav")));
+                let source = root.loader.load(&path).map_err(unreadable)?;
                 Source::new(format!("std/{name}"), source.text())
             }
             _ => {
@@ -201,8 +242,8 @@ impl Walk<'_> {
         }
         self.size = self.size + Bytes(source.text().len().max(SMALLEST_FILE) as u64);
         self.check_size()?;
-        let file = self.add(place.clone(), source);
-        self.known.insert(place, file);
+        let file = self.add(location.clone(), source);
+        self.known.insert(location, file);
         Ok(file)
     }
 
@@ -215,31 +256,35 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn add(&mut self, place: Place, source: Source) -> FileId {
+    /// Parses `source`, and adds it as a new file that has no role yet.
+    fn add(&mut self, location: FileLocation, source: Source) -> FileId {
         let id = self.loaded.sources.add(source);
         let text = self.loaded.sources[id].text();
         let (tree, errors) =
-            if place == Place::Setting { syntax::parse_setting(id, text) } else { syntax::parse(id, text) };
+            if location == FileLocation::Setting { syntax::parse_setting(id, text) } else { syntax::parse(id, text) };
         let mut tree = if self.is_salvaging && !errors.is_empty() { syntax::salvage(id, text) } else { tree };
         self.errors.extend(errors);
         self.loaded.statements.0.push(Some(take_statements(&mut tree.items)));
-        self.loaded.files.push(File { id, place, tree, is_library: false, is_part: false });
+        self.loaded.files.push(File { id, location, tree, is_library: false, is_part: false });
         id
     }
 
-    /// Opens what one file names.
+    /// Opens the files that the file at `index` imports or includes, and works out the values of its path literals.
     fn follow(&mut self, index: usize) {
+        // The tree is moved out for a while, because opening other files changes `files`.
         let tree = std::mem::take(&mut self.loaded.files[index].tree);
         let imports =
             tree.items.iter().filter_map(|item| if let Item::Import(import) = item { Some(import) } else { None });
         let imports = imports.map(|import| (import.span, &import.path, true));
         for (span, path, is_import) in imports.chain(tree.part_files.iter().map(|(span, path)| (*span, path, false))) {
-            match self.locate(index, path, is_import).and_then(|place| self.open(place)) {
+            match self.locate(index, path, is_import).and_then(|location| self.open(location)) {
                 Ok(id) => {
                     let file = &mut self.loaded.files[id.index()];
-                    *(if is_import { &mut file.is_library } else { &mut file.is_part }) = true;
-                    if !is_import {
-                        self.forget_a_part(id);
+                    if is_import {
+                        file.is_library = true;
+                    } else {
+                        file.is_part = true;
+                        self.drop_statements_of_smaller_part(id);
                     }
                     self.loaded.links.insert(path.span, id);
                     self.graph.link(index, id.index(), span);
@@ -247,13 +292,15 @@ impl Walk<'_> {
                 Err(error) => self.errors.push(error.at(path.span)),
             }
         }
+
+        // A path literal is only normalised. The file that it names is never opened.
         for &span in &tree.paths {
             let text = &self.loaded.sources[span.file].text()[span.range()];
             match self.check_size().and_then(|()| self.relative(index, text)) {
                 Ok((root, inside)) => {
                     let whole = self.compiler.roots[root].directory.iter().chain(&inside).collect::<PathBuf>();
                     self.size = self.size + Bytes(whole.as_os_str().len() as u64);
-                    self.loaded.paths.insert(span, whole.display().to_string());
+                    self.loaded.paths.insert(span, with_slashes(&whole).display().to_string());
                 }
                 Err(error) => self.errors.push(error.at(span)),
             }
@@ -261,32 +308,37 @@ impl Walk<'_> {
         self.loaded.files[index].tree = tree;
     }
 
-    /// Syntax takes ten times the memory of its text, so part files are parsed again in their turns. The largest must fit
-    /// anyway, and is spared that, as is one that counts for several times its text.
-    fn forget_a_part(&mut self, new: FileId) {
+    /// Saves memory when the part file `new` has been opened. A syntax tree takes ten times the memory of its text, so
+    /// the statements of part files are dropped, and parsed again when the checker reaches them.
+    ///
+    /// There are two exceptions. The largest part file is kept, since it sets the peak in any case. A tiny one is kept
+    /// too, since it already counts for [`SMALLEST_FILE`] bytes, several times its text.
+    fn drop_statements_of_smaller_part(&mut self, new: FileId) {
         if self.loaded.sources[new].text().len() <= SMALLEST_FILE / 4 {
             return;
         }
         let Some(old) = self.largest_part.replace(new).filter(|&old| old != new) else { return };
         let length = |file: FileId| self.loaded.sources[file].text().len();
         let (smaller, larger) = if length(new) <= length(old) { (new, old) } else { (old, new) };
-        (self.loaded.statements.0[smaller.index()], self.largest_part) = (None, Some(larger));
+        self.loaded.statements.0[smaller.index()] = None;
+        self.largest_part = Some(larger);
     }
 
-    fn locate(&self, from: usize, path: &Node<Box<str>>, is_import: bool) -> Result<Place, Box<Diagnostic>> {
+    /// Where the `path` of an `import` or an `include` in the file `from` leads.
+    fn locate(&self, from: usize, path: &Node<Box<str>>, is_import: bool) -> Result<FileLocation, Box<Diagnostic>> {
         let text = &*path.kind;
         let is_plain =
             |name: &str| name.split('/').all(|step| !matches!(step, "" | "." | "..") && !step.contains('\\'));
         let in_namespace = |name: &String| name.split_once('/').is_some_and(|it| Some(it.0) == text.split('/').next());
         match text.strip_prefix("std/") {
-            _ if is_import && self.loaded.files[from].place == Place::Prelude => {
+            _ if is_import && self.loaded.files[from].location == FileLocation::Prelude => {
                 Err(Code::ImportInPrelude.unplaced("a prelude cannot import").into())
             }
             _ if (text.starts_with("./") || text.starts_with("../")) && text.ends_with(".stav") => {
-                self.relative(from, text).map(|(root, inside)| Place::Rooted(root, inside))
+                self.relative(from, text).map(|(root, inside)| FileLocation::Rooted(root, inside))
             }
-            _ if is_import && self.compiler.modules.contains_key(text) => Ok(Place::Host(text.into())),
-            Some(name) if is_import && is_plain(name) => Ok(Place::Standard(name.into())),
+            _ if is_import && self.compiler.modules.contains_key(text) => Ok(FileLocation::Host(text.into())),
+            Some(name) if is_import && is_plain(name) => Ok(FileLocation::Standard(name.into())),
             _ if is_import && self.compiler.modules.keys().any(in_namespace) => {
                 Err(Code::Unreadable.unplaced(format!("there is no module {text:?}")).into())
             }
@@ -297,10 +349,11 @@ impl Walk<'_> {
         }
     }
 
-    /// The root, and the path inside it, that `text` means in the file `from`.
+    /// Resolves the relative path `text`, which is written in the file `from`. Returns the index of the root and the
+    /// path inside it. A path in a `--set` is relative to the first entry.
     fn relative(&self, from: usize, text: &str) -> Result<(usize, PathBuf), Box<Diagnostic>> {
-        let anchor = if self.loaded.files[from].place == Place::Setting { 0 } else { from };
-        let Place::Rooted(root, file) = &self.loaded.files[anchor].place else {
+        let anchor = if self.loaded.files[from].location == FileLocation::Setting { 0 } else { from };
+        let FileLocation::Rooted(root, file) = &self.loaded.files[anchor].location else {
             return Err(Code::UnsupportedPath.unplaced("a module has no directory, and so no relative paths").into());
         };
         let inside = normalised(&file.with_file_name("").join(text));
@@ -311,6 +364,7 @@ impl Walk<'_> {
         Ok((*root, inside))
     }
 
+    /// Reports statements in libraries, and declarations in part files.
     fn check_roles(&mut self) {
         for file in &self.loaded.files {
             if file.is_library {
@@ -334,6 +388,7 @@ impl Walk<'_> {
         }
     }
 
+    /// Fills [`Loaded::order`], and reports cycles of files.
     fn order(&mut self) {
         let analysis = self.graph.analyse();
         let files = &self.loaded.files;
@@ -342,11 +397,14 @@ impl Walk<'_> {
             let error = Code::FileCycle.at(cycle[cycle.len() - 1].1, "imports and part files form a cycle");
             self.errors.push(error.with_note(note));
         }
+
+        // The graph ends at the last file that has an edge. Later files depend on nothing.
         let unlinked = analysis.order.len()..files.len();
         self.loaded.order = analysis.order.into_iter().chain(unlinked).map(|index| files[index].id).collect();
     }
 }
 
+/// Moves every statement other than `let` out of `items`.
 fn take_statements(items: &mut Vec<Item>) -> Vec<tree::Statement> {
     let statements = std::mem::take(items).into_iter().filter_map(|item| match item {
         Item::Statement(statement) if !matches!(statement.kind, StatementKind::Let(_)) => Some(statement),
@@ -360,10 +418,28 @@ fn take_statements(items: &mut Vec<Item>) -> Vec<tree::Statement> {
     statements
 }
 
+/// `path` relative to `root`, or None if it lies outside.
+fn path_inside(root: &Root<'_>, path: &Path) -> Option<PathBuf> {
+    // Usually the text of the two paths is enough to tell.
+    if let Ok(inside) = normalised(path).strip_prefix(normalised(&root.directory))
+        && stays_inside(inside)
+    {
+        return Some(inside.into());
+    }
+
+    // One may be absolute and the other relative, or go through a link, so compare the real directories.
+    let identify = |directory: &Path| root.loader.identify(&Path::new(".").join(directory)).ok();
+    let folder = identify(path.parent()?)?;
+    let inside = folder.strip_prefix(identify(&root.directory)?).ok()?.join(path.file_name()?);
+    stays_inside(&inside).then_some(inside)
+}
+
+/// Whether a normalised `path` is relative and has no `..`.
 fn stays_inside(path: &Path) -> bool {
     path.components().all(|component| matches!(component, Component::Normal(_)))
 }
 
+/// The diagnostic for a loader's error, with Stav's code for it.
 fn unreadable(error: LoadError) -> Box<Diagnostic> {
     let code = match error.kind {
         LoadErrorKind::OutsideRoot => Code::OutsideRoot,

@@ -4,6 +4,7 @@ use super::scalars::{self, is_bare, joined};
 use super::{Form, LONGEST_HEADER, Tree};
 use crate::limits::deeper;
 
+/// Why TOML cannot express `data` itself, if it cannot. The values inside it are checked separately.
 pub(super) fn objection<'a>(data: impl Tree<'a>) -> Option<&'static str> {
     match data.form() {
         Form::BigInt(_) => Some("an integer in TOML has at most 64 bits"),
@@ -24,11 +25,13 @@ fn is_table<'a>(data: impl Tree<'a>) -> bool {
     matches!(data.form(), Form::Map(_))
 }
 
-/// Whether an entry goes under headers of its own, and not after its key. The keys above it leave `room` bytes.
-fn is_section<'a>((key, data): (&str, impl Tree<'a>), room: usize) -> bool {
+/// Whether an entry is written under a `[header]` or `[[header]]`, and not as `key = value`. `room` is how many bytes
+/// the header has left after the keys above.
+fn is_section<'a>(key: &str, data: impl Tree<'a>, room: usize) -> bool {
     key.len() < room && (is_table(data) || (matches!(data.form(), Form::List(1..)) && data.items().all(is_table)))
 }
 
+/// The entries of `table` that are not null. TOML has no null, so those are left out.
 fn present<'a, T: Tree<'a>>(table: T) -> impl Iterator<Item = (&'a str, T)> {
     table.entries().filter(|(_, value)| value.form() != Form::Null)
 }
@@ -45,12 +48,12 @@ struct Writer<'a, 'w, W> {
 
 impl<'a, W: Write> Writer<'a, '_, W> {
     fn table(&mut self, table: impl Tree<'a>, room: usize) -> Result {
-        for entry in present(table).filter(|&entry| !is_section(entry, room)) {
+        for (key, value) in present(table).filter(|&(key, value)| !is_section(key, value, room)) {
             self.has_begun = true;
-            assignment(self.out, entry)?;
+            assignment(self.out, key, value)?;
             self.out.write_str("\n")?;
         }
-        for (key, value) in present(table).filter(|&entry| is_section(entry, room)) {
+        for (key, value) in present(table).filter(|&(key, value)| is_section(key, value, room)) {
             self.path.push(key);
             deeper(|| self.section(value, room - key.len() - 1))?;
             self.path.pop();
@@ -64,7 +67,10 @@ impl<'a, W: Write> Writer<'a, '_, W> {
                 .items()
                 .try_for_each(|table| self.header("[[", "]]\n").and_then(|()| self.table(table, room)));
         }
-        let is_implied = present(section).next().is_some() && present(section).all(|entry| is_section(entry, room));
+
+        // A table that holds only other sections needs no header, since theirs imply it.
+        let is_implied =
+            present(section).next().is_some() && present(section).all(|(key, value)| is_section(key, value, room));
         if !is_implied {
             self.header("[", "]\n")?;
         }
@@ -81,7 +87,7 @@ impl<'a, W: Write> Writer<'a, '_, W> {
     }
 }
 
-fn assignment<'a>(out: &mut impl Write, (name, value): (&str, impl Tree<'a>)) -> Result {
+fn assignment<'a>(out: &mut impl Write, name: &str, value: impl Tree<'a>) -> Result {
     key(out, name)?;
     out.write_str(" = ")?;
     inline(out, value)
@@ -97,7 +103,7 @@ fn inline<'a>(out: &mut impl Write, data: impl Tree<'a>) -> Result {
         Form::Map(_) if present(data).next().is_none() => out.write_str("{}"),
         Form::Map(_) => {
             out.write_str("{ ")?;
-            joined(out, present(data), ", ", assignment)?;
+            joined(out, present(data), ", ", |out, (name, value)| assignment(out, name, value))?;
             out.write_str(" }")
         }
         Form::String(text) => string(out, text),

@@ -1,4 +1,5 @@
-//! The types of the builtins. The first argument gives its own type, and that decides the others'.
+//! Type-checks calls of builtins. For a generic one, the type of the first argument is inferred, and decides the types
+//! of the others.
 
 use staunch_core::Span;
 
@@ -72,7 +73,8 @@ impl<'a> Checker<'a> {
         (Op::Builtin(builtin, self.scope.frame().nesting, arguments.into()).at(span), result)
     }
 
-    /// The result's type, or None if the builtin takes no `subject`.
+    /// Checks the arguments after the first, and adds them to `arguments`. Returns the type of the result, or None if
+    /// the builtin does not accept a first argument of type `subject`.
     fn rest_of_generic(
         &mut self,
         builtin: Builtin,
@@ -124,7 +126,8 @@ impl<'a> Checker<'a> {
         };
         let found = self.types.signature(function).map(|signature| signature.1);
         let result = if matches!(builtin, Map | MapValues) { found.unwrap_or(DATA) } else { BOOL };
-        let (key, wanted) = (parameters[0], self.types.function(parameters, result));
+        let key = parameters[0];
+        let wanted = self.types.function(parameters, result);
         if function != wanted {
             return self.needs(span, format!("expected {}", self.types.name(wanted)), function).1;
         }
@@ -136,9 +139,11 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The accumulator has the expected type. An option or `Data` also takes others, so then the function decides.
+    /// Checks `fold`, and returns the type of its accumulator. That is normally the expected type. An option or `Data`
+    /// accepts values of other types too, so in those cases the function's first parameter decides.
     fn fold(&mut self, call: &tree::Call, element: Ty, expected: Option<Ty>, arguments: &mut Vec<Expr>) -> Ty {
-        let (start, written) = (&call.arguments[1].1, &call.arguments[2].1);
+        let start = &call.arguments[1].1;
+        let written = &call.arguments[2].1;
         let mut lambda = written;
         while let ExprKind::Parenthesised(inner) = &lambda.kind {
             lambda = inner;
@@ -155,8 +160,8 @@ impl<'a> Checker<'a> {
         arguments.push(self.branch(start, &mut accumulator));
         let accumulator = accumulator.unwrap_or(BROKEN);
         let wanted = self.types.function(vec![accumulator, element], accumulator);
-        let function = inferred.unwrap_or_else(|| self.expr(written, Some(wanted)));
-        arguments.push(self.fit(function, wanted, written.span));
+        let (function, found) = inferred.unwrap_or_else(|| self.expr(written, Some(wanted)));
+        arguments.push(self.fit(function, found, wanted, written.span));
         accumulator
     }
 }

@@ -14,7 +14,7 @@ use crate::program::{Expr, Function, Op, Site};
 use crate::syntax::tree;
 use crate::types::{BROKEN, Fields, STR, Shape, Ty, Type};
 
-/// What takes named arguments.
+/// Something that can be called with named arguments.
 #[derive(Clone, Copy)]
 pub enum Callee {
     Function(Id<Function>),
@@ -81,7 +81,7 @@ impl<'a> Checker<'a> {
         call.arguments.iter().for_each(|(_, value)| _ = self.check(value, BROKEN));
     }
 
-    /// Whether `call` has just `count` arguments, and none by name. If not, it is reported.
+    /// Whether `call` has exactly `count` arguments, all positional. If not, reports an error.
     pub(super) fn is_positional(&mut self, call: &tree::Call, count: usize, span: Span) -> bool {
         match call.arguments.iter().find_map(|argument| argument.0) {
             Some(name) => {
@@ -95,7 +95,8 @@ impl<'a> Checker<'a> {
     }
 
     fn wrong_count(&mut self, call: &tree::Call, count: usize, span: Span) {
-        let (plural, found) = (if count == 1 { "" } else { "s" }, call.arguments.len());
+        let plural = if count == 1 { "" } else { "s" };
+        let found = call.arguments.len();
         self.report(Code::WrongArguments, span, format!("this takes {count} argument{plural}, found {found}"));
     }
 
@@ -106,9 +107,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The arguments that are given, with the positions of their parameters, and in that order.
+    /// Matches the arguments of a call to its parameters. Returns each argument with its parameter's position, sorted
+    /// by position. A parameter that takes its default is left out.
     fn arguments(&mut self, callee: Callee, call: &tree::Call, span: Span) -> Vec<(u32, Expr)> {
-        let (count, mut given, mut seen) = (self.parameters(callee).len(), Vec::new(), HashSet::default());
+        let count = self.parameters(callee).len();
+        let mut given = Vec::new();
+        let mut seen = HashSet::default();
         for ((name, value), position) in call.arguments.iter().zip(0..) {
             let parameters = self.parameters(callee);
             let index =
@@ -120,8 +124,7 @@ impl<'a> Checker<'a> {
                 (None, Some(name)) => {
                     let message =
                         format!("`{}` has no parameter `{}`", shortened(self.text(call.callee.span)), self.text(name));
-                    let error =
-                        self.unknown(Code::Unknown, (self.text(name), name), message, (count, parameters.names()));
+                    let error = self.unknown(Code::Unknown, self.text(name), name, message, count, parameters.names());
                     self.diagnostics.push(error);
                 }
                 (Some(index), _) if seen.insert(index) => {}
@@ -156,7 +159,7 @@ impl<'a> Checker<'a> {
         given
     }
 
-    /// `result` is what its body should give, unless it says so itself.
+    /// Compiles a lambda. `result` is the expected type of its body, which an annotation overrides.
     pub(super) fn lambda(&mut self, lambda: &tree::Lambda, span: Span, result: Option<Ty>) -> Typed {
         let mut names = HashSet::default();
         for parameter in &lambda.parameters {
@@ -175,11 +178,11 @@ impl<'a> Checker<'a> {
         (Op::Closure(self.code.functions.push(function)).at(span), self.types.function(parameters, result))
     }
 
-    /// Fills the present frame.
+    /// Binds the parameters in the current frame, and compiles the body.
     pub(super) fn function_body(&mut self, lambda: &tree::Lambda, parameters: &[Ty], mut result: Option<Ty>) -> Typed {
         for (parameter, &ty) in lambda.parameters.iter().zip(parameters) {
-            let (slot, refinement) =
-                (self.bind_input(Kind::Parameter, parameter.name, ty), self.refinement(&parameter.ty, ty));
+            let slot = self.bind_input(Kind::Parameter, parameter.name, ty);
+            let refinement = self.refinement(&parameter.ty, ty);
             self.scope.frame().parameter_checks.extend(refinement.map(|refinement| (slot, refinement)));
         }
         let body = self.branch(&lambda.body, &mut result);

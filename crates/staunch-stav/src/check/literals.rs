@@ -12,7 +12,8 @@ use crate::syntax::tree::{self, ExprKind, Key, Piece};
 use crate::types::{BROKEN, DATA, STR, Shape, Ty, Type};
 use crate::value::{Items, Value, distinct, height_above};
 
-/// A constant may be this high, which keeps it far from the limit on values.
+/// A literal is folded into a constant only up to this height, since a constant is not checked against the limit on
+/// depth.
 const HIGHEST_CONSTANT: u8 = 8;
 
 impl<'a> Checker<'a> {
@@ -37,7 +38,7 @@ impl<'a> Checker<'a> {
         self.label(string, ty)
     }
 
-    /// An expression that has a text. `span` takes the blame if it has none.
+    /// Compiles an expression that is converted to text, and reports at `span` if its type has no text.
     pub(super) fn printable(&mut self, expr: &tree::Expr, span: Span) -> Expr {
         let (value, ty) = self.infer(expr);
         if !self.types.has_text(ty) {
@@ -60,7 +61,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The reference or symbol that `string` spells.
+    /// Converts `string` to a reference or a symbol of type `ty`. A constant is converted now, and anything else at run
+    /// time.
     pub(super) fn label(&mut self, string: Expr, ty: Ty) -> Typed {
         let span = string.span;
         let mention = self.code.mentions.push(Mention { ty, span });
@@ -79,7 +81,8 @@ impl<'a> Checker<'a> {
 
     /// A list literal or comprehension, which may be a set.
     pub(super) fn list(&mut self, expr: &tree::Expr, wanted: Option<Ty>) -> Typed {
-        let (span, form) = (expr.span, wanted.map(|ty| self.types[ty]));
+        let span = expr.span;
+        let form = wanted.map(|ty| self.types[ty]);
         let mut element = match form {
             Some(Type::List(element) | Type::Set(element)) => Some(element),
             _ => wanted.filter(|&ty| matches!(ty, DATA | BROKEN)),
@@ -105,18 +108,19 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The right side of an attribute or a field's default. A literal there is a draft.
+    /// Compiles the right side of an attribute, or a field's default. A struct or map literal there becomes a draft,
+    /// which may leave out required fields.
     pub(super) fn contribution(&mut self, expr: &tree::Expr, expected: Ty) -> Expr {
         let wanted = self.types.content(expected);
         match &expr.kind {
             ExprKind::Parenthesised(inner) => {
                 let inner = self.nested(|checker| checker.contribution(inner, expected));
-                self.guarded((inner, expected)).0.placed(expr.span)
+                self.with_stack_check(inner).placed(expr.span)
             }
             ExprKind::Braces(braces) if matches!(self.types[wanted], Type::Struct(_) | Type::Map(..)) => {
-                let typed = self.nested(|checker| checker.braces(braces, expr.span, Some(wanted), true));
-                let typed = self.guarded(typed);
-                self.fit(typed, expected, expr.span)
+                let (value, ty) = self.nested(|checker| checker.braces(braces, expr.span, Some(wanted), true));
+                let value = self.with_stack_check(value);
+                self.fit(value, ty, expected, expr.span)
             }
             _ => self.check(expr, expected),
         }
@@ -147,7 +151,9 @@ impl<'a> Checker<'a> {
     }
 
     fn record(&mut self, shape: Id<Shape>, entries: &[(Key, tree::Expr)], span: Span, is_draft: bool) -> Typed {
-        let (mut given, mut values, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
+        let mut given = Vec::new();
+        let mut values = Vec::new();
+        let mut seen = HashSet::default();
         for (key, value) in entries {
             self.note_setting(key.span, key.span.to(value.span));
             let field = match self.key_text(key) {
@@ -164,7 +170,9 @@ impl<'a> Checker<'a> {
                 self.report(Code::Duplicate, key.span, format!("the field {} is given twice", self.text(key.span)));
             }
             given.push((field, key.span.to(value.span)));
-            values.extend(is_draft.then(|| Op::Constant(Value::Int(field.into())).at(key.span)));
+            if is_draft {
+                values.push(Op::Constant(Value::Int(field.into())).at(key.span));
+            }
             values.push(compiled);
         }
         let Shape { name, fields, ty, .. } = &self.types.shapes[shape];
@@ -173,8 +181,9 @@ impl<'a> Checker<'a> {
             let missing = Vec::from_iter(missing.take(10).map(|&field| &*fields[field as usize].name)).join("`, `");
             self.diagnostics.push(Code::Missing.at(span, format!("this `{name}` needs a value for `{missing}`")));
         }
-        let (ty, site) = (*ty, self.code.sites.push(Site { shape: Some(shape), given: Some(given.into()) }));
-        if !is_draft || self.around.is_default {
+        let ty = *ty;
+        let site = self.code.sites.push(Site { shape: Some(shape), given: Some(given.into()) });
+        if !is_draft || self.context.is_default {
             self.uses.construct(site, span);
         }
         (if is_draft { draft(site, values) } else { Op::Record(site, values.into()) }.at(span), ty)
@@ -190,7 +199,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// A key of a literal, a path or a block. `code` is for a name that is no variant.
+    /// Compiles a key of a map literal, a path or a block. If `ty` is a sum type and the key names no variant, the
+    /// error has `code`.
     pub(super) fn key(&mut self, key: &Key, ty: Ty, code: Code) -> Expr {
         match (self.types[ty], self.key_text(key)) {
             (Type::Sum(sum), Some(name)) => {
@@ -203,12 +213,14 @@ impl<'a> Checker<'a> {
 
     fn map(&mut self, entries: &[(Key, tree::Expr)], span: Span, wanted: Option<Ty>, is_draft: bool) -> Typed {
         let (keys, mut item) = self.entry_types(wanted);
-        let (keys, mut seen, mut values) = (keys.unwrap_or(STR), HashSet::default(), Vec::new());
+        let keys = keys.unwrap_or(STR);
+        let mut seen = HashSet::default();
+        let mut values = Vec::new();
         for (key, value) in entries {
             if let Some(text) = self.key_text(key).filter(|&text| entries.len() > 1 && !seen.insert(text)) {
                 self.report(Code::Duplicate, key.span, format!("the key {text:?} is given twice"));
             }
-            self.note_key(key, (keys, item.unwrap_or(BROKEN)), is_draft);
+            self.note_key(key, keys, item.unwrap_or(BROKEN), is_draft);
             values.push(self.key(key, keys, Code::Unknown));
             values.push(match item {
                 Some(ty) if is_draft => self.contribution(value, ty),
@@ -242,13 +254,14 @@ impl<'a> Checker<'a> {
             let head = checker.loop_head(head, span);
             let (key, found) = checker.expr(&entry.0, keys);
             let found = checker.key_type(found, entry.0.span);
-            let key = checker.fit((key, found), keys.unwrap_or(found), entry.0.span);
+            let key = checker.fit(key, found, keys.unwrap_or(found), entry.0.span);
             let op = Op::MapOf(head, (key, checker.branch(&entry.1, &mut item)).into());
             (op.at(span), checker.types.intern(Type::Map(keys.unwrap_or(found), item.unwrap_or(BROKEN))))
         })
     }
 }
 
+/// The values of `values`, if all are constants that are low enough to fold.
 fn constants(values: &[Expr]) -> Option<Items> {
     let is_low = |value: &Expr| value.constant().is_some_and(|constant| constant.height() < HIGHEST_CONSTANT);
     values.iter().all(is_low).then(|| {

@@ -4,21 +4,23 @@ use foldhash::HashMap;
 use staunch_core::arena::Id;
 use staunch_core::editor::Kind;
 
-use super::late::{Lateness, Surroundings};
+use super::late::{LateBindingScope, SelfContext};
 use super::{Checker, Typed, last_use};
-use crate::program::{Capture, Function, Growth, Nesting, Refinement, Slot, Variable};
+use crate::program::{Capture, FoldShape, Function, Nesting, Refinement, Slot, Variable};
 use crate::syntax::tree::Name;
 use crate::types::Ty;
 
 #[derive(Default)]
 pub struct Scope<'a> {
     pub locals: Vec<Local<'a>>,
-    /// The innermost local of each name.
+    /// For each name, the index in `locals` of its innermost binding.
     innermost: HashMap<&'a str, usize>,
     frames: Vec<Frame>,
-    /// The parameters and loop variables among the locals. They determine all the others.
+    /// The indices of the locals that are parameters or loop variables. Every other local is computed from these, so
+    /// they alone identify a `part`.
     inputs: Vec<usize>,
-    /// The names of each `let` that is being checked, which are not in scope yet. The next to be bound is last.
+    /// The names of the `let`s that are being checked and are not in scope yet, for a better error if one is used. The
+    /// next to be bound is last.
     pub upcoming: Vec<&'a str>,
 }
 
@@ -26,19 +28,23 @@ pub struct Local<'a> {
     pub name: &'a str,
     pub span: Name,
     pub ty: Ty,
-    pub lateness: Option<Lateness>,
+    /// Set if it reads `self`.
+    pub lateness: Option<LateBindingScope>,
     pub is_used: bool,
     frame: usize,
     slot: Slot,
-    hidden: Option<usize>,
+    /// The local of the same name that this one hides.
+    shadowed: Option<usize>,
 }
 
+/// A function that is being compiled.
 #[derive(Default)]
 pub struct Frame {
     pub slots: u32,
     pub nesting: Nesting,
     pub parameter_checks: Vec<(Slot, Id<Refinement>)>,
     captures: Vec<Capture>,
+    /// The index of each capture in `captures`.
     positions: HashMap<Capture, u32>,
 }
 
@@ -66,17 +72,18 @@ impl<'a> Scope<'a> {
         self.frame().slots - 1
     }
 
-    pub fn bind_to(&mut self, (name, span): (&'a str, Name), ty: Ty, slot: Slot, lateness: Option<Lateness>) {
-        let hidden = self.innermost.insert(name, self.locals.len());
+    pub fn bind_to(&mut self, name: &'a str, span: Name, ty: Ty, slot: Slot, lateness: Option<LateBindingScope>) {
+        let shadowed = self.innermost.insert(name, self.locals.len());
         let frame = self.frames.len() - 1;
-        self.locals.push(Local { name, span, ty, lateness, is_used: false, frame, slot, hidden });
+        self.locals.push(Local { name, span, ty, lateness, is_used: false, frame, slot, shadowed });
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
         self.innermost.get(name).copied()
     }
 
-    /// How the present frame reaches a local. The frames in between capture it.
+    /// The variable through which the current frame reads a local. If the local belongs to an outer frame, each frame
+    /// in between captures it.
     pub fn reach(&mut self, local: usize) -> Variable {
         let Local { frame, slot, .. } = self.locals[local];
         self.frames[frame + 1..]
@@ -94,11 +101,12 @@ impl<'a> Scope<'a> {
         self.frames.len() - 1 - self.locals[local].frame
     }
 
-    /// The most work that [`reach_inputs`](Self::reach_inputs) may be.
+    /// An upper bound on the work of [`reach_inputs`](Self::reach_inputs).
     pub fn reach_of_inputs(&self) -> usize {
         self.inputs.len() * self.frames.len()
     }
 
+    /// The variables for all the parameters and loop variables in scope.
     pub fn reach_inputs(&mut self) -> Vec<Variable> {
         self.inputs.clone().into_iter().map(|local| self.reach(local)).collect()
     }
@@ -106,8 +114,8 @@ impl<'a> Scope<'a> {
     fn truncate(&mut self, count: usize) {
         self.inputs.truncate(self.inputs.partition_point(|&local| local < count));
         for local in self.locals.drain(count..).rev() {
-            match local.hidden {
-                Some(hidden) => self.innermost.insert(local.name, hidden),
+            match local.shadowed {
+                Some(shadowed) => self.innermost.insert(local.name, shadowed),
                 None => self.innermost.remove(local.name),
             };
         }
@@ -116,7 +124,7 @@ impl<'a> Scope<'a> {
 
 impl<'a> Checker<'a> {
     /// Binds the name of a `let`.
-    pub(super) fn bind_local(&mut self, name: Name, ty: Ty, lateness: Option<Lateness>) -> Slot {
+    pub(super) fn bind_local(&mut self, name: Name, ty: Ty, lateness: Option<LateBindingScope>) -> Slot {
         self.bind_as(Kind::Variable, name, ty, lateness)
     }
 
@@ -126,14 +134,14 @@ impl<'a> Checker<'a> {
         self.bind_as(kind, name, ty, None)
     }
 
-    fn bind_as(&mut self, kind: Kind, name: Name, ty: Ty, lateness: Option<Lateness>) -> Slot {
+    fn bind_as(&mut self, kind: Kind, name: Name, ty: Ty, lateness: Option<LateBindingScope>) -> Slot {
         self.note_binding(name, kind, ty);
         let slot = self.scope.new_slot();
-        self.scope.bind_to((self.text(name), name), ty, slot, lateness);
+        self.scope.bind_to(self.text(name), name, ty, slot, lateness);
         slot
     }
 
-    /// Ends the bindings that `inner` makes.
+    /// Runs `inner` in a new scope, whose bindings end when it returns.
     pub(super) fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
         let count = self.scope.locals.len();
         let result = inner(self);
@@ -146,22 +154,28 @@ impl<'a> Checker<'a> {
         self.scope.frames.push(Frame::default());
         let (mut body, ty) = self.scoped(body);
         let Frame { slots, parameter_checks, captures, .. } = self.scope.frames.pop().unwrap_or_default();
-        let growth = last_use::mark(&mut body, &self.code.functions);
-        let growth = if parameter_checks.iter().any(|check| check.0 == 0) { Growth::Unknown } else { growth };
-        (Function { name: name.into(), slots, parameter_checks, captures, growth, body }, ty)
+        let fold_shape = last_use::mark(&mut body, &self.code.functions);
+        // A refinement on the first parameter must see the real accumulator.
+        let fold_shape =
+            if parameter_checks.iter().any(|check| check.0 == 0) { FoldShape::Unknown } else { fold_shape };
+        (Function { name: name.into(), slots, parameter_checks, captures, fold_shape, body }, ty)
     }
 
-    /// Gives its body to a function that sees only the top level, and that answers for the functions that it names.
+    /// Compiles the body of the reserved function `id`. It sees only top-level names, and is the source of the call
+    /// graph's edges for the functions that it mentions.
     pub(super) fn top_function(
         &mut self,
         id: Id<Function>,
-        around: Surroundings,
+        context: SelfContext,
         body: impl FnOnce(&mut Self) -> Typed,
     ) -> Ty {
-        let (scope, owner) = (std::mem::take(&mut self.scope), self.uses.owner.replace(id));
+        let scope = std::mem::take(&mut self.scope);
+        let owner = self.uses.owner.replace(id);
         let name = self.code.functions[id].name.clone();
-        let (function, ty) = self.within(around, |checker| checker.function(&name, body));
-        (self.scope, self.uses.owner, self.code.functions[id]) = (scope, owner, function);
+        let (function, ty) = self.within(context, |checker| checker.function(&name, body));
+        self.scope = scope;
+        self.uses.owner = owner;
+        self.code.functions[id] = function;
         ty
     }
 }

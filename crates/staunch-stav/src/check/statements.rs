@@ -6,24 +6,24 @@ use staunch_core::limits::deeper;
 use staunch_core::{FileId, Span};
 
 use super::declare::top_level_binding;
-use super::late::{Reader, Surroundings};
+use super::late::{Reader, SelfContext};
 use super::scope::Scope;
 use super::{Checker, Subject, Wanted};
 use crate::code::Code;
-use crate::load::Place;
+use crate::load::FileLocation;
 use crate::program::{Body, Capture, Global, Keys, Op, Priority, Statement, Variable};
 use crate::syntax::tree::{self, ExprKind, Item, Key, StatementKind};
 use crate::types::{BOOL, BROKEN, Shape, Ty, Type};
 use crate::value::Value;
 
-/// The bytes of a part file that one unit of the budget checks again.
+/// Checking a part file against a further struct costs one unit of the budget for this many bytes.
 const BYTES_IN_A_UNIT: usize = 2;
 
-/// The body that statements are in.
+/// What the statements of a body contribute to.
 struct Target {
     /// A struct, a payload or a map.
     ty: Ty,
-    /// The part files that it has named so far.
+    /// The part files that the body has included so far, to warn of a repeat.
     included: foldhash::HashSet<FileId>,
 }
 
@@ -48,7 +48,7 @@ impl<'a> Checker<'a> {
         for file in self.files_with_globals().into_iter().map(|id| &self.loaded.files[id.index()]) {
             if file.is_library {
                 let bindings = file.tree.items.iter().filter_map(top_level_binding);
-                bindings.for_each(|binding| _ = self.global(binding, Surroundings::forbidding("a library")));
+                bindings.for_each(|binding| _ = self.global(binding, SelfContext::forbidding("a library")));
             } else {
                 let body = self.file_body(file.id, root, true);
                 let body = self.code.bodies.push(body);
@@ -60,6 +60,8 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Compiles an `include` of a part file into `shape`. The file itself is queued, and checked later by
+    /// [`part_files`](Self::part_files).
     fn include_file(&mut self, file: FileId, shape: Id<Shape>, span: Span) -> Statement {
         let bodies = self.part_files.entry(file).or_default();
         let units = if bodies.is_empty() { 0 } else { self.loaded.sources[file].text().len() / BYTES_IN_A_UNIT };
@@ -78,7 +80,7 @@ impl<'a> Checker<'a> {
         while let Some((file, shape, body)) = self.unchecked_part_files.pop()
             && !self.budget.is_overrun()
         {
-            self.around = Surroundings::of_body(Span::new(file, 0..0));
+            self.context = SelfContext::of_body(Span::new(file, 0..0));
             self.code.bodies[body] = self.file_body(file, self.types.shapes[shape].ty, false);
         }
     }
@@ -89,11 +91,12 @@ impl<'a> Checker<'a> {
         Body { file, slots: self.scope.frame().slots, statements }
     }
 
-    /// The statements of a file, with the bindings of its tree in their places between them. The syntax of each is dropped
-    /// at once, and makes room for the code of the next.
+    /// Compiles the top level of a file. The loader keeps its `let`s apart from its other statements, so the two lists
+    /// are merged back into source order. Each statement's syntax is freed as soon as it is compiled.
     fn top_level_statements(&mut self, file: FileId, ty: Ty, is_entry: bool) -> Box<[Statement]> {
         let written = self.statements.take(&self.loaded.sources, file);
-        let (mut compiled, mut target) = (Vec::with_capacity(written.len()), Target::new(ty));
+        let mut compiled = Vec::with_capacity(written.len());
+        let mut target = Target::new(ty);
         let items = self.loaded.files[file.index()].tree.items.iter();
         let mut bindings =
             items.filter_map(|item| if let Item::Statement(it) = item { Some(it) } else { None }).peekable();
@@ -101,7 +104,7 @@ impl<'a> Checker<'a> {
             self.note_top_level(statement);
             compiled.extend(match &statement.kind {
                 StatementKind::Let(binding) if is_entry => {
-                    Some(Statement::Global(self.global(binding, self.around.of_global())))
+                    Some(Statement::Global(self.global(binding, self.context.of_global())))
                 }
                 _ => self.statement(statement, &mut target),
             });
@@ -114,11 +117,11 @@ impl<'a> Checker<'a> {
         compiled.into()
     }
 
-    /// Gives the next global its value and its type.
-    fn global(&mut self, binding: &tree::Binding, around: Surroundings) -> Id<Global> {
+    /// Compiles the next global, and records its type.
+    fn global(&mut self, binding: &tree::Binding, context: SelfContext) -> Id<Global> {
         let id = Id::new(self.typed_globals);
         let function = self.code.globals[id].function;
-        let ty = self.top_function(function, around, |checker| checker.bound_value(binding));
+        let ty = self.top_function(function, context, |checker| checker.bound_value(binding));
         self.note_binding(binding.name, Kind::Constant, ty);
         let compiled = &self.code.functions[function];
         let refinement = if let Op::Refined(refinement, _) = compiled.body.op { Some(refinement) } else { None };
@@ -126,14 +129,15 @@ impl<'a> Checker<'a> {
         self.code.globals[id] =
             Global { ty, refinement: refinement.filter(|_| binding.ty.is_some()), is_late, ..self.code.globals[id] };
         if is_late {
-            self.around.has_late_bindings = true;
+            self.context.has_late_bindings = true;
             self.note_reads(Reader::Binding(Variable::Global(id)), function, 0, binding.value.span);
         }
         self.typed_globals += 1;
         id
     }
 
-    /// Only a struct is searched by `self`, and no payload.
+    /// Runs `inner` in a body that contributes to `ty`. If that is a struct, `self` can read its fields; it cannot read
+    /// those of a payload or a map.
     fn in_target<T>(&mut self, ty: Ty, inner: impl FnOnce(&mut Self) -> T) -> T {
         match self.types[ty] {
             Type::Struct(shape) if self.types.shapes[shape].sum.is_none() => self.in_struct(shape, inner),
@@ -154,11 +158,12 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// None once it is reported.
+    /// Compiles a statement. Returns None if an error leaves nothing to compile.
     fn statement(&mut self, statement: &tree::Statement, target: &mut Target) -> Option<Statement> {
         self.note_statement(statement, target.ty);
         if target.ty == BROKEN {
-            // What the statement sets is unknown, so it could only give errors that follow from that.
+            // The target's type is unknown because of an earlier error, so any error here would only follow from that
+            // one.
             self.only_for_notes(|checker| _ = checker.known_statement(statement, target));
             return None;
         }
@@ -178,10 +183,10 @@ impl<'a> Checker<'a> {
             }
             StatementKind::Let(binding) => {
                 let ((value, ty), is_late) =
-                    self.perhaps_late(binding.value.span, 0, |checker| checker.bound_value(binding));
-                let slot = self.bind_local(binding.name, ty, is_late.then(|| self.around.lateness()));
+                    self.compile_maybe_late(binding.value.span, 0, |checker| checker.bound_value(binding));
+                let slot = self.bind_local(binding.name, ty, is_late.then(|| self.context.lateness()));
                 if let (true, Op::Closure(closure)) = (is_late, &value.op) {
-                    self.around.has_late_bindings = true;
+                    self.context.has_late_bindings = true;
                     self.note_reads(Reader::Binding(Variable::Local(slot)), *closure, 0, value.span);
                 }
                 Some(Statement::Let(slot, value))
@@ -192,7 +197,8 @@ impl<'a> Checker<'a> {
                     let test = self.banning(Some("the head of an `if` statement"), |checker| checker.check(test, BOOL));
                     (test, self.statements(&body.kind, target))
                 });
-                let (branches, otherwise) = (branches.collect(), otherwise.as_ref().map_or(&[][..], |body| &body.kind));
+                let branches = branches.collect();
+                let otherwise = otherwise.as_ref().map_or(&[][..], |body| &body.kind);
                 Some(Statement::If(branches, self.statements(otherwise, target)))
             }
             StatementKind::For(head, body) => self.scoped(|checker| {
@@ -204,15 +210,16 @@ impl<'a> Checker<'a> {
     }
 
     fn attribute(&mut self, keys: &[Key], value: &tree::Expr, outer: Ty) -> Statement {
-        let (mut ty, written) = (outer, self.text(keys[0].span.to(keys[keys.len() - 1].span)));
+        let mut ty = outer;
+        let written = self.text(keys[0].span.to(keys[keys.len() - 1].span));
         let path: Keys = keys.iter().map(|key| self.step(key, &mut ty)).collect();
         let (mut priority, value) = self.marker(value);
-        if self.loaded.files[value.span.file.index()].place == Place::Setting {
+        if self.loaded.files[value.span.file.index()].location == FileLocation::Setting {
             priority = Priority::Set;
         }
         let below = path.len() as u32;
         let ((value, _), is_late) =
-            self.perhaps_late(value.span, below, |checker| (checker.contribution(value, ty), ty));
+            self.compile_maybe_late(value.span, below, |checker| (checker.contribution(value, ty), ty));
         if let (true, Op::Closure(closure), &Value::Int(field)) = (is_late, &value.op, &path[0]) {
             self.note_reads(Reader::Field(field as u32), *closure, below, value.span);
         }
@@ -220,9 +227,11 @@ impl<'a> Checker<'a> {
         Statement::Attribute { path, value, priority, is_late }
     }
 
-    /// Moves `ty` along one key of a path, and gives the key as the merge tree has it.
+    /// Follows one key of an attribute's path. Sets `ty` to the type that the key leads to, and returns the key in the
+    /// merge tree's form.
     fn step(&mut self, key: &Key, ty: &mut Ty) -> Value {
-        let (name, outer) = (self.key_text(key).unwrap_or_default(), std::mem::replace(ty, BROKEN));
+        let name = self.key_text(key).unwrap_or_default();
+        let outer = std::mem::replace(ty, BROKEN);
         match self.types[self.types.content(outer)] {
             Type::Struct(shape) => self.field(shape, name, key.span).map_or(Value::None, |field| {
                 *ty = self.types.shapes[shape].fields[field as usize].ty;
@@ -230,7 +239,7 @@ impl<'a> Checker<'a> {
             }),
             Type::Map(keys, value) => {
                 *ty = value;
-                self.note_key(key, (keys, value), false);
+                self.note_key(key, keys, value, false);
                 self.key(key, keys, Code::Unknown).constant().cloned().unwrap_or_default()
             }
             Type::Broken => Value::None,
@@ -242,7 +251,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The priority of an attribute, and its value without the marker.
+    /// Splits `default(x)` or `force(x)` into a priority and `x`. Any other value has the plain priority.
     fn marker<'t>(&mut self, value: &'t tree::Expr) -> (Priority, &'t tree::Expr) {
         let ExprKind::Call(call) = &value.kind else { return (Priority::Plain, value) };
         let priority = match self.text(call.callee.span) {
@@ -282,6 +291,6 @@ impl<'a> Checker<'a> {
             self.report(Code::WrongPart, value.span, message);
             return None;
         }
-        Some(Statement::Include(self.fit((part, ty), expected, value.span)))
+        Some(Statement::Include(self.fit(part, ty, expected, value.span)))
     }
 }

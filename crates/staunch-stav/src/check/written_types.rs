@@ -1,8 +1,8 @@
-//! From a type as it is written to its number.
+//! Resolves a type as it is written in the source to its interned [`Ty`].
 
 use staunch_core::limits::deeper;
 
-use super::declare::{Declaration, Space};
+use super::declare::{Declaration, Namespace};
 use super::{Checker, Subject};
 use crate::code::Code;
 use crate::syntax::tree::{self, Qualified, TypeKind};
@@ -12,11 +12,12 @@ pub const BUILT_IN: [&str; 13] =
     ["Bool", "Int", "Float", "Str", "Path", "Data", "List", "Set", "Map", "Option", "Ref", "Part", "Fn"];
 
 impl<'a> Checker<'a> {
-    /// Refinements play no part in it.
+    /// Resolves a type. Its `where` clauses are ignored here, and compiled by `refinement`.
     pub(super) fn ty(&mut self, written: &tree::Type) -> Ty {
         deeper(|| match &written.kind {
             TypeKind::Function(parameters, result) => {
-                let (parameters, result) = (parameters.iter().map(|it| self.ty(it)).collect(), self.ty(result));
+                let parameters = parameters.iter().map(|it| self.ty(it)).collect();
+                let result = self.ty(result);
                 self.types.function(parameters, result)
             }
             TypeKind::Named(name, arguments) => self.applied(written, *name, arguments),
@@ -74,7 +75,7 @@ impl<'a> Checker<'a> {
         self.types.intern(built)
     }
 
-    /// `key`, if a map can have keys of that type.
+    /// Returns `key` if a map can have keys of that type. Otherwise reports an error.
     pub(super) fn key_type(&mut self, key: Ty, span: staunch_core::Span) -> Ty {
         if self.types.is_map_key(key) {
             return key;
@@ -85,6 +86,10 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn named_type(&mut self, qualified: Qualified) -> Ty {
-        if let Some(Declaration::Type(ty)) = self.qualified(qualified, Space::Types, &BUILT_IN) { ty } else { BROKEN }
+        if let Some(Declaration::Type(ty)) = self.qualified(qualified, Namespace::Types, &BUILT_IN) {
+            ty
+        } else {
+            BROKEN
+        }
     }
 }

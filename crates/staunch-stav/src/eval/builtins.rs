@@ -11,7 +11,7 @@ use super::expressions::overflow;
 
 use super::{Machine, Run};
 use crate::builtin::Builtin::{self, *};
-use crate::program::{Expr, Growth, Nesting, Op};
+use crate::program::{Expr, FoldShape, Nesting, Op};
 use crate::value::{ELEMENT, Items, Value, sort};
 
 impl<'p> Machine<'p> {
@@ -28,6 +28,7 @@ impl<'p> Machine<'p> {
         self.meter.read(subject.bytes(), span).map(|()| subject.length() as i64)
     }
 
+    /// A builtin whose arguments are all evaluated first. `written` has their expressions.
     #[inline(never)]
     fn strict_builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
         let mut arguments = [Value::None, Value::None, Value::None];
@@ -72,7 +73,7 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// A `range` that is folded is charged for, but never built.
+    /// `fold`. If its list is a call of `range`, that list is charged for but never built.
     #[inline(never)]
     fn fold(&mut self, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
         let (list, range) = match &written[0].op {
@@ -83,12 +84,13 @@ impl<'p> Machine<'p> {
             }
             _ => (self.eval(&written[0])?, 0..0),
         };
-        let (start, function) = (self.eval(&written[1])?, self.eval(&written[2])?);
+        let start = self.eval(&written[1])?;
+        let function = self.eval(&written[2])?;
         self.with_callee(&function, nesting, span, |machine, function| {
             let mut items = list.items().iter().cloned().chain(range.map(Value::Int));
-            match (function.function.growth, &start) {
-                (Growth::Unites, _) => machine.fold_unions(&start, items, function, span),
-                (Growth::Prepends, Value::Str(_) | Value::List(..)) => {
+            match (function.function.fold_shape, &start) {
+                (FoldShape::Unites, _) => machine.fold_unions(&start, items, function, span),
+                (FoldShape::Prepends, Value::Str(_) | Value::List(..)) => {
                     machine.fold_prefixes(start, items, function, span)
                 }
                 _ => items.try_fold(start, |so_far, item| machine.call_with(function, [so_far, item])),
@@ -96,7 +98,8 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// Folds with a function that [prepends](Growth). All that it adds is joined once.
+    /// Runs a `fold` whose function only prepends to its accumulator; see [`FoldShape`]. It collects the piece of each
+    /// round, and joins them once, last piece first.
     #[inline(never)]
     fn fold_prefixes(
         &mut self,
@@ -210,7 +213,7 @@ impl<'p> Machine<'p> {
     }
 }
 
-/// Each scalar that no earlier one equals.
+/// The scalars of `items` without duplicates, keeping the first of each.
 fn first_occurrences(items: &[Value]) -> Vec<&Value> {
     let mut kept = Vec::<&Value>::with_capacity(items.len());
     if items.len() <= 8 {
@@ -221,7 +224,8 @@ fn first_occurrences(items: &[Value]) -> Vec<&Value> {
         }
         return kept;
     }
-    let (state, mut seen) = (RandomState::default(), HashTable::<&Value>::with_capacity(items.len()));
+    let state = RandomState::default();
+    let mut seen = HashTable::<&Value>::with_capacity(items.len());
     let hash = |item: &&Value| {
         let mut hasher = state.build_hasher();
         Value::hash(item, &mut hasher);

@@ -1,4 +1,8 @@
-//! The walk over an expression. The common forms are here; the rest are called, to keep its frame small.
+//! Evaluates expressions. `eval` handles the common operations and leaves the rest to `eval_rest`, which keeps its
+//! native stack frame small.
+//!
+//! `int` and `truth` are shortcuts that return a plain number or bool. Each entry point takes one step of fuel, so one
+//! that hands an expression on to another first gives its step back.
 
 use staunch_core::Span;
 use staunch_core::limits::deeper;
@@ -68,16 +72,19 @@ impl<'p> Machine<'p> {
             },
             Op::Float(operator, at, pair) => self.float_operation(*operator, *at, pair, span).map(Value::Float),
             Op::Compare(orders, pair) => {
-                let (left, right) = (self.eval(&pair.0)?, self.eval(&pair.1)?);
+                let left = self.eval(&pair.0)?;
+                let right = self.eval(&pair.1)?;
                 self.meter.read(left.bytes().min(right.bytes()), span)?;
                 Ok(Value::Bool(orders.has(left.order(&right))))
             }
             Op::Equal(wanted, pair) => {
-                let (left, right) = (self.eval(&pair.0)?, self.eval(&pair.1)?);
+                let left = self.eval(&pair.0)?;
+                let right = self.eval(&pair.1)?;
                 Ok(Value::Bool(self.equal(&left, &right, span)? == *wanted))
             }
             Op::Concatenate(pair) => {
-                let (left, right) = (self.eval(&pair.0)?, self.eval(&pair.1)?);
+                let left = self.eval(&pair.0)?;
+                let right = self.eval(&pair.1)?;
                 self.concatenate(left, &right, span)
             }
             Op::Coalesce(pair) => match self.eval(&pair.0)? {
@@ -90,7 +97,7 @@ impl<'p> Machine<'p> {
             Op::Record(site, values) => self.record_literal(*site, values, span),
             Op::Draft(site, entries) => Ok(Value::Draft(*site, self.eval_all(entries, span)?)),
             Op::ListOf(head, element) => self.list_of(head, element, span),
-            Op::MapOf(head, entry) => self.map_of(head, entry, span),
+            Op::MapOf(head, entry) => self.map_of(head, &entry.0, &entry.1, span),
             Op::Label(mention, text) => self.eval(text).and_then(|text| self.label(*mention, text, span)),
             Op::Variant(sum, name) => self.eval(name).and_then(|name| self.variant(*sum, name.text(), span)),
             Op::Apply(nesting, operands) => self.apply(*nesting, operands, span),
@@ -112,7 +119,7 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// An `Int`, without the cost of a [`Value`] where that can be had.
+    /// Evaluates an expression of type `Int`. The common cases never build a [`Value`].
     #[inline(always)]
     pub(super) fn int(&mut self, expr: &'p Expr) -> Run<i64> {
         self.meter.fuel -= 1;
@@ -140,7 +147,8 @@ impl<'p> Machine<'p> {
     }
 
     fn int_operation(&mut self, operator: Operator, at: u32, pair: &'p (Expr, Expr), span: Span) -> Run<i64> {
-        let (left, right) = (self.int(&pair.0)?, self.int(&pair.1)?);
+        let left = self.int(&pair.0)?;
+        let right = self.int(&pair.1)?;
         let result = match operator {
             Operator::Add => left.checked_add(right),
             Operator::Subtract => left.checked_sub(right),
@@ -153,7 +161,8 @@ impl<'p> Machine<'p> {
     }
 
     fn float_operation(&mut self, operator: Operator, at: u32, pair: &'p (Expr, Expr), span: Span) -> Run<f64> {
-        let (left, right) = (self.eval(&pair.0)?.float(), self.eval(&pair.1)?.float());
+        let left = self.eval(&pair.0)?.float();
+        let right = self.eval(&pair.1)?.float();
         let result = match operator {
             Operator::Add => left + right,
             Operator::Subtract => left - right,
@@ -182,7 +191,7 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// What goes with the first condition that holds.
+    /// The branch of the first condition that holds.
     #[inline]
     pub(super) fn choose<T>(&mut self, branches: &'p [(Expr, T)]) -> Run<Option<&'p T>> {
         for (test, chosen) in branches {
@@ -204,7 +213,7 @@ impl<'p> Machine<'p> {
         unreachable!("the checker let a `match` through that is not exhaustive")
     }
 
-    /// Also binds the pattern's names.
+    /// Whether `value` matches `pattern`. It binds the pattern's names as it goes.
     fn fits(&mut self, pattern: &Pattern, value: &Value) -> bool {
         self.meter.fuel -= 1;
         match pattern {

@@ -20,7 +20,7 @@ struct Input<'a> {
 }
 
 impl Machine<'_> {
-    /// Puts `data` in the place of a global's own value.
+    /// Converts the host's `data` to the value of a global, and tests the global's refinement.
     pub fn input(&mut self, id: Id<Global>, data: &Data) -> Run {
         let global = &self.program.code.globals[id];
         let function = &self.program.code.functions[global.function];
@@ -30,9 +30,10 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    /// Reads `data` as the output formats write a `ty`.
+    /// Converts `data` to a value of type `ty`. It accepts the form in which the output would write such a value.
     fn convert(&mut self, data: &Data, ty: Ty, outer: Input<'_>) -> Run {
-        let (types, span) = (&self.program.types, outer.span);
+        let types = &self.program.types;
+        let span = outer.span;
         if outer.depth > self.meter.limits.depth {
             return self.meter.too_deep(span);
         }
@@ -92,7 +93,8 @@ impl Machine<'_> {
     }
 
     fn convert_record(&mut self, entries: &[(Box<str>, Data)], shape: Id<Shape>, input: Input<'_>) -> Run {
-        let (types, mut given) = (&self.program.types, Vec::new());
+        let types = &self.program.types;
+        let mut given = Vec::new();
         let shape = &types.shapes[shape];
         for (name, _) in entries {
             let Some(field) = shape.fields.find(name) else {

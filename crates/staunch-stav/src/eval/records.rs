@@ -1,4 +1,4 @@
-//! Struct values and payloads: their defaults are filled in, and their fields tested.
+//! Builds records, the values of structs and payloads: fills in their defaults and tests their refinements.
 
 use staunch_core::Span;
 use staunch_core::arena::Id;
@@ -30,7 +30,7 @@ impl<'p> Machine<'p> {
         self.record(site, span, |machine, index| Ok((machine.eval(&values[index])?, values[index].span)))
     }
 
-    /// `given` yields the value of each of the site's entries, with its place.
+    /// Builds the record of `site`. `given(index)` returns the value and the span of the site's entry at that index.
     #[inline]
     fn record(&mut self, site: Id<Site>, span: Span, given: impl FnMut(&mut Self, usize) -> Run<(Value, Span)>) -> Run {
         let Site { shape: Some(shape), given: Some(entries) } = &self.program.code.sites[site] else {
@@ -40,6 +40,7 @@ impl<'p> Machine<'p> {
         Ok(Value::Record(self.meter.height(&fields, span)?, site, fields))
     }
 
+    /// The fields of a record: first the `entries` that are given, and then the defaults of the others.
     #[inline]
     pub(super) fn fields(
         &mut self,
@@ -66,8 +67,11 @@ impl<'p> Machine<'p> {
         Ok(items)
     }
 
+    /// Gives the field at `index` its default, unless it has a value. The fields that the default reads through `self`
+    /// are filled first.
     fn fill(&mut self, filling: &mut Filling<'_>, index: usize) -> Run<()> {
-        let (program, field) = (self.program, &filling.shape.fields[index]);
+        let program = self.program;
+        let field = &filling.shape.fields[index];
         let Some(default) = field.default.filter(|_| filling.progress[index] == Progress::Unfilled) else {
             if filling.progress[index] == Progress::Unfilled && !program.types.is_option(field.ty) {
                 return Code::Missing
@@ -75,7 +79,8 @@ impl<'p> Machine<'p> {
             }
             return Ok(());
         };
-        let (function, mut captures) = (&program.code.functions[default], Vec::new());
+        let function = &program.code.functions[default];
+        let mut captures = Vec::new();
         let span = function.body.span;
         filling.progress[index] = Progress::Filling;
         for capture in &function.captures {
@@ -95,14 +100,16 @@ impl<'p> Machine<'p> {
             function.body.constant().map_or_else(|| self.run_alone(default, &captures), |value| Ok(value.clone()))?;
         let value = self.complete(value, span)?;
         field.refinement.map_or(Ok(()), |refinement| self.require(&value, refinement, filling.span))?;
-        (filling.fields[index], filling.progress[index]) = (value, Progress::Filled);
+        filling.fields[index] = value;
+        filling.progress[index] = Progress::Filled;
         Ok(())
     }
 
-    /// What a draft comes to with nothing merged into it. Any other value is itself.
+    /// Turns a draft into a complete record or map, with nothing merged into it. Any other value is returned as it is.
     fn complete(&mut self, value: Value, span: Span) -> Run {
         let Value::Draft(id, _) = value else { return Ok(value) };
-        let (site, pairs) = (&self.program.code.sites[id], value.pairs());
+        let site = &self.program.code.sites[id];
+        let pairs = value.pairs();
         let entry = |machine: &mut Self, index: usize| {
             let span = site.given.as_ref().map_or(span, |given| given[index].1);
             Ok((machine.complete(pairs[index][1].clone(), span)?, span))

@@ -1,4 +1,4 @@
-//! Where the parts of a merged value came from.
+//! Answers where the parts of a merged value came from, for `--why` and for `Configuration::origin`.
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -37,17 +37,18 @@ impl fmt::Display for Priority {
     }
 }
 
-/// What a path leads to in the tree.
+/// What a path leads to in the merge tree.
 #[derive(Clone, Copy)]
-struct Place<'p> {
+struct PathTarget<'p> {
+    /// None for a field that has no claims.
     node: Option<Id<Node>>,
     ty: Ty,
-    /// The field that it is, if its struct was resolved.
+    /// Its declaration, if it is a field of a struct that was resolved.
     field: Option<&'p Field>,
 }
 
-/// A [`Contribution`] that is not yet put into words.
-struct Said<'a> {
+/// A [`Contribution`] before its path and its value are turned into text.
+struct RawContribution<'a> {
     value: &'a Value,
     span: Span,
     priority: Priority,
@@ -55,8 +56,8 @@ struct Said<'a> {
     included_at: Option<Span>,
 }
 
-impl Said<'_> {
-    fn about(&self, program: &Program, path: Path) -> Contribution {
+impl RawContribution<'_> {
+    fn describe(&self, program: &Program, path: Path) -> Contribution {
         let Self { value, span, priority, has_won, included_at } = *self;
         let value = if let Value::Function(..) | Value::Draft(..) = value {
             program.excerpt(span)
@@ -68,7 +69,8 @@ impl Said<'_> {
 }
 
 impl Program {
-    /// The name and the type of what `key` leads to in a `ty`.
+    /// Follows `key` into a value of type `ty`. Returns the key's name, the type that it leads to, and the field if it
+    /// names one.
     fn step<'p>(&'p self, ty: Ty, key: &'p Value) -> (&'p str, Ty, Option<&'p Field>) {
         match (self.types[self.types.content(ty)], key) {
             (Type::Struct(shape), &Value::Int(index)) => {
@@ -95,7 +97,8 @@ impl Program {
         None
     }
 
-    /// The key that `name` is in a `ty`, if the tree goes on there.
+    /// Converts `name` to the merge tree's key within a value of type `ty`. None if `ty` is a leaf or has no such
+    /// member.
     fn key(&self, ty: Ty, name: &str) -> Option<Value> {
         match self.types[self.types.content(ty)] {
             Type::Struct(shape) => self.types.shapes[shape].fields.find(name).map(|field| Value::Int(field.into())),
@@ -107,7 +110,7 @@ impl Program {
 }
 
 impl Tree {
-    /// The path to `node`, and on by `more`, for a message. A long key is cut.
+    /// The path to `node` followed by the keys `more`, for a message. A long key is shortened.
     pub fn path(&self, program: &Program, node: Id<Node>, more: &[Value]) -> Path {
         let upward =
             std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent)).take_while(|&node| node != ROOT);
@@ -120,64 +123,67 @@ impl Tree {
         names.collect()
     }
 
-    /// Follows `path` as far as the tree goes, and says for how many keys that is.
-    fn locate<'p>(&self, program: &'p Program, path: &Path) -> (Place<'p>, usize) {
-        let mut place = Place { node: Some(ROOT), ty: program.types.shapes[program.root].ty, field: None };
+    /// Follows `path` as far as the tree goes. Returns where it ended, and how many keys it followed.
+    fn locate<'p>(&self, program: &'p Program, path: &Path) -> (PathTarget<'p>, usize) {
+        let mut target = PathTarget { node: Some(ROOT), ty: program.types.shapes[program.root].ty, field: None };
         for (depth, name) in path.keys().iter().enumerate() {
-            let inner = program.key(place.ty, name).and_then(|key| self.descend(program, place, &key));
-            let Some(inner) = inner else { return (place, depth) };
-            place = inner;
+            let inner = program.key(target.ty, name).and_then(|key| self.descend(program, target, &key));
+            let Some(inner) = inner else { return (target, depth) };
+            target = inner;
         }
-        (place, path.keys().len())
+        (target, path.keys().len())
     }
 
-    /// The fields of the struct at `place`, if it is one and was resolved.
-    fn fields<'p>(&self, program: &'p Program, place: Place<'_>) -> Option<&'p [Field]> {
-        let Type::Struct(shape) = program.types[program.types.content(place.ty)] else { return None };
-        self.nodes[place.node?].cells.map(|_| &*program.types.shapes[shape].fields)
+    /// The fields of `target`, if it is a struct that was resolved.
+    fn fields<'p>(&self, program: &'p Program, target: PathTarget<'_>) -> Option<&'p [Field]> {
+        let Type::Struct(shape) = program.types[program.types.content(target.ty)] else { return None };
+        self.nodes[target.node?].field_slots.map(|_| &*program.types.shapes[shape].fields)
     }
 
-    fn descend<'p>(&self, program: &'p Program, outer: Place<'_>, key: &Value) -> Option<Place<'p>> {
+    fn descend<'p>(&self, program: &'p Program, outer: PathTarget<'_>, key: &Value) -> Option<PathTarget<'p>> {
         let node = self.find(outer.node?, key);
         let field = self.fields(program, outer).map(|fields| &fields[key.int() as usize]);
-        (node.is_some() || field.is_some()).then(|| Place { node, ty: program.step(outer.ty, key).1, field })
+        (node.is_some() || field.is_some()).then(|| PathTarget { node, ty: program.step(outer.ty, key).1, field })
     }
 
-    /// Visits what is said at `place`, which `keys` lead to, and at each place inside it.
+    /// Calls `visit` with the contributions to `target`, and then with those to each attribute inside it. `keys` is the
+    /// path to `target`.
     fn walk<B>(
         &self,
         program: &Program,
-        place: Place<'_>,
+        target: PathTarget<'_>,
         keys: &mut Vec<String>,
-        visit: &mut impl FnMut(&[String], &[Said<'_>]) -> ControlFlow<B>,
+        visit: &mut impl FnMut(&[String], &[RawContribution<'_>]) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        visit(keys, &self.said_at(program, place))?;
-        let mut inside = match self.fields(program, place) {
+        visit(keys, &self.contributions_at(program, target))?;
+        let mut inside = match self.fields(program, target) {
             Some(fields) => Vec::from_iter((0..fields.len() as i64).map(Value::Int)),
-            None => place.node.iter().flat_map(|&node| self.children(node)).map(|child| self.key(child)).collect(),
+            None => target.node.iter().flat_map(|&node| self.children(node)).map(|child| self.key(child)).collect(),
         };
         sort(&mut inside);
         for key in inside {
-            let Some(inner) = self.descend(program, place, &key) else { continue };
-            keys.push(program.step(place.ty, &key).0.into());
+            let Some(inner) = self.descend(program, target, &key) else { continue };
+            keys.push(program.step(target.ty, &key).0.into());
             deeper(|| self.walk(program, inner, keys, visit))?;
             keys.pop();
         }
         ControlFlow::Continue(())
     }
 
-    /// All that is said about `path` and about what is inside it, unless that takes more than `room`. Each leaf repeats
-    /// the keys above it.
+    /// Every contribution to `path` and to the attributes inside it. None if the list would take more than `room`,
+    /// counting the whole path for each leaf.
     pub fn contributions(&self, program: &Program, path: &Path, room: Bytes) -> Option<Vec<Contribution>> {
-        let ((place, depth), mut found, mut bytes) = (self.locate(program, path), Vec::new(), 0);
-        let walked = self.walk(program, place, &mut path.keys()[..depth].to_vec(), &mut |keys, said| {
+        let (target, depth) = self.locate(program, path);
+        let mut found = Vec::new();
+        let mut bytes = 0;
+        let walked = self.walk(program, target, &mut path.keys()[..depth].to_vec(), &mut |keys, said| {
             if said.is_empty() {
                 return ControlFlow::Continue(());
             }
             let path = Path::from_iter(keys);
             bytes += size_of_val(keys) + keys.iter().map(String::len).sum::<usize>();
             said.iter().try_for_each(|said| {
-                let contribution = said.about(program, path.clone());
+                let contribution = said.describe(program, path.clone());
                 bytes += size_of::<Contribution>() + contribution.value.len();
                 found.push(contribution);
                 if bytes as u64 > room.0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -186,10 +192,13 @@ impl Tree {
         walked.is_continue().then_some(found)
     }
 
-    /// The contribution that put something at `path`: the winner that holds it, or the first one inside it.
+    /// The contribution that produced the value at `path`. If `path` goes on inside a leaf, such as to an element of a
+    /// list, that is the winner which holds the element. Otherwise it is the first winner at or below `path`.
     pub fn winner(&self, program: &Program, path: &Path) -> Option<Contribution> {
-        let (place, depth) = self.locate(program, path);
+        let (target, depth) = self.locate(program, path);
         let inner = path.keys().get(depth);
+
+        // Winning lists are joined, so each one that is passed over takes its length off the position.
         let mut position = inner.and_then(|key| key.parse::<usize>().ok());
         let mut holds = |value: &Value| match (value, inner, &mut position) {
             (Value::List(_, items), _, Some(position)) => {
@@ -198,28 +207,35 @@ impl Tree {
             (Value::Map(..), Some(key), _) => View::new(program, value).under(key).is_some(),
             _ => true,
         };
-        let walked = self.walk(program, place, &mut path.keys()[..depth].to_vec(), &mut |keys, said| {
+        let walked = self.walk(program, target, &mut path.keys()[..depth].to_vec(), &mut |keys, said| {
             let mut winners = said.iter().filter(|said| said.has_won);
             let holder = winners.clone().find(|said| keys.len() == depth && holds(said.value));
-            let found = holder.or(winners.next()).map(|said| said.about(program, keys.iter().collect()));
+            let found = holder.or(winners.next()).map(|said| said.describe(program, keys.iter().collect()));
             found.map_or(ControlFlow::Continue(()), ControlFlow::Break)
         });
         walked.break_value()
     }
 
-    /// What is said at just this place, the declared default first.
-    fn said_at<'a>(&'a self, program: &'a Program, place: Place<'a>) -> Vec<Said<'a>> {
-        let default = place.field.and_then(|field| {
-            let (value, span) = (program.simple_default(field)?, program.code.functions[field.default?].body.span);
-            Some(Said { value, span, priority: Priority::Declared, has_won: place.node.is_none(), included_at: None })
+    /// The contributions to `target` itself, with the declared default first.
+    fn contributions_at<'a>(&'a self, program: &'a Program, target: PathTarget<'a>) -> Vec<RawContribution<'a>> {
+        let default = target.field.and_then(|field| {
+            let value = program.simple_default(field)?;
+            let span = program.code.functions[field.default?].body.span;
+            Some(RawContribution {
+                value,
+                span,
+                priority: Priority::Declared,
+                has_won: target.node.is_none(),
+                included_at: None,
+            })
         });
-        let is_told = |claim: &Claim| !matches!(claim.kind, Kind::Block | Kind::Split);
-        let claims = place.node.map(|node| self.ordered(node, is_told)).unwrap_or_default();
+        let is_listed = |claim: &Claim| !matches!(claim.kind, Kind::Block | Kind::Split);
+        let claims = target.node.map(|node| self.ordered(node, is_listed)).unwrap_or_default();
         let (declared, others): (Vec<_>, Vec<_>) =
             claims.into_iter().partition(|&claim| self.claims[claim].priority == Priority::Declared);
         let claims = declared.into_iter().chain(others).map(|claim| {
             let Claim { ref value, span, priority, has_won, via, .. } = self.claims[claim];
-            Said { value, span, priority, has_won, included_at: self.includes[via] }
+            RawContribution { value, span, priority, has_won, included_at: self.includes[via] }
         });
         default.into_iter().chain(claims).collect()
     }

@@ -1,4 +1,4 @@
-//! At a leaf only the strongest claims count. This is how they combine.
+//! Resolves a leaf of the merge tree. Only the claims of the highest priority count, and this module combines them.
 
 use staunch_core::Span;
 use staunch_core::arena::Id;
@@ -11,9 +11,9 @@ use crate::eval::{Machine, Run};
 use crate::types::Ty;
 use crate::value::{Items, Value, sort_pairs};
 
-/// How values merge. Those of different manners do not.
+/// How several winning values combine. Values that have different rules conflict.
 #[derive(Clone, Copy, PartialEq)]
-enum Manner {
+enum MergeRule {
     Equal,
     Concatenate,
     Unite,
@@ -26,7 +26,7 @@ struct Leaf<'a> {
     winners: &'a [Id<Claim>],
     span: Span,
 
-    /// The way into `Data`.
+    /// The keys that lead from the leaf to the part of its `Data` that is being merged, for messages.
     keys: Vec<Value>,
 }
 
@@ -38,6 +38,8 @@ impl Machine<'_> {
             let mut winners = tree.claims_on(node).filter(|&claim| Some(tree.claims[claim].priority) == strongest);
             (winners.next(), winners.next())
         };
+
+        // The common case, a single winner, needs no allocation.
         if let (Some(only), None) = first_two {
             return self.win(only);
         }
@@ -52,6 +54,7 @@ impl Machine<'_> {
         self.combine(&values, &mut Leaf { node, winners: &winners, span, keys: Vec::new() })
     }
 
+    /// Marks a claim as a winner and returns its value, computing that if it is late.
     #[inline]
     fn win(&mut self, claim: Id<Claim>) -> Merged {
         self.merge.tree.claims[claim].has_won = true;
@@ -59,25 +62,27 @@ impl Machine<'_> {
         Ok(has_value.then(|| self.merge.tree.claims[claim].value.clone()))
     }
 
-    fn manner(&self, value: &Value) -> Manner {
+    fn merge_rule(&self, value: &Value) -> MergeRule {
         match (value, self.program.shape_of(value)) {
-            (Value::List(..), _) => Manner::Concatenate,
-            (Value::Set(_), _) => Manner::Unite,
-            (Value::Map(..), _) => Manner::ByKey,
-            (_, Some(shape)) if self.program.types.shapes[shape].sum.is_none() => Manner::ByKey,
-            _ => Manner::Equal,
+            (Value::List(..), _) => MergeRule::Concatenate,
+            (Value::Set(_), _) => MergeRule::Unite,
+            (Value::Map(..), _) => MergeRule::ByKey,
+            (_, Some(shape)) if self.program.types.shapes[shape].sum.is_none() => MergeRule::ByKey,
+            _ => MergeRule::Equal,
         }
     }
 
     fn combine(&mut self, values: &[Value], leaf: &mut Leaf<'_>) -> Merged {
-        let (first, manner, span) = (&values[0], self.manner(&values[0]), leaf.span);
+        let first = &values[0];
+        let merge_rule = self.merge_rule(&values[0]);
+        let span = leaf.span;
         self.meter.spend(values.len(), span)?;
-        if values.iter().any(|value| self.manner(value) != manner) {
+        if values.iter().any(|value| self.merge_rule(value) != merge_rule) {
             return self.conflict(Code::ShapesDiffer, leaf.node, &leaf.keys, leaf.winners);
         }
-        match manner {
+        match merge_rule {
             _ if values.len() == 1 => Ok(Some(first.clone())),
-            Manner::Equal => {
+            MergeRule::Equal => {
                 for other in &values[1..] {
                     if !self.equal(first, other, span)? {
                         return self.conflict(Code::Conflict, leaf.node, &leaf.keys, leaf.winners);
@@ -85,22 +90,25 @@ impl Machine<'_> {
                 }
                 Ok(Some(first.clone()))
             }
-            Manner::Concatenate | Manner::Unite => {
+            MergeRule::Concatenate | MergeRule::Unite => {
                 let items = self.gather(
                     values.iter().map(Value::length).sum(),
                     values.iter().flat_map(Value::items).cloned(),
                     span,
                 )?;
-                (if manner == Manner::Unite { self.set(&items, span) } else { self.list(items, span) }).map(Some)
+                (if merge_rule == MergeRule::Unite { self.set(&items, span) } else { self.list(items, span) }).map(Some)
             }
-            Manner::ByKey => deeper(|| self.combine_by_key(values, leaf)),
+            MergeRule::ByKey => deeper(|| self.combine_by_key(values, leaf)),
         }
     }
 
-    /// Maps and structs in `Data`. The keys become strings, unless all are variants of one type.
+    /// Merges maps and structs inside `Data`, key by key. The keys become strings, unless all are variants of one type.
     fn combine_by_key(&mut self, values: &[Value], leaf: &mut Leaf<'_>) -> Merged {
-        let (program, span) = (self.program, leaf.span);
+        let program = self.program;
+        let span = leaf.span;
         self.meter.map(values.iter().map(Value::length).sum(), span)?;
+
+        // Collect the entries of all the values. The fields of a struct count as entries.
         let mut entries = Vec::new();
         for value in values {
             match program.shape_of(value).map(|shape| &program.types.shapes[shape].fields) {
@@ -118,9 +126,12 @@ impl Machine<'_> {
         if entries.iter().any(|entry| sum(&entry[0]) != sum(&entries[0][0])) {
             entries.iter_mut().for_each(|[key, _]| *key = Value::Str(program.key_text(key).into()));
         }
+
+        // Sort them, so that equal keys are adjacent, and merge the values of each key.
         self.meter.sort(entries.iter().map(|entry| &entry[0]), span)?;
         sort_pairs(&mut entries);
-        let (mut items, mut is_sound) = (Items::new(), true);
+        let mut items = Items::new();
+        let mut is_sound = true;
         for same in entries.chunk_by(|left, right| left[0].order(&right[0]).is_eq()) {
             leaf.keys.push(same[0][0].clone());
             let value = self.combine(&Vec::from_iter(same.iter().map(|entry| entry[1].clone())), leaf)?;

@@ -1,4 +1,4 @@
-//! The nodes that have children: structs, maps and tagged blocks, and options of these.
+//! Resolves the nodes that have children: structs, maps and tagged blocks, and options of these.
 
 use std::num::NonZeroU32;
 
@@ -7,7 +7,7 @@ use staunch_core::limits::deeper;
 
 use super::Merged;
 use super::checks::Pending;
-use super::late::{Cell, State};
+use super::late::{FieldSlot, State};
 use super::tree::{Claim, Kind, Node, ROOT};
 use crate::code::Code;
 use crate::eval::{Machine, Run};
@@ -16,7 +16,8 @@ use crate::types::{Field, Shape, Ty, Type};
 use crate::value::{Items, Value};
 
 impl Program {
-    /// The default of a field, if it is a constant that any claim beats whole. Such a one needs no claim of its own.
+    /// The default of a field, if it is a constant with no parts to merge. Any claim beats such a default completely,
+    /// so it needs no claim of its own.
     pub(super) fn simple_default(&self, field: &Field) -> Option<&Value> {
         let constant = self.code.functions[field.default?].body.constant();
         constant.filter(|value| !matches!(value, Value::Draft(..)))
@@ -24,15 +25,19 @@ impl Program {
 }
 
 impl Machine<'_> {
-    /// The root's value, unless something has been reported.
+    /// Resolves the whole tree. Returns None if an error was reported.
     pub fn resolve_root(&mut self) -> Merged {
         self.merge.is_resolving = true;
-        self.merge.cells.push(Cell { child: None, state: State::Failed });
+
+        // Slot 0 is a dummy, so that a node can store the start of its slots as a `NonZeroU32`.
+        self.merge.field_slots.push(FieldSlot { child: None, state: State::Failed });
         self.structure(ROOT, self.program.root)
     }
 
+    /// The merged value of `node`, which has the type `ty`. Its refinement may be left for after the merge.
     pub(super) fn resolve(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
-        let (types, tree) = (&self.program.types, &self.merge.tree);
+        let types = &self.program.types;
+        let tree = &self.merge.tree;
         let form = types[types.content(ty)];
         let is_leaf = match form {
             Type::Sum(_) => tree.children(node).next().is_none(),
@@ -47,6 +52,8 @@ impl Machine<'_> {
 
     fn branch(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         let types = &self.program.types;
+
+        // Compute the late claims first, since their values must be split like any other.
         for late in self.merge.tree.ordered(node, |claim| claim.kind == Kind::Late) {
             if !self.force(late)? {
                 return Ok(None);
@@ -64,13 +71,17 @@ impl Machine<'_> {
         }
     }
 
-    /// What an option comes to, unless it is present.
+    /// Decides whether the option at `node` is `none`, which competes with every claim at or below the node.
+    ///
+    /// - `None`: the option is present, and the caller resolves its content.
+    /// - `Some(Some(Value::None))`: `none` wins.
+    /// - `Some(None)`: `none` ties with another claim, and the conflict has been reported.
     fn absence(&mut self, node: Id<Node>) -> Run<Option<Option<Value>>> {
         let tree = &self.merge.tree;
         let is_none = |claim: &Claim| claim.node == node && claim.value.is_none();
         let nones = tree.claims_on(node).map(|claim| &tree.claims[claim]).filter(|claim| is_none(claim));
         let Some(&Claim { priority, span, .. }) = nones.max_by_key(|claim| claim.priority) else { return Ok(None) };
-        self.catch_up_within(node)?;
+        self.run_postponed_within(node)?;
         let tree = &self.merge.tree;
         let mut rivals = Vec::from_iter(tree.claims_within(node));
         self.meter.spend(rivals.len(), span)?;
@@ -89,7 +100,9 @@ impl Machine<'_> {
 
     /// Turns each struct or map that is claimed on `node` into claims on its children.
     fn split(&mut self, node: Id<Node>) -> Run<()> {
-        let (tree, meter, sites) = (&mut self.merge.tree, &mut self.meter, &self.program.code.sites);
+        let tree = &mut self.merge.tree;
+        let meter = &mut self.meter;
+        let sites = &self.program.code.sites;
         let mut next = tree.claims_on(node).next();
         while let Some(id) = next {
             next = tree.older(id);
@@ -97,8 +110,8 @@ impl Machine<'_> {
                 continue;
             }
             tree.claims[id].kind = Kind::Split;
-            let (whole, claim) =
-                (std::mem::replace(&mut tree.claims[id].value, Value::Bool(true)), tree.claims[id].clone());
+            let whole = std::mem::replace(&mut tree.claims[id].value, Value::Bool(true));
+            let claim = tree.claims[id].clone();
             let mut contribute = |key: Value, value: &Value, span| {
                 let child = tree.child(node, key, meter, span)?;
                 tree.claim(child, claim.part(value.clone(), span), meter)
@@ -121,28 +134,37 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Resolves `node` as a struct or a payload.
     fn structure(&mut self, node: Id<Node>, id: Id<Shape>) -> Merged {
         self.split(node)?;
-        let (shape, start) = (&self.program.types.shapes[id], self.merge.cells.len());
+        let shape = &self.program.types.shapes[id];
+        let start = self.merge.field_slots.len();
         let span = self.merge.tree.nearest_span(node);
         self.meter.collection(shape.fields.len(), span)?;
-        let super::Merge { tree, cells, .. } = &mut self.merge;
-        cells.resize_with(start + shape.fields.len(), || Cell { child: None, state: State::Waiting });
-        tree.children(node).for_each(|child| cells[start + tree.key(child).int() as usize].child = Some(child));
-        tree.nodes[node].cells = NonZeroU32::new(start as u32);
+        let super::Merge { tree, field_slots, .. } = &mut self.merge;
 
+        // Give each field a slot, which knows the field's node if it has one.
+        field_slots.resize_with(start + shape.fields.len(), || FieldSlot { child: None, state: State::Waiting });
+        tree.children(node).for_each(|child| field_slots[start + tree.key(child).int() as usize].child = Some(child));
+        tree.nodes[node].field_slots = NonZeroU32::new(start as u32);
+
+        // Add the declared defaults as claims of the lowest priority.
         for (index, field) in shape.fields.iter().enumerate() {
             self.declare_default(node, start + index, index, field)?;
         }
+
+        // Resolve each field. A late value may resolve a later field ahead of its turn.
         for index in 0..shape.fields.len() {
-            self.settle(node, id, index)?;
+            self.resolve_field(node, id, index)?;
         }
+
+        // Pop the slots into a record. If a field has failed, there is no record.
         let mut fields = Items::with_capacity(shape.fields.len());
         fields.extend(
             self.merge
-                .cells
+                .field_slots
                 .drain(start..)
-                .map_while(|cell| if let State::Done(value) = cell.state { Some(value) } else { None }),
+                .map_while(|slot| if let State::Done(value) = slot.state { Some(value) } else { None }),
         );
         let height = self.meter.height(&fields, span)?;
         Ok((fields.len() == shape.fields.len()).then_some(Value::Record(height, shape.whole, fields)))
@@ -151,12 +173,14 @@ impl Machine<'_> {
     /// Adds the claim of a field's declared default. It runs now, unless it reads `self`.
     ///
     /// The default of an outer struct that gives the field takes its place.
-    fn declare_default(&mut self, node: Id<Node>, cell: usize, index: usize, field: &Field) -> Run<()> {
+    fn declare_default(&mut self, node: Id<Node>, slot: usize, index: usize, field: &Field) -> Run<()> {
         let Some(default) = field.default.filter(|_| self.program.simple_default(field).is_none()) else {
             return Ok(());
         };
-        let (function, tree) = (&self.program.code.functions[default], &self.merge.tree);
-        let claims = self.merge.cells[cell].child.map(|child| tree.claims_on(child).map(|claim| &tree.claims[claim]));
+        let function = &self.program.code.functions[default];
+        let tree = &self.merge.tree;
+        let claims =
+            self.merge.field_slots[slot].child.map(|child| tree.claims_on(child).map(|claim| &tree.claims[claim]));
         // The common `= {}` adds nothing to a field that is claimed.
         let is_empty = function.body.constant().is_some_and(Value::is_empty);
         if claims.is_some_and(|mut claims| claims.any(|claim| is_empty || claim.priority == Priority::Declared)) {
@@ -167,16 +191,17 @@ impl Machine<'_> {
             None if function.captures.is_empty() => (self.run_alone(default, &[])?, Kind::Value),
             None => (Value::Function(0, default, Items::new()), Kind::Late),
         };
-        let (tree, span) = (&mut self.merge.tree, function.body.span);
-        let child = self.merge.cells[cell]
+        let tree = &mut self.merge.tree;
+        let span = function.body.span;
+        let child = self.merge.field_slots[slot]
             .child
             .map_or_else(|| tree.add_child(node, Value::Int(index as i64), &mut self.meter, span), Ok)?;
-        self.merge.cells[cell].child = Some(child);
+        self.merge.field_slots[slot].child = Some(child);
 
         tree.claim(child, Claim::new(value, span, Priority::Declared, kind), &mut self.meter)
     }
 
-    /// A field that nothing claims.
+    /// The value of a field that has no claim: its simple default, `none` for an option, or else an error.
     pub(super) fn unclaimed(&mut self, node: Id<Node>, field: &Field, index: usize) -> Merged {
         let Some(value) = self.program.simple_default(field) else {
             if self.program.types.is_option(field.ty) {
@@ -194,16 +219,19 @@ impl Machine<'_> {
         Ok(Some(value.clone()))
     }
 
-    /// An entry that is set to `none` is left out. A late leaf stays, as it does in `stav` 0.2.0.
+    /// Resolves `node` as a map. An entry that merges to `none` is left out, unless it is a leaf that reads `self`:
+    /// `stav` 0.2.0 keeps those.
     fn entries(&mut self, node: Id<Node>, values: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         self.split(node)?;
-        let (tree, refinement) = (&self.merge.tree, refinement.map(|id| &self.program.code.refinements[id]));
+        let tree = &self.merge.tree;
+        let refinement = refinement.map(|id| &self.program.code.refinements[id]);
         let span = tree.nearest_span(node);
         let mut children = Vec::from_iter(tree.children(node).map(|child| (tree.key(child), child)));
         self.meter.map(children.len(), span)?;
         self.meter.sort(children.iter().map(|child| &child.0), span)?;
         children.sort_unstable_by(|left, right| left.0.order(&right.0));
-        let (mut items, mut is_sound) = (Items::with_capacity(children.len() * 2), true);
+        let mut items = Items::with_capacity(children.len() * 2);
+        let mut is_sound = true;
         let has_children =
             matches!(self.program.types[self.program.types.content(values)], Type::Struct(_) | Type::Map(..));
         for (key, child) in children {
@@ -231,12 +259,14 @@ impl Machine<'_> {
         Ok(is_sound.then_some(Value::Map(height, items)))
     }
 
-    /// Resolving splits each value into a node and a claim for every leaf, several times its own size. Nothing reads
-    /// those again, unless an error or a pending test points at one, so they are taken back after each entry.
+    /// Resolves one entry of a map, and then frees the nodes and claims that resolving it added. Those take several
+    /// times the memory of the value itself. They stay only if the host wants origins, or if a new error or a pending
+    /// refinement points at them.
     fn resolve_entry(&mut self, node: Id<Node>, ty: Ty, refinement: Option<Id<Refinement>>) -> Merged {
         let pointers = |merge: &super::Merge| merge.errors.count() + merge.pending.len();
-        let (mark, before) = (self.merge.tree.mark(), pointers(&self.merge));
-        self.catch_up(node)?;
+        let mark = self.merge.tree.mark();
+        let before = pointers(&self.merge);
+        self.run_postponed(node)?;
         let value = self.resolve(node, ty, refinement)?;
         if !self.merge.keeps_origins && pointers(&self.merge) == before {
             self.merge.tree.rewind(mark);
@@ -244,10 +274,13 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    /// A sum type that some block sets.
+    /// Resolves a sum type that a tagged block sets, as in `probe http { … }`.
     fn tagged(&mut self, node: Id<Node>) -> Merged {
-        let (program, tree) = (self.program, &mut self.merge.tree);
+        let program = self.program;
+        let tree = &mut self.merge.tree;
         let claims = tree.ordered(node, |claim| !claim.value.is_none());
+
+        // The strongest claims choose the variant, and must agree.
         let strongest = claims.iter().map(|&claim| tree.claims[claim].priority).max();
         let winners =
             Vec::from_iter(claims.iter().copied().filter(|&claim| Some(tree.claims[claim].priority) == strongest));
@@ -261,6 +294,8 @@ impl Machine<'_> {
         if program.types.shapes[variant].is_bare {
             return Ok(Some(Value::Tag(variant)));
         }
+
+        // Every claim of that variant contributes to the payload, whatever its priority.
         let payload = tree.child(node, Value::Tag(variant), &mut self.meter, tree.claims[winners[0]].span)?;
         for claim in claims {
             let whole = &tree.claims[claim];
