@@ -22,7 +22,7 @@ jobs:
         include:
           - { name: lint, run: .ci/lint }
           - { name: test, run: .ci/test }
-          - { name: windows-check, run: .ci/windows-check }
+          - { name: cross-check, run: .ci/cross-check }
           - { name: valgrind, release: true, run: .ci/valgrind target/release/staunch }
           - { name: python, release: true, run: .ci/python-package target/release/staunch }
           - { name: editors, release: true, run: .ci/editors target/release/staunch }
@@ -39,7 +39,7 @@ jobs:
         with:
           node-version: 20
       - uses: mamba-org/setup-micromamba@v2
-        if: matrix.name == 'editors' || matrix.name == 'windows-check'
+        if: matrix.name == 'editors' || matrix.name == 'cross-check'
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none

@@ -28,7 +28,9 @@ use super::{Handle, Payload, Value};
 
 thread_local! {
     /// The candidates. Each stores its index in this list, plus 1, in `Header::hash_or_position`, so that it can be
-    /// removed in constant time. The list holds no count of them.
+    /// removed in constant time. A mutable object has no hash to keep there. The list does not keep them alive.
+    ///
+    /// It has no destructor, since values may still be dropped while the thread's other locals are. [`shut_down`] frees it.
     static CANDIDATES: ManuallyDrop<RefCell<Vec<NonNull<Header>>>> =
         const { ManuallyDrop::new(RefCell::new(Vec::new())) };
     /// The candidates before this index are old, and a search of the young skips them. A removal may swap a young
@@ -50,7 +52,7 @@ pub(crate) enum Search {
 const CANDIDATES_IN_A_SAMPLE: usize = 32;
 const OBJECTS_IN_A_SAMPLE: usize = 256;
 
-/// Makes `object` a candidate, because a change to it may close a cycle. It must not be shared.
+/// Makes `object` a candidate, because a change to it may close a cycle. It must not be shared with other threads.
 #[inline(always)]
 pub(super) fn register_candidate<T: Payload>(object: &Handle<T>) {
     const { assert!(T::KIND.is_mutable()) };
@@ -63,6 +65,7 @@ pub(super) fn register_candidate<T: Payload>(object: &Handle<T>) {
 fn add_candidate(object: NonNull<Header>, header: &Header) {
     CANDIDATES.with(|candidates| {
         let mut candidates = candidates.borrow_mut();
+        // The first candidate arranges for `shut_down` to be called.
         if candidates.capacity() == 0 {
             super::clean_up_at_exit();
         }
@@ -85,6 +88,7 @@ pub(super) fn remove_candidate(header: &Header) {
                 // SAFETY: a candidate is alive, since it is taken off the list before it is freed.
                 unsafe { moved.as_ref() }.hash_or_position.store(position, Relaxed);
             } else if candidates.is_empty() && super::HAS_EXITED.get() {
+                // `shut_down` has run already, so nothing else will free the list.
                 candidates.shrink_to_fit();
             }
         });
@@ -104,6 +108,7 @@ pub(crate) fn collect(search: Search) {
             // SAFETY: `garbage` keeps the object alive. Clearing an earlier object may have run a host's `drop`, but
             // that cannot have made this one reachable, since only garbage refers to it.
             unsafe {
+                // The meter credits freed bytes to the current account, so that must be the one that is charged for them.
                 move_to_current_account(object);
                 with_payload!(object.as_ref().kind, T => parts::<T>(object).0.clear());
             }
@@ -113,7 +118,8 @@ pub(crate) fn collect(search: Search) {
 
 /// Returns the candidates that are garbage, each with one more count. All other counts end as they began.
 fn find_garbage(search: Search) -> Vec<Value> {
-    // 1. Choose the candidates to start from. From now on, all the present ones count as old.
+    // 1. Choose the candidates to start from. From now on, all the present ones count as old. So those that a sample passes
+    // over wait for the next search of all objects.
     let mut seen = CANDIDATES.with(|candidates| {
         let candidates = candidates.borrow();
         let old = OLD_CANDIDATES.replace(candidates.len());
@@ -124,14 +130,15 @@ fn find_garbage(search: Search) -> Vec<Value> {
         };
         candidates[first..].to_vec()
     });
-    let most = if search == Search::Sample { OBJECTS_IN_A_SAMPLE } else { usize::MAX };
+    let most_objects = if search == Search::Sample { OBJECTS_IN_A_SAMPLE } else { usize::MAX };
     let mut garbage = Vec::new();
     // SAFETY: every object here is a candidate or is reached from one, and nothing is freed or changed meanwhile. Each
     // reference that step 2 subtracts is added again: in step 3 if its holder is live, and otherwise in step 4. An
-    // object that step 2 skips once is skipped every time, so its count is never touched.
+    // object that step 2 skips once is skipped every time, so its count is never touched. `children` runs no code of a
+    // host, so nothing panics while the counts are lowered.
     unsafe {
         seen.retain(|candidate| candidate.as_ref().is_local());
-        let candidates = seen.len();
+        let candidate_count = seen.len();
         seen.iter().for_each(|candidate| candidate.as_ref().flags.set_mark(Mark::Seen));
 
         // 2. Trial deletion: visit what the candidates reach, breadth first, and subtract each reference on the way.
@@ -143,7 +150,7 @@ fn find_garbage(search: Search) -> Vec<Value> {
                     // Skip what cannot be in a cycle, what is shared, and what a partial search leaves out.
                     if !header.kind.holds_values()
                         || !header.is_local()
-                        || search != Search::All && (header.flags.has(Flag::Old) || seen.len() >= most)
+                        || search != Search::All && (header.flags.has(Flag::Old) || seen.len() >= most_objects)
                     {
                         return;
                     }
@@ -175,7 +182,7 @@ fn find_garbage(search: Search) -> Vec<Value> {
         // 4. What is still only `Seen` is garbage. Add back its references too, so that freeing it finds true counts.
         let is_garbage = |object: &&NonNull<Header>| object.as_ref().flags.mark() == Mark::Seen;
         seen.iter().filter(is_garbage).for_each(|&object| children(object, |_, header| _ = restore(header)));
-        for &candidate in seen[..candidates].iter().filter(is_garbage) {
+        for &candidate in seen[..candidate_count].iter().filter(is_garbage) {
             candidate.as_ref().retain();
             garbage.push(Value::from_object(candidate));
         }

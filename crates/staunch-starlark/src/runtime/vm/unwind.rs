@@ -1,4 +1,7 @@
 //! Drives the machine, and ends functions in the ways that take work: with an error, a failure or deferred calls.
+//!
+//! An *error* is a value that a `!` function returns, and that its caller can catch. A *failure*, such as a division by zero,
+//! cannot be caught, and ends the run.
 
 use super::Outcome;
 use super::execute::{Pause, execute};
@@ -8,13 +11,17 @@ use crate::runtime::meter::Reserved;
 use crate::runtime::value::iterate;
 use crate::{Failure, Thread};
 
-/// Ends the calls above a floor if a panic passes through them.
-struct OnPanic<'a>(&'a mut Thread, usize);
+/// If a panic passes through, ends the calls that were started since the stack held `floor` of them. Their deferred calls are
+/// not made. Nor are their loops ended, since the machine may not have recorded which instruction it had reached.
+struct OnPanic<'a> {
+    thread: &'a mut Thread,
+    floor: usize,
+}
 
 impl Drop for OnPanic<'_> {
     #[cold]
     fn drop(&mut self) {
-        let Self(thread, floor) = self;
+        let Self { thread, floor } = self;
         thread.deferred.retain(|deferred| deferred.depth <= *floor);
         while thread.stack.calls.len() > *floor {
             thread.stack.pop();
@@ -26,20 +33,22 @@ impl Thread {
     /// Runs until only `floor` calls are left, and gives the outcome of the last that ended.
     #[inline]
     pub(super) fn run_above(&mut self, floor: usize) -> Outcome {
-        let guard = OnPanic(self, floor);
-        let outcome = guard.0.drive(floor);
+        let guard = OnPanic { thread: self, floor };
+        let outcome = guard.thread.drive(floor);
         std::mem::forget(guard);
         outcome
     }
 
     fn drive(&mut self, floor: usize) -> Outcome {
         loop {
-            // 1. Run until the machine pauses, and serve the pause. With a register `to`, `outcome` is that of a callee
-            // and goes to the innermost function. Without one, the innermost function itself ends with `outcome`.
+            // 1. Run until the machine pauses, and serve the pause. That may give an `outcome`, in one of two ways:
+            // - a call has ended, and `to` is the register of the innermost function that waits for it; or
+            // - the innermost function itself must end, and `to` is `None`.
             let (mut outcome, mut to) = match execute(&mut self.stack, floor) {
                 Ok(Pause::Finished(result)) => return Outcome::Value(result),
                 Ok(Pause::Leave(outcome)) => (outcome, None),
                 Ok(Pause::Call(request)) => match (request.to, self.serve(request)) {
+                    // The callee is a Starlark function, and is now the innermost one.
                     (_, Ok(None)) => continue,
                     (to, Ok(Some(outcome))) => (outcome, Some(to)),
                     (_, Err(failure)) => (Outcome::Failure(failure), None),
@@ -48,6 +57,7 @@ impl Thread {
                     let module = self.load(&name.name());
                     (module.map_or_else(Outcome::Failure, |module| Outcome::Value(module.0.into())), Some(to))
                 }
+                // The profiler wants to see the stack.
                 Ok(Pause::Sample) => {
                     self.sample();
                     continue;
@@ -61,7 +71,8 @@ impl Thread {
                     outcome = passed_on;
                 }
                 outcome = self.clean_up(outcome);
-                to = Some(self.stack.pop());
+                let callers_register = self.stack.pop();
+                to = Some(callers_register);
                 if self.stack.calls.len() == floor {
                     return outcome;
                 }
@@ -78,6 +89,7 @@ impl Thread {
             (Outcome::Value(value), _) => registers[&to] = value,
             (Outcome::Error(error), Op::Catch(caught, _)) => {
                 registers[caught] = error;
+                // `Catch` itself would jump over the handler, which starts right after it.
                 call.next.set(call.next.get() + 1);
             }
             (outcome @ Outcome::Error(_), Op::Try()) | (outcome @ Outcome::Failure(_), _) => return Some(outcome),
@@ -91,6 +103,16 @@ impl Thread {
         None
     }
 
+    /// Ends the loops around the innermost function's present instruction, so that their containers can change again.
+    fn end_loops(&mut self) {
+        let Some(call) = self.stack.calls.last() else { return };
+        let registers = window(&mut self.stack.registers, call.base);
+        let instruction = call.next.get().saturating_sub(1);
+        for (_, state) in call.function.code.info.loops.iter().filter(|(body, _)| body.contains(&instruction)) {
+            iterate::end(&mut registers[state]);
+        }
+    }
+
     /// Ends the loops of the innermost function, and makes its deferred calls.
     fn clean_up(&mut self, mut outcome: Outcome) -> Outcome {
         // 1. Record the backtrace, while the function is still on the stack.
@@ -98,31 +120,30 @@ impl Thread {
             outcome = Outcome::Failure(self.stack.trace(failure));
         }
 
-        // 2. End the loops around the present instruction, so that their containers can change again.
-        let depth = self.stack.calls.len();
-        let call = &self.stack.calls[depth - 1];
-        let registers = window(&mut self.stack.registers, call.base);
-        let instruction = call.next.get().saturating_sub(1);
-        for (_, state) in call.function.code.info.loops.iter().filter(|(body, _)| body.contains(&instruction)) {
-            iterate::end(&mut registers[state]);
-        }
+        // 2. Unlock the containers that it was going over.
+        self.end_loops();
 
         // 3. Make the function's deferred calls, which are those from `first` on.
+        let depth = self.stack.calls.len();
         let first = self.deferred.iter().rposition(|deferred| deferred.depth < depth).map_or(0, |last| last + 1);
+        // This is settled now: a deferred call that fails does not bring on the errdefers of a function that succeeded.
         let has_failed = !matches!(outcome, Outcome::Value(_));
         // Calls are popped from the end. After this stable sort the errdefers run first, and each kind last in, first
         // out.
         self.deferred[first..].sort_by_key(|deferred| deferred.only_on_error);
-        // A failure counts as memory while it waits for a deferred call. Those calls can nest, so the failures can add
-        // up.
+        // A failure counts against the memory limit while it waits for a deferred call. Those calls can nest, so the
+        // failures can add up.
         let mut waiting = Reserved::default();
-        while let Some(deferred) = (self.deferred.len() > first).then(|| self.deferred.pop()).flatten() {
+        while self.deferred.len() > first
+            && let Some(deferred) = self.deferred.pop()
+        {
             if deferred.only_on_error && !has_failed {
                 continue;
             }
             if let Outcome::Failure(failure) = &outcome {
                 waiting.set(failure.size());
             }
+            // Backtraces then point at the `defer`. The call's result is dropped, even if it is an error.
             self.stack.calls[depth - 1].next.set(deferred.next);
             if let Outcome::Failure(failure) = self.invoke(deferred.invocation) {
                 outcome = Outcome::Failure(after_cleanup_failure(outcome, self.stack.trace(failure)));
