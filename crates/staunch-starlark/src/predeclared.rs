@@ -27,7 +27,8 @@ impl Predeclared {
         self.added.get(name).copied().or_else(|| builtins::universal(name).and(Some(Callee::Plain)))
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+    /// All the names, sorted, with those that every file has.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         let added = self.added.keys().map(|name| &**name);
         BTreeSet::from_iter(added.chain(builtins::universe().map(|(name, _)| name))).into_iter()
     }

@@ -95,44 +95,8 @@ impl<'a> Indexer<'a> {
     }
 }
 
-fn builtins() -> &'static Catalogue {
+/// The builtins, as an editor shows them.
+pub fn builtins() -> &'static Catalogue {
     static BUILTINS: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::parse(include_str!("builtins.txt")));
     &BUILTINS
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Environment, Thread, Value, testing};
-
-    fn listed(owner: &str) -> Vec<&'static str> {
-        builtins().members(owner).map(|entry| &*entry.definition.name).collect()
-    }
-
-    #[test]
-    fn the_catalogue_has_what_a_script_finds() {
-        let mut environment = Environment::with_libraries(FileOptions { set: true, ..FileOptions::default() });
-        for name in ["assert", "freeze"] {
-            environment.insert(name, testing::assert_module().get(name).unwrap());
-        }
-        assert_eq!(listed(""), Vec::from_iter(environment.predeclared().names()));
-        let owners = [
-            ("string", "''"),
-            ("bytes", "b''"),
-            ("list", "[]"),
-            ("dict", "{}"),
-            ("set", "set()"),
-            ("error", "error_tags('A').A()"),
-            ("json", "json"),
-            ("math", "math"),
-            ("time", "time"),
-            ("time.time", "time.time()"),
-            ("time.duration", "time.hour"),
-            ("assert", "assert"),
-        ];
-        for (owner, sample) in owners {
-            let names = Thread::default().eval(sample, &environment).unwrap().attribute_names();
-            assert_eq!(listed(owner), Vec::from_iter(names.iter().filter_map(Value::as_str)), "{owner}");
-        }
-    }
 }

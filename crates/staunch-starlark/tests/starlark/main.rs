@@ -1,5 +1,6 @@
 //! Tests of the library through its public interface.
 
+mod catalogue;
 mod check;
 mod depth;
 mod embedding;

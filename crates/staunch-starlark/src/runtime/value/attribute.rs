@@ -138,7 +138,7 @@ impl Value {
     }
 
     /// The names of its fields and methods, sorted.
-    pub(crate) fn attribute_names(&self) -> Vec<Self> {
+    pub fn attribute_names(&self) -> Vec<Self> {
         sorted(self.methods().iter().map(|method| method.name.into()).chain(self.field_names()).collect())
     }
 
