@@ -67,14 +67,14 @@ def test_warnings_are_pythons_and_point_at_the_caller(tmp_path: Path) -> None:
     script.write_text("mixed = [len]\n")
     program.write_text("struct Root {\n  n: Int = match 1 {\n    _ => 1\n    2 => 2\n  }\n}\n")
     with pytest.warns(staunch.Warning) as caught:
-        assert len(staunch.Model.open(model).verify()["verdict"]) == 0
+        assert len(staunch.Model.open(model).simulate(1)["step"]) == 2
         staunch.Model.from_source(WARNED_OF, str(model))
         staunch.eval(script)
         staunch.eval(program)
-    commands = [("verify", model), ("check", model), ("eval", script), ("eval", program)]
+    commands = [("simulate", model, "--steps=1"), ("check", model), ("eval", script), ("eval", program)]
     lines = [line for words in commands for line in command(*words, "--message-format", "json").stderr.splitlines()]
     copies = [pickle.loads(pickle.dumps(warning.message)) for warning in caught]
-    assert len(copies) == 5
+    assert len(copies) == 4
     assert [copy.diagnostic for copy in copies] == [json.loads(line) for line in lines]
     assert str(copies[0]) == command("check", model).stderr.rstrip()
     assert {warning.filename for warning in caught} == {__file__}

@@ -10,7 +10,8 @@
 //!
 //! let mut files = MemoryLoader::default();
 //! files.insert("count.stark", "variables { int n = 0; } environment { n' = n + 2; }");
-//! let (mut thread, environment) = (Thread::default(), script::environment(FileOptions::default()));
+//! let mut thread = Thread::default();
+//! let environment = script::environment(FileOptions::default());
 //! Access::new("", files).grant(&mut thread);
 //!
 //! let text = "model = try stark.open('count.stark')\nprint(csv.encode(try model.simulate(1)))";
