@@ -5,14 +5,14 @@ use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder};
 use staunch_core::Language;
-use staunch_core::loader::{LoadError, LoadErrorKind};
+use staunch_core::loader::{LoadError, LoadErrorKind, real_path};
 
 /// What a walk has found.
 #[derive(Debug, Default)]
 pub struct Listing {
     /// The files whose extensions name a language, in the order of their paths.
     pub files: Vec<PathBuf>,
-    /// The directories, and the lists of what git ignores, that could not be read.
+    /// The directories and the `.gitignore` files that could not be read.
     pub errors: Vec<LoadError>,
     /// Whether the walk stopped at its limit.
     pub is_cut_short: bool,
@@ -23,9 +23,8 @@ pub struct Listing {
 /// It leaves out what is not the user's own: whatever git would ignore, names that start with a dot, and links. Pipes and
 /// devices are left out too.
 pub fn source_files(directory: &Path, most_entries: usize) -> Listing {
-    // The rules of the directories above apply too.
-    let real = directory.canonicalize().unwrap_or_else(|_| directory.into());
-    if let Some(error) = real.ancestors().find_map(endless_ignore_file) {
+    // The walker also reads the `.gitignore` of each directory above this one.
+    if let Some(error) = real_path(directory).ancestors().find_map(endless_ignore_file) {
         return Listing { errors: vec![error], ..Listing::default() };
     }
 
@@ -63,8 +62,8 @@ pub fn source_files(directory: &Path, most_entries: usize) -> Listing {
     listing
 }
 
-/// The error for a list of ignored names in `directory` that is a pipe or a device, or a link to one. The walker would read
-/// it, and that might never end.
+/// An error if the `.gitignore` or the `.git/info/exclude` of `directory` is a pipe or a device, or a link to one. The walker
+/// would read such a file, and that might never end.
 fn endless_ignore_file(directory: &Path) -> Option<LoadError> {
     let is_special = |path: &PathBuf| path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
     let path = [".gitignore", ".git/info/exclude"].into_iter().map(|name| directory.join(name)).find(is_special)?;
