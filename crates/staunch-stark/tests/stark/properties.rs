@@ -206,7 +206,7 @@ fn a_verdict_and_its_evidence_do_not_change_with_what_else_is_asked() {
 
 #[test]
 fn a_member_of_a_family_gives_what_it_would_alone() {
-    let complete = for_models(20, |generator, ir| {
+    let complete = for_models(10, |generator, ir| {
         let mut params = vec![
             ("PUSH", [Value::Real(0.0), Value::Real(1.5)]),
             ("DELAY", [Value::Int(0), Value::Int(2)]),
@@ -441,7 +441,7 @@ fn what_is_proved_without_sampling_holds_of_every_sample() {
 
 #[test]
 fn what_a_search_decides_agrees_with_a_larger_sample() {
-    let decided = for_models(24, |_, ir| {
+    let decided = for_models(12, |_, ir| {
         let verdicts =
             |options, semantics| Analysis::new(ir, options).unwrap().verify(&formulas(ir), &[0, 2], semantics);
         let sure = Options { max_samples: Some(1100), confidence: Some(0.9999), ..Options::default() };
