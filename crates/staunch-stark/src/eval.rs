@@ -25,3 +25,4 @@ pub use crate::stats::Ci;
 pub use crate::stats::summary::Summary;
 #[doc(hidden)]
 pub use crate::stats::summary::mean;
+pub use crate::tape::MachineCode;

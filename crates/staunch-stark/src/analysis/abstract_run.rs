@@ -1,8 +1,11 @@
 //! Follows the [`Dataflow`] beside a pair of runs, to tell at each step whether a penalty is exact, and what it can span.
 
+use foldhash::HashMap;
+
 use crate::engine::ensemble::Applied;
 use crate::engine::{Engine, Probe};
 use crate::eval::EvalError;
+use crate::ir::PerturbationId;
 use crate::stats::Support;
 use crate::tape::{Causes, Dataflow, Facts, Mode};
 
@@ -10,9 +13,28 @@ use crate::tape::{Causes, Dataflow, Facts, Mode};
 /// have come to rest by then, and following the others for ever would cost time.
 const STEPS_BEFORE_WIDENING: u64 = 64;
 
+/// The most answers that are kept for later starts.
+const MOST_ANSWERS: usize = 1 << 14;
+
+/// What is known of the nominal run, from which a pair of runs can part at any start.
+pub(super) struct AbstractNominal {
+    run: AbstractRun,
+    /// Once the nominal run is at rest, all starts look alike. These are their answers, by the perturbation and by a probe
+    /// whose step counts from the start.
+    answers: HashMap<(PerturbationId, Probe), (Causes, Support)>,
+}
+
+/// What is known of the nominal run and one perturbed run together.
+pub(super) struct AbstractPair<'a> {
+    run: AbstractRun,
+    applied: Applied,
+    /// `None` if the nominal run was not yet at rest when they parted.
+    answers: Option<&'a mut HashMap<(PerturbationId, Probe), (Causes, Support)>>,
+}
+
 /// What is known of the state of a run at one step, without sampling.
 #[derive(Clone)]
-pub(super) struct AbstractRun {
+struct AbstractRun {
     facts: Facts,
     step: u64,
     /// Whether the last step changed no fact. Then no later one does either, until a perturbation acts.
@@ -24,30 +46,48 @@ fn dataflow(engine: &Engine) -> &Dataflow {
     engine.dataflow.as_ref().expect("the engine of paired runs has a dataflow")
 }
 
+impl AbstractNominal {
+    pub fn new(engine: &Engine) -> Self {
+        Self { run: AbstractRun::new(engine), answers: HashMap::default() }
+    }
+
+    /// The pair of runs in which a perturbation is `applied`, at step `first`, which is not after its start. The nominal
+    /// run moves to that step.
+    pub fn pair(&mut self, engine: &Engine, applied: Applied, first: u64) -> Result<AbstractPair<'_>, EvalError> {
+        if self.run.step > first {
+            self.run = AbstractRun::new(engine);
+        }
+        self.run.advance(engine, first)?;
+        let mut run = AbstractRun { applied: Some(applied), ..self.run.clone() };
+        run.perturb(engine);
+        Ok(AbstractPair { run, applied, answers: self.run.is_at_rest.then_some(&mut self.answers) })
+    }
+}
+
+impl AbstractPair<'_> {
+    /// What is known of the penalty of `probe`. Probes are asked for in the order of their steps.
+    pub fn penalty(&mut self, engine: &Engine, probe: Probe) -> Result<(Causes, Support), EvalError> {
+        let Applied { perturbation, start, .. } = self.applied;
+        let question = probe.step.checked_sub(start).map(|step| (perturbation, Probe { step, ..probe }));
+        let kept = self.answers.as_mut().zip(question);
+        if let Some(&answer) = kept.as_ref().and_then(|(answers, question)| answers.get(question)) {
+            return Ok(answer);
+        }
+        self.run.advance(engine, probe.step)?;
+        let answer = dataflow(engine).penalty(probe.column, &mut self.run.facts);
+        if let Some((answers, question)) = kept.filter(|(answers, _)| answers.len() < MOST_ANSWERS) {
+            answers.insert(question, answer);
+        }
+        Ok(answer)
+    }
+}
+
 impl AbstractRun {
     /// The nominal run at step 0.
-    pub fn new(engine: &Engine) -> Self {
+    fn new(engine: &Engine) -> Self {
         let mut facts = dataflow(engine).initial_facts();
         dataflow(engine).follow(engine.tape.entries.initial, &mut facts, Mode::default());
         Self { facts, step: 0, is_at_rest: false, applied: None }
-    }
-
-    /// The pair of runs in which a perturbation is `applied`, at step `first`, which is not after its start. This run, the
-    /// nominal one, moves to that step.
-    pub fn perturbed(&mut self, engine: &Engine, applied: Applied, first: u64) -> Result<Self, EvalError> {
-        if self.step > first {
-            *self = Self::new(engine);
-        }
-        self.advance(engine, first)?;
-        let mut perturbed = Self { applied: Some(applied), ..self.clone() };
-        perturbed.perturb(engine);
-        Ok(perturbed)
-    }
-
-    /// What is known of the penalty of `probe`. Probes are asked for in the order of their steps.
-    pub fn penalty(&mut self, engine: &Engine, probe: Probe) -> Result<(Causes, Support), EvalError> {
-        self.advance(engine, probe.step)?;
-        Ok(dataflow(engine).penalty(probe.column, &mut self.facts))
     }
 
     fn advance(&mut self, engine: &Engine, last: u64) -> Result<(), EvalError> {

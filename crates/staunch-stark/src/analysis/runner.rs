@@ -6,7 +6,7 @@ use std::sync::Arc;
 use staunch_core::limits::Bytes;
 
 use super::Analysis;
-use super::abstract_run::AbstractRun;
+use super::abstract_run::AbstractNominal;
 use super::comparison::Run;
 use super::estimates::{AtomSteps, Estimate, Series};
 use super::method::Sampling;
@@ -53,7 +53,7 @@ pub(super) struct Runner {
     pub sampling: Sampling,
     nominal: Nominal,
     /// For paired runs, what is known of the nominal run at the last start.
-    abstract_run: Option<AbstractRun>,
+    abstract_run: Option<AbstractNominal>,
     /// The most probes of a batch, unless one step has more.
     batch_size: usize,
     /// The most paired estimates that are made at once.
@@ -121,7 +121,7 @@ impl Runner {
         Ok(Self {
             sampling,
             nominal,
-            abstract_run: is_paired.then(|| AbstractRun::new(&model.engine)),
+            abstract_run: is_paired.then(|| AbstractNominal::new(&model.engine)),
             batch_size,
             reducing_threads,
             perturbed_values: Vec::new(),
@@ -150,8 +150,7 @@ impl Runner {
         let applied = Applied { perturbation: run.perturbation, start: run.start, draws };
         let origin = self.nominal.origin(engine, cache, first)?;
         let mut ensemble = origin.replicate(&engine.tape, run.sampling.scale() as usize, applied);
-        let perturb = |nominal: &mut AbstractRun| nominal.perturbed(engine, applied, first);
-        let mut abstract_run = self.abstract_run.as_mut().map(perturb).transpose()?;
+        let mut abstract_run = self.abstract_run.as_mut().map(|run| run.pair(engine, applied, first)).transpose()?;
 
         let mut rest = probes.as_slice();
         while let Some(next) = rest.first() {

@@ -20,8 +20,9 @@ use crate::eval::{Ci, EvalError, Options};
 use crate::logic::atomic::{AtomicDistance, Skorokhod};
 use crate::logic::distance::Reading;
 use crate::logic::steps::StepSet;
+use crate::stats::extremes;
 use crate::stats::matching::{self, Pair, Solution};
-use crate::stats::summary::{extremes, safe_scale};
+use crate::stats::summary::safe_scale;
 use crate::stats::{Ends, Support, sort, wasserstein};
 use crate::tape::Causes;
 

@@ -272,7 +272,7 @@ fn order(step: u64, trajectory: usize) -> u64 {
 impl Pass<'_> {
     fn run(&self, mut range: BlockRange<'_>, mut records: Vec<&mut [u64]>) -> Option<Failure> {
         let Engine { tape, monitor, tuning, .. } = self.engine;
-        let mut worker = Worker::new(tape, tuning.vectors.0);
+        let mut worker = Worker::new(tape, tuning.backend());
         let has_rounds = self.engine.has_rounds();
         let pay = |fuel| match monitor.check().and_then(|()| monitor.fuel.take(fuel)) {
             Ok(()) => ControlFlow::Continue(()),

@@ -4,13 +4,15 @@ use fearless_simd::Level;
 use staunch_core::limits::Bytes;
 
 use crate::ir::IrProgram;
-use crate::tape::{CHUNK, MAX_WIDTH};
+use crate::tape::{Backend, CHUNK, MAX_WIDTH, MachineCode};
 
 /// How the engine divides its work. The defaults are the fastest; the others are there to show that they agree.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
     /// The vector instructions.
     pub vectors: VectorLevel,
+    /// When the model is compiled to machine code.
+    pub machine_code: MachineCode,
     /// The most samples that run together. It is rounded up to a multiple of 16, from 16 to 128.
     pub block: usize,
     /// The most columns of results that are recorded before they are reduced or handed over.
@@ -19,11 +21,20 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { vectors: VectorLevel(Level::new()), block: MAX_WIDTH * CHUNK, batch: usize::MAX }
+        Self {
+            vectors: VectorLevel(Level::new()),
+            machine_code: MachineCode::default(),
+            block: MAX_WIDTH * CHUNK,
+            batch: usize::MAX,
+        }
     }
 }
 
 impl Tuning {
+    pub(crate) fn backend(&self) -> Backend {
+        Backend { level: self.vectors.0, machine_code: self.machine_code }
+    }
+
     /// The chunks of a block, for an ensemble of `trajectories` of `program`.
     pub(crate) fn width(&self, trajectories: u64, program: &IrProgram) -> usize {
         // An index that differs between samples jumps about in the state, which is slow once that outgrows the cache.

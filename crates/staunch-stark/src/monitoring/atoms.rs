@@ -170,7 +170,7 @@ impl Atoms {
         let ir = &self.constants.program;
         options.monitor.fuel.take(self.fuel * (runs * copies) as u64)?;
         let numbering = Numbering { first_sample: 0, scale: copies };
-        let mut worker = Worker::new(&self.tape, options.tuning.vectors.0);
+        let mut worker = Worker::new(&self.tape, options.tuning.backend());
         results.clear();
         for first in (0..runs * copies).step_by(self.tape.block_size()) {
             options.monitor.check()?;

@@ -6,5 +6,6 @@ pub mod distributions;
 pub(crate) mod error;
 pub(crate) mod kernel;
 pub mod math;
+pub mod numbers;
 pub mod random;
 pub(crate) mod scalar;

@@ -8,11 +8,12 @@
 
 use crate::ir::Site;
 use crate::semantics::math;
+use crate::semantics::numbers::{Int, Real};
 
 const GAMMA: u64 = 0x9E37_79B9_7F4A_7C15;
 
 #[inline(always)]
-const fn mix(bits: u64) -> u64 {
+fn mix<I: Int>(bits: I) -> I {
     let bits = (bits ^ (bits >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
     bits ^ (bits >> 31)
@@ -20,7 +21,7 @@ const fn mix(bits: u64) -> u64 {
 
 /// The number at `index`, from 0, of the generator that starts at `seed`.
 #[inline(always)]
-pub(crate) const fn split_mix(seed: u64, index: u64) -> u64 {
+pub(crate) fn split_mix(seed: u64, index: u64) -> u64 {
     mix(seed.wrapping_add(index.wrapping_add(1).wrapping_mul(GAMMA)))
 }
 
@@ -36,7 +37,7 @@ enum Domain {
 }
 
 #[inline(always)]
-const fn hash(domain: Domain, number: u64) -> u64 {
+fn hash(domain: Domain, number: u64) -> u64 {
     split_mix(split_mix(0, domain as u64), number)
 }
 
@@ -104,10 +105,16 @@ impl DrawKey {
         self.join(Self(hash(Domain::Round, repeated.0) | 1))
     }
 
+    /// The seed from which each trajectory takes its [bits](bits_of).
+    #[inline(always)]
+    pub(crate) fn seed(self) -> u64 {
+        mix(self.0)
+    }
+
     /// 64 random bits.
     #[inline(always)]
     pub fn bits(self, trajectory: Trajectory) -> u64 {
-        mix(mix(self.0).wrapping_add(trajectory.0))
+        bits_of(self.seed(), trajectory.0)
     }
 
     /// A multiple of 2^-52, uniform on [0, 1).
@@ -187,23 +194,30 @@ impl Loop {
     }
 }
 
+/// The 64 random bits of a `trajectory`, at the place that has this `seed`.
+#[inline(always)]
+pub(crate) fn bits_of<I: Int>(seed: I, trajectory: I) -> I {
+    mix(seed.wrapping_add(trajectory))
+}
+
 /// The transform of Box and Muller. The radius takes 40 of the `bits`, so it is below 7.5.
 #[inline(always)]
-pub(crate) fn gaussian(bits: u64) -> f64 {
+pub(crate) fn gaussian<I: Int>(bits: I) -> I::Real {
     const ANGLE_BITS: u32 = 24;
-    let radius = (-2.0 * math::log_of_normal(1.0 - fraction(bits << ANGLE_BITS))).sqrt();
+    let one = I::Real::from(1.0);
+    let radius = (math::log_of_normal(one - fraction(bits << ANGLE_BITS)) * -2.0).sqrt();
     // The middle of one of 2^24 cells within an eighth of a turn of 0. Doubled, it gives the size of the cosine of a
     // uniform angle, and its own sign is independent of that.
-    let cell = (bits & !(u64::MAX >> ANGLE_BITS)) | (1 << (63 - ANGLE_BITS));
+    let cell = (bits & !(u64::MAX >> ANGLE_BITS)) | (1u64 << (63 - ANGLE_BITS));
     let half_angle = (fraction(cell) - 0.5) * std::f64::consts::FRAC_PI_2;
     let sine = math::small_sin(half_angle);
-    radius * (1.0 - 2.0 * sine * sine).copysign(half_angle)
+    radius * (one - sine * 2.0 * sine).copysign(half_angle)
 }
 
 /// The leading 52 of `bits`, after the point.
 #[inline(always)]
-pub(crate) fn fraction(bits: u64) -> f64 {
-    f64::from_bits(1f64.to_bits() | (bits >> 12)) - 1.0
+pub(crate) fn fraction<I: Int>(bits: I) -> I::Real {
+    ((bits >> 12) | 1f64.to_bits()).as_real() - 1.0
 }
 
 /// Whose draw it is.

@@ -12,7 +12,8 @@ use rayon::prelude::*;
 use staunch_core::limits::{Bytes, Cancellation};
 
 use super::Ci;
-use super::summary::{Sum, mean_and_deviation, safe_scale};
+use super::lanes::exact_mean;
+use super::summary::{mean_and_deviation, safe_scale};
 use crate::ir::Direction;
 use crate::semantics::random::{Stream, Trajectory};
 
@@ -46,9 +47,7 @@ impl Pair<'_> {
     fn distance(&self) -> f64 {
         let factor = self.factor();
         let bits = self.counted_bits();
-        let groups = self.nominal.iter().zip(self.perturbed.chunks(self.perturbed.len() / self.nominal.len()));
-        let rises = groups.flat_map(|(x, ys)| ys.iter().map(move |y| rise(x * factor, y * factor, bits)));
-        rises.fold(Sum::default(), Sum::add).mean(self.perturbed.len()) / factor.abs()
+        exact_mean(self.nominal, self.perturbed, |x, y| rise(x * factor, y * factor, bits)) / factor.abs()
     }
 
     /// Whether resamples can differ in their distance.

@@ -1,7 +1,8 @@
 //! The mean of a penalty, or the probability of an event, with a confidence interval.
 
+use super::lanes::extremes;
 use super::mean::MeanBound;
-use super::summary::{extremes, mean, mean_and_deviation};
+use super::summary::{mean, mean_and_deviation};
 use super::{Ci, Ends, Looks, Risk, Support, binomial};
 
 /// All that an interval needs to know of the samples.

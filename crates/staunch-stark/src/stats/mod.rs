@@ -7,6 +7,7 @@
 mod binomial;
 pub(crate) mod bootstrap;
 pub(crate) mod expectation;
+mod lanes;
 pub(crate) mod matching;
 mod mean;
 pub(crate) mod paired;
@@ -18,6 +19,7 @@ mod test_function;
 mod tests;
 pub(crate) mod wasserstein;
 
+pub(crate) use lanes::extremes;
 pub(crate) use support::{FEWEST_FOR_A_REACH, Support};
 
 /// A value with its confidence interval.

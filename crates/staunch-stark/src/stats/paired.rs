@@ -6,8 +6,9 @@
 //! The interval holds at any number of pairs, if the penalty's values span no more than its [reach](Support::reach).
 //! `docs/statistics.md` has the proof, and names the bounds as this file does.
 
+use super::lanes::{self, exact_mean, exact_sum, extremes, total};
 use super::mean::{MeanBound, Moments};
-use super::summary::{Sum, extremes, safe_scale};
+use super::summary::safe_scale;
 use super::test_function::TestFunction;
 use super::{Ci, Ends, Looks, Risk, Support, binomial, sort};
 use crate::ir::Direction;
@@ -152,9 +153,6 @@ struct Pairs<'a> {
     is_two_sided: bool,
 }
 
-/// The values that are summed side by side, so that no addition waits for the one before.
-const LANES: usize = 4;
-
 impl Pairs<'_> {
     fn count(self) -> u64 {
         self.nominal.len() as u64
@@ -178,28 +176,17 @@ impl Pairs<'_> {
         moves.position(|moved| moved > 0.0 && moved >= at_least).map(|index| index as u32)
     }
 
-    /// Folds all the pairs into one accumulator for each lane. The order is fixed, so the bits are too.
-    #[inline(always)]
-    fn fold<const N: usize>(self, add: impl Fn([f64; N], f64, f64) -> [f64; N]) -> [[f64; LANES]; N] {
-        let mut lanes = [[0.0; LANES]; N];
-        let mut add_to = |lane: usize, x, y| {
-            let sums = add(std::array::from_fn(|index| lanes[index][lane]), x, y);
-            (0..N).for_each(|index| lanes[index][lane] = sums[index]);
-        };
-        let (xs, last_xs) = self.nominal.as_chunks::<LANES>();
-        let (ys, last_ys) = self.perturbed.as_chunks::<LANES>();
-        for (xs, ys) in xs.iter().zip(ys) {
-            (0..LANES).for_each(|lane| add_to(lane, xs[lane], ys[lane]));
-        }
-        last_xs.iter().zip(last_ys).for_each(|(&x, &y)| add_to(0, x, y));
-        lanes
-    }
-
     fn estimate_two_valued(self, gap: f64) -> PairedEstimate {
-        let counts = self.fold(|[rises, falls], x, y| {
-            let difference = self.difference(x, y);
-            [rises + if difference > 0.0 { 1.0 } else { 0.0 }, falls + if difference < 0.0 { 1.0 } else { 0.0 }]
-        });
+        let counts = lanes::fold(
+            self.nominal,
+            self.perturbed,
+            [0.0; 2],
+            #[inline(always)]
+            |[rises, falls], x, y| {
+                let difference = self.difference(x, y);
+                [rises + if difference > 0.0 { 1.0 } else { 0.0 }, falls + if difference < 0.0 { 1.0 } else { 0.0 }]
+            },
+        );
         let [rises, falls] = counts.map(total);
         let has_witness = rises > 0.0 || self.is_two_sided && falls > 0.0;
         PairedEstimate {
@@ -225,18 +212,24 @@ impl Pairs<'_> {
 
         // 2. The moments of the differences.
         let larger = |a: f64, b: f64| if a > b { a } else { b };
-        let [sum, squares, counted_sum, counted_squares, rise, fall] = self.fold(|sums: [f64; 6], x, y| {
-            let difference = self.difference(x, y);
-            let counted = self.counted(difference);
-            [
-                sums[0] + difference,
-                sums[1] + difference * difference,
-                sums[2] + counted,
-                sums[3] + counted * counted,
-                larger(difference, sums[4]),
-                larger(-difference, sums[5]),
-            ]
-        });
+        let [sum, squares, counted_sum, counted_squares, rise, fall] = lanes::fold(
+            self.nominal,
+            self.perturbed,
+            [0.0; 6],
+            #[inline(always)]
+            |sums, x, y| {
+                let difference = self.difference(x, y);
+                let counted = self.counted(difference);
+                [
+                    sums[0] + difference,
+                    sums[1] + difference * difference,
+                    sums[2] + counted,
+                    sums[3] + counted * counted,
+                    larger(difference, sums[4]),
+                    larger(-difference, sums[5]),
+                ]
+            },
+        );
         let [largest_rise, largest_fall] = [rise, fall].map(|lanes| lanes.into_iter().fold(0.0, f64::max));
         let largest_move = self.counted(largest_rise).max(self.counted(-largest_fall));
         let difference = Moments::from_sums(total(sum), total(squares), self.count());
@@ -272,17 +265,22 @@ impl Pairs<'_> {
         if largest_move == 0.0 || counted.mean < largest_move * (1.0 - 1e-6) {
             return counted.mean;
         }
-        let moves = self.nominal.iter().zip(self.perturbed).map(|(&x, &y)| self.counted(self.difference(x, y)));
-        moves.fold(Sum::default(), Sum::add).mean(self.nominal.len())
+        exact_mean(self.nominal, self.perturbed, |x, y| self.counted(self.difference(x, y)))
     }
 
     /// The standard deviation of x plus that of y. Measuring from a value among them, `origin`, keeps the digits.
     fn summed_sd(self, origin: f64) -> f64 {
-        let sums = self.fold(|sums: [f64; 4], x, y| {
-            let x = self.difference(origin, x);
-            let y = self.difference(origin, y);
-            [sums[0] + x, sums[1] + x * x, sums[2] + y, sums[3] + y * y]
-        });
+        let sums = lanes::fold(
+            self.nominal,
+            self.perturbed,
+            [0.0; 4],
+            #[inline(always)]
+            |sums, x, y| {
+                let x = self.difference(origin, x);
+                let y = self.difference(origin, y);
+                [sums[0] + x, sums[1] + x * x, sums[2] + y, sums[3] + y * y]
+            },
+        );
         let [x_sum, x_squares, y_sum, y_squares] = sums.map(total);
         Moments::from_sums(x_sum, x_squares, self.count()).sd + Moments::from_sums(y_sum, y_squares, self.count()).sd
     }
@@ -291,8 +289,7 @@ impl Pairs<'_> {
     fn sorted_estimate(self, mean_difference: f64) -> (f64, Option<Moments>) {
         let mut moved = self.moved(0..self.nominal.len());
         let (xs, ys) = sorted_halves(&mut moved);
-        let moves = xs.iter().zip(ys).map(|(x, y)| self.counted(y - x));
-        let value = moves.fold(Sum::default(), Sum::add).mean(self.nominal.len());
+        let value = exact_sum(xs, ys, |x, y| self.counted(y - x)).mean(self.nominal.len());
         drop(moved);
 
         // Leaving a candidate for the low end out is always safe, and this one would add next to nothing.
@@ -327,10 +324,6 @@ impl Pairs<'_> {
         values.truncate(2 * count);
         values
     }
-}
-
-fn total(lanes: [f64; LANES]) -> f64 {
-    lanes.into_iter().sum()
 }
 
 fn sorted_halves(values: &mut [f64]) -> (&[f64], &[f64]) {

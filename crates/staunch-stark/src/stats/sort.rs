@@ -2,17 +2,19 @@
 //!
 //! Most sample sets are spread fairly evenly between their ends. So each value is given its place on a fine scale from the
 //! least to the greatest, two passes of a radix sort order the places, and few values are left that share one. A set that
-//! is crowded into a small part of its range leaves more, and those go to the standard sort.
+//! is crowded into a small part of its range leaves more, and those go to the standard sort. A set of few
+//! distinct values is sorted by counting each.
 
 use rayon::prelude::*;
 
-use crate::stats::summary::{extremes, key, to_keys};
+use crate::stats::extremes;
+use crate::stats::summary::{key, to_keys};
 
 /// Fewer values than this are sorted sooner than another thread could take them over.
 const WORTH_A_THREAD: usize = 1 << 13;
 
 /// For fewer, the counters cost more than they save. For more, the passes miss the cache.
-const RADIX_SIZES: std::ops::RangeInclusive<usize> = 1000..=1 << 19;
+const RADIX_SIZES: std::ops::RangeInclusive<usize> = 400..=1 << 19;
 
 const MOST_DIGIT_BITS: u32 = 11;
 
@@ -21,16 +23,53 @@ pub(crate) fn sort_columns(values: &mut [f64], len: usize) {
     let threads_for_each = rayon::current_num_threads() / (values.len() / len).max(1);
     let columns = values.par_chunks_mut(len).with_min_len(WORTH_A_THREAD.div_ceil(len));
     columns.for_each_init(Vec::new, |spare, column| {
-        if !RADIX_SIZES.contains(&len) || has_many_ties(column) || radix_sort(column, spare).is_none() {
+        let is_sorted = len >= *RADIX_SIZES.start() && has_many_ties(column) && counting_sort(column).is_some()
+            || RADIX_SIZES.contains(&len) && radix_sort(column, spare).is_some();
+        if !is_sorted {
             standard_sort(column, threads_for_each);
         }
     });
 }
 
-/// The standard sort is the faster on such values.
+/// A guess from a few of the values.
 fn has_many_ties(values: &[f64]) -> bool {
     let sample: [f64; 12] = std::array::from_fn(|index| values[index * values.len() / 12]);
     (1..sample.len()).any(|index| sample[..index].contains(&sample[index]))
+}
+
+/// Leaves the values as they are if too many of them are distinct.
+fn counting_sort(values: &mut [f64]) -> Option<()> {
+    const SLOT_BITS: u32 = 10;
+    const SLOTS: usize = 1 << SLOT_BITS;
+    // The bits of a NaN, which no value has.
+    const EMPTY: u64 = u64::MAX;
+
+    // 1. Count each value in a hash table with linear probing, which stays mostly empty.
+    let mut held = [EMPTY; SLOTS];
+    let mut counts = [0u32; SLOTS];
+    let mut taken = Vec::new();
+    for bits in values.iter().map(|value| value.to_bits()) {
+        let mut slot = ((bits ^ bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - SLOT_BITS)) as usize;
+        while held[slot] != bits {
+            if held[slot] != EMPTY {
+                slot = (slot + 1) % SLOTS;
+            } else if taken.len() < SLOTS / 4 {
+                held[slot] = bits;
+                taken.push(slot);
+            } else {
+                return None;
+            }
+        }
+        counts[slot] += 1;
+    }
+
+    // 2. Write out each value as often as it was counted.
+    taken.sort_unstable_by_key(|&slot| key(held[slot] as i64));
+    let mut rest = values;
+    for slot in taken {
+        rest.split_off_mut(..counts[slot] as usize)?.fill(f64::from_bits(held[slot]));
+    }
+    Some(())
 }
 
 /// Leaves the values as they are if their range is too wide or too narrow for a scale.
@@ -101,7 +140,9 @@ mod tests {
 
     #[test]
     fn any_distribution_comes_out_in_the_standard_order() {
-        let shapes: [fn(f64) -> f64; 9] = [
+        let shapes: [fn(f64) -> f64; 11] = [
+            |u| if u < 0.8 { 0.0 } else { (u * 1280.0).floor() },
+            |u| if u < 0.8 { 0.0 } else { (u * 1275.0).floor() },
             |u| u - 0.5,
             |u| (u * 5.0).floor(),
             |u| (u - 0.9).max(0.0),
@@ -114,7 +155,7 @@ mod tests {
         ];
         let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
         for (shape, number) in shapes.into_iter().zip(0..) {
-            for len in [1, 999, 1000, 10_000, 70_001] {
+            for len in [1, 399, 400, 10_000, 70_001] {
                 let draw = |index| shape(Stream::nominal(len as u64).at(number).uniform(Trajectory::new(index, 0)));
                 let mut values: Vec<_> = (0..2 * len as u64).map(draw).collect();
                 let mut expected = values.clone();

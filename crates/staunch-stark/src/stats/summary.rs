@@ -1,5 +1,7 @@
 //! Means, deviations and quantiles. Each is computed by one thread in a fixed order, so threads cannot change a bit.
 
+use super::lanes::{exact_mean, extremes};
+
 /// The statistics of one sample set.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Summary {
@@ -51,27 +53,15 @@ fn interpolate(below: f64, above: f64, fraction: f64) -> f64 {
     }
 }
 
-pub(crate) fn extremes(values: &[f64]) -> (f64, f64) {
-    let widen = |(min, max): (f64, f64), value: f64| {
-        (if value < min { value } else { min }, if value > max { value } else { max })
-    };
-    // Four at a time, so that no comparison waits for the one before.
-    let (fours, rest) = values.as_chunks::<4>();
-    let lanes = fours
-        .iter()
-        .fold([(values[0], values[0]); 4], |lanes, four| std::array::from_fn(|lane| widen(lanes[lane], four[lane])));
-    lanes.into_iter().flat_map(<[f64; 2]>::from).chain(rest.iter().copied()).fold(lanes[0], widen)
-}
-
 /// A sum that also adds up its own rounding errors.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Sum {
-    rounded: f64,
-    lost: f64,
+#[derive(Clone, Copy)]
+pub(super) struct Sum {
+    pub rounded: f64,
+    pub lost: f64,
 }
 
 impl Sum {
-    #[inline]
+    #[inline(always)]
     pub fn add(self, term: f64) -> Self {
         let rounded = self.rounded + term;
         let kept = rounded - self.rounded;
@@ -99,16 +89,15 @@ pub(crate) fn safe_scale(magnitude: f64) -> f64 {
 pub fn mean(values: &[f64]) -> f64 {
     let (min, max) = extremes(values);
     let scale = safe_scale(max.max(-min));
-    values.iter().map(|value| value * scale).fold(Sum::default(), Sum::add).mean(values.len()) / scale
+    exact_mean(values, values, |value, _| value * scale) / scale
 }
 
 /// The mean, and the standard deviation with divisor n − 1, of at least two values.
 pub(crate) fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
     let (min, max) = extremes(values);
     let scale = safe_scale(max.max(-min));
-    let scaled = || values.iter().map(|value| value * scale);
-    let mean = scaled().fold(Sum::default(), Sum::add).mean(values.len());
-    let squares: f64 = scaled().map(|value| (value - mean) * (value - mean)).sum();
+    let mean = exact_mean(values, values, |value, _| value * scale);
+    let squares: f64 = values.iter().map(|value| value * scale - mean).map(|gap| gap * gap).sum();
     (mean / scale, (squares / (values.len() - 1) as f64).sqrt() / scale)
 }
 

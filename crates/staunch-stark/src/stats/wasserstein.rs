@@ -1,6 +1,6 @@
 //! The Wasserstein distance between two samples, as a plain value.
 
-use super::summary::Sum;
+use super::lanes::exact_mean;
 use crate::ir::Direction;
 
 /// The values that are summed side by side. Their number is fixed, so the bits do not depend on the processor.
@@ -41,7 +41,5 @@ pub(crate) fn of_equal_sizes(nominal: &[f64], perturbed: &[f64], direction: Dire
 
 /// For sorted samples, of which the perturbed one has the same number of values for each nominal one.
 pub(crate) fn of_replicas(nominal: &[f64], perturbed: &[f64], direction: Direction) -> f64 {
-    let replicas = nominal.iter().zip(perturbed.chunks(perturbed.len() / nominal.len()));
-    let moves = replicas.flat_map(|(&x, ys)| ys.iter().map(move |&y| counted(direction, x, y)));
-    moves.fold(Sum::default(), Sum::add).mean(perturbed.len())
+    exact_mean(nominal, perturbed, |x, y| counted(direction, x, y))
 }

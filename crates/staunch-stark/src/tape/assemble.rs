@@ -5,8 +5,9 @@ use std::fmt;
 
 use foldhash::{HashMap, HashSet};
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, has_no_special_case};
 use super::builder::{ALL, COUNTERS, NONE, Reg, Register, Role, VirtualRoutine};
+use super::native::Hint;
 use super::{Action, Entries, FIXED_MASKS, Instruction, Output, Routine, Table, Tape, Trap, elements};
 use crate::arena::{Arena, IdVec};
 
@@ -22,6 +23,7 @@ pub(super) fn assemble(
     traps: Arena<Trap>,
     tables: Arena<Table>,
     entries: Entries<Reg>,
+    rare_masks: &HashSet<Reg>,
     width: usize,
 ) -> Tape {
     // 1. Find the registers that the optimised code still uses.
@@ -35,8 +37,15 @@ pub(super) fn assemble(
     let used = || registers.iter().filter(|&(id, _)| is_used[id]);
 
     // 2. Give each constant its chunk.
-    let mut assembler =
-        Assembler { registers, numbers: registers.parallel(0), instructions: Vec::new(), constants: Vec::new(), width };
+    let mut assembler = Assembler {
+        registers,
+        rare_masks,
+        numbers: registers.parallel(0),
+        instructions: Vec::new(),
+        hints: Vec::new(),
+        constants: Vec::new(),
+        width,
+    };
     for (id, register) in used() {
         if let Role::Constant(bits) = register.role {
             assembler.numbers[id] = assembler.constants.len();
@@ -76,6 +85,8 @@ pub(super) fn assemble(
         entries: Entries { initial, step, perturbations, outputs: outputs.collect(), variables },
         addresses: registers.iter().map(|(register, _)| assembler.address(register)).collect(),
         instructions: assembler.instructions,
+        hints: assembler.hints,
+        native: Default::default(),
         routines,
         traps,
         tables,
@@ -96,9 +107,11 @@ pub(super) fn assemble(
 
 struct Assembler<'a> {
     registers: &'a Arena<Register>,
+    rare_masks: &'a HashSet<Reg>,
     /// Each register's number among the constants, the columns or the masks.
     numbers: IdVec<Register, usize>,
     instructions: Vec<Instruction<u32>>,
+    hints: Vec<Hint>,
     constants: Vec<u64>,
     width: usize,
 }
@@ -124,7 +137,11 @@ impl Assembler<'_> {
     /// The register that was freed last is taken first, since it is the likeliest to be in the cache. A target may take
     /// the register of an operand: a kernel reads a chunk before it writes it.
     fn routine(&mut self, code: &[Instruction<Reg>], mut next: Counts) -> Counts {
-        let mut deaths = self.deaths(code).into_iter().peekable();
+        let deaths = self.deaths(code);
+        self.add_hints(code, &deaths);
+        let mut deaths: Vec<_> = deaths.into_iter().map(|(register, death)| (death, register)).collect();
+        deaths.sort_unstable();
+        let mut deaths = deaths.into_iter().peekable();
         let mut born = HashSet::default();
         let mut free = [Vec::new(), Vec::new()];
         let mut skips = Vec::new();
@@ -149,7 +166,7 @@ impl Assembler<'_> {
                 Action::Loop => loop_start = here as u32,
                 _ => {}
             }
-            if !matches!(action, Action::EndSkip | Action::Loop) {
+            if !is_label(action) {
                 let operands = operands.map(|operand| self.address(operand));
                 self.instructions.push(Instruction { action, target: self.address(target), operands });
             }
@@ -157,8 +174,23 @@ impl Assembler<'_> {
         next
     }
 
-    /// Live ranges: for each temporary, the index of the first instruction that may reuse its register. Sorted by index.
-    fn deaths(&self, code: &[Instruction<Reg>]) -> Vec<(usize, Reg)> {
+    /// Adds a hint for each instruction of `code`, which is about to be appended.
+    fn add_hints(&mut self, code: &[Instruction<Reg>], deaths: &HashMap<Reg, usize>) {
+        // The index on the tape of each instruction, and of the end.
+        let mut indices = vec![self.instructions.len() as u32];
+        code.iter().for_each(|it| indices.push(indices[indices.len() - 1] + u32::from(!is_label(it.action))));
+        for &Instruction { action, target, operands: [a, b, _] } in code.iter().filter(|it| !is_label(it.action)) {
+            let [a_bounds, b_bounds] = [a, b].map(|operand| self.registers[operand].bounds);
+            self.hints.push(Hint {
+                needed_until: deaths.get(&target).map_or(u32::MAX, |&death| indices[death]),
+                has_no_special_case: matches!(action, Action::Apply(kernel) if has_no_special_case(kernel, a_bounds, b_bounds)),
+                is_rare: matches!(action, Action::Skip(_)) && self.rare_masks.contains(&a),
+            });
+        }
+    }
+
+    /// Live ranges: for each temporary, the index of the first instruction that may reuse its register.
+    fn deaths(&self, code: &[Instruction<Reg>]) -> HashMap<Reg, usize> {
         let mut lives: HashMap<Reg, (usize, usize)> = HashMap::default();
         let mut loop_end = None;
         for (index, instruction) in code.iter().enumerate() {
@@ -176,10 +208,13 @@ impl Assembler<'_> {
                 }
             }
         }
-        let mut deaths: Vec<_> = lives.into_iter().map(|(register, (_, death))| (death, register)).collect();
-        deaths.sort_unstable();
-        deaths
+        lives.into_iter().map(|(register, (_, death))| (register, death)).collect()
     }
+}
+
+/// Whether it only marks where a jump lands, and so has no place on the tape.
+fn is_label(action: Action) -> bool {
+    matches!(action, Action::EndSkip | Action::Loop)
 }
 
 /// A listing, for the `trace` log.

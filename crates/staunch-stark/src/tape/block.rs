@@ -11,7 +11,8 @@ use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
 use super::{CHUNK, Instruction, MAX_WIDTH, Mask};
-use crate::semantics::kernel::{Lanes, Word};
+use crate::semantics::kernel::Lanes;
+use crate::semantics::numbers::Word;
 
 type Chunk = [u64; CHUNK];
 
@@ -183,10 +184,10 @@ impl<S: Simd> Lanes for Block<'_, S> {
     }
 
     #[inline(always)]
-    fn mostly<T: Word, R: Word, const N: usize>(
+    fn mostly<T: Word, R: Word, ExactT: Word, ExactR: Word, const N: usize>(
         self,
         quick: impl Fn([T; N]) -> (R, bool),
-        exact: impl Fn([T; N]) -> R,
+        exact: impl Fn([ExactT; N]) -> ExactR,
     ) {
         let columns = self.operands(0);
         for (index, target) in self.target() {
@@ -217,6 +218,11 @@ impl<S: Simd> Lanes for Block<'_, S> {
             mask = (mask << CHUNK) | Mask::from(self.pack(lanes));
         }
         self.masks[self.instruction.target as usize] = mask & self.masks[1];
+    }
+
+    #[inline(always)]
+    fn test_each<T: Word, const N: usize>(self, test: impl Fn([T; N]) -> bool) {
+        self.test(test);
     }
 }
 

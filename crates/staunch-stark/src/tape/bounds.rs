@@ -145,6 +145,26 @@ pub(super) fn may_fail(guard: Guard, a: Bounds, b: Bounds) -> bool {
     }
 }
 
+/// Whether the quick form of `kernel` vouches for its result on all operands within `a` and `b`.
+///
+/// Those that are listed here hold within an interval, so its ends decide. An exponent must not be tiny either.
+pub(super) fn has_no_special_case(kernel: Kernel, a: Bounds, b: Bounds) -> bool {
+    let ends = |bounds| match bounds {
+        Int(low, high) => [low as u64, high as u64],
+        Real { may_be_nan: true, .. } => [f64::NAN.to_bits(); 2],
+        Real { low, high, .. } => [low.to_bits(), high.to_bits()],
+        Mask => [0; 2],
+    };
+    match kernel {
+        Kernel::Op(Op::Pow) if b.holds_zero() => false,
+        Kernel::Op(Op::Pow | Op::Sin | Op::Cos | Op::Tan | Op::Widen | Op::Truncate | Op::ToIndex)
+        | Kernel::Op(Op::IntDivide | Op::IntFloorDivide | Op::IntRemainder) => {
+            ends(a).into_iter().all(|a| ends(b).into_iter().all(|b| !kernel.is_special_case([a, b, 0])))
+        }
+        _ => false,
+    }
+}
+
 fn of_op(op: Op, a: Bounds, b: Bounds) -> Bounds {
     let (low, high) = a.ints();
     let (b_low, b_high) = b.ints();

@@ -12,7 +12,7 @@
 //!
 //! [`compile`] turns the IR into instructions, through a [`builder`] that folds, shares and drops what it
 //! can with the help of [`bounds`]. Then [`optimise`] tidies them, [`assemble`] gives them registers, and a [`Worker`]
-//! runs them. [`dataflow`] follows the same instructions to find what holds of every sample.
+//! runs them, with the help of [`native`] code where that pays. [`dataflow`] follows the same instructions to find what holds of every sample.
 
 mod assemble;
 mod block;
@@ -20,6 +20,7 @@ mod bounds;
 mod builder;
 mod compile;
 mod dataflow;
+mod native;
 mod optimise;
 mod phases;
 mod sparse;
@@ -34,8 +35,9 @@ use staunch_core::limits::Bytes;
 
 pub(crate) use compile::{compile, compile_for_observed_states};
 pub(crate) use dataflow::{Causes, Dataflow, Facts, Mode};
+pub use native::MachineCode;
 pub(crate) use phases::{Block, Feedback, Phase};
-pub(crate) use worker::Worker;
+pub(crate) use worker::{Backend, Worker};
 
 use crate::arena::{Arena, Id, IdVec};
 use crate::eval::{EvalError, EvalErrorKind, Moment};
@@ -98,6 +100,8 @@ enum Action {
     Skip(u32),
     /// Jumps back to this index, for the next round of a turn, unless the mask `a` is empty.
     Repeat(u32),
+    /// Runs the machine code of this and some of the next instructions. Only the [`native`] copy of a tape has it.
+    Native(Id<native::Stretch>),
     /// Where the innermost open `Skip` lands. This and the next two are gone from a finished tape.
     EndSkip,
     /// Where the next `Repeat` lands.
@@ -187,6 +191,9 @@ impl Entries<Reg> {
 pub(crate) struct Tape {
     pub entries: Entries,
     instructions: Vec<Instruction<u32>>,
+    /// One for each instruction.
+    hints: Vec<native::Hint>,
+    native: native::LazyNative,
     routines: Arena<Routine>,
     traps: Arena<Trap>,
     tables: Arena<Table>,

@@ -8,7 +8,8 @@ use std::cell::Cell;
 
 use super::block::{Columns, LaneSet};
 use super::{CHUNK, Instruction, Mask};
-use crate::semantics::kernel::{Lanes, Word};
+use crate::semantics::kernel::Lanes;
+use crate::semantics::numbers::Word;
 
 /// Taking one sample at a time is faster than a pass over a column if at most one sample in this many needs it.
 const SPARSENESS: usize = 10;
@@ -98,7 +99,11 @@ impl Lanes for Samples<'_, '_> {
     }
 
     #[inline(always)]
-    fn mostly<T: Word, R: Word, const N: usize>(self, _: impl Fn([T; N]) -> (R, bool), exact: impl Fn([T; N]) -> R) {
+    fn mostly<T: Word, R: Word, ExactT: Word, ExactR: Word, const N: usize>(
+        self,
+        _: impl Fn([T; N]) -> (R, bool),
+        exact: impl Fn([ExactT; N]) -> ExactR,
+    ) {
         self.map(exact);
     }
 
@@ -106,5 +111,10 @@ impl Lanes for Samples<'_, '_> {
     fn test<T: Word, const N: usize>(self, test: impl Fn([T; N]) -> bool) {
         let bits = self.positions.iter().map(|&position| Mask::from(test(self.operands(position))) << position);
         self.masks[self.instruction.target as usize] = bits.fold(0, |mask, bit| mask | bit);
+    }
+
+    #[inline(always)]
+    fn test_each<T: Word, const N: usize>(self, test: impl Fn([T; N]) -> bool) {
+        self.test(test);
     }
 }

@@ -1,5 +1,7 @@
 //! The accuracy of the vectorised real functions, against `libm`, and their exact bits.
 
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
+
 use staunch_stark::eval::math;
 use staunch_stark::eval::random::{Stream, Trajectory};
 
@@ -50,11 +52,48 @@ fn exp_and_log_are_within_one_place() {
 #[test]
 fn sin_and_cos_are_within_two_places() {
     let inputs = || {
-        let near_roots = (1..2000).map(|turn| f64::from(turn * turn / 7) * std::f64::consts::FRAC_PI_2);
+        let near_roots = (1..2000).map(|turn| f64::from(turn * turn / 7) * FRAC_PI_2);
         uniform(4, -7.0, 7.0).chain(uniform(5, -2e6, 2e6)).chain(near_roots)
     };
     assert_near(math::sin, libm::sin, 2, inputs());
     assert_near(math::cos, libm::cos, 2, inputs());
+}
+
+#[test]
+fn tan_is_within_three_places() {
+    let near_poles = (1..2000).map(|turn| f64::from(turn * turn / 7) * FRAC_PI_2);
+    assert_near(math::tan, libm::tan, 3, uniform(13, -7.0, 7.0).chain(uniform(14, -2e6, 2e6)).chain(near_poles));
+}
+
+#[test]
+fn the_inverse_trigonometric_functions_are_within_two_places() {
+    let of_any_size = || uniform(15, -60.0, 60.0).map(libm::exp);
+    assert_near(math::atan, libm::atan, 2, uniform(16, -3.0, 3.0).chain(of_any_size()));
+    let legs = || uniform(17, -1.01, 1.01).chain(of_any_size().map(|gap| 1.0 - gap)).chain(of_any_size());
+    assert_near(math::asin, libm::asin, 2, legs());
+    assert_near(math::acos, libm::acos, 2, legs());
+    assert_eq!([math::atan(1.0), math::asin(1.0), math::acos(-1.0)], [FRAC_PI_4, FRAC_PI_2, PI]);
+}
+
+#[test]
+fn atan2_and_hypot_are_near_and_have_the_special_cases_of_c() {
+    let everyday = uniform(18, -5.0, 5.0).zip(uniform(19, -5.0, 5.0));
+    let sizes = uniform(20, -745.0, 709.7).map(libm::exp);
+    let extreme = sizes.zip(uniform(21, -1.0, 1.0)).map(|(size, share)| (size * share, size));
+    let specials = special().flat_map(|y| special().map(move |x| (y, x)));
+    for (y, x) in everyday.chain(extreme).chain(specials) {
+        assert!(ulps(math::atan2(y, x), libm::atan2(y, x)) <= 2, "atan2({y:e}, {x:e}) is not {:e}", math::atan2(y, x));
+        assert!(ulps(math::hypot(y, x), libm::hypot(y, x)) <= 1, "hypot({y:e}, {x:e}) is not {:e}", math::hypot(y, x));
+    }
+    assert_eq!([math::hypot(3.0, -4.0), math::hypot(0.0, 0.1)], [5.0, 0.1]);
+}
+
+#[test]
+fn log10_is_within_one_place_and_exact_for_a_power_of_ten() {
+    assert_near(math::log10, libm::log10, 1, uniform(22, -745.0, 709.0).map(libm::exp).chain(uniform(23, 0.5, 2.0)));
+    for exponent in -300..=300 {
+        assert_eq!(math::log10(format!("1e{exponent}").parse::<f64>().unwrap()), exponent.into());
+    }
 }
 
 #[test]

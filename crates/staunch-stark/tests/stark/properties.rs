@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use staunch_core::limits::Bytes;
 use staunch_stark::eval::{
-    Analysis, Ci, EvalError, EvolutionSequence, Family, Moment, Options, Semantics, TruthValue, Tuning, VectorLevel,
+    Analysis, Ci, EvalError, EvolutionSequence, Family, MachineCode, Moment, Options, Semantics, TruthValue, Tuning,
+    VectorLevel,
 };
 use staunch_stark::ir::*;
 use staunch_stark::{Requested, Source, Sources, Type, Value};
@@ -41,6 +42,7 @@ pub fn for_sources(
 pub fn random_tuning(generator: &mut Generator) -> Tuning {
     Tuning {
         vectors: generator.pick(&VectorLevel::available()),
+        machine_code: generator.pick(&[MachineCode::AtOnce, MachineCode::AtOnce, MachineCode::Never]),
         block: generator.pick(&[16, 48, 128]),
         batch: generator.pick(&[1, 5, 1000]),
     }

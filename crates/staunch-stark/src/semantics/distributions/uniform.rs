@@ -1,12 +1,13 @@
 //! The uniform random numbers that the samplers start from.
 
+use crate::semantics::numbers::Int;
 use crate::semantics::random::{fraction, split_mix};
 
 /// A real that is uniform on the open interval (0, 1): the middle of one of 2^52 equal cells.
 ///
 /// It grows with `bits`, and `open_uniform(!bits)` is exactly `1 - open_uniform(bits)`.
 #[inline(always)]
-pub(super) fn open_uniform(bits: u64) -> f64 {
+pub(super) fn open_uniform<I: Int>(bits: I) -> I::Real {
     fraction(bits) + f64::EPSILON / 2.0
 }
 

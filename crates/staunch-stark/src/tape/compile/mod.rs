@@ -9,7 +9,7 @@ mod threads;
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use staunch_core::Span;
 use staunch_core::limits::deeper;
 
@@ -101,7 +101,7 @@ fn finish(
     let dataflow = with_dataflow.then(|| Dataflow::new(&registers, &routines, &linkages, &outputs));
     let entries = Entries { initial, step, perturbations, outputs, variables };
     optimise::optimise(&registers, &mut routines, entries.registers());
-    let tape = assemble::assemble(&registers, routines, traps, tables, entries, width);
+    let tape = assemble::assemble(&registers, routines, traps, tables, entries, &compiler.rare_masks, width);
     log::debug!(
         "compiled {} instructions on {} columns, of which {} are state",
         tape.instructions.len(),
@@ -158,6 +158,8 @@ struct Compiler<'a> {
     /// What to copy into the state at the end of the routine, as target and source.
     commits: Vec<(Reg, Reg)>,
     turn: Option<Turn>,
+    /// The masks that are expected to be empty in most blocks, or nearly so.
+    rare_masks: HashSet<Reg>,
     /// Where a routine leaves a column of results. It is read at once, so all of them can share it.
     computed_output: Reg,
     meter: Meter<'a>,
@@ -202,6 +204,7 @@ impl<'a> Compiler<'a> {
             means: Vec::new(),
             commits: Vec::new(),
             turn: None,
+            rare_masks: HashSet::default(),
             meter: Meter::new(ir),
             tables: HashMap::default(),
             linkages: HashMap::default(),

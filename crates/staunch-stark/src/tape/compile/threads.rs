@@ -20,6 +20,9 @@ use crate::tape::bounds::Bounds;
 use crate::tape::builder::{ALL, MutableReg, NONE, Reg, Role};
 use crate::tape::{Action, Trap};
 
+/// In a thread with more states than this, each is expected to hold few samples of a block.
+const MOST_CROWDED_STATES: usize = 12;
+
 /// Whether the samples that start a command reach the next one.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Flow {
@@ -127,10 +130,10 @@ impl Compiler<'_> {
         if has_cycle {
             let rounds = self.builder.open_loop();
             self.builder.write(again, NONE);
-            ids.iter().for_each(|&id| self.state(id, true));
+            ids.iter().for_each(|&id| self.state(id, true, ids.len()));
             self.builder.close_loop(rounds, again);
         } else {
-            ids.iter().for_each(|&id| self.state(id, false));
+            ids.iter().for_each(|&id| self.state(id, false, ids.len()));
         }
         first_mask
     }
@@ -139,10 +142,14 @@ impl Compiler<'_> {
         self.turn.as_mut().expect("only a controller has `step` and `exec`")
     }
 
-    fn state(&mut self, id: IrStateId, may_recur: bool) {
+    /// Compiles one of a thread's `states`.
+    fn state(&mut self, id: IrStateId, may_recur: bool, states: usize) {
         let state = &self.ir.states[id];
         let mutable = self.turn().now[&id];
         let entering = if may_recur { self.builder.read(mutable) } else { mutable.freeze() };
+        if states > MOST_CROWDED_STATES {
+            self.rare_masks.insert(entering);
+        }
         self.when(entering, |compiler| {
             if may_recur {
                 compiler.builder.write(mutable, NONE);

@@ -18,6 +18,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::block::{Columns, DenseLanes, LaneSet};
 use super::builder::Reg;
+use super::native::{Call, MachineCode, Native, Stretch};
 use super::sparse::SparseLanes;
 use super::{Action, CHUNK, FIXED_MASKS, Feedback, MAX_WIDTH, Mask, Output, Routine, Table, Tape, Trap};
 use crate::Value;
@@ -29,9 +30,18 @@ use crate::semantics::random::{DrawKey, Loop, Trajectory};
 /// The words of a cache line. A vector that straddles two lines takes twice as long to load.
 const LINE: usize = 8;
 
+/// How a worker runs a tape. It changes no result.
+#[derive(Clone, Copy)]
+pub(crate) struct Backend {
+    pub level: Level,
+    pub machine_code: MachineCode,
+}
+
 pub(crate) struct Worker<'a> {
     tape: &'a Tape,
-    level: Level,
+    backend: Backend,
+    /// The memory that machine code works in. It starts at the first whole cache line.
+    scratch: Vec<u64>,
     /// The register file starts at `words[aligned]`.
     words: Vec<u64>,
     aligned: usize,
@@ -47,18 +57,28 @@ pub(crate) struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(tape: &'a Tape, level: Level) -> Self {
-        let aligned = |words: &[u64]| words.as_ptr().align_offset(LINE * size_of::<u64>()).min(LINE);
+    pub fn new(tape: &'a Tape, backend: Backend) -> Self {
         let spare = tape.spare_words.lock().ok().and_then(|mut spare| spare.pop());
         let words = spare.unwrap_or_else(|| {
             let mut words = vec![0; tape.words() + LINE + MAX_WIDTH * CHUNK];
-            let start = aligned(&words);
+            let start = first_line(&words);
             words[start..].chunks_mut(CHUNK).zip(&tape.constants).for_each(|(chunk, &constant)| chunk.fill(constant));
             words
         });
-        let aligned = aligned(&words);
+        let aligned = first_line(&words);
         let masks = vec![0; tape.masks];
-        Self { tape, level, words, aligned, masks, len: 0, failure: None, callers: Vec::new(), vessel: None }
+        Self {
+            tape,
+            backend,
+            scratch: Vec::new(),
+            words,
+            aligned,
+            masks,
+            len: 0,
+            failure: None,
+            callers: Vec::new(),
+            vessel: None,
+        }
     }
 
     /// The columns of the counters and of the state.
@@ -141,18 +161,40 @@ impl<'a> Worker<'a> {
     /// The same, where the routine has no effect but on some `samples`.
     #[inline]
     fn run_for(&mut self, samples: Mask, routine: Id<Routine>, place: DrawKey, time: u64) {
-        let Self { tape, len, failure, callers, .. } = self;
+        let Self { tape, len, backend, .. } = *self;
+        let is_whole_block = samples == self.masks[1];
+        let native = tape.native.get(tape, backend).filter(|_| is_whole_block);
+        if let Some(native) = native.filter(|_| self.scratch.is_empty()) {
+            self.scratch.resize(native.scratch_words() + LINE, 0);
+        }
+        let scratch_start = first_line(&self.scratch).min(self.scratch.len());
+        let scratch = &mut self.scratch[scratch_start..];
         let (chunks, _) = self.words[self.aligned..].as_chunks_mut::<CHUNK>();
         let columns = Columns { chunks: Cell::from_mut(chunks).as_slice_of_cells(), constants: tape.constants.len() };
-        let mut machine = Machine { tape, columns, len: *len, time, failure, callers };
+        let (failure, callers) = (&mut self.failure, &mut self.callers);
+        let mut machine = Machine { tape, native, columns, scratch, len, time, failure, callers, kernels: 0 };
         let masks = &mut self.masks[..];
-        let code = tape.routines[routine].0.clone();
-        let len = *len;
-        // One sample takes less time than the chunk that it would leave mostly empty.
-        if samples.is_power_of_two() {
-            return machine.sparsely(samples, masks, code, place);
+        let mut code = tape.routines[routine].0.clone();
+
+        // Many routines are machine code from end to end, and need not start the interpreter.
+        while let Some(native) = native
+            && !code.is_empty()
+            && let Action::Native(stretch) = native.instructions[code.start].action
+        {
+            code.start = machine.run_stretch(stretch, masks, place);
         }
-        dispatch!(self.level, simd => machine.interpret(DenseLanes { simd, len }, masks, code, place));
+        if code.is_empty() {
+            return;
+        }
+        // The interpreter takes less time for one sample than for the chunk that it would leave mostly empty.
+        if samples.is_power_of_two() && native.is_none() {
+            machine.sparsely(samples, masks, code, place);
+        } else {
+            dispatch!(backend.level, simd => machine.interpret(DenseLanes { simd, len }, masks, code, place));
+        }
+        if is_whole_block {
+            tape.native.count(tape, backend, machine.kernels);
+        }
     }
 }
 
@@ -160,6 +202,11 @@ impl Drop for Worker<'_> {
     fn drop(&mut self) {
         _ = self.tape.spare_words.lock().map(|mut spare| spare.push(std::mem::take(&mut self.words)));
     }
+}
+
+/// The index of the first of `words` that starts a cache line.
+fn first_line(words: &[u64]) -> usize {
+    words.as_ptr().align_offset(LINE * size_of::<u64>()).min(LINE)
 }
 
 /// Notes that the samples of `failing` have met `trap`, if one of them is lower than any that failed before.
@@ -184,14 +231,27 @@ fn samples_of(mut mask: Mask) -> impl Iterator<Item = usize> {
 /// A [`Worker`] while it runs a routine.
 struct Machine<'a> {
     tape: &'a Tape,
+    native: Option<&'a Native>,
     columns: Columns<'a>,
+    scratch: &'a mut [u64],
     len: usize,
     time: u64,
     failure: &'a mut Option<(usize, Id<Trap>)>,
     callers: &'a mut Vec<(Range<usize>, DrawKey)>,
+    /// The kernels that it has interpreted for the whole block.
+    kernels: u64,
 }
 
 impl Machine<'_> {
+    /// Runs the machine code of `stretch`, and gives the index of the instruction after it.
+    #[inline]
+    fn run_stretch(&mut self, stretch: Id<Stretch>, masks: &mut [Mask], place: DrawKey) -> usize {
+        let Self { columns, len, time, .. } = *self;
+        let native = self.native.expect("only its instructions name a stretch");
+        let fail = |failing, trap| fail(self.failure, failing, trap);
+        native.run(stretch, (columns, masks, self.scratch), Call { len, place, time }, fail)
+    }
+
     /// Runs `code`, which may be jumped over, for only the samples of `mask`.
     #[inline(never)]
     fn sparsely(&mut self, mask: Mask, masks: &mut [Mask], code: Range<usize>, place: DrawKey) {
@@ -202,7 +262,8 @@ impl Machine<'_> {
     fn interpret<L: LaneSet>(&mut self, lanes: L, masks: &mut [Mask], code: Range<usize>, mut place: DrawKey) {
         let Self { tape, columns, len, time, .. } = *self;
         let outer_calls = self.callers.len();
-        let instructions = tape.instructions.as_slice();
+        let native = self.native.filter(|_| !L::IS_SPARSE);
+        let instructions = native.map_or(&tape.instructions, |native| &native.instructions).as_slice();
         let Range { start: mut next, mut end } = code;
         // Loops are only in controllers and do not nest, so each starts from the routine's own place.
         let first_round = place;
@@ -221,12 +282,15 @@ impl Machine<'_> {
             next += 1;
             let block = |masks| lanes.lanes(columns, masks, instruction);
             match instruction.action {
-                Action::Apply(kernel) => kernel.run(block(masks)),
+                Action::Apply(kernel) => {
+                    self.kernels += u64::from(!L::IS_SPARSE || len == 1);
+                    kernel.run(block(masks));
+                }
                 Action::Copy => block(masks).map(|[word]: [i64; 1]| word),
                 Action::Select => lanes.select(columns, masks, instruction),
                 Action::Draw(site) => {
                     let place = place.join(site);
-                    block(masks).map(|[counter]: [i64; 1]| place.bits(Trajectory(counter as u64)) as i64);
+                    block(masks).map(|[counter]| place.bits(Trajectory(counter)));
                 }
                 Action::Time => block(masks).map(|[_]: [i64; 1]| time as i64),
                 Action::LookUp(table) => {
@@ -239,6 +303,7 @@ impl Machine<'_> {
                 Action::Or => masks[target] = masks[a] | masks[b],
                 Action::Gather(layout) => gather::gather(columns, masks, tape.width, layout, instruction),
                 Action::Scatter(layout) => gather::scatter(columns, masks, tape.width, layout, instruction),
+                Action::Native(stretch) => next = self.run_stretch(stretch, masks, place),
                 Action::Trap(trap) => fail(self.failure, masks[a] & masks[b], trap),
                 Action::Call(function, site) if masks[a] != 0 => {
                     self.callers.push((next..end, place));

@@ -70,7 +70,7 @@ impl Worker<'_> {
 impl Run<'_, '_> {
     fn until(mut self, period: f64, account: &mut Account<'_>) -> ControlFlow<()> {
         let Self { network, routines, .. } = self;
-        let level = self.worker.level;
+        let level = self.worker.backend.level;
         self.fill_vessel();
         let are_steady_rates_known = self.compute_steady_rates_once();
         let most_earlier_firings = self.firings.iter().copied().max().unwrap_or(0);
@@ -117,7 +117,7 @@ impl Run<'_, '_> {
             }
         }
         let vessel = &mut *self.vessel;
-        dispatch!(self.worker.level, _ => vessel.draw_first_budgets());
+        dispatch!(self.worker.backend.level, _ => vessel.draw_first_budgets());
     }
 
     /// Copies some `species` from the state to the vessel. Of the `checked` samples, those with too large an amount fail.
@@ -139,7 +139,7 @@ impl Run<'_, '_> {
 
     /// Copies some `species` from the vessel to the state.
     fn store(&mut self, species: impl Iterator<Item = usize>) {
-        let level = self.worker.level;
+        let level = self.worker.backend.level;
         for species in species {
             let column = self.worker.column(self.network.species[species]);
             let vessel = &*self.vessel;

@@ -1,10 +1,17 @@
 //! The real functions that models use most, written so that they vectorise and give the same bits on every processor.
 //!
-//! They use `+ - * /`, comparisons and bit operations alone: no fused multiply-add, no table and no branch. `exp`, `log`
-//! and `pow` are within one unit in the last place, so a result that a real can hold exactly is exact. `sin` and `cos`
-//! are within two. The polynomials are Chebyshev fits on the reduced ranges.
+//! They use `+ - * /`, comparisons and bit operations alone: no fused multiply-add, no table and no branch. The polynomials
+//! are Chebyshev fits on the reduced ranges. The functions in this file are within one unit in the last place, so a result
+//! that a real can hold exactly is exact.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, LOG2_E};
+mod angles;
+
+use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
+
+use super::numbers::{Int, Real};
+use crate::ir::Relation::{Equal, Greater, GreaterOrEqual, Less};
+pub use angles::{acos, asin, atan, atan2, cos, sin, tan};
+pub(crate) use angles::{quick_sin, quick_tan, small_sin};
 
 /// Adding this rounds a real of magnitude below 2^51 to a whole number, and leaves that number in the low bits.
 pub(crate) const ROUNDER: f64 = (3u64 << 51) as f64;
@@ -12,42 +19,39 @@ pub(crate) const ROUNDER: f64 = (3u64 << 51) as f64;
 /// ln 2 in two parts. The first has 32 bits, so its product with an exponent is exact.
 const LN_2: [f64; 2] = [0.6931471803691238, 1.9082149292705877e-10];
 
-/// π/2 in three parts. The first two have 33 bits each.
-const HALF_PI: [f64; 3] = [1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21];
-
 /// Evaluates the even and the odd terms apart, which halves the chain of operations that wait for each other.
 #[inline(always)]
-fn polynomial<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
+fn polynomial<R: Real, const N: usize>(x: R, coefficients: [f64; N]) -> R {
     let square = x * x;
-    let mut sums = [0.0; 2];
+    let mut sums = [R::from(0.0); 2];
     let mut power = N;
     while power > 0 {
         power -= 1;
         sums[power % 2] =
-            if power + 2 < N { sums[power % 2] * square + coefficients[power] } else { coefficients[power] };
+            if power + 2 < N { sums[power % 2] * square + coefficients[power] } else { coefficients[power].into() };
     }
     sums[0] + x * sums[1]
 }
 
 /// `x` with all but its first `bits` significant bits cleared. Products of such parts are exact.
 #[inline(always)]
-fn leading(x: f64, bits: u32) -> f64 {
-    f64::from_bits(x.to_bits() & (u64::MAX << (53 - bits)))
+fn leading<R: Real>(x: R, bits: u32) -> R {
+    R::from_word(x.to_word() & (u64::MAX << (53 - bits)))
 }
 
 /// The rounded sum, and what the rounding lost. `large` must be 0, or at least as large as `small`.
 #[inline(always)]
-fn exact_sum(large: f64, small: f64) -> (f64, f64) {
+fn exact_sum<R: Real>(large: R, small: R) -> (R, R) {
     let sum = large + small;
     (sum, (large - sum) + small)
 }
 
 /// e^(x + correction), where the correction is tiny beside 1.
 #[inline(always)]
-fn corrected_exp(x: f64, correction: f64) -> f64 {
+fn corrected_exp<R: Real>(x: R, correction: R) -> R {
     // Beyond these the result is 0 or infinite. A NaN passes.
-    let x = if x > 710.0 { 710.0 } else { x };
-    let x = if x < -746.0 { -746.0 } else { x };
+    let x = R::select(x.is(Greater, 710.0), 710.0, x);
+    let x = R::select(x.is(Less, -746.0), -746.0, x);
     let rounded = x * LOG2_E + ROUNDER;
     let twos = rounded - ROUNDER;
     let (r, lost) = exact_sum(x - twos * LN_2[0], correction - twos * LN_2[1]);
@@ -58,59 +62,59 @@ fn corrected_exp(x: f64, correction: f64) -> f64 {
         2.5105217004720745e-8, 2.0914686968086876e-9,
     ]);
     // The power of two is applied in halves, as it may be too large or too small for one real.
-    let exponents = rounded.to_bits().wrapping_sub(ROUNDER.to_bits()).wrapping_add(2 * 1023);
+    let exponents = rounded.to_word().wrapping_sub(ROUNDER.to_bits() - 2 * 1023);
     let half = exponents >> 1;
-    (1.0 + (r + (tail + lost))) * f64::from_bits(half << 52) * f64::from_bits(exponents.wrapping_sub(half) << 52)
+    ((r + (tail + lost)) + 1.0) * R::from_word(half << 52) * R::from_word(exponents.wrapping_sub(half) << 52)
 }
 
 /// e to the power `x`.
 #[inline(always)]
-pub fn exp(x: f64) -> f64 {
-    corrected_exp(x, -0.0)
+pub fn exp<R: Real>(x: R) -> R {
+    corrected_exp(x, R::from(-0.0))
 }
 
 /// For a positive `x` that is finite and not subnormal: `k` and `m` with x = 2^k·m and √½ ≤ m < √2.
 #[inline(always)]
-fn decompose_normal(x: f64) -> (f64, f64) {
-    let shifted = x.to_bits().wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
-    let twos = f64::from_bits(ROUNDER.to_bits() + (shifted >> 52)) - (ROUNDER + 1023.0);
-    (twos, f64::from_bits((shifted & (u64::MAX >> 12)) + FRAC_1_SQRT_2.to_bits()))
+fn decompose_normal<R: Real>(x: R) -> (R, R) {
+    let shifted = x.to_word().wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let twos = R::from_word((shifted >> 52).wrapping_add(ROUNDER.to_bits())) - (ROUNDER + 1023.0);
+    (twos, R::from_word((shifted & (u64::MAX >> 12)).wrapping_add(FRAC_1_SQRT_2.to_bits())))
 }
 
 /// The same for a subnormal `x` too.
 #[inline(always)]
-fn decompose(x: f64) -> (f64, f64) {
-    let (normal, lift) = if x < f64::MIN_POSITIVE { (x * (1u64 << 54) as f64, 54.0) } else { (x, 0.0) };
-    let (twos, mantissa) = decompose_normal(normal);
-    (twos - lift, mantissa)
+fn decompose<R: Real>(x: R) -> (R, R) {
+    let is_subnormal = x.is(Less, f64::MIN_POSITIVE);
+    let (twos, mantissa) = decompose_normal(R::select(is_subnormal, x * (1u64 << 54) as f64, x));
+    (R::select(is_subnormal, twos - 54.0, twos), mantissa)
 }
 
 /// A logarithm, half computed: that of 2^`twos`·(1 + s)/(1 − s).
 ///
 /// Each operation of a logarithm waits for the one before. A loop over many runs faster as two loops, one for each half.
 #[derive(Clone, Copy)]
-pub(crate) struct ReducedLog {
-    pub twos: f64,
-    pub s: f64,
+pub(crate) struct ReducedLog<R> {
+    pub twos: R,
+    pub s: R,
 }
 
-impl ReducedLog {
+impl<R: Real> ReducedLog<R> {
     /// For 2^`twos`·(1 + `f`).
     #[inline(always)]
-    fn new(twos: f64, f: f64) -> Self {
-        Self { twos, s: f / (2.0 + f) }
+    fn new(twos: R, f: R) -> Self {
+        Self { twos, s: f / (f + 2.0) }
     }
 
     /// For a positive `x` that is finite and not subnormal.
     #[inline(always)]
-    pub fn of_normal(x: f64) -> Self {
+    pub fn of_normal(x: R) -> Self {
         let (twos, mantissa) = decompose_normal(x);
         Self::new(twos, mantissa - 1.0)
     }
 
     /// log((1 + s)/(1 − s)) = 2·atanh(s) = 2s + s·tail.
     #[inline(always)]
-    fn tail(self) -> f64 {
+    fn tail(self) -> R {
         let square = self.s * self.s;
         #[rustfmt::skip]
         let series = polynomial(square, [
@@ -122,47 +126,65 @@ impl ReducedLog {
 
     /// Minus the logarithm, within a few units in the last place. That is plenty for a random draw.
     #[inline(always)]
-    pub fn finish_negated(self) -> f64 {
-        (self.twos * -std::f64::consts::LN_2 - 2.0 * self.s) - self.s * self.tail()
+    pub fn finish_negated(self) -> R {
+        (self.twos * -std::f64::consts::LN_2 - self.s * 2.0) - self.s * self.tail()
     }
 }
 
 #[inline(always)]
-fn log_of_parts(twos: f64, mantissa: f64) -> f64 {
+fn log_of_parts<R: Real>(twos: R, mantissa: R) -> R {
     // 2s = f − f²/2 + s·f²/2. That form is the more exact, since f has no rounding error.
     let f = mantissa - 1.0;
     let reduced = ReducedLog::new(twos, f);
-    let half_square = 0.5 * f * f;
+    let half_square = f * 0.5 * f;
     twos * LN_2[0] + (f - (half_square - (reduced.s * (half_square + reduced.tail()) + twos * LN_2[1])))
 }
 
 /// The logarithm of a positive `x` that is finite and not subnormal.
 #[inline(always)]
-pub(crate) fn log_of_normal(x: f64) -> f64 {
+pub(crate) fn log_of_normal<R: Real>(x: R) -> R {
     let (twos, mantissa) = decompose_normal(x);
     log_of_parts(twos, mantissa)
 }
 
 /// The natural logarithm.
 #[inline(always)]
-pub fn log(x: f64) -> f64 {
+pub fn log<R: Real>(x: R) -> R {
     let (twos, mantissa) = decompose(x);
-    let finite = log_of_parts(twos, mantissa);
-    let positive = if x < f64::INFINITY { finite } else { x };
-    let other = if x == 0.0 { f64::NEG_INFINITY } else { f64::NAN };
-    if x > 0.0 { positive } else { other }
+    with_special_cases_of_log(x, log_of_parts(twos, mantissa))
+}
+
+/// The logarithm to base 10.
+#[inline(always)]
+pub fn log10<R: Real>(x: R) -> R {
+    /// log₁₀ e in two parts. The first has 26 bits.
+    #[expect(clippy::approx_constant, reason = "the second part makes up for the first")]
+    const LOG10_E: [f64; 2] = [0.4342944771051407, 4.798111141615973e-9];
+
+    let (log, log_rest) = extended_log(x);
+    let head = leading(log, 26);
+    let rest = ((log - head) + log_rest) * LOG10_E[0] + log * LOG10_E[1];
+    with_special_cases_of_log(x, head * LOG10_E[0] + rest)
+}
+
+/// A logarithm of `x`, given what it is if `x` is positive and `finite`.
+#[inline(always)]
+fn with_special_cases_of_log<R: Real>(x: R, finite: R) -> R {
+    let positive = R::select(x.is(Less, f64::INFINITY), finite, x);
+    let other = R::select(x.is(Equal, 0.0), f64::NEG_INFINITY, f64::NAN);
+    R::select(x.is(Greater, 0.0), positive, other)
 }
 
 /// The logarithm of a positive finite `x` as a sum of two reals, good to about 64 bits.
 #[inline(always)]
-fn extended_log(x: f64) -> (f64, f64) {
+fn extended_log<R: Real>(x: R) -> (R, R) {
     const TWO_THIRDS: [f64; 2] = [0.6666666567325592, 9.934107462565104e-9];
 
     // log m = 2s + ⅔s³ + s⁵·P(s²), with s = (m−1)/(m+1). The head of s has 17 bits, so its cube is exact.
     let (twos, mantissa) = decompose(x);
     let above = mantissa + 1.0;
     let below = mantissa - 1.0;
-    let inverse = 1.0 / above;
+    let inverse = R::from(1.0) / above;
     let head = leading(below * inverse, 17);
     let above_head = leading(above, 26);
     let rest = ((below - head * above_head) - head * (mantissa - (above_head - 1.0))) * inverse;
@@ -178,30 +200,31 @@ fn extended_log(x: f64) -> (f64, f64) {
         0.11706236339491206, 0.11723178623876518,
     ]);
 
-    let (sum, first_lost) = exact_sum(twos * LN_2[0], 2.0 * head);
+    let (sum, first_lost) = exact_sum(twos * LN_2[0], head * 2.0);
     let (sum, second_lost) = exact_sum(sum, cube * TWO_THIRDS[0]);
     let small = (first_lost + second_lost) + twos * LN_2[1] + cube * TWO_THIRDS[1] + cube_rest * (2.0 / 3.0);
-    exact_sum(sum, small + 2.0 * rest + tail)
+    exact_sum(sum, small + rest * 2.0 + tail)
 }
 
 /// `pow`, and whether the arguments are ordinary enough for that result to hold.
 #[inline(always)]
-pub(crate) fn quick_pow(x: f64, y: f64) -> (f64, bool) {
+pub(crate) fn quick_pow<R: Real>(x: R, y: R) -> (R, R::Truth) {
     let (log, log_rest) = extended_log(x.abs());
     let log_head = leading(log, 26);
     let y_head = leading(y, 26);
     let (product, lost) = exact_sum(y_head * log_head, (y - y_head) * log_head + y * ((log - log_head) + log_rest));
-    let of_zero = if y > 0.0 { -1000.0 } else { y * f64::MIN };
-    let product = if x == 0.0 { of_zero } else { product };
-    let size = corrected_exp(product, if product.abs() < 750.0 { lost } else { 0.0 });
+    let of_zero = R::select(y.is(Greater, 0.0), -1000.0, y * f64::MIN);
+    let product = R::select(x.is(Equal, 0.0), of_zero, product);
+    let size = corrected_exp(product, R::select(product.abs().is(Less, 750.0), lost, 0.0));
 
     let rounded = y + ROUNDER;
-    let signed = f64::from_bits(size.to_bits() | (x.to_bits() & (rounded.to_bits() << 63)));
-    let fractional = if x < 0.0 { f64::NAN } else { size };
-    let power = if rounded - ROUNDER == y { signed } else { fractional };
+    let signed = R::from_word(size.to_word() | (x.to_word() & (rounded.to_word() << 63)));
+    let fractional = R::select(x.is(Less, 0.0), f64::NAN, size);
+    let power = R::select((rounded - ROUNDER).is(Equal, y), signed, fractional);
+    let is_ordinary =
+        x.abs().is(Less, f64::INFINITY) & y.abs().is(Less, 1e15) & (y.abs().is(Greater, 1e-290) | y.is(Equal, 0.0));
     // Squares are the commonest powers. Defined so, a constant 2 can be compiled to a product.
-    let is_ordinary = (x.abs() < f64::INFINITY) & (y.abs() < 1e15) & ((y.abs() > 1e-290) | (y == 0.0));
-    (if y == 2.0 { x * x } else { power }, is_ordinary)
+    (R::select(y.is(Equal, 2.0), x * x, power), is_ordinary)
 }
 
 /// `x` to the power `y`, with the special cases of C.
@@ -212,60 +235,33 @@ pub fn pow(x: f64, y: f64) -> f64 {
     }
 }
 
-/// The sine of an `x` within π/4 of 0.
+/// The length of the vector (`x`, `y`).
 #[inline(always)]
-pub(crate) fn small_sin(x: f64) -> f64 {
-    #[rustfmt::skip]
-    let tail = x * (x * x) * polynomial(x * x, [
-        -0.16666666666666666, 0.008333333333330946, -0.0001984126983675497, 2.755731610068303e-6,
-        -2.5051131455427946e-8, 1.591810123027412e-10,
-    ]);
-    x + tail
-}
+pub fn hypot<R: Real>(x: R, y: R) -> R {
+    const TWO_TO_THE_600: f64 = f64::from_bits((1023 + 600) << 52);
 
-/// The sine of `x` plus some quarter turns, and whether `x` is small enough for that result to hold.
-#[inline(always)]
-pub(crate) fn quick_sin(x: f64, quarter_turns: u64) -> (f64, bool) {
-    let rounded = x * FRAC_2_PI + ROUNDER;
-    let quarters = rounded - ROUNDER;
-    let r = ((x - quarters * HALF_PI[0]) - quarters * HALF_PI[1]) - quarters * HALF_PI[2];
-    let square = r * r;
-    #[rustfmt::skip]
-    let cosine = 1.0 - square * (0.5 - square * polynomial(square, [
-        0.041666666666666664, -0.0013888888888887395, 2.4801587298763433e-5, -2.7557317270560326e-7,
-        2.0876146024689747e-9, -1.1382614868556325e-11,
-    ]));
-    // The polynomial loses the sign of a zero.
-    let sine = small_sin(r).copysign(r);
-    let quadrant = rounded.to_bits().wrapping_add(quarter_turns);
-    let size = if quadrant & 1 == 0 { sine } else { cosine };
-    (f64::from_bits(size.to_bits() ^ ((quadrant & 2) << 62)), x.abs() < 1e6)
-}
-
-/// The sine.
-pub fn sin(x: f64) -> f64 {
-    match quick_sin(x, 0) {
-        (sine, true) => sine,
-        (_, false) => libm::sin(x),
-    }
-}
-
-/// The cosine.
-pub fn cos(x: f64) -> f64 {
-    match quick_sin(x, 1) {
-        (cosine, true) => cosine,
-        (_, false) => libm::cos(x),
-    }
+    // Scaling by a power of two is exact, and keeps the squares from overflowing or vanishing.
+    let size = x.abs() + y.abs();
+    let choose = |if_large: f64, if_tiny: f64| {
+        R::select(size.is(Greater, 1e130), if_large, R::select(size.is(Less, 1e-130), if_tiny, 1.0))
+    };
+    let scale = choose(1.0 / TWO_TO_THE_600, TWO_TO_THE_600);
+    let length = ((x * scale) * (x * scale) + (y * scale) * (y * scale)).sqrt();
+    // An infinite side makes the length infinite even if the other is a NaN.
+    let is_infinite = x.abs().is(Equal, f64::INFINITY) | y.abs().is(Equal, f64::INFINITY);
+    R::select(is_infinite, f64::INFINITY, length * choose(TWO_TO_THE_600, 1.0 / TWO_TO_THE_600))
 }
 
 /// `a % b`, and whether that is exact, which it is unless the quotient is large or was rounded up.
 #[inline(always)]
-pub fn quick_remainder(a: f64, b: f64) -> (f64, bool) {
+pub fn quick_remainder<R: Real>(a: R, b: R) -> (R, R::Truth) {
     let dividend = a.abs();
     let divisor = b.abs();
     let quotient = (dividend / divisor).trunc();
     // Each part of the divisor has so few bits that its product with the quotient is exact, and so is each difference.
-    let upper = f64::from_bits(divisor.to_bits() & (u64::MAX << 27));
+    let upper = leading(divisor, 26);
     let remainder = (dividend - quotient * upper) - quotient * (divisor - upper);
-    (remainder.copysign(a), (quotient < (1 << 26) as f64) & (remainder >= 0.0) & (remainder < divisor))
+    let is_exact =
+        quotient.is(Less, (1 << 26) as f64) & remainder.is(GreaterOrEqual, 0.0) & remainder.is(Less, divisor);
+    (remainder.copysign(a), is_exact)
 }
