@@ -1,6 +1,8 @@
 """Stav, through the command and through the Rust API."""
 
+import json
 from collections.abc import Callable
+from dataclasses import replace
 
 from . import Job, Workloads
 
@@ -28,6 +30,10 @@ def lines(count: int, line: Callable[[int], str]) -> str:
 
 def command(main: str, arguments: str = "eval main.stav", others: dict[str, str] | None = None) -> Job:
     return Job({"main.stav": main, **(others or {})}, f"staunch {arguments}", f"stav {arguments}")
+
+
+def without_peer(job: Job) -> Job:
+    return replace(job, peer=None)
 
 
 def value(expression: str, declarations: str = "") -> Job:
@@ -169,9 +175,7 @@ def look_ups(size: int) -> Job:
 
 def grown(rounds: int, ty: str, start: str, step: str) -> Job:
     fold = f"fold(range(0, {rounds}), start, fn(so_far: {ty}, i: Int) = {step})"
-    job = value(f"len({fold})", f"let start: {ty} = {start}")
-    job.peer = None
-    return job
+    return without_peer(value(f"len({fold})", f"let start: {ty} = {start}"))
 
 
 @WORKLOADS.add
@@ -328,6 +332,303 @@ def type_errors_as_json(size: int) -> Job:
 @WORKLOADS.add
 def conflicts(size: int) -> Job:
     return mistakes(SCHEMA + lines(400 * size, lambda n: f"service s{n // 2} {{ port = {1 + n} }}"))
+
+
+# Whole projects: libraries with little data, layers of `Data`, and tables.
+
+
+BASE_LIBRARY = """\
+type Level = debug | info | warn
+fn clamp(x: Int, low: Int, high: Int) -> Int = max(low, min(x, high))
+"""
+
+
+def library(n: int, group: int) -> str:
+    """One group of the declarations of library `n`, which builds on the library `base`."""
+    return f"""
+## How a part of component {n} is started.
+type Mode{group} = off | manual | every(seconds: Int where 1..=3600 = 60) | cron(spec: Str, zone: Str = "UTC")
+
+struct Retry{group} {{
+  attempts: Int where 0..=10 = {1 + n % 5}
+  backoff:  Float = 1.5
+  codes:    Set<Int> = [502, 503]
+}}
+
+struct Options{group} {{
+  name:    Str where nonEmpty
+  mode:    Mode{group} = manual
+  level:   base.Level = info
+  retry:   Retry{group} = {{}}
+  timeout: Option<Int>
+  labels:  Map<Str, Str> = {{}}
+  ports:   List<Int where 1..=65535> = [{8000 + n}]
+  title:   Str = "#{{self.name}} ({n}.{group})"
+}}
+
+fn period{group}(mode: Mode{group}) -> Int = match mode {{
+  off | manual                   => 0
+  every(seconds) if seconds < 10 => 10
+  every(seconds)                 => seconds
+  cron(spec, ..)                 => 60 * len(split(spec, " "))
+}}
+
+# The longest that all attempts can take together.
+fn budget{group}(options: Options{group}, slack: Int = {group}) -> Int =
+  let each  = (options.timeout ?? 30) + slack,
+      waits = [for i in range(0, options.retry.attempts) if i > 0 -> i * period{group}(options.mode)]
+  in base.clamp(fold(waits, each, fn(sum: Int, wait: Int) = sum + wait + each), 1, limit{group})
+
+fn flags{group}(options: Options{group}) -> List<Str> =
+  ["--name=#{{options.name}}", "--log=#{{options.level}}"]
+    ++ [for key, text in options.labels -> "--label=#{{key}}:#{{lower(text)}}"]
+    ++ (if len(options.ports) > 1 && options.mode != off {{ ["--shared"] }} else {{ [] }})
+
+fn preset{group}(name: Str, is_busy: Bool = false) -> Options{group} = {{
+  name   = name,
+  mode   = if is_busy {{ every(seconds = 5) }} else {{ cron("0 * * * *") }},
+  labels = {{ team = "team-{n % 17}", tier = "{group}" }},
+}}
+
+let limit{group} = {1000 + n} * 60
+"""
+
+
+@WORKLOADS.add
+def typed_libraries(size: int) -> Job:
+    count, groups = 60 * size, 8
+    files = {"lib/base.stav": BASE_LIBRARY}
+    for n in range(count):
+        declared = "".join(library(n, group) for group in range(groups))
+        files[f"lib/area-{n % 12}/component-{n}.stav"] = f'import "../base.stav" as base\n{declared}'
+    imports = lines(count, lambda n: f'import "./lib/area-{n % 12}/component-{n}.stav" as c{n}')
+    uses = lines(count, lambda n: f'budgets.c{n} = c{n}.budget{n % groups}(c{n}.preset{n % groups}("c{n}"))')
+    return command(f"{imports}\nstruct Root {{ budgets: Map<Str, Int> }}\n\n{uses}", others=files)
+
+
+def settings(app: int, layer: int) -> str:
+    """What one layer says of an app. The layers share their keys down to the fourth level."""
+    return f"""\
+values.app-{app} = {{
+  kind = "Deployment"
+  metadata = {{ labels = {{ app = "app-{app}", layer-{layer} = "on" }}, annotations = {{ "example.test/{layer}" = true }} }}
+  spec = {{
+    template = {{
+      args = ["--layer={layer}", {app % 100}]
+      env = {{ LAYER_{layer} = {{ value = "{app * layer}", secret = false }}, TZ = {{ value = "UTC" }} }}
+      resources = {{ limits = {{ pool-{layer} = {0.25 * (1 + app % 8)} }}, requests = {{ cpu = {100 + app % 9} }} }}
+    }}
+    ports = [{{ name = "port-{layer}", number = {8000 + layer}, protocol = "TCP" }}]
+  }}
+}}
+"""
+
+
+@WORKLOADS.add
+def layers_of_data(size: int) -> Job:
+    apps = 400 * size
+    parts = {
+        f"layer-{layer}/{start}.stav": "".join(settings(app, layer) for app in range(start, start + 100))
+        for layer in range(4)
+        for start in range(0, apps, 100)
+    }
+    includes = "".join(f'include "./{path}"\n' for path in parts)
+    return command(f"struct Root {{ values: Map<Str, Data> }}\n\n{includes}", others=parts)
+
+
+@WORKLOADS.add
+def computed_layers_of_data(size: int) -> Job:
+    return command(f"""\
+struct Root {{ values: Data }}
+
+fn route(tenant: Int, layer: Str, i: Int) -> Data = {{
+  "match" = {{ prefix = "/t#{{tenant}}/r#{{i}}", headers = {{ "x-#{{layer}}" = "on" }} }},
+  retry = {{ attempts = 1 + i % 3, on = [layer] }},
+  weights = {{ "#{{layer}}" = tenant % 100 }},
+}}
+
+for layer in ["base", "region", "stage", "team"] {{
+  values = {{
+    tenants = {{for t in range(0, {300 * size}) -> "tenant-#{{t}}" = {{
+      id = t, owners = ["#{{layer}}@example.test"],
+      routes = {{for i in range(0, 4) -> "route-#{{i}}" = route(t, layer, i)}},
+    }}}},
+  }}
+}}
+""")
+
+
+HOSTS = """\
+type Role = web | db | cache | batch
+
+struct Host {
+  name:   Str where nonEmpty
+  ip:     Str
+  role:   Role
+  rack:   Int where 0..1000
+  cores:  Int = 8
+  load:   Float = 0.0
+  spare:  Bool = false
+  tags:   List<Str> = []
+}
+"""
+
+
+def host(n: int) -> str:
+    role = ("web", "db", "cache", "batch")[n % 4]
+    address = f"10.{n >> 16}.{n >> 8 & 255}.{n & 255}"
+    known = f'name = "host-{n}.example.test", ip = "{address}", role = {role}, rack = {n * 7 % 1000}'
+    return f'  {{ {known}, load = {n % 97 / 100}, tags = ["os-{n % 5}", "zone-{n % 3}"] }},'
+
+
+@WORKLOADS.add
+def table_of_rows(size: int) -> Job:
+    rows = f"hosts = [\n{lines(2800 * size, host)}]\n"
+    return command(f"{HOSTS}\nstruct Root {{ hosts: List<Host> }}\n\n{rows}")
+
+
+@WORKLOADS.add
+def joined_tables(size: int) -> Job:
+    count = 2000 * size
+    rows = f'import "./types.stav" as types\n\nlet rows: List<types.Host> = [\n{lines(count, host)}]\n'
+    owners = lines(count, lambda n: f'  "host-{n * 7919 % count}.example.test" = "team-{n % 40}"')
+    prices = lines(1000, lambda n: f"  [{', '.join(str((n * 31 + k * 17) % 900) for k in range(10 * size))}],")
+    main = """\
+import "./hosts.stav" as hosts
+import "./owners.stav" as owners
+import "./prices.stav" as prices
+
+struct Bill { owner: Str, ip: Str, cents: Int }
+struct Root { bills: Map<Str, Bill>, total: Int = fold(values(self.bills), 0, fn(sum: Int, b: Bill) = sum + b.cents) }
+
+bills = {for h in hosts.rows if h.role != batch -> "#{h.name}" = {
+  owner = owners.by_host[h.name], ip = h.ip, cents = h.cores * prices.by_rack[h.rack][len(h.ip) % 10],
+}}
+"""
+    files = {"types.stav": HOSTS, "hosts.stav": rows, "owners.stav": f"let by_host = {{\n{owners}}}\n"}
+    return command(main, others={**files, "prices.stav": f"let by_rack = [\n{prices}]\n"})
+
+
+# What the peer lacks: printed forms, data files, encodings and JSON Schema.
+
+
+def alone(main: str, arguments: str = "eval main.stav", others: dict[str, str] | None = None) -> Job:
+    return Job({"main.stav": main, **(others or {})}, f"staunch {arguments}")
+
+
+PODS = """\
+alias Port = Int where 1..=65535
+untagged type Target = number(value: Port) | named(value: Str)
+struct Container { type: Str = "app", port: Port, target: Target, command?: List<Str>, script?: Str }
+struct Pod { "$schema"?: Str, containers: Map<Str, Container> listed by name }
+"""
+
+
+def pods(count: int, key: str = "pod-#{i}") -> str:
+    return rf"""{PODS}
+let pods: Map<Str, Pod> = {{for i in range(0, {count}) -> "{key}" = {{ containers = {{
+  app = {{ port = 1 + i % 50_000, target = named("http"), script = "cd /srv/#{{i}}\nexec ./run\n" }},
+  proxy = {{ port = 9090, target = number(9090), command = ["proxy", "--id=#{{i}}"] }},
+}} }}}}
+"""
+
+
+@WORKLOADS.add
+def printed_forms(size: int) -> Job:
+    return alone(pods(3000 * size) + "struct Root { all: Map<Str, Pod> = pods }")
+
+
+@WORKLOADS.add
+def output_yaml_stream(size: int) -> Job:
+    main = pods(3000 * size) + "struct Root { all: List<Pod> = values(pods) }"
+    return alone(main, "eval main.stav --path all -o yaml-stream --yaml-blocks")
+
+
+@WORKLOADS.add
+def output_text(size: int) -> Job:
+    return alone(f"{large_text(4 * size)}\nstruct Root {{ all: Str = s }}", "eval main.stav --path all -o text")
+
+
+@WORKLOADS.add
+def out_dir(size: int) -> Job:
+    main = pods(100 * size, "#{i % 10}/pod-#{i}.yaml") + "struct Root { all: Map<Str, Pod> = pods }"
+    return alone(main, "eval main.stav --path all --out-dir out")
+
+
+def pods_as_data(count: int, extension: str) -> str:
+    def container(n: int) -> dict[str, object]:
+        return {"name": "app", "port": 1 + n, "target": "http" if n % 2 else 80, "command": ["run", f"--id={n}"]}
+
+    def fields(n: int, layout: str) -> str:
+        return "".join(layout.format(key, json.dumps(item)) for key, item in container(n).items())
+
+    if extension == "toml":
+        return lines(count, lambda n: f"[[all.pod-{n}.containers]]\n" + fields(n, "{} = {}\n"))
+    if extension == "yaml":
+        return "all:\n" + lines(count, lambda n: f"  pod-{n}:\n    containers:\n    -" + fields(n, "\n      {}: {}"))
+    return json.dumps({"all": {f"pod-{n}": {"containers": [container(n)]} for n in range(count)}}, indent=1)
+
+
+def with_data(size: int, extension: str, statement: str = "", overlay: str = "") -> Job:
+    main = f"{PODS}struct Pods {{ all: Map<Str, Pod> }}\nstruct Root {{ all: Map<Str, Pod> }}\n{statement}\n"
+    return alone(main, f"eval main.stav {overlay}", {f"pods.{extension}": pods_as_data(1500 * size, extension)})
+
+
+@WORKLOADS.add
+def yaml_overlay(size: int) -> Job:
+    return with_data(size, "yaml", overlay="pods.yaml")
+
+
+@WORKLOADS.add
+def included_toml(size: int) -> Job:
+    return with_data(size, "toml", 'include "./pods.toml"')
+
+
+@WORKLOADS.add
+def decoded_json(size: int) -> Job:
+    return with_data(size, "json", "let read: Pods = decode(./pods.json)\nall = read.all")
+
+
+@WORKLOADS.add
+def text_files(size: int) -> Job:
+    files = {f"conf/{n}.conf": f"listen {n};\n" * 50 for n in range(200 * size)}
+    texts = "".join(f"text(./{path})\n" for path in files)
+    return alone(f"struct Root {{ all: List<Str> = [{texts}] }}\n", others=files)
+
+
+@WORKLOADS.add
+def encodings(size: int) -> Job:
+    term = "len(base64(toJson(p))) + len(sha256(toYaml(p)))"
+    return without_peer(summed(4000 * size, f'(let p = pods["pod-#{{i % 100}}"] in {term})', pods(100)))
+
+
+@WORKLOADS.add
+def slices_and_keys(size: int) -> Job:
+    term = 'len(toMap(slice(sortBy(l, fn(x: Int) = i - x), 1, len(l)), fn(x: Int) = slice("key-#{x}", 2, 20)))'
+    return without_peer(summed(10, term, f"let l = range(0, {3000 * size})"))
+
+
+@WORKLOADS.add
+def schema_export(size: int) -> Job:
+    count = 150 * size
+    declared = "".join(library(0, group) for group in range(count)).replace("base.", "")
+    fields = lines(count, lambda n: f"options{n}: Options{n}")
+    return alone(f"{BASE_LIBRARY}{declared}struct Root {{\n{fields}}}\n", "schema main.stav")
+
+
+@WORKLOADS.add
+def schema_import(size: int) -> Job:
+    def definition(n: int) -> dict[str, object]:
+        properties = {
+            "name": {"type": "string", "pattern": "^[a-z]+$", "description": f"The name of thing {n}."},
+            "port": {"anyOf": [{"type": "integer", "minimum": 1}, {"type": "string"}]},
+            "mode": {"enum": ["on", "off"]},
+            "parts": {"type": "array", "items": {"$ref": f"#/$defs/Thing{n // 2}"} if n else {}},
+        }
+        return {"type": "object", "properties": properties, "required": ["name"]}
+
+    schema = {"$defs": {f"Thing{n}": definition(n) for n in range(300 * size)}}
+    return Job({"schema.json": json.dumps(schema)}, "staunch schema --from schema.json")
 
 
 # The Rust API. The example has the system's allocator.
