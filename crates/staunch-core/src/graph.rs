@@ -103,6 +103,10 @@ impl Graph {
     /// Searches breadth first, within the component of `start`, for a way back to `start`, which must be the lowest
     /// node of that component. Returns None if the component is a single node with no edge to itself.
     fn shortest_cycle(&self, start: usize, component: &[Option<usize>]) -> Option<Cycle> {
+        if !self.edges[start].iter().any(|edge| component[edge.0] == Some(start)) {
+            return None;
+        }
+
         // For each node that the search has reached, the node before it and the span of the edge between them.
         let mut reached_from = BTreeMap::new();
         let mut queue = VecDeque::from([start]);

@@ -6,7 +6,8 @@
 
 #![expect(clippy::disallowed_types, clippy::disallowed_methods, reason = "the one module that reads the disk")]
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -169,7 +170,11 @@ impl From<LoadError> for Diagnostic {
 pub struct DiskLoader {
     root: PathBuf,
     log: Option<ReadLog>,
+    folders: Option<RealFolders>,
 }
+
+/// For each folder that a [`DiskLoader`] has read from, by its path as written, its identity.
+type RealFolders = Arc<Mutex<HashMap<OsString, PathBuf>>>;
 
 /// The real paths of the files that some [`DiskLoader`]s have read. Clones share it.
 #[derive(Clone, Debug, Default)]
@@ -190,7 +195,7 @@ impl ReadLog {
 impl DiskLoader {
     /// A loader for the files below `root`.
     pub fn new(root: &Path) -> Result<Self, LoadError> {
-        Ok(Self { root: canonicalize(root)?, log: None })
+        Ok(Self { root: canonicalize(root)?, log: None, folders: None })
     }
 
     /// A loader for the directory that holds `entry`. If `entry` is a symbolic link, that is the directory of its
@@ -198,12 +203,40 @@ impl DiskLoader {
     pub fn around(entry: &Path) -> Result<Self, LoadError> {
         let mut root = canonicalize(entry)?;
         root.pop();
-        Ok(Self { root, log: None })
+        Ok(Self { root, log: None, folders: None })
     }
 
     /// The same loader, which adds each file that it reads to `log`, if that is given. So do its clones.
     pub fn logging(self, log: Option<&ReadLog>) -> Self {
         Self { log: log.cloned(), ..self }
+    }
+
+    /// The same loader, which resolves the links in the path of each folder only once. That halves the system calls for
+    /// a small file. Use it for one short task, since it does not notice a folder that is later replaced by a link.
+    pub fn remembering_folders(self) -> Self {
+        Self { folders: Some(RealFolders::default()), ..self }
+    }
+
+    /// The identity and the metadata of `path`, if it is a regular file in a remembered folder, and so no link.
+    fn plain_file(&self, path: &Path) -> Option<(PathBuf, fs::Metadata)> {
+        let mut folders = self.folders.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
+        let (folder, name) = path.parent().zip(path.file_name())?;
+        if !folders.contains_key(folder.as_os_str()) {
+            folders.insert(folder.into(), self.identify(&Path::new(".").join(folder)).ok()?);
+        }
+        let metadata = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file)?;
+        Some((folders[folder.as_os_str()].join(name), metadata))
+    }
+
+    /// The same for any path, which must lead to a regular file.
+    fn regular_file(&self, path: &Path) -> Result<(PathBuf, fs::Metadata), LoadError> {
+        let fail = |kind| LoadError { path: path.into(), kind };
+        let real = self.identify(path)?;
+        if let Some(language) = Language::of(path).filter(|&language| Language::of(&real) != Some(language)) {
+            return Err(fail(LoadErrorKind::NotSource(language)));
+        }
+        let metadata = fs::metadata(&real).map_err(|error| fail(LoadErrorKind::Io(error)))?;
+        if metadata.is_file() { Ok((real, metadata)) } else { Err(fail(LoadErrorKind::NotRegular)) }
     }
 
     /// The root, as an absolute path with symbolic links resolved.
@@ -287,15 +320,8 @@ fn read_expecting(path: &Path, reader: impl Read, size: u64) -> Result<Source, L
 impl Loader for DiskLoader {
     fn load(&self, path: &Path) -> Result<Source, LoadError> {
         let fail = |kind| LoadError { path: path.into(), kind };
-        let real = self.identify(path)?;
-        if let Some(language) = Language::of(path).filter(|&language| Language::of(&real) != Some(language)) {
-            return Err(fail(LoadErrorKind::NotSource(language)));
-        }
         // Check the kind of file before opening it, since opening a pipe blocks until it has a writer.
-        let metadata = fs::metadata(&real).map_err(|error| fail(LoadErrorKind::Io(error)))?;
-        if !metadata.is_file() {
-            return Err(fail(LoadErrorKind::NotRegular));
-        }
+        let (real, metadata) = self.plain_file(path).map_or_else(|| self.regular_file(path), Ok)?;
         if let Some(log) = &self.log {
             log.add(&real);
         }

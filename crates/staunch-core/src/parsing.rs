@@ -30,6 +30,12 @@ impl Depth {
     pub fn total(self) -> u32 {
         self.nesting + self.height
     }
+
+    /// Counts a leaf one level down, as [`Descent::nested`] would. The caller has checked that there is room for it.
+    #[inline]
+    pub fn count_leaf(&mut self) {
+        self.height = self.height.max(1);
+    }
 }
 
 /// A parser that refuses a tree that is too deep, and is safe on any stack until then.

@@ -29,7 +29,7 @@ impl Setup<'_> {
     pub fn compile(self, entries: &[PathBuf]) -> Result<Result<Program, Failure>, LoadError> {
         let open = |directory: &Path| {
             let loader = DiskLoader::new(if directory == Path::new("") { Path::new(".") } else { directory });
-            loader.map(|loader| loader.logging(self.read_log))
+            loader.map(|loader| loader.logging(self.read_log).remembering_folders())
         };
         let directory = self.root_dir.or_else(|| entries.first()?.parent()).unwrap_or(Path::new(""));
         let loader = open(directory)?;

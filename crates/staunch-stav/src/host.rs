@@ -135,6 +135,7 @@ impl<'a> Compiler<'a> {
     /// Checks the program whose entry files merge in this order. Each sees the declarations of those before it.
     /// An entry after the first may be a JSON, YAML or TOML file.
     pub fn compile(&self, entries: &[impl AsRef<Path>]) -> Result<Program, Failure> {
-        check::program(self, load::program(self, &Vec::from_iter(entries.iter().map(AsRef::as_ref)))?, None)
+        let entries = Vec::from_iter(entries.iter().map(AsRef::as_ref));
+        load::program(self, &entries, |loaded| check::program(self, loaded, None))
     }
 }

@@ -184,7 +184,7 @@ pub struct Expr {
 type Pair = Box<(Expr, Expr)>;
 
 /// The operation of an expression.
-#[repr(u8)]
+#[repr(u64)]
 pub enum Op {
     Constant(Value),
     Local(Slot),

@@ -15,6 +15,8 @@ use crate::value::Value;
 
 /// The most bytes of a type's name that a message shows.
 const LONGEST_NAME: usize = 300;
+/// Up to this many fields are found by a linear search, and not through a hash index.
+const MOST_UNINDEXED_FIELDS: usize = 12;
 
 /// The id of an interned [`Type`]. Equal types have equal ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -102,7 +104,8 @@ pub struct Listing {
 #[derive(Default)]
 pub struct Fields {
     list: Vec<Field>,
-    by_name: HashMap<EcoString, u32>,
+    /// Only for more than [`MOST_UNINDEXED_FIELDS`].
+    by_name: Option<Box<HashMap<EcoString, u32>>>,
     /// Those that a value must give.
     pub required: Vec<u32>,
     /// Whether any is declared with `?:`.
@@ -148,8 +151,16 @@ pub struct Sum {
 }
 
 impl Fields {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { list: Vec::with_capacity(capacity), ..Self::default() }
+    }
+
     pub fn find(&self, name: &str) -> Option<u32> {
-        self.by_name.get(name).copied()
+        let Some(by_name) = &self.by_name else {
+            let is_named = |field: &Field| field.name.bytes().next() == name.bytes().next() && field.name == name;
+            return self.list.iter().position(is_named).map(|index| index as u32);
+        };
+        by_name.get(name).copied()
     }
 
     pub fn push(&mut self, field: Field, is_required: bool) {
@@ -158,8 +169,14 @@ impl Fields {
             self.required.push(index);
         }
         self.may_be_left_out |= field.is_left_out_if_none;
-        self.by_name.entry(field.name.clone()).or_insert(index);
         self.list.push(field);
+        if self.list.len() > MOST_UNINDEXED_FIELDS {
+            let first_new = if self.by_name.is_some() { index } else { 0 };
+            let by_name = self.by_name.get_or_insert_default();
+            for index in first_new..=index {
+                by_name.entry(self.list[index as usize].name.clone()).or_insert(index);
+            }
+        }
     }
 
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {

@@ -142,7 +142,7 @@ impl Value {
             (Self::Int(left), Self::Int(right)) => left.cmp(right),
             (Self::Str(left), Self::Str(right))
             | (Self::Path(left), Self::Path(right))
-            | (Self::Label(_, left), Self::Label(_, right)) => left.as_str().cmp(right),
+            | (Self::Label(_, left), Self::Label(_, right)) => order_of_text(left, right),
             (Self::Float(left), Self::Float(right)) => left.partial_cmp(right).unwrap_or(Ordering::Equal),
             (Self::Bool(left), Self::Bool(right)) => left.cmp(right),
             (Self::Tag(left), Self::Tag(right)) => left.cmp(right),
@@ -175,6 +175,19 @@ impl Value {
             _ => hasher.write_usize(self.items().len()),
         }
     }
+}
+
+/// `length` items that are `none`. Filling them in is faster than pushing, which tests each time whether the vector is
+/// shared.
+#[inline]
+pub fn blank_items(length: usize) -> Items {
+    Items::from_elem(Value::None, length)
+}
+
+/// Compares two strings. Most that differ do so in their first byte, which spares a call of `memcmp`.
+#[inline]
+fn order_of_text(left: &str, right: &str) -> Ordering {
+    left.bytes().next().cmp(&right.bytes().next()).then_with(|| left.cmp(right))
 }
 
 /// Sorts scalars. The sort is stable.

@@ -117,7 +117,7 @@ impl<'a> View<'a> {
     }
 
     /// The entry at `position`, which counts every field of a record. None if that field is left out.
-    #[inline]
+    #[inline(always)]
     fn at(self, position: usize) -> Option<(&'a str, Self)> {
         let program = self.program;
         let items = self.value.items();
@@ -181,7 +181,9 @@ impl<'a> View<'a> {
 }
 
 impl<'a> Tree<'a> for View<'a> {
-    #[inline]
+    const IS_FINITE: bool = true;
+
+    #[inline(always)]
     fn form(self) -> Form<'a> {
         match self.value {
             Value::Bool(truth) => Form::Bool(*truth),
@@ -250,7 +252,7 @@ impl<'a> Tree<'a> for View<'a> {
 impl<'a> Iterator for Entries<'a> {
     type Item = (&'a str, View<'a>);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         self.left = self.left.checked_sub(1)?;
         loop {

@@ -2,6 +2,7 @@ use std::fmt::{Result, Write};
 
 use super::scalars::{self, indent, joined};
 use super::{Form, Tree};
+use crate::limits::deeper;
 
 /// Why JSON cannot express `data` itself, if it cannot.
 pub(super) fn objection<'a>(data: impl Tree<'a>) -> Option<&'static str> {
@@ -17,28 +18,31 @@ pub(super) fn string<W: Write>(out: &mut W, text: &str) -> Result {
     scalars::quoted(out, text, |character| character < ' ', escape)
 }
 
+#[inline(always)]
 pub(super) fn indented<'a>(out: &mut impl Write, data: impl Tree<'a>, level: usize) -> Result {
-    let closer = match data.form() {
-        Form::List(1..) => {
-            out.write_str("[\n")?;
-            joined(out, data.items(), ",\n", |out, item| {
-                indent(out, level + 1).and_then(|()| indented(out, item, level + 1))
-            })?;
-            "]"
+    match data.form() {
+        Form::List(0) => out.write_str("[]"),
+        Form::Map(0) => out.write_str("{}"),
+        form @ (Form::List(_) | Form::Map(_)) => deeper(|| lines(out, data, matches!(form, Form::Map(_)), level)),
+        Form::Float(real) => scalars::float(out, real),
+        Form::String(text) => string(out, text),
+        _ => scalars::simple(out, data),
+    }
+}
+
+/// Writes a list or a map that is not empty, with a line for each entry.
+fn lines<'a>(out: &mut impl Write, data: impl Tree<'a>, is_map: bool, level: usize) -> Result {
+    let (opener, closer) = if is_map { ("{\n", "}") } else { ("[\n", "]") };
+    let mut before = opener;
+    for (key, value) in data.entries() {
+        out.write_str(std::mem::replace(&mut before, ",\n"))?;
+        indent(out, level + 1)?;
+        if is_map {
+            string(out, key)?;
+            out.write_str(": ")?;
         }
-        Form::Map(1..) => {
-            out.write_str("{\n")?;
-            joined(out, data.entries(), ",\n", |out, (key, value)| {
-                indent(out, level + 1)?;
-                string(out, key)?;
-                out.write_str(": ")?;
-                indented(out, value, level + 1)
-            })?;
-            "}"
-        }
-        Form::Float(real) => return scalars::float(out, real),
-        _ => return canonical(out, data),
-    };
+        indented(out, value, level + 1)?;
+    }
     out.write_str("\n")?;
     indent(out, level)?;
     out.write_str(closer)

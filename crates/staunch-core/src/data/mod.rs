@@ -125,6 +125,7 @@ impl<'a, T: Tree<'a>> Document<T> {
     ) -> Result<Self, Inexpressible> {
         let document = Self { data, notation, has_yaml_blocks: false };
         let objection: fn(T) -> Option<&'static str> = match notation {
+            Notation::Json | Notation::CanonicalJson if T::IS_FINITE => return Ok(document),
             Notation::Json | Notation::CanonicalJson => json::objection,
             Notation::Toml if matches!(data.form(), Form::Map(_)) => toml_objection,
             Notation::Toml => |_| Some("the top of a TOML file is a table"),
@@ -169,7 +170,7 @@ impl<'a, T: Tree<'a>> fmt::Display for Document<T> {
                 .try_for_each(|item| out.write_str("---\n").and_then(|()| yaml::block(out, item, 0, has_yaml_blocks))),
             Notation::Text => out.write_str(if let Form::String(text) = data.form() { text } else { "" }),
         }?;
-        out.target.write_str(&out.batch)
+        out.flush()
     }
 }
 
@@ -179,15 +180,20 @@ struct Batched<W> {
     target: W,
 }
 
+impl<W: Write> Batched<W> {
+    #[cold]
+    fn flush(&mut self) -> fmt::Result {
+        self.target.write_str(&self.batch)?;
+        self.batch.clear();
+        Ok(())
+    }
+}
+
 impl<W: Write> Write for Batched<W> {
-    #[inline]
+    #[inline(always)]
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.batch.push_str(text);
-        if self.batch.len() >= 1 << 16 {
-            self.target.write_str(&self.batch)?;
-            self.batch.clear();
-        }
-        Ok(())
+        if self.batch.len() >= 1 << 16 { self.flush() } else { Ok(()) }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::{Result, Write};
 
 use super::{Form, Tree};
+use crate::number::RealPrinter;
 
 /// Writes null, a bool or an int. Each notation has its own floats and strings.
 pub(super) fn simple<'a>(out: &mut impl Write, data: impl Tree<'a>) -> Result {
@@ -16,11 +17,15 @@ pub(super) fn simple<'a>(out: &mut impl Write, data: impl Tree<'a>) -> Result {
 
 /// The shortest digits that read back, with a point or an exponent.
 pub(super) fn float(out: &mut impl Write, real: f64) -> Result {
-    write!(out, "{real:?}")
+    // `RealPrinter` is several times faster. It agrees where there is no exponent, and too few digits for a tie.
+    let mut printer = RealPrinter::default();
+    let text = printer.with_point(real);
+    if (1e-4..1e15).contains(&real.abs()) && text.len() <= 16 { out.write_str(text) } else { write!(out, "{real:?}") }
 }
 
 /// Writes `text` in double quotes. A character for which `needs_escape` holds gets a short escape such as `\n` if all
 /// the notations share one. Otherwise `other` writes it.
+#[inline]
 pub(super) fn quoted<W: Write>(
     out: &mut W,
     text: &str,
@@ -28,10 +33,37 @@ pub(super) fn quoted<W: Write>(
     other: impl Fn(&mut W, char) -> Result,
 ) -> Result {
     out.write_str("\"")?;
+    if is_plain(text.as_bytes()) { out.write_str(text) } else { escaped(out, text, needs_escape, other) }?;
+    out.write_str("\"")
+}
+
+/// Whether all of `text` is printable ASCII other than `"` and `\`, which no notation escapes.
+#[inline]
+fn is_plain(text: &[u8]) -> bool {
+    let are_plain = |bytes: &[u8]| bytes.iter().fold(true, |all, &byte| all & is_plain_byte(byte));
+    // A piece of a fixed length is tested with a few vector instructions. The last piece overlaps the one before it.
+    match (text.last_chunk::<8>(), text.first_chunk::<4>().zip(text.last_chunk::<4>())) {
+        (Some(last), _) => text.as_chunks::<8>().0.iter().all(|piece| are_plain(piece)) && are_plain(last),
+        (None, Some((first, last))) => are_plain([*first, *last].as_flattened()),
+        (None, None) => text.iter().all(|&byte| is_plain_byte(byte)),
+    }
+}
+
+#[inline]
+fn is_plain_byte(byte: u8) -> bool {
+    (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\')
+}
+
+/// The part of [`quoted`] between the quotes, for text that may need escapes.
+#[inline(never)]
+fn escaped<W: Write>(
+    out: &mut W,
+    text: &str,
+    needs_escape: impl Fn(char) -> bool,
+    other: impl Fn(&mut W, char) -> Result,
+) -> Result {
     let mut written = 0;
-    // Most text has nothing to escape, which a scan without branches shows quickly.
-    let is_harmless = |all, byte| all & (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\');
-    let characters = if text.bytes().fold(true, is_harmless) { "" } else { text }.char_indices();
+    let characters = text.char_indices();
     for (offset, character) in characters.filter(|&(_, next)| matches!(next, '"' | '\\') || needs_escape(next)) {
         out.write_str(&text[written..offset])?;
         written = offset + character.len_utf8();
@@ -44,10 +76,10 @@ pub(super) fn quoted<W: Write>(
             _ => other(out, character),
         }?;
     }
-    out.write_str(&text[written..])?;
-    out.write_str("\"")
+    out.write_str(&text[written..])
 }
 
+#[inline]
 pub(super) fn indent(out: &mut impl Write, levels: usize) -> Result {
     const SPACES: &str = "                                                                ";
     (0..levels * 2 / SPACES.len()).try_for_each(|_| out.write_str(SPACES))?;

@@ -25,6 +25,9 @@ pub enum Form<'a> {
 
 /// A handle to plain values that are nested at most [`MAX_DEPTH`](super::MAX_DEPTH) deep.
 pub trait Tree<'a>: Copy {
+    /// Whether it is known that no float is infinite or NaN, which spares a search for one before JSON is written.
+    const IS_FINITE: bool = false;
+
     /// What this is.
     fn form(self) -> Form<'a>;
 

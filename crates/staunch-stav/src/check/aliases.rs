@@ -15,8 +15,9 @@ use crate::types::{BROKEN, Ty};
 /// The levels of the deepest type, with its aliases written out. The parser has the same limit for one that is written.
 const MAX_DEPTH: usize = 256;
 
-pub struct Alias<'a> {
-    pub written: &'a tree::Alias,
+pub struct Alias {
+    /// All of its declaration.
+    pub span: Span,
     /// [`BROKEN`] until it is resolved, and for good if it is on a cycle.
     pub ty: Ty,
     pub refinement: Option<Id<Refinement>>,
@@ -24,9 +25,9 @@ pub struct Alias<'a> {
     depth: usize,
 }
 
-impl<'a> Alias<'a> {
-    pub fn new(written: &'a tree::Alias) -> Self {
-        Self { written, ty: BROKEN, refinement: None, depth: 0 }
+impl Alias {
+    pub fn new(span: Span) -> Self {
+        Self { span, ty: BROKEN, refinement: None, depth: 0 }
     }
 }
 
@@ -43,14 +44,16 @@ pub fn each_type<'t>(written: &'t tree::Type, mut visit: impl FnMut(&'t tree::Ty
     }
 }
 
-impl<'a> Checker<'a> {
-    /// Gives each alias its type, and reports cycles. Returns the aliases, each after those that it mentions.
-    pub(super) fn resolve_aliases(&mut self) -> Vec<Id<Alias<'a>>> {
-        let mut graph = Graph::with_nodes(self.aliases.len());
-        for (id, alias) in self.aliases.iter() {
-            each_type(&alias.written.ty, |written, _| {
-                if let Some(other) = self.alias_named_by(written) {
-                    graph.link(id.index(), other.index(), alias.written.name);
+impl Checker<'_> {
+    /// Gives a type to each of the aliases that were `declared` last, and reports cycles. Returns them with their ids,
+    /// each after those that it mentions.
+    pub(super) fn resolve_aliases<'t>(&mut self, declared: &[&'t tree::Alias]) -> Vec<(Id<Alias>, &'t tree::Alias)> {
+        let first = self.aliases.len() - declared.len();
+        let mut graph = Graph::with_nodes(declared.len());
+        for (node, alias) in declared.iter().enumerate() {
+            each_type(&alias.ty, |written, _| {
+                if let Some(other) = self.alias_named_by(written).and_then(|other| other.index().checked_sub(first)) {
+                    graph.link(node, other, alias.name);
                 }
             });
         }
@@ -62,13 +65,12 @@ impl<'a> Checker<'a> {
         }
 
         // An alias on a cycle mentions one that is still broken, and so stays broken itself.
-        let order = Vec::from_iter(analysis.order.into_iter().map(Id::new));
-        order.iter().for_each(|&id| self.resolve_alias(id));
+        let order = Vec::from_iter(analysis.order.into_iter().map(|node| (Id::new(first + node), declared[node])));
+        order.iter().for_each(|&(id, written)| self.resolve_alias(id, written));
         order
     }
 
-    fn resolve_alias(&mut self, id: Id<Alias<'a>>) {
-        let declared = self.aliases[id].written;
+    fn resolve_alias(&mut self, id: Id<Alias>, declared: &tree::Alias) {
         let ty = self.ty(&declared.ty);
         let mut depth = 0;
         each_type(&declared.ty, |written, level| {
@@ -85,7 +87,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The alias that `written` names, if it names one. This reports nothing.
-    pub(super) fn alias_named_by(&self, written: &tree::Type) -> Option<Id<Alias<'a>>> {
+    pub(super) fn alias_named_by(&self, written: &tree::Type) -> Option<Id<Alias>> {
         let TypeKind::Named(Qualified { module, name }, _) = written.kind else { return None };
         if self.aliases.is_empty() {
             return None;
@@ -108,7 +110,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The refinement of an alias, for a use of it at `span`. The function around that use calls its predicates.
-    pub(super) fn use_alias(&mut self, alias: Id<Alias<'a>>, span: Span) -> Option<Id<Refinement>> {
+    pub(super) fn use_alias(&mut self, alias: Id<Alias>, span: Span) -> Option<Id<Refinement>> {
         let refinement = self.aliases[alias].refinement?;
         let levels = self.nested_refinements(refinement);
         let units = levels.iter().map(|&level| 1 + self.code.refinements[level].predicates.len()).sum();

@@ -8,6 +8,7 @@ use staunch_core::editor::Kind;
 use super::data::Expected;
 use super::declare::Declaration;
 use super::names::Meaning;
+use super::positions::Positions;
 use super::{Checker, Subject, Typed, Wanted, broken};
 use crate::brief::shortened;
 use crate::code::Code;
@@ -112,8 +113,8 @@ impl<'a> Checker<'a> {
     /// by position. A parameter that takes its default is left out.
     fn arguments(&mut self, callee: Callee, call: &tree::Call, span: Span) -> Vec<(u32, Expr)> {
         let count = self.parameters(callee).len();
-        let mut given = Vec::new();
-        let mut seen = HashSet::default();
+        let mut given = Vec::with_capacity(call.arguments.len());
+        let mut seen = Positions::default();
         for ((name, value), position) in call.arguments.iter().zip(0..) {
             let parameters = self.parameters(callee);
             let index =
@@ -150,9 +151,7 @@ impl<'a> Checker<'a> {
             given.extend(index.map(|index| (index, value)));
         }
         let parameters = self.parameters(callee);
-        let missing = parameters.required.iter().filter(|index| !seen.contains(index)).take(10);
-        let missing = Vec::from_iter(missing.map(|&index| &*parameters[index as usize].name)).join("`, `");
-        if !missing.is_empty() {
+        if let Some(missing) = seen.missing_from(parameters) {
             self.report(
                 Code::WrongArguments,
                 span,

@@ -6,6 +6,7 @@ use staunch_core::arena::Id;
 use staunch_core::graph::{Cycle, Graph};
 
 use super::Checker;
+use super::positions::Positions;
 use crate::code::{Code, cycle_note};
 use crate::program::{Function, Predicate, Refinement, Site};
 use crate::types::{Shape, Ty, Type};
@@ -43,11 +44,11 @@ impl Checker<'_> {
     pub(super) fn refuse_recursion(&mut self) {
         self.link_constructions();
         let analysis = self.uses.graph.analyse();
-        let globals = self.code.globals.len();
-        let unlinked = analysis.order.len()..globals;
-        self.code.order =
-            analysis.order.into_iter().filter(|&node| node < globals).chain(unlinked).map(Id::new).collect();
-        analysis.cycles.into_iter().for_each(|cycle| self.report_recursion(cycle));
+        let unlinked = analysis.order.len()..self.code.functions.len();
+        let mut globals = self.code.functions.parallel(None);
+        self.code.globals.iter().for_each(|(id, global)| globals[global.function] = Some(id));
+        self.code.order = analysis.order.into_iter().chain(unlinked).filter_map(|node| globals[Id::new(node)]).collect();
+        analysis.cycles.into_iter().for_each(|cycle| self.report_recursion(cycle, |node| globals[Id::new(node)].is_some()));
     }
 
     /// Adds an edge from each function that builds a record to the defaults and predicates that this calls.
@@ -71,9 +72,10 @@ impl Checker<'_> {
             if !self.budget.affords(runs.len(), span, "give the struct fewer computed defaults and predicates") {
                 return;
             }
-            let given = HashSet::from_iter(given.iter().map(|entry| Some(entry.0)));
+            let mut positions = Positions::default();
+            given.iter().for_each(|entry| _ = positions.insert(entry.0));
             runs.iter()
-                .filter(|run| !given.contains(&run.0))
+                .filter(|run| run.0.is_none_or(|field| !positions.contains(field)))
                 .for_each(|run| self.uses.link(Some(owner), Some(run.1), span));
         }
     }
@@ -115,9 +117,8 @@ impl Checker<'_> {
         steps
     }
 
-    fn report_recursion(&mut self, cycle: Cycle) {
+    fn report_recursion(&mut self, cycle: Cycle, is_global: impl Fn(usize) -> bool) {
         let mut cycle = self.without_parameter_defaults(&cycle);
-        let is_global = |node: usize| node < self.code.globals.len();
 
         // Start the message at a global if the cycle has one, or else at a named function.
         let rank = |&index: &usize| {

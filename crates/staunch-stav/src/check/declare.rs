@@ -1,7 +1,7 @@
 //! The top level of each file: first its names, then its types and signatures, and last its functions and defaults.
 
 use ecow::EcoString;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use staunch_core::arena::Id;
 use staunch_core::{FileId, Span};
 
@@ -55,35 +55,42 @@ pub struct Signature {
 
 /// A declaration that has an id, but whose defaults, predicates or body are not compiled yet.
 #[derive(Clone, Copy)]
-pub enum Definition<'a> {
-    Shape(Id<Shape>, &'a [tree::Field]),
-    Function(Id<Function>, &'a tree::Function),
-    Alias(&'a tree::Alias),
+pub enum Definition<'t> {
+    Shape(Id<Shape>, &'t [tree::Field]),
+    Function(Id<Function>, &'t tree::Function),
+    Alias(&'t tree::Alias),
 }
 
 impl<'a> Checker<'a> {
-    /// The files whose top-level `let`s are globals, in dependency order: the prelude, the libraries, and the entries.
-    pub(super) fn files_with_globals(&self) -> Vec<FileId> {
-        let Self { loaded, .. } = self;
-        let is_imported = |id: &&FileId| loaded.files[id.index()].is_library && !loaded.prelude.contains(id);
-        let entries = loaded.entries.iter().filter(|id| !loaded.files[id.index()].is_library);
-        loaded.prelude.iter().chain(loaded.order.iter().filter(is_imported)).chain(entries).copied().collect()
-    }
-
-    /// Declares every top-level name, and resolves the types of fields and parameters. Returns what
-    /// [`define`](Self::define) must compile later.
-    pub(super) fn declare(&mut self, symbols: &'a [SymbolType]) -> Vec<Definition<'a>> {
-        // The host's symbol types are in scope everywhere.
+    /// Puts the host's symbol types in scope everywhere.
+    pub(super) fn declare_symbols(&mut self, symbols: &'a [SymbolType]) {
         for (index, symbol) in symbols.iter().enumerate() {
             let ty = self.types.intern(Type::Symbol(Id::new(index)));
             self.prelude.insert((Namespace::Types, &symbol.name), Declaration::Type(ty));
             self.prelude.insert((Namespace::Values, &symbol.constructor), Declaration::Constructor(ty));
         }
-        // Reserve the globals. Their functions get the lowest ids, so global `i` is node `i` of the call graph, and
-        // independent globals keep their source order.
-        let files = self.files_with_globals();
-        let items = |id: &FileId| &self.loaded.files[id.index()].tree.items;
-        for binding in files.iter().flat_map(items).filter_map(top_level_binding) {
+    }
+
+    /// A file that is only a part file declares nothing but its imports.
+    pub(super) fn declare_imports_of_part_files(&mut self) {
+        let loaded = self.loaded;
+        let is_only_part = |file: &&File| file.is_part && !file.is_library && !loaded.entries.contains(&file.id);
+        for item in loaded.files.iter().filter(is_only_part).flat_map(|file| &file.tree.items) {
+            if let Item::Import(import) = item {
+                self.declare_import(import);
+            }
+        }
+    }
+
+    /// Declares the top-level names of a unit, and resolves the types of fields and parameters. Returns what
+    /// [`define`](Self::define) must compile later.
+    pub(super) fn declare<'t>(&mut self, items: impl Iterator<Item = &'t Item> + Clone) -> Vec<Definition<'t>> {
+        self.is_declaring = true;
+
+        // Reserve the globals. Their functions come before the unit's others in the call graph, so independent globals
+        // keep their source order.
+        let mut globals = (self.code.globals.len()..).map(Id::new);
+        for binding in items.clone().filter_map(top_level_binding) {
             let function = self.reserve(binding.name);
             let file = &self.loaded.files[binding.name.file.index()];
             let global =
@@ -94,34 +101,18 @@ impl<'a> Checker<'a> {
                 self.code.inputs.entry(module.as_str().into()).or_default().insert(name, global);
             }
         }
-        for file in &self.loaded.files {
-            if let FileLocation::Host(module) = &file.location {
-                self.code.inputs.entry(module.as_str().into()).or_default();
-            }
-        }
 
-        // Declare the names of the libraries and the entries.
         let mut definitions = Vec::new();
-        let mut globals = (0..).map(Id::new);
-        for item in files.iter().flat_map(items) {
-            self.declare_item(item, &mut globals, &mut definitions);
-        }
-        // A file that is only a part file declares nothing but its imports.
-        let is_only_part = |file: &&File| file.is_part && !file.is_library && !self.loaded.entries.contains(&file.id);
-        for file in Vec::from_iter(self.loaded.files.iter().filter(is_only_part)) {
-            for item in file.tree.items.iter().filter(|item| matches!(item, Item::Import(_))) {
-                self.declare_item(item, &mut globals, &mut definitions);
-            }
-        }
+        items.for_each(|item| self.declare_item(item, &mut globals, &mut definitions));
 
         // Every name is known now, so types can refer to each other in any order.
-        let aliases = self.resolve_aliases();
+        let aliases = definitions.iter().filter_map(|it| if let Definition::Alias(alias) = it { Some(*alias) } else { None });
+        let aliases = self.resolve_aliases(&Vec::from_iter(aliases));
         definitions.iter().for_each(|&definition| self.declare_types(definition));
 
         // Refinements need the signatures of their predicates, and listings the fields of their elements.
-        for alias in aliases {
-            let Alias { written, ty, .. } = self.aliases[alias];
-            self.aliases[alias].refinement = self.refinement(&written.ty, ty);
+        for (alias, written) in aliases {
+            self.aliases[alias].refinement = self.refinement(&written.ty, self.aliases[alias].ty);
         }
         for &definition in &definitions {
             match definition {
@@ -149,18 +140,20 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn declare_item(
+    fn declare_import(&mut self, import: &tree::Import) {
+        if let Some(&file) = self.loaded.links.get(&import.path.span) {
+            self.name(import.alias, Declaration::Module(file));
+        }
+    }
+
+    fn declare_item<'t>(
         &mut self,
-        item: &'a Item,
+        item: &'t Item,
         globals: &mut impl Iterator<Item = Id<Global>>,
-        definitions: &mut Vec<Definition<'a>>,
+        definitions: &mut Vec<Definition<'t>>,
     ) {
         match item {
-            Item::Import(import) => {
-                if let Some(&file) = self.loaded.links.get(&import.path.span) {
-                    self.name(import.alias, Declaration::Module(file));
-                }
-            }
+            Item::Import(import) => self.declare_import(import),
             Item::Struct(declared) => {
                 let shape = self.shape(self.text(declared.name).into(), declared.span, None);
                 definitions.push(Definition::Shape(shape, &declared.fields));
@@ -168,8 +161,8 @@ impl<'a> Checker<'a> {
             }
             Item::Sum(declared) => {
                 let sum = Id::new(self.types.sums.len());
-                let mut by_name = HashMap::default();
-                let mut variants = Vec::new();
+                let mut by_name = HashMap::with_capacity(declared.variants.len());
+                let mut variants = Vec::with_capacity(declared.variants.len());
                 for variant in &declared.variants {
                     let shape = self.variant_shape(variant, sum, declared.is_untagged);
                     definitions.push(Definition::Shape(shape, variant.payload.as_deref().unwrap_or_default()));
@@ -187,7 +180,7 @@ impl<'a> Checker<'a> {
                 self.name(declared.name, Declaration::Type(ty));
             }
             Item::Alias(declared) => {
-                let alias = self.aliases.push(Alias::new(declared));
+                let alias = self.aliases.push(Alias::new(declared.span));
                 definitions.push(Definition::Alias(declared));
                 self.name(declared.name, Declaration::Alias(alias.index() as u32));
             }
@@ -249,7 +242,7 @@ impl<'a> Checker<'a> {
         self.report(Code::Duplicate, name, format!("`{}` is declared twice", self.text(name)));
     }
 
-    fn declare_types(&mut self, definition: Definition<'a>) {
+    fn declare_types(&mut self, definition: Definition<'_>) {
         match definition {
             Definition::Shape(shape, written) => {
                 let fields = self.fields(written, true);
@@ -293,7 +286,7 @@ impl<'a> Checker<'a> {
                 self.refinement(&written.ty, ty)
             };
             let alias = self.alias_named_by(&written.ty);
-            self.types.shapes[shape].fields[index].alias = alias.map(|alias| self.aliases[alias].written.span);
+            self.types.shapes[shape].fields[index].alias = alias.map(|alias| self.aliases[alias].span);
             if let Some(key) = written.listed_by {
                 self.listing(shape, index, key);
             }
@@ -302,8 +295,8 @@ impl<'a> Checker<'a> {
 
     /// Resolves the types of fields or parameters. `is_record` is true for a struct or a payload, where an option is
     /// not required.
-    fn fields(&mut self, written: &'a [tree::Field], is_record: bool) -> Fields {
-        let mut fields = Fields::default();
+    fn fields(&mut self, written: &[tree::Field], is_record: bool) -> Fields {
+        let mut fields = Fields::with_capacity(written.len());
         for field in written {
             let name = &*self.field_name(field.name);
             let ty = self.field_type(field);
@@ -367,7 +360,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Compiles the predicates, defaults and function bodies of the declarations.
-    pub(super) fn define(&mut self, definitions: Vec<Definition<'a>>) {
+    pub(super) fn define(&mut self, definitions: Vec<Definition<'_>>) {
         for definition in definitions {
             match definition {
                 Definition::Shape(shape, written) => {
@@ -405,7 +398,7 @@ impl<'a> Checker<'a> {
 
     /// Compiles a default, if there is one. `owner` is the struct for a struct's field, and None for a parameter or a
     /// payload's field, whose default cannot read `self`.
-    fn define_default(&mut self, id: Option<Id<Function>>, written: &'a tree::Field, ty: Ty, owner: Option<Id<Shape>>) {
+    fn define_default(&mut self, id: Option<Id<Function>>, written: &tree::Field, ty: Ty, owner: Option<Id<Shape>>) {
         let Some((id, value)) = id.zip(written.default.as_ref()) else { return };
         let context = owner.map_or(SelfContext::forbidding("the default of a parameter"), |it| {
             SelfContext::of_default(it, written.span)

@@ -1,34 +1,39 @@
 //! Strings, lists, maps and structs, which take their meaning from the type that is expected.
 
-use foldhash::HashSet;
+use ecow::EcoString;
+use foldhash::{HashSet, HashSetExt};
 use staunch_core::Span;
 use staunch_core::arena::Id;
 
 use super::data::Expected;
+use super::positions::Positions;
 use super::{Checker, Typed, broken};
 use crate::builtin::Builtin;
 use crate::code::Code;
 use crate::program::{Expr, Mention, Op, Site};
 use crate::syntax::tree::{self, ExprKind, Key, Piece};
 use crate::types::{BROKEN, DATA, STR, Shape, Ty, Type};
-use crate::value::{Items, Value, distinct, height_above};
+use crate::value::{Items, Value, blank_items, distinct, height_above, sort_pairs};
 
 /// A literal is folded into a constant only up to this height, since a constant is not checked against the limit on
 /// depth.
 const HIGHEST_CONSTANT: u8 = 8;
+/// A map literal with more keys than this finds a repeated one by hashing, and not by a linear search.
+const MOST_KEYS_TO_SEARCH: usize = 8;
 
 impl<'a> Checker<'a> {
     pub(super) fn string(&mut self, expr: &tree::Expr, wanted: Option<Ty>) -> Typed {
-        let text = |text: &str| Op::Constant(Value::Str(text.into())).at(expr.span);
+        let text = |text: EcoString| Op::Constant(Value::Str(text)).at(expr.span);
         let string = match &expr.kind {
             ExprKind::Template(pieces) => {
                 let pieces = pieces.iter().map(|piece| match piece {
-                    Piece::Text(plain) => text(plain),
+                    Piece::Text(plain) => text(plain.clone()),
                     Piece::Value(value) => self.printable(value, value.span),
                 });
                 Op::Template(pieces.collect()).at(expr.span)
             }
-            _ => text(self.key_text(expr).unwrap_or_default()),
+            ExprKind::Str(plain) => text(plain.clone()),
+            _ => text(self.text(expr.span).into()),
         };
         let is_label = |&ty: &Ty| match self.types[ty] {
             Type::Symbol(symbol) => self.types.symbols[symbol].accepts_strings,
@@ -93,9 +98,8 @@ impl<'a> Checker<'a> {
                 Op::ListOf(checker.loop_head(head, span), checker.branch(value, &mut element).into())
             }),
             ExprKind::List(items) => {
-                let items: Box<[Expr]> = items.iter().map(|item| self.branch(item, &mut element)).collect();
-                constants(&items)
-                    .map_or(Op::List(items), |items| Op::Constant(Value::List(height_above(&items), items)))
+                let items = items.iter().map(|item| self.branch(item, &mut element)).collect();
+                constants(items).map_or_else(Op::List, |items| Op::Constant(Value::List(height_above(&items), items)))
             }
             _ => return broken(span),
         };
@@ -152,9 +156,9 @@ impl<'a> Checker<'a> {
     }
 
     fn record(&mut self, shape: Id<Shape>, entries: &[(Key, tree::Expr)], span: Span, is_draft: bool) -> Typed {
-        let mut given = Vec::new();
-        let mut values = Vec::new();
-        let mut seen = HashSet::default();
+        let mut given = Vec::with_capacity(entries.len());
+        let mut values = Vec::with_capacity(if is_draft { 2 * entries.len() } else { entries.len() });
+        let mut seen = Positions::default();
         for (key, value) in entries {
             self.note_setting(key.span, key.span.to(value.span));
             let field = match self.key_text(key) {
@@ -180,9 +184,7 @@ impl<'a> Checker<'a> {
             values.push(compiled);
         }
         let Shape { name, fields, ty, .. } = &self.types.shapes[shape];
-        let mut missing = fields.required.iter().filter(|field| !seen.contains(field)).peekable();
-        if !is_draft && missing.peek().is_some() {
-            let missing = Vec::from_iter(missing.take(10).map(|&field| &*fields[field as usize].name)).join("`, `");
+        if !is_draft && let Some(missing) = seen.missing_from(fields) {
             self.diagnostics.push(Code::Missing.at(span, format!("this `{name}` needs a value for `{missing}`")));
         }
         let ty = *ty;
@@ -218,10 +220,14 @@ impl<'a> Checker<'a> {
     fn map(&mut self, entries: &[(Key, tree::Expr)], span: Span, wanted: Option<Ty>, is_draft: bool) -> Typed {
         let (keys, mut item) = self.entry_types(wanted);
         let keys = keys.unwrap_or(STR);
-        let mut seen = HashSet::default();
-        let mut values = Vec::new();
-        for (key, value) in entries {
-            if let Some(text) = self.key_text(key).filter(|&text| entries.len() > 1 && !seen.insert(text)) {
+        let mut seen = (entries.len() > MOST_KEYS_TO_SEARCH).then(|| HashSet::with_capacity(entries.len()));
+        let mut values = Vec::with_capacity(2 * entries.len());
+        for (index, (key, value)) in entries.iter().enumerate() {
+            let is_repeated = |&text: &_| match &mut seen {
+                Some(seen) => !seen.insert(text),
+                None => entries[..index].iter().any(|earlier| self.key_text(&earlier.0) == Some(text)),
+            };
+            if let Some(text) = self.key_text(key).filter(is_repeated) {
                 self.report(Code::Duplicate, key.span, format!("the key {text:?} is given twice"));
             }
             self.note_key(key, keys, item.unwrap_or(BROKEN), is_draft);
@@ -235,7 +241,10 @@ impl<'a> Checker<'a> {
             let given = entries.iter().map(|(key, value)| (0, key.span.to(value.span))).collect();
             draft(self.code.sites.push(Site { shape: None, given: Some(given) }), values)
         } else {
-            Op::Map(values.into())
+            constants(values).map_or_else(Op::Map, |mut items| {
+                sort_pairs(items.make_mut().as_chunks_mut().0);
+                Op::Constant(Value::Map(height_above(&items), items))
+            })
         };
         match (item, wanted) {
             (Some(item), _) => (op.at(span), self.types.intern(Type::Map(keys, item))),
@@ -265,14 +274,19 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// The values of `values`, if all are constants that are low enough to fold.
-fn constants(values: &[Expr]) -> Option<Items> {
-    let is_low = |value: &Expr| value.constant().is_some_and(|constant| constant.height() < HIGHEST_CONSTANT);
-    values.iter().all(is_low).then(|| {
-        let mut items = Items::with_capacity(values.len());
-        items.extend(values.iter().filter_map(Expr::constant).cloned());
-        items
-    })
+/// The values of `exprs`, if all are constants that are low enough to fold. Otherwise it gives `exprs` back.
+fn constants(mut exprs: Vec<Expr>) -> Result<Items, Box<[Expr]>> {
+    let is_low = |expr: &Expr| expr.constant().is_some_and(|constant| constant.height() < HIGHEST_CONSTANT);
+    if !exprs.iter().all(is_low) {
+        return Err(exprs.into());
+    }
+    let mut items = blank_items(exprs.len());
+    for (item, expr) in items.make_mut().iter_mut().zip(&mut exprs) {
+        if let Op::Constant(value) = &mut expr.op {
+            std::mem::swap(item, value);
+        }
+    }
+    Ok(items)
 }
 
 fn set(list: Expr) -> Op {
@@ -283,5 +297,5 @@ fn set(list: Expr) -> Op {
 }
 
 fn draft(site: Id<Site>, values: Vec<Expr>) -> Op {
-    constants(&values).map_or_else(|| Op::Draft(site, values.into()), |items| Op::Constant(Value::Draft(site, items)))
+    constants(values).map_or_else(|values| Op::Draft(site, values), |items| Op::Constant(Value::Draft(site, items)))
 }

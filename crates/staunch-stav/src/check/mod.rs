@@ -22,10 +22,12 @@ mod notes;
 mod offers;
 mod operators;
 mod patterns;
+mod positions;
 mod refinements;
 mod scope;
 mod statements;
 mod targets;
+mod units;
 mod written_types;
 
 use std::borrow::Cow;
@@ -50,7 +52,7 @@ pub use self::written_types::BUILT_IN as BUILT_IN_TYPES;
 use crate::code::Code;
 use crate::failure::Failure;
 use crate::host::Compiler;
-use crate::load::{Attachments, FileLocation, Loaded, Statements};
+use crate::load::{Attachments, FileLocation, Loaded};
 use crate::pattern::{Patterns, Regex};
 use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program};
 use crate::types::{BROKEN, Shape, Ty, Types};
@@ -62,7 +64,6 @@ type Typed = (Expr, Ty);
 struct Checker<'a> {
     loaded: &'a Loaded,
     attachments: Attachments<'a>,
-    statements: Statements,
     types: Types,
     code: Compiled,
     diagnostics: Reports,
@@ -71,7 +72,7 @@ struct Checker<'a> {
     /// The names that are in scope in every file.
     prelude: Declarations<'a>,
     signatures: HashMap<Id<Function>, Signature>,
-    aliases: Arena<Alias<'a>>,
+    aliases: Arena<Alias>,
     /// Whether the declarations are still being read, so that no global has a type yet.
     is_declaring: bool,
     /// The predicates whose arguments are compiled once the globals have types, by their spans.
@@ -112,13 +113,12 @@ pub struct Indexed {
 /// Checks a program, and fills `indexed` if it is given.
 pub fn program(
     compiler: &Compiler<'_>,
-    mut loaded: Loaded,
+    loaded: &Loaded,
     mut indexed: Option<&mut Indexed>,
 ) -> Result<Program, Failure> {
     let mut checker = Checker {
-        statements: std::mem::take(&mut loaded.statements),
-        loaded: &loaded,
-        attachments: Attachments::new(&compiler.roots, &loaded),
+        loaded,
+        attachments: Attachments::new(&compiler.roots, loaded),
         types: Types::new(&compiler.symbols),
         code: Compiled::default(),
         diagnostics: Reports::default(),
@@ -145,19 +145,16 @@ pub fn program(
         notes: indexed.as_mut().map(|indexed| Notes::new(std::mem::take(&mut indexed.index)).into()),
     };
 
-    // Declare every top-level name, type and signature, so that bodies can use them in any order.
-    let definitions = checker.declare(&compiler.symbols);
-    let root = checker.root(&compiler.root_struct);
-
-    // Compile the globals and the entries, then the functions and defaults, and last the part files that turned out to
-    // be included.
-    checker.top_levels(root);
-    checker.define(definitions);
+    // Compile the libraries and the entries, and then the part files that turned out to be included.
+    checker.declare_symbols(&compiler.symbols);
+    let root = checker.units(&compiler.root_struct);
+    checker.declare_imports_of_part_files();
     checker.part_files();
 
     // Check the rules that need the whole program.
     checker.refuse_recursive_types_and_find_targets(root);
     checker.refuse_recursion();
+    checker.list_host_modules();
     checker.mention_inputs();
     if let Some((indexed, notes)) = indexed.zip(checker.notes.take()) {
         *indexed = checker.index_notes(*notes);
@@ -186,6 +183,15 @@ impl<'a> Checker<'a> {
     /// The name of the field that is spelled at `span`, perhaps in quotes.
     fn field_name(&self, span: Span) -> Cow<'a, str> {
         crate::syntax::field_name(self.text(span))
+    }
+
+    /// Gives each of the host's modules that is imported an entry among the inputs, even if it has none.
+    fn list_host_modules(&mut self) {
+        for file in &self.loaded.files {
+            if let FileLocation::Host(module) = &file.location {
+                self.code.inputs.entry(module.as_str().into()).or_default();
+            }
+        }
     }
 
     /// Makes a [`Mention`] for each type of label and each global of a host's module. An error about a label that the

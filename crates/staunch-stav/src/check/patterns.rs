@@ -1,12 +1,13 @@
 //! `match` and its patterns.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use staunch_core::Span;
 use staunch_core::arena::Id;
 use staunch_core::editor::Kind;
 use staunch_core::limits::deeper;
 use staunch_core::suggest::is_within_edits;
 
+use super::positions::Positions;
 use super::{Checker, Subject, Wanted};
 use crate::code::Code;
 use crate::program::{Arm, Op, Pattern, Slot};
@@ -160,7 +161,7 @@ impl<'a> Checker<'a> {
         // bound.
         let variant = self.pattern_variant(path, span, ty);
         let mut fields = Vec::new();
-        let mut seen = HashSet::default();
+        let mut seen = Positions::default();
         let has_payload = variant.filter(|&variant| !self.types.shapes[variant].is_bare);
         for (name, pattern) in payload.iter().flat_map(|payload| &payload.fields) {
             let field = has_payload.and_then(|variant| Some((variant, self.field(variant, self.text(*name), *name)?)));
@@ -185,7 +186,7 @@ impl<'a> Checker<'a> {
             None if shape.is_bare => return Pattern::Equal(Value::Tag(variant)),
             Some(_) if shape.is_bare => "has no payload",
             None => "has a payload; write `(..)` to ignore it",
-            Some(payload) if !payload.has_rest && seen.len() < shape.fields.len() => {
+            Some(payload) if !payload.has_rest && seen.count() < shape.fields.len() => {
                 "has more fields; end with `..` to ignore them"
             }
             Some(_) => return Pattern::Variant(variant, fields.into()),

@@ -5,14 +5,13 @@ use staunch_core::editor::Kind;
 use staunch_core::limits::deeper;
 use staunch_core::{FileId, Span};
 
-use super::declare::top_level_binding;
 use super::late::{Reader, SelfContext};
 use super::scope::Scope;
 use super::{Checker, Subject, Wanted};
 use crate::code::Code;
 use crate::load::FileLocation;
 use crate::program::{Body, Capture, Global, Keys, Op, Priority, Statement, Variable};
-use crate::syntax::tree::{self, ExprKind, Item, Key, StatementKind};
+use crate::syntax::tree::{self, ExprKind, Key, StatementKind};
 use crate::types::{BOOL, BROKEN, Shape, Ty, Type};
 use crate::value::Value;
 
@@ -24,18 +23,18 @@ struct Target {
     /// A struct, a payload or a map.
     ty: Ty,
     /// The part files that the body has included so far, to warn of a repeat.
-    included: foldhash::HashSet<FileId>,
+    included: Option<foldhash::HashSet<FileId>>,
 }
 
 impl Target {
     fn new(ty: Ty) -> Self {
-        Self { ty, included: foldhash::HashSet::default() }
+        Self { ty, included: None }
     }
 }
 
 impl<'a> Checker<'a> {
-    /// Checks the bindings of the libraries, and then the entries.
-    pub(super) fn top_levels(&mut self, root: Option<Id<Shape>>) {
+    /// Compiles an `include` into the root struct for each of the host's implicit parts.
+    pub(super) fn implicit_parts(&mut self, root: Option<Id<Shape>>) {
         for &part in &self.loaded.implicit_parts {
             let include = root.map(|root| self.include_file(part, self.types.shapes[root].ty, Span::new(part, 0..0)));
             self.code.main.push(self.code.bodies.push(Body {
@@ -44,19 +43,14 @@ impl<'a> Checker<'a> {
                 statements: include.into_iter().collect(),
             }));
         }
-        let root = root.map_or(BROKEN, |root| self.types.shapes[root].ty);
-        for file in self.files_with_globals().into_iter().map(|id| &self.loaded.files[id.index()]) {
-            if file.is_library {
-                let bindings = file.tree.items.iter().filter_map(top_level_binding);
-                bindings.for_each(|binding| _ = self.global(binding, SelfContext::forbidding("a library")));
-            } else {
-                let body = self.file_body(file.id, root, true);
-                let body = self.code.bodies.push(body);
-                self.code.main.push(body);
-                if let Some(&part_file) = self.loaded.included_entries.get(&file.id) {
-                    self.code.included_entries.insert(body, part_file);
-                }
-            }
+    }
+
+    pub(super) fn entry(&mut self, file: FileId, root: Option<Id<Shape>>) {
+        let body = self.file_body(file, root.map_or(BROKEN, |root| self.types.shapes[root].ty), true);
+        let body = self.code.bodies.push(body);
+        self.code.main.push(body);
+        if let Some(&part_file) = self.loaded.included_entries.get(&file) {
+            self.code.included_entries.insert(body, part_file);
         }
     }
 
@@ -94,16 +88,11 @@ impl<'a> Checker<'a> {
         Body { file, slots: self.scope.frame().slots, statements }
     }
 
-    /// Compiles the top level of a file. The loader keeps its `let`s apart from its other statements, so the two lists
-    /// are merged back into source order. Each statement's syntax is freed as soon as it is compiled.
+    /// Compiles the top level of a file.
     fn top_level_statements(&mut self, file: FileId, ty: Ty, is_entry: bool) -> Box<[Statement]> {
-        let written = self.statements.take(&self.loaded.sources, file);
-        let mut compiled = Vec::with_capacity(written.len());
+        let mut compiled = Vec::new();
         let mut target = Target::new(ty);
-        let items = self.loaded.files[file.index()].tree.items.iter();
-        let mut bindings =
-            items.filter_map(|item| if let Item::Statement(it) = item { Some(it) } else { None }).peekable();
-        let mut compile = |statement: &tree::Statement| {
+        self.loaded.each_statement(file, |statement| {
             self.note_top_level(statement);
             compiled.extend(match &statement.kind {
                 StatementKind::Let(binding) if is_entry => {
@@ -111,17 +100,12 @@ impl<'a> Checker<'a> {
                 }
                 _ => self.statement(statement, &mut target),
             });
-        };
-        for statement in written {
-            std::iter::from_fn(|| bindings.next_if(|binding| binding.span < statement.span)).for_each(&mut compile);
-            compile(&statement);
-        }
-        bindings.for_each(compile);
+        });
         compiled.into()
     }
 
     /// Compiles the next global, and records its type.
-    fn global(&mut self, binding: &tree::Binding, context: SelfContext) -> Id<Global> {
+    pub(super) fn global(&mut self, binding: &tree::Binding, context: SelfContext) -> Id<Global> {
         let id = Id::new(self.typed_globals);
         let function = self.code.globals[id].function;
         let ty = self.top_function(function, context, |checker| checker.bound_value(binding));
@@ -282,7 +266,7 @@ impl<'a> Checker<'a> {
         // Data can go into any block, since it has no `self` and no blocks of its own.
         let file = self.loaded.links.get(&value.span).copied();
         if let Some(file) = file.filter(|file| shape.is_some() || self.loaded.files[file.index()].data.is_some()) {
-            if !target.included.insert(file) {
+            if !target.included.get_or_insert_default().insert(file) {
                 let message = format!("this body includes `{}` already", self.loaded.sources[file].name());
                 self.report(Code::IncludedTwice, span, message);
             }

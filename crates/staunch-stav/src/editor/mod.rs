@@ -70,7 +70,7 @@ impl Compiler<'_> {
             Some(Span::new(file.id, offset..offset))
         });
         let mut indexed = Indexed { index: Index::new(cursor), ..Indexed::default() };
-        let (sources, checked, program) = match check::program(self, loaded, Some(&mut indexed)) {
+        let (sources, checked, program) = match check::program(self, &loaded, Some(&mut indexed)) {
             Ok(program) => (program.sources.clone(), program.warnings.clone(), Some(program)),
             Err(Failure { sources, diagnostics, .. }) => (sources, diagnostics, None),
         };

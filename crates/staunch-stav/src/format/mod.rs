@@ -25,7 +25,7 @@ pub fn format(file: FileId, text: &str) -> Result<String, Diagnostics> {
         return Err(parsed.errors.into());
     }
     let lexemes = parsed.lexemes.into_iter().filter(|lexeme| lexeme.kind != TokenKind::LineBreak);
-    let tokens: Vec<_> = lexemes.map(|lexeme| lexeme.start..lexeme.end).collect();
+    let tokens: Vec<_> = lexemes.map(|lexeme| lexeme.start..lexeme.end()).collect();
     let mut printer = Printer { transcript: Transcript::new(text, &tokens, &parsed.tree.comments, CONVENTIONS) };
     printer.file(&parsed.tree.items);
     Ok(printer.document.render(WIDTH, line_end_of(text)))

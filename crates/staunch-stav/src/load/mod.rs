@@ -1,14 +1,16 @@
-//! Finds, reads and parses the files of a program, breadth first from its entries.
+//! Finds and reads the files of a program, breadth first from its entries.
 //!
 //! A file has up to three roles. An *entry* is named by the host, a *library* by an `import`, and a *part file* by an
-//! `include`. An entry or a part file may be data. The result, [`Loaded`], has each file's syntax tree and the file that
-//! each path names.
+//! `include`. An entry or a part file may be data. The result, [`Loaded`], has each file's text and the file that
+//! each path names. Entries are parsed here, and other files when the checker reaches them; see [`trees`].
 //!
 //! The files of `decode` and `text` are the exception. A program may give those names to functions of its own, so only
 //! the checker knows which paths are to be opened. It asks [`Attachments`] for them.
 
 mod attachments;
+mod trees;
 
+use std::cell::Cell;
 use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
@@ -21,11 +23,12 @@ use staunch_core::visible::Visible;
 use staunch_core::{Diagnostic, FileId, Node, Reports, Source, Sources, Span};
 
 pub use self::attachments::Attachments;
+use self::trees::{Extent, declaration_span, is_binding, take_statements};
 use crate::code::{Code, cycle_note, data_error};
 use crate::failure::Failure;
 use crate::host::{Compiler, Root};
 use crate::slashes::with_slashes;
-use crate::syntax::tree::{self, Item, StatementKind};
+use crate::syntax::tree::{self, Item};
 use crate::syntax::{self, MAX_FILE};
 
 /// The limit on the size of all files and path values together. A limit on each file is not enough, since symbolic
@@ -34,13 +37,12 @@ const MAX_PROGRAM: Bytes = Bytes(256 << 20);
 /// Each file counts for at least this many bytes, which also limits the number of files.
 const SMALLEST_FILE: usize = 2 << 10;
 
-/// Every file of a program, parsed.
+/// Every file of a program.
 #[derive(Default)]
 pub struct Loaded {
     pub sources: Sources,
     /// Indexed by [`FileId::index`].
     pub files: Vec<File>,
-    pub statements: Statements,
     /// Every file, each after the files that it imports or includes.
     pub order: Vec<FileId>,
     /// The host's libraries whose declarations are in scope in every file.
@@ -60,28 +62,16 @@ pub struct Loaded {
     size: Bytes,
 }
 
-/// The top-level statements of each file, other than `let`, indexed by [`FileId::index`].
-///
-/// They are the bulk of a large program, and they declare no name that other code could refer to. Keeping them apart
-/// from the file's tree lets them be freed early: an element is None once it has been dropped or taken.
-#[derive(Default)]
-pub struct Statements(Vec<Option<Vec<tree::Statement>>>);
-
-impl Statements {
-    /// Takes the statements of `file`. If they were dropped or taken before, the file is parsed again.
-    pub fn take(&mut self, sources: &Sources, file: FileId) -> Vec<tree::Statement> {
-        // `salvage` serves the editor too, whose files may have errors. For a correct file it equals `parse`.
-        let parse = || take_statements(&mut syntax::salvage(file, sources[file].text()).items);
-        self.0[file.index()].take().unwrap_or_else(parse)
-    }
-}
-
-/// One parsed file, with its roles. Whether it is an entry is recorded in [`Loaded::entries`].
+/// One file, with its roles. Whether it is an entry is recorded in [`Loaded::entries`].
 pub struct File {
     pub id: FileId,
     pub location: FileLocation,
-    /// The imports, declarations and `let`s. The other statements are in [`Statements`].
+    /// The imports and, unless the file was only skimmed, the declarations and `let`s.
     pub tree: tree::File,
+    extent: Cell<Extent>,
+    /// The other top-level statements, which are the bulk of a large program. They are kept apart so that they can be
+    /// freed early, and then this is None.
+    statements: Cell<Option<Vec<tree::Statement>>>,
     /// What it holds, if it is a data file. Its tree is then empty.
     pub data: Option<DataFile>,
     /// The value of a setting that is given as JSON. The tree then has a stand-in for it.
@@ -118,39 +108,71 @@ struct ProgramLoader<'a> {
     known: HashMap<FileLocation, FileId>,
     /// Which file imports or includes which.
     graph: Graph,
-    /// The largest part file so far, whose statements stay in memory.
-    largest_part: Option<FileId>,
-    /// Whether to keep as much as possible of a file that has syntax errors, for an editor.
-    is_salvaging: bool,
+    /// The files that an earlier search has read.
+    already_read: HashMap<FileLocation, Source>,
+    parsing: Parsing,
     errors: Reports,
 }
 
-/// Loads the program that starts at `entries`. Any error, in any file, makes it fail.
-pub fn program(compiler: &Compiler<'_>, entries: &[&Path]) -> Result<Loaded, Failure> {
-    let (loaded, errors) = walk(compiler, entries, false);
-    if errors.is_empty() { Ok(loaded) } else { Err(Failure::new(&loaded.sources, errors)) }
+/// How a search treats the libraries and part files that it finds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Parsing {
+    /// It only skims them.
+    Deferred,
+    /// It parses them, and so finds every error.
+    Strict,
+    /// The same, but it keeps as much as possible of a file that has syntax errors, for an editor.
+    Salvaging,
+}
+
+/// Loads the program that starts at `entries`, and gives it to `check`. Any error, in any file, makes it fail.
+///
+/// `check` is called a second time if its first result rests on a skim that was wrong.
+pub fn program<T>(
+    compiler: &Compiler<'_>,
+    entries: &[&Path],
+    check: impl Fn(&Loaded) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let (mut loaded, mut errors) = walk(compiler, entries, Parsing::Deferred, HashMap::default());
+    if loaded.files.iter().any(File::is_skimmed) {
+        if let Some(checked) = errors.is_empty().then(|| check(&loaded)).filter(|_| loaded.skims_were_right()) {
+            return checked;
+        }
+        let Loaded { files, sources, .. } = loaded;
+        let already_read = files.into_iter().map(|file| (file.location, sources[file.id].clone())).collect();
+        drop(sources);
+        (loaded, errors) = walk(compiler, entries, Parsing::Strict, already_read);
+    }
+    if errors.is_empty() { check(&loaded) } else { Err(Failure::new(&loaded.sources, errors)) }
 }
 
 /// Loads as much as possible, for an editor, and returns the errors too. If there are errors, [`Loaded::links`] may
 /// lack some paths, and some trees may be incomplete.
 pub fn salvage(compiler: &Compiler<'_>, entries: &[&Path]) -> (Loaded, Vec<Diagnostic>) {
-    walk(compiler, entries, true)
+    walk(compiler, entries, Parsing::Salvaging, HashMap::default())
 }
 
 /// The search that [`program`] and [`salvage`] share. It carries on after an error, to report as many as it can.
-fn walk(compiler: &Compiler<'_>, entries: &[&Path], is_salvaging: bool) -> (Loaded, Vec<Diagnostic>) {
+fn walk(
+    compiler: &Compiler<'_>,
+    entries: &[&Path],
+    parsing: Parsing,
+    already_read: HashMap<FileLocation, Source>,
+) -> (Loaded, Vec<Diagnostic>) {
     let mut walk = ProgramLoader {
         compiler,
         loaded: Loaded::default(),
         known: HashMap::default(),
         graph: Graph::default(),
-        largest_part: None,
-        is_salvaging,
+        already_read,
+        // The files that the host names are never skimmed.
+        parsing: if parsing == Parsing::Deferred { Parsing::Strict } else { parsing },
         errors: Reports::default(),
     };
 
     // Open the files that the host names.
     walk.start(entries);
+    walk.parsing = parsing;
 
     // Open the files that those name, and so on. `files` is the queue: it grows while it is read.
     let mut next = 0;
@@ -233,7 +255,8 @@ impl ProgramLoader<'_> {
         if let Some(&file) = self.known.get(&location) {
             return Some(file);
         }
-        let source = loader.load(&with_slashes(path)).map_err(unreadable);
+        let load = || loader.load(&with_slashes(path)).map_err(unreadable);
+        let source = self.already_read.remove(&location).map_or_else(load, Ok);
         source.and_then(|source| self.admit(location, source)).map_err(|error| self.errors.push(*error)).ok()
     }
 
@@ -263,13 +286,14 @@ impl ProgramLoader<'_> {
         self.open(location)
     }
 
-    /// Reads and parses the file at `location`, unless that was done before. The caller adds a span to the error.
+    /// Reads and adds the file at `location`, unless that was done before. The caller adds a span to the error.
     fn open(&mut self, location: FileLocation) -> Result<FileId, Box<Diagnostic>> {
         if let Some(&file) = self.known.get(&location) {
             return Ok(file);
         }
         check_size(self.loaded.size)?;
         let source = match (&location, &self.compiler.standard) {
+            _ if !self.already_read.is_empty() && let Some(source) = self.already_read.remove(&location) => source,
             (FileLocation::Rooted(root, inside), _) => self.compiler.roots[*root].load(inside)?,
             (FileLocation::Host(name), _) => Source::new(name, &self.compiler.modules[name]),
             (FileLocation::Standard(name), Some(root)) => {
@@ -292,7 +316,7 @@ impl ProgramLoader<'_> {
         Ok(file)
     }
 
-    /// Parses `source`, and adds it as a new file that has no role yet.
+    /// Parses or skims `source`, and adds it as a new file that has no role yet.
     fn add(&mut self, location: FileLocation, source: Source) -> FileId {
         let id = self.loaded.sources.add(source);
         let text = self.loaded.sources[id].text();
@@ -303,14 +327,19 @@ impl ProgramLoader<'_> {
         let data = data_syntax.map(|syntax| {
             read(syntax, id, text).map_err(|mistake| self.errors.push(data_error(&mistake))).unwrap_or_default()
         });
+        let is_skimmed = self.parsing == Parsing::Deferred && data.is_none();
         let (tree, errors) = match location {
+            _ if is_skimmed => (syntax::skim(id, text), Vec::new()),
             _ if data.is_some() => Default::default(),
             FileLocation::Setting => syntax::parse_setting(id, text),
             _ => syntax::parse(id, text),
         };
-        let tree = if self.is_salvaging && !errors.is_empty() { syntax::salvage(id, text) } else { tree };
+        let is_salvaged = self.parsing == Parsing::Salvaging && !errors.is_empty();
+        let tree = if is_salvaged { syntax::salvage(id, text) } else { tree };
         self.errors.extend(errors);
-        self.push(File { id, location, tree, data, json_value: None, is_library: false, is_part: false })
+        let extent = if is_skimmed { Extent::Skimmed } else { Extent::Parsed };
+        self.loaded.files.push(File { data, extent: extent.into(), ..File::new(id, location, tree) });
+        id
     }
 
     /// Adds a setting whose `text` is JSON from `start` on. Each half is parsed where it stands, without the other.
@@ -323,14 +352,7 @@ impl ProgramLoader<'_> {
         let DataFile { mut documents, mistakes } =
             json.unwrap_or_else(|fatal| DataFile { documents: Vec::new(), mistakes: vec![fatal] });
         self.errors.extend(mistakes.iter().map(data_error));
-        let (location, json_value) = (FileLocation::Setting, documents.pop());
-        self.push(File { id, location, tree, data: None, json_value, is_library: false, is_part: false })
-    }
-
-    fn push(&mut self, mut file: File) -> FileId {
-        let id = file.id;
-        self.loaded.statements.0.push(Some(take_statements(&mut file.tree.items)));
-        self.loaded.files.push(file);
+        self.loaded.files.push(File { json_value: documents.pop(), ..File::new(id, FileLocation::Setting, tree) });
         id
     }
 
@@ -349,7 +371,7 @@ impl ProgramLoader<'_> {
                         file.is_library = true;
                     } else {
                         file.is_part = true;
-                        self.drop_statements_of_smaller_part(id);
+                        self.drop_statements(id);
                     }
                     self.loaded.links.insert(path.span, id);
                     self.graph.link(index, id.index(), span);
@@ -373,20 +395,13 @@ impl ProgramLoader<'_> {
         self.loaded.files[index].tree = tree;
     }
 
-    /// Saves memory when the part file `new` has been opened. A syntax tree takes ten times the memory of its text, so
-    /// the statements of part files are dropped, and parsed again when the checker reaches them.
-    ///
-    /// There are two exceptions. The largest part file is kept, since it sets the peak in any case. A tiny one is kept
-    /// too: it is charged [`SMALLEST_FILE`] bytes against [`MAX_PROGRAM`], which bounds the memory of all such trees.
-    fn drop_statements_of_smaller_part(&mut self, new: FileId) {
-        if self.loaded.sources[new].text().len() <= SMALLEST_FILE / 4 || self.loaded.files[new.index()].data.is_some() {
-            return;
+    /// Saves memory by dropping the statements of a part file, which is parsed again when the checker reaches it. A tiny
+    /// one is spared: it is charged [`SMALLEST_FILE`] bytes against [`MAX_PROGRAM`], which bounds the memory of all such.
+    fn drop_statements(&mut self, part: FileId) {
+        let file = &self.loaded.files[part.index()];
+        if self.loaded.sources[part].text().len() > SMALLEST_FILE / 4 && file.data.is_none() {
+            file.statements.set(None);
         }
-        let Some(old) = self.largest_part.replace(new).filter(|&old| old != new) else { return };
-        let length = |file: FileId| self.loaded.sources[file].text().len();
-        let (smaller, larger) = if length(new) <= length(old) { (new, old) } else { (old, new) };
-        self.loaded.statements.0[smaller.index()] = None;
-        self.largest_part = Some(larger);
     }
 
     /// Where the `path` of an `import` or an `include` leads. `from` is the index of the file that it is written in.
@@ -426,24 +441,20 @@ impl ProgramLoader<'_> {
 
     /// Reports statements in libraries, and declarations in part files.
     fn check_roles(&mut self) {
-        for file in &self.loaded.files {
+        for file in self.loaded.files.iter().filter(|file| !file.is_skimmed()) {
             if file.is_library {
-                let statements = self.loaded.statements.take(&self.loaded.sources, file.id);
                 let message = "a library holds only imports, declarations and `let`";
-                self.errors.extend(statements.iter().map(|it| Code::StatementInLibrary.at(it.span, message)));
+                self.loaded.each_statement(file.id, |statement| {
+                    if !is_binding(statement) {
+                        self.errors.push(Code::StatementInLibrary.at(statement.span, message));
+                    }
+                });
             }
             if file.is_part {
-                self.errors.extend(file.tree.items.iter().filter_map(|item| {
-                    let declaration = match item {
-                        Item::Import(_) | Item::Statement(_) => return None,
-                        Item::Struct(declaration) => declaration.span,
-                        Item::Sum(declaration) => declaration.span,
-                        Item::Alias(declaration) => declaration.span,
-                        Item::Function(declaration) => declaration.span,
-                    };
+                self.errors.extend(file.tree.items.iter().filter_map(declaration_span).map(|declaration| {
                     let error =
                         Code::DeclarationInPartFile.at(declaration, "a part file declares no types or functions");
-                    Some(error.with_help("move this to a library, and import that"))
+                    error.with_help("move this to a library, and import that")
                 }));
             }
         }
@@ -462,6 +473,15 @@ impl ProgramLoader<'_> {
         // The graph has no nodes beyond the last file that has an edge. Those files depend on nothing, so they go last.
         let unlinked = analysis.order.len()..files.len();
         self.loaded.order = analysis.order.into_iter().chain(unlinked).map(|index| files[index].id).collect();
+    }
+}
+
+impl File {
+    /// A parsed file that has no role yet.
+    fn new(id: FileId, location: FileLocation, mut tree: tree::File) -> Self {
+        let statements = Cell::new(Some(take_statements(&mut tree.items)));
+        let extent = Cell::new(Extent::Parsed);
+        Self { id, location, tree, extent, statements, data: None, json_value: None, is_library: false, is_part: false }
     }
 }
 
@@ -528,20 +548,6 @@ fn check_size(total: Bytes) -> Result<(), Box<Diagnostic>> {
         return Err(Code::FileTooLarge.unplaced(format!("the files are larger than {MAX_PROGRAM} together")).into());
     }
     Ok(())
-}
-
-/// Moves every statement other than `let` out of `items`.
-fn take_statements(items: &mut Vec<Item>) -> Vec<tree::Statement> {
-    let statements = std::mem::take(items).into_iter().filter_map(|item| match item {
-        Item::Statement(statement) if !matches!(statement.kind, StatementKind::Let(_)) => Some(statement),
-        _ => {
-            items.push(item);
-            None
-        }
-    });
-    let mut statements = Vec::from_iter(statements);
-    statements.shrink_to_fit();
-    statements
 }
 
 /// `path` relative to `root`, or None if it lies outside.

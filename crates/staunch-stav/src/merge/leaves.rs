@@ -1,5 +1,6 @@
 //! Resolves a leaf of the merge tree. Only the claims of the highest priority count, and this module combines them.
 
+use smallvec::SmallVec;
 use staunch_core::Span;
 use staunch_core::arena::Id;
 use staunch_core::data::{Form, Tree as _};
@@ -9,9 +10,13 @@ use super::Merged;
 use super::tree::{Claim, Kind, Node};
 use crate::code::Code;
 use crate::eval::{Machine, Run};
-use crate::types::{Listing, Ty};
-use crate::value::{Items, Value, sort_pairs};
+use crate::program::Program;
+use crate::types::{Listing, Sum, Ty};
+use crate::value::{Value, blank_items};
 use crate::view::View;
+
+/// References to the values, or the entries, that are being merged. There are seldom more than fit on the stack.
+type Several<'v, T> = SmallVec<[&'v T; 16]>;
 
 /// How several winning values combine. Values that have different rules conflict.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +58,7 @@ impl Machine<'_> {
             return self.conflict(Code::Conflict, node, &[], &winners);
         }
         let span = self.merge.tree.claims[winners[0]].span;
-        self.combine(&values, &mut Leaf { node, winners: &winners, span, keys: Vec::new() })
+        self.combine(&Several::from_iter(&values), &mut Leaf { node, winners: &winners, span, keys: Vec::new() })
     }
 
     /// Marks a claim as a winner and returns its value, computing that if it is late.
@@ -74,9 +79,9 @@ impl Machine<'_> {
         }
     }
 
-    fn combine(&mut self, values: &[Value], leaf: &mut Leaf<'_>) -> Merged {
-        let first = &values[0];
-        let merge_rule = self.merge_rule(&values[0]);
+    fn combine(&mut self, values: &[&Value], leaf: &mut Leaf<'_>) -> Merged {
+        let first = values[0];
+        let merge_rule = self.merge_rule(first);
         let span = leaf.span;
         self.meter.spend(values.len(), span)?;
         if values.iter().any(|value| self.merge_rule(value) != merge_rule) {
@@ -94,8 +99,8 @@ impl Machine<'_> {
             }
             MergeRule::Concatenate | MergeRule::Unite => {
                 let items = self.gather(
-                    values.iter().map(Value::length).sum(),
-                    values.iter().flat_map(Value::items).cloned(),
+                    values.iter().map(|value| value.length()).sum(),
+                    values.iter().flat_map(|value| value.items()).cloned(),
                     span,
                 )?;
                 (if merge_rule == MergeRule::Unite { self.set(&items, span) } else { self.list(items, span) }).map(Some)
@@ -126,14 +131,14 @@ impl Machine<'_> {
 
     /// Merges maps inside `Data` of which some are listed. The result is listed too, so each of its entries must be
     /// able to take its key.
-    fn combine_listed(&mut self, values: &[Value], listing: Id<Listing>, leaf: &mut Leaf<'_>) -> Merged {
+    fn combine_listed(&mut self, values: &[&Value], listing: Id<Listing>, leaf: &mut Leaf<'_>) -> Merged {
         let program = self.program;
         let key = &program.types.listings[listing].key;
         let mut maps = Vec::new();
-        for value in values {
+        for &value in values {
             match self.carried_listing(value) {
-                None => maps.push(value.clone()),
-                Some(other) if program.types.listings[other].key == *key => maps.push(value.items()[0].clone()),
+                None => maps.push(value),
+                Some(other) if program.types.listings[other].key == *key => maps.push(&value.items()[0]),
                 Some(_) => return self.conflict(Code::ShapesDiffer, leaf.node, &leaf.keys, leaf.winners),
             }
         }
@@ -146,12 +151,51 @@ impl Machine<'_> {
     }
 
     /// Merges maps and structs inside `Data`, key by key. The keys become strings, unless all are variants of one type.
-    fn combine_by_key(&mut self, values: &[Value], leaf: &mut Leaf<'_>) -> Merged {
+    fn combine_by_key(&mut self, values: &[&Value], leaf: &mut Leaf<'_>) -> Merged {
         let program = self.program;
         let span = leaf.span;
-        self.meter.map(values.iter().map(Value::length).sum(), span)?;
+        self.meter.map(values.iter().map(|value| value.length()).sum(), span)?;
 
-        // Collect the entries of all the values. The fields that a struct prints count as entries.
+        // Collect the entries of all the values. Those of maps whose keys are of one type need no conversion.
+        let key_type = |value: &Value| value.pairs().first().map(|[key, _]| program.sum_of_key(key));
+        let mut key_types = values.iter().filter_map(|value| key_type(value));
+        let are_alike = values.iter().all(|value| matches!(value, Value::Map(..)))
+            && key_types.next().is_none_or(|first| key_types.all(|other| other == first));
+        let converted = if are_alike { Vec::new() } else { self.converted_entries(values, span)? };
+        let mut entries = Several::from_iter(&converted);
+        if are_alike {
+            values.iter().for_each(|value| entries.extend(value.pairs()));
+        }
+
+        // Sort them, so that equal keys are adjacent.
+        self.meter.sort(entries.iter().map(|entry| &entry[0]), span)?;
+        entries.sort_by(|left, right| left[0].order(&right[0]));
+        let groups: SmallVec<[_; 16]> = entries.chunk_by(|left, right| left[0].order(&right[0]).is_eq()).collect();
+
+        // Merge the values of each key.
+        let mut items = blank_items(2 * groups.len());
+        let mut is_sound = true;
+        for (same, [key, merged]) in groups.into_iter().zip(items.make_mut().as_chunks_mut().0) {
+            key.clone_from(&same[0][0]);
+            if let [[_, only]] = same {
+                self.meter.spend(1, span)?;
+                merged.clone_from(only);
+                continue;
+            }
+            leaf.keys.push(key.clone());
+            match self.combine(&Several::from_iter(same.iter().map(|entry| &entry[1])), leaf)? {
+                Some(value) => *merged = value,
+                None => is_sound = false,
+            }
+            leaf.keys.pop();
+        }
+        let height = self.meter.height(&items, span)?;
+        Ok(is_sound.then_some(Value::Map(height, items)))
+    }
+
+    /// The entries of all `values`, with keys of one type. The fields that a struct prints count as entries.
+    fn converted_entries(&mut self, values: &[&Value], span: Span) -> Run<Vec<[Value; 2]>> {
+        let program = self.program;
         let mut entries = Vec::new();
         for value in values {
             let Some(shape) = program.shape_of(value) else {
@@ -167,23 +211,16 @@ impl Machine<'_> {
                 entries.push([Value::Str(field.name.clone()), value]);
             }
         }
-        let sum = |key: &Value| program.shape_of(key).and_then(|variant| program.types.shapes[variant].sum);
-        if entries.iter().any(|entry| sum(&entry[0]) != sum(&entries[0][0])) {
+        if entries.iter().any(|entry| program.sum_of_key(&entry[0]) != program.sum_of_key(&entries[0][0])) {
             entries.iter_mut().for_each(|[key, _]| *key = Value::Str(program.key_text(key).into()));
         }
+        Ok(entries)
+    }
+}
 
-        // Sort them, so that equal keys are adjacent, and merge the values of each key.
-        self.meter.sort(entries.iter().map(|entry| &entry[0]), span)?;
-        sort_pairs(&mut entries);
-        let mut items = Items::new();
-        let mut is_sound = true;
-        for same in entries.chunk_by(|left, right| left[0].order(&right[0]).is_eq()) {
-            leaf.keys.push(same[0][0].clone());
-            let value = self.combine(&Vec::from_iter(same.iter().map(|entry| entry[1].clone())), leaf)?;
-            is_sound &= value.is_some();
-            items.extend(leaf.keys.pop().into_iter().chain(value));
-        }
-        let height = self.meter.height(&items, span)?;
-        Ok(is_sound.then_some(Value::Map(height, items)))
+impl Program {
+    /// The type of `key`, if it is a variant and not a string.
+    fn sum_of_key(&self, key: &Value) -> Option<Id<Sum>> {
+        self.shape_of(key).and_then(|variant| self.types.shapes[variant].sum)
     }
 }

@@ -20,7 +20,7 @@ impl Program {
     /// so it needs no claim of its own.
     pub(super) fn simple_default(&self, field: &Field) -> Option<&Value> {
         let constant = self.code.functions[field.default?].body.constant();
-        constant.filter(|value| !matches!(value, Value::Draft(..)))
+        constant.filter(|value| !matches!(value, Value::Draft(..) | Value::Map(..)))
     }
 }
 

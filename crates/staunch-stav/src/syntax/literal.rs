@@ -5,6 +5,9 @@ use std::borrow::Cow;
 /// The three quotes around a string of several lines.
 pub const TRIPLE_QUOTE: &str = r#"""""#;
 
+/// An integer with at most this many decimal digits is always in range.
+pub const SAFE_DIGITS: usize = 18;
+
 /// The radix that the prefix of an integer literal names, and what follows the prefix.
 pub fn radix(literal: &str) -> (u32, &str) {
     match literal.as_bytes() {
@@ -17,6 +20,9 @@ pub fn radix(literal: &str) -> (u32, &str) {
 
 /// The value of an integer literal, if it is in range.
 pub fn integer(literal: &str) -> Option<i64> {
+    if literal.len() <= SAFE_DIGITS && literal.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Some(literal.bytes().fold(0, |value, digit| value * 10 + i64::from(digit - b'0')));
+    }
     let (radix, digits) = radix(literal);
     let mut digits = digits.bytes().filter_map(|byte| char::from(byte).to_digit(radix));
     digits.try_fold(0i64, |value, digit| value.checked_mul(radix.into())?.checked_add(digit.into()))
@@ -91,12 +97,19 @@ impl Decoder {
     }
 
     /// The text of a string with no interpolation.
-    pub fn whole(literal: &str) -> Box<str> {
+    #[inline]
+    pub fn whole(literal: &str) -> Cow<'_, str> {
+        // Most strings have plain quotes and no escapes.
+        if let [b'"', content @ .., b'"'] = literal.as_bytes()
+            && content.iter().all(|&byte| byte != b'"' && byte != b'\\')
+        {
+            return literal[1..literal.len() - 1].into();
+        }
         Self::new(literal).piece(literal, true, true)
     }
 
     /// The text of a token, which starts with the opening quotes or `}`, and ends with the closing ones or `#{`.
-    pub fn piece(&self, token: &str, is_first: bool, is_last: bool) -> Box<str> {
+    pub fn piece<'t>(&self, token: &'t str, is_first: bool, is_last: bool) -> Cow<'t, str> {
         let content = &token[if is_first { self.quotes.opening_length() } else { 1 }..];
         let content = content.strip_suffix(if is_last { self.quotes.closing() } else { "#{" }).unwrap_or(content);
         if self.quotes.is_triple {

@@ -3,6 +3,7 @@
 mod lexer;
 mod literal;
 mod parser;
+mod skim;
 mod token;
 pub mod tree;
 
@@ -12,6 +13,7 @@ use staunch_core::editor::comments_above;
 use staunch_core::limits::Bytes;
 use staunch_core::{Diagnostic, FileId, Span};
 
+pub(crate) use skim::skim;
 pub(crate) use token::Lexeme;
 pub use token::{Token, TokenKind};
 
@@ -33,6 +35,16 @@ pub fn parse(file: FileId, text: &str) -> (tree::File, Vec<Diagnostic>) {
 /// closed. It need not mean what its author meant, so it is only for an editor.
 pub(crate) fn salvage(file: FileId, text: &str) -> tree::File {
     Parser::new(file, text, lexer::lex(file, text)).salvaging().file().tree
+}
+
+/// Like [`salvage`], but hands each item to `visit` as soon as it is parsed, and leaves it out of the tree. `visit` also
+/// learns whether there has been an error so far.
+pub(crate) fn parse_each_item(file: FileId, text: &str, mut visit: impl FnMut(tree::Item, bool)) -> Parsed {
+    let mut parser = Parser::new(file, text, lexer::lex(file, text)).salvaging();
+    while let Some(item) = parser.next_item() {
+        visit(item, parser.has_errors());
+    }
+    parser.finish()
 }
 
 /// Parses a text that holds one attribute, `a.b = value`, and nothing else.
@@ -59,7 +71,7 @@ pub fn tokens(file: FileId, text: &str) -> Vec<Token> {
 /// assert_eq!(staunch_stav::syntax::field_name(r#""a\tb""#), "a\tb");
 /// ```
 pub fn field_name(spelling: &str) -> Cow<'_, str> {
-    if spelling.ends_with('"') { String::from(literal::Decoder::whole(spelling)).into() } else { spelling.into() }
+    if spelling.ends_with('"') { literal::Decoder::whole(spelling) } else { spelling.into() }
 }
 
 /// How to write the name of a field: as it is if it is an identifier or a keyword, and otherwise in quotes.

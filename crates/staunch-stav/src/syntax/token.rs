@@ -5,17 +5,29 @@ use staunch_core::{FileId, Node, Span};
 /// A token and where it is.
 pub type Token = Node<TokenKind>;
 
-/// A token without its file id, which makes it smaller than a [`Token`].
+/// A token in 8 bytes. It has no file id, and its length takes three bytes, which is enough for the largest file.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lexeme {
     pub kind: TokenKind,
+    length: [u8; 3],
     pub start: u32,
-    pub end: u32,
 }
 
+const _: () = assert!(super::MAX_FILE.0 < 1 << 24);
+
 impl Lexeme {
+    pub fn new(kind: TokenKind, start: usize, end: usize) -> Self {
+        let [length @ .., _] = ((end - start) as u32).to_le_bytes();
+        Self { kind, length, start: start as u32 }
+    }
+
+    pub fn end(self) -> u32 {
+        let [low, middle, high] = self.length;
+        self.start + u32::from_le_bytes([low, middle, high, 0])
+    }
+
     pub fn span(self, file: FileId) -> Span {
-        Span { file, start: self.start, end: self.end }
+        Span { file, start: self.start, end: self.end() }
     }
 }
 
@@ -120,6 +132,11 @@ impl TokenKind {
     pub(crate) fn resumes_line(self) -> bool {
         use TokenKind::*;
         matches!(self, Dot | OptionalDot | Coalesce | And | Or | Concatenate | Bar | FatArrow | Else)
+    }
+
+    /// Whether it ends any expression before it.
+    pub(crate) fn ends_expression(self) -> bool {
+        self.closes() || matches!(self, Self::Comma | Self::LineBreak | Self::StrMiddle)
     }
 
     /// Whether it starts a bracket of any shape, or an interpolated string.

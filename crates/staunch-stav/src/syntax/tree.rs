@@ -1,5 +1,6 @@
 //! The syntax tree. Each piece has its span, so the tree, the comments and the text together lose nothing.
 
+use ecow::EcoString;
 use staunch_core::{Node, Span};
 
 /// An identifier, whose text is in the source. The name of a field may also be a keyword or a string, which
@@ -242,7 +243,9 @@ pub struct Loop {
 pub type Expr = Node<ExprKind>;
 
 /// The forms of an expression.
+// With a tag of a whole word, moving an expression copies only aligned words.
 #[derive(Debug)]
+#[repr(u64)]
 pub enum ExprKind {
     /// An integer literal.
     Int(i64),
@@ -261,7 +264,7 @@ pub enum ExprKind {
     /// A path literal.
     Path,
     /// The value of a string with no interpolation.
-    Str(Box<str>),
+    Str(EcoString),
     /// A string with interpolation.
     Template(Box<[Piece]>),
     /// `(inner)`
@@ -304,7 +307,7 @@ pub enum ExprKind {
 #[derive(Debug)]
 pub enum Piece {
     /// Text, with its escapes and margins resolved.
-    Text(Box<str>),
+    Text(EcoString),
     /// What is inside `#{ }`.
     Value(Expr),
 }

@@ -26,7 +26,7 @@ pub struct Lexed {
 pub fn lex(file: FileId, text: &str) -> Lexed {
     if text.len() as u64 > MAX_FILE.0 {
         let too_large = Code::FileTooLarge.at(Span::new(file, 0..0), format!("the file is larger than {MAX_FILE}"));
-        let end = Lexeme { kind: TokenKind::End, start: 0, end: 0 };
+        let end = Lexeme::new(TokenKind::End, 0, 0);
         let mut found = Lexed { lexemes: vec![end], ..Lexed::default() };
         found.errors.push(too_large);
         return found;
@@ -35,7 +35,7 @@ pub fn lex(file: FileId, text: &str) -> Lexed {
         file,
         text,
         position: Source::content_start(text),
-        found: Lexed { lexemes: Vec::with_capacity(text.len() / 4 + 1), ..Lexed::default() },
+        found: Lexed { lexemes: Vec::with_capacity(text.len() / 3 + 1), ..Lexed::default() },
         brackets: Vec::new(),
         open_braces: 0,
         strings: strings::OpenStrings::default(),
@@ -102,11 +102,12 @@ impl Lexer<'_> {
     }
 
     /// Adds the token that lies between `start` and the position.
+    #[inline(always)]
     fn push(&mut self, kind: TokenKind, start: usize) {
         if kind.resumes_line() {
             self.found.lexemes.pop_if(|last| last.kind == TokenKind::LineBreak);
         }
-        self.found.lexemes.push(Lexeme { kind, start: start as u32, end: self.position as u32 });
+        self.found.lexemes.push(Lexeme::new(kind, start, self.position));
     }
 
     fn error(&self, code: Code, range: Range<usize>, message: impl Into<String>) -> Diagnostic {

@@ -43,9 +43,30 @@ enum Stop {
     Unclosed,
 }
 
+/// Whether `byte` stands for itself in every kind of string.
+fn is_plain(byte: u8) -> bool {
+    byte > b'\\' || !matches!(byte, b'"' | b'#' | b'\\' | b'\n' | b'\r')
+}
+
 impl Lexer<'_> {
     /// Starts a string, at its opening quotes.
     pub(super) fn string(&mut self) {
+        // Most strings have plain quotes, and nothing special before the closing one.
+        let start = self.position;
+        if self.peek(0) == b'"' {
+            self.position += 1;
+            self.skip_while(is_plain);
+            if self.peek(0) == b'"' && self.position > start + 1 {
+                self.position += 1;
+                return self.push(TokenKind::Str, start);
+            }
+            self.position = start;
+        }
+        self.any_string();
+    }
+
+    #[inline(never)]
+    fn any_string(&mut self) {
         let start = self.position;
         let quotes = Quotes::of(self.rest());
         let around = self.strings.stack.last().and_then(|outer| outer.one_line);
@@ -101,7 +122,7 @@ impl Lexer<'_> {
     fn skip_text(&mut self, string: OpenString) -> Stop {
         let Quotes { is_raw, is_triple } = string.quotes;
         loop {
-            self.skip_while(|byte| !matches!(byte, b'"' | b'#' | b'\\' | b'\n' | b'\r'));
+            self.skip_while(is_plain);
             match self.peek(0) {
                 b'"' if !is_triple || self.rest().starts_with(TRIPLE_QUOTE) => return Stop::Quotes,
                 b'#' if !is_raw && self.peek(1) == b'{' => return Stop::Interpolation,

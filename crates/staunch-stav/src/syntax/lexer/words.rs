@@ -48,7 +48,7 @@ impl Lexer<'_> {
     /// keyword such as `in` or `else` joins lines, and a name does not.
     fn names_a_field(&self, keyword: TokenKind) -> bool {
         use TokenKind::{Comma, Dot, LineBreak, OpenBrace, OptionalDot};
-        let is_word = |lexeme: &Lexeme, word| &self.text[lexeme.start as usize..lexeme.end as usize] == word;
+        let is_word = |lexeme: &Lexeme, word| &self.text[lexeme.span(self.file).range()] == word;
         match &self.found.lexemes[..] {
             [.., Lexeme { kind: Dot | OptionalDot, .. }] => true,
             [] | [.., Lexeme { kind: LineBreak | Comma | OpenBrace, .. }] => self.starts_a_field_item(keyword),
@@ -103,6 +103,20 @@ impl Lexer<'_> {
     }
 
     pub(super) fn number(&mut self) {
+        let start = self.position;
+        self.skip_while(|byte| byte.is_ascii_digit());
+        let digits = &self.text.as_bytes()[start..self.position];
+        let has_leading_zero = matches!(digits, [b'0', _, ..]);
+        if digits.len() <= literal::SAFE_DIGITS && !has_leading_zero && !is_version_byte(self.peek(0)) {
+            return self.push(TokenKind::Int, start);
+        }
+        self.position = start;
+        self.any_number();
+    }
+
+    /// A number that may be more than a few decimal digits.
+    #[inline(never)]
+    fn any_number(&mut self) {
         let start = self.position;
         let (radix, digits) = literal::radix(self.rest());
         self.position = self.text.len() - digits.len();

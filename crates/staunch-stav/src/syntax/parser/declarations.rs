@@ -9,27 +9,26 @@ use crate::syntax::TokenKind;
 use crate::syntax::tree::{Alias, Field, Function, Import, Item, Lambda, Name, Struct, Sum, Type, Variant};
 
 impl Parser<'_> {
-    pub(super) fn items(&mut self) {
-        let mut is_past_imports = false;
+    /// The next item of the top level that can be parsed. Errors on the way are reported.
+    pub fn next_item(&mut self) -> Option<Item> {
         while !self.at(TokenKind::End) {
-            if is_past_imports && self.at(TokenKind::Import) {
+            if self.is_past_imports && self.at(TokenKind::Import) {
                 self.report(Code::LateImport.at(self.span(), "imports must come before all other items"));
             }
-            is_past_imports |= !self.at(TokenKind::Import);
+            self.is_past_imports |= !self.at(TokenKind::Import);
             let start = self.position;
-            let failure = match self.nested(Self::item) {
-                Ok(item) => {
-                    self.tree.items.push(item);
-                    if self.separator() || self.at(TokenKind::End) {
-                        continue;
-                    }
-                    self.expected("a line break")
-                }
-                Err(failure) => failure,
+            let (item, failure) = match self.nested(Self::item) {
+                Ok(item) if self.separator() || self.at(TokenKind::End) => return Some(item),
+                Ok(item) => (Some(item), self.expected("a line break")),
+                Err(failure) => (None, failure),
             };
             self.recover(*failure, start);
             self.separator();
+            if item.is_some() {
+                return item;
+            }
         }
+        None
     }
 
     pub(super) fn item(&mut self) -> Parse<Item> {

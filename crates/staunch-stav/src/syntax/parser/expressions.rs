@@ -3,7 +3,7 @@
 use staunch_core::Node;
 use staunch_core::parsing::{Descent, Parse};
 
-use super::Parser;
+use super::{MAX_DEPTH, Parser};
 use crate::code::Code;
 use crate::syntax::TokenKind;
 use crate::syntax::tree::{Arm, Binary, Expr, ExprKind, If, Lambda, Let, Match, Operator};
@@ -56,7 +56,20 @@ fn binary_operator(kind: TokenKind) -> Option<(Operator, Precedence)> {
 }
 
 impl Parser<'_> {
+    /// Most expressions are one token, which needs no descent through the levels of precedence.
+    #[inline(always)]
     pub(super) fn expression(&mut self) -> Parse<Expr> {
+        if self.peek_ahead(1).ends_expression()
+            && self.depth.nesting() < MAX_DEPTH
+            && let Some(atom) = self.atom()
+        {
+            self.depth.count_leaf();
+            return Ok(atom);
+        }
+        self.any_expression()
+    }
+
+    fn any_expression(&mut self) -> Parse<Expr> {
         self.nested(|parser| {
             let first = parser.span();
             let rest = match parser.peek() {
@@ -122,8 +135,17 @@ impl Parser<'_> {
     }
 
     /// Operands joined by operators that are at least as tight as `loosest`.
+    #[inline(always)]
     fn operators(&mut self, loosest: Precedence) -> Parse<Expr> {
-        let mut left = self.prefixed()?;
+        let first = self.prefixed();
+        match first {
+            Ok(left) if binary_operator(self.peek()).is_some() => self.operators_after(left, loosest),
+            _ => first,
+        }
+    }
+
+    #[inline(never)]
+    fn operators_after(&mut self, mut left: Expr, loosest: Precedence) -> Parse<Expr> {
         let mut is_comparison = false;
         while let Some((kind, precedence)) = binary_operator(self.peek()).filter(|found| found.1 >= loosest) {
             if is_comparison && precedence == Precedence::Comparison {
@@ -142,12 +164,16 @@ impl Parser<'_> {
         Ok(left)
     }
 
+    #[inline(always)]
     fn prefixed(&mut self) -> Parse<Expr> {
-        let operation = match self.peek() {
-            TokenKind::Not => ExprKind::Not,
-            TokenKind::Minus => ExprKind::Negate,
-            _ => return self.postfixed(),
-        };
+        match self.peek() {
+            TokenKind::Not => self.prefix_operation(ExprKind::Not),
+            TokenKind::Minus => self.prefix_operation(ExprKind::Negate),
+            _ => self.postfixed(),
+        }
+    }
+
+    fn prefix_operation(&mut self, operation: fn(Box<Expr>) -> ExprKind) -> Parse<Expr> {
         self.nested(|parser| {
             let first = parser.advance();
             let operand = parser.prefixed()?;

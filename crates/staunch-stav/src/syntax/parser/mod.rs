@@ -31,6 +31,8 @@ pub struct Parser<'a> {
     depth: Depth,
     /// Whether this is the head of an `if`, a `match` or a `for`, where `Name {` starts no struct literal.
     is_in_head: bool,
+    /// Whether an item other than an import has started.
+    is_past_imports: bool,
     /// The brackets that would close those that are open, innermost last.
     closers: Vec<TokenKind>,
     /// Whether a list with an error gives its other items, and does not fail.
@@ -60,7 +62,7 @@ impl<'a> Parser<'a> {
         let tree = File { comments, ..File::default() };
         let depth = Depth::default();
         let closers = Vec::new();
-        Self { file, text, lexemes, position: 0, depth, is_in_head: false, closers, is_salvaging: false, tree, errors }
+        Self { file, text, lexemes, position: 0, depth, is_in_head: false, is_past_imports: false, closers, is_salvaging: false, tree, errors }
     }
 
     /// Keeps what it can of a list with an error.
@@ -70,7 +72,9 @@ impl<'a> Parser<'a> {
 
     /// Parses all the text as a file.
     pub fn file(mut self) -> Parsed {
-        self.items();
+        while let Some(item) = self.next_item() {
+            self.tree.items.push(item);
+        }
         self.finish()
     }
 
@@ -90,7 +94,11 @@ impl<'a> Parser<'a> {
         if self.at(TokenKind::End) { Ok(statement) } else { Err(self.expected("the end of the setting")) }
     }
 
-    fn finish(self) -> Parsed {
+    pub fn has_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
+    pub fn finish(self) -> Parsed {
         let mut errors = self.errors.into_vec();
         errors.sort_by_key(Diagnostic::span);
         Parsed { tree: self.tree, lexemes: self.lexemes, errors }
@@ -120,7 +128,7 @@ impl<'a> Parser<'a> {
 
     /// From `first` to the last token taken.
     fn since(&self, first: Span) -> Span {
-        Span { end: self.lexemes[self.position - 1].end, ..first }
+        Span { end: self.lexemes[self.position - 1].end(), ..first }
     }
 
     fn node<T>(&self, first: Span, kind: T) -> Node<T> {

@@ -1,5 +1,6 @@
 //! Literals, comprehensions, and the members, indices and calls that follow them.
 
+use ecow::EcoString;
 use staunch_core::parsing::{Descent, Parse};
 use staunch_core::{Node, Span};
 
@@ -10,9 +11,19 @@ use crate::syntax::literal::{self, Decoder};
 use crate::syntax::tree::{Braces, Call, Expr, ExprKind, Key, Loop, Name, Piece, Qualified};
 
 impl Parser<'_> {
+    #[inline(always)]
     pub(super) fn postfixed(&mut self) -> Parse<Expr> {
+        use TokenKind::{Dot, OpenBracket, OpenParenthesis, OptionalDot};
+        let primary = self.primary();
+        match primary {
+            Ok(operand) if matches!(self.peek(), Dot | OptionalDot | OpenBracket | OpenParenthesis) => self.postfixes(operand),
+            _ => primary,
+        }
+    }
+
+    #[inline(never)]
+    fn postfixes(&mut self, mut operand: Expr) -> Parse<Expr> {
         use TokenKind::{CloseBracket, Dot, OpenBracket, OpenParenthesis, OptionalDot};
-        let mut operand = self.primary()?;
         while let link @ (Dot | OptionalDot | OpenBracket | OpenParenthesis) = self.peek() {
             self.deepen()?;
             let first = operand.span;
@@ -61,25 +72,36 @@ impl Parser<'_> {
         })
     }
 
+    /// Takes the next token if it can be a whole expression.
+    #[inline(always)]
+    pub(super) fn atom(&mut self) -> Option<Expr> {
+        let span = self.span();
+        let kind = match self.peek() {
+            TokenKind::Name => ExprKind::Name,
+            TokenKind::Int => ExprKind::Int(literal::integer(self.source(span)).unwrap_or_default()),
+            TokenKind::Float => ExprKind::Float(literal::float(self.source(span)).unwrap_or_default()),
+            TokenKind::Str => ExprKind::Str(EcoString::from(&*Decoder::whole(self.source(span)))),
+            TokenKind::True => ExprKind::Bool(true),
+            TokenKind::False => ExprKind::Bool(false),
+            TokenKind::None => ExprKind::None,
+            TokenKind::SelfValue => ExprKind::SelfValue,
+            TokenKind::Symbol => ExprKind::Symbol,
+            TokenKind::Path => {
+                self.tree.paths.push(span);
+                ExprKind::Path
+            }
+            _ => return None,
+        };
+        self.position += 1;
+        Some(Node { kind, span })
+    }
+
+    #[inline(always)]
     fn primary(&mut self) -> Parse<Expr> {
         let first = self.span();
         let kind = match self.peek() {
-            TokenKind::Name => match self.struct_name() {
-                Some(ty) => self.braces(Some(ty))?,
-                None => self.single_token(ExprKind::Name),
-            },
-            TokenKind::Int => ExprKind::Int(self.integer()),
-            TokenKind::Float => ExprKind::Float(self.float()),
-            TokenKind::Str | TokenKind::StrHead => return self.string(),
-            TokenKind::True => self.single_token(ExprKind::Bool(true)),
-            TokenKind::False => self.single_token(ExprKind::Bool(false)),
-            TokenKind::None => self.single_token(ExprKind::None),
-            TokenKind::SelfValue => self.single_token(ExprKind::SelfValue),
-            TokenKind::Symbol => self.single_token(ExprKind::Symbol),
-            TokenKind::Path => {
-                self.tree.paths.push(first);
-                self.single_token(ExprKind::Path)
-            }
+            TokenKind::Name if let Some(ty) = self.struct_name() => self.braces(Some(ty))?,
+            TokenKind::StrHead => return self.string(),
             TokenKind::OpenParenthesis => {
                 self.advance();
                 ExprKind::Parenthesised(self.enclosed(first, TokenKind::CloseParenthesis)?.into())
@@ -96,7 +118,7 @@ impl Parser<'_> {
                 let message = format!("an operand cannot start with `{}`", self.source(first));
                 return Err(Code::Syntax.at(first, message).with_help("put it in parentheses").into());
             }
-            _ => return Err(self.expected("an expression")),
+            _ => return self.atom().ok_or_else(|| self.expected("an expression")),
         };
         Ok(self.node(first, kind))
     }
@@ -145,6 +167,7 @@ impl Parser<'_> {
         Ok(ExprKind::Braces(Braces { ty, entries }.into()))
     }
 
+    #[inline(always)]
     fn entry(&mut self) -> Parse<(Key, Expr)> {
         let key = self.key("a key")?;
         self.expect(TokenKind::Assign)?;
@@ -169,8 +192,8 @@ impl Parser<'_> {
 
     pub(super) fn string(&mut self) -> Parse<Expr> {
         let first = self.span();
-        if self.eat(TokenKind::Str) {
-            return Ok(Node { kind: ExprKind::Str(Decoder::whole(self.source(first))), span: first });
+        if let Some(plain) = self.atom() {
+            return Ok(plain);
         }
         self.advance();
         let values = self.with_head(false, Self::interpolations).inspect_err(|_| self.skip_rest_of_string())?;
@@ -178,7 +201,7 @@ impl Parser<'_> {
         let decoder = Decoder::new(self.source(span));
         let text = |token: Span| {
             let text = decoder.piece(self.source(token), token == first, token.end == span.end);
-            (!text.is_empty()).then_some(Piece::Text(text))
+            (!text.is_empty()).then(|| Piece::Text(EcoString::from(&*text)))
         };
         let mut pieces = Vec::with_capacity(2 * values.len() + 1);
         pieces.extend(text(first));

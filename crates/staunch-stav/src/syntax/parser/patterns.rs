@@ -39,7 +39,7 @@ impl Parser<'_> {
                 PatternKind::Int(-self.integer())
             }
             TokenKind::Str | TokenKind::StrHead => match self.string()?.kind {
-                ExprKind::Str(text) => PatternKind::Str(text),
+                ExprKind::Str(text) => PatternKind::Str(text.as_str().into()),
                 _ => return Err(Code::Mismatch.at(self.since(first), "a pattern cannot interpolate").into()),
             },
             _ => return Err(self.expected("a pattern")),

@@ -11,7 +11,7 @@ use crate::syntax::tree::{Binding, Body, Expr, ExprKind, Key, Loop, Statement, S
 /// The value and the span of a string with no interpolation.
 pub(super) fn constant_text(expression: &Expr) -> Option<Node<Box<str>>> {
     let ExprKind::Str(text) = &expression.kind else { return None };
-    Some(Node { kind: text.clone(), span: expression.span })
+    Some(Node { kind: text.as_str().into(), span: expression.span })
 }
 
 impl Parser<'_> {
@@ -43,6 +43,7 @@ impl Parser<'_> {
         Ok(self.node(first, kind))
     }
 
+    #[inline(always)]
     fn attribute_or_block(&mut self) -> Parse<StatementKind> {
         const ROLE: &str = "the key of an attribute";
         let first = self.constant_key(ROLE)?;
@@ -69,6 +70,7 @@ impl Parser<'_> {
     }
 
     /// A name or a string.
+    #[inline(always)]
     pub(super) fn key(&mut self, role: &str) -> Parse<Key> {
         match self.peek() {
             TokenKind::Name | TokenKind::KeywordName => Ok(Node { kind: ExprKind::Name, span: self.advance() }),
@@ -78,6 +80,7 @@ impl Parser<'_> {
     }
 
     /// A name, or a string that does not interpolate.
+    #[inline(always)]
     pub(super) fn constant_key(&mut self, role: &str) -> Parse<Key> {
         if self.at(TokenKind::StrHead) {
             self.refuse_interpolation(self.span(), role);
