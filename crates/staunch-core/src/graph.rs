@@ -7,7 +7,18 @@ use crate::Span;
 /// A directed graph whose nodes are numbered from 0. Each edge has the span of the source text that causes it.
 #[derive(Default)]
 pub struct Graph {
-    edges: Vec<Vec<(usize, Span)>>,
+    /// For each node, the indices of its first and its last edge. The edges of a node form a linked list, so that no
+    /// node needs an allocation of its own.
+    ends: Vec<Option<[u32; 2]>>,
+    edges: Vec<Edge>,
+}
+
+#[derive(Clone, Copy)]
+struct Edge {
+    to: u32,
+    span: Span,
+    /// The next edge from the same node.
+    next: Option<u32>,
 }
 
 /// The nodes of a cycle, starting at the lowest, each with the span of its edge to the next.
@@ -30,18 +41,33 @@ pub struct Analysis {
 impl Graph {
     /// A graph with `count` nodes and no edges.
     pub fn with_nodes(count: usize) -> Self {
-        Self { edges: vec![Vec::new(); count] }
+        Self { ends: vec![None; count], edges: Vec::new() }
     }
 
     /// Adds an edge. If `from` or `to` is not a node yet, the graph grows to include it and every lower number.
     pub fn link(&mut self, from: usize, to: usize, span: Span) {
-        self.edges.resize(self.edges.len().max(from.max(to) + 1), Vec::new());
-        self.edges[from].push((to, span));
+        self.ends.resize(self.ends.len().max(from.max(to) + 1), None);
+        let new = self.edges.len() as u32;
+        self.edges.push(Edge { to: to as u32, span, next: None });
+        match &mut self.ends[from] {
+            Some([_, last]) => self.edges[std::mem::replace(last, new) as usize].next = Some(new),
+            no_edges => *no_edges = Some([new, new]),
+        }
     }
 
     /// Whether any edge starts at `node`.
     pub fn has_edge_from(&self, node: usize) -> bool {
-        self.edges.get(node).is_some_and(|edges| !edges.is_empty())
+        self.ends.get(node).is_some_and(Option::is_some)
+    }
+
+    /// The target and the span of each edge from `node`, in the order in which they were added.
+    fn edges_from(&self, node: usize) -> impl Iterator<Item = (usize, Span)> {
+        let mut next = self.ends[node].map(|[first, _]| first);
+        std::iter::from_fn(move || {
+            let edge = self.edges[next? as usize];
+            next = edge.next;
+            Some((edge.to as usize, edge.span))
+        })
     }
 
     /// Orders the nodes and finds the cycles.
@@ -49,13 +75,13 @@ impl Graph {
     /// Both come from the strongly connected components, found with Gabow's path-based algorithm. The depth-first
     /// search keeps its own stack, so a long chain cannot overflow the native one.
     pub fn analyse(&self) -> Analysis {
-        let mut analysis = Analysis::default();
+        let mut analysis = Analysis { order: Vec::with_capacity(self.ends.len()), ..Analysis::default() };
 
         // For each node that has been visited, its position in `stack`.
-        let mut stack_position = vec![None; self.edges.len()];
+        let mut stack_position = vec![None; self.ends.len()];
 
         // For each node whose component is complete, the lowest node of that component.
-        let mut component = vec![None; self.edges.len()];
+        let mut component = vec![None; self.ends.len()];
 
         // The visited nodes whose components are not complete.
         let mut stack = Vec::new();
@@ -63,32 +89,36 @@ impl Graph {
         // The positions in `stack` at which a component may start.
         let mut boundaries = Vec::new();
 
-        // The path of the search: each node, and how many of its edges have been followed.
+        // The path of the search: each node, and its edges that have not been followed.
         let mut path = Vec::new();
-        for start in 0..self.edges.len() {
+        for start in 0..self.ends.len() {
             if stack_position[start].is_none() {
-                path.push((start, 0));
+                path.push((start, self.edges_from(start)));
             }
-            while let Some((node, followed)) = path.pop() {
+            while let Some((node, edges)) = path.last_mut() {
+                let node = *node;
                 // On the first visit, the node is a component of its own.
-                if followed == 0 {
-                    stack_position[node] = Some(stack.len());
-                    boundaries.push(stack.len());
+                if stack_position[node].is_none() {
+                    stack_position[node] = Some(stack.len() as u32);
+                    boundaries.push(stack.len() as u32);
                     stack.push(node);
                 }
-                if let Some(&(next, _)) = self.edges[node].get(followed) {
-                    path.push((node, followed + 1));
+                if let Some((next, _)) = edges.next() {
                     match stack_position[next] {
-                        None => path.push((next, 0)),
+                        None => path.push((next, self.edges_from(next))),
                         // An edge back into the stack closes a cycle, which joins every component from there on.
                         Some(earlier) if component[next].is_none() => {
                             boundaries.truncate(boundaries.partition_point(|&boundary| boundary <= earlier));
                         }
                         Some(_) => {}
                     }
-                } else if let Some(first) = boundaries.pop_if(|boundary| Some(*boundary) == stack_position[node]) {
+                    continue;
+                }
+                path.pop();
+                if let Some(first) = boundaries.pop_if(|boundary| Some(*boundary) == stack_position[node]) {
                     // All edges of the node have been followed, and none led further back in the stack. So the node
                     // and everything above it in the stack form a complete component.
+                    let first = first as usize;
                     let lowest = stack[first..].iter().copied().min().unwrap_or(node);
                     stack[first..].iter().for_each(|&member| component[member] = Some(lowest));
                     analysis.cycles.extend(self.shortest_cycle(lowest, &component));
@@ -103,7 +133,7 @@ impl Graph {
     /// Searches breadth first, within the component of `start`, for a way back to `start`, which must be the lowest
     /// node of that component. Returns None if the component is a single node with no edge to itself.
     fn shortest_cycle(&self, start: usize, component: &[Option<usize>]) -> Option<Cycle> {
-        if !self.edges[start].iter().any(|edge| component[edge.0] == Some(start)) {
+        if !self.edges_from(start).any(|edge| component[edge.0] == Some(start)) {
             return None;
         }
 
@@ -111,7 +141,7 @@ impl Graph {
         let mut reached_from = BTreeMap::new();
         let mut queue = VecDeque::from([start]);
         while let Some(node) = queue.pop_front() {
-            for &(next, span) in self.edges[node].iter().filter(|edge| component[edge.0] == Some(start)) {
+            for (next, span) in self.edges_from(node).filter(|edge| component[edge.0] == Some(start)) {
                 if next == start {
                     let back = std::iter::successors(Some((node, span)), |step| reached_from.get(&step.0).copied());
                     return Some(Vec::from_iter(back).into_iter().rev().collect());

@@ -18,10 +18,17 @@ pub fn oversized(text: &str) -> Option<String> {
 /// This makes a deep input safe on any thread. The caller still limits the depth, to bound the memory.
 #[inline]
 pub fn deeper<T>(level: impl FnOnce() -> T) -> T {
-    if is_near_first_use() { level() } else { stacker::maybe_grow(256 << 10, 4 << 20, level) }
+    if is_near_first_use() || has_room() { level() } else { on_fresh_stack(level) }
+}
+
+/// Whether the stack has enough left for any one level of a recursion.
+fn has_room() -> bool {
+    stacker::remaining_stack().is_some_and(|remaining| remaining >= 256 << 10)
 }
 
 /// Runs a recursion that cannot be made to call [`deeper`], such as another crate's, on 4 MiB of stack of its own.
+#[cold]
+#[inline(never)]
 pub fn on_fresh_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::grow(4 << 20, work)
 }

@@ -56,7 +56,7 @@ impl Source {
 
     /// The text of the file at `path`, which is also its name.
     pub fn of_file(path: &Path, text: impl Into<String>) -> Self {
-        Self { path: path.to_str().is_none().then(|| path.into()), ..Self::new(path.display().to_string(), text) }
+        Self { path: path.to_str().is_none().then(|| path.into()), ..Self::new(path.to_string_lossy(), text) }
     }
 
     /// For a piece of a longer input: numbers its lines from `first_line`.

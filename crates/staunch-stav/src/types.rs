@@ -142,12 +142,19 @@ pub struct Sum {
     pub name: EcoString,
     /// All of its declaration.
     pub span: Span,
+    pub ty: Ty,
     pub variants: Vec<Id<Shape>>,
     pub by_name: HashMap<EcoString, Id<Shape>>,
     /// Whether no variant has a payload.
     pub is_enum: bool,
     /// Whether it has payloads that are printed without the name of their variant.
     pub is_untagged: bool,
+}
+
+/// `==` for a linear search, in which the first byte rules most names out without a call of `memcmp`.
+#[inline]
+pub fn is_same_name(left: &str, right: &str) -> bool {
+    left.bytes().next() == right.bytes().next() && left == right
 }
 
 impl Fields {
@@ -157,8 +164,7 @@ impl Fields {
 
     pub fn find(&self, name: &str) -> Option<u32> {
         let Some(by_name) = &self.by_name else {
-            let is_named = |field: &Field| field.name.bytes().next() == name.bytes().next() && field.name == name;
-            return self.list.iter().position(is_named).map(|index| index as u32);
+            return self.list.iter().position(|field| is_same_name(&field.name, name)).map(|index| index as u32);
         };
         by_name.get(name).copied()
     }
@@ -231,7 +237,7 @@ impl Types {
         types
     }
 
-    /// The id of `ty`. A type that contains a broken type is broken too.
+    /// The id of `ty`, which is no struct or sum type. A type that contains a broken type is broken too.
     pub fn intern(&mut self, ty: Type) -> Ty {
         let is_opaque = match ty {
             Type::List(BROKEN) | Type::Set(BROKEN) | Type::Option(BROKEN) => return BROKEN,
@@ -244,6 +250,13 @@ impl Types {
             self.table.push(ty);
             Ty(self.table.len() as u32 - 1)
         })
+    }
+
+    /// Adds the type of a struct or a sum type that is being declared. It is never looked up, and so is not hashed.
+    pub fn declare(&mut self, ty: Type) -> Ty {
+        self.opaque.push(false);
+        self.table.push(ty);
+        Ty(self.table.len() as u32 - 1)
     }
 
     pub fn function(&mut self, parameters: Vec<Ty>, result: Ty) -> Ty {

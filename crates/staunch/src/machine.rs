@@ -45,15 +45,17 @@ pub extern "C" fn fit_allocator_to_limits() {
     mimalloc::option_set(mi_option_arena_max_object_size, (arena / 4) as _);
 }
 
-/// Runs `work` with the allocator giving freed memory back to the system at once.
+/// Runs `work` with the allocator giving each large block back to the system as soon as it is freed.
 ///
-/// Otherwise it waits for seconds, and meanwhile takes fresh pages in preference. So a stage that frees much of what it
-/// allocates would count in full against the peak of the next.
+/// Otherwise it waits for seconds, and meanwhile does not reuse the block for small objects. So a stage that frees many
+/// large buffers would count in full against the peak of the next. Giving back small pages too would cost more system
+/// calls and page faults than it saves.
 pub fn returning_memory<T>(work: impl FnOnce() -> T) -> T {
-    use mimalloc::sys::mi_option_purge_delay as PURGE_DELAY;
-    let usual = mimalloc::option_get(PURGE_DELAY);
-    mimalloc::option_set(PURGE_DELAY, 0);
+    use mimalloc::sys::mi_option_arena_purge_immediate_size as SMALLEST_RETURNED;
+    let usual = mimalloc::option_get(SMALLEST_RETURNED);
+    // The option is in KiB. This is just more than a page for objects of medium size.
+    mimalloc::option_set(SMALLEST_RETURNED, 600);
     let result = work();
-    mimalloc::option_set(PURGE_DELAY, usual);
+    mimalloc::option_set(SMALLEST_RETURNED, usual);
     result
 }

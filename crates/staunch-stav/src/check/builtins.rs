@@ -56,7 +56,8 @@ impl<'a> Checker<'a> {
 
     fn generic(&mut self, builtin: Builtin, call: &tree::Call, span: Span, expected: Option<Ty>) -> Typed {
         let (first, subject) = self.infer(&call.arguments[0].1);
-        let mut arguments = vec![first];
+        let mut arguments = Vec::with_capacity(builtin.arity());
+        arguments.push(first);
         let result = self.rest_of_generic(builtin, subject, call, expected, &mut arguments).unwrap_or_else(|| {
             let need = match builtin {
                 Min | Max => "a number",

@@ -32,7 +32,7 @@ impl<'a> Checker<'a> {
             Meaning::Declared(Declaration::Function(function)) => {
                 self.uses.mention(function, call.callee.span);
                 let mut given = self.arguments(Callee::Function(function), call, span).into_iter().peekable();
-                let signature = &self.signatures[&function];
+                let signature = &self.signatures[function];
                 let left_out = signature.parameters.len().saturating_sub(given.len());
                 if !self.budget.affords(left_out, span, "give the function fewer parameters") {
                     return broken(span);
@@ -104,7 +104,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn parameters(&self, callee: Callee) -> &Fields {
         match callee {
-            Callee::Function(function) => &self.signatures[&function].parameters,
+            Callee::Function(function) => &self.signatures[function].parameters,
             Callee::Variant(variant) => &self.types.shapes[variant].fields,
         }
     }

@@ -103,7 +103,7 @@ impl Checker<'_> {
     /// own, but a reader sees it as part of the function that has the parameter.
     fn without_parameter_defaults(&self, cycle: &Cycle) -> Cycle {
         let is_default_of = |function: usize, node: usize| {
-            let signature = self.signatures.get(&Id::new(function));
+            let signature = self.signatures.get(Id::new(function));
             signature.is_some_and(|it| it.parameters.iter().any(|parameter| parameter.default == Some(Id::new(node))))
         };
         let mut steps = Vec::new();
@@ -122,7 +122,7 @@ impl Checker<'_> {
 
         // Start the message at a global if the cycle has one, or else at a named function.
         let rank = |&index: &usize| {
-            (!is_global(cycle[index].0), !self.signatures.contains_key(&Id::new(cycle[index].0)), cycle[index].1)
+            (!is_global(cycle[index].0), self.signatures.get(Id::new(cycle[index].0)).is_none(), cycle[index].1)
         };
         let first = (0..cycle.len()).min_by_key(rank).unwrap_or(0);
         cycle.rotate_left(first);

@@ -9,6 +9,7 @@ use super::aliases::Alias;
 use super::data::Expected;
 use super::late::SelfContext;
 use super::notes::Subject;
+use super::signatures::Signature;
 use super::written_types::BUILT_IN;
 use super::{Checker, broken};
 use crate::code::Code;
@@ -45,13 +46,6 @@ pub enum Namespace {
 }
 
 pub type Declarations<'a> = HashMap<(Namespace, &'a str), Declaration>;
-
-pub struct Signature {
-    pub parameters: Fields,
-    pub result: Ty,
-    /// The type of the function as a value.
-    pub ty: Ty,
-}
 
 /// A declaration that has an id, but whose defaults, predicates or body are not compiled yet.
 #[derive(Clone, Copy)]
@@ -175,8 +169,8 @@ impl<'a> Checker<'a> {
                 let is_enum = declared.variants.iter().all(|variant| variant.payload.is_none());
                 let is_untagged = declared.is_untagged && !is_enum;
                 let name = self.text(declared.name).into();
-                self.types.sums.push(Sum { name, span: declared.span, variants, by_name, is_enum, is_untagged });
-                let ty = self.types.intern(Type::Sum(sum));
+                let ty = self.types.declare(Type::Sum(sum));
+                self.types.sums.push(Sum { name, span: declared.span, ty, variants, by_name, is_enum, is_untagged });
                 self.name(declared.name, Declaration::Type(ty));
             }
             Item::Alias(declared) => {
@@ -200,7 +194,7 @@ impl<'a> Checker<'a> {
     /// Adds a shape that has no fields yet.
     pub(super) fn shape(&mut self, name: EcoString, span: Span, sum: Option<Id<Sum>>) -> Id<Shape> {
         let shape = Id::new(self.types.shapes.len());
-        let ty = self.types.intern(Type::Struct(shape));
+        let ty = self.types.declare(Type::Struct(shape));
         let whole = self.code.sites.push(Site { shape: Some(shape), given: None });
         let fields = Fields::default();
         let blocks = HashMap::default();
@@ -259,8 +253,7 @@ impl<'a> Checker<'a> {
             Definition::Function(function, declared) => {
                 let parameters = self.fields(&declared.lambda.parameters, false);
                 let result = declared.lambda.result.as_ref().map_or(BROKEN, |written| self.ty(written));
-                let ty = self.types.function(parameters.iter().map(|parameter| parameter.ty).collect(), result);
-                self.signatures.insert(function, Signature { parameters, result, ty });
+                self.signatures.insert(function, Signature { parameters, result, ty: None });
             }
             Definition::Alias(_) => {}
         }
@@ -270,8 +263,7 @@ impl<'a> Checker<'a> {
     fn refine_parameters(&mut self, function: Id<Function>, declared: &tree::Function) {
         let owner = self.uses.owner.replace(function);
         for (index, written) in declared.lambda.parameters.iter().enumerate() {
-            let refinement = self.refinement(&written.ty, self.signatures[&function].parameters[index].ty);
-            self.signatures.entry(function).and_modify(|signature| signature.parameters[index].refinement = refinement);
+            self.signatures[function].parameters[index].refinement = self.refinement(&written.ty, self.signatures[function].parameters[index].ty);
         }
         self.uses.owner = owner;
     }
@@ -377,15 +369,15 @@ impl<'a> Checker<'a> {
                 Definition::Alias(declared) => self.define_tests(&declared.ty),
                 Definition::Function(function, declared) => {
                     for (index, written) in declared.lambda.parameters.iter().enumerate() {
-                        let Field { ty, default, .. } = self.signatures[&function].parameters[index];
+                        let Field { ty, default, .. } = self.signatures[function].parameters[index];
                         self.define_tests(&written.ty);
                         if let Some(value) = &written.default {
-                            self.demand(value, Expected::of(&self.signatures[&function].parameters[index]));
+                            self.demand(value, Expected::of(&self.signatures[function].parameters[index]));
                         }
                         self.define_default(default, written, ty, None);
                         self.uses.link(Some(function), default, written.span);
                     }
-                    let Signature { parameters, result, .. } = &self.signatures[&function];
+                    let Signature { parameters, result, .. } = &self.signatures[function];
                     let parameters = parameters.iter().map(|parameter| (parameter.ty, parameter.refinement)).collect();
                     let result = *result;
                     self.top_function(function, SelfContext::forbidding("a function"), |checker| {

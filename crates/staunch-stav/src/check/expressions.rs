@@ -9,7 +9,7 @@ use super::{Checker, Typed, broken};
 use crate::code::Code;
 use crate::program::{Expr, Loop, Nesting, Op};
 use crate::syntax::tree::{self, ExprKind, Name};
-use crate::types::{BOOL, BROKEN, DATA, FLOAT, INT, PATH, Ty, Type};
+use crate::types::{BOOL, BROKEN, DATA, FLOAT, INT, PATH, STR, Ty, Type};
 use crate::value::Value;
 
 /// The evaluator checks the native stack once in this many levels of an expression.
@@ -17,26 +17,48 @@ const SHALLOW: Nesting = 16;
 
 impl<'a> Checker<'a> {
     /// Compiles an expression of which no type is expected.
+    #[inline]
     pub(super) fn infer(&mut self, expr: &tree::Expr) -> Typed {
         self.expr(expr, None)
     }
 
     /// Compiles an expression that must have the type `expected`.
+    #[inline(always)]
     pub(super) fn check(&mut self, expr: &tree::Expr, expected: Ty) -> Expr {
+        // Most of a large program is literals of just the type that is expected.
+        let value = match (&expr.kind, expected) {
+            (ExprKind::Str(text), STR | DATA) => Value::Str(text.clone()),
+            (&ExprKind::Int(int), INT | DATA) => Value::Int(int),
+            (&ExprKind::Float(real), FLOAT | DATA) => Value::Float(real),
+            (&ExprKind::Bool(truth), BOOL | DATA) => Value::Bool(truth),
+            _ => return self.check_any(expr, expected),
+        };
+        Op::Constant(value).at(expr.span)
+    }
+
+    fn check_any(&mut self, expr: &tree::Expr, expected: Ty) -> Expr {
         let (value, found) = self.expr(expr, Some(expected));
         self.fit(value, found, expected, expr.span)
     }
 
     /// Reports an error unless `found` fits `expected`, and returns `expr` with the given span.
+    #[inline(always)]
     pub(super) fn fit(&mut self, expr: Expr, found: Ty, expected: Ty, span: Span) -> Expr {
+        if found != expected {
+            self.require_fit(found, expected, span);
+        }
+        if expr.span == span { expr } else { expr.placed(span) }
+    }
+
+    fn require_fit(&mut self, found: Ty, expected: Ty, span: Span) {
         if !self.types.fits(found, expected) {
             self.needs(span, format!("expected {}", self.types.name(expected)), found);
         }
-        expr.placed(span)
     }
 
     /// Compiles one of several expressions that must have the same type, such as the branches of an `if`. If `shared`
     /// is None, this one sets it.
+    #[inline(always)]
     pub(super) fn branch(&mut self, expr: &tree::Expr, shared: &mut Option<Ty>) -> Expr {
         match *shared {
             Some(ty) => self.check(expr, ty),
@@ -49,6 +71,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Wraps `value` in an [`Op::Deep`] if it stands at a level where the evaluator must check the native stack.
+    #[inline(always)]
     pub(super) fn with_stack_check(&mut self, value: Expr) -> Expr {
         if self.scope.frame().nesting % SHALLOW < SHALLOW - 1 || value.constant().is_some() {
             return value;
@@ -59,6 +82,7 @@ impl<'a> Checker<'a> {
 
     /// Runs `inner` one level deeper in an expression. Pass what it compiles to
     /// [`with_stack_check`](Self::with_stack_check).
+    #[inline(always)]
     pub(super) fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
         self.scope.frame().nesting += 1;
         let result = deeper(|| inner(self));
@@ -68,6 +92,7 @@ impl<'a> Checker<'a> {
 
     /// Compiles an expression. `expected` is only a hint, as for the meaning of `{}`: the caller checks that the result
     /// fits.
+    #[inline(always)]
     pub(super) fn expr(&mut self, expr: &tree::Expr, expected: Option<Ty>) -> Typed {
         let (value, ty) = self.nested(|checker| checker.form(expr, expected));
         (self.with_stack_check(value), ty)

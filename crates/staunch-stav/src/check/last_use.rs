@@ -5,6 +5,7 @@
 //! A read that is not in the set yet is the last.
 
 use foldhash::HashSet;
+use smallvec::SmallVec;
 use staunch_core::arena::Arena;
 use staunch_core::limits::deeper;
 
@@ -22,12 +23,49 @@ enum Read {
     Everything,
 }
 
+/// The reads up to this many are searched one by one, and only the others are hashed.
+const MOST_UNINDEXED_READS: usize = 16;
+
+/// A set of reads that knows the order in which they were added, so that those of one branch can be removed again.
+#[derive(Default)]
+struct Reads {
+    log: SmallVec<[Read; MOST_UNINDEXED_READS]>,
+    index: Option<HashSet<Read>>,
+}
+
+impl Reads {
+    fn contains(&self, read: &Read) -> bool {
+        self.log.iter().take(MOST_UNINDEXED_READS).any(|other| other == read)
+            || self.index.as_ref().is_some_and(|index| index.contains(read))
+    }
+
+    /// Adds `read`, and returns whether it is new.
+    fn insert(&mut self, read: Read) -> bool {
+        if self.contains(&read) {
+            return false;
+        }
+        if self.log.len() >= MOST_UNINDEXED_READS {
+            self.index.get_or_insert_default().insert(read);
+        }
+        self.log.push(read);
+        true
+    }
+
+    /// Removes and returns all but the first `count`.
+    fn split_off(&mut self, count: usize) -> Vec<Read> {
+        let removed = self.log[count..].to_vec();
+        self.log.truncate(count);
+        if let Some(index) = &mut self.index {
+            removed.iter().for_each(|read| _ = index.remove(read));
+        }
+        removed
+    }
+}
+
 struct Walk<'a> {
     functions: &'a Arena<Function>,
     /// The reads that are evaluated after the current point.
-    later: HashSet<Read>,
-    /// The reads in `later`, in the order in which they were added, so that those of one branch can be removed again.
-    log: Vec<Read>,
+    later: Reads,
     /// The first slot of the innermost loop. A local in a lower slot is read again in the next round, so it is never
     /// moved.
     first_loop_slot: Slot,
@@ -37,8 +75,11 @@ struct Walk<'a> {
 
 /// Turns the last uses in a function's `body` into moves, and returns the function's [`FoldShape`].
 pub fn mark(body: &mut Expr, functions: &Arena<Function>) -> FoldShape {
+    if body.constant().is_some() {
+        return FoldShape::Unknown;
+    }
     let mut walk =
-        Walk { functions, later: HashSet::default(), log: Vec::new(), first_loop_slot: 0, reads_of_first: 0 };
+        Walk { functions, later: Reads::default(), first_loop_slot: 0, reads_of_first: 0 };
     walk.expr(body);
     match &body.op {
         Op::Builtin(Builtin::Union, _, arguments) if matches!(arguments[0].op, Op::Take(0)) => FoldShape::Unites,
@@ -69,15 +110,7 @@ impl Walk<'_> {
         if matches!(read, Read::Whole(0) | Read::AnyField(0) | Read::Everything) {
             self.reads_of_first += 1;
         }
-        self.remember(read)
-    }
-
-    fn remember(&mut self, read: Read) -> bool {
-        let is_last = self.later.insert(read);
-        if is_last {
-            self.log.push(read);
-        }
-        is_last
+        self.later.insert(read)
     }
 
     /// Whether no later round of a loop needs `slot`, and no later read is `overlap`.
@@ -92,15 +125,13 @@ impl Walk<'_> {
     /// Walks one branch of an `if` or a `match`. Its reads are taken out of `later` and returned, since the other
     /// branches do not run before it. The caller restores them for the conditions, which do.
     fn branch(&mut self, expr: &mut Expr) -> Vec<Read> {
-        let before = self.log.len();
+        let before = self.later.log.len();
         self.expr(expr);
-        let reads = self.log.split_off(before);
-        reads.iter().for_each(|read| _ = self.later.remove(read));
-        reads
+        self.later.split_off(before)
     }
 
     fn restore(&mut self, reads: Vec<Read>) {
-        reads.into_iter().for_each(|read| _ = self.remember(read));
+        reads.into_iter().for_each(|read| _ = self.later.insert(read));
     }
 
     /// Walks a comprehension, whose filter and `body` run many times.

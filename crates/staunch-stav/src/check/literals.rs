@@ -144,6 +144,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The text of a key that does not interpolate.
+    #[inline]
     pub(super) fn key_text<'k>(&self, key: &'k Key) -> Option<&'k str>
     where
         'a: 'k,
@@ -207,12 +208,14 @@ impl<'a> Checker<'a> {
 
     /// Compiles a key of a map literal, a path or a block. If `ty` is a sum type and the key names no variant, the
     /// error has `code`.
+    #[inline(always)]
     pub(super) fn key(&mut self, key: &Key, ty: Ty, code: Code) -> Expr {
         match (self.types[ty], self.key_text(key)) {
             (Type::Sum(sum), Some(name)) => {
                 Op::Constant(self.variant(sum, name, key.span, code).map_or(Value::None, Value::Tag)).at(key.span)
             }
             (Type::Sum(sum), None) => Op::Variant(sum, self.string(key, None).0.into()).at(key.span),
+            (_, Some(name)) => Op::Constant(Value::Str(name.into())).at(key.span),
             _ => self.string(key, None).0,
         }
     }

@@ -25,6 +25,7 @@ mod patterns;
 mod positions;
 mod refinements;
 mod scope;
+mod signatures;
 mod statements;
 mod targets;
 mod units;
@@ -42,7 +43,8 @@ use self::aliases::Alias;
 use self::budget::Budget;
 use self::cycles::Uses;
 use self::data::{Expected, PatternCaches};
-use self::declare::{Declarations, Signature};
+use self::declare::Declarations;
+use self::signatures::Signatures;
 use self::late::SelfContext;
 use self::notes::{Notes, Subject};
 use self::offers::Wanted;
@@ -54,7 +56,7 @@ use crate::failure::Failure;
 use crate::host::Compiler;
 use crate::load::{Attachments, FileLocation, Loaded};
 use crate::pattern::{Patterns, Regex};
-use crate::program::{Body, Compiled, Expr, Function, Keys, Mention, Op, Program};
+use crate::program::{Body, Compiled, Expr, Keys, Mention, Op, Program};
 use crate::types::{BROKEN, Shape, Ty, Types};
 use crate::value::Value;
 
@@ -71,7 +73,7 @@ struct Checker<'a> {
     declarations: Vec<Declarations<'a>>,
     /// The names that are in scope in every file.
     prelude: Declarations<'a>,
-    signatures: HashMap<Id<Function>, Signature>,
+    signatures: Signatures,
     aliases: Arena<Alias>,
     /// Whether the declarations are still being read, so that no global has a type yet.
     is_declaring: bool,
@@ -124,7 +126,7 @@ pub fn program(
         diagnostics: Reports::default(),
         declarations: vec![HashMap::default(); loaded.files.len()],
         prelude: HashMap::default(),
-        signatures: HashMap::default(),
+        signatures: Signatures::default(),
         aliases: Arena::default(),
         is_declaring: true,
         undefined_tests: HashMap::default(),
@@ -176,6 +178,7 @@ pub fn program(
 }
 
 impl<'a> Checker<'a> {
+    #[inline]
     fn text(&self, span: Span) -> &'a str {
         &self.loaded.sources[span.file].text()[span.range()]
     }

@@ -5,6 +5,7 @@ use staunch_core::{FileId, Span};
 
 use super::declare::{Declaration, Namespace};
 use super::late::LateBindingScope;
+use super::signatures::Signature;
 use super::{Checker, Subject, Typed, Wanted, broken};
 use crate::builtin::Builtin;
 use crate::code::Code;
@@ -265,7 +266,9 @@ impl<'a> Checker<'a> {
             }
             Meaning::Declared(Declaration::Function(function)) => {
                 self.uses.mention(function, span);
-                return (Op::Closure(function).at(span), self.signatures[&function].ty);
+                let Signature { parameters, result, ty } = &mut self.signatures[function];
+                let as_value = || self.types.function(parameters.iter().map(|it| it.ty).collect(), *result);
+                return (Op::Closure(function).at(span), *ty.get_or_insert_with(as_value));
             }
             Meaning::Declared(Declaration::Global(id)) if id.index() >= self.typed_globals => {
                 return self.too_early(span);
@@ -285,7 +288,7 @@ impl<'a> Checker<'a> {
         self.refuse(Code::Mismatch, span, format!("`{}` is {kind}, and not a value", self.text(span)))
     }
 
-    pub(super) fn sum_of(&mut self, variant: Id<Shape>) -> Ty {
-        self.types.shapes[variant].sum.map_or(BROKEN, |sum| self.types.intern(Type::Sum(sum)))
+    pub(super) fn sum_of(&self, variant: Id<Shape>) -> Ty {
+        self.types.shapes[variant].sum.map_or(BROKEN, |sum| self.types.sums[sum].ty)
     }
 }

@@ -8,7 +8,8 @@ use staunch_core::{Node, Span};
 
 use super::aliases::each_type;
 use super::data::Expected;
-use super::declare::{Declaration, Namespace, Signature};
+use super::declare::{Declaration, Namespace};
+use super::signatures::Signature;
 use super::late::SelfContext;
 use super::{Checker, Subject};
 use crate::code::Code;
@@ -132,7 +133,7 @@ impl<'a> Checker<'a> {
             ("matches", _) => "`matches` refines a `Str`, and has one string literal",
             _ => match self.qualified(name, Namespace::Values, &["nonEmpty", "matches"])? {
                 Declaration::Function(function) => {
-                    let Signature { parameters, result, .. } = &self.signatures[&function];
+                    let Signature { parameters, result, .. } = &self.signatures[function];
                     let is_fit = parameters.len() == arguments.len() + 1 && self.types.fits(ty, parameters[0].ty);
                     if is_fit && self.types.fits(*result, BOOL) {
                         return Some(self.test(function, arguments, name.name, span));
@@ -176,7 +177,7 @@ impl<'a> Checker<'a> {
 
     fn define_test(&mut self, test: Test, arguments: &[tree::Expr], span: Span) {
         let function = test.called;
-        let types = Vec::from_iter(self.signatures[&function].parameters[1..].iter().map(|parameter| parameter.ty));
+        let types = Vec::from_iter(self.signatures[function].parameters[1..].iter().map(|parameter| parameter.ty));
         let arguments = arguments.iter().zip(types);
         self.top_function(test.compiled, SelfContext::forbidding("a refinement"), |checker| {
             checker.uses.mention(function, span);

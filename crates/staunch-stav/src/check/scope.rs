@@ -8,12 +8,15 @@ use super::late::{LateBindingScope, SelfContext};
 use super::{Checker, Typed, last_use};
 use crate::program::{Capture, FoldShape, Function, Nesting, Refinement, Slot, Variable};
 use crate::syntax::tree::Name;
-use crate::types::Ty;
+use crate::types::{Ty, is_same_name};
+
+/// The first locals, up to this many, are searched one by one. Only the others are hashed.
+const MOST_UNINDEXED_LOCALS: usize = 12;
 
 #[derive(Default)]
 pub struct Scope<'a> {
     pub locals: Vec<Local<'a>>,
-    /// For each name, the index in `locals` of its innermost binding.
+    /// For each name, the index in `locals` of its innermost binding, among those that are hashed.
     innermost: HashMap<&'a str, usize>,
     frames: Vec<Frame>,
     /// The indices of the locals that are parameters or loop variables. Every other local is computed from these, so
@@ -33,7 +36,7 @@ pub struct Local<'a> {
     pub is_used: bool,
     frame: usize,
     slot: Slot,
-    /// The local of the same name that this one hides.
+    /// The local of the same name that this one hides, if both are hashed.
     shadowed: Option<usize>,
 }
 
@@ -73,13 +76,15 @@ impl<'a> Scope<'a> {
     }
 
     pub fn bind_to(&mut self, name: &'a str, span: Name, ty: Ty, slot: Slot, lateness: Option<LateBindingScope>) {
-        let shadowed = self.innermost.insert(name, self.locals.len());
+        let is_hashed = self.locals.len() >= MOST_UNINDEXED_LOCALS;
+        let shadowed = if is_hashed { self.innermost.insert(name, self.locals.len()) } else { None };
         let frame = self.frames.len() - 1;
         self.locals.push(Local { name, span, ty, lateness, is_used: false, frame, slot, shadowed });
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.innermost.get(name).copied()
+        let unindexed = &self.locals[..self.locals.len().min(MOST_UNINDEXED_LOCALS)];
+        self.innermost.get(name).copied().or_else(|| unindexed.iter().rposition(|local| is_same_name(local.name, name)))
     }
 
     /// The variable through which the current frame reads a local. If the local belongs to an outer frame, each frame
@@ -111,14 +116,22 @@ impl<'a> Scope<'a> {
         self.inputs.clone().into_iter().map(|local| self.reach(local)).collect()
     }
 
+    #[inline]
     fn truncate(&mut self, count: usize) {
+        if self.locals.len() > count {
+            self.unbind(count);
+        }
+    }
+
+    fn unbind(&mut self, count: usize) {
         self.inputs.truncate(self.inputs.partition_point(|&local| local < count));
-        for local in self.locals.drain(count..).rev() {
+        for local in self.locals.iter().skip(count.max(MOST_UNINDEXED_LOCALS)).rev() {
             match local.shadowed {
                 Some(shadowed) => self.innermost.insert(local.name, shadowed),
                 None => self.innermost.remove(local.name),
             };
         }
+        self.locals.truncate(count);
     }
 }
 
@@ -169,11 +182,14 @@ impl<'a> Checker<'a> {
         context: SelfContext,
         body: impl FnOnce(&mut Self) -> Typed,
     ) -> Ty {
-        let scope = std::mem::take(&mut self.scope);
+        // An empty scope is kept, for its allocations.
+        let outer = (!self.scope.frames.is_empty()).then(|| std::mem::take(&mut self.scope));
         let owner = self.uses.owner.replace(id);
         let name = self.code.functions[id].name.clone();
         let (function, ty) = self.within(context, |checker| checker.function(&name, body));
-        self.scope = scope;
+        if let Some(outer) = outer {
+            self.scope = outer;
+        }
         self.uses.owner = owner;
         self.code.functions[id] = function;
         ty

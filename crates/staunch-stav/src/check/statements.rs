@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
             return Body { file, slots: 0, statements: self.data_statements(data, ty) };
         }
         let statements = self.in_target(ty, |checker| checker.top_level_statements(file, ty, is_entry));
-        Body { file, slots: self.scope.frame().slots, statements }
+        Body { file, slots: std::mem::take(&mut self.scope).frame().slots, statements }
     }
 
     /// Compiles the top level of a file.

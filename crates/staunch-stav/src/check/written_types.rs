@@ -1,5 +1,6 @@
 //! Resolves a type as it is written in the source to its interned [`Ty`].
 
+use smallvec::SmallVec;
 use staunch_core::limits::deeper;
 
 use super::declare::Namespace;
@@ -25,7 +26,7 @@ impl<'a> Checker<'a> {
     }
 
     fn applied(&mut self, written: &tree::Type, qualified: Qualified, arguments: &[tree::Type]) -> Ty {
-        let types = Vec::from_iter(arguments.iter().map(|argument| self.ty(argument)));
+        let types = SmallVec::<[Ty; 2]>::from_iter(arguments.iter().map(|argument| self.ty(argument)));
         let name = self.text(qualified.name);
         self.note_use(qualified.name, |_| {
             (qualified.module.is_none() && BUILT_IN.contains(&name)).then_some(Subject::Builtin(name))

@@ -76,7 +76,7 @@ pub fn field_name(spelling: &str) -> Cow<'_, str> {
 
 /// How to write the name of a field: as it is if it is an identifier or a keyword, and otherwise in quotes.
 pub(crate) fn spelled_field(name: &str) -> String {
-    if TokenKind::keyword(name).is_some() || is_name(name) { name.into() } else { quoted(name) }
+    if TokenKind::keyword(name.as_bytes()).is_some() || is_name(name) { name.into() } else { quoted(name) }
 }
 
 /// A string literal whose value is `text`.

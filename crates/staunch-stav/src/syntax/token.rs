@@ -61,11 +61,12 @@ macro_rules! token_kinds {
                 matches!(self, $(Self::$keyword)|*)
             }
 
-            pub(super) fn keyword(word: &str) -> Option<Self> {
-                match word {
-                    $($word => Some(Self::$keyword),)*
-                    _ => None,
-                }
+            #[inline]
+            pub(super) fn keyword(word: &[u8]) -> Option<Self> {
+                $(if word == $word.as_bytes() {
+                    return Some(Self::$keyword);
+                })*
+                None
             }
         }
     };

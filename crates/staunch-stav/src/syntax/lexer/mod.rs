@@ -97,8 +97,11 @@ impl Lexer<'_> {
     }
 
     fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
-        let rest = &self.text.as_bytes()[self.position..];
-        self.position += rest.iter().position(|&byte| !wanted(byte)).unwrap_or(rest.len());
+        let mut position = self.position;
+        while self.text.as_bytes().get(position).is_some_and(|&byte| wanted(byte)) {
+            position += 1;
+        }
+        self.position = position;
     }
 
     /// Adds the token that lies between `start` and the position.
@@ -132,7 +135,8 @@ impl Lexer<'_> {
     fn comment(&mut self) {
         let start = self.position;
         loop {
-            self.skip_while(|byte| byte != b'\n' && byte != b'\r');
+            let rest = &self.text.as_bytes()[self.position..];
+            self.position += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
             if self.peek(0) != b'\r' || self.peek(1) == b'\n' {
                 break;
             }

@@ -36,7 +36,7 @@ impl Lexer<'_> {
             let message = format!("an identifier may have at most {MAX_IDENTIFIER} bytes");
             self.report(self.error(Code::NameTooLong, start..self.position, message));
         }
-        let kind = match TokenKind::keyword(&self.text[start..self.position]) {
+        let kind = match TokenKind::keyword(&self.text.as_bytes()[start..self.position]) {
             Some(keyword) if self.names_a_field(keyword) => TokenKind::KeywordName,
             Some(keyword) => keyword,
             None => self.name_or_symbol(),
@@ -71,6 +71,7 @@ impl Lexer<'_> {
         }
     }
 
+    #[inline(always)]
     fn skip_identifier(&mut self) {
         loop {
             self.skip_while(is_word_byte);

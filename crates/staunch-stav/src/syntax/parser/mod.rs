@@ -122,15 +122,18 @@ impl<'a> Parser<'a> {
     }
 
     /// The span of the next token.
+    #[inline(always)]
     fn span(&self) -> Span {
         self.lexemes[self.position].span(self.file)
     }
 
     /// From `first` to the last token taken.
+    #[inline(always)]
     fn since(&self, first: Span) -> Span {
         Span { end: self.lexemes[self.position - 1].end(), ..first }
     }
 
+    #[inline(always)]
     fn node<T>(&self, first: Span, kind: T) -> Node<T> {
         Node { kind, span: self.since(first) }
     }
@@ -139,6 +142,7 @@ impl<'a> Parser<'a> {
         &self.text[span.range()]
     }
 
+    #[inline(always)]
     fn advance(&mut self) -> Span {
         let span = self.span();
         self.position += usize::from(!self.at(TokenKind::End));
@@ -162,15 +166,23 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses something optional that `introducer` announces.
+    #[inline(always)]
     fn after<T>(&mut self, introducer: TokenKind, rest: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<Option<T>> {
         if self.eat(introducer) { rest(self).map(Some) } else { Ok(None) }
     }
 
     /// Takes a keyword or punctuation.
+    #[inline(always)]
     fn expect(&mut self, kind: TokenKind) -> Parse<Span> {
-        if self.at(kind) { Ok(self.advance()) } else { Err(self.expected(&quoted(kind))) }
+        if self.at(kind) { Ok(self.advance()) } else { Err(self.expected_token(kind)) }
     }
 
+    #[cold]
+    fn expected_token(&self, kind: TokenKind) -> Box<Diagnostic> {
+        self.expected(&quoted(kind))
+    }
+
+    #[inline(always)]
     fn name(&mut self, role: &str) -> Parse<Name> {
         if self.at(TokenKind::Name) { Ok(self.advance()) } else { Err(self.expected(role)) }
     }

@@ -27,6 +27,7 @@ impl Parser<'_> {
         self.text.as_bytes()[name.start as usize].is_ascii_uppercase()
     }
 
+    #[inline(always)]
     fn unrefined_type(&mut self) -> Parse<TypeKind> {
         let first = self.name("a type")?;
         if self.source(first) == "Fn" && self.at(TokenKind::OpenParenthesis) {
@@ -53,7 +54,8 @@ impl Parser<'_> {
     }
 
     fn type_arguments(&mut self) -> Parse<Vec<Type>> {
-        let mut arguments = vec![self.ty()?];
+        let mut arguments = Vec::with_capacity(2);
+        arguments.push(self.ty()?);
         loop {
             self.join_line_before(TokenKind::Comma);
             self.join_line_before(TokenKind::Greater);
