@@ -169,8 +169,11 @@ impl Regex {
         let input = Input::new(text).anchored(Anchored::Yes);
         let steps = 1 + automaton.get_nfa().states().len() / 32;
         let mut state = automaton.start_state_forward(&mut cache.states, &input).ok();
-        for byte in text.bytes() {
-            let Some(from) = state.filter(|state| !state.is_tagged()) else { break };
+        let mut bytes = text.bytes();
+        while let Some(from) = state.filter(|state| !state.is_tagged()) {
+            // A repetition such as `[a-z]+` stays in one state, and then no step has to wait for the one before it.
+            let leaves = |&byte: &u8| automaton.next_state_untagged(&cache.states, from, byte) != from;
+            let Some(byte) = bytes.find(leaves) else { break };
             state = Some(automaton.next_state_untagged(&cache.states, from, byte));
             if state.is_some_and(|state| state.is_unknown()) {
                 let bytes = cache.states.memory_usage().saturating_sub(cache.charged);

@@ -69,6 +69,23 @@ impl Value {
         text -> &str { Self::Str(text) | Self::Path(text) | Self::Label(_, text) => text }
     }
 
+    /// `clone`, with the commonest cases inline.
+    #[inline(always)]
+    pub fn copy(&self) -> Self {
+        match self {
+            Self::Int(int) => Self::Int(*int),
+            Self::Str(text) => Self::Str(text.clone()),
+            _ => self.clone(),
+        }
+    }
+
+    /// Sets a value that is `none`, and so need not be dropped.
+    #[inline(always)]
+    pub fn fill(&mut self, value: Self) {
+        debug_assert!(self.is_none());
+        std::mem::forget(std::mem::replace(self, value));
+    }
+
     /// The values directly inside it.
     #[inline]
     pub fn items(&self) -> &[Self] {

@@ -63,7 +63,9 @@ fn escaped<W: Write>(
     other: impl Fn(&mut W, char) -> Result,
 ) -> Result {
     let mut written = 0;
-    let characters = text.char_indices();
+    // A byte that continues a character is no boundary, so each character comes once.
+    let special = text.bytes().enumerate().filter(|&(_, byte)| !is_plain_byte(byte));
+    let characters = special.filter_map(|(offset, _)| Some((offset, text.get(offset..)?.chars().next()?)));
     for (offset, character) in characters.filter(|&(_, next)| matches!(next, '"' | '\\') || needs_escape(next)) {
         out.write_str(&text[written..offset])?;
         written = offset + character.len_utf8();

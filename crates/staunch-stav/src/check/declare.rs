@@ -100,7 +100,8 @@ impl<'a> Checker<'a> {
         items.for_each(|item| self.declare_item(item, &mut globals, &mut definitions));
 
         // Every name is known now, so types can refer to each other in any order.
-        let aliases = definitions.iter().filter_map(|it| if let Definition::Alias(alias) = it { Some(*alias) } else { None });
+        let aliases =
+            definitions.iter().filter_map(|it| if let Definition::Alias(alias) = it { Some(*alias) } else { None });
         let aliases = self.resolve_aliases(&Vec::from_iter(aliases));
         definitions.iter().for_each(|&definition| self.declare_types(definition));
 
@@ -263,7 +264,8 @@ impl<'a> Checker<'a> {
     fn refine_parameters(&mut self, function: Id<Function>, declared: &tree::Function) {
         let owner = self.uses.owner.replace(function);
         for (index, written) in declared.lambda.parameters.iter().enumerate() {
-            self.signatures[function].parameters[index].refinement = self.refinement(&written.ty, self.signatures[function].parameters[index].ty);
+            self.signatures[function].parameters[index].refinement =
+                self.refinement(&written.ty, self.signatures[function].parameters[index].ty);
         }
         self.uses.owner = owner;
     }

@@ -78,8 +78,7 @@ pub fn mark(body: &mut Expr, functions: &Arena<Function>) -> FoldShape {
     if body.constant().is_some() {
         return FoldShape::Unknown;
     }
-    let mut walk =
-        Walk { functions, later: Reads::default(), first_loop_slot: 0, reads_of_first: 0 };
+    let mut walk = Walk { functions, later: Reads::default(), first_loop_slot: 0, reads_of_first: 0 };
     walk.expr(body);
     match &body.op {
         Op::Builtin(Builtin::Union, _, arguments) if matches!(arguments[0].op, Op::Take(0)) => FoldShape::Unites,

@@ -33,9 +33,10 @@ impl Checker<'_> {
     fn unit(&mut self, files: &[FileId], root_struct: Option<&str>) -> Option<Id<Shape>> {
         let loaded = self.loaded;
         let unparsed = Vec::from_iter(files.iter().map(|&file| loaded.unparsed_items(file)));
-        let items = files.iter().zip(&unparsed).map(|(file, unparsed)| -> &[Item] {
-            unparsed.as_ref().unwrap_or(&loaded.files[file.index()].tree.items)
-        });
+        let items = files
+            .iter()
+            .zip(&unparsed)
+            .map(|(file, unparsed)| -> &[Item] { unparsed.as_ref().unwrap_or(&loaded.files[file.index()].tree.items) });
 
         // Declare every top-level name, type and signature, so that bodies can use them in any order.
         let definitions = self.declare(items.clone().flatten());

@@ -16,72 +16,74 @@ use crate::program::{Expr, FoldShape, Nesting, Op};
 use crate::value::{ELEMENT, Items, Value, sort, sort_pairs};
 
 impl<'p> Machine<'p> {
+    #[inline(never)]
     pub(super) fn builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
         match builtin {
             Fold => self.fold(nesting, written, span),
             Len => self.length(&written[0], span).map(Value::Int),
+            Union => {
+                let (first, second) = (self.eval(&written[0])?, self.eval(&written[1])?);
+                self.union(first, second, span)
+            }
             _ => self.strict_builtin(builtin, nesting, written, span),
         }
     }
 
     pub(super) fn length(&mut self, subject: &'p Expr, span: Span) -> Run<i64> {
-        let subject = self.eval(subject)?;
+        borrow!(subject = self.eval(subject));
         self.meter.read(subject.bytes(), span).map(|()| subject.length() as i64)
     }
 
     /// A builtin whose arguments are all evaluated first. `written` has their expressions.
     #[inline(never)]
     fn strict_builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
-        let mut arguments = [Value::None, Value::None, Value::None];
-        for (argument, expr) in arguments.iter_mut().zip(written) {
-            *argument = self.eval(expr)?;
-        }
-        let [first, second, third] = &arguments;
+        let mut argument = |index: usize| written.get(index).map_or(Ok(Value::None), |expr| self.eval(expr));
+        borrow!(first = argument(0));
+        borrow!(second = argument(1));
+        borrow!(third = argument(2));
         let items = first.items();
-        Ok(match builtin {
-            ToFloat => Value::Float(first.int() as f64),
-            ToInt if (i64::MIN as f64..i64::MAX as f64).contains(&first.float()) => Value::Int(first.float() as i64),
-            ToInt => return overflow(span),
-            Abs => return first.int().checked_abs().map_or_else(|| overflow(span), |int| Ok(Value::Int(int))),
-            Min => (if second.order(first).is_lt() { second } else { first }).clone(),
-            Max => (if second.order(first).is_ge() { second } else { first }).clone(),
+        match builtin {
+            ToFloat => Ok(Value::Float(first.int() as f64)),
+            ToInt if (i64::MIN as f64..i64::MAX as f64).contains(&first.float()) => {
+                Ok(Value::Int(first.float() as i64))
+            }
+            ToInt => overflow(span),
+            Abs => first.int().checked_abs().map_or_else(|| overflow(span), |int| Ok(Value::Int(int))),
+            Min => Ok((if second.order(first).is_lt() { second } else { first }).clone()),
+            Max => Ok((if second.order(first).is_ge() { second } else { first }).clone()),
 
-            NonEmpty => Value::Bool(!first.is_empty()),
-            First => items.first().cloned().unwrap_or_default(),
-            Last => items.last().cloned().unwrap_or_default(),
-            Get => self.look_up(first, second, span)?.unwrap_or_default(),
-            HasKey => Value::Bool(self.look_up(first, second, span)?.is_some()),
-            Contains if !matches!(first, Value::Str(_)) => Value::Bool(self.contains(first, second, span)?),
-            Join => self.join(items, second.text(), span)?,
+            NonEmpty => Ok(Value::Bool(!first.is_empty())),
+            First => Ok(items.first().cloned().unwrap_or_default()),
+            Last => Ok(items.last().cloned().unwrap_or_default()),
+            Get => self.look_up(first, second, span).map(Option::unwrap_or_default),
+            HasKey => Ok(Value::Bool(self.look_up(first, second, span)?.is_some())),
+            Contains if !matches!(first, Value::Str(_)) => self.contains(first, second, span).map(Value::Bool),
+            Join => self.join(items, second.text(), span),
             Map | Filter | Any | All | MapValues | FilterMap => {
-                return self.with_callee(second, nesting, span, |machine, function| {
+                self.with_callee(second, nesting, span, |machine, function| {
                     machine.each(builtin, first, function, span)
-                });
+                })
             }
             SortBy | ToMap => {
                 let keys =
                     self.with_callee(second, nesting, span, |machine, key| machine.each(Map, first, key, span))?;
-                self.by_keys(builtin, items, keys.items(), span)?
+                self.by_keys(builtin, items, keys.items(), span)
             }
-            Slice => self.slice(first, second.int(), third.int(), span)?,
-            ToJson => self.encoded(first, Notation::CanonicalJson, span)?,
-            ToYaml => self.encoded(first, Notation::Yaml, span)?,
-            Base64 => self.base64(first.text(), span)?,
-            Sha256 => self.sha256(first.text(), span)?,
+            Slice => self.slice(first, second.int(), third.int(), span),
+            ToJson => self.encoded(first, Notation::CanonicalJson, span),
+            ToYaml => self.encoded(first, Notation::Yaml, span),
+            Base64 => self.base64(first.text(), span),
+            Sha256 => self.sha256(first.text(), span),
             Range | Flatten | Reverse | Sort | Unique | Keys | Values => {
-                return self.list_items(builtin, first, second, span).and_then(|items| self.list(items, span));
+                self.list_items(builtin, first, second, span).and_then(|items| self.list(items, span))
             }
             ToList => {
                 let Value::Set(items) = first else { unreachable!("the checker let `toList` through on no set") };
-                Value::List(1, items.clone())
+                Ok(Value::List(1, items.clone()))
             }
-            ToSet => self.set(items, span)?,
-            Union => {
-                let [first, second, _] = arguments;
-                self.union(first, second, span)?
-            }
-            _ => self.on_string(builtin, &arguments, written, span)?,
-        })
+            ToSet => self.set(items, span),
+            _ => self.on_string(builtin, [first, second, third], written, span),
+        }
     }
 
     /// `fold`. If its list is a call of `range`, that list is charged for but never built.
@@ -186,7 +188,8 @@ impl<'p> Machine<'p> {
         match builtin {
             Any | All => {
                 for item in subject.items() {
-                    if self.call_with(function, [item.clone()])?.truth() == (builtin == Any) {
+                    borrow!(verdict = self.call_with(function, [item.clone()]));
+                    if verdict.truth() == (builtin == Any) {
                         return Ok(Value::Bool(builtin == Any));
                     }
                 }
@@ -200,7 +203,8 @@ impl<'p> Machine<'p> {
             }
             Filter => {
                 for item in subject.items() {
-                    if self.call_with(function, [item.clone()])?.truth() {
+                    borrow!(verdict = self.call_with(function, [item.clone()]));
+                    if verdict.truth() {
                         self.meter.grow_collection(1, results.len() + 1, span)?;
                         results.push(item.clone());
                     }

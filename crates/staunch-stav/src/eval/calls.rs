@@ -127,7 +127,9 @@ impl<'p> Machine<'p> {
 
     #[inline]
     pub(super) fn call_with<const N: usize>(&mut self, callee: Callee<'p>, arguments: [Value; N]) -> Run {
-        self.stack.extend(arguments);
+        for argument in arguments {
+            self.stack.push(argument);
+        }
         self.enter(callee, &[])
     }
 
@@ -150,7 +152,7 @@ impl<'p> Machine<'p> {
         if !function.parameter_checks.is_empty() {
             self.check_arguments(callee, written)?;
         }
-        let result = self.in_frame(base, function.slots, |machine| {
+        let mut result = self.in_frame(base, function.slots, |machine| {
             if machine.meter.nesting < SHALLOW {
                 machine.eval(&function.body)
             } else {
@@ -158,7 +160,10 @@ impl<'p> Machine<'p> {
             }
         });
         self.meter.nesting -= u32::from(nesting);
-        result.map_err(|error| traced(error, callee))
+        if let Err(error) = &mut result {
+            trace(error, callee);
+        }
+        result
     }
 
     #[inline(never)]
@@ -189,10 +194,9 @@ impl<'p> Machine<'p> {
 
 /// Adds this call to the trace of an error.
 #[cold]
-fn traced(mut error: Box<Diagnostic>, Callee { function, span, .. }: Callee<'_>) -> Box<Diagnostic> {
+fn trace(error: &mut Diagnostic, Callee { function, span, .. }: Callee<'_>) {
     let is_call = span != function.body.span && !function.name.is_empty();
     if is_call && error.labels.len() <= LONGEST_TRACE && error.labels.iter().all(|label| label.span != span) {
-        *error = error.with_label(span, format!("in this call of `{}`", function.name));
+        *error = error.clone().with_label(span, format!("in this call of `{}`", function.name));
     }
-    error
 }

@@ -7,14 +7,14 @@ use super::{Machine, Run};
 use crate::code::Code;
 use crate::program::{Expr, Loop};
 use crate::types::Sum;
-use crate::value::{ELEMENT, Items, Value, distinct, sort_pairs};
+use crate::value::{ELEMENT, Items, Value, blank_items, distinct, sort_pairs};
 
 impl<'p> Machine<'p> {
     pub(super) fn eval_all(&mut self, exprs: &'p [Expr], span: Span) -> Run<Items> {
         self.meter.collection(exprs.len(), span)?;
-        let mut items = Items::with_capacity(exprs.len());
-        for expr in exprs {
-            items.push(self.eval(expr)?);
+        let mut items = blank_items(exprs.len());
+        for (expr, item) in exprs.iter().zip(items.make_mut()) {
+            self.eval_into(expr, item)?;
         }
         Ok(items)
     }
@@ -22,9 +22,8 @@ impl<'p> Machine<'p> {
     /// Charges for `length` items, and then collects them. If `items` has fewer, the rest are `none`.
     pub fn gather(&mut self, length: usize, items: impl IntoIterator<Item = Value>, span: Span) -> Run<Items> {
         self.meter.collection(length, span)?;
-        // Each push would test again whether the vector is shared.
-        let mut gathered = Items::from_elem(Value::None, length);
-        gathered.make_mut().iter_mut().zip(items).for_each(|(place, item)| *place = item);
+        let mut gathered = blank_items(length);
+        gathered.make_mut().iter_mut().zip(items).for_each(|(place, item)| place.fill(item));
         Ok(gathered)
     }
 
@@ -46,10 +45,12 @@ impl<'p> Machine<'p> {
     pub fn map(&mut self, mut items: Items, span: Span, blame: Span) -> Run {
         let pairs = items.make_mut().as_chunks_mut::<2>().0;
         self.meter.sort(pairs.iter().map(|pair| &pair[0]), span)?;
-        sort_pairs(pairs);
-        if let Some(repeated) = pairs.windows(2).find(|two| two[0][0].order(&two[1][0]).is_eq()) {
-            return Code::KeyRepeated
-                .fail(blame, format!("the key {} comes twice", self.program.brief(&repeated[0][0])));
+        if !pairs.is_sorted_by(|left, right| left[0].order(&right[0]).is_lt()) {
+            sort_pairs(pairs);
+            if let Some(repeated) = pairs.windows(2).find(|two| two[0][0].order(&two[1][0]).is_eq()) {
+                return Code::KeyRepeated
+                    .fail(blame, format!("the key {} comes twice", self.program.brief(&repeated[0][0])));
+            }
         }
         Ok(Value::Map(self.meter.height(&items, span)?, items))
     }
@@ -82,12 +83,12 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn index(&mut self, pair: &'p (Expr, Expr), span: Span) -> Run {
-        let collection = self.eval(&pair.0)?;
-        let key = self.eval(&pair.1)?;
-        self.look_up(&collection, &key, span)?.ok_or_else(|| {
+        borrow!(collection = self.eval(&pair.0));
+        borrow!(key = self.eval(&pair.1));
+        self.look_up(collection, key, span)?.ok_or_else(|| {
             let message = match key {
                 Value::Int(index) => format!("there is no index {index} in a list of {}", collection.length()),
-                _ => format!("the map has no key {}", self.program.brief(&key)),
+                _ => format!("the map has no key {}", self.program.brief(key)),
             };
             Code::NoSuchKey.at(span, message).with_help("`get` gives an option").into()
         })
@@ -116,7 +117,8 @@ impl<'p> Machine<'p> {
         let count = source.length();
         for round in source.items().chunks_exact(width) {
             self.meter.spend(1, head.source.span)?;
-            self.stack[self.base + head.slot as usize..][..width].clone_from_slice(round);
+            let variables = &mut self.stack[self.base + head.slot as usize..];
+            variables.iter_mut().zip(round).for_each(|(variable, value)| *variable = value.copy());
             if head.filter.as_ref().map_or(Ok(true), |filter| self.truth(filter))? {
                 body(self, if head.filter.is_some() { 0 } else { count })?;
             }

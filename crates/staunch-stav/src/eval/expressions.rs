@@ -30,10 +30,10 @@ impl<'p> Machine<'p> {
             self.meter.fuel -= 1;
             let span = expr.span;
             expr = match &expr.op {
-                Op::Constant(value) => return Ok(value.clone()),
-                &Op::Local(slot) => return Ok(self.slot(slot).clone()),
+                Op::Constant(value) => return Ok(value.copy()),
+                &Op::Local(slot) => return Ok(self.slot(slot).copy()),
                 &Op::Take(slot) => return Ok(std::mem::take(self.slot(slot))),
-                &Op::Captured(index) => return Ok(self.captured(index).clone()),
+                &Op::Captured(index) => return Ok(self.captured(index).copy()),
                 &Op::LocalField(slot, field) => return Ok(self.slot(slot).items()[field as usize].clone()),
                 &Op::TakeField(slot, field) => return Ok(self.slot(slot).take_field(field as usize)),
                 &Op::Global(global) if let Some(value) = &self.globals[global] => return Ok(value.clone()),
@@ -43,6 +43,9 @@ impl<'p> Machine<'p> {
                     return self.truth(expr).map(Value::Bool);
                 }
                 Op::Call(function, nesting, arguments) => return self.call(*function, *nesting, arguments, span),
+                Op::Builtin(builtin, nesting, arguments) => return self.builtin(*builtin, *nesting, arguments, span),
+                Op::Template(pieces) => return self.interpolate(pieces, span),
+                Op::Record(site, values) => return self.record_literal(*site, values, span),
                 Op::If(branches, otherwise) => self.choose(branches)?.unwrap_or(otherwise),
                 Op::Match(subject, arms) => self.arm(subject, arms)?,
                 Op::Let(bindings, body) => {
@@ -54,6 +57,20 @@ impl<'p> Machine<'p> {
                 _ => return self.eval_rest(expr),
             };
         }
+    }
+
+    /// Evaluates `expr` into `place`, which holds `none`. Constants and `Int`s need no call.
+    #[inline(always)]
+    pub(super) fn eval_into(&mut self, expr: &'p Expr, place: &mut Value) -> Run<()> {
+        match &expr.op {
+            Op::Constant(value) => {
+                self.meter.fuel -= 1;
+                place.fill(value.copy());
+            }
+            Op::Int(..) => place.fill(Value::Int(self.int(expr)?)),
+            _ => place.fill(self.eval(expr)?),
+        }
+        Ok(())
     }
 
     #[inline(never)]
@@ -72,36 +89,33 @@ impl<'p> Machine<'p> {
             },
             Op::Float(operator, at, pair) => self.float_operation(*operator, *at, pair, span).map(Value::Float),
             Op::Compare(orders, pair) => {
-                let left = self.eval(&pair.0)?;
-                let right = self.eval(&pair.1)?;
+                borrow!(left = self.eval(&pair.0));
+                borrow!(right = self.eval(&pair.1));
                 self.meter.read(left.bytes().min(right.bytes()), span)?;
-                Ok(Value::Bool(orders.has(left.order(&right))))
+                Ok(Value::Bool(orders.has(left.order(right))))
             }
             Op::Equal(wanted, pair) => {
-                let left = self.eval(&pair.0)?;
-                let right = self.eval(&pair.1)?;
-                Ok(Value::Bool(self.equal(&left, &right, span)? == *wanted))
+                borrow!(left = self.eval(&pair.0));
+                borrow!(right = self.eval(&pair.1));
+                Ok(Value::Bool(self.equal(left, right, span)? == *wanted))
             }
             Op::Concatenate(pair) => {
                 let left = self.eval(&pair.0)?;
-                let right = self.eval(&pair.1)?;
-                self.concatenate(left, &right, span)
+                borrow!(right = self.eval(&pair.1));
+                self.concatenate(left, right, span)
             }
             Op::Coalesce(pair) => match self.eval(&pair.0)? {
                 Value::None => self.eval(&pair.1),
                 present => Ok(present),
             },
-            Op::Template(pieces) => self.interpolate(pieces, span),
             Op::List(items) => self.eval_all(items, span).and_then(|items| self.list(items, span)),
             Op::Map(entries) => self.map_literal(entries, span),
-            Op::Record(site, values) => self.record_literal(*site, values, span),
             Op::Draft(site, entries) => Ok(Value::Draft(*site, self.eval_all(entries, span)?)),
             Op::ListOf(head, element) => self.list_of(head, element, span),
             Op::MapOf(head, entry) => self.map_of(head, &entry.0, &entry.1, span),
             Op::Label(mention, text) => self.eval(text).and_then(|text| self.label(*mention, text, span)),
             Op::Variant(sum, name) => self.eval(name).and_then(|name| self.variant(*sum, name.text(), span)),
             Op::Apply(nesting, operands) => self.apply(*nesting, operands, span),
-            Op::Builtin(builtin, nesting, arguments) => self.builtin(*builtin, *nesting, arguments, span),
             Op::Matches(regex, text) => {
                 self.eval(text).and_then(|text| self.matches(*regex, text.text(), span)).map(Value::Bool)
             }
@@ -142,7 +156,8 @@ impl<'p> Machine<'p> {
             }
             _ => {
                 self.meter.fuel += 1;
-                Ok(self.eval(expr)?.int())
+                borrow!(value = self.eval(expr));
+                Ok(value.int())
             }
         }
     }
@@ -162,8 +177,9 @@ impl<'p> Machine<'p> {
     }
 
     fn float_operation(&mut self, operator: Operator, at: u32, pair: &'p (Expr, Expr), span: Span) -> Run<f64> {
-        let left = self.eval(&pair.0)?.float();
-        let right = self.eval(&pair.1)?.float();
+        borrow!(left = self.eval(&pair.0));
+        borrow!(right = self.eval(&pair.1));
+        let (left, right) = (left.float(), right.float());
         let result = match operator {
             Operator::Add => left + right,
             Operator::Subtract => left - right,
@@ -187,7 +203,8 @@ impl<'p> Machine<'p> {
             Op::Or(pair) => self.truth(&pair.0)? || self.truth(&pair.1)?,
             _ => {
                 self.meter.fuel += 1;
-                self.eval(expr)?.truth()
+                borrow!(value = self.eval(expr));
+                value.truth()
             }
         })
     }
@@ -205,9 +222,9 @@ impl<'p> Machine<'p> {
 
     #[inline(never)]
     fn arm(&mut self, subject: &'p Expr, arms: &'p [Arm]) -> Run<&'p Expr> {
-        let subject = self.eval(subject)?;
+        borrow!(subject = self.eval(subject));
         for arm in arms {
-            if self.fits(&arm.pattern, &subject) && arm.guard.as_ref().map_or(Ok(true), |guard| self.truth(guard))? {
+            if self.fits(&arm.pattern, subject) && arm.guard.as_ref().map_or(Ok(true), |guard| self.truth(guard))? {
                 return Ok(&arm.value);
             }
         }

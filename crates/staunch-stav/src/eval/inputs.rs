@@ -164,8 +164,9 @@ impl Machine<'_> {
         } else if present.len() < given.len() {
             return input.refuse(format!("a field of `{}` is given twice", shape.name));
         }
-        let fields = self.fields(shape, &given, input.span, |machine, index| {
-            Ok((machine.convert_field(entries[index].1, &shape.fields[given[index].0 as usize], input)?, input.span))
+        let fields = self.fields(shape, &given, input.span, |machine, index, place| {
+            *place = machine.convert_field(entries[index].1, &shape.fields[given[index].0 as usize], input)?;
+            Ok(input.span)
         })?;
         Ok(Value::Record(self.meter.height(&fields, input.span)?, shape.whole, fields))
     }

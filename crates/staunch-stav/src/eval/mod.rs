@@ -1,5 +1,17 @@
 //! Runs a checked program. It evaluates expressions by walking their trees, and passes each contribution to the merge.
 
+/// Binds `name` to a reference to the value of a [`Run`], or returns its error. Unlike `?`, this does not move the value,
+/// which stalls the processor if the value has only just been written.
+macro_rules! borrow {
+    ($name:ident = $run:expr) => {
+        let result = $run;
+        let $name = match result {
+            Ok(ref value) => value,
+            Err(error) => return Err(error),
+        };
+    };
+}
+
 mod builtins;
 mod calls;
 mod collections;

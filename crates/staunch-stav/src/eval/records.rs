@@ -1,5 +1,6 @@
 //! Builds records, the values of structs and payloads: fills in their defaults and tests their refinements.
 
+use smallvec::{SmallVec, smallvec};
 use staunch_core::Span;
 use staunch_core::arena::Id;
 use staunch_core::limits::deeper;
@@ -8,7 +9,7 @@ use super::{Machine, Run};
 use crate::code::{Code, cycle_note};
 use crate::program::{Capture, Expr, Site};
 use crate::types::Shape;
-use crate::value::{Items, Value};
+use crate::value::{Items, Value, blank_items};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
@@ -21,18 +22,27 @@ enum Progress {
 struct Filling<'a> {
     shape: &'a Shape,
     fields: &'a mut [Value],
-    progress: Vec<Progress>,
+    progress: SmallVec<[Progress; 32]>,
     span: Span,
 }
 
 impl<'p> Machine<'p> {
+    #[inline(never)]
     pub(super) fn record_literal(&mut self, site: Id<Site>, values: &'p [Expr], span: Span) -> Run {
-        self.record(site, span, |machine, index| Ok((machine.eval(&values[index])?, values[index].span)))
+        self.record(site, span, |machine, index, place| {
+            machine.eval_into(&values[index], place).map(|()| values[index].span)
+        })
     }
 
-    /// Builds the record of `site`. `given(index)` returns the value and the span of the site's entry at that index.
+    /// Builds the record of `site`. `given(index, place)` puts the value of the site's entry at that index in `place`,
+    /// and returns its span.
     #[inline]
-    fn record(&mut self, site: Id<Site>, span: Span, given: impl FnMut(&mut Self, usize) -> Run<(Value, Span)>) -> Run {
+    fn record(
+        &mut self,
+        site: Id<Site>,
+        span: Span,
+        given: impl FnMut(&mut Self, usize, &mut Value) -> Run<Span>,
+    ) -> Run {
         let Site { shape: Some(shape), given: Some(entries) } = &self.program.code.sites[site] else {
             unreachable!("a literal's site has a shape and entries")
         };
@@ -47,22 +57,26 @@ impl<'p> Machine<'p> {
         shape: &'p Shape,
         entries: &[(u32, Span)],
         span: Span,
-        mut given: impl FnMut(&mut Self, usize) -> Run<(Value, Span)>,
+        mut given: impl FnMut(&mut Self, usize, &mut Value) -> Run<Span>,
     ) -> Run<Items> {
         self.meter.collection(shape.fields.len(), span)?;
-        let mut items = Items::from_elem(Value::None, shape.fields.len());
+        let mut items = blank_items(shape.fields.len());
         let fields = items.make_mut();
         for (index, &(field, _)) in entries.iter().enumerate() {
-            let (value, span) = given(self, index)?;
+            let value = &mut fields[field as usize];
+            let span = given(self, index, value)?;
             if let Some(refinement) = shape.fields[field as usize].refinement {
-                self.require(&value, refinement, span)?;
+                self.require(value, refinement, span)?;
             }
-            fields[field as usize] = value;
         }
         if entries.len() < fields.len() {
-            let mut filling = Filling { shape, progress: vec![Progress::Unfilled; fields.len()], fields, span };
+            let mut filling = Filling { shape, progress: smallvec![Progress::Unfilled; fields.len()], fields, span };
             entries.iter().for_each(|entry| filling.progress[entry.0 as usize] = Progress::Filled);
-            (0..shape.fields.len()).try_for_each(|field| self.fill(&mut filling, field))?;
+            for field in 0..shape.fields.len() {
+                if filling.progress[field] == Progress::Unfilled {
+                    self.fill(&mut filling, field)?;
+                }
+            }
         }
         Ok(items)
     }
@@ -110,9 +124,10 @@ impl<'p> Machine<'p> {
         let Value::Draft(id, _) = value else { return Ok(value) };
         let site = &self.program.code.sites[id];
         let pairs = value.pairs();
-        let entry = |machine: &mut Self, index: usize| {
+        let entry = |machine: &mut Self, index: usize, place: &mut Value| {
             let span = site.given.as_ref().map_or(span, |given| given[index].1);
-            Ok((machine.complete(pairs[index][1].clone(), span)?, span))
+            *place = machine.complete(pairs[index][1].clone(), span)?;
+            Ok(span)
         };
         self.meter.descend(1, span)?;
         let completed = deeper(|| {
@@ -120,9 +135,10 @@ impl<'p> Machine<'p> {
                 return self.record(id, span, entry);
             }
             self.meter.map(pairs.len(), span)?;
-            let mut items = Items::with_capacity(pairs.len() * 2);
-            for (index, [key, _]) in pairs.iter().enumerate() {
-                items.extend([key.clone(), entry(self, index)?.0]);
+            let mut items = blank_items(pairs.len() * 2);
+            for (index, [key, value]) in items.make_mut().as_chunks_mut().0.iter_mut().enumerate() {
+                key.clone_from(&pairs[index][0]);
+                entry(self, index, value)?;
             }
             self.map(items, span, span)
         });

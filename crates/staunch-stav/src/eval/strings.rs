@@ -1,9 +1,8 @@
 //! Interpolation, and the builtins on strings.
 
 use std::collections::hash_map::Entry;
-use std::fmt::Write;
 
-use ecow::EcoString;
+use ecow::{EcoString, eco_format};
 use memchr::memmem::{self, Finder};
 use staunch_core::Span;
 use staunch_core::arena::Id;
@@ -12,7 +11,7 @@ use super::{Machine, Meter, Run};
 use crate::builtin::Builtin;
 use crate::code::Code;
 use crate::pattern::{Cache, Regex};
-use crate::program::{Expr, Mention, Op};
+use crate::program::{Expr, Mention, Op, Program};
 use crate::value::{Items, Value};
 
 /// From this many bytes on, extending a string in place is faster than copying it.
@@ -21,42 +20,52 @@ const LONG: usize = 1 << 10;
 impl<'p> Machine<'p> {
     /// Evaluates an interpolated string. If the first piece is a long string that is not used again, as in
     /// `"#{so_far},#{x}"`, the rest is appended to it in place.
+    #[inline(never)]
     pub(super) fn interpolate(&mut self, pieces: &'p [Expr], span: Span) -> Run {
-        let start = self.scratch.len();
-        let mut head = None;
-        for (index, piece) in pieces.iter().enumerate() {
-            let is_movable = index == 0 && matches!(piece.op, Op::Take(_) | Op::TakeField(..));
-            match piece.constant() {
-                Some(value) => self.write(value, start, span)?,
-                None => match self.eval(piece)? {
-                    Value::Str(text) if is_movable && text.len() >= LONG => head = Some(text),
-                    value => self.write(&value, start, span)?,
-                },
+        if let [first @ Expr { op: Op::Take(slot) | Op::TakeField(slot, _), .. }, rest @ ..] = pieces {
+            let local = &self.stack[self.base + *slot as usize];
+            let head = if let Op::TakeField(_, field) = first.op { &local.items()[field as usize] } else { local };
+            if matches!(head, Value::Str(text) if text.len() >= LONG) {
+                let head = self.eval(first)?;
+                let rest = self.concatenation(rest, span)?;
+                return self.concatenate(head, &rest, span);
             }
         }
-        let text = EcoString::from(&self.scratch[start..]);
-        self.scratch.truncate(start);
-        match head {
-            Some(head) => self.append_text(head, &text, span),
-            None => Ok(Value::Str(text)),
-        }
+        self.concatenation(pieces, span)
     }
 
-    /// Appends the text of `value` to the scratch buffer, in which the current string begins at `start`.
-    #[inline]
-    fn write(&mut self, value: &Value, start: usize, span: Span) -> Run<()> {
-        let mut digits = itoa::Buffer::new();
-        let mut real = EcoString::new();
-        let text = match *value {
-            Value::Int(int) => digits.format(int),
-            Value::Bool(truth) => ["false", "true"][usize::from(truth)],
-            Value::Float(float) => write!(real, "{float:?}").map_or("", |()| &real),
-            _ => self.program.key_text(value),
-        };
-        self.meter.fuel -= 1;
-        self.meter.grow_string(text.len(), self.scratch.len() - start + text.len(), span)?;
-        self.scratch.push_str(text);
-        Ok(())
+    /// The texts of `pieces`, as one new string.
+    #[inline(always)]
+    fn concatenation(&mut self, pieces: &'p [Expr], span: Span) -> Run {
+        let start = self.scratch.len();
+        for piece in pieces {
+            let Self { program, meter, scratch, stack, base, .. } = self;
+            match piece.op {
+                Op::Constant(ref value) => write(value, program, scratch, start, meter, span)?,
+                Op::Local(slot) | Op::Take(slot) => {
+                    meter.fuel -= 1;
+                    let local = &mut stack[*base + slot as usize];
+                    write(local, program, scratch, start, meter, span)?;
+                    // A last use lets go of the string, so that another holder can extend it in place.
+                    if matches!((&piece.op, &local), (Op::Take(_), Value::Str(_) | Value::Label(..))) {
+                        *local = Value::None;
+                    }
+                }
+                _ => {
+                    borrow!(value = self.eval(piece));
+                    write(value, self.program, &mut self.scratch, start, &mut self.meter, span)?;
+                }
+            }
+        }
+        Ok(self.take_scratch(start))
+    }
+
+    /// Removes the end of the scratch buffer, from `start` on, and returns it.
+    #[inline(always)]
+    fn take_scratch(&mut self, start: usize) -> Value {
+        let text = EcoString::from(&self.scratch[start..]);
+        self.scratch.truncate(start);
+        Value::Str(text)
     }
 
     pub(super) fn append_text(&mut self, mut text: EcoString, more: &str, span: Span) -> Run {
@@ -92,9 +101,7 @@ impl<'p> Machine<'p> {
         });
         self.meter.string(length, span)?;
         self.meter.spend(count / 4, span)?;
-        let text = self.scratch[start..].into();
-        self.scratch.truncate(start);
-        Ok(Value::Str(text))
+        Ok(self.take_scratch(start))
     }
 
     /// The list of some pieces of `text`.
@@ -114,10 +121,11 @@ impl<'p> Machine<'p> {
     }
 
     /// A builtin whose first argument is the string `subject`.
+    #[inline(never)]
     pub(super) fn on_string(
         &mut self,
         builtin: Builtin,
-        [subject, second, third]: &[Value; 3],
+        [subject, second, third]: [&Value; 3],
         written: &[Expr],
         span: Span,
     ) -> Run {
@@ -187,6 +195,32 @@ impl<'p> Machine<'p> {
         };
         charged_match(&mut self.meter, regex, cache, text, span)
     }
+}
+
+/// Appends the text of `value` to `scratch`, in which the current string begins at `start`.
+fn write(
+    value: &Value,
+    program: &Program,
+    scratch: &mut String,
+    start: usize,
+    meter: &mut Meter,
+    span: Span,
+) -> Run<()> {
+    let mut digits = itoa::Buffer::new();
+    let real;
+    let text = match *value {
+        Value::Int(int) => digits.format(int),
+        Value::Bool(truth) => ["false", "true"][usize::from(truth)],
+        Value::Float(float) => {
+            real = eco_format!("{float:?}");
+            &real
+        }
+        _ => program.key_text(value),
+    };
+    meter.fuel -= 1;
+    meter.grow_string(text.len(), scratch.len() - start + text.len(), span)?;
+    scratch.push_str(text);
+    Ok(())
 }
 
 fn charged_match(meter: &mut Meter, regex: &Regex, cache: &mut Cache, text: &str, span: Span) -> Run<bool> {

@@ -293,7 +293,11 @@ impl ProgramLoader<'_> {
         }
         check_size(self.loaded.size)?;
         let source = match (&location, &self.compiler.standard) {
-            _ if !self.already_read.is_empty() && let Some(source) = self.already_read.remove(&location) => source,
+            _ if !self.already_read.is_empty()
+                && let Some(source) = self.already_read.remove(&location) =>
+            {
+                source
+            }
             (FileLocation::Rooted(root, inside), _) => self.compiler.roots[*root].load(inside)?,
             (FileLocation::Host(name), _) => Source::new(name, &self.compiler.modules[name]),
             (FileLocation::Standard(name), Some(root)) => {

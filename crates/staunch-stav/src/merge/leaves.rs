@@ -176,15 +176,15 @@ impl Machine<'_> {
         let mut items = blank_items(2 * groups.len());
         let mut is_sound = true;
         for (same, [key, merged]) in groups.into_iter().zip(items.make_mut().as_chunks_mut().0) {
-            key.clone_from(&same[0][0]);
+            key.fill(same[0][0].copy());
             if let [[_, only]] = same {
                 self.meter.spend(1, span)?;
-                merged.clone_from(only);
+                merged.fill(only.copy());
                 continue;
             }
             leaf.keys.push(key.clone());
             match self.combine(&Several::from_iter(same.iter().map(|entry| &entry[1])), leaf)? {
-                Some(value) => *merged = value,
+                Some(value) => merged.fill(value),
                 None => is_sound = false,
             }
             leaf.keys.pop();

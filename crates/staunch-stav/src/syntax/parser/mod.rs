@@ -62,7 +62,19 @@ impl<'a> Parser<'a> {
         let tree = File { comments, ..File::default() };
         let depth = Depth::default();
         let closers = Vec::new();
-        Self { file, text, lexemes, position: 0, depth, is_in_head: false, is_past_imports: false, closers, is_salvaging: false, tree, errors }
+        Self {
+            file,
+            text,
+            lexemes,
+            position: 0,
+            depth,
+            is_in_head: false,
+            is_past_imports: false,
+            closers,
+            is_salvaging: false,
+            tree,
+            errors,
+        }
     }
 
     /// Keeps what it can of a list with an error.

@@ -16,7 +16,9 @@ impl Parser<'_> {
         use TokenKind::{Dot, OpenBracket, OpenParenthesis, OptionalDot};
         let primary = self.primary();
         match primary {
-            Ok(operand) if matches!(self.peek(), Dot | OptionalDot | OpenBracket | OpenParenthesis) => self.postfixes(operand),
+            Ok(operand) if matches!(self.peek(), Dot | OptionalDot | OpenBracket | OpenParenthesis) => {
+                self.postfixes(operand)
+            }
             _ => primary,
         }
     }
