@@ -32,6 +32,7 @@ mod pattern;
 mod program;
 mod schema;
 mod slashes;
+mod sorting;
 pub mod syntax;
 mod types;
 mod value;

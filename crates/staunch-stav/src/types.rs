@@ -53,6 +53,9 @@ pub const FLOAT: Ty = Ty(3);
 pub const STR: Ty = Ty(4);
 pub const PATH: Ty = Ty(5);
 pub const DATA: Ty = Ty(6);
+/// The types of the literals inside `Data`, which are too common to look up each time.
+const DATA_LIST: Ty = Ty(7);
+const DATA_MAP: Ty = Ty(8);
 
 /// A struct or a variant. The variants of one type have consecutive numbers.
 pub struct Shape {
@@ -232,14 +235,18 @@ impl Types {
             symbols: symbols.iter().cloned().collect(),
         };
         for ty in [Type::Broken, Type::Bool, Type::Int, Type::Float, Type::Str, Type::Path, Type::Data] {
-            types.intern(ty);
+            types.declare(ty);
         }
+        types.declare(Type::List(DATA));
+        types.declare(Type::Map(STR, DATA));
         types
     }
 
-    /// The id of `ty`, which is no struct or sum type. A type that contains a broken type is broken too.
+    /// The id of `ty`, which is built from other types. A type that contains a broken type is broken too.
     pub fn intern(&mut self, ty: Type) -> Ty {
         let is_opaque = match ty {
+            Type::List(DATA) => return DATA_LIST,
+            Type::Map(STR, DATA) => return DATA_MAP,
             Type::List(BROKEN) | Type::Set(BROKEN) | Type::Option(BROKEN) => return BROKEN,
             Type::Map(BROKEN, _) | Type::Map(_, BROKEN) | Type::Function(_, BROKEN) => return BROKEN,
             Type::List(inner) | Type::Map(_, inner) | Type::Option(inner) => self.is_opaque(inner),
@@ -252,7 +259,7 @@ impl Types {
         })
     }
 
-    /// Adds the type of a struct or a sum type that is being declared. It is never looked up, and so is not hashed.
+    /// Adds a type that is never looked up, and so is not hashed: a predefined one, a struct or a sum type.
     pub fn declare(&mut self, ty: Type) -> Ty {
         self.opaque.push(false);
         self.table.push(ty);

@@ -17,7 +17,7 @@ pub type Items = EcoVec<Value>;
 pub type Height = u8;
 
 /// A value at run time. Options and `Data` have no wrapper: `none` is `None`, and anything else is the plain value.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub enum Value {
     #[default]
     None,
@@ -45,6 +45,31 @@ pub enum Value {
     Part(Height, Arc<Part>),
 }
 
+// A derived `clone` is not inlined. Its caller then copies the result in one piece while the fields are still being
+// written, which stalls the processor.
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        match self {
+            Self::None => Self::None,
+            Self::Bool(truth) => Self::Bool(*truth),
+            Self::Int(int) => Self::Int(*int),
+            Self::Float(real) => Self::Float(*real),
+            Self::Tag(shape) => Self::Tag(*shape),
+            Self::Str(text) => Self::Str(text.clone()),
+            Self::Path(text) => Self::Path(text.clone()),
+            Self::Label(mention, text) => Self::Label(*mention, text.clone()),
+            Self::List(height, items) => Self::List(*height, items.clone()),
+            Self::Set(items) => Self::Set(items.clone()),
+            Self::Map(height, items) => Self::Map(*height, items.clone()),
+            Self::Record(height, site, items) => Self::Record(*height, *site, items.clone()),
+            Self::Draft(site, items) => Self::Draft(*site, items.clone()),
+            Self::Function(height, function, items) => Self::Function(*height, *function, items.clone()),
+            Self::Part(height, part) => Self::Part(*height, part.clone()),
+        }
+    }
+}
+
 /// The bytes that each element of a collection takes.
 pub const ELEMENT: usize = size_of::<Value>();
 
@@ -67,16 +92,6 @@ impl Value {
         int -> i64 { Self::Int(int) => *int }
         float -> f64 { Self::Float(real) => *real }
         text -> &str { Self::Str(text) | Self::Path(text) | Self::Label(_, text) => text }
-    }
-
-    /// `clone`, with the commonest cases inline.
-    #[inline(always)]
-    pub fn copy(&self) -> Self {
-        match self {
-            Self::Int(int) => Self::Int(*int),
-            Self::Str(text) => Self::Str(text.clone()),
-            _ => self.clone(),
-        }
     }
 
     /// Sets a value that is `none`, and so need not be dropped.
@@ -205,31 +220,6 @@ pub fn blank_items(length: usize) -> Items {
 #[inline]
 fn order_of_text(left: &str, right: &str) -> Ordering {
     left.bytes().next().cmp(&right.bytes().next()).then_with(|| left.cmp(right))
-}
-
-/// Sorts scalars. The sort is stable.
-pub fn sort(items: &mut [Value]) {
-    // Ints and strings get a faster comparison. Equal ones cannot be told apart, so an unstable sort will do.
-    if items.iter().all(|item| matches!(item, Value::Int(_))) {
-        items.sort_unstable_by_key(Value::int);
-    } else if items.iter().all(|item| matches!(item, Value::Str(_))) {
-        items.sort_unstable_by(|left, right| left.text().cmp(right.text()));
-    } else {
-        items.sort_by(Value::order);
-    }
-}
-
-/// Sorts the entries of a map by key. The sort is stable.
-pub fn sort_pairs(pairs: &mut [[Value; 2]]) {
-    pairs.sort_by(|left, right| left[0].order(&right[0]));
-}
-
-/// The scalars in order. Of equal ones, the first stays.
-pub fn distinct(items: &[Value]) -> Vec<Value> {
-    let mut sorted = items.to_vec();
-    sort(&mut sorted);
-    sorted.dedup_by(|later, earlier| later.order(earlier).is_eq());
-    sorted
 }
 
 /// The height of a value that holds `items`.

@@ -56,7 +56,7 @@ pub struct Entries<'a> {
 }
 
 impl<'a> View<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(program: &'a Program, value: &'a Value) -> Self {
         if let Value::Record(..) = value { Self::of_record(program, value) } else { Self::plain(program, value) }
     }
@@ -66,17 +66,26 @@ impl<'a> View<'a> {
         Self { program, value, role: Role::Plain }
     }
 
+    #[inline(always)]
     fn of_record(program: &'a Program, value: &'a Value) -> Self {
         let Some(id) = program.shape_of(value) else { return Self::plain(program, value) };
         let shape = &program.types.shapes[id];
         match shape.printed {
             Printed::Fields => Self { program, value, role: Role::Fields(id) },
             Printed::Tagged => Self { program, value, role: Role::Variant(id) },
-            Printed::OnlyField => deeper(|| Self::of_field(program, &shape.fields[0], &value.items()[0])),
+            Printed::OnlyField => {
+                let Self { value, role, .. } = Self::of_only_field(program, shape, value);
+                Self { program, value, role }
+            }
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn of_only_field(program: &'a Program, shape: &Shape, record: &'a Value) -> Self {
+        deeper(|| Self::of_field(program, &shape.fields[0], &record.items()[0]))
+    }
+
+    #[inline(always)]
     fn of_field(program: &'a Program, field: &Field, value: &'a Value) -> Self {
         match (field.listing, value) {
             (Some(listing), Value::Map(..)) => Self { program, value, role: Role::Listed(listing) },
@@ -135,7 +144,10 @@ impl<'a> View<'a> {
             }
             (Role::Variant(shape), _) => (&self.shape(shape).name, Self { role: Role::Fields(shape), ..self }),
             (Role::Listed(listing), _) => ("", Self { role: Role::Element(listing, position as u32), ..self }),
-            (Role::Element(listing, index), _) => return self.in_element(listing, index, position),
+            (Role::Element(listing, index), _) => {
+                let (key, Self { value, role, .. }) = self.in_element(listing, index, position)?;
+                (key, Self { program, value, role })
+            }
         })
     }
 

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use smallvec::{SmallVec, smallvec};
 use staunch_core::Span;
 use staunch_core::arena::Id;
 use staunch_core::limits::deeper;
@@ -33,11 +34,13 @@ enum Head<'p> {
     Variant(Id<Shape>),
 }
 
+type Cells<'p> = SmallVec<[&'p Pattern; 4]>;
+
 #[derive(Clone)]
 struct Row<'p> {
     arm: usize,
     /// The patterns in reverse order of columns, so that the first column can be popped.
-    cells: Vec<&'p Pattern>,
+    cells: Cells<'p>,
 }
 
 /// An example that no arm matches: the text of a value for each column, in reverse order as in [`Row::cells`].
@@ -56,7 +59,7 @@ impl Checker<'_> {
     pub(super) fn check_coverage(&mut self, arms: &[Arm], written: &[tree::Arm], span: Span) {
         self.coverage_budget +=
             written.iter().map(|arm| arm.pattern.span.range().len()).sum::<usize>() * EARNED_BY_A_BYTE;
-        let rows = arms.iter().enumerate().map(|(arm, it)| Row { arm, cells: vec![&it.pattern] }).collect();
+        let rows = arms.iter().enumerate().map(|(arm, it)| Row { arm, cells: smallvec![&it.pattern] }).collect();
         let mut search =
             Search { types: &self.types, arms, is_reached: vec![false; arms.len()], budget: &mut self.coverage_budget };
         let outcome = search.split(rows, 1);
@@ -101,7 +104,7 @@ impl<'p> Search<'p> {
         let mut wild = Vec::new();
         let mut expanded = Vec::new();
         for row in &rows {
-            let mut alternatives = vec![row.cells[columns - 1]];
+            let mut alternatives: Cells = smallvec![row.cells[columns - 1]];
             while let Some(cell) = alternatives.pop() {
                 self.spend(if let Pattern::Equal(value) = cell { value.bytes() / 16 } else { 0 })?;
                 if let Pattern::Either(more) = cell {
@@ -198,7 +201,7 @@ fn head(pattern: &Pattern) -> Option<Head<'_>> {
 /// Replaces the first column of `row` with the `width` patterns inside `first`, which is the alternative chosen for
 /// that column.
 fn specialise<'p>(row: &Row<'p>, first: &'p Pattern, width: usize) -> Row<'p> {
-    let mut cells = row.cells[..row.cells.len() - 1].to_vec();
+    let mut cells = Cells::from_slice(&row.cells[..row.cells.len() - 1]);
     cells.resize(cells.len() + width, &Pattern::Any);
     let end = cells.len();
     match first {

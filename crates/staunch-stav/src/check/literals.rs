@@ -11,9 +11,10 @@ use super::{Checker, Typed, broken};
 use crate::builtin::Builtin;
 use crate::code::Code;
 use crate::program::{Expr, Mention, Op, Site};
+use crate::sorting::{distinct, sort_pairs};
 use crate::syntax::tree::{self, ExprKind, Key, Piece};
 use crate::types::{BROKEN, DATA, STR, Shape, Ty, Type};
-use crate::value::{Items, Value, blank_items, distinct, height_above, sort_pairs};
+use crate::value::{Items, Value, blank_items, height_above};
 
 /// A literal is folded into a constant only up to this height, since a constant is not checked against the limit on
 /// depth.

@@ -13,7 +13,8 @@ use super::expressions::overflow;
 use super::{Machine, Run};
 use crate::builtin::Builtin::{self, *};
 use crate::program::{Expr, FoldShape, Nesting, Op};
-use crate::value::{ELEMENT, Items, Value, sort, sort_pairs};
+use crate::sorting::{sort, sort_pairs};
+use crate::value::{ELEMENT, Items, Value};
 
 impl<'p> Machine<'p> {
     #[inline(never)]

@@ -6,8 +6,9 @@ use staunch_core::arena::Id;
 use super::{Machine, Run};
 use crate::code::Code;
 use crate::program::{Expr, Loop};
+use crate::sorting::{distinct, sort_pairs};
 use crate::types::Sum;
-use crate::value::{ELEMENT, Items, Value, blank_items, distinct, sort_pairs};
+use crate::value::{ELEMENT, Items, Value, blank_items};
 
 impl<'p> Machine<'p> {
     pub(super) fn eval_all(&mut self, exprs: &'p [Expr], span: Span) -> Run<Items> {
@@ -75,7 +76,7 @@ impl<'p> Machine<'p> {
             return Ok(usize::try_from(index).ok().and_then(|index| collection.items().get(index)).cloned());
         }
         self.charge_search(collection, key, span)?;
-        Ok(collection.get(key).cloned())
+        Ok(self.tables.get(collection, key).cloned())
     }
 
     pub(super) fn charge_search(&mut self, sorted: &Value, key: &Value, span: Span) -> Run<()> {
@@ -118,7 +119,7 @@ impl<'p> Machine<'p> {
         for round in source.items().chunks_exact(width) {
             self.meter.spend(1, head.source.span)?;
             let variables = &mut self.stack[self.base + head.slot as usize..];
-            variables.iter_mut().zip(round).for_each(|(variable, value)| *variable = value.copy());
+            variables.iter_mut().zip(round).for_each(|(variable, value)| *variable = value.clone());
             if head.filter.as_ref().map_or(Ok(true), |filter| self.truth(filter))? {
                 body(self, if head.filter.is_some() { 0 } else { count })?;
             }

@@ -30,10 +30,10 @@ impl<'p> Machine<'p> {
             self.meter.fuel -= 1;
             let span = expr.span;
             expr = match &expr.op {
-                Op::Constant(value) => return Ok(value.copy()),
-                &Op::Local(slot) => return Ok(self.slot(slot).copy()),
+                Op::Constant(value) => return Ok(value.clone()),
+                &Op::Local(slot) => return Ok(self.slot(slot).clone()),
                 &Op::Take(slot) => return Ok(std::mem::take(self.slot(slot))),
-                &Op::Captured(index) => return Ok(self.captured(index).copy()),
+                &Op::Captured(index) => return Ok(self.captured(index).clone()),
                 &Op::LocalField(slot, field) => return Ok(self.slot(slot).items()[field as usize].clone()),
                 &Op::TakeField(slot, field) => return Ok(self.slot(slot).take_field(field as usize)),
                 &Op::Global(global) if let Some(value) = &self.globals[global] => return Ok(value.clone()),
@@ -65,7 +65,7 @@ impl<'p> Machine<'p> {
         match &expr.op {
             Op::Constant(value) => {
                 self.meter.fuel -= 1;
-                place.fill(value.copy());
+                place.fill(value.clone());
             }
             Op::Int(..) => place.fill(Value::Int(self.int(expr)?)),
             _ => place.fill(self.eval(expr)?),

@@ -24,6 +24,7 @@ mod records;
 mod refinements;
 mod statements;
 mod strings;
+mod tables;
 mod union;
 
 use std::sync::Arc;
@@ -37,6 +38,7 @@ use staunch_core::limits::deeper;
 
 pub use self::calls::Anchors;
 pub use self::meter::{Limits, Meter, too_large};
+use self::tables::Tables;
 use crate::code::Code;
 use crate::merge::{Action, Merge, Part};
 use crate::pattern::{Cache, Patterns, Regex};
@@ -77,6 +79,7 @@ pub struct Machine<'p> {
     part_files: HashMap<Id<Body>, Option<(Height, Arc<Part>)>>,
     /// The bodies of the blocks that run only when their map entries are resolved; see `merge/postponed.rs`.
     pub postponed: Vec<&'p [Statement]>,
+    pub tables: Tables,
     pub merge: Merge,
     /// This must be the last field, so that it is dropped after every other value.
     pub anchors: Anchors,
@@ -99,6 +102,7 @@ impl<'p> Machine<'p> {
             recording: None,
             part_files: HashMap::default(),
             postponed: Vec::new(),
+            tables: Tables::default(),
             merge: Merge::new(),
             anchors: Anchors::default(),
         }
@@ -129,11 +133,13 @@ impl<'p> Machine<'p> {
             self.finished_globals += 1;
             let Global { function, is_late, .. } = code.globals[next];
             let nesting = std::mem::take(&mut self.meter.nesting);
-            self.globals[next] = Some(deeper(|| match self.inputs.remove(&next) {
+            let value = deeper(|| match self.inputs.remove(&next) {
                 Some(data) => self.input(next, &data),
                 None if is_late => self.closure(function, code.functions[function].body.span),
                 None => self.run_alone(function, &[]),
-            })?);
+            })?;
+            self.tables.add(&value);
+            self.globals[next] = Some(value);
             self.meter.nesting = nesting;
         }
     }

@@ -6,7 +6,8 @@ use staunch_core::Span;
 use super::calls::Callee;
 use super::{Machine, Run};
 
-use crate::value::{ELEMENT, Items, Value, sort_pairs};
+use crate::sorting::sort_pairs;
+use crate::value::{ELEMENT, Items, Value};
 
 /// Shifting this many entries costs one step.
 const MOVES_IN_A_STEP: usize = 8;

@@ -113,6 +113,7 @@ impl Machine<'_> {
             self.meter.spend(fields.map_or(0, |fields| fields.len() / 8), mention.span)?;
             let map = fields.and_then(|it| it.iter().try_fold(root, |value, &field| value.items().get(field as usize)));
             let map = map.unwrap_or(const { &Value::None });
+            self.tables.add(map);
             let key = Value::Str(label.clone());
             let name = &program.types.shapes[shape].name;
             if self.look_up(map, &key, mention.span)?.is_some()

@@ -10,8 +10,9 @@ use staunch_core::limits::{Bytes, deeper};
 
 use super::tree::{Claim, Kind, Node, ROOT, Tree};
 use crate::program::{Priority, Program};
+use crate::sorting::sort;
 use crate::types::{Field, Printed, Ty, Type};
-use crate::value::{Value, sort};
+use crate::value::Value;
 use crate::view::View;
 
 /// One thing that a program says about an attribute.

@@ -176,10 +176,10 @@ impl Machine<'_> {
         let mut items = blank_items(2 * groups.len());
         let mut is_sound = true;
         for (same, [key, merged]) in groups.into_iter().zip(items.make_mut().as_chunks_mut().0) {
-            key.fill(same[0][0].copy());
+            key.fill(same[0][0].clone());
             if let [[_, only]] = same {
                 self.meter.spend(1, span)?;
-                merged.fill(only.copy());
+                merged.fill(only.clone());
                 continue;
             }
             leaf.keys.push(key.clone());

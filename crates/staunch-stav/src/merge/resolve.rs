@@ -12,6 +12,7 @@ use super::tree::{Claim, Kind, Node, ROOT};
 use crate::code::Code;
 use crate::eval::{Machine, Run};
 use crate::program::{Priority, Program, Refinement};
+use crate::sorting::sort_by_scalar;
 use crate::types::{Field, Shape, Ty, Type};
 use crate::value::{Items, Value};
 
@@ -229,7 +230,9 @@ impl Machine<'_> {
         let mut children = Vec::from_iter(tree.children(node).map(|child| (tree.key(child), child)));
         self.meter.map(children.len(), span)?;
         self.meter.sort(children.iter().map(|child| &child.0), span)?;
-        children.sort_unstable_by(|left, right| left.0.order(&right.0));
+        // The oldest comes first now, so the children that one map was split into are in order already.
+        children.reverse();
+        sort_by_scalar(&mut children, |child| &child.0);
         let mut items = Items::with_capacity(children.len() * 2);
         let mut is_sound = true;
         let has_children =

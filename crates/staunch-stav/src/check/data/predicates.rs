@@ -13,7 +13,8 @@ use crate::check::refinements::refined;
 use crate::code::unsatisfied;
 use crate::pattern::{Cache, Regex};
 use crate::program::{Expr, Op, Predicate, Refinement};
-use crate::value::{Value, distinct};
+use crate::sorting::distinct;
+use crate::value::Value;
 
 /// The matching state of each pattern that data has been tested against.
 pub type PatternCaches = HashMap<Id<Regex>, Cache>;
