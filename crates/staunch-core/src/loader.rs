@@ -409,6 +409,36 @@ mod tests {
 
     #[test]
     #[cfg(unix)]
+    fn remembering_folders_changes_no_answer() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().join("root");
+        fs::create_dir_all(root.join("sub")).unwrap();
+        for (name, text) in
+            [("root/sub/a.stav", "a"), ("root/b.txt", "b"), ("root/empty.stav", ""), ("out.stav", "out")]
+        {
+            fs::write(folder.path().join(name), text).unwrap();
+        }
+        let links =
+            [("down", "sub"), ("up", ".."), ("a.stav", "sub/a.stav"), ("b.stav", "b.txt"), ("out.stav", "../out.stav")];
+        for (link, target) in links {
+            std::os::unix::fs::symlink(target, root.join(link)).unwrap();
+        }
+
+        let plain = DiskLoader::new(&root).unwrap();
+        let remembering = plain.clone().remembering_folders();
+        for folder in ["", "sub", "down", "up", "up/root", "..", "absent", "b.txt"] {
+            for name in ["a.stav", "b.stav", "b.txt", "b.txt/", "empty.stav", "out.stav", "sub", "absent.stav", ".."] {
+                let path = root.join(folder).join(name);
+                let answer = |loader: &DiskLoader| {
+                    loader.load(&path).map(|source| source.text().to_owned()).map_err(|error| error.to_string())
+                };
+                assert_eq!(answer(&remembering), answer(&plain), "{}", path.display());
+            }
+        }
+    }
+
+    #[test]
+    #[cfg(unix)]
     fn a_real_path_resolves_the_links_that_exist() {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();

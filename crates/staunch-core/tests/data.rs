@@ -159,3 +159,23 @@ fn random_data_reads_back_equal() {
         assert_eq!(from_json(&toml::from_str(&text(&original, Notation::Toml)).unwrap()), original);
     }
 }
+
+#[test]
+fn a_character_is_escaped_wherever_it_stands_in_a_string() {
+    for special in ['"', '\\', '\n', '\0', '\x1f', ' ', '~', '\x7f', 'é', '\u{2028}', '😀'] {
+        for (before, after) in (0..20).flat_map(|before| (0..20).map(move |after| (before, after))) {
+            let string = format!("{}{special}{}", "a".repeat(before), "b".repeat(after));
+            let expected = serde_json::to_string(&string).unwrap() + "\n";
+            assert_eq!(text(&Data::String(string.into()), Notation::Json), expected);
+        }
+    }
+}
+
+#[test]
+fn a_float_has_the_digits_that_rust_prints() {
+    let mantissas = [0.0, 1.0, -1.5, 0.1 + 0.2, 1.0 / 3.0, 9.999_999_999_999_9, 1.000_000_000_000_05];
+    for (mantissa, exponent) in mantissas.into_iter().flat_map(|it| (-20..20).map(move |exponent| (it, exponent))) {
+        let real: f64 = format!("{mantissa}e{exponent}").parse().unwrap();
+        assert_eq!(text(&Data::Float(real), Notation::Json), format!("{real:?}\n"));
+    }
+}

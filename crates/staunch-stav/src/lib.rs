@@ -28,6 +28,7 @@ mod format;
 mod host;
 mod load;
 mod merge;
+mod pages;
 mod pattern;
 mod program;
 mod schema;

@@ -19,6 +19,7 @@ use staunch_core::arena::{Arena, Id};
 use staunch_core::{Diagnostics, FileId, Sources, Span};
 
 use crate::builtin::Builtin;
+use crate::pages::PagedArena;
 use crate::pattern::Regex;
 use crate::syntax::tree::Operator;
 use crate::types::{Shape, Sum, Ty, Types};
@@ -36,7 +37,7 @@ pub struct Program {
 /// The code of a program, in arenas whose entries refer to each other by id.
 #[derive(Default)]
 pub struct Compiled {
-    pub functions: Arena<Function>,
+    pub functions: PagedArena<Function>,
     pub globals: Arena<Global>,
     /// Every global, each after the globals that it reads. To get the value of one, the evaluator runs all that come
     /// before it here and have not run yet.

@@ -10,6 +10,7 @@ use staunch_core::{Diagnostic, Span};
 use crate::brief::{Limited, limited};
 use crate::code::Code;
 use crate::host::SymbolType;
+use crate::pages::PagedArena;
 use crate::program::{Function, Refinement, Site};
 use crate::value::Value;
 
@@ -215,7 +216,7 @@ pub struct Types {
     opaque: Vec<bool>,
     pub parameters: Arena<Vec<Ty>>,
     parameter_numbers: HashMap<Vec<Ty>, Id<Vec<Ty>>>,
-    pub shapes: Arena<Shape>,
+    pub shapes: PagedArena<Shape>,
     pub sums: Arena<Sum>,
     pub symbols: Arena<SymbolType>,
     pub listings: Arena<Listing>,
@@ -229,7 +230,7 @@ impl Types {
             opaque: Vec::new(),
             parameters: Arena::default(),
             parameter_numbers: HashMap::default(),
-            shapes: Arena::default(),
+            shapes: PagedArena::default(),
             sums: Arena::default(),
             listings: Arena::default(),
             symbols: symbols.iter().cloned().collect(),

@@ -216,6 +216,12 @@ pub fn blank_items(length: usize) -> Items {
     Items::from_elem(Value::None, length)
 }
 
+/// The entries of a map or a draft. They are moved out if `items` is not shared, and copied otherwise.
+pub fn into_pairs(items: Items) -> impl Iterator<Item = (Value, Value)> {
+    let mut items = items.into_iter();
+    std::iter::from_fn(move || items.next().zip(items.next()))
+}
+
 /// Compares two strings. Most that differ do so in their first byte, which spares a call of `memcmp`.
 #[inline]
 fn order_of_text(left: &str, right: &str) -> Ordering {

@@ -45,14 +45,12 @@ impl Checker<'_> {
         self.link_constructions();
         let analysis = self.uses.graph.analyse();
         let unlinked = analysis.order.len()..self.code.functions.len();
-        let mut globals = self.code.functions.parallel(None);
-        self.code.globals.iter().for_each(|(id, global)| globals[global.function] = Some(id));
-        self.code.order =
-            analysis.order.into_iter().chain(unlinked).filter_map(|node| globals[Id::new(node)]).collect();
-        analysis
-            .cycles
-            .into_iter()
-            .for_each(|cycle| self.report_recursion(cycle, |node| globals[Id::new(node)].is_some()));
+        let mut globals = vec![None; self.code.functions.len()];
+        self.code.globals.iter().for_each(|(id, global)| globals[global.function.index()] = Some(id));
+        self.code.order = analysis.order.into_iter().chain(unlinked).filter_map(|node| globals[node]).collect();
+        for cycle in analysis.cycles {
+            self.report_recursion(cycle, |node| globals[node].is_some());
+        }
     }
 
     /// Adds an edge from each function that builds a record to the defaults and predicates that this calls.

@@ -6,10 +6,10 @@
 
 use foldhash::HashSet;
 use smallvec::SmallVec;
-use staunch_core::arena::Arena;
 use staunch_core::limits::deeper;
 
 use crate::builtin::Builtin;
+use crate::pages::PagedArena;
 use crate::program::{Capture, Expr, FoldShape, Function, Loop, Op, Slot, Variable};
 
 /// A read of a local.
@@ -63,7 +63,7 @@ impl Reads {
 }
 
 struct Walk<'a> {
-    functions: &'a Arena<Function>,
+    functions: &'a PagedArena<Function>,
     /// The reads that are evaluated after the current point.
     later: Reads,
     /// The first slot of the innermost loop. A local in a lower slot is read again in the next round, so it is never
@@ -74,7 +74,7 @@ struct Walk<'a> {
 }
 
 /// Turns the last uses in a function's `body` into moves, and returns the function's [`FoldShape`].
-pub fn mark(body: &mut Expr, functions: &Arena<Function>) -> FoldShape {
+pub fn mark(body: &mut Expr, functions: &PagedArena<Function>) -> FoldShape {
     if body.constant().is_some() {
         return FoldShape::Unknown;
     }

@@ -107,7 +107,7 @@ impl<'p> Machine<'p> {
                 (FoldShape::Prepends, Value::Str(_) | Value::List(..)) => {
                     machine.fold_prefixes(start, items, function, span)
                 }
-                _ => items.try_fold(start, |so_far, item| machine.call_with(function, [so_far, item])),
+                _ => items.try_fold(start, |so_far, item| machine.accumulate(function, so_far, item)),
             }
         })
     }
@@ -125,7 +125,7 @@ impl<'p> Machine<'p> {
         let empty = if let Value::Str(_) = start { Value::Str("".into()) } else { Value::List(1, Items::new()) };
         let mut pieces = vec![start];
         for item in items {
-            let piece = self.call_with(function, [empty.clone(), item])?;
+            let piece = self.accumulate(function, empty.clone(), item)?;
             if !piece.is_empty() {
                 self.meter.allocate(ELEMENT, span)?;
                 pieces.push(piece);
@@ -189,7 +189,7 @@ impl<'p> Machine<'p> {
         match builtin {
             Any | All => {
                 for item in subject.items() {
-                    borrow!(verdict = self.call_with(function, [item.clone()]));
+                    borrow!(verdict = self.call_with(function, [item]));
                     if verdict.truth() == (builtin == Any) {
                         return Ok(Value::Bool(builtin == Any));
                     }
@@ -199,12 +199,12 @@ impl<'p> Machine<'p> {
             Map => {
                 results = self.gather(subject.length(), [], span)?;
                 for (result, item) in results.make_mut().iter_mut().zip(subject.items()) {
-                    *result = self.call_with(function, [item.clone()])?;
+                    result.fill(self.call_with(function, [item])?);
                 }
             }
             Filter => {
                 for item in subject.items() {
-                    borrow!(verdict = self.call_with(function, [item.clone()]));
+                    borrow!(verdict = self.call_with(function, [item]));
                     if verdict.truth() {
                         self.meter.grow_collection(1, results.len() + 1, span)?;
                         results.push(item.clone());
@@ -213,10 +213,11 @@ impl<'p> Machine<'p> {
             }
             _ => {
                 for pair in subject.pairs() {
-                    let result = self.call_with(function, pair.clone())?;
+                    let result = self.call_with(function, pair.each_ref())?;
                     if builtin == MapValues || result.truth() {
                         self.meter.grow_collection(2, results.len() / 2 + 1, span)?;
-                        results.extend([pair[0].clone(), if builtin == MapValues { result } else { pair[1].clone() }]);
+                        results.push(pair[0].clone());
+                        results.push(if builtin == MapValues { result } else { pair[1].clone() });
                     }
                 }
                 return Ok(Value::Map(self.meter.height(&results, span)?, results));

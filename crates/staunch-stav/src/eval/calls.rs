@@ -125,11 +125,17 @@ impl<'p> Machine<'p> {
         result
     }
 
+    /// Calls the function of a `fold`. The accumulator is moved, so that the function can extend it in place.
     #[inline]
-    pub(super) fn call_with<const N: usize>(&mut self, callee: Callee<'p>, arguments: [Value; N]) -> Run {
-        for argument in arguments {
-            self.stack.push(argument);
-        }
+    pub(super) fn accumulate(&mut self, callee: Callee<'p>, so_far: Value, item: Value) -> Run {
+        self.stack.push(so_far);
+        self.stack.push(item);
+        self.enter(callee, &[])
+    }
+
+    #[inline]
+    pub(super) fn call_with<const N: usize>(&mut self, callee: Callee<'p>, arguments: [&Value; N]) -> Run {
+        self.stack.extend(arguments.iter().map(|&argument| argument.clone()));
         self.enter(callee, &[])
     }
 

@@ -10,6 +10,9 @@ use crate::sorting::{distinct, sort_pairs};
 use crate::types::Sum;
 use crate::value::{ELEMENT, Items, Value, blank_items};
 
+/// The most items that a comprehension makes room for before it has been charged for them.
+const MOST_RESERVED: usize = 1024;
+
 impl<'p> Machine<'p> {
     pub(super) fn eval_all(&mut self, exprs: &'p [Expr], span: Span) -> Run<Items> {
         self.meter.collection(exprs.len(), span)?;
@@ -131,7 +134,7 @@ impl<'p> Machine<'p> {
         let mut items = Items::new();
         self.repeat(head, |machine, count| {
             machine.meter.grow_collection(1, items.len() + 1, span)?;
-            items.reserve(count.min(1024).saturating_sub(items.len()));
+            items.reserve(count.min(MOST_RESERVED).saturating_sub(items.len()));
             items.push(machine.eval(element)?);
             Ok(())
         })?;
@@ -140,10 +143,12 @@ impl<'p> Machine<'p> {
 
     pub(super) fn map_of(&mut self, head: &'p Loop, key: &'p Expr, value: &'p Expr, span: Span) -> Run {
         let mut items = Items::new();
-        self.repeat(head, |machine, _| {
+        self.repeat(head, |machine, count| {
             machine.meter.grow_collection(1, items.len() / 2 + 1, span)?;
             machine.meter.allocate(ELEMENT, span)?;
-            items.extend([machine.eval(key)?, machine.eval(value)?]);
+            items.reserve((2 * count).min(MOST_RESERVED).saturating_sub(items.len()));
+            items.push(machine.eval(key)?);
+            items.push(machine.eval(value)?);
             Ok(())
         })?;
         self.map(items, span, key.span)

@@ -116,7 +116,7 @@ impl<'p> Machine<'p> {
             (Predicate::Matches(regex), _) => self.matches(*regex, value.text(), span),
             (Predicate::Holds(test), _) => {
                 self.with_callee(&Value::Function(0, *test, Items::new()), 1, span, |machine, test| {
-                    Ok(machine.call_with(test, [value.clone()])?.truth())
+                    Ok(machine.call_with(test, [value])?.truth())
                 })
             }
         }

@@ -84,7 +84,7 @@ impl<'p> Machine<'p> {
         self.meter.allocate(size_of_val(start.items()), span)?;
         let mut pairs = start.pairs().to_vec();
         for item in items {
-            let more = self.call_with(function, [Value::Map(1, Items::new()), item])?;
+            let more = self.accumulate(function, Value::Map(1, Items::new()), item)?;
             self.meter.allocate(more.items().len() * ELEMENT, span)?;
             pairs.extend_from_slice(more.pairs());
         }

@@ -12,7 +12,6 @@ mod errors;
 mod explain;
 mod late;
 mod leaves;
-mod pages;
 mod parts;
 mod postponed;
 mod resolve;

@@ -14,7 +14,7 @@ use crate::eval::{Machine, Run};
 use crate::program::{Priority, Program, Refinement};
 use crate::sorting::sort_by_scalar;
 use crate::types::{Field, Shape, Ty, Type};
-use crate::value::{Items, Value};
+use crate::value::{Items, Value, into_pairs};
 
 impl Program {
     /// The default of a field, if it is a constant with no parts to merge. Any claim beats such a default completely,
@@ -113,23 +113,26 @@ impl Machine<'_> {
             tree.claims[id].kind = Kind::Split;
             let whole = std::mem::replace(&mut tree.claims[id].value, Value::Bool(true));
             let claim = tree.claims[id].clone();
-            let mut contribute = |key: Value, value: &Value, span| {
+            let mut contribute = |key: Value, value: Value, span| {
                 let child = tree.child(node, key, meter, span)?;
-                tree.claim(child, claim.part(value.clone(), span), meter)
+                tree.claim(child, claim.part(value, span), meter)
             };
-            match &whole {
-                Value::Draft(site, _) => (whole.pairs().iter().zip(sites[*site].given.iter().flatten()))
-                    .try_for_each(|([key, value], entry)| contribute(key.clone(), value, entry.1)),
-                Value::Record(_, site, fields) => match &sites[*site].given {
-                    Some(given) => given
-                        .iter()
-                        .try_for_each(|&(it, _)| contribute(Value::Int(it.into()), &fields[it as usize], claim.span)),
+            match whole {
+                Value::Draft(site, items) => (into_pairs(items).zip(sites[site].given.iter().flatten()))
+                    .try_for_each(|((key, value), entry)| contribute(key, value, entry.1)),
+                Value::Record(_, site, fields) => match &sites[site].given {
+                    Some(given) => given.iter().try_for_each(|&(it, _)| {
+                        contribute(Value::Int(it.into()), fields[it as usize].clone(), claim.span)
+                    }),
                     None => fields
-                        .iter()
+                        .into_iter()
                         .zip(0..)
                         .try_for_each(|(value, field)| contribute(Value::Int(field), value, claim.span)),
                 },
-                _ => whole.pairs().iter().try_for_each(|[key, value]| contribute(key.clone(), value, claim.span)),
+                Value::Map(_, items) => {
+                    into_pairs(items).try_for_each(|(key, value)| contribute(key, value, claim.span))
+                }
+                _ => Ok(()),
             }?;
         }
         Ok(())

@@ -11,8 +11,8 @@ use hashbrown::HashTable;
 use staunch_core::Span;
 use staunch_core::arena::{Arena, Id};
 
-use super::pages::PagedArena;
 use crate::eval::{Meter, Run};
+use crate::pages::PagedArena;
 use crate::program::Priority;
 use crate::types::Shape;
 use crate::value::Value;

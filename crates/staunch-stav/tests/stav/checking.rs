@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::{compile, expect, rejections};
+use crate::{compile, eval, expect, rejections};
 
 #[test]
 fn one_mistake_gives_one_error() {
@@ -127,4 +127,30 @@ fn sorting_and_removing_duplicates_keep_the_first_of_equals() {
         (&format!("{root}[for x in sort([1.0, 0.0, -0.0]) -> toStr(x)]"), r#"{"d":["0.0","-0.0","1.0"]}"#),
         ("let s: Set<Int> = [2, 1, 2]; struct Root { d: Data = [toList(s) ++ [0], s] }", r#"{"d":[[1,2,0],[1,2]]}"#),
     ]);
+}
+
+#[test]
+fn names_are_found_on_both_sides_of_the_count_at_which_they_are_hashed() {
+    for count in 1..40 {
+        let each = |item: fn(usize) -> String| Vec::from_iter((0..count).map(item)).join(", ");
+        let sum: usize = (0..count).sum();
+
+        // Each local is shadowed for a while, and then read twice, so that only the second read may move it.
+        let outer = each(|index| format!("x{index} = [{index}]"));
+        let inner = each(|index| format!("x{index} = [1]"));
+        let reads = format!("flatten([{}])", each(|index| format!("x{index}")));
+        let all = format!("let {outer} in (let {inner} in {reads}) ++ {reads} ++ {reads}");
+        let locals = format!("struct Root {{ n: Int = fold(({all}), 0, fn(a: Int, b: Int) = a + b) }}");
+        assert_eq!(eval(&locals), format!(r#"{{"n":{}}}"#, count + 2 * sum));
+
+        let declared = each(|index| format!("f{index}: Int"));
+        let given = each(|index| format!("f{index} = {index}"));
+        let reads = each(|index| format!("s.f{index}")).replace(',', " +");
+        let fields = format!("struct S {{ {declared} }}\nlet s = S {{ {given} }}\nstruct Root {{ n: Int = {reads} }}");
+        assert_eq!(eval(&fields), format!(r#"{{"n":{sum}}}"#));
+
+        let repeated = |key: &str| eval(&format!("let m = {{ {given}, \"{key}\" = 0 }}\nstruct Root {{}}"));
+        assert_eq!(repeated("other"), "{}");
+        assert_eq!(repeated("f0"), eval("let m = { a = 1, a = 2 }\nstruct Root {}"));
+    }
 }

@@ -9,6 +9,7 @@ mod format;
 mod generator;
 mod growing;
 mod limits;
+mod loading;
 mod merging;
 mod printed_forms;
 mod random;

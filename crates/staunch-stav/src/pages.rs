@@ -18,6 +18,18 @@ impl<T> PagedArena<T> {
         Self { pages: vec![vec![first]], length: 1 }
     }
 
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.pages.iter().flatten()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Id<T>, &T)> {
+        self.values().enumerate().map(|(index, value)| (Id::new(index), value))
+    }
+
     /// The id that the next [`push`](Self::push) will return.
     pub fn next_id(&self) -> Id<T> {
         Id::new(self.length)
@@ -39,6 +51,12 @@ impl<T> PagedArena<T> {
     pub fn pop_since(&mut self, first: Id<T>) -> Option<T> {
         self.length = self.length.checked_sub(1).filter(|&newest| newest >= first.index())?;
         self.pages[self.length / PAGE].pop()
+    }
+}
+
+impl<T> Default for PagedArena<T> {
+    fn default() -> Self {
+        Self { pages: vec![Vec::new()], length: 0 }
     }
 }
 
