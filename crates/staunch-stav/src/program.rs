@@ -76,9 +76,9 @@ pub struct Function {
     /// The size of its frame. The parameters come first.
     pub slots: u32,
     /// The parameters that have a `where` clause, to test at each call.
-    pub parameter_checks: Vec<(Slot, Id<Refinement>)>,
+    pub parameter_checks: Box<[(Slot, Id<Refinement>)]>,
     /// The values that it takes from outside its frame. [`Op::Captured`] indexes this list.
-    pub captures: Vec<Capture>,
+    pub captures: Box<[Capture]>,
     pub fold_shape: FoldShape,
     pub body: Expr,
 }

@@ -122,8 +122,8 @@ impl<'a> Checker<'a> {
 
     /// Reserves the id of a function, with a placeholder for its body.
     pub(super) fn reserve(&mut self, name: Name) -> Id<Function> {
-        let parameter_checks = Vec::new();
-        let captures = Vec::new();
+        let parameter_checks = Box::default();
+        let captures = Box::default();
         let body = broken(name).0;
         self.code.functions.push(Function {
             name: self.text(name).into(),

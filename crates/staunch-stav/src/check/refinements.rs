@@ -77,6 +77,7 @@ impl<'a> Checker<'a> {
                 _ => {}
             }
         }
+        refinement.predicates.reserve_exact(written.predicates.len());
         for predicate in written.predicates.iter().filter(|_| ty != BROKEN) {
             let compiled = match &predicate.kind {
                 tree::Predicate::Range { low, high, inclusive } => {

@@ -171,7 +171,8 @@ impl<'a> Checker<'a> {
         // A refinement on the first parameter must see the real accumulator.
         let fold_shape =
             if parameter_checks.iter().any(|check| check.0 == 0) { FoldShape::Unknown } else { fold_shape };
-        (Function { name: name.into(), slots, parameter_checks, captures, fold_shape, body }, ty)
+        let parameter_checks = parameter_checks.into();
+        (Function { name: name.into(), slots, parameter_checks, captures: captures.into(), fold_shape, body }, ty)
     }
 
     /// Compiles the body of the reserved function `id`. It sees only top-level names, and is the source of the call
