@@ -411,7 +411,9 @@ def settings(app: int, layer: int) -> str:
     return f"""\
 values.app-{app} = {{
   kind = "Deployment"
-  metadata = {{ labels = {{ app = "app-{app}", layer-{layer} = "on" }}, annotations = {{ "example.test/{layer}" = true }} }}
+  metadata = {{
+    labels = {{ app = "app-{app}", layer-{layer} = "on" }}, annotations = {{ "example.test/{layer}" = true }}
+  }}
   spec = {{
     template = {{
       args = ["--layer={layer}", {app % 100}]
@@ -507,6 +509,28 @@ bills = {for h in hosts.rows if h.role != batch -> "#{h.name}" = {
 """
     files = {"types.stav": HOSTS, "hosts.stav": rows, "owners.stav": f"let by_host = {{\n{owners}}}\n"}
     return command(main, others={**files, "prices.stav": f"let by_rack = [\n{prices}]\n"})
+
+
+@WORKLOADS.add
+def computed_tables(size: int) -> Job:
+    count = 4000 * size
+    return command(f"""\
+struct Row {{ name: Str, zone: Str, score: Int }}
+struct Root {{ names: List<Str>, zones: Map<Str, Int>, best: Map<Str, Row>, total: Int }}
+
+fn name(i: Int) -> Str = "customer-number-#{{i}}"
+
+let rows = [for i in range(0, {count}) -> Row {{
+  name = name(i * 7919 % {count}), zone = "zone-#{{i % 8}}", score = i * 31 % 1000,
+}}]
+let by_name = {{for r in rows -> "#{{r.name}}" = r}}
+let zones = unique([for r in rows -> r.zone])
+
+names = sort([for r in rows -> r.name])
+zones = {{for zone in zones -> "#{{zone}}" = len(filter(rows, fn(r: Row) = r.zone == zone))}}
+best  = filterMap(by_name, fn(key: Str, r: Row) = r.score >= 500)
+total = fold(range(0, {2 * count}), 0, fn(sum: Int, i: Int) = sum + (get(by_name, name(i))?.score ?? 0))
+""")
 
 
 # What the peer lacks: printed forms, data files, encodings and JSON Schema.
