@@ -19,6 +19,7 @@ use staunch_core::arena::{Arena, Id};
 use staunch_core::{Diagnostics, FileId, Sources, Span};
 
 use crate::builtin::Builtin;
+use crate::pages::PagedArena;
 use crate::pattern::Regex;
 use crate::syntax::tree::Operator;
 use crate::types::{Shape, Sum, Ty, Types};
@@ -36,7 +37,7 @@ pub struct Program {
 /// The code of a program, in arenas whose entries refer to each other by id.
 #[derive(Default)]
 pub struct Compiled {
-    pub functions: Arena<Function>,
+    pub functions: PagedArena<Function>,
     pub globals: Arena<Global>,
     /// Every global, each after the globals that it reads. To get the value of one, the evaluator runs all that come
     /// before it here and have not run yet.
@@ -75,9 +76,9 @@ pub struct Function {
     /// The size of its frame. The parameters come first.
     pub slots: u32,
     /// The parameters that have a `where` clause, to test at each call.
-    pub parameter_checks: Vec<(Slot, Id<Refinement>)>,
+    pub parameter_checks: Box<[(Slot, Id<Refinement>)]>,
     /// The values that it takes from outside its frame. [`Op::Captured`] indexes this list.
-    pub captures: Vec<Capture>,
+    pub captures: Box<[Capture]>,
     pub fold_shape: FoldShape,
     pub body: Expr,
 }
@@ -184,7 +185,7 @@ pub struct Expr {
 type Pair = Box<(Expr, Expr)>;
 
 /// The operation of an expression.
-#[repr(u8)]
+#[repr(u64)]
 pub enum Op {
     Constant(Value),
     Local(Slot),

@@ -10,11 +10,14 @@ use staunch_core::{Diagnostic, Span};
 use crate::brief::{Limited, limited};
 use crate::code::Code;
 use crate::host::SymbolType;
+use crate::pages::PagedArena;
 use crate::program::{Function, Refinement, Site};
 use crate::value::Value;
 
 /// The most bytes of a type's name that a message shows.
 const LONGEST_NAME: usize = 300;
+/// Up to this many fields are found by a linear search, and not through a hash index.
+const MOST_UNINDEXED_FIELDS: usize = 12;
 
 /// The id of an interned [`Type`]. Equal types have equal ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,6 +54,9 @@ pub const FLOAT: Ty = Ty(3);
 pub const STR: Ty = Ty(4);
 pub const PATH: Ty = Ty(5);
 pub const DATA: Ty = Ty(6);
+/// The types of the literals inside `Data`, which are too common to look up each time.
+const DATA_LIST: Ty = Ty(7);
+const DATA_MAP: Ty = Ty(8);
 
 /// A struct or a variant. The variants of one type have consecutive numbers.
 pub struct Shape {
@@ -102,7 +108,8 @@ pub struct Listing {
 #[derive(Default)]
 pub struct Fields {
     list: Vec<Field>,
-    by_name: HashMap<EcoString, u32>,
+    /// Only for more than [`MOST_UNINDEXED_FIELDS`].
+    by_name: Option<Box<HashMap<EcoString, u32>>>,
     /// Those that a value must give.
     pub required: Vec<u32>,
     /// Whether any is declared with `?:`.
@@ -139,6 +146,7 @@ pub struct Sum {
     pub name: EcoString,
     /// All of its declaration.
     pub span: Span,
+    pub ty: Ty,
     pub variants: Vec<Id<Shape>>,
     pub by_name: HashMap<EcoString, Id<Shape>>,
     /// Whether no variant has a payload.
@@ -147,9 +155,22 @@ pub struct Sum {
     pub is_untagged: bool,
 }
 
+/// `==` for a linear search, in which the first byte rules most names out without a call of `memcmp`.
+#[inline]
+pub fn is_same_name(left: &str, right: &str) -> bool {
+    left.bytes().next() == right.bytes().next() && left == right
+}
+
 impl Fields {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { list: Vec::with_capacity(capacity), ..Self::default() }
+    }
+
     pub fn find(&self, name: &str) -> Option<u32> {
-        self.by_name.get(name).copied()
+        let Some(by_name) = &self.by_name else {
+            return self.list.iter().position(|field| is_same_name(&field.name, name)).map(|index| index as u32);
+        };
+        by_name.get(name).copied()
     }
 
     pub fn push(&mut self, field: Field, is_required: bool) {
@@ -158,8 +179,14 @@ impl Fields {
             self.required.push(index);
         }
         self.may_be_left_out |= field.is_left_out_if_none;
-        self.by_name.entry(field.name.clone()).or_insert(index);
         self.list.push(field);
+        if self.list.len() > MOST_UNINDEXED_FIELDS {
+            let first_new = if self.by_name.is_some() { index } else { 0 };
+            let by_name = self.by_name.get_or_insert_default();
+            for index in first_new..=index {
+                by_name.entry(self.list[index as usize].name.clone()).or_insert(index);
+            }
+        }
     }
 
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
@@ -189,7 +216,7 @@ pub struct Types {
     opaque: Vec<bool>,
     pub parameters: Arena<Vec<Ty>>,
     parameter_numbers: HashMap<Vec<Ty>, Id<Vec<Ty>>>,
-    pub shapes: Arena<Shape>,
+    pub shapes: PagedArena<Shape>,
     pub sums: Arena<Sum>,
     pub symbols: Arena<SymbolType>,
     pub listings: Arena<Listing>,
@@ -203,20 +230,24 @@ impl Types {
             opaque: Vec::new(),
             parameters: Arena::default(),
             parameter_numbers: HashMap::default(),
-            shapes: Arena::default(),
+            shapes: PagedArena::default(),
             sums: Arena::default(),
             listings: Arena::default(),
             symbols: symbols.iter().cloned().collect(),
         };
         for ty in [Type::Broken, Type::Bool, Type::Int, Type::Float, Type::Str, Type::Path, Type::Data] {
-            types.intern(ty);
+            types.declare(ty);
         }
+        types.declare(Type::List(DATA));
+        types.declare(Type::Map(STR, DATA));
         types
     }
 
-    /// The id of `ty`. A type that contains a broken type is broken too.
+    /// The id of `ty`, which is built from other types. A type that contains a broken type is broken too.
     pub fn intern(&mut self, ty: Type) -> Ty {
         let is_opaque = match ty {
+            Type::List(DATA) => return DATA_LIST,
+            Type::Map(STR, DATA) => return DATA_MAP,
             Type::List(BROKEN) | Type::Set(BROKEN) | Type::Option(BROKEN) => return BROKEN,
             Type::Map(BROKEN, _) | Type::Map(_, BROKEN) | Type::Function(_, BROKEN) => return BROKEN,
             Type::List(inner) | Type::Map(_, inner) | Type::Option(inner) => self.is_opaque(inner),
@@ -227,6 +258,13 @@ impl Types {
             self.table.push(ty);
             Ty(self.table.len() as u32 - 1)
         })
+    }
+
+    /// Adds a type that is never looked up, and so is not hashed: a predefined one, a struct or a sum type.
+    pub fn declare(&mut self, ty: Type) -> Ty {
+        self.opaque.push(false);
+        self.table.push(ty);
+        Ty(self.table.len() as u32 - 1)
     }
 
     pub fn function(&mut self, parameters: Vec<Ty>, result: Ty) -> Ty {

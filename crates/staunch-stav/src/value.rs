@@ -17,7 +17,7 @@ pub type Items = EcoVec<Value>;
 pub type Height = u8;
 
 /// A value at run time. Options and `Data` have no wrapper: `none` is `None`, and anything else is the plain value.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub enum Value {
     #[default]
     None,
@@ -45,6 +45,31 @@ pub enum Value {
     Part(Height, Arc<Part>),
 }
 
+// A derived `clone` is not inlined. Its caller then copies the result in one piece while the fields are still being
+// written, which stalls the processor.
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        match self {
+            Self::None => Self::None,
+            Self::Bool(truth) => Self::Bool(*truth),
+            Self::Int(int) => Self::Int(*int),
+            Self::Float(real) => Self::Float(*real),
+            Self::Tag(shape) => Self::Tag(*shape),
+            Self::Str(text) => Self::Str(text.clone()),
+            Self::Path(text) => Self::Path(text.clone()),
+            Self::Label(mention, text) => Self::Label(*mention, text.clone()),
+            Self::List(height, items) => Self::List(*height, items.clone()),
+            Self::Set(items) => Self::Set(items.clone()),
+            Self::Map(height, items) => Self::Map(*height, items.clone()),
+            Self::Record(height, site, items) => Self::Record(*height, *site, items.clone()),
+            Self::Draft(site, items) => Self::Draft(*site, items.clone()),
+            Self::Function(height, function, items) => Self::Function(*height, *function, items.clone()),
+            Self::Part(height, part) => Self::Part(*height, part.clone()),
+        }
+    }
+}
+
 /// The bytes that each element of a collection takes.
 pub const ELEMENT: usize = size_of::<Value>();
 
@@ -67,6 +92,13 @@ impl Value {
         int -> i64 { Self::Int(int) => *int }
         float -> f64 { Self::Float(real) => *real }
         text -> &str { Self::Str(text) | Self::Path(text) | Self::Label(_, text) => text }
+    }
+
+    /// Sets a value that is `none`, and so need not be dropped.
+    #[inline(always)]
+    pub fn fill(&mut self, value: Self) {
+        debug_assert!(self.is_none());
+        std::mem::forget(std::mem::replace(self, value));
     }
 
     /// The values directly inside it.
@@ -142,7 +174,7 @@ impl Value {
             (Self::Int(left), Self::Int(right)) => left.cmp(right),
             (Self::Str(left), Self::Str(right))
             | (Self::Path(left), Self::Path(right))
-            | (Self::Label(_, left), Self::Label(_, right)) => left.as_str().cmp(right),
+            | (Self::Label(_, left), Self::Label(_, right)) => order_of_text(left, right),
             (Self::Float(left), Self::Float(right)) => left.partial_cmp(right).unwrap_or(Ordering::Equal),
             (Self::Bool(left), Self::Bool(right)) => left.cmp(right),
             (Self::Tag(left), Self::Tag(right)) => left.cmp(right),
@@ -177,29 +209,23 @@ impl Value {
     }
 }
 
-/// Sorts scalars. The sort is stable.
-pub fn sort(items: &mut [Value]) {
-    // Ints and strings get a faster comparison. Equal ones cannot be told apart, so an unstable sort will do.
-    if items.iter().all(|item| matches!(item, Value::Int(_))) {
-        items.sort_unstable_by_key(Value::int);
-    } else if items.iter().all(|item| matches!(item, Value::Str(_))) {
-        items.sort_unstable_by(|left, right| left.text().cmp(right.text()));
-    } else {
-        items.sort_by(Value::order);
-    }
+/// `length` items that are `none`. Filling them in is faster than pushing, which tests each time whether the vector is
+/// shared.
+#[inline]
+pub fn blank_items(length: usize) -> Items {
+    Items::from_elem(Value::None, length)
 }
 
-/// Sorts the entries of a map by key. The sort is stable.
-pub fn sort_pairs(pairs: &mut [[Value; 2]]) {
-    pairs.sort_by(|left, right| left[0].order(&right[0]));
+/// The entries of a map or a draft. They are moved out if `items` is not shared, and copied otherwise.
+pub fn into_pairs(items: Items) -> impl Iterator<Item = (Value, Value)> {
+    let mut items = items.into_iter();
+    std::iter::from_fn(move || items.next().zip(items.next()))
 }
 
-/// The scalars in order. Of equal ones, the first stays.
-pub fn distinct(items: &[Value]) -> Vec<Value> {
-    let mut sorted = items.to_vec();
-    sort(&mut sorted);
-    sorted.dedup_by(|later, earlier| later.order(earlier).is_eq());
-    sorted
+/// Compares two strings. Most that differ do so in their first byte, which spares a call of `memcmp`.
+#[inline]
+fn order_of_text(left: &str, right: &str) -> Ordering {
+    left.bytes().next().cmp(&right.bytes().next()).then_with(|| left.cmp(right))
 }
 
 /// The height of a value that holds `items`.

@@ -13,75 +13,78 @@ use super::expressions::overflow;
 use super::{Machine, Run};
 use crate::builtin::Builtin::{self, *};
 use crate::program::{Expr, FoldShape, Nesting, Op};
-use crate::value::{ELEMENT, Items, Value, sort, sort_pairs};
+use crate::sorting::{sort, sort_pairs};
+use crate::value::{ELEMENT, Items, Value};
 
 impl<'p> Machine<'p> {
+    #[inline(never)]
     pub(super) fn builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
         match builtin {
             Fold => self.fold(nesting, written, span),
             Len => self.length(&written[0], span).map(Value::Int),
+            Union => {
+                let (first, second) = (self.eval(&written[0])?, self.eval(&written[1])?);
+                self.union(first, second, span)
+            }
             _ => self.strict_builtin(builtin, nesting, written, span),
         }
     }
 
     pub(super) fn length(&mut self, subject: &'p Expr, span: Span) -> Run<i64> {
-        let subject = self.eval(subject)?;
+        borrow!(subject = self.eval(subject));
         self.meter.read(subject.bytes(), span).map(|()| subject.length() as i64)
     }
 
     /// A builtin whose arguments are all evaluated first. `written` has their expressions.
     #[inline(never)]
     fn strict_builtin(&mut self, builtin: Builtin, nesting: Nesting, written: &'p [Expr], span: Span) -> Run {
-        let mut arguments = [Value::None, Value::None, Value::None];
-        for (argument, expr) in arguments.iter_mut().zip(written) {
-            *argument = self.eval(expr)?;
-        }
-        let [first, second, third] = &arguments;
+        let mut argument = |index: usize| written.get(index).map_or(Ok(Value::None), |expr| self.eval(expr));
+        borrow!(first = argument(0));
+        borrow!(second = argument(1));
+        borrow!(third = argument(2));
         let items = first.items();
-        Ok(match builtin {
-            ToFloat => Value::Float(first.int() as f64),
-            ToInt if (i64::MIN as f64..i64::MAX as f64).contains(&first.float()) => Value::Int(first.float() as i64),
-            ToInt => return overflow(span),
-            Abs => return first.int().checked_abs().map_or_else(|| overflow(span), |int| Ok(Value::Int(int))),
-            Min => (if second.order(first).is_lt() { second } else { first }).clone(),
-            Max => (if second.order(first).is_ge() { second } else { first }).clone(),
+        match builtin {
+            ToFloat => Ok(Value::Float(first.int() as f64)),
+            ToInt if (i64::MIN as f64..i64::MAX as f64).contains(&first.float()) => {
+                Ok(Value::Int(first.float() as i64))
+            }
+            ToInt => overflow(span),
+            Abs => first.int().checked_abs().map_or_else(|| overflow(span), |int| Ok(Value::Int(int))),
+            Min => Ok((if second.order(first).is_lt() { second } else { first }).clone()),
+            Max => Ok((if second.order(first).is_ge() { second } else { first }).clone()),
 
-            NonEmpty => Value::Bool(!first.is_empty()),
-            First => items.first().cloned().unwrap_or_default(),
-            Last => items.last().cloned().unwrap_or_default(),
-            Get => self.look_up(first, second, span)?.unwrap_or_default(),
-            HasKey => Value::Bool(self.look_up(first, second, span)?.is_some()),
-            Contains if !matches!(first, Value::Str(_)) => Value::Bool(self.contains(first, second, span)?),
-            Join => self.join(items, second.text(), span)?,
+            NonEmpty => Ok(Value::Bool(!first.is_empty())),
+            First => Ok(items.first().cloned().unwrap_or_default()),
+            Last => Ok(items.last().cloned().unwrap_or_default()),
+            Get => self.look_up(first, second, span).map(Option::unwrap_or_default),
+            HasKey => Ok(Value::Bool(self.look_up(first, second, span)?.is_some())),
+            Contains if !matches!(first, Value::Str(_)) => self.contains(first, second, span).map(Value::Bool),
+            Join => self.join(items, second.text(), span),
             Map | Filter | Any | All | MapValues | FilterMap => {
-                return self.with_callee(second, nesting, span, |machine, function| {
+                self.with_callee(second, nesting, span, |machine, function| {
                     machine.each(builtin, first, function, span)
-                });
+                })
             }
             SortBy | ToMap => {
                 let keys =
                     self.with_callee(second, nesting, span, |machine, key| machine.each(Map, first, key, span))?;
-                self.by_keys(builtin, items, keys.items(), span)?
+                self.by_keys(builtin, items, keys.items(), span)
             }
-            Slice => self.slice(first, second.int(), third.int(), span)?,
-            ToJson => self.encoded(first, Notation::CanonicalJson, span)?,
-            ToYaml => self.encoded(first, Notation::Yaml, span)?,
-            Base64 => self.base64(first.text(), span)?,
-            Sha256 => self.sha256(first.text(), span)?,
+            Slice => self.slice(first, second.int(), third.int(), span),
+            ToJson => self.encoded(first, Notation::CanonicalJson, span),
+            ToYaml => self.encoded(first, Notation::Yaml, span),
+            Base64 => self.base64(first.text(), span),
+            Sha256 => self.sha256(first.text(), span),
             Range | Flatten | Reverse | Sort | Unique | Keys | Values => {
-                return self.list_items(builtin, first, second, span).and_then(|items| self.list(items, span));
+                self.list_items(builtin, first, second, span).and_then(|items| self.list(items, span))
             }
             ToList => {
                 let Value::Set(items) = first else { unreachable!("the checker let `toList` through on no set") };
-                Value::List(1, items.clone())
+                Ok(Value::List(1, items.clone()))
             }
-            ToSet => self.set(items, span)?,
-            Union => {
-                let [first, second, _] = arguments;
-                self.union(first, second, span)?
-            }
-            _ => self.on_string(builtin, &arguments, written, span)?,
-        })
+            ToSet => self.set(items, span),
+            _ => self.on_string(builtin, [first, second, third], written, span),
+        }
     }
 
     /// `fold`. If its list is a call of `range`, that list is charged for but never built.
@@ -104,7 +107,7 @@ impl<'p> Machine<'p> {
                 (FoldShape::Prepends, Value::Str(_) | Value::List(..)) => {
                     machine.fold_prefixes(start, items, function, span)
                 }
-                _ => items.try_fold(start, |so_far, item| machine.call_with(function, [so_far, item])),
+                _ => items.try_fold(start, |so_far, item| machine.accumulate(function, so_far, item)),
             }
         })
     }
@@ -122,7 +125,7 @@ impl<'p> Machine<'p> {
         let empty = if let Value::Str(_) = start { Value::Str("".into()) } else { Value::List(1, Items::new()) };
         let mut pieces = vec![start];
         for item in items {
-            let piece = self.call_with(function, [empty.clone(), item])?;
+            let piece = self.accumulate(function, empty.clone(), item)?;
             if !piece.is_empty() {
                 self.meter.allocate(ELEMENT, span)?;
                 pieces.push(piece);
@@ -186,7 +189,8 @@ impl<'p> Machine<'p> {
         match builtin {
             Any | All => {
                 for item in subject.items() {
-                    if self.call_with(function, [item.clone()])?.truth() == (builtin == Any) {
+                    borrow!(verdict = self.call_with(function, [item]));
+                    if verdict.truth() == (builtin == Any) {
                         return Ok(Value::Bool(builtin == Any));
                     }
                 }
@@ -195,12 +199,13 @@ impl<'p> Machine<'p> {
             Map => {
                 results = self.gather(subject.length(), [], span)?;
                 for (result, item) in results.make_mut().iter_mut().zip(subject.items()) {
-                    *result = self.call_with(function, [item.clone()])?;
+                    result.fill(self.call_with(function, [item])?);
                 }
             }
             Filter => {
                 for item in subject.items() {
-                    if self.call_with(function, [item.clone()])?.truth() {
+                    borrow!(verdict = self.call_with(function, [item]));
+                    if verdict.truth() {
                         self.meter.grow_collection(1, results.len() + 1, span)?;
                         results.push(item.clone());
                     }
@@ -208,10 +213,11 @@ impl<'p> Machine<'p> {
             }
             _ => {
                 for pair in subject.pairs() {
-                    let result = self.call_with(function, pair.clone())?;
+                    let result = self.call_with(function, pair.each_ref())?;
                     if builtin == MapValues || result.truth() {
                         self.meter.grow_collection(2, results.len() / 2 + 1, span)?;
-                        results.extend([pair[0].clone(), if builtin == MapValues { result } else { pair[1].clone() }]);
+                        results.push(pair[0].clone());
+                        results.push(if builtin == MapValues { result } else { pair[1].clone() });
                     }
                 }
                 return Ok(Value::Map(self.meter.height(&results, span)?, results));

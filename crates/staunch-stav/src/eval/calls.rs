@@ -125,9 +125,17 @@ impl<'p> Machine<'p> {
         result
     }
 
+    /// Calls the function of a `fold`. The accumulator is moved, so that the function can extend it in place.
     #[inline]
-    pub(super) fn call_with<const N: usize>(&mut self, callee: Callee<'p>, arguments: [Value; N]) -> Run {
-        self.stack.extend(arguments);
+    pub(super) fn accumulate(&mut self, callee: Callee<'p>, so_far: Value, item: Value) -> Run {
+        self.stack.push(so_far);
+        self.stack.push(item);
+        self.enter(callee, &[])
+    }
+
+    #[inline]
+    pub(super) fn call_with<const N: usize>(&mut self, callee: Callee<'p>, arguments: [&Value; N]) -> Run {
+        self.stack.extend(arguments.iter().map(|&argument| argument.clone()));
         self.enter(callee, &[])
     }
 
@@ -150,7 +158,7 @@ impl<'p> Machine<'p> {
         if !function.parameter_checks.is_empty() {
             self.check_arguments(callee, written)?;
         }
-        let result = self.in_frame(base, function.slots, |machine| {
+        let mut result = self.in_frame(base, function.slots, |machine| {
             if machine.meter.nesting < SHALLOW {
                 machine.eval(&function.body)
             } else {
@@ -158,7 +166,10 @@ impl<'p> Machine<'p> {
             }
         });
         self.meter.nesting -= u32::from(nesting);
-        result.map_err(|error| traced(error, callee))
+        if let Err(error) = &mut result {
+            trace(error, callee);
+        }
+        result
     }
 
     #[inline(never)]
@@ -189,10 +200,9 @@ impl<'p> Machine<'p> {
 
 /// Adds this call to the trace of an error.
 #[cold]
-fn traced(mut error: Box<Diagnostic>, Callee { function, span, .. }: Callee<'_>) -> Box<Diagnostic> {
+fn trace(error: &mut Diagnostic, Callee { function, span, .. }: Callee<'_>) {
     let is_call = span != function.body.span && !function.name.is_empty();
     if is_call && error.labels.len() <= LONGEST_TRACE && error.labels.iter().all(|label| label.span != span) {
-        *error = error.with_label(span, format!("in this call of `{}`", function.name));
+        *error = error.clone().with_label(span, format!("in this call of `{}`", function.name));
     }
-    error
 }

@@ -26,7 +26,7 @@ pub struct Lexed {
 pub fn lex(file: FileId, text: &str) -> Lexed {
     if text.len() as u64 > MAX_FILE.0 {
         let too_large = Code::FileTooLarge.at(Span::new(file, 0..0), format!("the file is larger than {MAX_FILE}"));
-        let end = Lexeme { kind: TokenKind::End, start: 0, end: 0 };
+        let end = Lexeme::new(TokenKind::End, 0, 0);
         let mut found = Lexed { lexemes: vec![end], ..Lexed::default() };
         found.errors.push(too_large);
         return found;
@@ -35,7 +35,7 @@ pub fn lex(file: FileId, text: &str) -> Lexed {
         file,
         text,
         position: Source::content_start(text),
-        found: Lexed { lexemes: Vec::with_capacity(text.len() / 4 + 1), ..Lexed::default() },
+        found: Lexed { lexemes: Vec::with_capacity(text.len() / 3 + 1), ..Lexed::default() },
         brackets: Vec::new(),
         open_braces: 0,
         strings: strings::OpenStrings::default(),
@@ -97,16 +97,20 @@ impl Lexer<'_> {
     }
 
     fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
-        let rest = &self.text.as_bytes()[self.position..];
-        self.position += rest.iter().position(|&byte| !wanted(byte)).unwrap_or(rest.len());
+        let mut position = self.position;
+        while self.text.as_bytes().get(position).is_some_and(|&byte| wanted(byte)) {
+            position += 1;
+        }
+        self.position = position;
     }
 
     /// Adds the token that lies between `start` and the position.
+    #[inline(always)]
     fn push(&mut self, kind: TokenKind, start: usize) {
         if kind.resumes_line() {
             self.found.lexemes.pop_if(|last| last.kind == TokenKind::LineBreak);
         }
-        self.found.lexemes.push(Lexeme { kind, start: start as u32, end: self.position as u32 });
+        self.found.lexemes.push(Lexeme::new(kind, start, self.position));
     }
 
     fn error(&self, code: Code, range: Range<usize>, message: impl Into<String>) -> Diagnostic {
@@ -131,7 +135,8 @@ impl Lexer<'_> {
     fn comment(&mut self) {
         let start = self.position;
         loop {
-            self.skip_while(|byte| byte != b'\n' && byte != b'\r');
+            let rest = &self.text.as_bytes()[self.position..];
+            self.position += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
             if self.peek(0) != b'\r' || self.peek(1) == b'\n' {
                 break;
             }

@@ -31,6 +31,8 @@ pub struct Parser<'a> {
     depth: Depth,
     /// Whether this is the head of an `if`, a `match` or a `for`, where `Name {` starts no struct literal.
     is_in_head: bool,
+    /// Whether an item other than an import has started.
+    is_past_imports: bool,
     /// The brackets that would close those that are open, innermost last.
     closers: Vec<TokenKind>,
     /// Whether a list with an error gives its other items, and does not fail.
@@ -60,7 +62,19 @@ impl<'a> Parser<'a> {
         let tree = File { comments, ..File::default() };
         let depth = Depth::default();
         let closers = Vec::new();
-        Self { file, text, lexemes, position: 0, depth, is_in_head: false, closers, is_salvaging: false, tree, errors }
+        Self {
+            file,
+            text,
+            lexemes,
+            position: 0,
+            depth,
+            is_in_head: false,
+            is_past_imports: false,
+            closers,
+            is_salvaging: false,
+            tree,
+            errors,
+        }
     }
 
     /// Keeps what it can of a list with an error.
@@ -70,7 +84,9 @@ impl<'a> Parser<'a> {
 
     /// Parses all the text as a file.
     pub fn file(mut self) -> Parsed {
-        self.items();
+        while let Some(item) = self.next_item() {
+            self.tree.items.push(item);
+        }
         self.finish()
     }
 
@@ -90,7 +106,11 @@ impl<'a> Parser<'a> {
         if self.at(TokenKind::End) { Ok(statement) } else { Err(self.expected("the end of the setting")) }
     }
 
-    fn finish(self) -> Parsed {
+    pub fn has_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
+    pub fn finish(self) -> Parsed {
         let mut errors = self.errors.into_vec();
         errors.sort_by_key(Diagnostic::span);
         Parsed { tree: self.tree, lexemes: self.lexemes, errors }
@@ -114,15 +134,18 @@ impl<'a> Parser<'a> {
     }
 
     /// The span of the next token.
+    #[inline(always)]
     fn span(&self) -> Span {
         self.lexemes[self.position].span(self.file)
     }
 
     /// From `first` to the last token taken.
+    #[inline(always)]
     fn since(&self, first: Span) -> Span {
-        Span { end: self.lexemes[self.position - 1].end, ..first }
+        Span { end: self.lexemes[self.position - 1].end(), ..first }
     }
 
+    #[inline(always)]
     fn node<T>(&self, first: Span, kind: T) -> Node<T> {
         Node { kind, span: self.since(first) }
     }
@@ -131,6 +154,7 @@ impl<'a> Parser<'a> {
         &self.text[span.range()]
     }
 
+    #[inline(always)]
     fn advance(&mut self) -> Span {
         let span = self.span();
         self.position += usize::from(!self.at(TokenKind::End));
@@ -154,15 +178,23 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses something optional that `introducer` announces.
+    #[inline(always)]
     fn after<T>(&mut self, introducer: TokenKind, rest: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<Option<T>> {
         if self.eat(introducer) { rest(self).map(Some) } else { Ok(None) }
     }
 
     /// Takes a keyword or punctuation.
+    #[inline(always)]
     fn expect(&mut self, kind: TokenKind) -> Parse<Span> {
-        if self.at(kind) { Ok(self.advance()) } else { Err(self.expected(&quoted(kind))) }
+        if self.at(kind) { Ok(self.advance()) } else { Err(self.expected_token(kind)) }
     }
 
+    #[cold]
+    fn expected_token(&self, kind: TokenKind) -> Box<Diagnostic> {
+        self.expected(&quoted(kind))
+    }
+
+    #[inline(always)]
     fn name(&mut self, role: &str) -> Parse<Name> {
         if self.at(TokenKind::Name) { Ok(self.advance()) } else { Err(self.expected(role)) }
     }
