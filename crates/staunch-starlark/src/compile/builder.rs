@@ -86,8 +86,11 @@ impl FunctionBuilder {
 
     /// Points `jumps` at the next instruction.
     pub fn patch_jumps(&mut self, jumps: impl IntoIterator<Item = usize>) {
-        let here = self.here();
-        jumps.into_iter().for_each(|jump| self.ops[jump].target().into_iter().for_each(|target| *target = here));
+        self.patch_jumps_to(jumps, self.here());
+    }
+
+    pub fn patch_jumps_to(&mut self, jumps: impl IntoIterator<Item = usize>, destination: Target) {
+        jumps.into_iter().for_each(|jump| self.ops[jump].target().into_iter().for_each(|target| *target = destination));
     }
 
     /// Returns the fuel for one iteration of the loop that began at `start`, and adds it to `self.paid`. `paid` is the

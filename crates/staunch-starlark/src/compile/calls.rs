@@ -1,12 +1,13 @@
 //! Calls, and what handles their errors.
 
 use super::builder::Enclosing;
+use super::expressions::Operand;
 use super::{Compiler, FunctionBuilder, Storage};
 use crate::ast::{Argument, Expr, ExprId, NameId, Node, StmtId, Tree};
 use crate::libraries::records;
 use crate::runtime::builtins::universe;
-use crate::runtime::code::{CallFlags, InstructionSpan, Op, Reg};
-use crate::runtime::value::attribute::InlineCache;
+use crate::runtime::code::{CallFlags, InstructionSpan, Op, PairSource, Reg, Target};
+use crate::runtime::value::attribute::{InlineCache, is_common_method};
 use crate::{Builtin, Value};
 
 fn value_of(argument: &Node<Argument>) -> ExprId {
@@ -111,14 +112,14 @@ impl Compiler<'_> {
             unreachable!("the file is resolved")
         };
         let place = self.call_place(expr, callee);
-        let op = self.scoped(|this| this.call_op(this.tree.unparenthesised(callee), arguments, to, flags));
+        let op = self.scoped(|this| this.call_op(this.tree.unparenthesised(callee), arguments, to, flags, place));
         self.sample(place);
         self.builder.emit(op, place);
     }
 
     /// Emits the code for the callee and the arguments, and returns the most specialised instruction that can make the
     /// call.
-    fn call_op(&mut self, callee: ExprId, arguments: &[Node<Argument>], to: Reg, mut flags: CallFlags) -> Op {
+    fn call_op(&mut self, callee: ExprId, arguments: &[Node<Argument>], to: Reg, mut flags: CallFlags, place: InstructionSpan) -> Op {
         let mut names = Vec::new();
         for argument in arguments {
             match argument.kind {
@@ -149,6 +150,13 @@ impl Compiler<'_> {
                 let (first, count) = self.evaluate_consecutive(values);
                 Op::CallBuiltin(to, builtin.into(), first, count)
             }
+            (&Expr::Attribute(object, name), _)
+                if flags == CallFlags::default()
+                    && self.tree.text(name) == "format"
+                    && let Some(op) = self.format_call(object, values.clone(), &names, to) =>
+            {
+                op
+            }
             (&Expr::Attribute(object, name), _) if constant.is_none() => {
                 let base = self.builder.reserve(2);
                 let receiver = self.named_register(object).unwrap_or_else(|| {
@@ -156,6 +164,11 @@ impl Compiler<'_> {
                     base.plus(1)
                 });
                 let op = Op::Method(base, receiver, self.name(name), InlineCache::default());
+                let are_ready = is_plain && !self.hooks.samples && values.clone().all(|value| self.is_ready(value));
+                if are_ready && is_common_method(self.tree.text(name)) {
+                    let count = self.short_cut(to, place, values, (op, self.place(callee, object)));
+                    return Op::CallMethod(to, base, count);
+                }
                 self.builder.emit(op, self.place(callee, object));
                 let (_, count) = self.evaluate_consecutive(values);
                 if is_plain {
@@ -184,6 +197,68 @@ impl Compiler<'_> {
                 Op::CallWith(to, base, count.saturating_sub(1), Value::tuple(names), flags)
             }
         }
+    }
+
+    /// Whether `expr` is a constant or a bound variable, so that nobody can tell when it is evaluated.
+    fn is_ready(&self, expr: ExprId) -> bool {
+        let is_bound = |name| self.register_of(name).is_some_and(|register| self.builder.is_bound(register));
+        self.constants.get(expr).is_some()
+            || matches!(self.tree.exprs[expr].kind, Expr::Name(name) if !self.builder.has_catch_block && is_bound(name))
+    }
+
+    /// Emits an [`Op::CallCached`], and then the `lookup` of the method and the arguments for an `Op::CallMethod`, which
+    /// must follow. The `values` must be ready. Returns their number.
+    fn short_cut(
+        &mut self,
+        to: Reg,
+        place: InstructionSpan,
+        values: impl ExactSizeIterator<Item = ExprId> + Clone,
+        lookup: (Op, InstructionSpan),
+    ) -> u16 {
+        // The short cut reads a lone argument where it is. Several are first put side by side.
+        let only = values.clone().next().filter(|_| values.len() == 1);
+        let op = match only.map(|only| self.right_operand(only)) {
+            Some(Operand::Constant(argument)) => Op::CallCachedK(to, argument, FunctionBuilder::UNKNOWN),
+            Some(Operand::Register(variable)) => Op::CallCached(to, variable, 1, FunctionBuilder::UNKNOWN),
+            None => {
+                let (first, count) = self.evaluate_consecutive(values.clone());
+                Op::CallCached(to, first, count, FunctionBuilder::UNKNOWN)
+            }
+        };
+        let short_cut = self.builder.emit(op, place);
+        self.builder.emit(lookup.0, lookup.1);
+        only.inspect(|&only| _ = self.temporary(only));
+        self.builder.patch_jumps_to([short_cut], Target(self.builder.here().0 + 1));
+        values.len() as u16
+    }
+
+    /// If `iterable` calls `items`, `enumerate` or `zip`, evaluates it into `state`, but with an [`Op::StartPairs`] before
+    /// the call. Returns that instruction, for the caller to patch.
+    pub fn start_pairs(&mut self, iterable: ExprId, state: Reg) -> Option<usize> {
+        let (callee, arguments) = positional_call(self.tree, iterable).filter(|_| !self.hooks.samples)?;
+        let place = self.call_place(self.tree.unparenthesised(iterable), callee);
+        let builtin = self.constants.get(callee).cloned();
+        let (source, operands) = match (&self.tree.exprs[callee].kind, arguments.len()) {
+            (_, 1) if self.constants.is(callee, &universe::ENUMERATE) => (PairSource::Enumerate, arguments),
+            (_, 2) if self.constants.is(callee, &universe::ZIP) => (PairSource::Zip, arguments),
+            (&Expr::Attribute(object, name), 0) if builtin.is_none() && self.tree.text(name) == "items" => {
+                (PairSource::Items, vec![object])
+            }
+            _ => return None,
+        };
+        self.fill(operands.iter().enumerate().map(|(index, &operand)| (state.plus(index), operand)).collect());
+        let start = self.builder.emit(Op::StartPairs(source, state, FunctionBuilder::UNKNOWN), place);
+        match (builtin, &self.tree.exprs[callee].kind) {
+            (Some(builtin), _) => self.builder.emit(Op::CallBuiltin(state, builtin, state, operands.len() as u16), place),
+            (None, &Expr::Attribute(object, name)) => self.scoped(|this| {
+                let base = this.builder.reserve(2);
+                let lookup = Op::Method(base, state, this.name(name), InlineCache::default());
+                this.builder.emit(lookup, this.place(callee, object));
+                this.builder.emit(Op::CallMethod(state, base, 0), place)
+            }),
+            _ => unreachable!("the callee is a builtin or a method"),
+        };
+        Some(start)
     }
 
     /// Compiles `struct(name = value, …)`. The names are sorted once, here, and each value is evaluated into the

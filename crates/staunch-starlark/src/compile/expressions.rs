@@ -5,7 +5,7 @@ use staunch_core::limits::deeper;
 use super::builder::Jumps;
 use super::{Compiler, FunctionBuilder};
 use crate::Value;
-use crate::ast::{BinaryOperator, Expr, ExprId, Node, Piece, UnaryOperator};
+use crate::ast::{BinaryOperator, Expr, ExprId, Node, UnaryOperator};
 use crate::runtime::builtins::universe;
 use crate::runtime::code::{InstructionSpan, Op, OrderTest, Reg};
 use crate::runtime::value::attribute::InlineCache;
@@ -190,29 +190,18 @@ impl Compiler<'_> {
         self.builder.emit(op, place);
     }
 
-    fn f_string(&mut self, pieces: &[Piece], to: Reg) -> Op {
-        let template = Value::tuple(pieces.iter().map(|piece| match *piece {
-            Piece::Text(ref text) => Value::from(&**text),
-            Piece::Field { is_repr, .. } => is_repr.into(),
-        }));
-        let values = Vec::from_iter(pieces.iter().filter_map(Piece::value));
-        let (first, count) = self.evaluate_consecutive(values.into_iter());
-        Op::FString(to, template, first, count)
-    }
-
     fn binary(&mut self, operator: BinaryOperator, left: ExprId, right: ExprId, to: Reg) -> Op {
         use BinaryOperator::*;
+        if operator == Remainder && let Some(op) = self.interpolation(left, right, to) {
+            return op;
+        }
         if let Some(left) = self.constants.get(left).cloned() {
-            let op = match (operator, &self.tree.exprs[right].kind) {
-                (Remainder, Expr::Tuple(items)) if left.as_string_bytes().is_some() && items.len() < 256 => {
-                    let (first, count) = self.evaluate_consecutive(items.iter().copied());
-                    return Op::Interpolate(to, left, first, count);
-                }
-                (Add, _) => Some(Op::KAdd as fn(_, _, _) -> _),
-                (Subtract, _) => Some(Op::KSubtract as _),
-                (Multiply, _) => Some(Op::KMultiply as _),
-                (Divide, _) => Some(Op::KDivide as _),
-                (Remainder, _) => Some(Op::KRemainder as _),
+            let op = match operator {
+                Add => Some(Op::KAdd as fn(_, _, _) -> _),
+                Subtract => Some(Op::KSubtract as _),
+                Multiply => Some(Op::KMultiply as _),
+                Divide => Some(Op::KDivide as _),
+                Remainder => Some(Op::KRemainder as _),
                 _ => None,
             };
             if let Some(op) = op {

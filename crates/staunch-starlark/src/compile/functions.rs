@@ -11,6 +11,7 @@ use crate::limits::MAX_REGISTERS;
 use crate::runtime::code::{Code, Info, Layout, LocalPlace, Op, Reg, Target};
 use crate::runtime::heap::Handle;
 use crate::runtime::value::Table;
+use crate::runtime::vm;
 use crate::{DiagnosticKind, Failure, Result, Value};
 
 impl Compiler<'_> {
@@ -165,6 +166,7 @@ impl Compiler<'_> {
         }
         layout.registers = builder.most_registers as u16;
         layout.steps = (builder.ops.len() - builder.paid + builder.most_registers / 8) as u32;
+        layout.bucket = vm::next_bucket();
         layout.has_defers = builder.has_defers;
         builder.places.shrink_to_fit();
         let info = Info {

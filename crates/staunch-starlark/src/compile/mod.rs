@@ -12,6 +12,7 @@ mod containers;
 mod expressions;
 mod functions;
 mod statements;
+mod templates;
 mod variables;
 
 use std::sync::Arc;

@@ -155,18 +155,23 @@ impl<'a> Compiler<'a> {
             let span = this.tree.exprs[iterable].span;
             let state = this.builder.reserve(3);
 
+            let targets = match &this.tree.exprs[target].kind {
+                Expr::Tuple(pair) | Expr::List(pair) if pair.len() == 2 => &pair[..],
+                _ => &[target],
+            };
+
             // 1. Start the iteration, and jump to the test.
-            let start = this.start_loop(iterable, state);
+            let short_cut = if targets.len() == 2 { this.start_pairs(iterable, state) } else { None };
+            let start = match short_cut {
+                Some(_) => Op::StartLoop(state, state, FunctionBuilder::UNKNOWN),
+                None => this.start_loop(iterable, state),
+            };
             let entry = this.builder.emit(start, span);
             let start = this.builder.here();
             let paid = this.builder.paid;
 
             // 2. Choose the registers that receive each element: the variables' own if they all have one, or else
             // temporaries.
-            let targets = match &this.tree.exprs[target].kind {
-                Expr::Tuple(pair) | Expr::List(pair) if pair.len() == 2 => &pair[..],
-                _ => &[target],
-            };
             let are_in_registers = targets.iter().all(|&target| this.target_register(target).is_some());
             let register = |&target| {
                 this.target_register(target).filter(|_| are_in_registers).unwrap_or_else(|| this.builder.reserve(1))
@@ -181,7 +186,7 @@ impl<'a> Compiler<'a> {
 
             // 4. Emit the test, which fetches the next element and jumps back to the body.
             statement.inspect(|&span| this.step(span));
-            this.builder.patch_jumps([entry]);
+            this.builder.patch_jumps(short_cut.into_iter().chain([entry]));
             let steps = this.builder.charge_iteration(start, paid);
             match registers[..] {
                 [first, second] => {

@@ -3,19 +3,21 @@
 use std::ops::{Deref, DerefMut};
 
 use crate::limits::MAX_LENGTH;
-use crate::{DiagnosticKind, Failure, Result, meter};
+use crate::runtime::heap::vectors;
+use crate::{DiagnosticKind, Failure, Result, Value, meter};
 
 /// A vector whose capacity counts against the memory limit. Growing it returns a failure when the limit is reached.
 pub(crate) struct Buffer<T>(Vec<T>);
 
 /// Fails if one value cannot have `length` elements.
-#[inline]
+#[inline(always)]
 pub(crate) fn check_length(length: usize) -> Result<()> {
-    if length > MAX_LENGTH {
+    #[cold]
+    fn too_large(length: usize) -> Failure {
         let message = format_args!("too large for memory: {length} elements, where a value holds {MAX_LENGTH}");
-        return Err(Failure::of_kind(DiagnosticKind::Memory, message));
+        Failure::of_kind(DiagnosticKind::Memory, message)
     }
-    Ok(())
+    if length > MAX_LENGTH { Err(too_large(length)) } else { Ok(()) }
 }
 
 impl<T> Buffer<T> {
@@ -27,13 +29,13 @@ impl<T> Buffer<T> {
     pub fn with_capacity(capacity: usize) -> Result<Self> {
         check_length(capacity)?;
         meter::afford(capacity.saturating_mul(size_of::<T>()))?;
-        Ok(Vec::with_capacity(capacity).into())
+        Ok(vectors::with_capacity(capacity).into())
     }
 
     #[inline(always)]
     pub fn from_exact(items: impl ExactSizeIterator<Item = T>) -> Result<Self> {
         let mut buffer = Self::with_capacity(items.len())?;
-        buffer.extend(items)?;
+        vectors::append(&mut buffer.0, items);
         Ok(buffer)
     }
 
@@ -61,6 +63,7 @@ impl<T> Buffer<T> {
         if more > self.0.capacity() - self.len() { self.grow(more) } else { Ok(()) }
     }
 
+    #[cold]
     #[inline(never)]
     fn grow(&mut self, more: usize) -> Result<()> {
         const SMALL: usize = 1 << 20;
@@ -72,7 +75,9 @@ impl<T> Buffer<T> {
         let ample = if before < SMALL { (capacity * 2).max(4) } else { capacity + capacity / 2 };
         let wanted = ample.min(MAX_LENGTH).max(needed);
         meter::afford((wanted - capacity).saturating_mul(size_of::<T>()))?;
-        if self.0.try_reserve_exact(wanted - self.len()).is_err() {
+        if wanted * size_of::<T>() <= vectors::LARGEST_POOLED {
+            vectors::reallocate(&mut self.0, wanted);
+        } else if self.0.try_reserve_exact(wanted - self.len()).is_err() {
             return Err(Failure::of_kind(DiagnosticKind::Memory, "out of memory: the system has no more to give"));
         }
         meter::allocated(self.footprint() - before);
@@ -82,17 +87,20 @@ impl<T> Buffer<T> {
     #[inline(always)]
     pub fn push(&mut self, item: T) -> Result<()> {
         self.reserve(1)?;
-        self.0.push(item);
+        vectors::push(&mut self.0, item);
         Ok(())
+    }
+
+    /// Panics unless there is room.
+    #[inline(always)]
+    pub fn push_within_capacity(&mut self, item: T) {
+        vectors::push(&mut self.0, item);
     }
 
     #[inline(always)]
     pub fn extend(&mut self, items: impl ExactSizeIterator<Item = T>) -> Result<()> {
         self.reserve(items.len())?;
-        // `Vec::extend` would be a call, and most of these are of a few items.
-        for item in items {
-            self.0.push(item);
-        }
+        vectors::append(&mut self.0, items);
         Ok(())
     }
 
@@ -132,32 +140,48 @@ impl<T> Buffer<T> {
 impl<T: Clone> Buffer<T> {
     #[inline(always)]
     pub fn from_slice(items: &[T]) -> Result<Self> {
-        let mut buffer = Self::with_capacity(items.len())?;
-        buffer.0.extend_from_slice(items);
-        Ok(buffer)
-    }
-
-    #[inline(always)]
-    pub fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
-        self.reserve(items.len())?;
-        self.0.extend_from_slice(items);
-        Ok(())
+        Self::from_exact(items.iter().cloned())
     }
 
     /// `items`, `count` times over.
     pub fn repeated(items: &[T], count: usize) -> Result<Self> {
-        let total = items.len().saturating_mul(count);
-        let mut buffer = Self::with_capacity(total)?;
-        buffer.0.extend_from_slice(&items[..items.len().min(total)]);
-        while buffer.len() < total {
-            buffer.0.extend_from_within(..buffer.len().min(total - buffer.len()));
+        let mut buffer = Self::with_capacity(items.len().saturating_mul(count))?;
+        match items {
+            [] => {}
+            [item] => vectors::append(&mut buffer.0, std::iter::repeat_n(item, count).cloned()),
+            _ => (0..count).for_each(|_| vectors::append(&mut buffer.0, items.iter().cloned())),
         }
         Ok(buffer)
     }
 }
 
+impl Buffer<Value> {
+    #[inline(always)]
+    pub fn extend_from_slice(&mut self, items: &[Value]) -> Result<()> {
+        self.extend(items.iter().cloned())
+    }
+}
+
+impl Buffer<u8> {
+    #[inline(always)]
+    pub fn extend_from_slice(&mut self, bytes: &[u8]) -> Result<()> {
+        self.reserve(bytes.len())?;
+        vectors::append_bytes(&mut self.0, bytes);
+        Ok(())
+    }
+
+    /// Appends the lowest `length` bytes of `word`, with no branch on that length.
+    #[inline(always)]
+    pub fn extend_from_word(&mut self, word: u64, length: usize) -> Result<()> {
+        let end = self.len() + length;
+        self.extend_from_slice(&word.to_le_bytes())?;
+        self.0.truncate(end);
+        Ok(())
+    }
+}
+
 impl<T> From<Vec<T>> for Buffer<T> {
-    #[inline]
+    #[inline(always)]
     fn from(items: Vec<T>) -> Self {
         meter::allocated(items.capacity() * size_of::<T>());
         Self(items)
@@ -171,9 +195,10 @@ impl<T> Default for Buffer<T> {
 }
 
 impl<T> Drop for Buffer<T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         meter::freed(self.footprint());
+        vectors::recycle(std::mem::take(&mut self.0));
     }
 }
 

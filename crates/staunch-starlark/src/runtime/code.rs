@@ -31,8 +31,9 @@ const LONGEST_FRAME_NAME: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Reg(pub u16);
 
-/// The stack from the start of a frame. It is as long as any [`Reg`] can reach, so that no access needs a check.
-pub(crate) type Registers = [Value; 1 << 16];
+/// The stack from the start of a frame. It is as long as any [`Reg`] can reach, so that no access needs a check. A few
+/// more make that true of the state of a loop too.
+pub(crate) type Registers = [Value; (1 << 16) + 4];
 
 /// The index of an instruction.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +47,17 @@ pub(crate) struct OrderTest(u8);
 /// Bit flags for what a call has beyond plain arguments.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct CallFlags(pub u8);
+
+/// A call that gives a list of pairs, which a loop with two targets can do without.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum PairSource {
+    /// `x.items()`
+    Items,
+    /// `enumerate(x)`
+    Enumerate,
+    /// `zip(x, y)`
+    Zip,
+}
 
 impl Reg {
     /// No register: a bound that a slice leaves out.
@@ -163,6 +175,7 @@ plain_operands! {
     bool: |wanted| wanted.to_string();
     UnaryOperator: |operator| operator.to_string();
     OrderTest: |test| format!("{}{}", if test.wanted() { "" } else { "!" }, test.operator());
+    PairSource: |source| format!("{source:?}").to_lowercase();
     InlineCache: |_| String::new();
     CallFlags: |flags| {
         let names = ["method", "*", "**", "defer", "errdefer"].into_iter().enumerate();
@@ -294,11 +307,11 @@ instructions! {
     OrAssign(to: Reg, right: Reg),
     /// `to = operator operand`
     Unary(operator: UnaryOperator, to: Reg, operand: Reg),
-    /// `to = template % (…)`, taking `count` registers.
-    Interpolate(to: Reg, template: Value, first: Reg, count: u16),
-    /// `to = f"…"`, taking a register for each field. `template` is a tuple of the texts, with a bool in the place of each
-    /// field, which says whether it has `!r`.
-    FString(to: Reg, template: Value, first: Reg, count: u16),
+    /// `to = ` the text of an f-string, of `template % (…)`, or if `is_method` of `template.format(…)`. It takes `count`
+    /// registers. `pieces` is the parsed template: see `builtins/format.rs`.
+    Format(to: Reg, pieces: Value, first: Reg, count: u16, is_method: bool),
+    /// `to = template % operand`, for a template with one field. `parsed` is a tuple of the template and then its pieces.
+    FormatOne(to: Reg, parsed: Value, operand: Reg),
 
     /// `to = ` whether `left` and `right` pass the test.
     Order(to: Reg, left: Reg, test: OrderTest, right: Reg),
@@ -327,6 +340,9 @@ instructions! {
     StartLoop(state: Reg, iterable: Reg, target: Target),
     /// The same over a `range` whose `count` arguments are in those registers.
     StartRange(state: Reg, count: u16, target: Target),
+    /// The same over the pairs that `source` gives of the values in those registers. Unless they are of the usual types,
+    /// it goes on to the instructions that make the call.
+    StartPairs(source: PairSource, state: Reg, target: Target),
     /// Pays for the body and jumps to it, with the next element in `to`; or ends the loop.
     Next(to: Reg, state: Reg, steps: u32, target: Target),
     /// The same for two targets.
@@ -393,6 +409,10 @@ instructions! {
     CallBuiltin(to: Reg, builtin: Value, first: Reg, count: u16),
     /// The same with one argument, which is not taken.
     CallBuiltinOn(to: Reg, builtin: Value, argument: Reg),
+    /// A short cut for a call whose arguments are ready before its method is looked up. If the cache of the `Method` after
+    /// it has the method, it calls that with `count` registers, and jumps over the instructions that call anything.
+    CallCached(to: Reg, first: Reg, count: u16, target: Target),
+    CallCachedK(to: Reg, argument: Value, target: Target),
     /// Puts a method at `base` and its receiver after it, or else a field and nothing.
     Method(base: Reg, object: Reg, name: Value, cache: InlineCache),
     /// Calls what `Method` left, taking it and the positional arguments after it.
@@ -453,6 +473,8 @@ pub(crate) struct Layout {
     pub entry: u32,
     /// The fuel that a call pays in advance, for the instructions outside the function's loops.
     pub steps: u32,
+    /// Where the stack looks for other calls of the function, to detect recursion.
+    pub bucket: u8,
     pub has_rest: bool,
     pub has_keywords: bool,
     /// Whether all its parameters are positional.

@@ -48,7 +48,7 @@ impl Globals {
 }
 
 impl Handle<Globals> {
-    #[inline]
+    #[inline(never)]
     pub fn bind(&self, slot: u32, value: Value) -> Result<()> {
         value.name_type(|| self.names().in_order[slot as usize].clone());
         let mut slots = self.write_to_store([&value]).map_err(|denied| denied.explain("bind a global of", "module"))?;

@@ -159,7 +159,7 @@ impl Decoder<'_> {
         }
         let length = string_length(&self.text[self.offset..]).ok_or_else(|| self.wrong("unclosed string literal"))?;
         let end = self.offset + length - 1;
-        let mut content = Buffer::with_capacity(length)?;
+        let mut content = Buffer::<u8>::with_capacity(length)?;
         self.offset += 1;
         while self.offset < end {
             let plain = &self.text[self.offset..end];

@@ -34,7 +34,7 @@ fn indent(json: &[u8], arguments: &Arguments<'_>) -> Result<Value> {
         arguments.split().1.named(["prefix", "indent"])?;
     let prefix = prefix.map_or(&b""[..], |it| it.0);
     let unit = unit.map_or(&b"\t"[..], |it| it.0);
-    let mut out = Buffer::with_capacity(json.len() * 2)?;
+    let mut out = Buffer::<u8>::with_capacity(json.len() * 2)?;
     let mut rest = json.trim_ascii();
     let mut previous = 0;
     // What starts a line at the present depth.

@@ -68,7 +68,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// The positional ones and the named ones apart, for parameters that take only the one kind or the other.
-    #[inline]
+    #[inline(always)]
     pub fn split(&self) -> (Self, Self) {
         let (rest, named) = self.values.split_at(self.rest().len());
         (Self { values: rest, names: &[], ..*self }, Self { values: named, ..*self })
@@ -98,7 +98,7 @@ impl<'a> Arguments<'a> {
 
     /// Converts them for parameters that are given by position or by these `names`. One whose name is empty is given by
     /// position only. An `Option` may be left out.
-    #[inline]
+    #[inline(always)]
     pub fn named<P: Parameters<'a, N>, const N: usize>(&self, names: [&str; N]) -> Result<P> {
         let rest = self.rest();
         if rest.len() > N {
@@ -111,6 +111,7 @@ impl<'a> Arguments<'a> {
         P::convert(given, &names)
     }
 
+    #[inline(never)]
     fn place_keywords(&self, names: &[&str], given: &mut [Option<&'a Value>]) -> Result<()> {
         for (keyword, value) in self.keywords() {
             match names.iter().position(|name| !name.is_empty() && Some(name.as_bytes()) == keyword.as_string_bytes()) {

@@ -1,57 +1,133 @@
 //! `template % values`, `template.format(…)` and f-strings.
+//!
+//! A template that is a constant is parsed once, by the compiler, into a tuple of *pieces*. A piece is a string to copy,
+//! or an int that stands for a [`Field`].
 
 use super::string::this;
+use crate::runtime::buffer::Buffer;
 use crate::runtime::value::{View, float, int, text};
 use crate::{Arguments, Printer, Result, Value, fail, meter};
 
 /// The room to start with beyond the template's own length.
 const ROOM: usize = 48;
 
+/// The room to start with for a template that is parsed already.
+const ROOM_FOR_PIECES: usize = 128;
+
+/// A place in a template for an operand.
+pub(crate) struct Field {
+    pub operand: usize,
+    /// The letter after a `%`, or [`Self::F_STRING`].
+    pub conversion: u8,
+}
+
+impl Field {
+    /// The conversion of a plain field of an f-string. It is like `s`, but writes bytes as their text.
+    pub const F_STRING: u8 = u8::MAX;
+
+    pub fn into_piece(self) -> Value {
+        (self.operand << 8 | usize::from(self.conversion)).into()
+    }
+
+    #[inline(always)]
+    fn of_piece(piece: &Value) -> Option<Self> {
+        piece.as_small_int().map(|int| Self { operand: (int >> 8) as usize, conversion: int as u8 })
+    }
+}
+
+/// Where the parsers of templates send what they find.
+trait Output {
+    fn literal(&mut self, bytes: &[u8]) -> Result<()>;
+
+    fn field(&mut self, conversion: char, operand: &Value) -> Result<()>;
+}
+
+impl Output for Printer {
+    #[inline(always)]
+    fn literal(&mut self, bytes: &[u8]) -> Result<()> {
+        self.bytes(bytes)
+    }
+
+    #[inline(always)]
+    fn field(&mut self, conversion: char, operand: &Value) -> Result<()> {
+        let is_plain = conversion == 's' || conversion == 'd' && operand.as_small_int().is_some();
+        if is_plain { self.str(operand) } else { convert(self, conversion, operand) }
+    }
+}
+
+/// Collects the pieces of a template whose operands are their own positions.
+impl Output for Buffer<Value> {
+    fn literal(&mut self, bytes: &[u8]) -> Result<()> {
+        if bytes.is_empty() { Ok(()) } else { self.push(Value::text(bytes)?) }
+    }
+
+    fn field(&mut self, conversion: char, position: &Value) -> Result<()> {
+        if !conversion.is_ascii() {
+            fail!("unknown conversion %{conversion}");
+        }
+        self.push(Field { operand: position.to()?, conversion: conversion as u8 }.into_piece())
+    }
+}
+
+/// The pieces for `template % operands` with `count` operands, unless that must fail or needs a mapping.
+pub(crate) fn pieces_of_interpolation(template: &[u8], count: usize) -> Option<Buffer<Value>> {
+    let mut pieces = Buffer::new();
+    fill(&mut pieces, template, &Vec::from_iter((0..count).map(Value::from)), None).ok().and(Some(pieces))
+}
+
+/// The pieces for `template.format(…)` with `count` arguments that end in these `names`, unless that must fail.
+pub(crate) fn pieces_of_format(template: &Value, count: usize, names: &[Value]) -> Option<Buffer<Value>> {
+    let mut pieces = Buffer::new();
+    let values = &Vec::from_iter((0..count).map(Value::from));
+    replace_fields(&mut pieces, &Arguments { receiver: template, values, names }).ok().and(Some(pieces))
+}
+
+/// The text of a template that is parsed already.
+#[inline(never)]
+pub(crate) fn render(pieces: &[Value], operands: &[Value]) -> Result<Value> {
+    meter::charge(pieces.len() / 2)?;
+    let mut out = Printer::with_capacity(ROOM_FOR_PIECES)?;
+    for piece in pieces {
+        match Field::of_piece(piece) {
+            None => out.str(piece)?,
+            Some(Field { operand, conversion: Field::F_STRING }) => match operands[operand].as_bytes() {
+                Some(bytes) => out.text(&text::lossy(bytes))?,
+                None => out.str(&operands[operand])?,
+            },
+            Some(Field { operand, conversion }) => out.field(conversion.into(), &operands[operand])?,
+        }
+    }
+    out.finish()
+}
+
+#[inline(never)]
 pub(crate) fn interpolate(template: &[u8], operand: &Value) -> Result<Value> {
     let is_mapping =
         matches!(operand.view(), View::Dict(_)) || matches!(operand.view(), View::Host(it) if it.is_mapping());
-    fill(template, operand.as_tuple().unwrap_or(std::slice::from_ref(operand)), is_mapping.then_some(operand))
-}
-
-/// The same for the elements of a tuple, which need not be made.
-pub(crate) fn interpolate_all(template: &Value, operands: &[Value]) -> Result<Value> {
-    fill(template.as_string_bytes().unwrap_or_default(), operands, None)
-}
-
-/// The text of an f-string, whose `template` is as [`Op::FString`](crate::runtime::code::Op::FString) has it.
-#[inline(never)]
-pub(crate) fn f_string(template: &Value, mut fields: &[Value]) -> Result<Value> {
-    let mut out = Printer::with_capacity(ROOM)?;
-    for piece in template.as_tuple().unwrap_or_default() {
-        match piece.as_bool().and_then(|is_repr| Some((is_repr, fields.split_off_first()?))) {
-            None => out.str(piece),
-            Some((true, field)) => out.repr(field),
-            Some((false, field)) if let Some(bytes) = field.as_bytes() => out.text(&text::lossy(bytes)),
-            Some((false, field)) => out.str(field),
-        }?;
-    }
+    let operands = operand.as_tuple().unwrap_or(std::slice::from_ref(operand));
+    let mut out = Printer::with_capacity(template.len() + ROOM)?;
+    fill(&mut out, template, operands, is_mapping.then_some(operand))?;
     out.finish()
 }
 
 /// Copies `rest` up to its first byte that `is_special`, and gives that byte.
 #[inline]
-fn copy_until(out: &mut Printer, rest: &mut &[u8], is_special: impl Fn(u8) -> bool) -> Result<Option<u8>> {
+fn copy_until(out: &mut impl Output, rest: &mut &[u8], is_special: impl Fn(u8) -> bool) -> Result<Option<u8>> {
     let (plain, after) = rest.split_at(rest.iter().position(|&byte| is_special(byte)).unwrap_or(rest.len()));
     meter::charge(1)?;
-    out.bytes(plain)?;
+    out.literal(plain)?;
     *rest = after;
     Ok(rest.split_off_first().copied())
 }
 
-fn fill(mut rest: &[u8], operands: &[Value], mapping: Option<&Value>) -> Result<Value> {
-    let mut out = Printer::with_capacity(rest.len() + ROOM)?;
+fn fill(out: &mut impl Output, mut rest: &[u8], operands: &[Value], mapping: Option<&Value>) -> Result<()> {
     let mut operands = operands.iter();
-    while copy_until(&mut out, &mut rest, |byte| byte == b'%')?.is_some() {
+    while copy_until(out, &mut rest, |byte| byte == b'%')?.is_some() {
         let keyed;
         let operand = match rest {
             [b'%', after @ ..] => {
                 rest = after;
-                out.text("%")?;
+                out.literal(b"%")?;
                 continue;
             }
             [b'(', after @ ..] => {
@@ -65,21 +141,20 @@ fn fill(mut rest: &[u8], operands: &[Value], mapping: Option<&Value>) -> Result<
             _ => operands.next().map_or_else(|| fail!("not enough arguments for format string"), Ok)?,
         };
         let Some((conversion, length)) = text::first_character(rest) else { fail!("incomplete format") };
-        convert(&mut out, conversion, operand)?;
+        out.field(conversion, operand)?;
         rest = &rest[length..];
     }
     if operands.len() > 0 && mapping.is_none() {
         fail!("too many arguments for format string");
     }
-    out.finish()
+    Ok(())
 }
 
-#[inline]
+#[inline(never)]
 fn convert(out: &mut Printer, conversion: char, operand: &Value) -> Result<()> {
     let start = out.out.len();
     let got = || operand.type_name();
     match (conversion.to_ascii_lowercase(), conversion, operand.view()) {
-        (_, 's', _) => return out.str(operand),
         (_, 'r', _) => return out.repr(operand),
         (_, 'd' | 'i' | 'o' | 'x' | 'X', number) => {
             let radix = match conversion {
@@ -118,23 +193,28 @@ fn convert(out: &mut Printer, conversion: char, operand: &Value) -> Result<()> {
 }
 
 pub(super) fn format(arguments: &Arguments<'_>) -> Result<Value> {
+    let mut out = Printer::with_capacity(this(arguments).len() + ROOM)?;
+    replace_fields(&mut out, arguments)?;
+    out.finish()
+}
+
+fn replace_fields(out: &mut impl Output, arguments: &Arguments<'_>) -> Result<()> {
     let mut rest = this(arguments);
-    let mut out = Printer::with_capacity(rest.len() + ROOM)?;
     let mut fields = Fields { arguments, next: 0, is_manual: false };
-    while let Some(brace) = copy_until(&mut out, &mut rest, |byte| matches!(byte, b'{' | b'}'))? {
+    while let Some(brace) = copy_until(out, &mut rest, |byte| matches!(byte, b'{' | b'}'))? {
         if let Some(after) = rest.strip_prefix(&[brace]) {
             rest = after;
-            out.bytes(&[brace])?;
+            out.literal(&[brace])?;
         } else if brace == b'}' {
             fail!("single '}}' in format");
         } else if let Some(end) = text::find(rest, b"}")? {
-            fields.write(&mut out, &rest[..end])?;
+            fields.write(out, &rest[..end])?;
             rest = &rest[end + 1..];
         } else {
             fail!("unmatched '{{' in format");
         }
     }
-    out.finish()
+    Ok(())
 }
 
 struct Fields<'a> {
@@ -147,14 +227,14 @@ struct Fields<'a> {
 impl<'a> Fields<'a> {
     /// `field` is `name!conversion:spec`, where each part may be left out.
     #[inline]
-    fn write(&mut self, out: &mut Printer, field: &[u8]) -> Result<()> {
+    fn write(&mut self, out: &mut impl Output, field: &[u8]) -> Result<()> {
         let cut = |bytes: &'_ [u8], mark| bytes.iter().position(|&byte| byte == mark).unwrap_or(bytes.len());
         let (before_spec, spec) = field.split_at(cut(field, b':'));
         let (name, conversion) = before_spec.split_at(cut(before_spec, b'!'));
         let value = self.argument(name)?;
         match (conversion, spec) {
-            (b"" | b"!s", b"" | b":") => out.str(value),
-            (b"!r", b"" | b":") => out.repr(value),
+            (b"" | b"!s", b"" | b":") => out.field('s', value),
+            (b"!r", b"" | b":") => out.field('r', value),
             (_, b"" | b":") => fail!("unknown conversion {:?}", text::lossy(&conversion[1..])),
             _ => fail!("format spec features not supported in replacement fields: {}", text::lossy(&spec[1..])),
         }

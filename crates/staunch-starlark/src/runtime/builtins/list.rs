@@ -52,6 +52,11 @@ fn insert(arguments: &Arguments<'_>) -> Result<Value> {
 fn pop(arguments: &Arguments<'_>) -> Result<Value> {
     let (place,) = arguments.positional::<(Option<&Value>,), 1>()?;
     let list = this(arguments);
+    if place.is_none()
+        && let Ok(Some(last)) = list.write_acyclic().map(|mut items| items.pop())
+    {
+        return Ok(last);
+    }
     let position = index::position(list.value(), place.unwrap_or(&(-1).into()), list.items.len())?;
     list.shrink("pop from")?.remove(position)
 }

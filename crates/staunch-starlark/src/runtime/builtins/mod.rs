@@ -112,8 +112,8 @@ impl Builtin {
 
 /// The names that every file has, or has if its options allow types, and their values.
 pub(crate) fn universe() -> impl Iterator<Item = (&'static str, Value)> {
-    let functions =
-        universe::FUNCTIONS.iter().chain([&universe::LEN, &universe::RANGE, &universe::TUPLE, &universe::TYPE]);
+    use universe::{ENUMERATE, LEN, RANGE, TUPLE, TYPE, ZIP};
+    let functions = universe::FUNCTIONS.iter().chain([&ENUMERATE, &LEN, &RANGE, &TUPLE, &TYPE, &ZIP]);
     let constants = [("None", Value::NONE), ("True", Value::TRUE), ("False", Value::FALSE)];
     let functions = functions.chain(&types::FUNCTIONS).map(|builtin| (builtin.name, builtin.into()));
     constants.into_iter().chain(functions).chain(std::iter::once_with(|| ("typing", types::typing())))

@@ -133,7 +133,7 @@ impl Sorter<'_> {
                     continue;
                 }
                 spare.truncate(0);
-                spare.extend_from_slice(&pair[..width])?;
+                spare.extend(pair[..width].iter().copied())?;
                 let mut right = width;
                 for (left, &item) in spare.iter().enumerate() {
                     while right < pair.len() && goes_first(pair[right], item)? {

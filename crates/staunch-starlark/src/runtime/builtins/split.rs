@@ -15,7 +15,7 @@ pub(super) fn at_most(limit: Option<i64>) -> usize {
 
 /// Cuts off the longest prefix whose characters satisfy `is_in_run`, or with `AT_END` the longest suffix. Returns that
 /// run and the rest.
-#[inline]
+#[inline(always)]
 fn cut_run<const AT_END: bool>(bytes: &[u8], is_in_run: impl Fn(char) -> bool) -> Result<(&[u8], &[u8])> {
     let is_ascii_in_run = |byte: &&u8| byte.is_ascii() && is_in_run(char::from(**byte));
     let mut run = match AT_END {
@@ -36,7 +36,7 @@ fn cut_run<const AT_END: bool>(bytes: &[u8], is_in_run: impl Fn(char) -> bool) -
 }
 
 /// Cuts at the first `separator`, or with `FROM_END` at the last. Returns the piece at that end, and the rest.
-#[inline]
+#[inline(always)]
 fn cut_at<'a, const FROM_END: bool>(bytes: &'a [u8], separator: &[u8]) -> Result<Option<(&'a [u8], &'a [u8])>> {
     let found = if FROM_END { text::rfind(bytes, separator) } else { text::find(bytes, separator) }?;
     let sides = found.map(|offset| (&bytes[..offset], &bytes[offset + separator.len()..]));
@@ -85,25 +85,22 @@ pub(super) fn split<const FROM_END: bool>(arguments: &Arguments<'_>) -> Result<V
     let (separator, limit): (Option<NoneOr<_>>, _) = arguments.named(["sep", "maxsplit"])?;
     let mut rest = this(arguments);
     let limit = at_most(limit);
-    let mut pieces = Buffer::new();
-    let mut add = |piece| meter::charge(1).and_then(|()| pieces.push(Value::text(piece)?)).and(Ok(pieces.len()));
-    let mut count = 0;
+    let mut pieces = Buffer::with_capacity(4)?;
     match separator.and_then(|separator| separator.0) {
         Some(StringBytes([])) => fail!("empty separator"),
-        Some(StringBytes(separator)) => {
-            while count < limit
-                && let Some((piece, after)) = cut_at::<FROM_END>(rest, separator)?
-            {
-                count = add(piece)?;
-                rest = after;
-            }
-            add(rest)?;
-        }
+        Some(StringBytes(separator)) => loop {
+            meter::charge(1)?;
+            let cut = if pieces.len() < limit { cut_at::<FROM_END>(rest, separator)? } else { None };
+            pieces.push(Value::text(cut.map_or(rest, |(piece, _)| piece))?)?;
+            let Some((_, after)) = cut else { break };
+            rest = after;
+        },
         None => {
             while let (_, start @ [_, ..]) = cut_run::<FROM_END>(rest, char::is_whitespace)? {
-                let (piece, after) =
-                    cut_run::<FROM_END>(start, |character| count == limit || !character.is_whitespace())?;
-                count = add(piece)?;
+                let is_last = pieces.len() == limit;
+                let (piece, after) = cut_run::<FROM_END>(start, |character| is_last || !character.is_whitespace())?;
+                meter::charge(1)?;
+                pieces.push(Value::text(piece)?)?;
                 rest = after;
             }
         }

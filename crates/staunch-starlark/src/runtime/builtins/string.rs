@@ -2,6 +2,7 @@
 
 use super::{case, format, split};
 use crate::runtime::buffer::Buffer;
+use crate::runtime::heap::vectors;
 use crate::runtime::value::{Elements, index, text};
 use crate::{Arguments, Builtin, FromValue, Iterable, Object, Printer, Result, StringBytes, Value, fail, meter};
 
@@ -12,7 +13,7 @@ pub(crate) static METHODS: [Builtin; 35] = [
     Builtin::new("count", count),
     Builtin::new("elem_ords", |arguments| Pieces::ElemOrds.of(arguments)),
     Builtin::new("elems", |arguments| Pieces::Elems.of(arguments)),
-    Builtin::new("endswith", |arguments| has_affix(arguments, <[u8]>::ends_with)),
+    Builtin::new("endswith", |arguments| has_affix(arguments, text::ends_with)),
     Builtin::new("find", |arguments| find(arguments, text::find).map(found_or_minus_one)),
     Builtin::new("format", format::format),
     Builtin::new("index", |arguments| find(arguments, text::find).and_then(found_or_failure)),
@@ -37,7 +38,7 @@ pub(crate) static METHODS: [Builtin; 35] = [
     Builtin::new("rstrip", split::strip::<false, true>),
     Builtin::new("split", split::split::<false>),
     Builtin::new("splitlines", split::lines),
-    Builtin::new("startswith", |arguments| has_affix(arguments, <[u8]>::starts_with)),
+    Builtin::new("startswith", |arguments| has_affix(arguments, text::starts_with)),
     Builtin::new("strip", split::strip::<true, true>),
     Builtin::new("title", case::title),
     Builtin::new("upper", |arguments| case::mapped(arguments, u8::to_ascii_uppercase, case::upper)),
@@ -51,7 +52,7 @@ pub(super) fn this<'a>(arguments: &Arguments<'a>) -> &'a [u8] {
 }
 
 /// A part of the receiver, which is the receiver itself if it is all of it.
-#[inline]
+#[inline(always)]
 pub(super) fn part(arguments: &Arguments<'_>, part: &[u8]) -> Result<Value> {
     if part.len() == this(arguments).len() { Ok(arguments.receiver.clone()) } else { Value::text(part) }
 }
@@ -66,7 +67,7 @@ fn bounded<'a, T: FromValue<'a>>(arguments: &Arguments<'a>) -> Result<(T, &'a [u
 }
 
 #[inline(always)]
-fn find(arguments: &Arguments<'_>, search: fn(&[u8], &[u8]) -> Result<Option<usize>>) -> Result<Option<usize>> {
+fn find(arguments: &Arguments<'_>, search: impl Fn(&[u8], &[u8]) -> Result<Option<usize>>) -> Result<Option<usize>> {
     let (StringBytes(needle), haystack, start) = bounded(arguments)?;
     Ok(search(haystack, needle)?.map(|offset| start + offset))
 }
@@ -91,7 +92,7 @@ fn count(arguments: &Arguments<'_>) -> Result<Value> {
 }
 
 #[inline(always)]
-fn has_affix(arguments: &Arguments<'_>, has: fn(&[u8], &[u8]) -> bool) -> Result<Value> {
+fn has_affix(arguments: &Arguments<'_>, has: impl Fn(&[u8], &[u8]) -> bool) -> Result<Value> {
     let (affixes, substring, _): (&Value, _, _) = bounded(arguments)?;
     let has = |affix: &[u8]| meter::charge_bytes(affix.len()).map(|()| has(substring, affix));
     if let Some(affix) = affixes.as_string_bytes() {
@@ -127,11 +128,11 @@ fn join(arguments: &Arguments<'_>) -> Result<Value> {
         length = length.saturating_add(bytes.len() + separator.len());
     }
     Value::filled_text(length.saturating_sub(separator.len()), |mut rest| {
-        for item in items.iter() {
-            // There is room for a separator after all but the last.
-            for piece in [item.as_string_bytes().unwrap_or_default(), separator] {
-                rest.split_off_mut(..piece.len()).into_iter().for_each(|place| place.copy_from_slice(piece));
+        for (index, item) in items.iter().enumerate() {
+            if index > 0 {
+                rest = vectors::write_bytes(separator, rest);
             }
+            rest = vectors::write_bytes(item.as_string_bytes().unwrap_or_default(), rest);
         }
     })
 }
@@ -139,7 +140,7 @@ fn join(arguments: &Arguments<'_>) -> Result<Value> {
 fn replace(arguments: &Arguments<'_>) -> Result<Value> {
     let (StringBytes(old), StringBytes(new), limit) = arguments.positional()?;
     let mut rest = this(arguments);
-    let mut replaced = Buffer::new();
+    let mut replaced = Buffer::<u8>::new();
     let mut done = 0;
     while done < split::at_most(limit) {
         // The empty string is found before each character, and at the end.

@@ -6,17 +6,19 @@ use super::{Body, dict, sort};
 use crate::ast::{BinaryOperator, UnaryOperator};
 use crate::runtime::buffer::Buffer;
 use crate::runtime::value::attribute::InlineCache;
-use crate::runtime::value::{Range, Record, RecordKind, Table, View, compare, float, int, iterate, text};
+use crate::runtime::value::{List, Range, Record, RecordKind, Table, View, compare, float, int, iterate, text};
 use crate::{
     Arguments, Builtin, Callable, DiagnosticKind, Failure, Iterable, Printer, Result, StringBytes, Tag, Thread, Value,
     fail, meter,
 };
 
-// These four have names of their own because the compiler treats their calls specially.
+// These have names of their own because the compiler treats their calls specially.
 pub(crate) static RANGE: Builtin =
     Builtin::new("range", |arguments| range(arguments).map(Value::from)).constructing("range");
 pub(crate) static TYPE: Builtin =
     Builtin::new("type", |arguments| Ok(one(arguments)?.type_name().into())).constructing("type");
+pub(crate) static ENUMERATE: Builtin = Builtin::new("enumerate", enumerate);
+pub(crate) static ZIP: Builtin = Builtin::new("zip", zip);
 pub(crate) static LEN: Builtin = Builtin::new("len", |arguments| length(one(arguments)?));
 pub(crate) static TUPLE: Builtin = Builtin::new("tuple", |arguments| match arguments.positional()? {
     (Some(Iterable(tuple)),) if tuple.as_tuple().is_some() => Ok(tuple.clone()),
@@ -25,7 +27,7 @@ pub(crate) static TUPLE: Builtin = Builtin::new("tuple", |arguments| match argum
 })
 .constructing("tuple");
 
-pub(super) static FUNCTIONS: [Builtin; 27] = [
+pub(super) static FUNCTIONS: [Builtin; 25] = [
     Builtin::new("abs", abs),
     Builtin::new("all", |arguments| has(arguments, false).map(|has_false| (!has_false).into())),
     Builtin::new("any", |arguments| has(arguments, true).map(Value::from)),
@@ -37,7 +39,6 @@ pub(super) static FUNCTIONS: [Builtin; 27] = [
     Builtin::new("chr", chr),
     Builtin::new("dict", dict::dict).constructing("dict"),
     Builtin::new("dir", |arguments| Buffer::from_slice(&one(arguments)?.listed_names()).map(Value::from)),
-    Builtin::new("enumerate", enumerate),
     Builtin::new("error_tags", error_tags),
     Builtin::new("fail", fail),
     Builtin::new("float", to_float).constructing("float"),
@@ -56,7 +57,6 @@ pub(super) static FUNCTIONS: [Builtin; 27] = [
     Builtin::new("set", set).constructing("set"),
     Builtin::with_thread("sorted", sort::sorted),
     Builtin::new("str", to_str).constructing("string"),
-    Builtin::new("zip", zip),
 ];
 
 #[inline(always)]
@@ -305,18 +305,34 @@ fn hash(arguments: &Arguments<'_>) -> Result<Value> {
 
 const fn extremum<const IS_MAX: bool>(name: &'static str) -> Builtin {
     let body = Body::Either(
-        |arguments| best::<IS_MAX>(arguments.values, |item| Ok(item.clone())),
+        |arguments| best_without_key::<IS_MAX>(arguments.values),
         |thread, arguments| match arguments.split().1.named(["key"])? {
             (Some(Callable(key)),) => {
                 best::<IS_MAX>(arguments.rest(), |item| thread.call(key, std::slice::from_ref(item)))
             }
-            (None,) => best::<IS_MAX>(arguments.rest(), |item| Ok(item.clone())),
+            (None,) => best_without_key::<IS_MAX>(arguments.rest()),
         },
     );
     Builtin { name, body, returns_errors: false, instance_type: None }
 }
 
+/// Like [`best`], with a fast path for small ints.
+fn best_without_key<const IS_MAX: bool>(candidates: &[Value]) -> Result<Value> {
+    let of_ints = |items: &[Value]| {
+        let (first, later) = items.split_first()?;
+        let better = if IS_MAX { i64::max } else { i64::min };
+        let best = later.iter().try_fold(first.as_small_int()?, |best, item| Some(better(best, item.as_small_int()?)))?;
+        Some(meter::charge(items.len()).map(|()| Value::from_doubled_int(best * 2)))
+    };
+    let found = match candidates {
+        [only] => only.cast::<List>().and_then(|list| of_ints(&list.read())),
+        _ => of_ints(candidates),
+    };
+    found.unwrap_or_else(|| best::<IS_MAX>(candidates, |item| Ok(item.clone())))
+}
+
 /// The first of the `candidates`, or of the elements of the only one, whose key no other beats.
+#[inline(never)]
 fn best<const IS_MAX: bool>(candidates: &[Value], mut key: impl FnMut(&Value) -> Result<Value>) -> Result<Value> {
     let (operator, beats) =
         if IS_MAX { (BinaryOperator::Greater, Ordering::Greater) } else { (BinaryOperator::Less, Ordering::Less) };

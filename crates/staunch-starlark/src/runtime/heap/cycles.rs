@@ -3,7 +3,7 @@
 //! After `a = []; a.append(a); a = None`, the list still has a count of 1, from itself. The collector finds such
 //! objects by *trial deletion*, as CPython does:
 //!
-//! 1. Start from the *candidates*: the mutable objects that have been given a reference since they were made. A new
+//! 1. Start from the [`candidates`]: the mutable objects that have been given a reference since they were made. A new
 //!    object can refer only to older ones, so every cycle passes through a candidate.
 //! 2. Visit all that the candidates reach, and subtract the references that the visited objects hold to each other.
 //! 3. An object whose count stays above zero is held from outside, by a register or by the host. It is live, and so is
@@ -16,27 +16,12 @@
 //! and keeps its target alive. That allows a cheap search of only the *young* objects, which no search has visited yet.
 //! Most garbage is young, and is then freed while it is still in the processor's cache.
 
-use std::cell::{Cell, RefCell};
-use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::flags::{Flag, Mark};
 use super::kinds::with_payload;
 use super::object::{Header, children, move_to_current_account, parts};
-use super::{Handle, Payload, Value};
-
-thread_local! {
-    /// The candidates. Each stores its index in this list, plus 1, in `Header::hash_or_position`, so that it can be
-    /// removed in constant time. A mutable object has no hash to keep there. The list does not keep them alive.
-    ///
-    /// It has no destructor, since values may still be dropped while the thread's other locals are. [`shut_down`] frees it.
-    static CANDIDATES: ManuallyDrop<RefCell<Vec<NonNull<Header>>>> =
-        const { ManuallyDrop::new(RefCell::new(Vec::new())) };
-    /// The candidates before this index are old, and a search of the young skips them. A removal may swap a young
-    /// candidate into that part of the list. It then waits for the next search of all objects.
-    static OLD_CANDIDATES: Cell<usize> = const { Cell::new(0) };
-}
+use super::{Payload, Value, candidates};
 
 /// The objects that a search looks at.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,52 +34,7 @@ pub(crate) enum Search {
     All,
 }
 
-const CANDIDATES_IN_A_SAMPLE: usize = 32;
 const OBJECTS_IN_A_SAMPLE: usize = 256;
-
-/// Makes `object` a candidate, because a change to it may close a cycle. It must not be shared with other threads.
-#[inline(always)]
-pub(super) fn register_candidate<T: Payload>(object: &Handle<T>) {
-    const { assert!(T::KIND.is_mutable()) };
-    if object.header().hash_or_position.load(Relaxed) == 0 {
-        add_candidate(object.raw(), object.header());
-    }
-}
-
-#[inline(never)]
-fn add_candidate(object: NonNull<Header>, header: &Header) {
-    CANDIDATES.with(|candidates| {
-        let mut candidates = candidates.borrow_mut();
-        // The first candidate arranges for `shut_down` to be called.
-        if candidates.capacity() == 0 {
-            super::clean_up_at_exit();
-        }
-        let position = u32::try_from(candidates.len() + 1).expect("fewer than 2^32 objects fit in memory");
-        candidates.push(object);
-        header.hash_or_position.store(position, Relaxed);
-    });
-}
-
-/// Takes an object off the list of candidates, if it is there. This must happen before it is freed or shared.
-#[inline(always)]
-pub(super) fn remove_candidate(header: &Header) {
-    let position = header.hash_or_position.load(Relaxed);
-    if position != 0 && header.kind.is_mutable() {
-        CANDIDATES.with(|candidates| {
-            let mut candidates = candidates.borrow_mut();
-            candidates.swap_remove(position as usize - 1);
-            OLD_CANDIDATES.set(OLD_CANDIDATES.get().min(candidates.len()));
-            if let Some(moved) = candidates.get(position as usize - 1) {
-                // SAFETY: a candidate is alive, since it is taken off the list before it is freed.
-                unsafe { moved.as_ref() }.hash_or_position.store(position, Relaxed);
-            } else if candidates.is_empty() && super::HAS_EXITED.get() {
-                // `shut_down` has run already, so nothing else will free the list.
-                candidates.shrink_to_fit();
-            }
-        });
-        header.hash_or_position.store(0, Relaxed);
-    }
-}
 
 /// Frees this thread's cyclic garbage now. A run does so by itself as the memory in use grows.
 pub fn collect_cycles() {
@@ -118,18 +58,8 @@ pub(crate) fn collect(search: Search) {
 
 /// Returns the candidates that are garbage, each with one more count. All other counts end as they began.
 fn find_garbage(search: Search) -> Vec<Value> {
-    // 1. Choose the candidates to start from. From now on, all the present ones count as old. So those that a sample passes
-    // over wait for the next search of all objects.
-    let mut seen = CANDIDATES.with(|candidates| {
-        let candidates = candidates.borrow();
-        let old = OLD_CANDIDATES.replace(candidates.len());
-        let first = match search {
-            Search::Sample => old.max(candidates.len().saturating_sub(CANDIDATES_IN_A_SAMPLE)),
-            Search::Young => old,
-            Search::All => 0,
-        };
-        candidates[first..].to_vec()
-    });
+    // 1. Choose the candidates to start from.
+    let mut seen = candidates::start_search(search);
     let most_objects = if search == Search::Sample { OBJECTS_IN_A_SAMPLE } else { usize::MAX };
     let mut garbage = Vec::new();
     // SAFETY: every object here is a candidate or is reached from one, and nothing is freed or changed meanwhile. Each
@@ -203,10 +133,4 @@ fn restore(header: &Header) -> Mark {
         header.count.set(header.count.get() + 1);
     }
     header.flags.mark()
-}
-
-/// Frees the last cycles, and the list's own memory, when the operating-system thread ends.
-pub(super) fn shut_down() {
-    collect_cycles();
-    CANDIDATES.with(|candidates| candidates.borrow_mut().shrink_to_fit());
 }

@@ -3,7 +3,7 @@
 use std::cell::{Cell, UnsafeCell};
 use std::ops::{Deref, DerefMut};
 
-use super::{Handle, Kind, Payload, Value, cycles};
+use super::{Handle, Kind, Payload, Value, candidates};
 use crate::runtime::buffer::Buffer;
 use crate::runtime::value::Table;
 
@@ -73,7 +73,7 @@ pub(crate) struct Reading<'a, T>(&'a Guarded<T>);
 pub(crate) struct Writing<'a, T>(&'a Guarded<T>);
 
 impl<T> Guarded<T> {
-    #[inline]
+    #[inline(always)]
     pub fn new(content: T) -> Self {
         Self { state: Cell::new(0), loops: Cell::new(0), content: UnsafeCell::new(content) }
     }
@@ -158,6 +158,19 @@ impl Guarded<Buffer<Value>> {
     }
 }
 
+impl Guarded<Table> {
+    /// What [`Table::get_identical`] gives. That runs no code of the host's, so no reader need be counted.
+    #[inline(always)]
+    pub fn get_identical(&self, key: &Value) -> Option<Value> {
+        self.peek(|table| table.get_identical(key).cloned()).flatten()
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.peek(Table::len).unwrap_or(0)
+    }
+}
+
 impl<T: Mutable> Handle<T> {
     #[inline(always)]
     pub fn read(&self) -> Reading<'_, T::Content> {
@@ -167,7 +180,7 @@ impl<T: Mutable> Handle<T> {
     /// Borrows the contents for any change, and makes the object a candidate for the cycle collector.
     #[inline(always)]
     pub fn write(&self) -> Result<Writing<'_, T::Content>, Denied> {
-        self.write_acyclic().inspect(|_| cycles::register_candidate(self))
+        self.write_acyclic().inspect(|_| candidates::register(self))
     }
 
     /// Like `write`, but the object does not become a candidate. The change must not close a cycle, or that cycle
@@ -179,7 +192,7 @@ impl<T: Mutable> Handle<T> {
 
     /// Like `write`, for a change that stores only `values`. The object becomes a candidate only if one is a container.
     #[inline(always)]
-    pub fn write_to_store<const N: usize>(&self, values: [&Value; N]) -> Result<Writing<'_, T::Content>, Denied> {
+    pub fn write_to_store<'v>(&self, values: impl IntoIterator<Item = &'v Value>) -> Result<Writing<'_, T::Content>, Denied> {
         let may_close_a_cycle = values.into_iter().any(|value| value.kind().is_some_and(Kind::holds_values));
         if may_close_a_cycle { self.write() } else { self.write_acyclic() }
     }

@@ -4,7 +4,7 @@
 use super::{Guarded, Mutable, Payload, Value};
 use crate::ast::UnaryOperator;
 use crate::runtime::buffer::Buffer;
-use crate::runtime::code::{CallFlags, Code, Op, OrderTest, Reg, Target};
+use crate::runtime::code::{CallFlags, Code, Op, OrderTest, PairSource, Reg, Target};
 use crate::runtime::module::Globals;
 use crate::runtime::types::Type;
 use crate::runtime::value::attribute::InlineCache;
@@ -99,7 +99,7 @@ macro_rules! fields_without_values {
     )*};
 }
 
-fields_without_values!(bool, u16, u32, Reg, [Reg; 5], Target, OrderTest, CallFlags, InlineCache, UnaryOperator);
+fields_without_values!(bool, u16, u32, Reg, [Reg; 5], Target, OrderTest, CallFlags, InlineCache, UnaryOperator, PairSource);
 
 /// Implements [`Payload`] for types that hold no values. A row gives the type, the item of its tail, and optionally a
 /// function for the memory that it holds elsewhere.

@@ -2,7 +2,7 @@
 //!
 //! A [`Value`] is one word ([`word`]): a number, a short string, a constant, or a pointer to an object ([`object`]) of
 //! one of the [`kinds`]. Objects count their references, so nothing has to be rooted and no value can dangle. The
-//! counts free most garbage at once, and [`cycles`] frees the rest.
+//! counts free most garbage at once, and [`cycles`] frees the rest. Small blocks are reused through a [`pool`].
 //!
 //! A value stays on its thread, so the counts are plain integers. To cross threads, a value is frozen in place into an
 //! arena ([`shared`]), whose objects are never written again.
@@ -20,12 +20,15 @@
 
 #![expect(unsafe_code, reason = "the value layout and the heap")]
 
+mod candidates;
 mod cycles;
 mod flags;
 mod guarded;
 mod kinds;
 mod object;
+mod pool;
 mod shared;
+pub(crate) mod vectors;
 mod word;
 
 pub use cycles::collect_cycles;
@@ -33,6 +36,7 @@ pub(crate) use cycles::{Search, collect};
 pub(crate) use guarded::{Denied, Guarded, Mutable, Reading, Writing};
 pub(crate) use kinds::{InstructionField, Kind, assert_holds_no_value};
 pub(crate) use object::{Handle, Payload};
+pub(crate) use pool::set_pooling;
 pub use shared::FrozenValue;
 pub(crate) use shared::release_idle_arenas;
 pub use word::Value;
@@ -49,8 +53,10 @@ struct Exit;
 impl Drop for Exit {
     fn drop(&mut self) {
         HAS_EXITED.set(true);
-        cycles::shut_down();
+        collect_cycles();
+        candidates::shut_down();
         shared::shut_down();
+        set_pooling(false);
     }
 }
 

@@ -15,10 +15,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::flags::{Flag, Flags};
 use super::kinds::{Kind, with_payload};
-use super::{Value, cycles, shared};
+use super::{Value, candidates, pool, shared, vectors};
 use crate::runtime::buffer::check_length;
 use crate::runtime::meter::accounts::{self, AccountId};
-use crate::runtime::value::Function;
+use crate::runtime::value::{Function, Tuple};
 use crate::{Result, meter};
 
 /// How deeply the freeing of objects may nest. Deeper objects wait in the [`DropQueue`], so that freeing a long chain
@@ -112,7 +112,7 @@ fn allocate<T: Payload>(payload: T, length: usize) -> NonNull<Object<T>> {
     meter::allocated(layout.size() + payload.fixed_size());
     // SAFETY: the layout has room for the header and the payload, so it is not empty.
     unsafe {
-        let object = NonNull::new(alloc::alloc(layout)).unwrap_or_else(|| alloc::handle_alloc_error(layout));
+        let object = pool::allocate(layout);
         let header = Header {
             count: Cell::new(1),
             kind: T::KIND,
@@ -147,7 +147,7 @@ pub(super) unsafe fn parts<'a, T: Payload>(object: NonNull<Header>) -> (&'a T, &
 
 impl<T: Payload> Handle<T> {
     /// Allocates an object with no tail. It is small, so the memory limit is not checked until the next checkpoint.
-    #[inline]
+    #[inline(always)]
     pub fn new(payload: T) -> Self {
         Self::with_tail(payload, std::iter::empty())
     }
@@ -224,7 +224,7 @@ impl<T: Payload<Item = u8>> Handle<T> {
         // SAFETY: the tail has room for all the pieces, and this is the first count.
         unsafe {
             for piece in pieces {
-                end.copy_from_nonoverlapping(piece.as_ptr(), piece.len());
+                vectors::copy_bytes(piece, end);
                 end = end.add(piece.len());
             }
             Self(Value::from_object(object.cast()), PhantomData)
@@ -232,6 +232,7 @@ impl<T: Payload<Item = u8>> Handle<T> {
     }
 
     /// An object with a tail of `length` bytes, which `fill` writes over zeros.
+    #[inline(always)]
     pub fn filled(payload: T, length: usize, fill: impl FnOnce(&mut [u8])) -> Self {
         let object = allocate(payload, length);
         // SAFETY: the tail has this length, nothing else has seen the object, and this is its first count.
@@ -242,7 +243,7 @@ impl<T: Payload<Item = u8>> Handle<T> {
         }
     }
 
-    /// Adds to the tail, if nothing else refers to the object; says whether it did.
+    /// Adds to the tail, if nothing else refers to the object and that pays; says whether it did.
     pub fn append_in_place(&mut self, bytes: &[u8]) -> Result<bool> {
         const { assert!(!T::KIND.holds_values()) };
         if !self.0.is_unique() {
@@ -251,9 +252,13 @@ impl<T: Payload<Item = u8>> Handle<T> {
         let before = self.tail().len();
         let after = self.tail().len() + bytes.len();
         check_length(after)?;
-        self.move_to_current_account();
         let old = layout::<T>(before);
         let new = layout::<T>(after);
+        // A small object that outgrows its block is copied faster than it is reallocated.
+        if new != old && new.size() <= pool::LARGEST {
+            return Ok(false);
+        }
+        self.move_to_current_account();
         meter::afford(new.size() - old.size())?;
         meter::charge_bytes(bytes.len())?;
         // SAFETY: the one reference is borrowed mutably, so nothing sees the object change or move, and `bytes` is not
@@ -266,12 +271,28 @@ impl<T: Payload<Item = u8>> Handle<T> {
                 meter::allocated(new.size() - old.size());
                 ptr::write(&raw mut self.0, Value::from_object(object.cast()));
             }
-            tail_of(object.cast::<Object<T>>()).add(before).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            vectors::copy_bytes(bytes, tail_of(object.cast::<Object<T>>()).add(before));
             let header = object.cast::<Header>().as_mut();
             header.length = after as u32;
             header.hash_or_position = AtomicU32::new(0);
         }
         Ok(true)
+    }
+}
+
+impl Handle<Tuple> {
+    /// A tuple of `2 * count` values: the two that `pair` gives for 0, then those for 1, and so on.
+    #[inline(always)]
+    pub fn with_pairs(count: usize, pair: impl Fn(usize) -> [Value; 2]) -> Result<Self> {
+        let length = count.saturating_mul(2);
+        check_length(length)?;
+        meter::afford(length * size_of::<Value>())?;
+        let object = allocate(Tuple {}, length);
+        // SAFETY: the pairs fill the tail, and this is the first count. A panic leaks the object, which nothing has seen.
+        unsafe {
+            (0..count).for_each(|index| tail_of(object).cast::<[Value; 2]>().add(index).write(pair(index)));
+            Ok(Self(Value::from_object(object.cast()), PhantomData))
+        }
     }
 }
 
@@ -368,7 +389,7 @@ impl Header {
 
     #[cold]
     #[inline(never)]
-    fn retain_unusual(&self) {
+    extern "C" fn retain_unusual(&self) {
         match self.count.get() {
             UNCOUNTED => {}
             i32::MAX => self.count.set(UNCOUNTED),
@@ -416,31 +437,48 @@ thread_local! {
 /// The caller gives up one count of `object`, which is shared, is not counted, or has no other.
 #[inline(never)]
 unsafe extern "C" fn release_last(object: NonNull<Header>) {
-    // SAFETY: the count keeps it alive until it is destroyed. It is first taken off the collector's list of
-    // candidates, so nothing refers to it then.
+    // SAFETY: by the contract.
     unsafe {
-        let header = object.as_ref();
-        match header.count.get() {
-            1 => {}
-            UNCOUNTED => return,
-            shared => return shared::release(!shared as usize),
+        match object.as_ref().count.get() {
+            1 => with_payload!(object.as_ref().kind, T => free::<T>(object)),
+            count => release_unusual(count),
         }
-        if !header.kind.holds_values() {
-            return destroy(object);
+    }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn release_unusual(count: i32) {
+    if count != UNCOUNTED {
+        shared::release(!count as usize);
+    }
+}
+
+/// Destroys an object now, or has the outermost call do so.
+///
+/// # Safety
+///
+/// `object` is of the kind of `T`, and nothing refers to it but the collector's list of candidates.
+#[inline(never)]
+unsafe extern "C" fn free<T: Payload>(object: NonNull<Header>) {
+    // SAFETY: by the contract. It is taken off that list first.
+    unsafe {
+        if !T::KIND.holds_values() {
+            return destroy::<T>(object);
         }
-        cycles::remove_candidate(header);
+        if T::KIND.is_mutable() {
+            candidates::remove(object.as_ref());
+        }
         let depth = DROP_QUEUE.with(|queue| queue.depth.get());
         if depth == DEEPEST_DROP {
             return DROP_QUEUE.with(|queue| queue.postpone(object));
         }
         DROP_QUEUE.with(|queue| queue.depth.set(depth + 1));
-        destroy(object);
-        DROP_QUEUE.with(|queue| {
-            if depth == 0 && queue.has_waiting.get() {
-                queue.empty();
-            }
-            queue.depth.set(depth);
-        });
+        destroy::<T>(object);
+        if depth == 0 && DROP_QUEUE.with(|queue| queue.has_waiting.get()) {
+            DROP_QUEUE.with(DropQueue::empty);
+        }
+        DROP_QUEUE.with(|queue| queue.depth.set(depth));
     }
 }
 
@@ -454,8 +492,8 @@ impl DropQueue {
     #[cold]
     fn empty(&self) {
         while let Some(object) = { self.waiting.borrow_mut().pop() } {
-            // SAFETY: it had lost its last count when it was postponed.
-            unsafe { destroy(object) }
+            // SAFETY: the queue has had its last count since it was postponed.
+            unsafe { release_last(object) }
         }
         self.has_waiting.set(false);
         self.waiting.take();
@@ -464,16 +502,14 @@ impl DropQueue {
 
 /// # Safety
 ///
-/// Nothing refers to `object`.
-#[inline]
-unsafe fn destroy(object: NonNull<Header>) {
+/// `object` is of the kind of `T`, and nothing refers to it.
+#[inline(always)]
+unsafe fn destroy<T: Payload>(object: NonNull<Header>) {
     // SAFETY: by the contract.
     unsafe {
         move_to_current_account(object);
-        with_payload!(object.as_ref().kind, T => {
-            drop_contents::<T>(object);
-            deallocate::<T>(object);
-        })
+        drop_contents::<T>(object);
+        deallocate::<T>(object);
     }
 }
 
@@ -487,7 +523,7 @@ pub(super) unsafe fn drop_contents<T: Payload>(object: NonNull<Header>) {
     unsafe {
         meter::freed((*typed.as_ptr()).payload.fixed_size());
         ptr::drop_in_place(&raw mut (*typed.as_ptr()).payload);
-        ptr::drop_in_place(ptr::slice_from_raw_parts_mut(tail_of(typed), object.as_ref().length as usize));
+        (0..object.as_ref().length as usize).for_each(|index| ptr::drop_in_place(tail_of(typed).add(index)));
     }
 }
 
@@ -500,7 +536,7 @@ pub(super) unsafe fn deallocate<T: Payload>(object: NonNull<Header>) {
     unsafe {
         let layout = layout::<T>(object.as_ref().length as usize);
         meter::freed(layout.size());
-        alloc::dealloc(object.as_ptr().cast(), layout);
+        pool::free(object.cast(), layout);
     }
 }
 

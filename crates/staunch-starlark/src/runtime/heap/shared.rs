@@ -17,7 +17,7 @@ use super::kinds::with_payload;
 use super::object::{
     Header, UNCOUNTED, children, deallocate, drop_contents, footprint, is_busy, move_to_current_account, parts,
 };
-use super::{Kind, Payload, Value, cycles};
+use super::{Kind, Payload, Value, candidates};
 use crate::meter;
 
 struct Arena {
@@ -309,7 +309,7 @@ unsafe fn move_to_arena(root: NonNull<Header>) {
         let mut references = 0;
         for &object in &arena.objects {
             let header = object.as_ref();
-            cycles::remove_candidate(header);
+            candidates::remove(header);
             move_to_current_account(object);
             meter::freed(footprint(object));
             with_payload!(header.kind, T => parts::<T>(object).0.seal());

@@ -86,6 +86,12 @@ impl Value {
         std::mem::replace(self, Self::UNBOUND)
     }
 
+    /// Like an assignment, but the old value is dropped last. The caller then has less to keep across that call.
+    #[inline(always)]
+    pub(crate) fn store(&mut self, value: Self) {
+        drop(std::mem::replace(self, value));
+    }
+
     /// The bool that it is. For whether any value counts as true, see [`truth`](Self::truth).
     #[inline(always)]
     pub fn as_bool(&self) -> Option<bool> {
@@ -152,6 +158,21 @@ impl Value {
             _ => return None,
         };
         Some(Self::from_word(packed << 8 | (length as u64) << 5 | SHORT_STRING))
+    }
+
+    /// The sum of two short strings, if that is short too.
+    #[inline(always)]
+    pub(crate) fn short_sum(&self, other: &Self) -> Option<Self> {
+        let (_, left_length) = self.as_packed_string()?;
+        let (right, right_length) = other.as_packed_string()?;
+        let is_short = left_length + right_length <= Self::LONGEST_SHORT_STRING;
+        is_short.then(|| Self::from_word((self.word() | right << 8 << (8 * left_length)) + ((right_length as u64) << 5)))
+    }
+
+    /// The bytes of a short string, from the lowest byte of a word up, and its length.
+    #[inline(always)]
+    pub(crate) fn as_packed_string(&self) -> Option<(u64, usize)> {
+        self.is_short_string().then_some((self.word() >> 8, (self.word() as usize >> 5) & 7))
     }
 
     #[inline(always)]
@@ -242,6 +263,10 @@ mod tests {
         for length in 0..8 {
             let bytes = &b"\xffa\0cdef"[..length];
             assert_eq!(Value::short_string(bytes).unwrap().as_short_string(), Some(bytes));
+            for (left, right) in (0..=length).map(|cut| bytes.split_at(cut)) {
+                let sum = Value::short_string(left).unwrap().short_sum(&Value::short_string(right).unwrap());
+                assert!(sum.unwrap().is(&Value::short_string(bytes).unwrap()));
+            }
         }
         assert!(Value::small_int(1 << 62).or(Value::small_float(1e-40)).or(Value::short_string(b"12345678")).is_none());
     }

@@ -127,7 +127,8 @@ pub fn afford(bytes: usize) -> Result<()> {
 /// separately as it grows.
 #[inline(always)]
 pub fn afford_uncharged(bytes: usize) -> Result<()> {
-    let has_room = METER.with(|meter| meter.used.get().saturating_add(bytes) <= meter.threshold.get());
+    // Neither term is above `isize::MAX`, so the sum cannot wrap.
+    let has_room = METER.with(|meter| meter.used.get().wrapping_add(bytes.min(isize::MAX as usize)) <= meter.threshold.get());
     if has_room { Ok(()) } else { METER.with(|meter| meter.make_room(bytes)) }
 }
 
@@ -373,6 +374,8 @@ impl Run {
                 always_collects: allowance.always_collects || outer.always_collects,
                 is_running: true,
             });
+            // The pool would hide a use after free from Valgrind, which runs debug builds and the collector's tests.
+            heap::set_pooling(!cfg!(debug_assertions) && !meter.bounds.get().always_collects);
             meter.start_slice();
             // The first step is a checkpoint, so that a cancelled thread does not start.
             meter.end_slice();

@@ -23,17 +23,24 @@ pub(crate) enum Attribute {
     Method(&'static Builtin),
 }
 
+/// Whether a string, a list, a dict or a set has a method with this name.
+pub(crate) fn is_common_method(name: &str) -> bool {
+    let tables: [&[Builtin]; 4] = [&string::METHODS, &list::METHODS, &dict::METHODS, &set::METHODS];
+    tables.into_iter().flatten().any(|method| method.name == name)
+}
+
 impl Value {
     /// The methods of a string, a list, a dict or a set, and a number for that table.
     #[inline(always)]
     fn common_methods(&self) -> Option<(&'static [Builtin], u16)> {
-        match self.kind() {
-            Some(Kind::Str) => Some((&string::METHODS, 0)),
-            Some(Kind::List) => Some((&list::METHODS, 1)),
-            Some(Kind::Dict) => Some((&dict::METHODS, 2)),
-            Some(Kind::Set) => Some((&set::METHODS, 3)),
-            _ => self.is_short_string().then_some((&string::METHODS, 0)),
+        // A `match` would be an indirect jump, which is slower than these few tests.
+        if self.is_short_string() || self.kind() == Some(Kind::Str) {
+            return Some((&string::METHODS, 0));
         }
+        let table = (self.kind()? as usize).wrapping_sub(Kind::List as usize);
+        static CONTAINERS: [&[Builtin]; 3] = [&list::METHODS, &dict::METHODS, &set::METHODS];
+        const { assert!(Kind::Dict as u8 == Kind::List as u8 + 1 && Kind::Set as u8 == Kind::List as u8 + 2) };
+        Some((CONTAINERS.get(table)?, table as u16 + 1))
     }
 
     fn methods(&self) -> &'static [Builtin] {
@@ -49,7 +56,11 @@ impl Value {
     pub(crate) fn cached_field(&self, name: &Self, cache: &InlineCache) -> Option<&Self> {
         let record = self.cast::<Record>()?;
         let position = usize::from(cache.0.load(Relaxed));
-        record.names.tail().get(position).filter(|other| other.is(name)).and(record.tail().get(position))
+        let (names, fields) = (record.names.tail(), record.tail());
+        if position < names.len() && names[position].is(name) && position < fields.len() {
+            return Some(&fields[position]);
+        }
+        None
     }
 
     /// The method that `cache` expects, if it is there.

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{List, Table, View, float};
+use super::{Str, Table, View, float, text};
 use crate::ast::BinaryOperator;
 use crate::runtime::heap::Kind;
 use crate::{Result, Value, fail, meter};
@@ -11,7 +11,7 @@ impl Value {
     /// `self == other`. Fails on a cyclic value.
     #[inline(always)]
     pub fn equals(&self, other: &Self) -> Result<bool> {
-        if self.doubled_ints(other).is_some() || self.is_short_string() || self.is_none() {
+        if self.doubled_ints(other).is_some() || self.is_short_string() || self.is_none() || other.is_short_string() {
             return Ok(self.is(other));
         }
         equal(self, other)
@@ -23,20 +23,26 @@ impl Value {
     }
 }
 
+#[inline(never)]
 fn equal(left: &Value, right: &Value) -> Result<bool> {
-    if let (Some(left), Some(right)) = (left.cast::<List>(), right.cast::<List>()) {
-        return all_equal(&left.read(), &right.read());
+    if let (Some(one), Some(other)) = (left.cast::<Str>(), right.cast::<Str>()) {
+        return if left.is(right) { Ok(true) } else { equal_bytes(one.tail(), other.tail()) };
     }
-    if let Some(order) = quick_order(left, right) {
-        return Ok(order.is_eq());
+    if let (Some(one), Some(other)) = (left.as_tuple(), right.as_tuple()) {
+        return if left.is(right) { Ok(true) } else { all_equal(one, other) };
     }
-    if let (Some(one), Some(other)) = (left.as_string_bytes(), right.as_string_bytes()) {
-        return if left.is(right) { Ok(true) } else { equal_bytes(one, other) };
+    if right.is_none() {
+        return Ok(left.is_none());
     }
+    quick_order(left, right).map_or_else(|| other_equal(left, right), |order| Ok(order.is_eq()))
+}
+
+#[inline(never)]
+fn other_equal(left: &Value, right: &Value) -> Result<bool> {
     match (left.view(), right.view()) {
         (View::Big(_), View::Int(_)) | (View::Int(_), View::Big(_)) => Ok(false),
         (View::Bytes(left), View::Bytes(right)) => equal_bytes(left, right),
-        (View::Tuple(one), View::Tuple(other)) => Ok(left.is(right) || all_equal(one, other)?),
+        (View::List(left), View::List(right)) => all_equal(&left.read(), &right.read()),
         (View::Dict(left), View::Dict(right)) => equal_tables(&left.read(), &right.read()),
         (View::Set(left), View::Set(right)) => equal_tables(&left.read(), &right.read()),
         (View::Range(left), View::Range(right)) => Ok(left == right),
@@ -60,7 +66,7 @@ fn equal(left: &Value, right: &Value) -> Result<bool> {
 #[inline]
 pub(super) fn equal_bytes(left: &[u8], right: &[u8]) -> Result<bool> {
     let may_be_equal = left.len() == right.len() && left.last() == right.last();
-    Ok(may_be_equal && meter::charge_bytes(left.len()).and(Ok(left == right))?)
+    Ok(may_be_equal && meter::charge_bytes(left.len()).and(Ok(text::are_equal(left, right)))?)
 }
 
 /// Whether the two are the same value, and so equal without a look inside. Mutable containers are left out, since

@@ -40,7 +40,7 @@ impl Value {
     }
 
     /// Converts it as an argument is.
-    #[inline]
+    #[inline(always)]
     pub fn to<'a, T: FromValue<'a>>(&'a self) -> Result<T> {
         T::from_value(self)
     }

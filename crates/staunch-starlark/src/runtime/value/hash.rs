@@ -6,6 +6,7 @@ use foldhash::SharedSeed;
 use foldhash::fast::FoldHasher;
 
 use super::{RecordKind, Str, Tuple, View, float};
+use crate::runtime::heap::Kind;
 use crate::{Result, Value, fail, meter};
 
 #[inline(always)]
@@ -24,6 +25,7 @@ fn hash_of(plain: impl Hash) -> Result<u32> {
     })
 }
 
+#[inline(never)]
 fn hash_bytes(bytes: &[u8]) -> Result<u32> {
     meter::charge_bytes(bytes.len())?;
     hash_with(|hasher| {
@@ -34,9 +36,25 @@ fn hash_bytes(bytes: &[u8]) -> Result<u32> {
 
 fn hash_all(items: &[Value]) -> Result<u32> {
     meter::charge(items.len())?;
-    let write =
-        |hasher: &mut FoldHasher<'_>| items.iter().try_for_each(|item| item.hash().map(|hash| hasher.write_u32(hash)));
-    meter::nested("hashing", || hash_with(write))
+    hash_with(|hasher| {
+        for item in items {
+            hasher.write_u64(match item.as_float() {
+                _ if item.is_hashed_as_word() => item.word(),
+                Some(float) if float.fract() == 0.0 => word_or_hash(&float::truncated(float)?)?,
+                _ => word_or_hash(item)?,
+            });
+        }
+        Ok(())
+    })
+}
+
+/// What an element adds to the hash of a tuple.
+fn word_or_hash(item: &Value) -> Result<u64> {
+    match item.kind() {
+        _ if item.is_hashed_as_word() => Ok(item.word()),
+        Some(Kind::Str) => item.hash().map(u64::from),
+        _ => meter::nested("hashing", || item.hash().map(u64::from)),
+    }
 }
 
 impl Value {
@@ -45,11 +63,18 @@ impl Value {
     pub(crate) fn hash(&self) -> Result<u32> {
         match self.cast::<Str>() {
             Some(string) => string.cached_hash(|| hash_bytes(string.tail())),
-            None if !self.is_object() && self.as_small_float().is_none() => hash_of(self.word()),
+            None if self.is_hashed_as_word() => hash_of(self.word()),
             None => self.other_hash(),
         }
     }
 
+    /// Whether its word alone gives its hash. A float must hash like the int that it equals.
+    #[inline(always)]
+    fn is_hashed_as_word(&self) -> bool {
+        !self.is_object() && self.as_small_float().is_none()
+    }
+
+    #[inline(never)]
     fn other_hash(&self) -> Result<u32> {
         if let Some(tuple) = self.cast::<Tuple>() {
             return tuple.cached_hash(|| hash_all(tuple.tail()));

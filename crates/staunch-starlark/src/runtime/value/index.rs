@@ -19,7 +19,7 @@ fn quick_position(index: &Value, length: usize) -> Option<usize> {
 }
 
 /// The position that `index` names among the `length` elements of `sequence`; a negative one counts from the end.
-#[inline]
+#[inline(always)]
 pub(crate) fn position(sequence: &Value, index: &Value, length: usize) -> Result<usize> {
     quick_position(index, length).map_or_else(|| far_position(sequence, index, length), Ok)
 }
@@ -38,17 +38,19 @@ fn far_position(sequence: &Value, index: &Value, length: usize) -> Result<usize>
 
 /// Resolves one bound of a slice. A negative one counts from the end. The result is clamped to `least..=least +
 /// length`, where `least` is 0 for a forward slice and -1 for a backward one.
-#[inline]
+#[inline(always)]
 fn bound(value: Option<&Value>, length: usize, least: i64, what: &str) -> Result<Option<i64>> {
+    #[cold]
+    fn unusual(value: &Value, what: &str) -> Result<i64> {
+        value.as_saturated_int().map_or_else(|| fail!("invalid {what} index: got {}, want int", value.type_name()), Ok)
+    }
     let Some(value) = value.filter(|value| !value.is_none()) else { return Ok(None) };
-    let Some(int) = value.as_saturated_int() else {
-        fail!("invalid {what} index: got {}, want int", value.type_name())
-    };
+    let int = value.as_small_int().map_or_else(|| unusual(value, what), Ok)?;
     Ok(Some(if int < 0 { (int + length as i64).max(least) } else { int.min(least + length as i64) }))
 }
 
 /// The positions of `[start:end]`.
-#[inline]
+#[inline(always)]
 pub(crate) fn span(start: Option<&Value>, end: Option<&Value>, length: usize) -> Result<Range<usize>> {
     let start = bound(start, length, 0, "start")?.unwrap_or(0) as usize;
     Ok(start..bound(end, length, 0, "end")?.map_or(length, |end| end as usize).max(start))
@@ -103,17 +105,27 @@ impl Value {
     /// `self[key]`
     #[inline(always)]
     pub fn index(&self, key: &Self) -> Result<Self> {
-        if let Some(list) = self.cast::<List>()
-            && let Some(item) = quick_position(key, list.items.len()).and_then(|position| list.items.get(position))
+        if let Some(list) = self.cast::<List>() {
+            if let Some(item) = quick_position(key, list.items.len()).and_then(|position| list.items.get(position)) {
+                return Ok(item);
+            }
+        } else if let Some(dict) = self.cast::<Dict>() {
+            return dict.table.get_identical(key).map_or_else(|| look_up(dict, key), Ok);
+        } else if let Some(items) = self.as_tuple()
+            && let Some(position) = quick_position(key, items.len())
         {
-            return Ok(item);
+            return Ok(items[position].clone());
         }
-        if let Some(dict) = self.cast::<Dict>() {
-            return dict.read().get(key)?.cloned().ok_or_else(|| missing_key(self, key));
-        }
-        self.other_index(key)
+        self.index_text_or_other(key)
     }
 
+    #[inline(never)]
+    fn index_text_or_other(&self, key: &Self) -> Result<Self> {
+        let byte = self.as_string_bytes().and_then(|bytes| Some(bytes[quick_position(key, bytes.len())?]));
+        byte.map_or_else(|| self.other_index(key), |byte| Self::text(&[byte]))
+    }
+
+    #[inline(never)]
     fn other_index(&self, key: &Self) -> Result<Self> {
         match self.view() {
             View::Tuple(items) => Ok(items[position(self, key, items.len())?].clone()),
@@ -138,7 +150,12 @@ impl Value {
     /// `self[key] = value`
     #[inline(always)]
     pub fn set_index(&self, key: &Self, value: Self) -> Result<()> {
-        let Some(list) = self.cast::<List>() else { return self.other_set_index(key, value) };
+        let Some(list) = self.cast::<List>() else {
+            return match self.cast::<Dict>() {
+                Some(dict) => dict.insert(key, value),
+                None => self.other_set_index(key, value),
+            };
+        };
         let position = position(self, key, list.items.len())?;
         let mut items =
             list.write_to_store([&value]).map_err(|denied| denied.explain("assign to element of", "list"))?;
@@ -147,9 +164,9 @@ impl Value {
         Ok(())
     }
 
+    #[inline(never)]
     fn other_set_index(&self, key: &Self, value: Self) -> Result<()> {
         match self.view() {
-            View::Dict(dict) => dict.insert(key, value),
             View::Host(object) if object.is_mapping() => object.set(self, key, value),
             View::Host(object) if let Some(length) = object.length(self) => {
                 object.set_element(self, position(self, key, length)?, value)
@@ -174,7 +191,28 @@ impl Value {
     }
 
     /// `self[start:end:step]`
+    #[inline(always)]
     pub(crate) fn slice(&self, bounds: [Option<&Self>; 3]) -> Result<Self> {
+        match bounds {
+            [start, end, None] => self.slice_without_step(start, end),
+            _ => self.other_slice(bounds),
+        }
+    }
+
+    #[inline(never)]
+    fn slice_without_step(&self, start: Option<&Self>, end: Option<&Self>) -> Result<Self> {
+        if let Some(bytes) = self.as_string_bytes() {
+            Self::text(&bytes[span(start, end, bytes.len())?])
+        } else if let Some(list) = self.cast::<List>() {
+            let items = list.read();
+            Ok(Buffer::from_slice(&items[span(start, end, items.len())?])?.into())
+        } else {
+            self.other_slice([start, end, None])
+        }
+    }
+
+    #[inline(never)]
+    fn other_slice(&self, bounds: [Option<&Self>; 3]) -> Result<Self> {
         let invalid = || Failure::new(format_args!("invalid slice operand {}", self.type_name()));
         let stride = Stride::new(bounds, self.length().ok_or_else(invalid)?)?;
         match self.view() {
@@ -192,14 +230,18 @@ impl Value {
     }
 
     /// `item in self`
+    #[inline(always)]
     pub fn contains(&self, item: &Self) -> Result<bool> {
+        match self.cast::<Dict>() {
+            Some(dict) => has_key(dict, item),
+            None => self.other_contains(item),
+        }
+    }
+
+    #[inline(never)]
+    fn other_contains(&self, item: &Self) -> Result<bool> {
         let got = || item.type_name();
         match self.view() {
-            // What cannot be a key is in no dict, as starlark-go's tests have it.
-            View::Dict(dict) => dict.read().contains(item).or_else(|failure| match failure.kind() {
-                Some(DiagnosticKind::Fault) => Ok(false),
-                _ => Err(failure),
-            }),
             View::Set(set) => set.read().contains(item),
             View::List(list) => Ok(find(&list.read(), item)?.is_some()),
             View::Tuple(items) => Ok(find(items, item)?.is_some()),
@@ -236,6 +278,21 @@ pub(crate) fn find(items: &[Value], wanted: &Value) -> Result<Option<usize>> {
         }
         None => iterate::position(items, |item| wanted.equals(item)),
     }
+}
+
+/// What cannot be a key is in no dict, as starlark-go's tests have it.
+#[inline(never)]
+fn has_key(dict: &Handle<Dict>, key: &Value) -> Result<bool> {
+    dict.read().contains(key).or_else(|failure| match failure.kind() {
+        Some(DiagnosticKind::Fault) => Ok(false),
+        _ => Err(failure),
+    })
+}
+
+#[inline(never)]
+fn look_up(dict: &Handle<Dict>, key: &Value) -> Result<Value> {
+    let found = dict.read().get(key)?.cloned();
+    found.ok_or_else(|| missing_key(dict.value(), key))
 }
 
 #[cold]

@@ -166,6 +166,11 @@ pub(crate) fn binary(operator: BinaryOperator, left: &IBig, right: &IBig) -> Res
 /// The int that `digits` spell, with no sign or prefix.
 pub(crate) fn parse(digits: &[u8], radix: u32, is_negative: bool) -> Result<Option<Value>> {
     meter::charge_bytes(digits.len())?;
+    // Twelve digits of any radix up to 36 fit in 63 bits.
+    if (1..=12).contains(&digits.len()) {
+        let add_digit = |int, &digit| Some(int * i64::from(radix) + i64::from(char::from(digit).to_digit(radix)?));
+        return Ok(digits.iter().try_fold(0i64, add_digit).map(|int| Value::from(if is_negative { -int } else { int })));
+    }
     let is_valid = !digits.is_empty() && digits.iter().all(|&digit| char::from(digit).is_digit(radix));
     let Some(digits) = str::from_utf8(digits).ok().filter(|_| is_valid) else { return Ok(None) };
     if let Ok(int) = i64::from_str_radix(digits, radix) {
@@ -177,11 +182,16 @@ pub(crate) fn parse(digits: &[u8], radix: u32, is_negative: bool) -> Result<Opti
     IBig::from_str_radix(digits, radix).ok().map(|int| Value::big(if is_negative { -int } else { int })).transpose()
 }
 
+#[inline(never)]
+pub(crate) fn write_decimal(out: &mut Buffer<u8>, int: i64) -> Result<()> {
+    out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes())
+}
+
 /// Appends the digits of an int, in lower case.
 #[inline]
 pub(crate) fn write(out: &mut Buffer<u8>, int: &Value, radix: u8) -> Result<()> {
     if let (View::Int(int), 10) = (int.view(), radix) {
-        return out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes());
+        return write_decimal(out, int);
     }
     let int = int.as_big().unwrap_or_default();
     charge_product(words(&int), words(&int))?;

@@ -6,13 +6,14 @@ use std::ops::Deref;
 use super::host::drop_without_unwinding;
 use super::{Dict, Elements, List, Range, Set, Table, View};
 use crate::runtime::buffer::Buffer;
-use crate::runtime::heap::{Handle, Reading};
+use crate::runtime::code::PairSource;
+use crate::runtime::heap::{Handle, Kind, Reading};
 use crate::{Failure, Result, Value, fail, meter};
 
 /// The state of a loop, in one of two forms:
 ///
-/// - Over a range of small ints: how many are left, the next one, and the step.
-/// - Over anything else: the iterable, the position in it, and an unused value.
+/// - Over a range of small ints: the next one, the one at which the loop ends, and the step.
+/// - Over anything else: the iterable, the position in it, and for a tuple whether it holds [flat pairs](start_pairs).
 pub(crate) type Loop = [Value; 3];
 
 /// The iterator of a host's value.
@@ -25,10 +26,20 @@ impl Drop for HostIterator {
 }
 
 /// Starts a loop, during which a list, a dict or a set cannot change.
+#[inline(always)]
 pub(crate) fn start(iterable: Value, state: &mut Loop) -> Result<()> {
+    match iterable.cast::<List>() {
+        Some(list) => list.items.start_loop(),
+        None if iterable.as_tuple().is_some() => state[2].store(Value::FALSE),
+        None => return other_start(iterable, state),
+    }
+    start_at_first(iterable, state);
+    Ok(())
+}
+
+#[inline(never)]
+fn other_start(iterable: Value, state: &mut Loop) -> Result<()> {
     match iterable.view() {
-        View::Tuple(_) => {}
-        View::List(list) => list.items.start_loop(),
         View::Dict(dict) => dict.table.start_loop(),
         View::Set(set) => set.table.start_loop(),
         View::Range(range) => {
@@ -36,14 +47,57 @@ pub(crate) fn start(iterable: Value, state: &mut Loop) -> Result<()> {
             return Ok(());
         }
         View::Host(object) if let Some(elements) = object.iterate(&iterable) => {
-            state[0] = Handle::new(HostIterator(elements.into())).into();
+            start_at_first(Handle::new(HostIterator(elements.into())).into(), state);
             return Ok(());
         }
         _ => return Err(iterable.not_iterable()),
     }
-    state[0] = iterable;
-    state[1] = Value::from_doubled_int(0);
+    start_at_first(iterable, state);
     Ok(())
+}
+
+#[inline(always)]
+fn start_at_first(subject: Value, state: &mut Loop) {
+    state[0].store(subject);
+    state[1].store(Value::from_doubled_int(0));
+}
+
+/// Starts a loop over the pairs that `source` would give of the values in `state`, and says whether it could.
+///
+/// Like the list that it stands for, the loop does not see later changes. But it makes no tuple for each pair: one tuple
+/// of *flat pairs* holds the two values of each in turn.
+#[inline(never)]
+pub(crate) fn start_pairs(source: PairSource, state: &mut Loop) -> Result<bool> {
+    fn flat(count: usize, pair: impl Fn(usize) -> [Value; 2]) -> Result<Value> {
+        Handle::with_pairs(count, pair).map(Value::from)
+    }
+    let pairs = match source {
+        PairSource::Items if let Some(dict) = state[0].cast::<Dict>() => {
+            let table = dict.read();
+            let Some(entries) = table.as_slice() else { return Ok(false) };
+            flat(entries.len(), |at| [entries[at].key.clone(), entries[at].value.clone()])?
+        }
+        PairSource::Enumerate if let Some(items) = state[0].as_sequence().as_deref() => {
+            flat(items.len(), |at| [Value::from_doubled_int(at as i64 * 2), items[at].clone()])?
+        }
+        PairSource::Zip if let (Some(left), Some(right)) = (state[0].as_sequence().as_deref(), state[1].as_sequence().as_deref()) => {
+            flat(left.len().min(right.len()), |at| [left[at].clone(), right[at].clone()])?
+        }
+        _ => return Ok(false),
+    };
+    start_at_first(pairs, state);
+    state[2].store(Value::TRUE);
+    Ok(true)
+}
+
+/// The next two values of a loop that [`start_pairs`] began. `None` for another loop, and at the end.
+#[inline(always)]
+pub(crate) fn next_flat_pair(state: &mut Loop) -> Option<[Value; 2]> {
+    let [subject, position, is_flat] = state;
+    let index = (position.word() >> 1) as usize;
+    let [first, second, ..] = subject.as_tuple().filter(|_| is_flat.is(&Value::TRUE))?.get(index..)? else { return None };
+    position.set_doubled_int(index as i64 * 2 + 4);
+    Some([first.clone(), second.clone()])
 }
 
 #[inline]
@@ -54,45 +108,56 @@ pub(crate) fn start_range(range: Range, state: &mut Loop) {
     };
 }
 
+/// Starts a loop over `range(start, stop)`, both of which are small ints.
+#[inline(always)]
+pub(crate) fn start_counting(start: i64, stop: i64, state: &mut Loop) {
+    state[0].store(Value::from_doubled_int(start * 2));
+    state[1].store(Value::from_doubled_int(stop.max(start) * 2));
+    state[2].store(Value::from_doubled_int(2));
+}
+
 /// The next element. After the last, the loop has ended.
 #[inline(always)]
 pub(crate) fn next(state: &mut Loop) -> Result<Option<Value>> {
     let [subject, position, step] = &mut *state;
 
-    // 1. A range of small ints. The arithmetic is on doubled ints, so subtracting 2 counts one element.
-    if let Some((left, current)) = subject.doubled_ints(position) {
-        if left == 0 {
+    // 1. A range of small ints.
+    if let Some((current, end)) = subject.doubled_ints(position) {
+        if current == end {
             return Ok(None);
         }
-        subject.set_doubled_int(left - 2);
-        position.set_doubled_int(current.wrapping_add(step.word() as i64 - 1));
+        subject.set_doubled_int(current.wrapping_add(step.word() as i64 - 1));
         return Ok(Some(Value::from_doubled_int(current)));
     }
 
-    // 2. A list or a tuple.
+    // 2. A list or a tuple, or else any other iterable.
     let index = (position.word() >> 1) as usize;
     let item = match subject.cast::<List>() {
         Some(list) => list.items.get(index),
-        None => subject.as_tuple().and_then(|items| items.get(index)).cloned(),
+        None if let Some(items) = subject.as_tuple() => items.get(index).cloned(),
+        None => return other_next(state, index),
     };
-    if let Some(item) = item {
-        position.set_doubled_int(index as i64 * 2 + 2);
-        return Ok(Some(item));
+    match item {
+        Some(_) => position.set_doubled_int(index as i64 * 2 + 2),
+        None => end(subject),
     }
-
-    // 3. Any other iterable, or the end of a list or a tuple.
-    other_next(state, index)
+    Ok(item)
 }
 
+#[inline(never)]
 fn other_next(state: &mut Loop, index: usize) -> Result<Option<Value>> {
+    if let Some(iterator) = state[0].cast::<HostIterator>() {
+        let item = iterator.0.borrow_mut().next().transpose()?;
+        if item.is_none() {
+            end(&mut state[0]);
+        }
+        return Ok(item);
+    }
     let key = |table: &Table| table.key_from(index).map(|found| found.map(|(key, next)| (key.clone(), next)));
     let next = match state[0].view() {
         View::Dict(dict) => key(&dict.read())?,
         View::Set(set) => key(&set.read())?,
         View::Range(range) => (index < range.len()).then(|| (range.at(index).into(), index + 1)),
-        _ if let Some(iterator) = state[0].cast::<HostIterator>() => {
-            iterator.0.borrow_mut().next().transpose()?.zip(Some(0))
-        }
         _ => None,
     };
     match next {
@@ -103,7 +168,7 @@ fn other_next(state: &mut Loop, index: usize) -> Result<Option<Value>> {
 }
 
 /// Ends the loop whose state starts with `subject`, unless that has happened.
-#[inline]
+#[inline(never)]
 pub(crate) fn end(subject: &mut Value) {
     let subject = subject.take();
     if let Some(list) = subject.cast::<List>() {
@@ -168,7 +233,7 @@ pub(crate) enum Items<'a> {
 impl Deref for Items<'_> {
     type Target = [Value];
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &[Value] {
         match self {
             Self::Tuple(items) => items,
@@ -186,13 +251,13 @@ impl From<Buffer<Value>> for Items<'_> {
 
 impl Value {
     /// Whether a `for` can go over it.
-    #[inline]
+    #[inline(always)]
     pub fn is_iterable(&self) -> bool {
-        match self.view() {
-            View::Tuple(_) | View::List(_) | View::Dict(_) | View::Set(_) | View::Range(_) => true,
-            View::Host(object) => object.iterate(self).is_some(),
-            _ => false,
+        #[inline(never)]
+        fn is_iterable_host(value: &Value) -> bool {
+            matches!(value.view(), View::Host(object) if object.iterate(value).is_some())
         }
+        matches!(self.kind(), Some(Kind::Tuple | Kind::List | Kind::Dict | Kind::Set | Kind::Range)) || is_iterable_host(self)
     }
 
     /// Its elements; of a dict, the keys.
@@ -211,13 +276,18 @@ impl Value {
         }
     }
 
-    #[inline]
+    /// The elements of a list or a tuple.
+    #[inline(always)]
+    pub(crate) fn as_sequence(&self) -> Option<Items<'_>> {
+        match self.cast::<List>() {
+            Some(list) => Some(Items::List(list.read())),
+            None => self.as_tuple().map(Items::Tuple),
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn items(&self) -> Result<Items<'_>> {
-        let items = match self.view() {
-            View::Tuple(items) => Items::Tuple(items),
-            View::List(list) => Items::List(list.read()),
-            _ => return self.collect().map(Items::Other),
-        };
+        let Some(items) = self.as_sequence() else { return self.collect().map(Items::Other) };
         meter::charge(items.len()).and(Ok(items))
     }
 
@@ -249,10 +319,12 @@ impl Value {
     pub(crate) fn unpack(&self, count: usize) -> Result<Items<'_>> {
         match self.as_tuple() {
             Some(items) if items.len() == count => Ok(Items::Tuple(items)),
+            None if let Some(list) = self.cast::<List>().filter(|list| list.items.len() == count) => Ok(Items::List(list.read())),
             _ => self.unpack_other(count),
         }
     }
 
+    #[inline(never)]
     fn unpack_other(&self, count: usize) -> Result<Items<'_>> {
         let items = match self.cast::<List>() {
             Some(list) => Items::List(list.read()),

@@ -148,6 +148,7 @@ impl Value {
     }
 
     /// `type(self) == name`
+    #[inline(never)]
     pub(crate) fn has_type(&self, name: &Self) -> bool {
         let own = self.type_name().as_bytes();
         Self::short_string(own).map_or_else(|| name.as_string_bytes() == Some(own), |own| own.is(name))
@@ -156,11 +157,18 @@ impl Value {
     /// Whether it counts as true.
     #[inline(always)]
     pub fn truth(&self) -> bool {
-        self.is(&Self::TRUE)
-            || !self.is(&Self::FALSE) && self.as_small_int().map_or_else(|| self.other_truth(), |int| int != 0)
+        match self.as_bool() {
+            Some(truth) => truth,
+            None if let Some(int) = self.as_small_int() => int != 0,
+            None => !self.is_none() && self.other_truth(),
+        }
     }
 
+    #[inline(never)]
     fn other_truth(&self) -> bool {
+        if let Some(length) = self.common_length() {
+            return length > 0;
+        }
         match self.view() {
             View::None | View::Tag(_) | View::Error(_) => false,
             View::Float(float) => float != 0.0,
@@ -170,14 +178,30 @@ impl Value {
     }
 
     /// What `len` gives.
-    #[inline]
+    #[inline(always)]
     pub fn length(&self) -> Option<usize> {
+        self.common_length().or_else(|| self.other_length())
+    }
+
+    /// The length of a list, a dict, a string or a tuple.
+    #[inline(always)]
+    fn common_length(&self) -> Option<usize> {
+        if let Some(list) = self.cast::<List>() {
+            Some(list.items.len())
+        } else if let Some(bytes) = self.as_string_bytes() {
+            Some(bytes.len())
+        } else if let Some(dict) = self.cast::<Dict>() {
+            Some(dict.table.len())
+        } else {
+            self.as_tuple().map(<[_]>::len)
+        }
+    }
+
+    #[inline(never)]
+    fn other_length(&self) -> Option<usize> {
         match self.view() {
-            View::Str(bytes) | View::Bytes(bytes) => Some(bytes.len()),
-            View::Tuple(items) => Some(items.len()),
-            View::List(list) => Some(list.items.len()),
-            View::Dict(dict) => Some(dict.read().len()),
-            View::Set(set) => Some(set.read().len()),
+            View::Bytes(bytes) => Some(bytes.len()),
+            View::Set(set) => Some(set.table.len()),
             View::Range(range) => Some(range.len()),
             View::Host(object) => object.length(self),
             _ => None,
@@ -230,7 +254,7 @@ impl Value {
         Handle::try_with_tail(Tuple {}, items).map(Self::from)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn small_tuple<const N: usize>(items: [Value; N]) -> Self {
         Handle::with_tail(Tuple {}, items.into_iter()).into()
     }
@@ -272,7 +296,7 @@ impl Value {
 
 impl From<Buffer<Value>> for Value {
     /// A new list.
-    #[inline]
+    #[inline(always)]
     fn from(items: Buffer<Value>) -> Self {
         Handle::new(List { items: Guarded::new(items) }).into()
     }
@@ -306,8 +330,16 @@ impl Handle<List> {
         self.write_to_store([&item]).map_err(|denied| denied.explain("append to", "list"))?.push(item)
     }
 
+    /// Like `append`, for a list in a register. If nothing else refers to the list, no item can lead back to it, and the
+    /// cycle collector need not hear of the change.
+    #[inline(always)]
+    pub fn append_in_register(&self, item: Value) -> Result<()> {
+        let items = if self.value().is_unique() { self.write_acyclic() } else { self.write_to_store([&item]) };
+        items.map_err(|denied| denied.explain("append to", "list"))?.push(item)
+    }
+
     pub fn extend(&self, iterable: &Value, action: &str) -> Result<()> {
         let items = if iterable.is(self.value()) { iterable.collect()?.into() } else { iterable.items()? };
-        self.change(action)?.extend_from_slice(&items)
+        self.write_to_store(items.iter()).map_err(|denied| denied.explain(action, "list"))?.extend_from_slice(&items)
     }
 }

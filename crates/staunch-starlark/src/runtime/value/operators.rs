@@ -5,6 +5,7 @@ use crate::ast::{BinaryOperator, UnaryOperator};
 use crate::limits::MAX_LENGTH;
 use crate::runtime::buffer::Buffer;
 use crate::runtime::builtins::{format, set};
+use crate::runtime::heap::Handle;
 use crate::runtime::types;
 use crate::{DiagnosticKind, Failure, Result, Value, fail};
 
@@ -20,6 +21,20 @@ pub(crate) fn quick(operator: BinaryOperator, left: &Value, right: &Value) -> Op
 }
 
 impl Value {
+    /// `self + right`, which is fastest for two strings or two lists.
+    #[inline(never)]
+    pub(crate) fn sum(&self, right: &Self) -> Result<Self> {
+        if let Some(short) = self.short_sum(right) {
+            Ok(short)
+        } else if let (Some(left), Some(right)) = (self.as_string_bytes(), right.as_string_bytes()) {
+            Self::concatenated(left, right)
+        } else if let (Some(left), Some(right)) = (self.cast::<List>(), right.cast::<List>()) {
+            sum_of_lists(left, right)
+        } else {
+            self.binary(BinaryOperator::Add, right)
+        }
+    }
+
     /// `self operator right`. Of `and` and `or`, both operands are given, so nothing is cut short.
     #[inline(never)]
     pub fn binary(&self, operator: BinaryOperator, right: &Self) -> Result<Self> {
@@ -33,8 +48,11 @@ impl Value {
         Ok(match (operator, self.view(), right.view()) {
             (Add, View::Str(left), View::Str(right)) => Self::concatenated(left, right)?,
             (Add, View::Bytes(left), View::Bytes(right)) => Self::bytes_of([left, right])?,
-            (Add, View::List(left), View::List(right)) => joined(&left.read(), &right.read())?.into(),
-            (Add, View::Tuple(left), View::Tuple(right)) => Self::tuple_of(joined(left, right)?.drain(0))?,
+            (Add, View::List(left), View::List(right)) => sum_of_lists(left, right)?,
+            (Add, View::Tuple(left), View::Tuple(right)) => {
+                let item = |at: usize| left.get(at).unwrap_or_else(|| &right[at - left.len()]).clone();
+                Self::tuple_of((0..left.len() + right.len()).map(item))?
+            },
             (Remainder, View::Str(template), _) => format::interpolate(template, right)?,
             (BitOr, View::Dict(left), View::Dict(right)) => {
                 let mut union = left.read().copy(0)?;
@@ -71,6 +89,7 @@ impl Value {
     }
 
     /// `operator self`
+    #[inline(never)]
     pub fn unary(&self, operator: UnaryOperator) -> Result<Self> {
         Ok(match (operator, self.view()) {
             (UnaryOperator::Not, _) => (!self.truth()).into(),
@@ -87,6 +106,7 @@ impl Value {
 
     /// `self = self + right`. A string or a list that nothing else refers to grows in place, so that building one up
     /// takes linear time.
+    #[inline(never)]
     pub(crate) fn add_to(&mut self, right: &Self) -> Result<()> {
         if let (Some(string), Some(more)) = (self.cast_mut::<Str>(), right.as_string_bytes())
             && string.append_in_place(more)?
@@ -99,7 +119,7 @@ impl Value {
         {
             return items.extend_from_slice(&more.read());
         }
-        *self = self.binary(BinaryOperator::Add, right)?;
+        *self = self.sum(right)?;
         Ok(())
     }
 
@@ -134,11 +154,13 @@ fn with_floats(operator: BinaryOperator, left: &Value, right: &Value) -> Result<
     }
 }
 
-fn joined(left: &[Value], right: &[Value]) -> Result<Buffer<Value>> {
-    let mut items = Buffer::with_capacity(left.len() + right.len())?;
-    items.extend_from_slice(left)?;
-    items.extend_from_slice(right)?;
-    Ok(items)
+#[inline(never)]
+fn sum_of_lists(left: &Handle<List>, right: &Handle<List>) -> Result<Value> {
+    let (left, right) = (left.read(), right.read());
+    let mut items = Buffer::<Value>::with_capacity(left.len() + right.len())?;
+    items.extend_from_slice(&left)?;
+    items.extend_from_slice(&right)?;
+    Ok(items.into())
 }
 
 fn repeat(sequence: &Value, count: &Value) -> Result<Option<Value>> {

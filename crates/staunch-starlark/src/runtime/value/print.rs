@@ -5,7 +5,7 @@ use std::fmt;
 use foldhash::HashSet;
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use super::{BoundMethod, RecordKind, View, float, int, text};
+use super::{BoundMethod, RecordKind, Str, View, float, int, text};
 use crate::runtime::buffer::Buffer;
 use crate::{Result, Value, fail, meter};
 
@@ -60,12 +60,12 @@ pub struct Printer {
 }
 
 impl Printer {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_capacity(capacity: usize) -> Result<Self> {
         Ok(Self { out: Buffer::with_capacity(capacity)?, ancestors: None, limit: usize::MAX })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn finish(&self) -> Result<Value> {
         Value::text(&self.out)
     }
@@ -87,11 +87,17 @@ impl Printer {
     }
 
     /// Appends a string as it is, and any other value as `repr` does.
-    #[inline]
+    #[inline(always)]
     pub fn str(&mut self, value: &Value) -> Result<()> {
-        match value.as_string_bytes() {
-            Some(bytes) => self.bytes(bytes),
-            None => self.repr(value),
+        if let Some((word, length)) = value.as_packed_string() {
+            self.out.extend_from_word(word, length)
+        } else if let Some(string) = value.cast::<Str>() {
+            self.bytes(string.tail())
+        } else if let Some(int) = value.as_small_int() {
+            meter::charge(1)?;
+            int::write_decimal(&mut self.out, int)
+        } else {
+            self.repr(value)
         }
     }
 

@@ -40,12 +40,12 @@ impl Range {
         self.start.wrapping_add((self.step as i64).wrapping_mul(index as i64))
     }
 
-    /// Its length, its start and its step, if those and all that a loop computes from them are small ints.
+    /// Its start, the element that would follow its last, and its step, if those are small ints.
     #[inline]
     pub fn as_small_ints(&self) -> Option<[i64; 3]> {
-        let ints = [self.length as i64, self.start, self.step.try_into().ok()?];
-        let end = ints[2].checked_mul(ints[0])?.checked_add(self.start)?;
-        (ints.iter().fold(end.unsigned_abs(), |all, int| all | int.unsigned_abs()) < 1 << 62).then_some(ints)
+        let step = i64::try_from(self.step).ok()?;
+        let ints = [self.start, step.checked_mul(self.length as i64)?.checked_add(self.start)?, step];
+        (ints.iter().fold(0, |all, int| all | int.unsigned_abs()) < 1 << 62).then_some(ints)
     }
 
     pub fn contains(&self, int: i64) -> bool {

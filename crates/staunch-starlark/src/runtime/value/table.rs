@@ -10,6 +10,9 @@ use crate::{Result, Value, meter};
 /// A table with at most this many entries has no index, and is searched linearly.
 const LARGEST_SCAN: usize = 16;
 
+/// Below this many entries, a full index grows fourfold, so that it is rebuilt less often. A larger one doubles.
+const LARGEST_QUADRUPLED: usize = 1 << 13;
+
 #[derive(Default)]
 pub(crate) struct Table {
     /// The entries, in order of insertion. In a table with an index, a removed entry stays as a *gap* with an unbound
@@ -45,6 +48,7 @@ fn spread(hash: u32) -> u64 {
 }
 
 impl Index {
+    #[inline(never)]
     fn of(entries: &[Entry], capacity: usize) -> Result<Box<Self>> {
         meter::afford(capacity * 8)?;
         let mut index = Self(HashTable::with_capacity(capacity));
@@ -55,6 +59,7 @@ impl Index {
         Ok(Box::new(index))
     }
 
+    #[inline(never)]
     fn copy(&self) -> Result<Box<Self>> {
         meter::afford(self.0.len() * 8)?;
         let copy = Self(self.0.clone());
@@ -63,7 +68,7 @@ impl Index {
     }
 
     /// The caller has made sure of room, so the memory does not change.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, entries: &[Entry], position: usize) {
         let hash = |&position: &u32| spread(entries[position as usize].hash);
         self.0.insert_unique(spread(entries[position].hash), position as u32, hash);
@@ -75,6 +80,7 @@ impl Index {
 }
 
 impl Drop for Index {
+    #[inline(never)]
     fn drop(&mut self) {
         meter::freed(self.footprint());
     }
@@ -85,20 +91,28 @@ impl Table {
         Self { entries: Buffer::new(), index: None, gaps: 0, first: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn with_capacity(capacity: usize) -> Result<Self> {
         Ok(Self { entries: Buffer::with_capacity(capacity)?, index: None, gaps: 0, first: 0 })
+    }
+
+    #[inline(always)]
+    pub fn reserve(&mut self, more: usize) -> Result<()> {
+        self.entries.reserve(more)
     }
 
     /// A copy with room for `more` entries.
     pub fn copy(&self, more: usize) -> Result<Self> {
         let mut entries = Buffer::with_capacity(self.len() + more)?;
-        self.iter().try_for_each(|entry| entries.push(entry.clone()))?;
+        match self.gaps {
+            0 => entries.extend(self.entries.iter().cloned())?,
+            _ => self.iter().try_for_each(|entry| entries.push(entry.clone()))?,
+        }
         self.with_entries(entries)
     }
 
     /// A table with the keys of this one, which has no gaps, and with `values`.
-    #[inline]
+    #[inline(always)]
     pub fn with_values(&self, values: &mut [Value]) -> Result<Self> {
         let entry = |(entry, value): (&Entry, &mut Value)| Entry {
             key: entry.key.clone(),
@@ -109,7 +123,7 @@ impl Table {
     }
 
     /// A table of `entries`, which have the keys of this one, and no gaps.
-    #[inline]
+    #[inline(always)]
     fn with_entries(&self, entries: Buffer<Entry>) -> Result<Self> {
         let index = match &self.index {
             _ if entries.len() <= LARGEST_SCAN => None,
@@ -119,12 +133,12 @@ impl Table {
         Ok(Self { entries, index, gaps: 0, first: 0 })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn into_handle(self) -> Handle<Dict> {
         Handle::new(Dict { table: Guarded::new(self) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn into_dict(self) -> Value {
         self.into_handle().into()
     }
@@ -133,7 +147,7 @@ impl Table {
         Handle::new(Set { table: Guarded::new(self) }).into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.entries.len() - self.gaps as usize
     }
@@ -143,9 +157,18 @@ impl Table {
         self.entries[self.first as usize..].iter().filter(|entry| !entry.key.is_unbound())
     }
 
+    /// The entries, unless there are gaps among them.
+    #[inline(always)]
+    pub fn as_slice(&self) -> Option<&[Entry]> {
+        (self.gaps == 0).then_some(&self.entries)
+    }
+
     /// Collects what `part` gives for each entry, in order.
     #[inline]
     pub fn map<T>(&self, part: impl Fn(&Entry) -> T) -> Result<Buffer<T>> {
+        if self.gaps == 0 {
+            return Buffer::from_exact(self.entries.iter().map(part));
+        }
         let mut parts = Buffer::with_capacity(self.len())?;
         self.iter().try_for_each(|entry| parts.push(part(entry)))?;
         Ok(parts)
@@ -203,9 +226,15 @@ impl Table {
             }
         };
         match candidate {
-            Some(position) if !self.entries[position].has_key(key)? => self.find_past_collision(key, hash),
+            Some(position) if !self.entries[position].key.is(key) => self.confirm(position, key, hash),
             found => Ok(found),
         }
+    }
+
+    /// The rest of `find`, once the entry at `position` has the right hash but not the very same key.
+    #[inline(never)]
+    fn confirm(&self, position: usize, key: &Value, hash: u32) -> Result<Option<usize>> {
+        if self.entries[position].has_key(key)? { Ok(Some(position)) } else { self.find_past_collision(key, hash) }
     }
 
     #[cold]
@@ -235,6 +264,17 @@ impl Table {
         self.hashed_position(key)
     }
 
+    /// The value of `key`, if the table is small and holds that very object. Most records are read like this, with a
+    /// constant as the key.
+    #[inline(always)]
+    pub fn get_identical(&self, key: &Value) -> Option<&Value> {
+        if self.index.is_some() {
+            return None;
+        }
+        self.entries.iter().find(|entry| entry.key.is(key)).map(|entry| &entry.value)
+    }
+
+    #[inline(always)]
     fn hashed_position(&self, key: &Value) -> Result<Option<usize>> {
         self.find(key, key.hash()?)
     }
@@ -248,7 +288,7 @@ impl Table {
         Ok(self.position(key)?.map(|position| &mut self.entries[position].value))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, key: &Value) -> Result<bool> {
         Ok(self.position(key)?.is_some())
     }
@@ -260,7 +300,7 @@ impl Table {
     }
 
     /// Sets the value of `key`, and gives the one that it had.
-    #[inline]
+    #[inline(never)]
     pub fn insert(&mut self, key: &Value, value: Value) -> Result<Option<Value>> {
         self.insert_hashed(key, key.hash()?, value)
     }
@@ -271,7 +311,7 @@ impl Table {
         other.iter().try_for_each(|entry| self.insert_hashed(&entry.key, entry.hash, entry.value.clone()).map(drop))
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert_hashed(&mut self, key: &Value, hash: u32, value: Value) -> Result<Option<Value>> {
         match self.find(key, hash)? {
             Some(position) => Ok(Some(std::mem::replace(&mut self.entries[position].value, value))),
@@ -280,21 +320,27 @@ impl Table {
     }
 
     /// Adds an entry whose key is not there.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, entry: Entry) -> Result<()> {
-        let is_full = match &self.index {
-            Some(index) => index.0.len() == index.0.capacity(),
-            None => self.entries.len() >= LARGEST_SCAN,
+        if self.index.is_none() && self.entries.len() < LARGEST_SCAN {
+            return self.entries.push(entry);
+        }
+        self.push_indexed(entry.key, entry.value, entry.hash)
+    }
+
+    #[inline(never)]
+    fn push_indexed(&mut self, key: Value, value: Value, hash: u32) -> Result<()> {
+        let index = match &mut self.index {
+            Some(index) if index.0.len() < index.0.capacity() => index,
+            full => {
+                // Size the first index for the reserved capacity, so that filling the table does not rebuild it.
+                let expected = if full.is_none() { self.entries.capacity() } else { 0 };
+                let growth = if self.entries.len() < LARGEST_QUADRUPLED { 4 } else { 2 };
+                full.insert(Index::of(&self.entries, expected.max(self.entries.len() * growth))?)
+            }
         };
-        if is_full {
-            // Size the first index for the reserved capacity, so that filling the table does not rebuild it.
-            let expected = if self.index.is_none() { self.entries.capacity() } else { 0 };
-            self.index = Some(Index::of(&self.entries, expected.max(self.entries.len() * 2))?);
-        }
-        self.entries.push(entry)?;
-        if let Some(index) = &mut self.index {
-            index.add(&self.entries, self.entries.len() - 1);
-        }
+        self.entries.push(Entry { key, value, hash })?;
+        index.add(&self.entries, self.entries.len() - 1);
         Ok(())
     }
 
@@ -330,10 +376,10 @@ impl<T: Mutable<Content = Table>> Handle<T> {
     }
 
     /// Sets the value of `key`.
-    #[inline]
+    #[inline(never)]
     pub fn insert(&self, key: &Value, value: Value) -> Result<()> {
         let table = self.write_to_store([key, &value]).map_err(|denied| denied.explain("insert into", "hash table"));
-        table?.insert(key, value).map(drop)
+        table?.insert_hashed(key, key.hash()?, value).map(drop)
     }
 
     /// Borrows the table for a change that only removes entries, and so cannot close a cycle.

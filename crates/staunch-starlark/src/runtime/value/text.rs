@@ -8,10 +8,10 @@ use crate::runtime::buffer::check_length;
 use crate::runtime::heap::Handle;
 use crate::{Result, Value, meter};
 
-/// Below this many bytes, a plain loop finds one before a vectorised search is set up.
-const SHORT_HAYSTACK: usize = 16;
+/// Up to this many bytes, trying eight at a time finds one before a vectorised search is set up.
+const SHORT_HAYSTACK: usize = 64;
 
-/// Below this many bytes, trying each position finds a longer needle sooner than a search that must be set up.
+/// Below this many bytes, trying each place of its first byte finds a longer needle sooner than a search that must be set up.
 const SHORT_TEXT: usize = 64;
 
 /// How often a needle's first byte may be found without a match before the general search takes over.
@@ -25,12 +25,14 @@ pub(super) fn afford_length(length: usize) -> Result<()> {
 
 impl Value {
     /// A string, within the limits.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(bytes: &[u8]) -> Result<Self> {
-        match Self::short_string(bytes) {
-            Some(short) => Ok(short),
-            None => afford_length(bytes.len()).map(|()| Handle::with_bytes(Str, [bytes]).into()),
+        #[inline(never)]
+        fn long(bytes: &[u8]) -> Result<Value> {
+            afford_length(bytes.len())?;
+            Ok(Handle::with_bytes(Str, [bytes]).into())
         }
+        Self::short_string(bytes).map_or_else(|| long(bytes), Ok)
     }
 
     /// A string of `length` bytes that `fill` writes, with no copy on the way.
@@ -45,12 +47,16 @@ impl Value {
         }
     }
 
+    #[inline(never)]
     pub(crate) fn concatenated(left: &[u8], right: &[u8]) -> Result<Self> {
         match left.len() + right.len() {
             length @ ..=Self::LONGEST_SHORT_STRING => Self::filled_text(length, |short| {
                 short.iter_mut().zip(left.iter().chain(right)).for_each(|(place, &byte)| *place = byte);
             }),
-            length => afford_length(length).map(|()| Handle::with_bytes(Str, [left, right]).into()),
+            length => {
+                afford_length(length)?;
+                Ok(Handle::with_bytes(Str, [left, right]).into())
+            }
         }
     }
 
@@ -143,7 +149,7 @@ pub(crate) fn plain_prefix(bytes: &[u8]) -> usize {
 }
 
 /// Where `needle` first occurs. The search is charged as far as it went.
-#[inline]
+#[inline(always)]
 pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Result<Option<usize>> {
     let found = match *needle {
         [] => Some(0),
@@ -156,26 +162,56 @@ pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Result<Option<usize>> {
 
 #[inline(always)]
 fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
-    if haystack.len() < SHORT_HAYSTACK {
-        haystack.iter().position(|&other| other == byte)
-    } else {
-        memchr::memchr(byte, haystack)
+    const ONES: u64 = u64::MAX / 0xff;
+    // The XOR makes each match a zero byte. The rest sets the high bit of the first zero byte, and of none before it.
+    let in_word = |bytes: &[u8; 8], offset: usize| {
+        let word = u64::from_le_bytes(*bytes) ^ (ONES * u64::from(byte));
+        let zeros = word.wrapping_sub(ONES) & !word & ONES << 7;
+        (zeros != 0).then(|| offset + zeros.trailing_zeros() as usize / 8)
+    };
+    let Some(last) = haystack.last_chunk() else { return haystack.iter().position(|&other| other == byte) };
+    let mut offset = 0;
+    while let Some(bytes) = haystack.get(offset..).and_then(<[u8]>::first_chunk) {
+        if let found @ Some(_) = in_word(bytes, offset) {
+            return found;
+        }
+        offset += 8;
+        if offset == SHORT_HAYSTACK / 4 && haystack.len() > SHORT_HAYSTACK {
+            return memchr::memchr(byte, &haystack[offset..]).map(|further| offset + further);
+        }
     }
+    in_word(last, haystack.len() - 8)
+}
+
+/// `left == right`, with no call of `memcmp` for a few bytes.
+#[inline(always)]
+pub(crate) fn are_equal(left: &[u8], right: &[u8]) -> bool {
+    match left.len() {
+        length if length != right.len() => false,
+        ..8 => left.iter().zip(right).all(|(one, other)| one == other),
+        8..=16 => left.first_chunk::<8>() == right.first_chunk() && left.last_chunk::<8>() == right.last_chunk(),
+        _ => left == right,
+    }
+}
+
+#[inline(always)]
+pub(crate) fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
+    text.get(..prefix.len()).is_some_and(|start| are_equal(start, prefix))
+}
+
+#[inline(always)]
+pub(crate) fn ends_with(text: &[u8], suffix: &[u8]) -> bool {
+    text.len().checked_sub(suffix.len()).is_some_and(|start| are_equal(&text[start..], suffix))
 }
 
 /// Finds a needle of two bytes or more. Looking for its first byte usually leads straight to a match. If it does not,
 /// this falls back on `memmem`, which costs more to set up but is linear at worst.
+#[inline(never)]
 fn find_several(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    if haystack.len() < SHORT_TEXT {
-        let first = needle[0];
-        let last = needle[needle.len() - 1];
-        let mut ends = haystack.iter().zip(&haystack[needle.len() - 1..]).enumerate();
-        return ends.find(|&(at, ends)| ends == (&first, &last) && haystack[at..].starts_with(needle)).map(|it| it.0);
-    }
     let mut start = 0;
-    for _ in 0..FALSE_STARTS {
+    for _ in 0..if haystack.len() < SHORT_TEXT { SHORT_TEXT } else { FALSE_STARTS } {
         start += find_byte(&haystack[start..], needle[0])?;
-        if haystack[start..].starts_with(needle) {
+        if starts_with(&haystack[start..], needle) {
             return Some(start);
         }
         start += 1;
@@ -186,9 +222,31 @@ fn find_several(haystack: &[u8], needle: &[u8]) -> Option<usize> {
 /// Where `needle` last occurs.
 pub(crate) fn rfind(haystack: &[u8], needle: &[u8]) -> Result<Option<usize>> {
     let found = match *needle {
+        [byte] if let Some(back) = haystack.iter().rev().take(8).position(|&other| other == byte) => {
+            Some(haystack.len() - 1 - back)
+        }
         [byte] => memchr::memrchr(byte, haystack),
         _ if needle.len() > haystack.len() => return Ok(None),
         _ => memchr::memmem::rfind(haystack, needle),
     };
     meter::charge_bytes(haystack.len() - found.unwrap_or(0)).and(Ok(found))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_needle_is_found_at_every_place_of_every_length() {
+        for length in 0..2 * SHORT_HAYSTACK {
+            for place in 0..length {
+                let mut haystack = vec![b'a' ^ 1; length];
+                assert_eq!((find(&haystack, b"a").unwrap(), rfind(&haystack, b"a").unwrap()), (None, None));
+                haystack[place] = b'a';
+                assert_eq!([find, rfind].map(|search| search(&haystack, b"a").unwrap()), [Some(place); 2]);
+                assert_eq!(find(&haystack, b"`a").unwrap(), place.checked_sub(1));
+                assert!(are_equal(&haystack, &haystack.clone()) && !are_equal(&haystack, &vec![b'`'; length]));
+            }
+        }
+    }
 }

@@ -29,7 +29,13 @@ fn are_lists_worth_it(items: &Value, more: &Value) -> bool {
         && more.cast::<List>().is_some()
 }
 
-/// `r[to] = r[left] + right`, where the `next` instructions follow.
+/// Whether `r[to] = r[left] + …` may grow its left operand in place, and so needs [`add`].
+#[inline(always)]
+pub(super) fn may_grow(to: &Reg, left: &Reg, r: &Registers) -> bool {
+    r[left].is_unbound() || to == left && r[left].is_object()
+}
+
+/// `r[to] = r[left] + right`, where the `next` instructions follow, if the left operand [may grow](may_grow).
 #[inline(never)]
 pub(super) fn add(code: &Code, next: &[Op], to: &Reg, left: &Reg, mut right: Value, r: &mut Registers) -> Result<()> {
     // An unbound operand means that `add_part` has left a head and a tail in the next two registers.
@@ -42,8 +48,6 @@ pub(super) fn add(code: &Code, next: &[Op], to: &Reg, left: &Reg, mut right: Val
         tail.add_to(&right)?;
         r[to] = head;
         right = tail;
-    } else if to != left {
-        return r[left].binary(Add, &right).map(|sum| r[to] = sum);
     }
     let is_worth_it = are_strings_worth_it(&r[to], &right) || are_lists_worth_it(&r[to], &right);
     if is_worth_it && in_next_place(code, next, to, &right, r)? { Ok(()) } else { r[to].add_to(&right) }
@@ -65,7 +69,7 @@ pub(super) fn add_part(to: &Reg, left: &Reg, right: Value, r: &mut Registers) ->
         r[to] = Value::UNBOUND;
         return Ok(());
     }
-    if to == left { r[to].add_to(&right) } else { r[left].binary(Add, &right).map(|sum| r[to] = sum) }
+    if to == left { r[to].add_to(&right) } else { r[left].sum(&right).map(|sum| r[to] = sum) }
 }
 
 /// `r[to] += right`, where the `next` instructions follow.
@@ -77,6 +81,7 @@ pub(super) fn add_assign(code: &Code, next: &[Op], to: &Reg, right: Value, r: &m
 
 /// Tries to do `r[sum] = r[sum] + more` inside the variable or element that the `next` instruction will overwrite with
 /// the sum. Returns whether it did.
+#[inline(never)]
 fn in_next_place(code: &Code, next: &[Op], sum: &Reg, more: &Value, r: &mut Registers) -> Result<bool> {
     if r[sum].is_unique() {
         return Ok(false);

@@ -28,9 +28,17 @@ pub(super) fn positional(function: &Handle<Function>, count: u16, frame: &mut [V
     let layout = &function.code.layout;
     let fits = layout.is_simple && layout.required <= count && count <= layout.positional;
     if fits && count < layout.positional {
-        (count.into()..layout.positional.into()).for_each(|index| frame[index] = default(function, index).clone());
+        fill_defaults(function, count.into(), frame);
     }
     fits
+}
+
+/// Gives the positional parameters from `first` on their defaults.
+#[inline(never)]
+fn fill_defaults(function: &Handle<Function>, first: usize, frame: &mut [Value]) {
+    for (parameter, index) in frame[first..function.code.layout.positional.into()].iter_mut().zip(first..) {
+        parameter.store(default(function, index).clone());
+    }
 }
 
 /// Completes a call whose `count` arguments end in named ones, if those come in the order of the parameters.
@@ -38,15 +46,16 @@ pub(super) fn positional(function: &Handle<Function>, count: u16, frame: &mut [V
 pub(super) fn in_order(function: &Handle<Function>, frame: &mut [Value], count: usize, names: &[Value]) -> bool {
     let layout = &function.code.layout;
     let parameters = function.code.parameters.read();
-    let is_parameter = |name: &Value, index| parameters.key_at(index).is_some_and(|key| key.is(name));
+    let Some(parameters) = parameters.as_slice() else { return false };
+    let is_parameter = |name: &Value, index: usize| parameters[index].key.is(name);
     let given = count - names.len();
     let mut unmatched = names;
-    if !layout.is_simple || count > layout.positional.into() {
+    if !layout.is_simple || count > parameters.len() {
         return false;
     }
 
     // 1. Check that the names follow the order of the parameters, and skip no required one.
-    for index in given..layout.positional.into() {
+    for index in given..parameters.len() {
         match unmatched {
             [name, later @ ..] if is_parameter(name, index) => unmatched = later,
             _ if index < layout.required.into() => return false,
@@ -59,13 +68,13 @@ pub(super) fn in_order(function: &Handle<Function>, frame: &mut [Value], count: 
     // 2. Move each named argument to its parameter, and fill the gaps with defaults. An argument only moves up, so
     // going from the last to the first overwrites none.
     let mut unmoved = names;
-    for index in (given..layout.positional.into()).rev() {
+    for index in (given..parameters.len()).rev() {
         match unmoved {
             [earlier @ .., name] if is_parameter(name, index) => {
                 frame.swap(given + earlier.len(), index);
                 unmoved = earlier;
             }
-            _ => frame[index] = default(function, index).clone(),
+            _ => frame[index].store(default(function, index).clone()),
         }
     }
     true
@@ -87,7 +96,7 @@ pub(super) fn in_place(
     let reach = count + MOST_SPREAD + usize::from(layout.registers);
     let is_usual = !flags.has(CallFlags::DEFER | CallFlags::ERRDEFER)
         && frame.len() > reach + names.len()
-        && (!has_rest || frame[rest_at].as_tuple().is_some_and(|rest| rest.len() <= MOST_SPREAD))
+        && (!has_rest || frame[rest_at].as_sequence().is_some_and(|rest| rest.len() <= MOST_SPREAD))
         && (!has_keywords || frame[count - 1].cast::<Dict>().is_some());
     if !is_usual {
         return Ok(false);
@@ -115,18 +124,27 @@ fn rearrange(
     let keywords = flags.has(CallFlags::KEYWORDS).then(|| frame[rest_at + usize::from(rest.is_some())].take());
 
     // 2. Spread `*args` after the positional arguments, and collect those that no parameter takes.
-    if let Some(items) = rest.as_ref().and_then(Value::as_tuple) {
-        frame[given..][..items.len()].clone_from_slice(items);
+    if let Some(items) = rest.as_ref().and_then(Value::as_sequence).as_deref() {
+        for (place, item) in frame[given..][..items.len()].iter_mut().zip(items) {
+            place.store(item.clone());
+        }
         given += items.len();
+    }
+    let keywords = keywords.as_ref().map(Value::known::<Dict>);
+    let named = names.len() + keywords.map_or(0, |keywords| keywords.table.len());
+    if named == 0 && u16::try_from(given).is_ok_and(|given| positional(function, given, frame)) {
+        return Ok(());
     }
     let surplus = &mut frame[given.min(function.code.layout.positional.into())..given];
     let surplus = surplus_of(function, given, surplus.iter_mut().map(Value::take))?;
 
     // 3. Bind the named arguments, then `**kwargs`, and then the defaults.
-    let mut binder = Binder::new(function, frame, given, surplus);
-    names.iter().zip(spare).try_for_each(|(name, value)| binder.keyword(name, value.take()))?;
+    let mut binder = Binder::new(function, frame, given, surplus, named);
+    for (name, value) in names.iter().zip(spare) {
+        binder.keyword(name, value.take())?;
+    }
     if let Some(keywords) = keywords {
-        for entry in keywords.known::<Dict>().read().iter() {
+        for entry in keywords.read().iter() {
             binder.keyword(check_keyword(&entry.key)?, entry.value.clone())?;
         }
     }
@@ -148,13 +166,13 @@ pub(super) fn from_values(
         return Ok(());
     }
     let surplus = surplus_of(function, given, values.by_ref().take(given - by_position))?;
-    let mut binder = Binder::new(function, frame, given, surplus);
+    let mut binder = Binder::new(function, frame, given, surplus, names.len());
     names.iter().zip(values).try_for_each(|(name, value)| binder.keyword(name, value))?;
     binder.finish()
 }
 
 /// Pays for a key of `**kwargs`, which must be a string.
-#[inline]
+#[inline(always)]
 pub(super) fn check_keyword(key: &Value) -> Result<&Value> {
     if key.as_string_bytes().is_none() {
         fail!("keywords must be strings, not {}", key.type_name());
@@ -183,16 +201,18 @@ struct Binder<'a> {
     parameters: Reading<'a, Table>,
     frame: &'a mut [Value],
     by_position: usize,
+    /// How many named arguments are still to come, which bounds the size of `**kwargs`.
+    keywords_left: usize,
     others: Option<Table>,
 }
 
 impl<'a> Binder<'a> {
     #[inline(always)]
-    fn new(function: &'a Handle<Function>, frame: &'a mut [Value], given: usize, surplus: Option<Value>) -> Self {
+    fn new(function: &'a Handle<Function>, frame: &'a mut [Value], given: usize, surplus: Option<Value>, keywords: usize) -> Self {
         let layout = &function.code.layout;
         let by_position = given.min(layout.positional.into());
         let named = usize::from(layout.named);
-        frame[by_position..named].iter_mut().for_each(|parameter| *parameter = Value::UNBOUND);
+        frame[by_position..named].iter_mut().for_each(|parameter| parameter.store(Value::UNBOUND));
         if let Some(surplus) = surplus {
             frame[named] = surplus;
         }
@@ -201,6 +221,7 @@ impl<'a> Binder<'a> {
             parameters: function.code.parameters.read(),
             frame,
             by_position,
+            keywords_left: keywords,
             others: layout.has_keywords.then(Table::default),
         }
     }
@@ -211,9 +232,13 @@ impl<'a> Binder<'a> {
         let name = &self.function.code.info.name;
         let is_repeated = match (parameters.position(keyword)?, &mut self.others) {
             (Some(index), _) => !std::mem::replace(&mut self.frame[index], value).is_unbound(),
-            (None, Some(others)) => others.insert(keyword, value)?.is_some(),
+            (None, Some(others)) => {
+                others.reserve(self.keywords_left)?;
+                others.insert(keyword, value)?.is_some()
+            }
             (None, None) => return Err(unexpected(name, parameters, keyword)),
         };
+        self.keywords_left = self.keywords_left.saturating_sub(1);
         if is_repeated {
             fail!("function {name} got multiple values for parameter {}", keyword.brief());
         }
@@ -222,7 +247,7 @@ impl<'a> Binder<'a> {
 
     #[inline(always)]
     fn finish(self) -> Result<()> {
-        let Self { function, parameters, frame, by_position, others } = self;
+        let Self { function, parameters, frame, by_position, others, .. } = self;
         let layout = &function.code.layout;
         let mut is_complete = true;
         if let Some(others) = others {

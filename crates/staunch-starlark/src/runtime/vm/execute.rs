@@ -1,8 +1,10 @@
 //! The instruction loop.
 
-use super::append::{add, add_assign, add_part};
+use std::hint::cold_path;
+
+use super::append::{add, add_assign, add_part, may_grow};
 use super::call::Request;
-use super::stack::{clear, window};
+use super::stack::{clear, clear_one, window};
 use super::{Outcome, Stack, bind};
 use crate::ast::BinaryOperator::*;
 use crate::runtime::buffer::Buffer;
@@ -33,7 +35,7 @@ pub(super) enum Pause {
 /// thread.
 ///
 /// Each round of the outer loop runs one function until it calls or returns. `r` is that function's registers, and
-/// `rest` the instructions from its next one on.
+/// `rest` the instructions from its present one on.
 pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
     'calls: loop {
         let call = stack.calls.last().expect("a call is in progress");
@@ -43,10 +45,15 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
         let r = window(&mut stack.registers, call.base);
         let mut rest = ops[call.next.get() as usize..].iter();
 
-        // Leaves the loop, and saves the position so that the call can resume or be shown in a backtrace.
+        // Saves the position, so that the call can resume or be shown in a backtrace.
+        macro_rules! save_position {
+            () => {
+                call.next.set((ops.len() - rest.len() + 1) as u32)
+            };
+        }
         macro_rules! pause {
             ($result:expr) => {{
-                call.next.set((ops.len() - rest.len()) as u32);
+                save_position!();
                 return $result;
             }};
         }
@@ -55,14 +62,24 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
             ($result:expr) => {
                 match $result {
                     Ok(value) => value,
-                    Err(failure) => pause!(Err(failure)),
+                    Err(failure) => {
+                        cold_path();
+                        pause!(Err(failure))
+                    }
                 }
             };
         }
+        macro_rules! set {
+            ($to:expr, $value:expr) => {{
+                let value = $value;
+                r[$to].store(value)
+            }};
+        }
         macro_rules! jump {
-            ($target:expr) => {
-                rest = ops[$target.0 as usize..].iter()
-            };
+            ($target:expr) => {{
+                rest = ops[$target.0 as usize..].iter();
+                continue;
+            }};
         }
         macro_rules! jump_if {
             ($condition:expr, $target:expr) => {
@@ -71,21 +88,55 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 }
             };
         }
-        // Tries the inlined path for small numbers, and then the general operator.
+        // Tries the inlined path for small numbers, and then `$otherwise`, which by default is the general operator.
         macro_rules! arithmetic {
             ($to:expr, $left:expr, $operator:expr, $right:expr) => {
+                arithmetic!($to, $left, $operator, $right, set!($to, check!(Value::binary($left, $operator, $right))))
+            };
+            ($to:expr, $left:expr, $operator:expr, $right:expr, $otherwise:expr) => {
                 match operators::quick($operator, $left, $right) {
-                    Some(result) => r[$to] = result,
-                    None => r[$to] = check!(Value::binary($left, $operator, $right)),
+                    Some(result) => set!($to, result),
+                    None => {
+                        cold_path();
+                        $otherwise
+                    }
                 }
             };
         }
         // Like `arithmetic!`, for an operator whose general case may grow its left operand in place.
         macro_rules! in_place {
             ($to:expr, $left:expr, $operator:expr, $right:expr, $otherwise:expr) => {
-                match operators::quick($operator, &r[$left], $right) {
-                    Some(result) => r[$to] = result,
-                    None => check!($otherwise),
+                arithmetic!($to, &r[$left], $operator, $right, check!($otherwise))
+            };
+        }
+        macro_rules! add {
+            ($to:expr, $left:expr, $right:expr) => {
+                arithmetic!($to, &r[$left], Add, $right, match may_grow($to, $left, r) {
+                    true => check!(add(code, later!(), $to, $left, $right.clone(), r)),
+                    false => set!($to, check!(r[$left].sum($right))),
+                })
+            };
+        }
+        // The instructions after the present one.
+        macro_rules! later {
+            () => {
+                &rest.as_slice()[1..]
+            };
+        }
+        // If the cache of the next instruction has the method, calls that with these arguments and jumps.
+        macro_rules! call_cached {
+            ($to:expr, $values:expr, $clean_up:expr, $target:expr) => {
+                if let [Op::Method(base, object, _, cache), ..] = later!()
+                    && let Some(method) = r[object].cached_method(cache)
+                {
+                    let result = check!(method.call_pure(&Arguments { receiver: &r[object], values: $values, names: &[] }));
+                    // As the other way would, take the receiver and the arguments if they are in temporaries.
+                    if *object == base.plus(1) {
+                        clear_one(&mut r[object]);
+                    }
+                    $clean_up;
+                    set!($to, result);
+                    jump!($target);
                 }
             };
         }
@@ -132,35 +183,35 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 let Some(caller) = stack.calls.last().filter(|_| stack.calls.len() > floor) else {
                     return Ok(Pause::Finished(result));
                 };
-                stack.registers[caller.base as usize + to.index()] = result;
+                stack.registers[caller.base as usize + to.index()].store(result);
                 continue 'calls;
             }};
         }
 
         // This loop ends at a call of a Starlark function, whose parameters are then in the registers from `first` on.
         let (callee, first, to) = loop {
-            match rest.next().expect("a function ends in a return or a jump") {
-                Op::Move(to, from) => r[to] = r[from].clone(),
+            match rest.as_slice().first().expect("a function ends in a return or a jump") {
+                Op::Move(to, from) => set!(to, r[from].clone()),
                 Op::Moves(first, sources) => {
-                    for (offset, from) in sources.iter().enumerate().filter(|&(_, &from)| from != Reg::ABSENT) {
-                        r[&first.plus(offset)] = r[from].clone();
+                    for (offset, from) in sources.iter().enumerate() {
+                        if *from != Reg::ABSENT {
+                            set!(first.index() + offset, r[from].clone());
+                        }
                     }
                 }
-                Op::Take(to, from) => r[to] = r[from].take(),
-                Op::Constant(to, value) => r[to] = value.clone(),
-                Op::Unbind(variable) => r[variable] = Value::UNBOUND,
+                Op::Take(to, from) => set!(to, r[from].take()),
+                Op::Constant(to, value) => set!(to, value.clone()),
+                Op::Unbind(variable) => set!(variable, Value::UNBOUND),
                 Op::Check(variable, name) => check!(if r[variable].is_unbound() { Err(unbound(name)) } else { Ok(()) }),
-                Op::Global(to, slot) => r[to] = check!(global(code, *slot)),
+                Op::Global(to, slot) => set!(to, check!(global(code, *slot))),
                 Op::SetGlobal(slot, from) => check!(code.globals.bind(*slot, r[from].take())),
-                Op::NewCell(variable) => r[variable] = new_cell(r[variable].take()),
-                Op::Cell(to, cell, name) => r[to] = check!(read_cell(&r[cell], name)),
+                Op::NewCell(variable) => set!(variable, new_cell(r[variable].take())),
+                Op::Cell(to, cell, name) => set!(to, check!(read_cell(&r[cell], name))),
                 Op::SetCell(cell, from) => check!(write_cell(r[from].take(), &r[cell])),
-                Op::Captured(to, index) => r[to] = function.tail()[*index as usize].clone(),
-                Op::CapturedCell(to, index, name) => r[to] = check!(read_cell(&function.tail()[*index as usize], name)),
+                Op::Captured(to, index) => set!(to, function.tail()[*index as usize].clone()),
+                Op::CapturedCell(to, index, name) => set!(to, check!(read_cell(&function.tail()[*index as usize], name))),
 
-                Op::Add(to, left, right) => {
-                    in_place!(to, left, Add, &r[right], add(code, rest.as_slice(), to, left, r[right].clone(), r))
-                }
+                Op::Add(to, left, right) => add!(to, left, &r[right]),
                 Op::Subtract(to, left, right) => arithmetic!(to, &r[left], Subtract, &r[right]),
                 Op::Multiply(to, left, right) => arithmetic!(to, &r[left], Multiply, &r[right]),
                 Op::Divide(to, left, right) => arithmetic!(to, &r[left], Divide, &r[right]),
@@ -171,9 +222,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::BitXor(to, left, right) => arithmetic!(to, &r[left], BitXor, &r[right]),
                 Op::ShiftLeft(to, left, right) => arithmetic!(to, &r[left], ShiftLeft, &r[right]),
                 Op::ShiftRight(to, left, right) => arithmetic!(to, &r[left], ShiftRight, &r[right]),
-                Op::AddK(to, left, right) => {
-                    in_place!(to, left, Add, right, add(code, rest.as_slice(), to, left, right.clone(), r))
-                }
+                Op::AddK(to, left, right) => add!(to, left, right),
                 Op::SubtractK(to, left, right) => arithmetic!(to, &r[left], Subtract, right),
                 Op::MultiplyK(to, left, right) => arithmetic!(to, &r[left], Multiply, right),
                 Op::DivideK(to, left, right) => arithmetic!(to, &r[left], Divide, right),
@@ -184,39 +233,35 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::BitXorK(to, left, right) => arithmetic!(to, &r[left], BitXor, right),
                 Op::ShiftLeftK(to, left, right) => arithmetic!(to, &r[left], ShiftLeft, right),
                 Op::ShiftRightK(to, left, right) => arithmetic!(to, &r[left], ShiftRight, right),
-                Op::KAdd(to, left, right) => arithmetic!(to, left, Add, &r[right]),
+                Op::KAdd(to, left, right) => arithmetic!(to, left, Add, &r[right], set!(to, check!(left.sum(&r[right])))),
                 Op::KSubtract(to, left, right) => arithmetic!(to, left, Subtract, &r[right]),
                 Op::KMultiply(to, left, right) => arithmetic!(to, left, Multiply, &r[right]),
                 Op::KDivide(to, left, right) => arithmetic!(to, left, Divide, &r[right]),
-                Op::KRemainder(to, left, right) => r[to] = check!(left.binary(Remainder, &r[right])),
+                Op::KRemainder(to, left, right) => set!(to, check!(left.binary(Remainder, &r[right]))),
                 Op::AddPart(to, left, right) => {
                     in_place!(to, left, Add, &r[right], add_part(to, left, r[right].clone(), r))
                 }
                 Op::AddPartK(to, left, right) => in_place!(to, left, Add, right, add_part(to, left, right.clone(), r)),
                 Op::AddAssign(to, right) => {
-                    in_place!(to, to, Add, &r[right], add_assign(code, rest.as_slice(), to, r[right].clone(), r))
+                    in_place!(to, to, Add, &r[right], add_assign(code, later!(), to, r[right].clone(), r))
                 }
                 Op::AddAssignK(to, right) => {
-                    in_place!(to, to, Add, right, add_assign(code, rest.as_slice(), to, right.clone(), r))
+                    in_place!(to, to, Add, right, add_assign(code, later!(), to, right.clone(), r))
                 }
                 Op::OrAssign(to, right) => in_place!(to, to, BitOr, &r[right], or_assign(to, r[right].clone(), r)),
-                Op::Unary(operator, to, operand) => r[to] = check!(r[operand].unary(*operator)),
-                Op::Interpolate(to, template, first, count) => {
-                    r[to] =
-                        check!(taking(&mut r[first.span(*count)], |items| format::interpolate_all(template, items)));
+                Op::Unary(operator, to, operand) => set!(to, check!(r[operand].unary(*operator))),
+                Op::Format(to, pieces, first, count, is_method) => {
+                    set!(to, check!(render(pieces, &mut r[first.span(*count)], *is_method)));
                 }
-                Op::FString(to, template, first, count) => {
-                    r[to] = check!(taking(&mut r[first.span(*count)], |items| format::f_string(template, items)));
-                }
+                Op::FormatOne(to, parsed, operand) => set!(to, check!(render_one(parsed, &r[operand]))),
 
-                Op::Order(to, left, test, right) => r[to] = check!(passes(&r[left], *test, &r[right])).into(),
-                Op::OrderK(to, left, test, right) => r[to] = check!(passes(&r[left], *test, right)).into(),
-                Op::Equal(to, left, right, wanted) => r[to] = (check!(r[left].equals(&r[right])) == *wanted).into(),
-                Op::EqualK(to, left, right, wanted) => r[to] = (check!(right.equals(&r[left])) == *wanted).into(),
+                Op::Order(to, left, test, right) => set!(to, check!(passes(&r[left], *test, &r[right])).into()),
+                Op::OrderK(to, left, test, right) => set!(to, check!(passes(&r[left], *test, right)).into()),
+                Op::Equal(to, left, right, wanted) => set!(to, (check!(r[left].equals(&r[right])) == *wanted).into()),
+                Op::EqualK(to, left, right, wanted) => set!(to, (check!(right.equals(&r[left])) == *wanted).into()),
                 Op::In(to, item, container, wanted) => {
-                    r[to] = (check!(r[container].contains(&r[item])) == *wanted).into()
-                }
-                Op::IsType(to, object, name, wanted) => r[to] = (r[object].has_type(name) == *wanted).into(),
+                    set!(to, (check!(r[container].contains(&r[item])) == *wanted).into())}
+                Op::IsType(to, object, name, wanted) => set!(to, (r[object].has_type(name) == *wanted).into()),
 
                 Op::Jump(target) | Op::Catch(_, target) => jump!(target),
                 Op::JumpIf(condition, wanted, target) => jump_if!(r[condition].truth() == *wanted, target),
@@ -249,24 +294,37 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 }
                 Op::Next(to, state, steps, target) => {
                     if let Some(item) = check!(iterate::next(loop_state(r, state))) {
-                        r[to] = item;
+                        set!(to, item);
                         check!(meter::charge(*steps as usize));
                         jump!(target);
                     }
                 }
+                Op::StartPairs(source, state, target) => {
+                    jump_if!(check!(iterate::start_pairs(*source, loop_state(r, state))), target)
+                }
                 Op::NextPair(first, second, state, steps, target) => {
-                    if let Some(pair) = check!(iterate::next(loop_state(r, state))) {
-                        let items = check!(pair.unpack(2));
-                        r[first] = items[0].clone();
-                        r[second] = items[1].clone();
-                        check!(meter::charge(*steps as usize));
-                        jump!(target);
+                    if let Some([one, other]) = iterate::next_flat_pair(loop_state(r, state)) {
+                        set!(first, one);
+                        set!(second, other);
+                    } else if let Some(pair) = check!(iterate::next(loop_state(r, state))) {
+                        match pair.as_tuple() {
+                            Some([one, other]) => {
+                                set!(first, one.clone());
+                                set!(second, other.clone());
+                            }
+                            _ => check!(unpack_pair(&pair, first, second, r)),
+                        }
+                    } else {
+                        rest.next();
+                        continue;
                     }
+                    check!(meter::charge(*steps as usize));
+                    jump!(target);
                 }
                 Op::EndLoop(state) => iterate::end(&mut r[state]),
 
-                Op::Index(to, object, key) => r[to] = check!(r[object].index(&r[key])),
-                Op::IndexK(to, object, key) => r[to] = check!(r[object].index(key)),
+                Op::Index(to, object, key) => set!(to, check!(r[object].index(&r[key]))),
+                Op::IndexK(to, object, key) => set!(to, check!(r[object].index(key))),
                 Op::SetIndex(object, key, from, takes) => {
                     let value = pass(&mut r[from], *takes);
                     check!(r[object].set_index(&r[key], value));
@@ -277,43 +335,33 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 }
                 Op::SetIndexToK(object, key, value) => check!(r[object].set_index(&r[key], value.clone())),
                 Op::Slice(to, object, start, end, step) => {
-                    r[to] = check!(r[object].slice([start, end, step].map(|it| (*it != Reg::ABSENT).then(|| &r[it]))));
+                    set!(to, check!(r[object].slice([start, end, step].map(|it| (*it != Reg::ABSENT).then(|| &r[it])))));
                 }
                 Op::Attribute(to, object, name, cache) => match r[object].cached_field(name, cache) {
-                    Some(field) => r[to] = field.clone(),
-                    None => r[to] = check!(attribute(&r[object], name, cache)),
+                    Some(field) => set!(to, field.clone()),
+                    None => set!(to, check!(attribute(&r[object], name, cache))),
                 },
                 Op::SetAttribute(object, name, from) => check!(r[object].set_attribute(&name.name(), r[from].clone())),
-                Op::Length(to, object) => r[to] = check!(universe::length(&r[object]).map_err(|it| it.within("len"))),
+                Op::Length(to, object) => set!(to, check!(universe::length(&r[object]).map_err(|it| it.within("len")))),
                 Op::Unpack(first, count, from) => check!(unpack(r[from].clone(), &mut r[first.span(*count)])),
 
-                Op::List(to, first, count) => r[to] = check!(Buffer::from_exact(take(r, first, count))).into(),
-                Op::ListK(to, items) => r[to] = check!(Buffer::from_slice(items.known::<Tuple>().tail())).into(),
+                Op::List(to, first, count) => set!(to, check!(list(&mut r[first.span(*count)]))),
+                Op::ListK(to, items) => set!(to, check!(list_of_constants(items))),
                 Op::Extend(list, first, count) => check!(extend(r[list].clone(), take(r, first, count))),
                 Op::Append(list, from) => check!(fresh::<List>(&r[list]).push(r[from].clone())),
                 Op::AppendIfList(object, item, target) => {
                     if let Some(list) = r[object].cast::<List>() {
-                        check!(list.append(r[item].clone()).map_err(|failure| failure.within("append")));
+                        check!(list.append_in_register(r[item].clone()).map_err(|failure| failure.within("append")));
                         jump!(target);
                     }
                 }
-                Op::Tuple(to, first, count) => r[to] = Handle::with_tail(Tuple {}, take(r, first, count)).into(),
-                Op::Dict(to, keys, first, count) => r[to] = check!(dict(keys, &mut r[first.span(*count)])),
+                Op::Tuple(to, first, count) => set!(to, tuple(&mut r[first.span(*count)])),
+                Op::Dict(to, keys, first, count) => set!(to, check!(dict(keys, &mut r[first.span(*count)]))),
                 Op::Insert(dict, key, from, must_be_new) => check!(insert(&r[dict], &r[key], &r[from], *must_be_new)),
-                Op::Struct(to, names, first, count) => {
-                    let record = Record {
-                        record_kind: RecordKind::Struct,
-                        names: names.known::<Tuple>().clone(),
-                        brand: Value::NONE,
-                    };
-                    r[to] = Handle::with_tail(record, take(r, first, count)).into();
-                }
-                Op::Function(to, code, first, count) => {
-                    r[to] = Handle::with_tail(Function { code: code.known::<Code>().clone() }, take(r, first, count))
-                        .into();
-                }
+                Op::Struct(to, names, first, count) => set!(to, structure(names, &mut r[first.span(*count)])),
+                Op::Function(to, code, first, count) => set!(to, closure(code, &mut r[first.span(*count)])),
 
-                Op::ToType(annotation, subject) => r[annotation] = check!(to_type(&r[annotation], subject)),
+                Op::ToType(annotation, subject) => set!(annotation, check!(to_type(&r[annotation], subject))),
                 Op::Expect(value, index, subject) => {
                     check!(expect(&r[value], &function.tail()[*index as usize], subject))
                 }
@@ -331,13 +379,21 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::CallGlobal(to, slot, first, count) => enter!(*to, check!(global(code, *slot)), *first, *count),
                 Op::CallBuiltin(to, builtin, first, count) => {
                     let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
-                    r[to] =
-                        check!(taking(&mut r[first.span(*count)], |values| builtin.call_pure(&Arguments::new(values))));
+                    set!(to, check!(taking(&mut r[first.span(*count)], |values| builtin.call_pure(&Arguments::new(values)))));
                 }
                 Op::CallBuiltinOn(to, builtin, argument) => {
                     let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
-                    r[to] = check!(builtin.call_pure(&Arguments::new(std::slice::from_ref(&r[argument]))));
+                    set!(to, check!(builtin.call_pure(&Arguments::new(std::slice::from_ref(&r[argument])))));
                 }
+                Op::CallCached(to, first, count, target) => call_cached!(
+                    to,
+                    &r[first.span(*count)],
+                    if *count > 1 {
+                        clear(&mut r[first.span(*count)]);
+                    },
+                    target
+                ),
+                Op::CallCachedK(to, argument, target) => call_cached!(to, std::slice::from_ref(argument), {}, target),
                 Op::Method(base, object, name, cache) => match r[object].cached_method(cache) {
                     Some(method) => place_method(r, base, method, object),
                     None if let Some(field) = r[object].cached_field(name, cache) => {
@@ -348,9 +404,9 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::CallMethod(to, base, count) => match (r[base].as_builtin(), &r[&base.plus(1)]) {
                     (_, receiver) if receiver.is_unbound() => enter!(*to, r[base].take(), base.plus(2), *count),
                     (Some(method), _) if method.pure().is_some() => {
-                        r[to] = check!(taking(&mut r[base.plus(1).span(count + 1)], |values| {
+                        set!(to, check!(taking(&mut r[base.plus(1).span(count + 1)], |values| {
                             method.call_pure(&Arguments { receiver: &values[0], values: &values[1..], names: &[] })
-                        }));
+                        })));
                     }
                     _ => pause!(Ok(method_request(r, to, base, *count))),
                 },
@@ -360,12 +416,12 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                         false => (base.plus(1), *count, *flags),
                     };
                     match r[base].as_builtin().filter(|it| it.is_always_pure() && !flags.has(!CallFlags::METHOD)) {
-                        Some(builtin) => r[to] = check!(call_named(builtin, &mut r[first.span(count)], names, flags)),
+                        Some(builtin) => set!(to, check!(call_named(builtin, &mut r[first.span(count)], names, flags))),
                         None => enter!(*to, r[base].take(), first, count, names, flags, false),
                     }
                 }
                 Op::Try() => {}
-                Op::Wrap(error, _) => r[error] = check!(r[error].take().into_error()).into(),
+                Op::Wrap(error, _) => set!(error, check!(r[error].take().into_error()).into()),
                 Op::FellThrough() => pause!(Err(Failure::new("catch block must end with recover or return"))),
                 Op::Return(result) => leave!(r[result].take()),
                 Op::ReturnK(result) => leave!(result.clone()),
@@ -375,8 +431,9 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 Op::Sample() => pause!(Ok(Pause::Sample)),
                 Op::Step() => pause!(Ok(Pause::Step)),
             }
+            rest.next();
         };
-        call.next.set((ops.len() - rest.len()) as u32);
+        save_position!();
         let base = call.base + u32::from(first.0);
         stack.push(callee, base, to)?;
     }
@@ -422,7 +479,23 @@ fn loop_state<'a>(r: &'a mut Registers, state: &Reg) -> &'a mut iterate::Loop {
     r[state.index()..].first_chunk_mut().expect("a loop has three registers")
 }
 
+#[inline(always)]
 fn start_range(state: &mut iterate::Loop, count: u16) -> Result<()> {
+    match (count, state[0].as_small_int()) {
+        (1, Some(stop)) => {
+            iterate::start_counting(0, stop, state);
+            Ok(())
+        }
+        (2, Some(start)) if let Some(stop) = state[1].as_small_int() => {
+            iterate::start_counting(start, stop, state);
+            Ok(())
+        }
+        _ => start_any_range(state, count),
+    }
+}
+
+#[inline(never)]
+fn start_any_range(state: &mut iterate::Loop, count: u16) -> Result<()> {
     let range = universe::range(&Arguments::new(&state[..count.into()])).map_err(|failure| failure.within("range"))?;
     iterate::start_range(range, state);
     Ok(())
@@ -430,11 +503,17 @@ fn start_range(state: &mut iterate::Loop, count: u16) -> Result<()> {
 
 #[inline(always)]
 fn passes(left: &Value, test: OrderTest, right: &Value) -> Result<bool> {
-    let order = match compare::quick_order(left, right) {
-        None => compare::other_order(test.operator(), left, right, false)?,
-        order => order,
-    };
-    Ok(test.accepts(order))
+    #[inline(never)]
+    fn other(left: &Value, test: OrderTest, right: &Value) -> Result<bool> {
+        Ok(test.accepts(compare::order(test.operator(), left, right)?))
+    }
+    if let Some((left, right)) = left.doubled_ints(right) {
+        return Ok(test.accepts(Some(left.cmp(&right))));
+    }
+    match compare::quick_order(left, right) {
+        None => other(left, test, right),
+        order => Ok(test.accepts(order)),
+    }
 }
 
 #[inline(always)]
@@ -448,6 +527,7 @@ fn unbound(name: &Value) -> Failure {
     Failure::new(format_args!("local variable {name} referenced before assignment"))
 }
 
+#[inline(never)]
 fn new_cell(value: Value) -> Value {
     Handle::new(ClosureCell { value: Guarded::new(Some(value).filter(|value| !value.is_unbound())) }).into()
 }
@@ -457,6 +537,7 @@ fn read_cell(cell: &Value, name: &Value) -> Result<Value> {
     cell.known::<ClosureCell>().read().clone().ok_or_else(|| unbound(name))
 }
 
+#[inline(never)]
 fn write_cell(value: Value, cell: &Value) -> Result<()> {
     let written = cell.known::<ClosureCell>().write_to_store([&value]).map(|mut content| content.replace(value));
     written.map(drop).map_err(|denied| denied.explain("assign to", "variable"))
@@ -470,9 +551,63 @@ fn or_assign(to: &Reg, right: Value, r: &mut Registers) -> Result<()> {
 #[inline(never)]
 fn unpack(sequence: Value, targets: &mut [Value]) -> Result<()> {
     meter::charge(targets.len() / 2)?;
-    sequence.unpack(targets.len()).map(|items| targets.clone_from_slice(&items))
+    let items = sequence.unpack(targets.len())?;
+    for (target, item) in targets.iter_mut().zip(items.iter()) {
+        target.store(item.clone());
+    }
+    Ok(())
 }
 
+#[inline(never)]
+fn unpack_pair(pair: &Value, first: &Reg, second: &Reg, r: &mut Registers) -> Result<()> {
+    let items = pair.unpack(2)?;
+    r[first] = items[0].clone();
+    r[second] = items[1].clone();
+    Ok(())
+}
+
+#[inline(never)]
+fn render(pieces: &Value, operands: &mut [Value], is_method: bool) -> Result<Value> {
+    let text = taking(operands, |operands| format::render(pieces.known::<Tuple>().tail(), operands));
+    text.map_err(|failure| if is_method { failure.within("format") } else { failure })
+}
+
+#[inline(never)]
+fn render_one(parsed: &Value, operand: &Value) -> Result<Value> {
+    let (template, pieces) = parsed.known::<Tuple>().tail().split_first().expect("the template comes first");
+    match operand.as_tuple() {
+        None => format::render(pieces, std::slice::from_ref(operand)),
+        Some(_) => template.binary(Remainder, operand),
+    }
+}
+
+#[inline(never)]
+fn list(items: &mut [Value]) -> Result<Value> {
+    Ok(Buffer::from_exact(items.iter_mut().map(Value::take))?.into())
+}
+
+#[inline(never)]
+fn list_of_constants(items: &Value) -> Result<Value> {
+    Ok(Buffer::from_slice(items.known::<Tuple>().tail())?.into())
+}
+
+#[inline(never)]
+fn tuple(items: &mut [Value]) -> Value {
+    Handle::with_tail(Tuple {}, items.iter_mut().map(Value::take)).into()
+}
+
+#[inline(never)]
+fn structure(names: &Value, values: &mut [Value]) -> Value {
+    let record = Record { record_kind: RecordKind::Struct, names: names.known::<Tuple>().clone(), brand: Value::NONE };
+    Handle::with_tail(record, values.iter_mut().map(Value::take)).into()
+}
+
+#[inline(never)]
+fn closure(code: &Value, tail: &mut [Value]) -> Value {
+    Handle::with_tail(Function { code: code.known::<Code>().clone() }, tail.iter_mut().map(Value::take)).into()
+}
+
+#[inline(never)]
 fn extend(list: Value, items: impl ExactSizeIterator<Item = Value>) -> Result<()> {
     fresh::<List>(&list).extend(items)
 }
@@ -497,16 +632,17 @@ fn attribute(object: &Value, name: &Value, cache: &InlineCache) -> Result<Value>
 
 #[inline(always)]
 fn place_method(r: &mut Registers, base: &Reg, method: &'static Builtin, object: &Reg) {
-    r[base] = method.into();
+    r[base].store(method.into());
     if *object != base.plus(1) {
-        r[&base.plus(1)] = r[object].clone();
+        let receiver = r[object].clone();
+        r[&base.plus(1)].store(receiver);
     }
 }
 
 #[inline(always)]
 fn place_field(r: &mut Registers, base: &Reg, field: Value) {
-    r[base] = field;
-    r[&base.plus(1)] = Value::UNBOUND;
+    r[base].store(field);
+    r[&base.plus(1)].store(Value::UNBOUND);
 }
 
 #[inline(never)]

@@ -10,7 +10,7 @@ mod trail;
 mod unwind;
 
 pub(crate) use call::Deferred;
-pub(crate) use stack::Stack;
+pub(crate) use stack::{Stack, next_bucket};
 pub(crate) use trail::Trail;
 
 use crate::{Failure, Value};

@@ -13,7 +13,7 @@ const WINDOW: usize = size_of::<Registers>() / size_of::<Value>();
 /// The registers that a thread starts with. They are not counted as its memory.
 const INITIAL: usize = WINDOW + 1024;
 
-/// The size of the hash table that detects recursion. Calls in progress are chained by the hash of their code, so a new
+/// The size of the hash table that detects recursion. Calls in progress are chained by the bucket of their code, so a new
 /// call is compared only with those in its bucket.
 const BUCKETS: usize = 256;
 
@@ -53,15 +53,24 @@ pub(crate) struct Stack {
     records_calls: bool,
 }
 
-#[inline(always)]
-fn bucket(function: &Function) -> u8 {
-    (function.code.value().word().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
+/// The bucket for the next function that is compiled. Neighbouring functions get different ones.
+pub(crate) fn next_bucket() -> u8 {
+    thread_local!(static NEXT: Cell<u8> = const { Cell::new(0) });
+    NEXT.replace(NEXT.get().wrapping_add(1))
 }
 
 impl Call {
+    /// Drops the objects in its registers. It tests four at a time, so it may also clear up to three beyond its frame.
+    /// Those are not in use, since a frame starts above all that its caller needs.
     #[inline(always)]
     pub fn clear(&self, registers: &mut Registers) {
-        clear(&mut registers[Reg(0).span(self.registers)]);
+        for group in &mut registers.as_chunks_mut::<4>().0[..usize::from(self.registers).div_ceil(4)] {
+            let [first, second, third, fourth] = group;
+            clear_one(first);
+            clear_one(second);
+            clear_one(third);
+            clear_one(fourth);
+        }
     }
 }
 
@@ -120,17 +129,20 @@ impl Stack {
     #[inline(always)]
     pub fn push(&mut self, function: Handle<Function>, base: u32, result: Reg) -> Result<()> {
         let layout = &function.code.layout;
-        let bucket = bucket(&function);
+        let bucket = layout.bucket;
         let depth = self.calls.len();
         let link = self.buckets[usize::from(bucket)];
         let is_usual = depth < self.ready_calls
             && (link == NO_CALL || layout.may_recurse)
             && base as usize + WINDOW <= self.registers.len();
-        let admitted = meter::charge(layout.steps as usize)
-            .and_then(|()| if is_usual { Ok(()) } else { self.check_limits_and_reserve(&function, base) });
-        admitted.map_err(|failure| self.abandon(&function, base, failure))?;
+        if let Err(failure) = meter::charge(layout.steps as usize) {
+            return Err(self.abandon(&function, base, failure));
+        }
+        if !is_usual && let Err(failure) = self.check_limits_and_reserve(&function, base) {
+            return Err(self.abandon(&function, base, failure));
+        }
         self.buckets[usize::from(bucket)] = depth as u32;
-        self.calls.push(Call {
+        self.calls.push_within_capacity(Call {
             next: layout.entry.into(),
             registers: layout.registers,
             function,
@@ -138,7 +150,8 @@ impl Stack {
             result,
             link,
             bucket,
-        })
+        });
+        Ok(())
     }
 
     /// Drops the parameters of a call that cannot start.
@@ -151,6 +164,7 @@ impl Stack {
     }
 
     /// Checks the limits and the ban on recursion, and makes room.
+    #[cold]
     #[inline(never)]
     fn check_limits_and_reserve(&mut self, function: &Handle<Function>, base: u32) -> Result<()> {
         if self.calls.len() >= self.most_calls {
@@ -158,7 +172,7 @@ impl Stack {
             return Err(Failure::of_kind(DiagnosticKind::Depth, message));
         }
         let mut link =
-            if function.code.layout.may_recurse { NO_CALL } else { self.buckets[usize::from(bucket(function))] };
+            if function.code.layout.may_recurse { NO_CALL } else { self.buckets[usize::from(function.code.layout.bucket)] };
         while let Some(call) = self.calls.get(link as usize) {
             if call.function.code.value().is(function.code.value()) {
                 let failure = Failure::new(format_args!("function {} called recursively", function.code.info.name));
@@ -217,5 +231,14 @@ pub(super) fn window(registers: &mut [Value], base: u32) -> &mut Registers {
 
 #[inline(always)]
 pub(super) fn clear(registers: &mut [Value]) {
-    registers.iter_mut().filter(|value| value.is_object()).for_each(|value| drop(value.take()));
+    for register in registers {
+        clear_one(register);
+    }
+}
+
+#[inline(always)]
+pub(super) fn clear_one(register: &mut Value) {
+    if register.is_object() {
+        drop(register.take());
+    }
 }
