@@ -26,7 +26,7 @@ class Operations:
     # The turns of size 1 with `n = 8`, and those of any size with `n = 5000 * size`.
     small_turns: int
     large_turns: int = 0
-    peer: str = "starlark-rust"
+    peer: str | None = "starlark-rust"
 
     def job(self, n: int, turns: int) -> Job:
         """`n` is a parameter, so that no compiler takes the values for constants."""
@@ -55,11 +55,25 @@ DOCUMENT = """
 rows = [{"identifier": k, "name": "row %d" % k, "share": k / 8, "tags": ["a", 'b"c'], "owner": None} for k in range(n)]
 text = json.encode(rows)
 """
+FORMATS = """
+rows = [dict(identifier = k, name = "row %d" % k, share = k / 8, note = 'b"c') for k in range(n)]
+value = dict(rows = rows) if "{library}" == "toml" else rows
+text = {library}.encode(value)
+"""
 CALLEES = """
 def plain(a, b): return a
 def optional(first, second = 1, third_parameter = 2): return first
 def starred(*args, **kwargs): return args
 record, pair, named = struct(call = plain, count = n, long_field_name = n), (1, 2), {"second": 2}
+"""
+TYPES = """
+Level = enum(*["level%d" % k for k in range(n)])
+Row = record(identifier = int, name = str, level = field(Level, Level[0]), owner = field(str | None, None))
+ints, rows = list(range(n)), [Row(identifier = k, name = "row %d" % k, level = Level[k]) for k in range(n)]
+by_name, fixed, last, Numbers = {row.name: row for row in rows}, tuple(ints), "level%d" % (n - 1), list[int | float]
+def scalar(a: int, b: str | None = None) -> int: return a
+def nested(items: list[int], table: dict[str, Row]) -> list[int]: return items
+def starred(*args: int, **kwargs: str) -> None: pass
 """
 
 OPERATIONS = {
@@ -181,6 +195,51 @@ OPERATIONS = {
         4000,
         peer="starlark-go",
     ),
+    "annotations": Operations(
+        TYPES,
+        """scalar(i); scalar(i, last); nested(ints, by_name); starred(a = last, *ints); isinstance(ints, Numbers)
+        isinstance(fixed, tuple[int, ...]); isinstance(i, int | None); eval_type(list[Row])
+        checked: list[Row] = rows""",
+        20_000,
+        60,
+    ),
+    "records": Operations(
+        TYPES,
+        """[Row(identifier = k, name = last) for k in ints]; [row.identifier for row in rows]; rows[0] in rows[1:]
+        {row: 0 for row in rows}; str(rows); json.encode(rows)""",
+        2500,
+        4,
+        None,
+    ),
+    "enums": Operations(
+        TYPES,
+        "Level(last); Level[n - 1]; Level.level1; [level.value for level in Level]; Level.values(); len(Level)",
+        30_000,
+        100,
+        None,
+    ),
+    "f_strings": Operations(
+        TEXT + "def only(a, /, b): return a\n",
+        """f"{text}={i}"; f"<{n}>"; f"{text!r} and {words}"; only(i, b = n)""",
+        50_000,
+        100,
+        None,
+    ),
+    "set_updates": Operations(
+        TABLES,
+        """members.isdisjoint([-1]); members.isdisjoint(words); members.difference(evens, ints); spare = set(members)
+        members.intersection(evens, ints); spare.symmetric_difference_update(evens); spare.intersection_update(ints)
+        spare.difference_update(evens)""",
+        15_000,
+        12,
+        None,
+    ),
+    **{
+        f"{library}_{action}": Operations(FORMATS.format(library=library), statement, turns, turns // 500, None)
+        for library, turns in [("yaml", 1000), ("toml", 1000), ("csv", 3000)]
+        for action, statement in [("encode", f"{library}.encode(value)"), ("parse", f"{library}.parse(text) catch 0")]
+    },
+    "json_parse": Operations(DOCUMENT, "json.parse(text) catch 0", 3000, 6, None),
 }
 
 
@@ -301,6 +360,23 @@ def defers(size: int) -> Job:
 
 
 @WORKLOADS.add
+def return_traces(size: int) -> Job:
+    """An error passes through forty calls, each of which adds to its trace."""
+    relays = "".join(f"def relay{index + 1}()!:\n    return try relay{index}()\n" for index in range(40))
+    loop = f"def main():\n    for _ in range({3000 * size}):\n        relay40() catch 0\nmain()\n"
+    return script(f'tags = error_tags("Odd")\ndef relay0()!:\n    return tags.Odd\n{relays}{loop}', "starlark-go")
+
+
+@WORKLOADS.add
+def read_files(size: int) -> Job:
+    job = script("[len(files.read(name) catch '') for name in args for _ in range(10)]", None)
+    names = [f"f{index}.txt" for index in range(100 * size)]
+    job.files |= dict.fromkeys(names, "a line of text\r\n" * 200)
+    job.ours += " ".join(["--", *names])
+    return job
+
+
+@WORKLOADS.add
 def live_heap(size: int) -> Job:
     return function(f"""
         nodes = []
@@ -383,6 +459,52 @@ def fmt_a_large_file(size: int) -> Job:
     return on_a_large_file("fmt --check", size)
 
 
+@WORKLOADS.add
+def eval_to_many_files(size: int) -> Job:
+    text = f'out = {{"f%d.yaml" % k: {{"port": k, "script": "a\\nb\\n"}} for k in range({100 * size})}}\n'
+    return Job({"s.star": text}, "staunch eval s.star --path out --out-dir out --yaml-blocks")
+
+
+@WORKLOADS.add
+def check_types_across_loads(size: int) -> Job:
+    """Each file has a record and an annotated function, which use those of the file before it."""
+
+    def typed(index: int) -> str:
+        if index == 0:
+            return "Row0 = record(name = str)\ndef make0(name: str) -> Row0:\n    return Row0(name = name)\n"
+        return dedent(f"""
+            load("m{index // 2}.star", "Row{index // 2}", "make{index // 2}")
+            Row{index} = record(name = str, parent = Row{index // 2}, sizes = field(list[int], []))
+            def make{index}(name: str, sizes: list[int] = []) -> Row{index}:
+                parent = make{index // 2}(name + "/")
+                return Row{index}(name = parent.name, parent = parent, sizes = [size + 1 for size in sizes])
+        """)
+
+    return Job({f"m{index}.star": typed(index) for index in range(200 * size)}, "staunch check .")
+
+
+def on_build_files(command: str, size: int) -> Job:
+    """A tree of Bazel's `BUILD` files, with a stub for its globals."""
+    targets = "".join(f'library(\n    name = "t{k}",\n    srcs = glob(["t{k}/*.c"]),\n)\n' for k in range(20))
+    files = {f"p{index}/BUILD": targets for index in range(100 * size)}
+    files["staunch.toml"] = '[starlark]\nglobals = ["host.star"]\n'
+    files["host.star"] = dedent("""
+        def library(name: str, srcs: list[str] = []): pass
+        def glob(patterns: list[str]) -> list[str]: pass
+    """)
+    return Job(files, f"staunch {command} .", statuses=(0, 1))
+
+
+@WORKLOADS.add
+def check_build_files(size: int) -> Job:
+    return on_build_files("check", size)
+
+
+@WORKLOADS.add
+def fmt_build_files(size: int) -> Job:
+    return on_build_files("fmt --check", size)
+
+
 ASSERT = 'load("assert.star", "assert")\n'
 
 
@@ -390,6 +512,19 @@ ASSERT = 'load("assert.star", "assert")\n'
 def test_many_functions(size: int) -> Job:
     tests = (f"def test_{index}():\n    assert.eq([{index}] * 2, [{index}, {index}])\n" for index in range(3000 * size))
     return Job({"s.star": ASSERT + "".join(tests)}, "staunch test s.star")
+
+
+@WORKLOADS.add
+def test_with_a_filter_and_a_report(size: int) -> Job:
+    return Job(test_many_functions(size).files, "staunch test s.star --filter 1 --junit report.xml")
+
+
+@WORKLOADS.add
+def test_large_differences(size: int) -> Job:
+    """Each failed assertion says where two large values differ."""
+    values = f'def rows(last):\n    return [{{"id": k}} for k in range({20_000 * size})] + [last]\n'
+    test = "def test_rows():\n    left, right = rows(1), rows(2)\n" + "    assert.eq(left, right)\n" * 10
+    return Job({"s.star": ASSERT + values + test}, "staunch test s.star", statuses=(1,))
 
 
 @WORKLOADS.add

@@ -119,7 +119,14 @@ impl Compiler<'_> {
 
     /// Emits the code for the callee and the arguments, and returns the most specialised instruction that can make the
     /// call.
-    fn call_op(&mut self, callee: ExprId, arguments: &[Node<Argument>], to: Reg, mut flags: CallFlags, place: InstructionSpan) -> Op {
+    fn call_op(
+        &mut self,
+        callee: ExprId,
+        arguments: &[Node<Argument>],
+        to: Reg,
+        mut flags: CallFlags,
+        place: InstructionSpan,
+    ) -> Op {
         let mut names = Vec::new();
         for argument in arguments {
             match argument.kind {
@@ -249,7 +256,9 @@ impl Compiler<'_> {
         self.fill(operands.iter().enumerate().map(|(index, &operand)| (state.plus(index), operand)).collect());
         let start = self.builder.emit(Op::StartPairs(source, state, FunctionBuilder::UNKNOWN), place);
         match (builtin, &self.tree.exprs[callee].kind) {
-            (Some(builtin), _) => self.builder.emit(Op::CallBuiltin(state, builtin, state, operands.len() as u16), place),
+            (Some(builtin), _) => {
+                self.builder.emit(Op::CallBuiltin(state, builtin, state, operands.len() as u16), place)
+            }
             (None, &Expr::Attribute(object, name)) => self.scoped(|this| {
                 let base = this.builder.reserve(2);
                 let lookup = Op::Method(base, state, this.name(name), InlineCache::default());

@@ -192,7 +192,9 @@ impl Compiler<'_> {
 
     fn binary(&mut self, operator: BinaryOperator, left: ExprId, right: ExprId, to: Reg) -> Op {
         use BinaryOperator::*;
-        if operator == Remainder && let Some(op) = self.interpolation(left, right, to) {
+        if operator == Remainder
+            && let Some(op) = self.interpolation(left, right, to)
+        {
             return op;
         }
         if let Some(left) = self.constants.get(left).cloned() {

@@ -168,6 +168,8 @@ impl Compiler<'_> {
         layout.steps = (builder.ops.len() - builder.paid + builder.most_registers / 8) as u32;
         layout.bucket = vm::next_bucket();
         layout.has_defers = builder.has_defers;
+        layout.may_unwind = layout.has_defers || layout.returns_errors;
+        layout.exact_count = if layout.is_simple { layout.positional } else { u16::MAX };
         builder.places.shrink_to_fit();
         let info = Info {
             name: name.into(),

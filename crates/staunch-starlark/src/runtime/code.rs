@@ -467,6 +467,8 @@ pub(crate) struct Layout {
     pub positional: u16,
     /// Those and the keyword-only ones.
     pub named: u16,
+    /// The number of positional arguments that needs no binding, or `u16::MAX` if there is none.
+    pub exact_count: u16,
     pub registers: u16,
     pub captures: u32,
     /// The first instruction.
@@ -481,6 +483,8 @@ pub(crate) struct Layout {
     pub is_simple: bool,
     pub returns_errors: bool,
     pub has_defers: bool,
+    /// Whether it returns errors or has defers.
+    pub may_unwind: bool,
     pub may_recurse: bool,
 }
 

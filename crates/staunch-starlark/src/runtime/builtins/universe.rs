@@ -321,7 +321,8 @@ fn best_without_key<const IS_MAX: bool>(candidates: &[Value]) -> Result<Value> {
     let of_ints = |items: &[Value]| {
         let (first, later) = items.split_first()?;
         let better = if IS_MAX { i64::max } else { i64::min };
-        let best = later.iter().try_fold(first.as_small_int()?, |best, item| Some(better(best, item.as_small_int()?)))?;
+        let best =
+            later.iter().try_fold(first.as_small_int()?, |best, item| Some(better(best, item.as_small_int()?)))?;
         Some(meter::charge(items.len()).map(|()| Value::from_doubled_int(best * 2)))
     };
     let found = match candidates {

@@ -6,6 +6,7 @@ use std::ops::{Deref, DerefMut};
 use super::{Handle, Kind, Payload, Value, candidates};
 use crate::runtime::buffer::Buffer;
 use crate::runtime::value::Table;
+use crate::runtime::value::index::quick_position;
 
 const WRITING: i32 = -1;
 const FROZEN: i32 = i32::MAX;
@@ -152,6 +153,12 @@ impl Guarded<Buffer<Value>> {
         self.peek(|items| items.get(index).cloned()).flatten()
     }
 
+    /// The element that a small int names. A negative one counts from the end.
+    #[inline(always)]
+    pub fn at(&self, index: &Value) -> Option<Value> {
+        self.peek(|items| Some(items[quick_position(index, items.len())?].clone())).flatten()
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.peek(|items| items.len()).unwrap_or(0)
@@ -192,7 +199,10 @@ impl<T: Mutable> Handle<T> {
 
     /// Like `write`, for a change that stores only `values`. The object becomes a candidate only if one is a container.
     #[inline(always)]
-    pub fn write_to_store<'v>(&self, values: impl IntoIterator<Item = &'v Value>) -> Result<Writing<'_, T::Content>, Denied> {
+    pub fn write_to_store<'v>(
+        &self,
+        values: impl IntoIterator<Item = &'v Value>,
+    ) -> Result<Writing<'_, T::Content>, Denied> {
         let may_close_a_cycle = values.into_iter().any(|value| value.kind().is_some_and(Kind::holds_values));
         if may_close_a_cycle { self.write() } else { self.write_acyclic() }
     }

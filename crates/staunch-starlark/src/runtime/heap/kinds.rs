@@ -99,7 +99,19 @@ macro_rules! fields_without_values {
     )*};
 }
 
-fields_without_values!(bool, u16, u32, Reg, [Reg; 5], Target, OrderTest, CallFlags, InlineCache, UnaryOperator, PairSource);
+fields_without_values!(
+    bool,
+    u16,
+    u32,
+    Reg,
+    [Reg; 5],
+    Target,
+    OrderTest,
+    CallFlags,
+    InlineCache,
+    UnaryOperator,
+    PairSource
+);
 
 /// Implements [`Payload`] for types that hold no values. A row gives the type, the item of its tail, and optionally a
 /// function for the memory that it holds elsewhere.

@@ -56,7 +56,8 @@ impl Pool {
 
     /// Each list, and the layout of its blocks.
     fn all_lists(&self) -> impl Iterator<Item = (&FreeList, Layout)> {
-        let sizes = |alignment| (UNIT..=LARGEST).step_by(UNIT).map(move |size| Layout::from_size_align(size, alignment));
+        let sizes =
+            |alignment| (UNIT..=LARGEST).step_by(UNIT).map(move |size| Layout::from_size_align(size, alignment));
         ALIGNMENTS.into_iter().flat_map(sizes).flatten().filter_map(|layout| Some((self.list(layout)?, layout)))
     }
 }

@@ -106,7 +106,8 @@ pub(crate) fn write_bytes<'a>(from: &[u8], to: &'a mut [u8]) -> &'a mut [u8] {
 pub(super) unsafe fn copy_bytes(from: &[u8], to: *mut u8) {
     let length = from.len();
     // SAFETY: by the contract, since each call below stays within `length`.
-    let copy = |offset: usize, count| unsafe { to.add(offset).copy_from_nonoverlapping(from.as_ptr().add(offset), count) };
+    let copy =
+        |offset: usize, count| unsafe { to.add(offset).copy_from_nonoverlapping(from.as_ptr().add(offset), count) };
     macro_rules! copy_ends {
         ($count:literal) => {{
             copy(0, $count);

@@ -80,6 +80,12 @@ impl Value {
         self.is(&Self::NONE)
     }
 
+    /// Whether it is a short string, a constant or a builtin. No value with another word equals such a one.
+    #[inline(always)]
+    pub(crate) fn equals_only_itself(&self) -> bool {
+        self.word() & 0b111 == 0b100
+    }
+
     /// Moves the value out of a register.
     #[inline(always)]
     pub(crate) fn take(&mut self) -> Self {
@@ -113,23 +119,26 @@ impl Value {
         (self.word() & 1 == 1).then_some(self.word() as i64 >> 1)
     }
 
-    /// If both values are small ints, returns each multiplied by two. That is the word with its tag bit cleared, so
-    /// sums, differences and comparisons need no shift.
+    /// If both values are small ints, returns their words. Each is twice the int plus 1, so sums, differences and
+    /// comparisons need no shift.
     #[inline(always)]
-    pub(crate) fn doubled_ints(&self, other: &Self) -> Option<(i64, i64)> {
-        (self.word() & other.word() & 1 == 1).then_some((self.word() as i64 & !1, other.word() as i64 & !1))
+    pub(crate) fn tagged_ints(&self, other: &Self) -> Option<(i64, i64)> {
+        (self.word() & other.word() & 1 == 1).then_some((self.word() as i64, other.word() as i64))
     }
 
+    /// The small int that is half of `doubled`, rounded down.
     #[inline(always)]
-    pub(crate) fn from_doubled_int(doubled: i64) -> Self {
+    pub(crate) const fn from_doubled_int(doubled: i64) -> Self {
         Self::from_word(doubled as u64 | 1)
     }
 
-    /// Overwrites the value without dropping it. It must not be an object, which would leak.
+    /// Adds `step` to a small int, with no test for overflow, and gives the int that it was. An object here would leak.
     #[inline(always)]
-    pub(crate) fn set_doubled_int(&mut self, doubled: i64) {
-        debug_assert!(!self.is_object());
-        std::mem::forget(std::mem::replace(self, Self::from_doubled_int(doubled)));
+    pub(crate) fn count_up(&mut self, step: &Self) -> Self {
+        debug_assert!(self.tagged_ints(step).is_some());
+        let before = self.word() as i64;
+        std::mem::forget(std::mem::replace(self, Self::from_doubled_int(before.wrapping_add(step.word() as i64 - 1))));
+        Self::from_doubled_int(before)
     }
 
     #[inline(always)]
@@ -166,7 +175,8 @@ impl Value {
         let (_, left_length) = self.as_packed_string()?;
         let (right, right_length) = other.as_packed_string()?;
         let is_short = left_length + right_length <= Self::LONGEST_SHORT_STRING;
-        is_short.then(|| Self::from_word((self.word() | right << 8 << (8 * left_length)) + ((right_length as u64) << 5)))
+        is_short
+            .then(|| Self::from_word((self.word() | right << 8 << (8 * left_length)) + ((right_length as u64) << 5)))
     }
 
     /// The bytes of a short string, from the lowest byte of a word up, and its length.

@@ -103,11 +103,16 @@ thread_local! {
 /// Counts `steps` of work. Fails if the fuel has run out, the memory is full, or the run is cancelled.
 #[inline(always)]
 pub fn charge(steps: usize) -> Result<()> {
-    let left = COUNTDOWN.with(|countdown| {
+    if charge_within_slice(steps) { Ok(()) } else { METER.with(Meter::checkpoint) }
+}
+
+/// Counts `steps`, and says whether the slice goes on. If not, the next [`charge`] is a checkpoint.
+#[inline(always)]
+pub(crate) fn charge_within_slice(steps: usize) -> bool {
+    COUNTDOWN.with(|countdown| {
         countdown.set(countdown.get() - steps.min(LARGEST_CHARGE) as i64);
-        countdown.get()
-    });
-    if left < 0 { METER.with(Meter::checkpoint) } else { Ok(()) }
+        countdown.get() >= 0
+    })
 }
 
 /// Counts the work of copying or scanning `bytes`.
@@ -128,7 +133,8 @@ pub fn afford(bytes: usize) -> Result<()> {
 #[inline(always)]
 pub fn afford_uncharged(bytes: usize) -> Result<()> {
     // Neither term is above `isize::MAX`, so the sum cannot wrap.
-    let has_room = METER.with(|meter| meter.used.get().wrapping_add(bytes.min(isize::MAX as usize)) <= meter.threshold.get());
+    let has_room =
+        METER.with(|meter| meter.used.get().wrapping_add(bytes.min(isize::MAX as usize)) <= meter.threshold.get());
     if has_room { Ok(()) } else { METER.with(|meter| meter.make_room(bytes)) }
 }
 

@@ -11,10 +11,13 @@ impl Value {
     /// `self == other`. Fails on a cyclic value.
     #[inline(always)]
     pub fn equals(&self, other: &Self) -> Result<bool> {
-        if self.doubled_ints(other).is_some() || self.is_short_string() || self.is_none() || other.is_short_string() {
-            return Ok(self.is(other));
-        }
-        equal(self, other)
+        self.quick_equals(other).map_or_else(|| equal(self, other), Ok)
+    }
+
+    /// `self == other`, if their words tell.
+    #[inline(always)]
+    pub(crate) fn quick_equals(&self, other: &Self) -> Option<bool> {
+        (self.tagged_ints(other).is_some() || self.equals_only_itself()).then(|| self.is(other))
     }
 
     /// How `self` stands to `other` under `<`. Fails if they have no order; two sets are in order if one holds the other.
@@ -24,15 +27,15 @@ impl Value {
 }
 
 #[inline(never)]
-fn equal(left: &Value, right: &Value) -> Result<bool> {
+pub(crate) fn equal(left: &Value, right: &Value) -> Result<bool> {
     if let (Some(one), Some(other)) = (left.cast::<Str>(), right.cast::<Str>()) {
         return if left.is(right) { Ok(true) } else { equal_bytes(one.tail(), other.tail()) };
     }
     if let (Some(one), Some(other)) = (left.as_tuple(), right.as_tuple()) {
         return if left.is(right) { Ok(true) } else { all_equal(one, other) };
     }
-    if right.is_none() {
-        return Ok(left.is_none());
+    if right.equals_only_itself() {
+        return Ok(left.is(right));
     }
     quick_order(left, right).map_or_else(|| other_equal(left, right), |order| Ok(order.is_eq()))
 }
@@ -133,7 +136,7 @@ fn order_numbers(left: &Value, right: &Value) -> Result<Option<Ordering>> {
 /// The order of two numbers that fit in a word, where no rounding is needed.
 #[inline(always)]
 pub(crate) fn quick_order(left: &Value, right: &Value) -> Option<Ordering> {
-    if let Some((left, right)) = left.doubled_ints(right) {
+    if let Some((left, right)) = left.tagged_ints(right) {
         return Some(left.cmp(&right));
     }
     let exact =

@@ -12,10 +12,14 @@ use crate::{DiagnosticKind, Failure, Result, Value, fail};
 
 /// The position that a small int names among `length` elements.
 #[inline(always)]
-fn quick_position(index: &Value, length: usize) -> Option<usize> {
-    let index = index.as_small_int()?;
-    let position = if index < 0 { index + length as i64 } else { index } as u64;
-    (position < length as u64).then_some(position as usize)
+pub(crate) fn quick_position(index: &Value, length: usize) -> Option<usize> {
+    let index = index.as_small_int()? as usize;
+    if index < length {
+        return Some(index);
+    }
+    // A negative index has wrapped around, and wraps back.
+    std::hint::cold_path();
+    index.checked_add(length).is_none().then(|| index.wrapping_add(length)).filter(|&position| position < length)
 }
 
 /// The position that `index` names among the `length` elements of `sequence`; a negative one counts from the end.
@@ -103,31 +107,25 @@ impl Stride {
 
 impl Value {
     /// `self[key]`
-    #[inline(always)]
+    #[inline(never)]
     pub fn index(&self, key: &Self) -> Result<Self> {
-        if let Some(list) = self.cast::<List>() {
-            if let Some(item) = quick_position(key, list.items.len()).and_then(|position| list.items.get(position)) {
-                return Ok(item);
-            }
-        } else if let Some(dict) = self.cast::<Dict>() {
-            return dict.table.get_identical(key).map_or_else(|| look_up(dict, key), Ok);
-        } else if let Some(items) = self.as_tuple()
+        if let Some(items) = self.as_tuple()
             && let Some(position) = quick_position(key, items.len())
         {
-            return Ok(items[position].clone());
+            Ok(items[position].clone())
+        } else if let Some(bytes) = self.as_string_bytes()
+            && let Some(position) = quick_position(key, bytes.len())
+        {
+            Self::text(&[bytes[position]])
+        } else {
+            self.other_index(key)
         }
-        self.index_text_or_other(key)
-    }
-
-    #[inline(never)]
-    fn index_text_or_other(&self, key: &Self) -> Result<Self> {
-        let byte = self.as_string_bytes().and_then(|bytes| Some(bytes[quick_position(key, bytes.len())?]));
-        byte.map_or_else(|| self.other_index(key), |byte| Self::text(&[byte]))
     }
 
     #[inline(never)]
     fn other_index(&self, key: &Self) -> Result<Self> {
         match self.view() {
+            View::Dict(dict) => look_up(dict, key),
             View::Tuple(items) => Ok(items[position(self, key, items.len())?].clone()),
             View::List(list) => position(self, key, list.items.len()).map(|position| list.read()[position].clone()),
             View::Str(bytes) => Self::text(&[bytes[position(self, key, bytes.len())?]]),
@@ -150,23 +148,28 @@ impl Value {
     /// `self[key] = value`
     #[inline(always)]
     pub fn set_index(&self, key: &Self, value: Self) -> Result<()> {
-        let Some(list) = self.cast::<List>() else {
-            return match self.cast::<Dict>() {
-                Some(dict) => dict.insert(key, value),
-                None => self.other_set_index(key, value),
-            };
-        };
-        let position = position(self, key, list.items.len())?;
-        let mut items =
-            list.write_to_store([&value]).map_err(|denied| denied.explain("assign to element of", "list"))?;
-        let old = std::mem::replace(&mut items[position], value);
-        drop((items, old));
-        Ok(())
+        if let Some(list) = self.cast::<List>() {
+            if let Ok(mut items) = list.write_to_store([&value])
+                && let Some(position) = quick_position(key, items.len())
+            {
+                let old = std::mem::replace(&mut items[position], value);
+                drop((items, old));
+                return Ok(());
+            }
+        } else if let Some(dict) = self.cast::<Dict>() {
+            return dict.insert(key, value);
+        }
+        self.other_set_index(key, value)
     }
 
     #[inline(never)]
     fn other_set_index(&self, key: &Self, value: Self) -> Result<()> {
         match self.view() {
+            // The index is wrong, or else the list may not change.
+            View::List(list) => {
+                position(self, key, list.items.len())?;
+                list.shrink("assign to element of").map(drop)
+            }
             View::Host(object) if object.is_mapping() => object.set(self, key, value),
             View::Host(object) if let Some(length) = object.length(self) => {
                 object.set_element(self, position(self, key, length)?, value)
@@ -290,7 +293,7 @@ fn has_key(dict: &Handle<Dict>, key: &Value) -> Result<bool> {
 }
 
 #[inline(never)]
-fn look_up(dict: &Handle<Dict>, key: &Value) -> Result<Value> {
+pub(crate) fn look_up(dict: &Handle<Dict>, key: &Value) -> Result<Value> {
     let found = dict.read().get(key)?.cloned();
     found.ok_or_else(|| missing_key(dict.value(), key))
 }

@@ -103,20 +103,23 @@ fn charge_product(left_words: usize, right_words: usize) -> Result<()> {
     meter::charge(more * less.min(1024) / 4)
 }
 
-/// `left operator right` for two small ints, each given doubled. `None` if the result is no small int, or is a fault.
+/// `left operator right` for two small ints, each given as twice the int plus 1. `None` if the result is no small int, or
+/// is a fault.
 #[inline(always)]
 pub(crate) fn quick(operator: BinaryOperator, left: i64, right: i64) -> Option<Value> {
+    let (doubled_left, whole_right) = (left.wrapping_sub(1), right >> 1);
+    // Its lowest bit is ignored.
     let doubled = match operator {
-        BinaryOperator::Add => left.checked_add(right)?,
+        BinaryOperator::Add => doubled_left.checked_add(right)?,
         BinaryOperator::Subtract => left.checked_sub(right)?,
-        BinaryOperator::Multiply => left.checked_mul(right >> 1)?,
-        BinaryOperator::FloorDivide if right > 0 => return Value::small_int(left.div_euclid(right)),
-        BinaryOperator::Remainder if right > 0 => left.rem_euclid(right),
+        BinaryOperator::Multiply => doubled_left.checked_mul(whole_right)?,
+        BinaryOperator::FloorDivide if whole_right > 0 => (left >> 1).div_euclid(whole_right) * 2,
+        BinaryOperator::Remainder if whole_right > 0 => (left >> 1).rem_euclid(whole_right) * 2,
         BinaryOperator::BitAnd => left & right,
         BinaryOperator::BitOr => left | right,
         BinaryOperator::BitXor => left ^ right,
-        BinaryOperator::ShiftLeft if (0..126).contains(&right) => left.checked_mul(1 << (right >> 1))?,
-        BinaryOperator::ShiftRight if (0..126).contains(&right) => left >> (right >> 1),
+        BinaryOperator::ShiftLeft if (0..63).contains(&whole_right) => doubled_left.checked_mul(1 << whole_right)?,
+        BinaryOperator::ShiftRight if (0..63).contains(&whole_right) => left >> whole_right,
         _ => return None,
     };
     Some(Value::from_doubled_int(doubled))
@@ -169,7 +172,10 @@ pub(crate) fn parse(digits: &[u8], radix: u32, is_negative: bool) -> Result<Opti
     // Twelve digits of any radix up to 36 fit in 63 bits.
     if (1..=12).contains(&digits.len()) {
         let add_digit = |int, &digit| Some(int * i64::from(radix) + i64::from(char::from(digit).to_digit(radix)?));
-        return Ok(digits.iter().try_fold(0i64, add_digit).map(|int| Value::from(if is_negative { -int } else { int })));
+        return Ok(digits
+            .iter()
+            .try_fold(0i64, add_digit)
+            .map(|int| Value::from(if is_negative { -int } else { int })));
     }
     let is_valid = !digits.is_empty() && digits.iter().all(|&digit| char::from(digit).is_digit(radix));
     let Some(digits) = str::from_utf8(digits).ok().filter(|_| is_valid) else { return Ok(None) };

@@ -80,7 +80,10 @@ pub(crate) fn start_pairs(source: PairSource, state: &mut Loop) -> Result<bool> 
         PairSource::Enumerate if let Some(items) = state[0].as_sequence().as_deref() => {
             flat(items.len(), |at| [Value::from_doubled_int(at as i64 * 2), items[at].clone()])?
         }
-        PairSource::Zip if let (Some(left), Some(right)) = (state[0].as_sequence().as_deref(), state[1].as_sequence().as_deref()) => {
+        PairSource::Zip
+            if let (Some(left), Some(right)) =
+                (state[0].as_sequence().as_deref(), state[1].as_sequence().as_deref()) =>
+        {
             flat(left.len().min(right.len()), |at| [left[at].clone(), right[at].clone()])?
         }
         _ => return Ok(false),
@@ -95,8 +98,10 @@ pub(crate) fn start_pairs(source: PairSource, state: &mut Loop) -> Result<bool> 
 pub(crate) fn next_flat_pair(state: &mut Loop) -> Option<[Value; 2]> {
     let [subject, position, is_flat] = state;
     let index = (position.word() >> 1) as usize;
-    let [first, second, ..] = subject.as_tuple().filter(|_| is_flat.is(&Value::TRUE))?.get(index..)? else { return None };
-    position.set_doubled_int(index as i64 * 2 + 4);
+    let [first, second, ..] = subject.as_tuple().filter(|_| is_flat.is(&Value::TRUE))?.get(index..)? else {
+        return None;
+    };
+    position.count_up(const { &Value::from_doubled_int(4) });
     Some([first.clone(), second.clone()])
 }
 
@@ -113,39 +118,59 @@ pub(crate) fn start_range(range: Range, state: &mut Loop) {
 pub(crate) fn start_counting(start: i64, stop: i64, state: &mut Loop) {
     state[0].store(Value::from_doubled_int(start * 2));
     state[1].store(Value::from_doubled_int(stop.max(start) * 2));
-    state[2].store(Value::from_doubled_int(2));
+    state[2].store(ONE);
 }
+
+/// Advances a loop over a range of small ints, a list or a tuple, and evaluates `$found` with the element, if there is one.
+/// For any other loop it evaluates `$other`, which is to call [`other_next`]. After the last element, the loop has ended.
+///
+/// As a macro, it gives each case its own copy of `$found`, so that the machine tests nothing twice.
+macro_rules! with_next {
+    ($state:expr, |$item:ident| $found:expr, |$other_state:ident| $other:expr) => {{
+        use $crate::runtime::value::{List, iterate};
+        let $other_state: &mut iterate::Loop = $state;
+        let [subject, position, step] = &mut *$other_state;
+        let index = (position.word() >> 1) as usize;
+        if subject.as_small_int().is_some() {
+            if !subject.is(position) {
+                let $item = subject.count_up(step);
+                $found
+            }
+        } else if let Some(list) = subject.cast::<List>() {
+            match list.items.get(index) {
+                Some($item) => {
+                    position.count_up(const { &iterate::ONE });
+                    $found
+                }
+                None => iterate::end(subject),
+            }
+        } else if let Some(items) = subject.as_tuple() {
+            match items.get(index).cloned() {
+                Some($item) => {
+                    position.count_up(const { &iterate::ONE });
+                    $found
+                }
+                None => subject.store(Value::UNBOUND),
+            }
+        } else {
+            $other
+        }
+    }};
+}
+pub(crate) use with_next;
+
+pub(crate) const ONE: Value = Value::from_doubled_int(2);
 
 /// The next element. After the last, the loop has ended.
 #[inline(always)]
 pub(crate) fn next(state: &mut Loop) -> Result<Option<Value>> {
-    let [subject, position, step] = &mut *state;
-
-    // 1. A range of small ints.
-    if let Some((current, end)) = subject.doubled_ints(position) {
-        if current == end {
-            return Ok(None);
-        }
-        subject.set_doubled_int(current.wrapping_add(step.word() as i64 - 1));
-        return Ok(Some(Value::from_doubled_int(current)));
-    }
-
-    // 2. A list or a tuple, or else any other iterable.
-    let index = (position.word() >> 1) as usize;
-    let item = match subject.cast::<List>() {
-        Some(list) => list.items.get(index),
-        None if let Some(items) = subject.as_tuple() => items.get(index).cloned(),
-        None => return other_next(state, index),
-    };
-    match item {
-        Some(_) => position.set_doubled_int(index as i64 * 2 + 2),
-        None => end(subject),
-    }
-    Ok(item)
+    with_next!(state, |item| return Ok(Some(item)), |state| return other_next(state));
+    Ok(None)
 }
 
 #[inline(never)]
-fn other_next(state: &mut Loop, index: usize) -> Result<Option<Value>> {
+pub(crate) fn other_next(state: &mut Loop) -> Result<Option<Value>> {
+    let index = (state[1].word() >> 1) as usize;
     if let Some(iterator) = state[0].cast::<HostIterator>() {
         let item = iterator.0.borrow_mut().next().transpose()?;
         if item.is_none() {
@@ -170,7 +195,6 @@ fn other_next(state: &mut Loop, index: usize) -> Result<Option<Value>> {
 /// Ends the loop whose state starts with `subject`, unless that has happened.
 #[inline(never)]
 pub(crate) fn end(subject: &mut Value) {
-    let subject = subject.take();
     if let Some(list) = subject.cast::<List>() {
         list.items.end_loop();
     } else if let Some(table) =
@@ -178,6 +202,7 @@ pub(crate) fn end(subject: &mut Value) {
     {
         table.end_loop();
     }
+    subject.store(Value::UNBOUND);
 }
 
 /// How many elements a search is charged for at a time.
@@ -257,7 +282,8 @@ impl Value {
         fn is_iterable_host(value: &Value) -> bool {
             matches!(value.view(), View::Host(object) if object.iterate(value).is_some())
         }
-        matches!(self.kind(), Some(Kind::Tuple | Kind::List | Kind::Dict | Kind::Set | Kind::Range)) || is_iterable_host(self)
+        matches!(self.kind(), Some(Kind::Tuple | Kind::List | Kind::Dict | Kind::Set | Kind::Range))
+            || is_iterable_host(self)
     }
 
     /// Its elements; of a dict, the keys.
@@ -319,7 +345,9 @@ impl Value {
     pub(crate) fn unpack(&self, count: usize) -> Result<Items<'_>> {
         match self.as_tuple() {
             Some(items) if items.len() == count => Ok(Items::Tuple(items)),
-            None if let Some(list) = self.cast::<List>().filter(|list| list.items.len() == count) => Ok(Items::List(list.read())),
+            None if let Some(list) = self.cast::<List>().filter(|list| list.items.len() == count) => {
+                Ok(Items::List(list.read()))
+            }
             _ => self.unpack_other(count),
         }
     }

@@ -157,10 +157,9 @@ impl Value {
     /// Whether it counts as true.
     #[inline(always)]
     pub fn truth(&self) -> bool {
-        match self.as_bool() {
-            Some(truth) => truth,
-            None if let Some(int) = self.as_small_int() => int != 0,
-            None => !self.is_none() && self.other_truth(),
+        match self.as_small_int() {
+            Some(int) => int != 0,
+            None => self.is(&Self::TRUE) || !self.is(&Self::FALSE) && !self.is_none() && self.other_truth(),
         }
     }
 

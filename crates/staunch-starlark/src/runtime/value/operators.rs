@@ -13,7 +13,7 @@ use crate::{DiagnosticKind, Failure, Result, Value, fail};
 /// for a fault, and for a result that does not fit in a word.
 #[inline(always)]
 pub(crate) fn quick(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value> {
-    if let Some((left, right)) = left.doubled_ints(right).filter(|_| operator != BinaryOperator::Divide) {
+    if let Some((left, right)) = left.tagged_ints(right).filter(|_| operator != BinaryOperator::Divide) {
         return int::quick(operator, left, right);
     }
     let number = |value: &Value| value.as_small_float().or_else(|| Some(value.as_small_int()? as f64));
@@ -52,7 +52,7 @@ impl Value {
             (Add, View::Tuple(left), View::Tuple(right)) => {
                 let item = |at: usize| left.get(at).unwrap_or_else(|| &right[at - left.len()]).clone();
                 Self::tuple_of((0..left.len() + right.len()).map(item))?
-            },
+            }
             (Remainder, View::Str(template), _) => format::interpolate(template, right)?,
             (BitOr, View::Dict(left), View::Dict(right)) => {
                 let mut union = left.read().copy(0)?;

@@ -1,6 +1,6 @@
 //! Matches the arguments of a call with the parameters of a Starlark function.
 //!
-//! There are four ways, from the fastest to the most general. [`positional`], [`in_order`] and [`in_place`] work in the
+//! There are four ways, from the fastest to the most general. [`positional`], [`in_order`] and [`rearranged`] work in the
 //! registers where the caller left the arguments, and return false for a call that they cannot handle. [`from_values`]
 //! handles any call, from a copy of its arguments.
 
@@ -9,7 +9,7 @@ use staunch_core::suggest::nearest;
 use super::stack::clear;
 use crate::runtime::code::{CallFlags, Layout};
 use crate::runtime::heap::{Handle, Reading};
-use crate::runtime::value::{Dict, Function, Table};
+use crate::runtime::value::{Dict, Function, Table, Tuple};
 use crate::{Failure, Result, Value, fail, meter};
 
 /// A call with a longer `*args` than this is bound from a copy of its arguments.
@@ -24,33 +24,37 @@ fn default(function: &Handle<Function>, index: usize) -> &Value {
 
 /// Completes a call whose `count` positional arguments are in place, if only defaults are missing.
 #[inline(always)]
-pub(super) fn positional(function: &Handle<Function>, count: u16, frame: &mut [Value]) -> bool {
+fn positional(function: &Handle<Function>, count: u16, frame: &mut [Value]) -> bool {
     let layout = &function.code.layout;
     let fits = layout.is_simple && layout.required <= count && count <= layout.positional;
     if fits && count < layout.positional {
-        fill_defaults(function, count.into(), frame);
+        let defaults = &function.tail()[layout.captures as usize + usize::from(count - layout.required)..];
+        for (parameter, default) in frame[count.into()..layout.positional.into()].iter_mut().zip(defaults) {
+            parameter.store(default.clone());
+        }
     }
     fits
 }
 
-/// Gives the positional parameters from `first` on their defaults.
+/// Like [`in_place`], for a call with only positional arguments.
 #[inline(never)]
-fn fill_defaults(function: &Handle<Function>, first: usize, frame: &mut [Value]) {
-    for (parameter, index) in frame[first..function.code.layout.positional.into()].iter_mut().zip(first..) {
-        parameter.store(default(function, index).clone());
+pub(super) fn positional_in_place(function: &Handle<Function>, frame: &mut [Value], count: u16) -> Result<bool> {
+    if positional(function, count, frame) {
+        return Ok(true);
     }
+    rearranged(function, frame, count.into(), &[], CallFlags::default())
 }
 
 /// Completes a call whose `count` arguments end in named ones, if those come in the order of the parameters.
-#[inline(never)]
-pub(super) fn in_order(function: &Handle<Function>, frame: &mut [Value], count: usize, names: &[Value]) -> bool {
+#[inline(always)]
+fn in_order(function: &Handle<Function>, frame: &mut [Value], count: usize, names: &[Value]) -> bool {
     let layout = &function.code.layout;
     let parameters = function.code.parameters.read();
     let Some(parameters) = parameters.as_slice() else { return false };
     let is_parameter = |name: &Value, index: usize| parameters[index].key.is(name);
     let given = count - names.len();
     let mut unmatched = names;
-    if !layout.is_simple || count > parameters.len() {
+    if count > parameters.len() {
         return false;
     }
 
@@ -80,9 +84,26 @@ pub(super) fn in_order(function: &Handle<Function>, frame: &mut [Value], count: 
     true
 }
 
-/// Rearranges the `count` arguments at the start of `frame` into the parameters, unless the call is an unusual one.
+/// Turns the `count` arguments at the start of `frame` into the parameters, unless the call is an unusual one. `names` is
+/// a tuple.
 #[inline(never)]
 pub(super) fn in_place(
+    function: &Handle<Function>,
+    frame: &mut [Value],
+    count: usize,
+    names: &Value,
+    flags: CallFlags,
+) -> Result<bool> {
+    let names = names.known::<Tuple>().tail();
+    if flags == CallFlags::default() && function.code.layout.is_simple && in_order(function, frame, count, names) {
+        return Ok(true);
+    }
+    rearranged(function, frame, count, names, flags)
+}
+
+/// The general case of [`in_place`].
+#[inline(never)]
+fn rearranged(
     function: &Handle<Function>,
     frame: &mut [Value],
     count: usize,
@@ -107,7 +128,7 @@ pub(super) fn in_place(
     Ok(true)
 }
 
-/// Does the work of [`in_place`]. `spare` is scratch space, which holds no object before or after.
+/// Does the work of [`rearranged`]. `spare` is scratch space, which holds no object before or after.
 #[inline(always)]
 fn rearrange(
     function: &Handle<Function>,
@@ -208,7 +229,13 @@ struct Binder<'a> {
 
 impl<'a> Binder<'a> {
     #[inline(always)]
-    fn new(function: &'a Handle<Function>, frame: &'a mut [Value], given: usize, surplus: Option<Value>, keywords: usize) -> Self {
+    fn new(
+        function: &'a Handle<Function>,
+        frame: &'a mut [Value],
+        given: usize,
+        surplus: Option<Value>,
+        keywords: usize,
+    ) -> Self {
         let layout = &function.code.layout;
         let by_position = given.min(layout.positional.into());
         let named = usize::from(layout.named);

@@ -1,10 +1,11 @@
 //! The instruction loop.
 
-use std::hint::cold_path;
+use std::hint::{black_box, cold_path};
+use std::ptr;
 
 use super::append::{add, add_assign, add_part, may_grow};
 use super::call::Request;
-use super::stack::{clear, clear_one, window};
+use super::stack::{Call, clear, clear_frame, clear_one, window};
 use super::{Outcome, Stack, bind};
 use crate::ast::BinaryOperator::*;
 use crate::runtime::buffer::Buffer;
@@ -15,7 +16,7 @@ use crate::runtime::module::Globals;
 use crate::runtime::types::matching::{expect, expect_each};
 use crate::runtime::value::attribute::{Attribute, InlineCache};
 use crate::runtime::value::{
-    ClosureCell, Dict, Function, List, Record, RecordKind, Tuple, compare, iterate, operators,
+    ClosureCell, Dict, Function, List, Record, RecordKind, Tuple, compare, index, iterate, operators,
 };
 use crate::{Arguments, Builtin, Failure, Module, Result, Value, fail, meter};
 
@@ -34,21 +35,32 @@ pub(super) enum Pause {
 /// Runs instructions, from the innermost call on, until only `floor` calls are left or something needs the whole
 /// thread.
 ///
-/// Each round of the outer loop runs one function until it calls or returns. `r` is that function's registers, and
-/// `rest` the instructions from its present one on.
+/// The loop is bound by the number of machine instructions that it runs. So each arm has only its commonest case inline,
+/// with an ending of its own, and calls a function for the rest.
 pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
-    'calls: loop {
-        let call = stack.calls.last().expect("a call is in progress");
-        let function = &call.function;
-        let code = &call.function.code;
-        let ops = code.tail();
-        let r = window(&mut stack.registers, call.base);
-        let mut rest = ops[call.next.get() as usize..].iter();
+    // The innermost call, its code and instructions, the instructions from its present one on, and its registers.
+    let mut call: &Call;
+    let mut code: &Code;
+    let mut ops: &[Op];
+    let mut rest: std::slice::Iter<'_, Op>;
+    let mut r: &mut Registers;
+    macro_rules! resume_innermost_call {
+        () => {{
+            call = stack.calls.last().expect("a call is in progress");
+            (code, ops) = (&call.function.code, call.function.code.tail());
+            rest = ops[call.next.get() as usize..].iter();
+            // Unless the address is hidden, the compiler works it out again from the base for each instruction.
+            r = black_box(window(&mut stack.registers, call.base));
+        }};
+    }
+    resume_innermost_call!();
+    loop {
+        let op = rest.clone().next().expect("a function ends in a return or a jump");
 
         // Saves the position, so that the call can resume or be shown in a backtrace.
         macro_rules! save_position {
             () => {
-                call.next.set((ops.len() - rest.len() + 1) as u32)
+                call.next.set(((ptr::from_ref(op).addr() - ops.as_ptr().addr()) / size_of::<Op>() + 1) as u32)
             };
         }
         macro_rules! pause {
@@ -111,10 +123,16 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
         }
         macro_rules! add {
             ($to:expr, $left:expr, $right:expr) => {
-                arithmetic!($to, &r[$left], Add, $right, match may_grow($to, $left, r) {
-                    true => check!(add(code, later!(), $to, $left, $right.clone(), r)),
-                    false => set!($to, check!(r[$left].sum($right))),
-                })
+                arithmetic!(
+                    $to,
+                    &r[$left],
+                    Add,
+                    $right,
+                    match may_grow($to, $left, r) {
+                        true => check!(add(code, later!(), $to, $left, $right.clone(), r)),
+                        false => set!($to, check!(r[$left].sum($right))),
+                    }
+                )
             };
         }
         // The instructions after the present one.
@@ -129,7 +147,8 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 if let [Op::Method(base, object, _, cache), ..] = later!()
                     && let Some(method) = r[object].cached_method(cache)
                 {
-                    let result = check!(method.call_pure(&Arguments { receiver: &r[object], values: $values, names: &[] }));
+                    let result =
+                        check!(method.call_pure(&Arguments { receiver: &r[object], values: $values, names: &[] }));
                     // As the other way would, take the receiver and the arguments if they are in temporaries.
                     if *object == base.plus(1) {
                         clear_one(&mut r[object]);
@@ -140,302 +159,367 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 }
             };
         }
-        // Starts a call. If the callee is a Starlark function whose arguments can be bound in the registers, this
-        // breaks out of the inner loop to push its frame. Any other call pauses, and `Thread::serve` makes it.
-        macro_rules! enter {
-            ($to:expr, $callee:expr, $first:expr, $count:expr) => {
-                enter!($to, $callee, $first, $count, const { &Value::NONE }, CallFlags::default(), true)
+        // Ends an instruction that has a result.
+        macro_rules! finish {
+            ($to:expr, $value:expr) => {{
+                set!($to, $value);
+                rest.next();
+                continue;
+            }};
+        }
+        // Pays for the body of a loop, and jumps to it.
+        macro_rules! repeat {
+            ($steps:expr, $target:expr) => {{
+                check!(meter::charge(*$steps as usize));
+                jump!($target)
+            }};
+        }
+        // Does `$then` with whether the two pass an `OrderTest`.
+        macro_rules! order {
+            ($left:expr, $test:expr, $right:expr, |$passes:ident| $then:expr) => {
+                if let Some((left, right)) = Value::tagged_ints($left, $right) {
+                    let $passes = $test.accepts(Some(left.cmp(&right)));
+                    $then
+                } else {
+                    let $passes = check!(passes($left, *$test, $right));
+                    $then
+                }
             };
-            ($to:expr, $callee:expr, $first:expr, $count:expr, $names:expr, $flags:expr, $is_plain:literal) => {{
-                let to: Reg = $to;
-                let first: Reg = $first;
-                let count: u16 = $count;
-                let flags: CallFlags = $flags;
+        }
+        macro_rules! index {
+            ($to:expr, $object:expr, $key:expr) => {{
+                if let Some(list) = r[$object].cast::<List>() {
+                    if let Some(item) = list.items.at($key) {
+                        finish!($to, item);
+                    }
+                } else if let Some(dict) = r[$object].cast::<Dict>() {
+                    match dict.table.get_identical($key) {
+                        Some(value) => finish!($to, value),
+                        None => finish!($to, check!(index::look_up(dict, $key))),
+                    }
+                }
+                set!($to, check!(r[$object].index($key)))
+            }};
+        }
+        // Starts a call of a Starlark function whose parameters are in the registers from `$first` on.
+        macro_rules! push {
+            ($to:expr, $callee:expr, $first:expr) => {{
+                save_position!();
+                let base = call.base + u32::from($first.0);
+                let to: Reg = *$to;
+                match stack.push_if_usual($callee, base, to) {
+                    Ok(()) => resume_innermost_call!(),
+                    Err(callee) => {
+                        stack.push_unusual(callee, base, to)?;
+                        resume_innermost_call!();
+                    }
+                }
+                continue;
+            }};
+        }
+        // Makes a call. Unless the callee is a Starlark function whose arguments `$bind` can bind in the registers, this
+        // pauses, and `Thread::serve` makes the call.
+        macro_rules! call {
+            ($to:expr, $callee:expr, $first:expr, $count:expr) => {
+                call!($to, $callee, $first, $count, Value::NONE, CallFlags::default(), |callee| {
+                    callee.code.layout.exact_count == $count
+                        || check!(bind::positional_in_place(&callee, &mut r[$first.index()..], $count))
+                })
+            };
+            ($to:expr, $callee:expr, $first:expr, $count:expr, $names:expr, $flags:expr, |$function:ident| $bind:expr) => {{
                 let callee = match Value::into_handle::<Function>($callee) {
-                    Ok(callee) => {
-                        let frame = &mut r[first.index()..];
-                        let names = || $names.as_tuple().unwrap_or_default();
-                        let is_bound = match $is_plain {
-                            true => bind::positional(&callee, count, frame),
-                            false => {
-                                flags == CallFlags::default() && bind::in_order(&callee, frame, count.into(), names())
-                            }
-                        };
-                        if is_bound || check!(bind::in_place(&callee, frame, count.into(), names(), flags)) {
-                            break (callee, first, to);
+                    Ok($function) => {
+                        if $bind {
+                            push!($to, $function, $first);
                         }
-                        callee.into()
+                        $function.into()
                     }
                     Err(callee) => callee,
                 };
-                pause!(Ok(Pause::Call(Request { callee, to, first, count, names: $names.clone(), flags })))
+                cold_path();
+                let request = Request { callee, to: *$to, first: $first, count: $count, names: $names, flags: $flags };
+                pause!(Ok(Pause::Call(request)))
             }};
         }
         // Returns to the caller. With an error or with deferred calls, it pauses for the unwinder instead.
         macro_rules! leave {
             ($result:expr) => {{
                 let result: Value = $result;
-                if code.layout.has_defers || code.layout.returns_errors && result.signals_error() {
+                if code.layout.may_unwind && (code.layout.has_defers || result.signals_error()) {
+                    cold_path();
                     pause!(Ok(Pause::Leave(Outcome::of(result, code.layout.returns_errors))));
                 }
-                call.clear(r);
-                let to = stack.pop_cleared();
-                let Some(caller) = stack.calls.last().filter(|_| stack.calls.len() > floor) else {
+                clear_frame(code, r);
+                let (function, to) = stack.pop_cleared();
+                if stack.calls.len() <= floor {
                     return Ok(Pause::Finished(result));
-                };
-                stack.registers[caller.base as usize + to.index()].store(result);
-                continue 'calls;
+                }
+                resume_innermost_call!();
+                set!(&to, result);
+                drop(function);
+                continue;
             }};
         }
 
-        // This loop ends at a call of a Starlark function, whose parameters are then in the registers from `first` on.
-        let (callee, first, to) = loop {
-            match rest.as_slice().first().expect("a function ends in a return or a jump") {
-                Op::Move(to, from) => set!(to, r[from].clone()),
-                Op::Moves(first, sources) => {
-                    for (offset, from) in sources.iter().enumerate() {
-                        if *from != Reg::ABSENT {
-                            set!(first.index() + offset, r[from].clone());
-                        }
+        match op {
+            Op::Move(to, from) => set!(to, r[from].clone()),
+            Op::Moves(first, sources) => {
+                for (offset, from) in sources.iter().enumerate() {
+                    if *from != Reg::ABSENT {
+                        set!(first.index() + offset, r[from].clone());
                     }
                 }
-                Op::Take(to, from) => set!(to, r[from].take()),
-                Op::Constant(to, value) => set!(to, value.clone()),
-                Op::Unbind(variable) => set!(variable, Value::UNBOUND),
-                Op::Check(variable, name) => check!(if r[variable].is_unbound() { Err(unbound(name)) } else { Ok(()) }),
-                Op::Global(to, slot) => set!(to, check!(global(code, *slot))),
-                Op::SetGlobal(slot, from) => check!(code.globals.bind(*slot, r[from].take())),
-                Op::NewCell(variable) => set!(variable, new_cell(r[variable].take())),
-                Op::Cell(to, cell, name) => set!(to, check!(read_cell(&r[cell], name))),
-                Op::SetCell(cell, from) => check!(write_cell(r[from].take(), &r[cell])),
-                Op::Captured(to, index) => set!(to, function.tail()[*index as usize].clone()),
-                Op::CapturedCell(to, index, name) => set!(to, check!(read_cell(&function.tail()[*index as usize], name))),
-
-                Op::Add(to, left, right) => add!(to, left, &r[right]),
-                Op::Subtract(to, left, right) => arithmetic!(to, &r[left], Subtract, &r[right]),
-                Op::Multiply(to, left, right) => arithmetic!(to, &r[left], Multiply, &r[right]),
-                Op::Divide(to, left, right) => arithmetic!(to, &r[left], Divide, &r[right]),
-                Op::FloorDivide(to, left, right) => arithmetic!(to, &r[left], FloorDivide, &r[right]),
-                Op::Remainder(to, left, right) => arithmetic!(to, &r[left], Remainder, &r[right]),
-                Op::BitAnd(to, left, right) => arithmetic!(to, &r[left], BitAnd, &r[right]),
-                Op::BitOr(to, left, right) => arithmetic!(to, &r[left], BitOr, &r[right]),
-                Op::BitXor(to, left, right) => arithmetic!(to, &r[left], BitXor, &r[right]),
-                Op::ShiftLeft(to, left, right) => arithmetic!(to, &r[left], ShiftLeft, &r[right]),
-                Op::ShiftRight(to, left, right) => arithmetic!(to, &r[left], ShiftRight, &r[right]),
-                Op::AddK(to, left, right) => add!(to, left, right),
-                Op::SubtractK(to, left, right) => arithmetic!(to, &r[left], Subtract, right),
-                Op::MultiplyK(to, left, right) => arithmetic!(to, &r[left], Multiply, right),
-                Op::DivideK(to, left, right) => arithmetic!(to, &r[left], Divide, right),
-                Op::FloorDivideK(to, left, right) => arithmetic!(to, &r[left], FloorDivide, right),
-                Op::RemainderK(to, left, right) => arithmetic!(to, &r[left], Remainder, right),
-                Op::BitAndK(to, left, right) => arithmetic!(to, &r[left], BitAnd, right),
-                Op::BitOrK(to, left, right) => arithmetic!(to, &r[left], BitOr, right),
-                Op::BitXorK(to, left, right) => arithmetic!(to, &r[left], BitXor, right),
-                Op::ShiftLeftK(to, left, right) => arithmetic!(to, &r[left], ShiftLeft, right),
-                Op::ShiftRightK(to, left, right) => arithmetic!(to, &r[left], ShiftRight, right),
-                Op::KAdd(to, left, right) => arithmetic!(to, left, Add, &r[right], set!(to, check!(left.sum(&r[right])))),
-                Op::KSubtract(to, left, right) => arithmetic!(to, left, Subtract, &r[right]),
-                Op::KMultiply(to, left, right) => arithmetic!(to, left, Multiply, &r[right]),
-                Op::KDivide(to, left, right) => arithmetic!(to, left, Divide, &r[right]),
-                Op::KRemainder(to, left, right) => set!(to, check!(left.binary(Remainder, &r[right]))),
-                Op::AddPart(to, left, right) => {
-                    in_place!(to, left, Add, &r[right], add_part(to, left, r[right].clone(), r))
-                }
-                Op::AddPartK(to, left, right) => in_place!(to, left, Add, right, add_part(to, left, right.clone(), r)),
-                Op::AddAssign(to, right) => {
-                    in_place!(to, to, Add, &r[right], add_assign(code, later!(), to, r[right].clone(), r))
-                }
-                Op::AddAssignK(to, right) => {
-                    in_place!(to, to, Add, right, add_assign(code, later!(), to, right.clone(), r))
-                }
-                Op::OrAssign(to, right) => in_place!(to, to, BitOr, &r[right], or_assign(to, r[right].clone(), r)),
-                Op::Unary(operator, to, operand) => set!(to, check!(r[operand].unary(*operator))),
-                Op::Format(to, pieces, first, count, is_method) => {
-                    set!(to, check!(render(pieces, &mut r[first.span(*count)], *is_method)));
-                }
-                Op::FormatOne(to, parsed, operand) => set!(to, check!(render_one(parsed, &r[operand]))),
-
-                Op::Order(to, left, test, right) => set!(to, check!(passes(&r[left], *test, &r[right])).into()),
-                Op::OrderK(to, left, test, right) => set!(to, check!(passes(&r[left], *test, right)).into()),
-                Op::Equal(to, left, right, wanted) => set!(to, (check!(r[left].equals(&r[right])) == *wanted).into()),
-                Op::EqualK(to, left, right, wanted) => set!(to, (check!(right.equals(&r[left])) == *wanted).into()),
-                Op::In(to, item, container, wanted) => {
-                    set!(to, (check!(r[container].contains(&r[item])) == *wanted).into())}
-                Op::IsType(to, object, name, wanted) => set!(to, (r[object].has_type(name) == *wanted).into()),
-
-                Op::Jump(target) | Op::Catch(_, target) => jump!(target),
-                Op::JumpIf(condition, wanted, target) => jump_if!(r[condition].truth() == *wanted, target),
-                Op::JumpOrder(left, test, right, target) => {
-                    jump_if!(check!(passes(&r[left], *test, &r[right])), target)
-                }
-                Op::JumpOrderK(left, test, right, target) => jump_if!(check!(passes(&r[left], *test, right)), target),
-                Op::JumpEqual(left, right, wanted, target) => {
-                    jump_if!(check!(r[left].equals(&r[right])) == *wanted, target)
-                }
-                Op::JumpEqualK(left, right, wanted, target) => {
-                    jump_if!(check!(right.equals(&r[left])) == *wanted, target)
-                }
-                Op::JumpIn(item, container, wanted, target) => {
-                    jump_if!(check!(r[container].contains(&r[item])) == *wanted, target);
-                }
-                Op::JumpType(object, name, wanted, target) => jump_if!(r[object].has_type(name) == *wanted, target),
-                Op::Repeat(steps, target) => {
-                    check!(meter::charge(*steps as usize));
-                    jump!(target);
-                }
-                Op::StartLoop(state, iterable, target) => {
-                    let iterable = if iterable == state { r[iterable].take() } else { r[iterable].clone() };
-                    check!(iterate::start(iterable, loop_state(r, state)));
-                    jump!(target);
-                }
-                Op::StartRange(state, count, target) => {
-                    check!(start_range(loop_state(r, state), *count));
-                    jump!(target);
-                }
-                Op::Next(to, state, steps, target) => {
-                    if let Some(item) = check!(iterate::next(loop_state(r, state))) {
-                        set!(to, item);
-                        check!(meter::charge(*steps as usize));
-                        jump!(target);
-                    }
-                }
-                Op::StartPairs(source, state, target) => {
-                    jump_if!(check!(iterate::start_pairs(*source, loop_state(r, state))), target)
-                }
-                Op::NextPair(first, second, state, steps, target) => {
-                    if let Some([one, other]) = iterate::next_flat_pair(loop_state(r, state)) {
-                        set!(first, one);
-                        set!(second, other);
-                    } else if let Some(pair) = check!(iterate::next(loop_state(r, state))) {
-                        match pair.as_tuple() {
-                            Some([one, other]) => {
-                                set!(first, one.clone());
-                                set!(second, other.clone());
-                            }
-                            _ => check!(unpack_pair(&pair, first, second, r)),
-                        }
-                    } else {
-                        rest.next();
-                        continue;
-                    }
-                    check!(meter::charge(*steps as usize));
-                    jump!(target);
-                }
-                Op::EndLoop(state) => iterate::end(&mut r[state]),
-
-                Op::Index(to, object, key) => set!(to, check!(r[object].index(&r[key]))),
-                Op::IndexK(to, object, key) => set!(to, check!(r[object].index(key))),
-                Op::SetIndex(object, key, from, takes) => {
-                    let value = pass(&mut r[from], *takes);
-                    check!(r[object].set_index(&r[key], value));
-                }
-                Op::SetIndexK(object, key, from, takes) => {
-                    let value = pass(&mut r[from], *takes);
-                    check!(r[object].set_index(key, value));
-                }
-                Op::SetIndexToK(object, key, value) => check!(r[object].set_index(&r[key], value.clone())),
-                Op::Slice(to, object, start, end, step) => {
-                    set!(to, check!(r[object].slice([start, end, step].map(|it| (*it != Reg::ABSENT).then(|| &r[it])))));
-                }
-                Op::Attribute(to, object, name, cache) => match r[object].cached_field(name, cache) {
-                    Some(field) => set!(to, field.clone()),
-                    None => set!(to, check!(attribute(&r[object], name, cache))),
-                },
-                Op::SetAttribute(object, name, from) => check!(r[object].set_attribute(&name.name(), r[from].clone())),
-                Op::Length(to, object) => set!(to, check!(universe::length(&r[object]).map_err(|it| it.within("len")))),
-                Op::Unpack(first, count, from) => check!(unpack(r[from].clone(), &mut r[first.span(*count)])),
-
-                Op::List(to, first, count) => set!(to, check!(list(&mut r[first.span(*count)]))),
-                Op::ListK(to, items) => set!(to, check!(list_of_constants(items))),
-                Op::Extend(list, first, count) => check!(extend(r[list].clone(), take(r, first, count))),
-                Op::Append(list, from) => check!(fresh::<List>(&r[list]).push(r[from].clone())),
-                Op::AppendIfList(object, item, target) => {
-                    if let Some(list) = r[object].cast::<List>() {
-                        check!(list.append_in_register(r[item].clone()).map_err(|failure| failure.within("append")));
-                        jump!(target);
-                    }
-                }
-                Op::Tuple(to, first, count) => set!(to, tuple(&mut r[first.span(*count)])),
-                Op::Dict(to, keys, first, count) => set!(to, check!(dict(keys, &mut r[first.span(*count)]))),
-                Op::Insert(dict, key, from, must_be_new) => check!(insert(&r[dict], &r[key], &r[from], *must_be_new)),
-                Op::Struct(to, names, first, count) => set!(to, structure(names, &mut r[first.span(*count)])),
-                Op::Function(to, code, first, count) => set!(to, closure(code, &mut r[first.span(*count)])),
-
-                Op::ToType(annotation, subject) => set!(annotation, check!(to_type(&r[annotation], subject))),
-                Op::Expect(value, index, subject) => {
-                    check!(expect(&r[value], &function.tail()[*index as usize], subject))
-                }
-                Op::ExpectEach(values, index, subject) => {
-                    check!(expect_each(&r[values], &function.tail()[*index as usize], subject))
-                }
-                Op::ExpectResult(result, index) => {
-                    if !(code.layout.returns_errors && r[result].signals_error()) {
-                        check!(expect(&r[result], &function.tail()[*index as usize], "return type"));
-                    }
-                }
-                Op::ExpectAssigned(value, wanted, subject) => check!(expect(&r[value], &r[wanted], subject)),
-
-                Op::Call(to, callee, first, count) => enter!(*to, r[callee].clone(), *first, *count),
-                Op::CallGlobal(to, slot, first, count) => enter!(*to, check!(global(code, *slot)), *first, *count),
-                Op::CallBuiltin(to, builtin, first, count) => {
-                    let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
-                    set!(to, check!(taking(&mut r[first.span(*count)], |values| builtin.call_pure(&Arguments::new(values)))));
-                }
-                Op::CallBuiltinOn(to, builtin, argument) => {
-                    let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
-                    set!(to, check!(builtin.call_pure(&Arguments::new(std::slice::from_ref(&r[argument])))));
-                }
-                Op::CallCached(to, first, count, target) => call_cached!(
-                    to,
-                    &r[first.span(*count)],
-                    if *count > 1 {
-                        clear(&mut r[first.span(*count)]);
-                    },
-                    target
-                ),
-                Op::CallCachedK(to, argument, target) => call_cached!(to, std::slice::from_ref(argument), {}, target),
-                Op::Method(base, object, name, cache) => match r[object].cached_method(cache) {
-                    Some(method) => place_method(r, base, method, object),
-                    None if let Some(field) = r[object].cached_field(name, cache) => {
-                        place_field(r, base, field.clone())
-                    }
-                    None => check!(find_method(r, base, object, name, cache)),
-                },
-                Op::CallMethod(to, base, count) => match (r[base].as_builtin(), &r[&base.plus(1)]) {
-                    (_, receiver) if receiver.is_unbound() => enter!(*to, r[base].take(), base.plus(2), *count),
-                    (Some(method), _) if method.pure().is_some() => {
-                        set!(to, check!(taking(&mut r[base.plus(1).span(count + 1)], |values| {
-                            method.call_pure(&Arguments { receiver: &values[0], values: &values[1..], names: &[] })
-                        })));
-                    }
-                    _ => pause!(Ok(method_request(r, to, base, *count))),
-                },
-                Op::CallWith(to, base, count, names, flags) => {
-                    let (first, count, flags) = match flags.has(CallFlags::METHOD) && r[&base.plus(1)].is_unbound() {
-                        true => (base.plus(2), count - 1, CallFlags(flags.0 ^ CallFlags::METHOD)),
-                        false => (base.plus(1), *count, *flags),
-                    };
-                    match r[base].as_builtin().filter(|it| it.is_always_pure() && !flags.has(!CallFlags::METHOD)) {
-                        Some(builtin) => set!(to, check!(call_named(builtin, &mut r[first.span(count)], names, flags))),
-                        None => enter!(*to, r[base].take(), first, count, names, flags, false),
-                    }
-                }
-                Op::Try() => {}
-                Op::Wrap(error, _) => set!(error, check!(r[error].take().into_error()).into()),
-                Op::FellThrough() => pause!(Err(Failure::new("catch block must end with recover or return"))),
-                Op::Return(result) => leave!(r[result].take()),
-                Op::ReturnK(result) => leave!(result.clone()),
-
-                Op::Load(to, name) => pause!(Ok(Pause::Load(*to, name.clone()))),
-                Op::Import(slot, module, name) => check!(import(code, *slot, &r[module], name)),
-                Op::Sample() => pause!(Ok(Pause::Sample)),
-                Op::Step() => pause!(Ok(Pause::Step)),
             }
-            rest.next();
-        };
-        save_position!();
-        let base = call.base + u32::from(first.0);
-        stack.push(callee, base, to)?;
+            Op::Take(to, from) => set!(to, r[from].take()),
+            Op::Constant(to, value) => set!(to, value.clone()),
+            Op::Unbind(variable) => set!(variable, Value::UNBOUND),
+            Op::Check(variable, name) => check!(if r[variable].is_unbound() { Err(unbound(name)) } else { Ok(()) }),
+            Op::Global(to, slot) => set!(to, check!(global(code, *slot))),
+            Op::SetGlobal(slot, from) => check!(code.globals.bind(*slot, r[from].take())),
+            Op::NewCell(variable) => set!(variable, new_cell(r[variable].take())),
+            Op::Cell(to, cell, name) => set!(to, check!(read_cell(&r[cell], name))),
+            Op::SetCell(cell, from) => check!(write_cell(r[from].take(), &r[cell])),
+            Op::Captured(to, index) => set!(to, call.function.tail()[*index as usize].clone()),
+            Op::CapturedCell(to, index, name) => {
+                set!(to, check!(read_cell(&call.function.tail()[*index as usize], name)))
+            }
+
+            Op::Add(to, left, right) => add!(to, left, &r[right]),
+            Op::Subtract(to, left, right) => arithmetic!(to, &r[left], Subtract, &r[right]),
+            Op::Multiply(to, left, right) => arithmetic!(to, &r[left], Multiply, &r[right]),
+            Op::Divide(to, left, right) => arithmetic!(to, &r[left], Divide, &r[right]),
+            Op::FloorDivide(to, left, right) => arithmetic!(to, &r[left], FloorDivide, &r[right]),
+            Op::Remainder(to, left, right) => arithmetic!(to, &r[left], Remainder, &r[right]),
+            Op::BitAnd(to, left, right) => arithmetic!(to, &r[left], BitAnd, &r[right]),
+            Op::BitOr(to, left, right) => arithmetic!(to, &r[left], BitOr, &r[right]),
+            Op::BitXor(to, left, right) => arithmetic!(to, &r[left], BitXor, &r[right]),
+            Op::ShiftLeft(to, left, right) => arithmetic!(to, &r[left], ShiftLeft, &r[right]),
+            Op::ShiftRight(to, left, right) => arithmetic!(to, &r[left], ShiftRight, &r[right]),
+            Op::AddK(to, left, right) => add!(to, left, right),
+            Op::SubtractK(to, left, right) => arithmetic!(to, &r[left], Subtract, right),
+            Op::MultiplyK(to, left, right) => arithmetic!(to, &r[left], Multiply, right),
+            Op::DivideK(to, left, right) => arithmetic!(to, &r[left], Divide, right),
+            Op::FloorDivideK(to, left, right) => arithmetic!(to, &r[left], FloorDivide, right),
+            Op::RemainderK(to, left, right) => arithmetic!(to, &r[left], Remainder, right),
+            Op::BitAndK(to, left, right) => arithmetic!(to, &r[left], BitAnd, right),
+            Op::BitOrK(to, left, right) => arithmetic!(to, &r[left], BitOr, right),
+            Op::BitXorK(to, left, right) => arithmetic!(to, &r[left], BitXor, right),
+            Op::ShiftLeftK(to, left, right) => arithmetic!(to, &r[left], ShiftLeft, right),
+            Op::ShiftRightK(to, left, right) => arithmetic!(to, &r[left], ShiftRight, right),
+            Op::KAdd(to, left, right) => arithmetic!(to, left, Add, &r[right], set!(to, check!(left.sum(&r[right])))),
+            Op::KSubtract(to, left, right) => arithmetic!(to, left, Subtract, &r[right]),
+            Op::KMultiply(to, left, right) => arithmetic!(to, left, Multiply, &r[right]),
+            Op::KDivide(to, left, right) => arithmetic!(to, left, Divide, &r[right]),
+            Op::KRemainder(to, left, right) => set!(to, check!(left.binary(Remainder, &r[right]))),
+            Op::AddPart(to, left, right) => {
+                in_place!(to, left, Add, &r[right], add_part(to, left, r[right].clone(), r))
+            }
+            Op::AddPartK(to, left, right) => in_place!(to, left, Add, right, add_part(to, left, right.clone(), r)),
+            Op::AddAssign(to, right) => {
+                in_place!(to, to, Add, &r[right], add_assign(code, later!(), to, r[right].clone(), r))
+            }
+            Op::AddAssignK(to, right) => {
+                in_place!(to, to, Add, right, add_assign(code, later!(), to, right.clone(), r))
+            }
+            Op::OrAssign(to, right) => in_place!(to, to, BitOr, &r[right], or_assign(to, r[right].clone(), r)),
+            Op::Unary(operator, to, operand) => set!(to, check!(r[operand].unary(*operator))),
+            Op::Format(to, pieces, first, count, is_method) => {
+                set!(to, check!(render(pieces, &mut r[first.span(*count)], *is_method)));
+            }
+            Op::FormatOne(to, parsed, operand) => set!(to, check!(render_one(parsed, &r[operand]))),
+
+            Op::Order(to, left, test, right) => order!(&r[left], test, &r[right], |passes| set!(to, passes.into())),
+            Op::OrderK(to, left, test, right) => order!(&r[left], test, right, |passes| set!(to, passes.into())),
+            Op::Equal(to, left, right, wanted) => set!(to, (check!(r[left].equals(&r[right])) == *wanted).into()),
+            Op::EqualK(to, left, right, wanted) => set!(to, (check!(right.equals(&r[left])) == *wanted).into()),
+            Op::In(to, item, container, wanted) => {
+                set!(to, (check!(r[container].contains(&r[item])) == *wanted).into())
+            }
+            Op::IsType(to, object, name, wanted) => set!(to, (r[object].has_type(name) == *wanted).into()),
+
+            Op::Jump(target) | Op::Catch(_, target) => jump!(target),
+            Op::JumpIf(condition, wanted, target) if r[condition].is(&Value::bool(*wanted)) => jump!(target),
+            Op::JumpIf(condition, wanted, _) if r[condition].is(&Value::bool(!*wanted)) => {}
+            Op::JumpIf(condition, wanted, target) => jump_if!(r[condition].truth() == *wanted, target),
+            Op::JumpOrder(left, test, right, target) => {
+                order!(&r[left], test, &r[right], |passes| jump_if!(passes, target))
+            }
+            Op::JumpOrderK(left, test, right, target) => {
+                order!(&r[left], test, right, |passes| jump_if!(passes, target))
+            }
+            Op::JumpEqual(left, right, wanted, target) => match r[left].quick_equals(&r[right]) {
+                Some(is_equal) => jump_if!(is_equal == *wanted, target),
+                None => jump_if!(check!(compare::equal(&r[left], &r[right])) == *wanted, target),
+            },
+            Op::JumpEqualK(left, right, wanted, target) => match right.quick_equals(&r[left]) {
+                Some(is_equal) => jump_if!(is_equal == *wanted, target),
+                None => jump_if!(check!(compare::equal(right, &r[left])) == *wanted, target),
+            },
+            Op::JumpIn(item, container, wanted, target) => {
+                jump_if!(check!(r[container].contains(&r[item])) == *wanted, target);
+            }
+            Op::JumpType(object, name, wanted, target) => jump_if!(r[object].has_type(name) == *wanted, target),
+            Op::Repeat(steps, target) => repeat!(steps, target),
+            Op::StartLoop(state, iterable, target) => {
+                let iterable = if iterable == state { r[iterable].take() } else { r[iterable].clone() };
+                check!(iterate::start(iterable, loop_state(r, state)));
+                jump!(target);
+            }
+            Op::StartRange(state, count, target) => {
+                check!(start_range(loop_state(r, state), *count));
+                jump!(target);
+            }
+            Op::Next(to, state, steps, target) => {
+                macro_rules! run_body {
+                    ($item:expr) => {{
+                        set!(to, $item);
+                        repeat!(steps, target)
+                    }};
+                }
+                iterate::with_next!(loop_state(r, state), |item| run_body!(item), |state| {
+                    if let Some(item) = check!(iterate::other_next(state)) {
+                        run_body!(item)
+                    }
+                })
+            }
+            Op::StartPairs(source, state, target) => {
+                jump_if!(check!(iterate::start_pairs(*source, loop_state(r, state))), target)
+            }
+            Op::NextPair(first, second, state, steps, target) => {
+                if let Some([one, other]) = iterate::next_flat_pair(loop_state(r, state)) {
+                    set!(first, one);
+                    set!(second, other);
+                } else if let Some(pair) = check!(iterate::next(loop_state(r, state))) {
+                    match pair.as_tuple() {
+                        Some([one, other]) => {
+                            set!(first, one.clone());
+                            set!(second, other.clone());
+                        }
+                        _ => check!(unpack_pair(&pair, first, second, r)),
+                    }
+                } else {
+                    rest.next();
+                    continue;
+                }
+                repeat!(steps, target)
+            }
+            Op::EndLoop(state) => iterate::end(&mut r[state]),
+
+            Op::Index(to, object, key) => index!(to, object, &r[key]),
+            Op::IndexK(to, object, key) => index!(to, object, key),
+            Op::SetIndex(object, key, from, takes) => {
+                let value = pass(&mut r[from], *takes);
+                check!(r[object].set_index(&r[key], value));
+            }
+            Op::SetIndexK(object, key, from, takes) => {
+                let value = pass(&mut r[from], *takes);
+                check!(r[object].set_index(key, value));
+            }
+            Op::SetIndexToK(object, key, value) => check!(r[object].set_index(&r[key], value.clone())),
+            Op::Slice(to, object, start, end, step) => {
+                set!(to, check!(r[object].slice([start, end, step].map(|it| (*it != Reg::ABSENT).then(|| &r[it])))));
+            }
+            Op::Attribute(to, object, name, cache) => match r[object].cached_field(name, cache) {
+                Some(field) => set!(to, field.clone()),
+                None => set!(to, check!(attribute(&r[object], name, cache))),
+            },
+            Op::SetAttribute(object, name, from) => check!(r[object].set_attribute(&name.name(), r[from].clone())),
+            Op::Length(to, object) => set!(to, check!(universe::length(&r[object]).map_err(|it| it.within("len")))),
+            Op::Unpack(first, count, from) => check!(unpack(r[from].clone(), &mut r[first.span(*count)])),
+
+            Op::List(to, first, count) => set!(to, check!(list(&mut r[first.span(*count)]))),
+            Op::ListK(to, items) => set!(to, check!(list_of_constants(items))),
+            Op::Extend(list, first, count) => check!(extend(r[list].clone(), take(r, first, count))),
+            Op::Append(list, from) => check!(fresh::<List>(&r[list]).push(r[from].clone())),
+            Op::AppendIfList(object, item, target) => {
+                if let Some(list) = r[object].cast::<List>() {
+                    check!(list.append_in_register(r[item].clone()).map_err(|failure| failure.within("append")));
+                    jump!(target);
+                }
+            }
+            Op::Tuple(to, first, count) => set!(to, tuple(&mut r[first.span(*count)])),
+            Op::Dict(to, keys, first, count) => set!(to, check!(dict(keys, &mut r[first.span(*count)]))),
+            Op::Insert(dict, key, from, must_be_new) => check!(insert(&r[dict], &r[key], &r[from], *must_be_new)),
+            Op::Struct(to, names, first, count) => set!(to, structure(names, &mut r[first.span(*count)])),
+            Op::Function(to, code, first, count) => set!(to, closure(code, &mut r[first.span(*count)])),
+
+            Op::ToType(annotation, subject) => set!(annotation, check!(to_type(&r[annotation], subject))),
+            Op::Expect(value, index, subject) => {
+                check!(expect(&r[value], &call.function.tail()[*index as usize], subject))
+            }
+            Op::ExpectEach(values, index, subject) => {
+                check!(expect_each(&r[values], &call.function.tail()[*index as usize], subject))
+            }
+            Op::ExpectResult(result, index) => {
+                if !(code.layout.returns_errors && r[result].signals_error()) {
+                    check!(expect(&r[result], &call.function.tail()[*index as usize], "return type"));
+                }
+            }
+            Op::ExpectAssigned(value, wanted, subject) => check!(expect(&r[value], &r[wanted], subject)),
+
+            Op::Call(to, callee, first, count) => call!(to, r[callee].clone(), *first, *count),
+            Op::CallGlobal(to, slot, first, count) => call!(to, check!(global(code, *slot)), *first, *count),
+            Op::CallBuiltin(to, builtin, first, count) => {
+                let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
+                set!(
+                    to,
+                    check!(taking(&mut r[first.span(*count)], |values| builtin.call_pure(&Arguments::new(values))))
+                );
+            }
+            Op::CallBuiltinOn(to, builtin, argument) => {
+                let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
+                set!(to, check!(builtin.call_pure(&Arguments::new(std::slice::from_ref(&r[argument])))));
+            }
+            Op::CallCached(to, first, count, target) => call_cached!(
+                to,
+                &r[first.span(*count)],
+                if *count > 1 {
+                    clear(&mut r[first.span(*count)]);
+                },
+                target
+            ),
+            Op::CallCachedK(to, argument, target) => call_cached!(to, std::slice::from_ref(argument), {}, target),
+            Op::Method(base, object, name, cache) => match r[object].cached_method(cache) {
+                Some(method) => place_method(r, base, method, object),
+                None if let Some(field) = r[object].cached_field(name, cache) => place_field(r, base, field.clone()),
+                None => check!(find_method(r, base, object, name, cache)),
+            },
+            Op::CallMethod(to, base, count) => match (r[base].as_builtin(), &r[&base.plus(1)]) {
+                (_, receiver) if receiver.is_unbound() => call!(to, r[base].take(), base.plus(2), *count),
+                (Some(method), _) if method.pure().is_some() => {
+                    set!(
+                        to,
+                        check!(taking(&mut r[base.plus(1).span(count + 1)], |values| {
+                            method.call_pure(&Arguments { receiver: &values[0], values: &values[1..], names: &[] })
+                        }))
+                    );
+                }
+                _ => pause!(Ok(method_request(r, to, base, *count))),
+            },
+            Op::CallWith(to, base, count, names, flags) => {
+                let (first, count, flags) = match flags.has(CallFlags::METHOD) && r[&base.plus(1)].is_unbound() {
+                    true => (base.plus(2), count - 1, CallFlags(flags.0 ^ CallFlags::METHOD)),
+                    false => (base.plus(1), *count, *flags),
+                };
+                match r[base].as_builtin().filter(|it| it.is_always_pure() && !flags.has(!CallFlags::METHOD)) {
+                    Some(builtin) => set!(to, check!(call_named(builtin, &mut r[first.span(count)], names, flags))),
+                    None => call!(to, r[base].take(), first, count, names.clone(), flags, |callee| {
+                        check!(bind::in_place(&callee, &mut r[first.index()..], count.into(), names, flags))
+                    }),
+                }
+            }
+            Op::Try() => {}
+            Op::Wrap(error, _) => set!(error, check!(r[error].take().into_error()).into()),
+            Op::FellThrough() => pause!(Err(Failure::new("catch block must end with recover or return"))),
+            Op::Return(result) => leave!(r[result].take()),
+            Op::ReturnK(result) => leave!(result.clone()),
+
+            Op::Load(to, name) => pause!(Ok(Pause::Load(*to, name.clone()))),
+            Op::Import(slot, module, name) => check!(import(code, *slot, &r[module], name)),
+            Op::Sample() => pause!(Ok(Pause::Sample)),
+            Op::Step() => pause!(Ok(Pause::Step)),
+        }
+        rest.next();
     }
 }
 
@@ -501,19 +585,13 @@ fn start_any_range(state: &mut iterate::Loop, count: u16) -> Result<()> {
     Ok(())
 }
 
-#[inline(always)]
+#[inline(never)]
 fn passes(left: &Value, test: OrderTest, right: &Value) -> Result<bool> {
-    #[inline(never)]
-    fn other(left: &Value, test: OrderTest, right: &Value) -> Result<bool> {
-        Ok(test.accepts(compare::order(test.operator(), left, right)?))
-    }
-    if let Some((left, right)) = left.doubled_ints(right) {
-        return Ok(test.accepts(Some(left.cmp(&right))));
-    }
-    match compare::quick_order(left, right) {
-        None => other(left, test, right),
-        order => Ok(test.accepts(order)),
-    }
+    let order = match compare::quick_order(left, right) {
+        None => compare::other_order(test.operator(), left, right, false)?,
+        order => order,
+    };
+    Ok(test.accepts(order))
 }
 
 #[inline(always)]

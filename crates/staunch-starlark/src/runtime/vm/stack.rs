@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use crate::runtime::buffer::{Buffer, check_length};
-use crate::runtime::code::{Reg, Registers};
+use crate::runtime::code::{Code, Layout, Reg, Registers};
 use crate::runtime::heap::Handle;
 use crate::runtime::value::Function;
 use crate::{DiagnosticKind, Failure, Frame, Result, Value, meter};
@@ -34,9 +34,8 @@ pub(crate) struct Call {
     pub result: Reg,
     /// The index of the previous call in the same bucket, or `NO_CALL`.
     link: u32,
-    /// This field and the next are copied from the code, so that a return need not follow two pointers to it.
+    /// That of its code.
     bucket: u8,
-    registers: u16,
 }
 
 pub(crate) struct Stack {
@@ -57,21 +56,6 @@ pub(crate) struct Stack {
 pub(crate) fn next_bucket() -> u8 {
     thread_local!(static NEXT: Cell<u8> = const { Cell::new(0) });
     NEXT.replace(NEXT.get().wrapping_add(1))
-}
-
-impl Call {
-    /// Drops the objects in its registers. It tests four at a time, so it may also clear up to three beyond its frame.
-    /// Those are not in use, since a frame starts above all that its caller needs.
-    #[inline(always)]
-    pub fn clear(&self, registers: &mut Registers) {
-        for group in &mut registers.as_chunks_mut::<4>().0[..usize::from(self.registers).div_ceil(4)] {
-            let [first, second, third, fourth] = group;
-            clear_one(first);
-            clear_one(second);
-            clear_one(third);
-            clear_one(fourth);
-        }
-    }
 }
 
 impl Stack {
@@ -102,7 +86,7 @@ impl Stack {
     /// The first register that no call has in use.
     #[inline]
     pub fn top(&self) -> u32 {
-        self.calls.last().map_or(0, |call| call.base + u32::from(call.registers))
+        self.calls.last().map_or(0, |call| call.base + u32::from(call.function.code.layout.registers))
     }
 
     /// The registers of a frame that is to start at `base`.
@@ -128,30 +112,45 @@ impl Stack {
     /// Starts a call whose parameters are in place.
     #[inline(always)]
     pub fn push(&mut self, function: Handle<Function>, base: u32, result: Reg) -> Result<()> {
+        self.push_if_usual(function, base, result).or_else(|function| self.push_unusual(function, base, result))
+    }
+
+    /// Pays for a call, and starts it unless something must be checked or must grow. Then it gives the function back, for
+    /// `push_unusual`.
+    #[inline(always)]
+    pub fn push_if_usual(
+        &mut self,
+        function: Handle<Function>,
+        base: u32,
+        result: Reg,
+    ) -> Result<(), Handle<Function>> {
         let layout = &function.code.layout;
-        let bucket = layout.bucket;
-        let depth = self.calls.len();
-        let link = self.buckets[usize::from(bucket)];
-        let is_usual = depth < self.ready_calls
-            && (link == NO_CALL || layout.may_recurse)
-            && base as usize + WINDOW <= self.registers.len();
-        if let Err(failure) = meter::charge(layout.steps as usize) {
-            return Err(self.abandon(&function, base, failure));
+        if meter::charge_within_slice(layout.steps as usize)
+            && self.calls.len() < self.ready_calls
+            && base as usize + WINDOW <= self.registers.len()
+            && (self.buckets[usize::from(layout.bucket)] == NO_CALL || layout.may_recurse)
+        {
+            self.push_admitted(function, base, result);
+            return Ok(());
         }
-        if !is_usual && let Err(failure) = self.check_limits_and_reserve(&function, base) {
-            return Err(self.abandon(&function, base, failure));
-        }
-        self.buckets[usize::from(bucket)] = depth as u32;
-        self.calls.push_within_capacity(Call {
-            next: layout.entry.into(),
-            registers: layout.registers,
-            function,
-            base,
-            result,
-            link,
-            bucket,
-        });
+        std::hint::cold_path();
+        Err(function)
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn push_unusual(&mut self, function: Handle<Function>, base: u32, result: Reg) -> Result<()> {
+        let admitted = meter::charge(0).and_then(|()| self.check_limits_and_reserve(&function, base));
+        admitted.map_err(|failure| self.abandon(&function, base, failure))?;
+        self.push_admitted(function, base, result);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn push_admitted(&mut self, function: Handle<Function>, base: u32, result: Reg) {
+        let Layout { bucket, entry, .. } = function.code.layout;
+        let link = std::mem::replace(&mut self.buckets[usize::from(bucket)], self.calls.len() as u32);
+        self.calls.push_within_capacity(Call { next: entry.into(), function, base, result, link, bucket });
     }
 
     /// Drops the parameters of a call that cannot start.
@@ -164,15 +163,16 @@ impl Stack {
     }
 
     /// Checks the limits and the ban on recursion, and makes room.
-    #[cold]
-    #[inline(never)]
     fn check_limits_and_reserve(&mut self, function: &Handle<Function>, base: u32) -> Result<()> {
         if self.calls.len() >= self.most_calls {
             let message = format_args!("Starlark stack overflow: more than {} calls are in progress", self.most_calls);
             return Err(Failure::of_kind(DiagnosticKind::Depth, message));
         }
-        let mut link =
-            if function.code.layout.may_recurse { NO_CALL } else { self.buckets[usize::from(function.code.layout.bucket)] };
+        let mut link = if function.code.layout.may_recurse {
+            NO_CALL
+        } else {
+            self.buckets[usize::from(function.code.layout.bucket)]
+        };
         while let Some(call) = self.calls.get(link as usize) {
             if call.function.code.value().is(function.code.value()) {
                 let failure = Failure::new(format_args!("function {} called recursively", function.code.info.name));
@@ -191,16 +191,16 @@ impl Stack {
 
     /// Ends the innermost call, and gives the register that waits for its result.
     pub fn pop(&mut self) -> Reg {
-        self.calls.last().inspect(|call| call.clear(window(&mut self.registers, call.base)));
-        self.pop_cleared()
+        self.calls.last().inspect(|call| clear_frame(&call.function.code, window(&mut self.registers, call.base)));
+        self.pop_cleared().1
     }
 
-    /// Like `pop`, for a call whose registers are cleared already.
+    /// Like `pop`, for a call whose registers are cleared already. It gives the function too.
     #[inline(always)]
-    pub fn pop_cleared(&mut self) -> Reg {
-        let Some(call) = self.calls.pop() else { return Reg::ABSENT };
+    pub fn pop_cleared(&mut self) -> (Handle<Function>, Reg) {
+        let call = self.calls.pop().expect("a call is in progress");
         self.buckets[usize::from(call.bucket)] = call.link;
-        call.result
+        (call.function, call.result)
     }
 
     /// The call at `depth`, as users see it.
@@ -227,6 +227,19 @@ impl Drop for Stack {
 pub(super) fn window(registers: &mut [Value], base: u32) -> &mut Registers {
     let window = registers.get_mut(base as usize..base as usize + WINDOW).and_then(<[_]>::as_mut_array);
     window.expect("a frame has its window from the start")
+}
+
+/// Drops the objects in the frame of `code`. It tests four registers at a time, and so up to three beyond the frame. Those
+/// are not in use, since a frame starts above all that its caller needs.
+#[inline(always)]
+pub(super) fn clear_frame(code: &Code, registers: &mut Registers) {
+    let groups = &mut registers.as_chunks_mut::<4>().0[..usize::from(code.layout.registers).div_ceil(4)];
+    for [first, second, third, fourth] in groups {
+        clear_one(first);
+        clear_one(second);
+        clear_one(third);
+        clear_one(fourth);
+    }
 }
 
 #[inline(always)]
