@@ -59,6 +59,7 @@ mod syntax;
 mod tag;
 pub mod testing;
 mod thread;
+mod thread_locals;
 
 pub use checker::{Checked, Checker, LoadCache};
 pub use diagnostics::DiagnosticKind;

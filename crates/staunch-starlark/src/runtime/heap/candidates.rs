@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::object::Header;
 use super::{Handle, Payload, Search};
+use crate::thread_locals::InlinedAccess;
 
 /// The most candidates that a [`Search::Sample`] starts from.
 const SAMPLE: usize = 32;
@@ -29,7 +30,7 @@ thread_local! {
 }
 
 fn with_candidates<T>(work: impl FnOnce(&mut Candidates) -> T) -> T {
-    CANDIDATES.with(|candidates| work(&mut candidates.borrow_mut()))
+    CANDIDATES.with_inlined(|candidates| work(&mut candidates.borrow_mut()))
 }
 
 impl Candidates {

@@ -20,7 +20,7 @@ use std::ptr::NonNull;
 
 use super::flags::{Flag, Mark};
 use super::kinds::with_payload;
-use super::object::{Header, children, move_to_current_account, parts};
+use super::object::{Header, children, move_to_current_account, parts, retain};
 use super::{Payload, Value, candidates};
 
 /// The objects that a search looks at.
@@ -113,8 +113,7 @@ fn find_garbage(search: Search) -> Vec<Value> {
         let is_garbage = |object: &&NonNull<Header>| object.as_ref().flags.mark() == Mark::Seen;
         seen.iter().filter(is_garbage).for_each(|&object| children(object, |_, header| _ = restore(header)));
         for &candidate in seen[..candidate_count].iter().filter(is_garbage) {
-            candidate.as_ref().retain();
-            garbage.push(Value::from_object(candidate));
+            garbage.push(retain(candidate));
         }
 
         // 5. Clear the marks. Every visited object is now old.

@@ -56,7 +56,6 @@ impl Drop for Exit {
         collect_cycles();
         candidates::shut_down();
         shared::shut_down();
-        set_pooling(false);
     }
 }
 

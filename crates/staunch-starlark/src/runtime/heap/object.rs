@@ -19,6 +19,7 @@ use super::{Value, candidates, pool, shared, vectors};
 use crate::runtime::buffer::check_length;
 use crate::runtime::meter::accounts::{self, AccountId};
 use crate::runtime::value::{Function, Tuple};
+use crate::thread_locals::InlinedAccess;
 use crate::{Result, meter};
 
 /// How deeply the freeing of objects may nest. Deeper objects wait in the [`DropQueue`], so that freeing a long chain
@@ -322,9 +323,8 @@ impl<T: Payload> Deref for Handle<T> {
 impl<T: Payload> Clone for Handle<T> {
     #[inline(always)]
     fn clone(&self) -> Self {
-        self.header().retain();
-        // SAFETY: the count was taken above.
-        Self(unsafe { Value::from_object(self.raw()) }, PhantomData)
+        // SAFETY: the handle keeps its object alive.
+        Self(unsafe { retain(self.raw()) }, PhantomData)
     }
 }
 
@@ -378,24 +378,44 @@ impl Header {
     pub fn is_local(&self) -> bool {
         self.count.get() > 0
     }
+}
 
-    #[inline(always)]
-    pub fn retain(&self) {
-        match self.count.get().wrapping_add(1) {
-            count @ 2.. => self.count.set(count),
-            _ => self.retain_unusual(),
+/// One more reference to `object`.
+///
+/// # Safety
+///
+/// It is alive.
+#[inline(always)]
+pub(super) unsafe fn retain(object: NonNull<Header>) -> Value {
+    // SAFETY: by the contract. Either way the count is taken.
+    unsafe {
+        match object.as_ref().count.get().wrapping_add(1) {
+            count @ 2.. => {
+                object.as_ref().count.set(count);
+                Value::from_object(object)
+            }
+            _ => Value::from_object(retain_unusual(object)),
         }
     }
+}
 
-    #[cold]
-    #[inline(never)]
-    extern "C" fn retain_unusual(&self) {
-        match self.count.get() {
-            UNCOUNTED => {}
-            i32::MAX => self.count.set(UNCOUNTED),
-            shared => shared::retain(!shared as usize, 1),
-        }
+/// The slow path of [`retain`]. It gives `object` back, hidden from the optimiser, so that each place that clones a value
+/// need not keep that in a saved register across this call.
+///
+/// # Safety
+///
+/// It is alive.
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn retain_unusual(object: NonNull<Header>) -> NonNull<Header> {
+    // SAFETY: by the contract.
+    let count = unsafe { &object.as_ref().count };
+    match count.get() {
+        UNCOUNTED => {}
+        i32::MAX => count.set(UNCOUNTED),
+        shared => shared::retain(!shared as usize, 1),
     }
+    std::hint::black_box(object)
 }
 
 /// # Safety
@@ -469,16 +489,16 @@ unsafe extern "C" fn free<T: Payload>(object: NonNull<Header>) {
         if T::KIND.is_mutable() {
             candidates::remove(object.as_ref());
         }
-        let depth = DROP_QUEUE.with(|queue| queue.depth.get());
+        let depth = DROP_QUEUE.with_inlined(|queue| queue.depth.get());
         if depth == DEEPEST_DROP {
-            return DROP_QUEUE.with(|queue| queue.postpone(object));
+            return DROP_QUEUE.with_inlined(|queue| queue.postpone(object));
         }
-        DROP_QUEUE.with(|queue| queue.depth.set(depth + 1));
+        DROP_QUEUE.with_inlined(|queue| queue.depth.set(depth + 1));
         destroy::<T>(object);
-        if depth == 0 && DROP_QUEUE.with(|queue| queue.has_waiting.get()) {
-            DROP_QUEUE.with(DropQueue::empty);
+        if depth == 0 && DROP_QUEUE.with_inlined(|queue| queue.has_waiting.get()) {
+            DROP_QUEUE.with_inlined(DropQueue::empty);
         }
-        DROP_QUEUE.with(|queue| queue.depth.set(depth));
+        DROP_QUEUE.with_inlined(|queue| queue.depth.set(depth));
     }
 }
 

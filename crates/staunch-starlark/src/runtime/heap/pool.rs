@@ -5,10 +5,15 @@
 //!
 //! Every block comes from the global allocator, and is reused only for the same layout. So any thread may free it, with
 //! or without the pool.
+//!
+//! The meter opens the pool once a run has proved long, and closes it when the outermost run ends. So no block is kept
+//! between runs. The kept blocks count against no memory limit, and are at most 4 MiB.
 
 use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::ptr::NonNull;
+
+use crate::thread_locals::InlinedAccess;
 
 /// The pool keeps blocks whose size is a multiple of this.
 pub(super) const UNIT: usize = 8;
@@ -60,6 +65,18 @@ impl Pool {
             |alignment| (UNIT..=LARGEST).step_by(UNIT).map(move |size| Layout::from_size_align(size, alignment));
         ALIGNMENTS.into_iter().flat_map(sizes).flatten().filter_map(|layout| Some((self.list(layout)?, layout)))
     }
+
+    /// Frees all blocks, and gives each list its room if the pool is open.
+    #[cold]
+    fn reset(&self) {
+        for (list, layout) in self.all_lists() {
+            while let Some(block) = list.pop() {
+                // SAFETY: the block came from the global allocator with the layout of its list.
+                unsafe { alloc::dealloc(block.as_ptr(), layout) }
+            }
+            list.room.set(if self.is_open.get() { LIST_SIZE / layout.size() } else { 0 });
+        }
+    }
 }
 
 impl FreeList {
@@ -75,25 +92,10 @@ impl FreeList {
 
 /// Has this thread keep the blocks that it frees from now on, or else free those that it has and keep no more.
 #[inline]
-pub(crate) fn set_pooling(is_wanted: bool) {
-    #[cold]
-    fn change(pool: &Pool, is_open: bool) {
-        pool.is_open.set(is_open);
-        for (list, layout) in pool.all_lists() {
-            while let Some(block) = list.pop() {
-                // SAFETY: the block came from the global allocator with the layout of its list.
-                unsafe { alloc::dealloc(block.as_ptr(), layout) }
-            }
-            list.room.set(if is_open { LIST_SIZE / layout.size() } else { 0 });
-        }
-        super::clean_up_at_exit();
+pub(crate) fn set_pooling(is_open: bool) {
+    if POOL.with_inlined(|pool| pool.is_open.replace(is_open)) != is_open {
+        POOL.with(Pool::reset);
     }
-    let is_open = is_wanted && !super::HAS_EXITED.get();
-    POOL.with(|pool| {
-        if pool.is_open.get() != is_open {
-            change(pool, is_open);
-        }
-    });
 }
 
 /// # Safety
@@ -101,7 +103,7 @@ pub(crate) fn set_pooling(is_wanted: bool) {
 /// The size of `layout` is not zero.
 #[inline(always)]
 pub(super) unsafe fn allocate(layout: Layout) -> NonNull<u8> {
-    POOL.with(|pool| pool.list(layout)?.pop()).unwrap_or_else(|| {
+    POOL.with_inlined(|pool| pool.list(layout)?.pop()).unwrap_or_else(|| {
         std::hint::cold_path();
         // SAFETY: by the contract.
         NonNull::new(unsafe { alloc::alloc(layout) }).unwrap_or_else(|| alloc::handle_alloc_error(layout))
@@ -113,7 +115,7 @@ pub(super) unsafe fn allocate(layout: Layout) -> NonNull<u8> {
 /// `block` is from [`allocate`] or the global allocator, has this layout, and is not used again.
 #[inline(always)]
 pub(super) unsafe fn free(block: NonNull<u8>, layout: Layout) {
-    let is_kept = POOL.with(|pool| match pool.list(layout) {
+    let is_kept = POOL.with_inlined(|pool| match pool.list(layout) {
         Some(list) if list.room.get() > 0 => {
             list.room.set(list.room.get() - 1);
             // SAFETY: the block has at least one unit, which is the size of a link.
@@ -132,11 +134,15 @@ pub(super) unsafe fn free(block: NonNull<u8>, layout: Layout) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Value;
+    use crate::{Environment, Thread, Value};
+
+    fn is_empty_and_closed() -> bool {
+        POOL.with(|pool| pool.all_lists().all(|(list, _)| list.first.get().is_none() && list.room.get() == 0))
+    }
 
     fn blocks_kept() -> usize {
         let kept = |(list, layout): (&FreeList, Layout)| LIST_SIZE / layout.size() - list.room.get();
-        POOL.with(|pool| pool.all_lists().map(kept).sum())
+        POOL.with_inlined(|pool| pool.all_lists().map(kept).sum())
     }
 
     #[test]
@@ -150,6 +156,6 @@ mod tests {
         assert_eq!(blocks_kept(), LIST_SIZE / 32);
         set_pooling(false);
         drop(other);
-        assert!(POOL.with(|pool| pool.all_lists().all(|(list, _)| list.first.get().is_none())));
+        assert!(POOL.with_inlined(|pool| pool.all_lists().all(|(list, _)| list.first.get().is_none())));
     }
 }

@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use super::flags::{Flag, Mark};
 use super::kinds::with_payload;
 use super::object::{
-    Header, UNCOUNTED, children, deallocate, drop_contents, footprint, is_busy, move_to_current_account, parts,
+    self, Header, UNCOUNTED, children, deallocate, drop_contents, footprint, is_busy, move_to_current_account, parts,
 };
 use super::{Kind, Payload, Value, candidates};
 use crate::meter;
@@ -145,7 +145,7 @@ impl Drop for Arena {
                 // 2. Dropping an object subtracts its bytes from this thread's meter, and releases its references into
                 // other arenas. Add both first, so that they balance.
                 meter::allocated(footprint(object));
-                children(object, |_, header| header.retain());
+                children(object, |child, _| std::mem::forget(object::retain(child)));
             }
             for &object in &self.objects {
                 // 3. Drop the contents of all objects, and only then free their memory.

@@ -241,10 +241,11 @@ impl Value {
 impl Clone for Value {
     #[inline(always)]
     fn clone(&self) -> Self {
-        if let Some(header) = self.header() {
-            header.retain();
+        match self.pointer() {
+            // SAFETY: the value keeps its object alive.
+            Some(object) => unsafe { object::retain(object) },
+            None => Self(self.0, PhantomData),
         }
-        Self(self.0, PhantomData)
     }
 }
 

@@ -11,6 +11,7 @@
 use std::cell::RefCell;
 
 use super::{METER, Meter};
+use crate::thread_locals::InlinedAccess;
 
 /// How many accounts are tried for reuse before a new one is added.
 const REUSE_ATTEMPTS: usize = 8;
@@ -101,13 +102,13 @@ impl Drop for Account {
 /// The account that pays for what is allocated now.
 #[inline(always)]
 pub(crate) fn current() -> AccountId {
-    METER.with(|meter| meter.account.get())
+    METER.with_inlined(|meter| meter.account.get())
 }
 
 /// Moves `bytes` from the account `from` to the current one, which is another.
 pub(crate) fn transfer(from: AccountId, bytes: usize) {
     with_ledger(|ledger| ledger.entry(from).balance -= bytes as isize);
-    METER.with(|meter| {
+    METER.with_inlined(|meter| {
         meter.used_by_others.update(|others| others - bytes as isize);
         meter.set_threshold();
     });

@@ -17,6 +17,7 @@ use staunch_core::limits::{Bytes, Cancellation, deeper};
 use crate::limits::MAX_RECURSION;
 use crate::runtime::heap::{self, Search};
 use crate::steps::{BYTES_IN_A_STEP, COUNTDOWN, LARGEST_CHARGE, spend};
+use crate::thread_locals::InlinedAccess;
 use crate::{DiagnosticKind, Failure, Result};
 use accounts::AccountId;
 
@@ -71,6 +72,8 @@ struct Bounds {
     memory: Bytes,
     higher_memory: Option<fn() -> Bytes>,
     always_collects: bool,
+    /// The count of steps from which freed blocks are pooled. A shorter run would not repay opening and closing the pool.
+    pooling_start: u64,
     is_running: bool,
 }
 
@@ -93,6 +96,7 @@ thread_local! {
                 memory: Bytes(isize::MAX as u64),
                 higher_memory: None,
                 always_collects: false,
+                pooling_start: u64::MAX,
                 is_running: false,
             }),
         }
@@ -103,13 +107,13 @@ thread_local! {
 /// Counts `steps` of work. Fails if the fuel has run out, the memory is full, or the run is cancelled.
 #[inline(always)]
 pub fn charge(steps: usize) -> Result<()> {
-    if charge_within_slice(steps) { Ok(()) } else { METER.with(Meter::checkpoint) }
+    if charge_within_slice(steps) { Ok(()) } else { METER.with_inlined(Meter::checkpoint) }
 }
 
 /// Counts `steps`, and says whether the slice goes on. If not, the next [`charge`] is a checkpoint.
 #[inline(always)]
 pub(crate) fn charge_within_slice(steps: usize) -> bool {
-    COUNTDOWN.with(|countdown| {
+    COUNTDOWN.with_inlined(|countdown| {
         countdown.set(countdown.get() - steps.min(LARGEST_CHARGE) as i64);
         countdown.get() >= 0
     })
@@ -133,19 +137,19 @@ pub fn afford(bytes: usize) -> Result<()> {
 #[inline(always)]
 pub fn afford_uncharged(bytes: usize) -> Result<()> {
     // Neither term is above `isize::MAX`, so the sum cannot wrap.
-    let has_room =
-        METER.with(|meter| meter.used.get().wrapping_add(bytes.min(isize::MAX as usize)) <= meter.threshold.get());
-    if has_room { Ok(()) } else { METER.with(|meter| meter.make_room(bytes)) }
+    let has_room = METER
+        .with_inlined(|meter| meter.used.get().wrapping_add(bytes.min(isize::MAX as usize)) <= meter.threshold.get());
+    if has_room { Ok(()) } else { METER.with_inlined(|meter| meter.make_room(bytes)) }
 }
 
 #[inline(always)]
 pub(crate) fn allocated(bytes: usize) {
-    METER.with(|meter| meter.used.set(meter.used.get().wrapping_add(bytes)));
+    METER.with_inlined(|meter| meter.used.set(meter.used.get().wrapping_add(bytes)));
 }
 
 #[inline(always)]
 pub(crate) fn freed(bytes: usize) {
-    METER.with(|meter| meter.used.set(meter.used.get().wrapping_sub(bytes)));
+    METER.with_inlined(|meter| meter.used.set(meter.used.get().wrapping_sub(bytes)));
 }
 
 /// Memory outside the heap, which is counted until this is dropped.
@@ -171,17 +175,17 @@ impl Drop for Reserved {
 
 /// Fails now, and not only after more steps, if the run is past a limit or is cancelled.
 pub fn check() -> Result<()> {
-    METER.with(Meter::checkpoint)
+    METER.with_inlined(Meter::checkpoint)
 }
 
 /// The steps that the run may still take. Work that is done elsewhere can be held to that, and then be charged.
 pub fn fuel_left() -> u64 {
-    METER.with(|meter| meter.bounds.get().deadline.saturating_sub(meter.steps()))
+    METER.with_inlined(|meter| meter.bounds.get().deadline.saturating_sub(meter.steps()))
 }
 
 /// The bytes that the run may still fill.
 pub fn memory_left() -> usize {
-    METER.with(|meter| {
+    METER.with_inlined(|meter| {
         meter.raise_ceiling();
         meter.bounds.get().ceiling.saturating_sub(meter.balance())
     })
@@ -189,15 +193,15 @@ pub fn memory_left() -> usize {
 
 /// The size of all the values of this operating-system thread, cyclic garbage included.
 pub fn memory_in_use() -> usize {
-    METER.with(|meter| meter.used.get())
+    METER.with_inlined(|meter| meter.used.get())
 }
 
 pub(crate) fn steps() -> u64 {
-    METER.with(Meter::steps)
+    METER.with_inlined(Meter::steps)
 }
 
 pub(crate) fn is_running() -> bool {
-    METER.with(|meter| meter.bounds.get().is_running)
+    METER.with_inlined(|meter| meter.bounds.get().is_running)
 }
 
 /// Runs one level of a recursion whose depth a script controls, on a stack that has room for it.
@@ -207,10 +211,10 @@ pub fn nested<T>(what: &str, level: impl FnOnce() -> Result<T>) -> Result<T> {
     impl Drop for Restore {
         #[inline]
         fn drop(&mut self) {
-            METER.with(|meter| meter.depth.set(self.0));
+            METER.with_inlined(|meter| meter.depth.set(self.0));
         }
     }
-    let outer = Restore(METER.with(|meter| meter.depth.replace(meter.depth.get() + 1)));
+    let outer = Restore(METER.with_inlined(|meter| meter.depth.replace(meter.depth.get() + 1)));
     if outer.0 % LEVELS_BETWEEN_CHECKS < LEVELS_BETWEEN_CHECKS - 1 {
         level()
     } else {
@@ -265,6 +269,9 @@ impl Meter {
         if self.used.get() > self.threshold.get() {
             self.make_room(0)?;
         }
+        // The pool would hide a use after free from Valgrind, which runs the collector's tests.
+        let Bounds { pooling_start, always_collects, .. } = self.bounds.get();
+        heap::set_pooling(self.steps() > pooling_start && !always_collects);
         self.start_slice();
         Ok(())
     }
@@ -363,7 +370,7 @@ pub(crate) struct Run(Bounds);
 impl Run {
     pub fn start(allowance: Allowance<'_>) -> Self {
         _ = CANCELLATIONS.try_with(|all| all.borrow_mut().push(allowance.cancellation.clone()));
-        METER.with(|meter| {
+        METER.with_inlined(|meter| {
             let outer = meter.bounds.get();
             let floor = if outer.is_running {
                 meter.balance()
@@ -378,10 +385,9 @@ impl Run {
                 memory: if ceiling < outer.ceiling { allowance.memory } else { outer.memory },
                 higher_memory: allowance.higher_memory.filter(|_| !outer.is_running),
                 always_collects: allowance.always_collects || outer.always_collects,
+                pooling_start: meter.steps().saturating_add(SLICE).min(outer.pooling_start),
                 is_running: true,
             });
-            // The pool would hide a use after free from Valgrind, which runs debug builds and the collector's tests.
-            heap::set_pooling(!cfg!(debug_assertions) && !meter.bounds.get().always_collects);
             meter.start_slice();
             // The first step is a checkpoint, so that a cancelled thread does not start.
             meter.end_slice();
@@ -393,7 +399,7 @@ impl Run {
 impl Drop for Run {
     fn drop(&mut self) {
         _ = CANCELLATIONS.try_with(|all| all.borrow_mut().pop());
-        METER.with(|meter| {
+        METER.with_inlined(|meter| {
             if !self.0.is_running {
                 meter.switch_to(AccountId::HOST);
             }
@@ -402,6 +408,7 @@ impl Drop for Run {
         });
         if !self.0.is_running {
             heap::release_idle_arenas();
+            heap::set_pooling(false);
         }
     }
 }

@@ -38,19 +38,20 @@ pub(super) enum Pause {
 /// The loop is bound by the number of machine instructions that it runs. So each arm has only its commonest case inline,
 /// with an ending of its own, and calls a function for the rest.
 pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
-    // The innermost call, its code and instructions, the instructions from its present one on, and its registers.
+    // The innermost call, its instructions, the instructions from its present one on, and its registers.
     let mut call: &Call;
-    let mut code: &Code;
     let mut ops: &[Op];
     let mut rest: std::slice::Iter<'_, Op>;
     let mut r: &mut Registers;
     macro_rules! resume_innermost_call {
         () => {{
             call = stack.calls.last().expect("a call is in progress");
-            (code, ops) = (&call.function.code, call.function.code.tail());
-            rest = ops[call.next.get() as usize..].iter();
+            let instructions = call.function.code.tail();
+            rest = instructions[call.next.get() as usize..].iter();
+            // Only jumps need `ops`. Hiding it keeps it in memory, and leaves the processor's registers to the others.
+            ops = black_box(instructions);
             // Unless the address is hidden, the compiler works it out again from the base for each instruction.
-            r = black_box(window(&mut stack.registers, call.base));
+            [r] = black_box([window(&mut stack.registers, call.base)]);
         }};
     }
     resume_innermost_call!();
@@ -129,7 +130,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                     Add,
                     $right,
                     match may_grow($to, $left, r) {
-                        true => check!(add(code, later!(), $to, $left, $right.clone(), r)),
+                        true => check!(add(&call.function.code, later!(), $to, $left, $right.clone(), r)),
                         false => set!($to, check!(r[$left].sum($right))),
                     }
                 )
@@ -245,6 +246,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
         macro_rules! leave {
             ($result:expr) => {{
                 let result: Value = $result;
+                let code = &call.function.code;
                 if code.layout.may_unwind && (code.layout.has_defers || result.signals_error()) {
                     cold_path();
                     pause!(Ok(Pause::Leave(Outcome::of(result, code.layout.returns_errors))));
@@ -274,8 +276,8 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
             Op::Constant(to, value) => set!(to, value.clone()),
             Op::Unbind(variable) => set!(variable, Value::UNBOUND),
             Op::Check(variable, name) => check!(if r[variable].is_unbound() { Err(unbound(name)) } else { Ok(()) }),
-            Op::Global(to, slot) => set!(to, check!(global(code, *slot))),
-            Op::SetGlobal(slot, from) => check!(code.globals.bind(*slot, r[from].take())),
+            Op::Global(to, slot) => set!(to, check!(global(&call.function.code, *slot))),
+            Op::SetGlobal(slot, from) => check!(call.function.code.globals.bind(*slot, r[from].take())),
             Op::NewCell(variable) => set!(variable, new_cell(r[variable].take())),
             Op::Cell(to, cell, name) => set!(to, check!(read_cell(&r[cell], name))),
             Op::SetCell(cell, from) => check!(write_cell(r[from].take(), &r[cell])),
@@ -316,10 +318,10 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
             }
             Op::AddPartK(to, left, right) => in_place!(to, left, Add, right, add_part(to, left, right.clone(), r)),
             Op::AddAssign(to, right) => {
-                in_place!(to, to, Add, &r[right], add_assign(code, later!(), to, r[right].clone(), r))
+                in_place!(to, to, Add, &r[right], add_assign(&call.function.code, later!(), to, r[right].clone(), r))
             }
             Op::AddAssignK(to, right) => {
-                in_place!(to, to, Add, right, add_assign(code, later!(), to, right.clone(), r))
+                in_place!(to, to, Add, right, add_assign(&call.function.code, later!(), to, right.clone(), r))
             }
             Op::OrAssign(to, right) => in_place!(to, to, BitOr, &r[right], or_assign(to, r[right].clone(), r)),
             Op::Unary(operator, to, operand) => set!(to, check!(r[operand].unary(*operator))),
@@ -451,14 +453,16 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 check!(expect_each(&r[values], &call.function.tail()[*index as usize], subject))
             }
             Op::ExpectResult(result, index) => {
-                if !(code.layout.returns_errors && r[result].signals_error()) {
+                if !(call.function.code.layout.returns_errors && r[result].signals_error()) {
                     check!(expect(&r[result], &call.function.tail()[*index as usize], "return type"));
                 }
             }
             Op::ExpectAssigned(value, wanted, subject) => check!(expect(&r[value], &r[wanted], subject)),
 
             Op::Call(to, callee, first, count) => call!(to, r[callee].clone(), *first, *count),
-            Op::CallGlobal(to, slot, first, count) => call!(to, check!(global(code, *slot)), *first, *count),
+            Op::CallGlobal(to, slot, first, count) => {
+                call!(to, check!(global(&call.function.code, *slot)), *first, *count)
+            }
             Op::CallBuiltin(to, builtin, first, count) => {
                 let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
                 set!(
@@ -515,7 +519,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
             Op::ReturnK(result) => leave!(result.clone()),
 
             Op::Load(to, name) => pause!(Ok(Pause::Load(*to, name.clone()))),
-            Op::Import(slot, module, name) => check!(import(code, *slot, &r[module], name)),
+            Op::Import(slot, module, name) => check!(import(&call.function.code, *slot, &r[module], name)),
             Op::Sample() => pause!(Ok(Pause::Sample)),
             Op::Step() => pause!(Ok(Pause::Step)),
         }
