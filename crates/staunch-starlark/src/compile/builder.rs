@@ -46,7 +46,8 @@ pub(super) struct FunctionBuilder {
     pub overflow: Option<usize>,
     /// The variables that some `Op::Check` tests. They must be set to unbound when the function starts.
     pub checked: Vec<Reg>,
-    /// How many of the instructions so far are charged by a loop's iterations. The call itself is charged for the rest.
+    /// How many of the instructions so far are charged by a loop's iterations, or are short cuts. The call itself is
+    /// charged for the rest.
     pub paid: usize,
     pub has_defers: bool,
     /// The index in the function's tail of the type of its result, if that is checked.
@@ -74,6 +75,12 @@ impl FunctionBuilder {
         self.ops.push(op);
         self.places.push(place.into());
         self.ops.len() - 1
+    }
+
+    /// Emits an instruction that does the work of those after it, and jumps over them. Those pay for it.
+    pub fn emit_short_cut(&mut self, op: Op, place: impl Into<InstructionSpan>) -> usize {
+        self.paid += 1;
+        self.emit(op, place)
     }
 
     pub fn jump(&mut self, span: Span) -> usize {

@@ -232,7 +232,7 @@ impl Compiler<'_> {
                 Op::CallCached(to, first, count, FunctionBuilder::UNKNOWN)
             }
         };
-        let short_cut = self.builder.emit(op, place);
+        let short_cut = self.builder.emit_short_cut(op, place);
         self.builder.emit(lookup.0, lookup.1);
         only.inspect(|&only| _ = self.temporary(only));
         self.builder.patch_jumps_to([short_cut], Target(self.builder.here().0 + 1));
@@ -254,7 +254,7 @@ impl Compiler<'_> {
             _ => return None,
         };
         self.fill(operands.iter().enumerate().map(|(index, &operand)| (state.plus(index), operand)).collect());
-        let start = self.builder.emit(Op::StartPairs(source, state, FunctionBuilder::UNKNOWN), place);
+        let start = self.builder.emit_short_cut(Op::StartPairs(source, state, FunctionBuilder::UNKNOWN), place);
         match (builtin, &self.tree.exprs[callee].kind) {
             (Some(builtin), _) => {
                 self.builder.emit(Op::CallBuiltin(state, builtin, state, operands.len() as u16), place)

@@ -3,6 +3,7 @@
 use staunch_core::Span;
 use staunch_core::limits::deeper;
 
+use super::builder::Enclosing;
 use super::{Compiler, Storage};
 use crate::Value;
 use crate::ast::{Clause, Expr, ExprId, NameId};
@@ -107,7 +108,11 @@ impl Compiler<'_> {
                 this.clauses(clauses, &|this| match key {
                     Some(key) => this.insert(result, key, value, false),
                     None => {
-                        let op = this.scoped(|this| Op::Append(result, this.operand(value)));
+                        let state = match (clauses, this.builder.enclosing.last()) {
+                            ([Clause::For { .. }], Some(&Enclosing::Loop { state: Some(state), .. })) => state,
+                            _ => Reg::ABSENT,
+                        };
+                        let op = this.scoped(|this| Op::Append(result, this.operand(value), state));
                         this.builder.emit(op, span);
                     }
                 });

@@ -211,6 +211,24 @@ impl<'a> Compiler<'a> {
     /// Returns `result`.
     pub fn emit_return(&mut self, result: Option<ExprId>, span: Span) {
         result.inspect(|&result| self.keep_trail_of(result));
+        self.return_on_each_branch(result, span);
+    }
+
+    /// Compiles `return a if c else b` as two returns, which spares a copy and a jump.
+    fn return_on_each_branch(&mut self, result: Option<ExprId>, span: Span) {
+        let computed = result.filter(|&result| self.constants.get(result).is_none());
+        match computed.map(|result| &self.tree.exprs[self.tree.unparenthesised(result)].kind) {
+            Some(&Expr::Conditional { condition, then, otherwise }) if self.builder.enclosing.is_empty() => {
+                let is_false = self.jump_if(condition, false);
+                self.conditionally(|this| this.return_on_each_branch(Some(then), span));
+                self.builder.patch_jumps(is_false);
+                self.conditionally(|this| this.return_on_each_branch(Some(otherwise), span));
+            }
+            _ => self.single_return(result, span),
+        }
+    }
+
+    fn single_return(&mut self, result: Option<ExprId>, span: Span) {
         let op = self.scoped(|this| {
             let operand = match result {
                 // Returning takes the register, and a debugger that stops at an error must still see the variable.

@@ -91,10 +91,10 @@ impl<T> Buffer<T> {
         Ok(())
     }
 
-    /// Panics unless there is room.
+    /// Appends `item`, and gives it in its place. Panics unless there is room.
     #[inline(always)]
-    pub fn push_within_capacity(&mut self, item: T) {
-        vectors::push(&mut self.0, item);
+    pub fn push_within_capacity(&mut self, item: T) -> &T {
+        vectors::push(&mut self.0, item)
     }
 
     #[inline(always)]

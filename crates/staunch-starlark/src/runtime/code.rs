@@ -123,6 +123,12 @@ impl OrderTest {
     pub fn accepts(self, order: Option<Ordering>) -> bool {
         self.0 >> order.map_or(3, |order| order as i8 + 1) & 1 == 1
     }
+
+    /// Like `accepts` for the order of two ints, in fewer machine instructions.
+    #[inline(always)]
+    pub fn accepts_ints(self, left: i64, right: i64) -> bool {
+        u32::from(self.0) >> (u32::from(left >= right) + u32::from(left > right)) & 1 == 1
+    }
 }
 
 impl CallFlags {
@@ -375,8 +381,8 @@ instructions! {
     ListK(to: Reg, items: Value),
     /// Takes `count` more registers into a list that is being made.
     Extend(list: Reg, first: Reg, count: u16),
-    /// Adds to a list that is being made.
-    Append(list: Reg, from: Reg),
+    /// Adds to a list that is being made. If each turn of one loop does so, `state` is that loop's, and otherwise absent.
+    Append(list: Reg, from: Reg, state: Reg),
     /// If `object` is a list, does `object.append(item)`, and jumps over the instructions that call any method.
     AppendIfList(object: Reg, item: Reg, target: Target),
     /// `to = (…)`, taking `count` registers.

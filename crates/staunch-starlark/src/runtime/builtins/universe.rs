@@ -216,7 +216,7 @@ fn fail(arguments: &Arguments<'_>) -> Result<Value> {
 
 fn printed(value: &Value) -> Result<Value> {
     if let Some(int) = value.as_small_int() {
-        return Value::text(itoa::Buffer::new().format(int).as_bytes());
+        return Value::short_decimal(int).map_or_else(|| Value::text(itoa::Buffer::new().format(int).as_bytes()), Ok);
     }
     let mut printer = Printer::with_capacity(64)?;
     printer.repr(value).and_then(|()| printer.finish())

@@ -172,6 +172,12 @@ impl Guarded<Table> {
         self.peek(|table| table.get_identical(key).cloned()).flatten()
     }
 
+    /// What [`Table::key_at`] gives.
+    #[inline(always)]
+    pub fn key_at(&self, position: usize) -> Option<Value> {
+        self.peek(|table| table.key_at(position).cloned()).flatten()
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.peek(Table::len).unwrap_or(0)

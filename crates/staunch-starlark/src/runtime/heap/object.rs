@@ -108,6 +108,9 @@ fn layout<T: Payload>(length: usize) -> Layout {
 /// An object with a count of 1 and a tail that is not initialised.
 #[inline(always)]
 fn allocate<T: Payload>(payload: T, length: usize) -> NonNull<Object<T>> {
+    // A panic below leaks the payload. To be dropped then, it would have to go through the stack, and copying it from
+    // there stalls the processor.
+    let payload = ManuallyDrop::new(payload);
     assert!(length <= u32::MAX as usize, "a string or a tuple has fewer than 2^32 elements");
     let layout = layout::<T>(length);
     meter::allocated(layout.size() + payload.fixed_size());
@@ -124,7 +127,7 @@ fn allocate<T: Payload>(payload: T, length: usize) -> NonNull<Object<T>> {
         };
         let object = object.cast::<Object<T>>();
         (&raw mut (*object.as_ptr()).header).write(header);
-        (&raw mut (*object.as_ptr()).payload).write(payload);
+        (&raw mut (*object.as_ptr()).payload).write(ManuallyDrop::into_inner(payload));
         object
     }
 }
@@ -142,8 +145,11 @@ fn tail_of<T: Payload>(object: NonNull<Object<T>>) -> *mut T::Item {
 #[inline(always)]
 pub(super) unsafe fn parts<'a, T: Payload>(object: NonNull<Header>) -> (&'a T, &'a [T::Item]) {
     let typed = object.cast::<Object<T>>();
-    // SAFETY: by the contract.
-    unsafe { (&(*typed.as_ptr()).payload, slice::from_raw_parts(tail_of(typed), object.as_ref().length as usize)) }
+    // SAFETY: by the contract. The tail starts within the object or at its end, so its address is not null.
+    unsafe {
+        let tail = object.byte_add(mem::offset_of!(Object<T>, tail)).cast();
+        (&(*typed.as_ptr()).payload, NonNull::slice_from_raw_parts(tail, object.as_ref().length as usize).as_ref())
+    }
 }
 
 impl<T: Payload> Handle<T> {

@@ -53,15 +53,17 @@ pub(crate) fn reallocate<T>(vector: &mut Vec<T>, capacity: usize) {
     recycle(old);
 }
 
-/// Appends `item`. Panics if there is no spare capacity.
+/// Appends `item`, and gives it in its place. Panics if there is no spare capacity.
 #[inline(always)]
-pub(crate) fn push<T>(vector: &mut Vec<T>, item: T) {
+pub(crate) fn push<T>(vector: &mut Vec<T>, item: T) -> &T {
     let length = vector.len();
     assert!(length != vector.capacity(), "the caller has made room");
-    // SAFETY: the place is within the capacity.
+    // SAFETY: the place is within the capacity, and nothing sees the new length before the place is written.
     unsafe {
-        vector.as_mut_ptr().add(length).write(item);
+        let place = vector.as_mut_ptr().add(length);
         vector.set_len(length + 1);
+        place.write(item);
+        &*place
     }
 }
 

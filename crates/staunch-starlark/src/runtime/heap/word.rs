@@ -13,6 +13,7 @@
 //! never boxed, so two such ints or strings are equal only if their words are.
 
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::num::NonZeroU64;
 use std::ptr::{self, NonNull};
 
@@ -95,7 +96,17 @@ impl Value {
     /// Like an assignment, but the old value is dropped last. The caller then has less to keep across that call.
     #[inline(always)]
     pub(crate) fn store(&mut self, value: Self) {
-        drop(std::mem::replace(self, value));
+        std::mem::replace(self, value).release();
+    }
+
+    /// Like `drop`, which is not always inlined.
+    #[inline(always)]
+    pub(crate) fn release(self) {
+        let value = ManuallyDrop::new(self);
+        if value.is_object() {
+            // SAFETY: an object has a pointer. This gives up the value's count, and the value is not dropped.
+            unsafe { object::release(value.pointer().unwrap_unchecked()) }
+        }
     }
 
     /// The bool that it is. For whether any value counts as true, see [`truth`](Self::truth).
@@ -134,10 +145,10 @@ impl Value {
 
     /// Adds `step` to a small int, with no test for overflow, and gives the int that it was. An object here would leak.
     #[inline(always)]
-    pub(crate) fn count_up(&mut self, step: &Self) -> Self {
-        debug_assert!(self.tagged_ints(step).is_some());
+    pub(crate) fn count_up(&mut self, step: i64) -> Self {
+        debug_assert!(self.as_small_int().is_some());
         let before = self.word() as i64;
-        std::mem::forget(std::mem::replace(self, Self::from_doubled_int(before.wrapping_add(step.word() as i64 - 1))));
+        self.0 = ManuallyDrop::new(Self::from_doubled_int(before.wrapping_add(step << 1))).0;
         Self::from_doubled_int(before)
     }
 
@@ -167,6 +178,20 @@ impl Value {
             _ => return None,
         };
         Some(Self::from_word(packed << 8 | (length as u64) << 5 | SHORT_STRING))
+    }
+
+    /// The decimal digits of an int as a short string, if it is not negative and they fit.
+    #[inline(always)]
+    pub(crate) fn short_decimal(int: i64) -> Option<Self> {
+        let mut rest = u32::try_from(int).ok().filter(|&int| int < 10u32.pow(Self::LONGEST_SHORT_STRING as u32))?;
+        let mut packed = 0;
+        let mut length = 0;
+        while length == 0 || rest > 0 {
+            packed = packed << 8 | u64::from(b'0' + (rest % 10) as u8);
+            length += 1;
+            rest /= 10;
+        }
+        Some(Self::from_word(packed << 8 | length << 5 | SHORT_STRING))
     }
 
     /// The sum of two short strings, if that is short too.
@@ -278,6 +303,10 @@ mod tests {
                 let sum = Value::short_string(left).unwrap().short_sum(&Value::short_string(right).unwrap());
                 assert!(sum.unwrap().is(&Value::short_string(bytes).unwrap()));
             }
+        }
+        for int in (0..9).flat_map(|power| [-1, 0, 1].map(|offset| 10i64.pow(power) + offset)).chain([-1, 1 << 32]) {
+            let general = Value::short_string(int.to_string().as_bytes()).filter(|_| int >= 0);
+            assert_eq!(Value::short_decimal(int).as_ref().map(Value::word), general.as_ref().map(Value::word));
         }
         assert!(Value::small_int(1 << 62).or(Value::small_float(1e-40)).or(Value::short_string(b"12345678")).is_none());
     }

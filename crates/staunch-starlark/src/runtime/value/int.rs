@@ -188,9 +188,16 @@ pub(crate) fn parse(digits: &[u8], radix: u32, is_negative: bool) -> Result<Opti
     IBig::from_str_radix(digits, radix).ok().map(|int| Value::big(if is_negative { -int } else { int })).transpose()
 }
 
-#[inline(never)]
+#[inline(always)]
 pub(crate) fn write_decimal(out: &mut Buffer<u8>, int: i64) -> Result<()> {
-    out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes())
+    #[inline(never)]
+    fn write_long(out: &mut Buffer<u8>, int: i64) -> Result<()> {
+        out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes())
+    }
+    match Value::short_decimal(int).and_then(|digits| digits.as_packed_string()) {
+        Some((word, length)) => out.extend_from_word(word, length),
+        None => write_long(out, int),
+    }
 }
 
 /// Appends the digits of an int, in lower case.

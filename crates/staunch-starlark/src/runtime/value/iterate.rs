@@ -101,7 +101,7 @@ pub(crate) fn next_flat_pair(state: &mut Loop) -> Option<[Value; 2]> {
     let [first, second, ..] = subject.as_tuple().filter(|_| is_flat.is(&Value::TRUE))?.get(index..)? else {
         return None;
     };
-    position.count_up(const { &Value::from_doubled_int(4) });
+    position.count_up(2);
     Some([first.clone(), second.clone()])
 }
 
@@ -118,7 +118,7 @@ pub(crate) fn start_range(range: Range, state: &mut Loop) {
 pub(crate) fn start_counting(start: i64, stop: i64, state: &mut Loop) {
     state[0].store(Value::from_doubled_int(start * 2));
     state[1].store(Value::from_doubled_int(stop.max(start) * 2));
-    state[2].store(ONE);
+    state[2].store(Value::from_doubled_int(2));
 }
 
 /// Advances a loop over a range of small ints, a list or a tuple, and evaluates `$found` with the element, if there is one.
@@ -133,13 +133,13 @@ macro_rules! with_next {
         let index = (position.word() >> 1) as usize;
         if subject.as_small_int().is_some() {
             if !subject.is(position) {
-                let $item = subject.count_up(step);
+                let $item = subject.count_up(step.word() as i64 >> 1);
                 $found
             }
         } else if let Some(list) = subject.cast::<List>() {
             match list.items.get(index) {
                 Some($item) => {
-                    position.count_up(const { &iterate::ONE });
+                    position.count_up(1);
                     $found
                 }
                 None => iterate::end(subject),
@@ -147,7 +147,7 @@ macro_rules! with_next {
         } else if let Some(items) = subject.as_tuple() {
             match items.get(index).cloned() {
                 Some($item) => {
-                    position.count_up(const { &iterate::ONE });
+                    position.count_up(1);
                     $found
                 }
                 None => subject.store(Value::UNBOUND),
@@ -159,8 +159,6 @@ macro_rules! with_next {
 }
 pub(crate) use with_next;
 
-pub(crate) const ONE: Value = Value::from_doubled_int(2);
-
 /// The next element. After the last, the loop has ended.
 #[inline(always)]
 pub(crate) fn next(state: &mut Loop) -> Result<Option<Value>> {
@@ -171,6 +169,17 @@ pub(crate) fn next(state: &mut Loop) -> Result<Option<Value>> {
 #[inline(never)]
 pub(crate) fn other_next(state: &mut Loop) -> Result<Option<Value>> {
     let index = (state[1].word() >> 1) as usize;
+    match state[0].cast::<Dict>().and_then(|dict| dict.table.key_at(index)) {
+        Some(key) => {
+            state[1].count_up(1);
+            Ok(Some(key))
+        }
+        None => general_next(state, index),
+    }
+}
+
+#[inline(never)]
+fn general_next(state: &mut Loop, index: usize) -> Result<Option<Value>> {
     if let Some(iterator) = state[0].cast::<HostIterator>() {
         let item = iterator.0.borrow_mut().next().transpose()?;
         if item.is_none() {
@@ -190,6 +199,16 @@ pub(crate) fn other_next(state: &mut Loop) -> Result<Option<Value>> {
         None => end(&mut state[0]),
     }
     Ok(next.map(|(item, _)| item))
+}
+
+/// The number of turns of a loop that is in its first, or 0 if that is not known.
+#[inline(always)]
+pub(crate) fn expected_length(state: &Loop) -> usize {
+    match state.each_ref().map(Value::as_small_int) {
+        [Some(second), Some(end), Some(step)] => (end.abs_diff(second) / step.unsigned_abs()) as usize + 1,
+        _ if state[0].as_tuple().is_some() && state[2].is(&Value::TRUE) => state[0].length().unwrap_or(0) / 2,
+        _ => state[0].length().unwrap_or(0),
+    }
 }
 
 /// Ends the loop whose state starts with `subject`, unless that has happened.

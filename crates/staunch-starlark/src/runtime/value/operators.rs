@@ -63,11 +63,11 @@ impl Value {
                 set::combine(operator, &left.read(), &right.read())?.into_set()
             }
             (_, View::Record(left), View::Record(right)) if let Some(sum) = left.combine(operator, right)? => sum,
+            (Multiply, _, View::Int(_) | View::Big(_)) if let Some(repeated) = repeat(self, right)? => repeated,
+            (Multiply, View::Int(_) | View::Big(_), _) if let Some(repeated) = repeat(right, self)? => repeated,
             (And | Or, ..) => if self.truth() == (operator == And) { right } else { self }.clone(),
             _ if operator.is_comparison() => compare::holds(operator, self, right)?.into(),
             _ if let Some(number) = with_floats(operator, self, right)? => number,
-            (Multiply, _, View::Int(_) | View::Big(_)) if let Some(repeated) = repeat(self, right)? => repeated,
-            (Multiply, View::Int(_) | View::Big(_), _) if let Some(repeated) = repeat(right, self)? => repeated,
             _ => return self.host_binary(operator, right),
         })
     }

@@ -11,7 +11,7 @@ use crate::{Result, Value, meter};
 const LARGEST_SCAN: usize = 16;
 
 /// Below this many entries, a full index grows fourfold, so that it is rebuilt less often. A larger one doubles.
-const LARGEST_QUADRUPLED: usize = 1 << 13;
+const LARGEST_QUADRUPLED: usize = 1 << 11;
 
 #[derive(Default)]
 pub(crate) struct Table {

@@ -36,49 +36,47 @@ fn positional(function: &Handle<Function>, count: u16, frame: &mut [Value]) -> b
     fits
 }
 
-/// Like [`in_place`], for a call with only positional arguments.
-#[inline(never)]
-pub(super) fn positional_in_place(function: &Handle<Function>, frame: &mut [Value], count: u16) -> Result<bool> {
-    if positional(function, count, frame) {
-        return Ok(true);
-    }
-    rearranged(function, frame, count.into(), &[], CallFlags::default())
-}
-
 /// Completes a call whose `count` arguments end in named ones, if those come in the order of the parameters.
 #[inline(always)]
 fn in_order(function: &Handle<Function>, frame: &mut [Value], count: usize, names: &[Value]) -> bool {
     let layout = &function.code.layout;
-    let parameters = function.code.parameters.read();
-    let Some(parameters) = parameters.as_slice() else { return false };
-    let is_parameter = |name: &Value, index: usize| parameters[index].key.is(name);
+    let total = usize::from(layout.positional);
     let given = count - names.len();
-    let mut unmatched = names;
-    if count > parameters.len() {
+    if !layout.is_simple || count > total || total > u64::BITS as usize {
         return false;
     }
 
-    // 1. Check that the names follow the order of the parameters, and skip no required one.
-    for index in given..parameters.len() {
-        match unmatched {
-            [name, later @ ..] if is_parameter(name, index) => unmatched = later,
-            _ if index < layout.required.into() => return false,
-            _ => {}
+    // 1. Set a bit for each parameter that is named. The names must follow their order, and skip no required one.
+    let mut named = 0u64;
+    {
+        let parameters = function.code.parameters.read();
+        let mut index = given;
+        for name in names {
+            while !parameters.key_at(index).is_some_and(|key| key.is(name)) {
+                if index < layout.required.into() || index >= total {
+                    return false;
+                }
+                index += 1;
+            }
+            named |= 1 << index;
+            index += 1;
         }
-    }
-    if !unmatched.is_empty() {
-        return false;
+        if index < layout.required.into() {
+            return false;
+        }
     }
     // 2. Move each named argument to its parameter, and fill the gaps with defaults. An argument only moves up, so
     // going from the last to the first overwrites none.
-    let mut unmoved = names;
-    for index in (given..parameters.len()).rev() {
-        match unmoved {
-            [earlier @ .., name] if is_parameter(name, index) => {
-                frame.swap(given + earlier.len(), index);
-                unmoved = earlier;
-            }
-            _ => frame[index].store(default(function, index).clone()),
+    let frame = &mut frame[..total];
+    let mut unmoved = count;
+    let mut index = total;
+    while index > unmoved {
+        index -= 1;
+        if named >> index & 1 == 1 {
+            unmoved -= 1;
+            frame.swap(unmoved, index);
+        } else {
+            frame[index].store(default(function, index).clone());
         }
     }
     true
@@ -95,10 +93,19 @@ pub(super) fn in_place(
     flags: CallFlags,
 ) -> Result<bool> {
     let names = names.known::<Tuple>().tail();
-    if flags == CallFlags::default() && function.code.layout.is_simple && in_order(function, frame, count, names) {
+    if flags == CallFlags::default() && in_order(function, frame, count, names) {
         return Ok(true);
     }
     rearranged(function, frame, count, names, flags)
+}
+
+/// Like [`in_place`], for a call with only positional arguments.
+#[inline(never)]
+pub(super) fn positional_in_place(function: &Handle<Function>, frame: &mut [Value], count: u16) -> Result<bool> {
+    if positional(function, count, frame) {
+        return Ok(true);
+    }
+    rearranged(function, frame, count.into(), &[], CallFlags::default())
 }
 
 /// The general case of [`in_place`].
@@ -173,8 +180,26 @@ fn rearrange(
 }
 
 /// Fills the parameters in `frame`. The last of the `values` are those of `names`.
-#[inline]
+#[inline(always)]
 pub(super) fn from_values(
+    function: &Handle<Function>,
+    values: impl ExactSizeIterator<Item = Value>,
+    names: &[Value],
+    frame: &mut [Value],
+) -> Result<()> {
+    if !names.is_empty()
+        || !function.code.layout.is_simple
+        || values.len() != usize::from(function.code.layout.positional)
+    {
+        return from_any_values(function, values, names, frame);
+    }
+    frame.iter_mut().zip(values).for_each(|(parameter, value)| parameter.store(value));
+    Ok(())
+}
+
+/// The general case of [`from_values`].
+#[inline(never)]
+fn from_any_values(
     function: &Handle<Function>,
     mut values: impl ExactSizeIterator<Item = Value>,
     names: &[Value],

@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::append::{add, add_assign, add_part, may_grow};
 use super::call::Request;
-use super::stack::{Call, clear, clear_frame, clear_one, window};
+use super::stack::{Call, clear, clear_frame, clear_one};
 use super::{Outcome, Stack, bind};
 use crate::ast::BinaryOperator::*;
 use crate::runtime::buffer::Buffer;
@@ -36,25 +36,27 @@ pub(super) enum Pause {
 /// thread.
 ///
 /// The loop is bound by the number of machine instructions that it runs. So each arm has only its commonest case inline,
-/// with an ending of its own, and calls a function for the rest.
+/// with an ending of its own, and calls a function for the rest. An arm that keeps several values across a call belongs in
+/// a function too: it would take the processor's registers from the variables of the loop, and slow every other arm.
 pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
     // The innermost call, its instructions, the instructions from its present one on, and its registers.
     let mut call: &Call;
     let mut ops: &[Op];
     let mut rest: std::slice::Iter<'_, Op>;
     let mut r: &mut Registers;
-    macro_rules! resume_innermost_call {
-        () => {{
-            call = stack.calls.last().expect("a call is in progress");
-            let instructions = call.function.code.tail();
-            rest = instructions[call.next.get() as usize..].iter();
-            // Only jumps need `ops`. Hiding it keeps it in memory, and leaves the processor's registers to the others.
+    macro_rules! switch_to {
+        ($call_and_registers:expr) => {{
+            let (innermost, registers) = $call_and_registers;
+            let instructions = innermost.function.code.tail();
+            rest = instructions[innermost.next.get() as usize..].iter();
+            // Few instructions need these two. Hidden, they stay in memory and leave the processor's registers to the rest.
+            call = black_box(innermost);
             ops = black_box(instructions);
             // Unless the address is hidden, the compiler works it out again from the base for each instruction.
-            [r] = black_box([window(&mut stack.registers, call.base)]);
+            [r] = black_box([registers]);
         }};
     }
-    resume_innermost_call!();
+    switch_to!(stack.innermost());
     loop {
         let op = rest.clone().next().expect("a function ends in a return or a jump");
 
@@ -179,7 +181,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
         macro_rules! order {
             ($left:expr, $test:expr, $right:expr, |$passes:ident| $then:expr) => {
                 if let Some((left, right)) = Value::tagged_ints($left, $right) {
-                    let $passes = $test.accepts(Some(left.cmp(&right)));
+                    let $passes = $test.accepts_ints(left, right);
                     $then
                 } else {
                     let $passes = check!(passes($left, *$test, $right));
@@ -198,22 +200,25 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                         Some(value) => finish!($to, value),
                         None => finish!($to, check!(index::look_up(dict, $key))),
                     }
+                } else if let Some(items) = r[$object].as_tuple()
+                    && let Some(position) = index::quick_position($key, items.len())
+                {
+                    finish!($to, items[position].clone());
                 }
                 set!($to, check!(r[$object].index($key)))
             }};
         }
         // Starts a call of a Starlark function whose parameters are in the registers from `$first` on.
         macro_rules! push {
-            ($to:expr, $callee:expr, $first:expr) => {{
+            ($to:expr, $callee:ident, $first:expr) => {{
                 save_position!();
                 let base = call.base + u32::from($first.0);
                 let to: Reg = *$to;
-                match stack.push_if_usual($callee, base, to) {
-                    Ok(()) => resume_innermost_call!(),
-                    Err(callee) => {
-                        stack.push_unusual(callee, base, to)?;
-                        resume_innermost_call!();
-                    }
+                if stack.pay_and_admit(&$callee, base) {
+                    switch_to!(stack.push_admitted($callee, base, to));
+                } else {
+                    stack.push_unusual($callee, base, to)?;
+                    switch_to!(stack.innermost());
                 }
                 continue;
             }};
@@ -256,22 +261,16 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 if stack.calls.len() <= floor {
                     return Ok(Pause::Finished(result));
                 }
-                resume_innermost_call!();
+                switch_to!(stack.innermost());
                 set!(&to, result);
-                drop(function);
+                Value::from(function).release();
                 continue;
             }};
         }
 
         match op {
             Op::Move(to, from) => set!(to, r[from].clone()),
-            Op::Moves(first, sources) => {
-                for (offset, from) in sources.iter().enumerate() {
-                    if *from != Reg::ABSENT {
-                        set!(first.index() + offset, r[from].clone());
-                    }
-                }
-            }
+            Op::Moves(first, sources) => copy_several(r, first, sources),
             Op::Take(to, from) => set!(to, r[from].take()),
             Op::Constant(to, value) => set!(to, value.clone()),
             Op::Unbind(variable) => set!(variable, Value::UNBOUND),
@@ -340,8 +339,8 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
             Op::IsType(to, object, name, wanted) => set!(to, (r[object].has_type(name) == *wanted).into()),
 
             Op::Jump(target) | Op::Catch(_, target) => jump!(target),
-            Op::JumpIf(condition, wanted, target) if r[condition].is(&Value::bool(*wanted)) => jump!(target),
-            Op::JumpIf(condition, wanted, _) if r[condition].is(&Value::bool(!*wanted)) => {}
+            Op::JumpIf(condition, wanted, target) if r[condition].is(&Value::TRUE) => jump_if!(*wanted, target),
+            Op::JumpIf(condition, wanted, target) if r[condition].is(&Value::FALSE) => jump_if!(!*wanted, target),
             Op::JumpIf(condition, wanted, target) => jump_if!(r[condition].truth() == *wanted, target),
             Op::JumpOrder(left, test, right, target) => {
                 order!(&r[left], test, &r[right], |passes| jump_if!(passes, target))
@@ -388,22 +387,9 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 jump_if!(check!(iterate::start_pairs(*source, loop_state(r, state))), target)
             }
             Op::NextPair(first, second, state, steps, target) => {
-                if let Some([one, other]) = iterate::next_flat_pair(loop_state(r, state)) {
-                    set!(first, one);
-                    set!(second, other);
-                } else if let Some(pair) = check!(iterate::next(loop_state(r, state))) {
-                    match pair.as_tuple() {
-                        Some([one, other]) => {
-                            set!(first, one.clone());
-                            set!(second, other.clone());
-                        }
-                        _ => check!(unpack_pair(&pair, first, second, r)),
-                    }
-                } else {
-                    rest.next();
-                    continue;
+                if check!(next_pair(r, first, second, state)) {
+                    repeat!(steps, target)
                 }
-                repeat!(steps, target)
             }
             Op::EndLoop(state) => iterate::end(&mut r[state]),
 
@@ -432,7 +418,13 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
             Op::List(to, first, count) => set!(to, check!(list(&mut r[first.span(*count)]))),
             Op::ListK(to, items) => set!(to, check!(list_of_constants(items))),
             Op::Extend(list, first, count) => check!(extend(r[list].clone(), take(r, first, count))),
-            Op::Append(list, from) => check!(fresh::<List>(&r[list]).push(r[from].clone())),
+            Op::Append(list, from, state) => {
+                let mut items = fresh::<List>(&r[list]);
+                if items.len() == items.capacity() {
+                    check!(make_room_for_loop(&mut items, state, r));
+                }
+                items.push_within_capacity(r[from].clone());
+            }
             Op::AppendIfList(object, item, target) => {
                 if let Some(list) = r[object].cast::<List>() {
                     check!(list.append_in_register(r[item].clone()).map_err(|failure| failure.within("append")));
@@ -464,11 +456,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 call!(to, check!(global(&call.function.code, *slot)), *first, *count)
             }
             Op::CallBuiltin(to, builtin, first, count) => {
-                let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
-                set!(
-                    to,
-                    check!(taking(&mut r[first.span(*count)], |values| builtin.call_pure(&Arguments::new(values))))
-                );
+                set!(to, check!(call_builtin(builtin, &mut r[first.span(*count)])))
             }
             Op::CallBuiltinOn(to, builtin, argument) => {
                 let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
@@ -478,7 +466,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
                 to,
                 &r[first.span(*count)],
                 if *count > 1 {
-                    clear(&mut r[first.span(*count)]);
+                    clear_arguments(&mut r[first.span(*count)]);
                 },
                 target
             ),
@@ -491,12 +479,7 @@ pub(super) fn execute(stack: &mut Stack, floor: usize) -> Result<Pause> {
             Op::CallMethod(to, base, count) => match (r[base].as_builtin(), &r[&base.plus(1)]) {
                 (_, receiver) if receiver.is_unbound() => call!(to, r[base].take(), base.plus(2), *count),
                 (Some(method), _) if method.pure().is_some() => {
-                    set!(
-                        to,
-                        check!(taking(&mut r[base.plus(1).span(count + 1)], |values| {
-                            method.call_pure(&Arguments { receiver: &values[0], values: &values[1..], names: &[] })
-                        }))
-                    );
+                    set!(to, check!(call_method(method, &mut r[base.plus(1).span(count + 1)])));
                 }
                 _ => pause!(Ok(method_request(r, to, base, *count))),
             },
@@ -549,6 +532,23 @@ fn taking(registers: &mut [Value], consume: impl FnOnce(&[Value]) -> Result<Valu
 #[inline(always)]
 fn pass(register: &mut Value, takes: bool) -> Value {
     if register.is_object() && takes { register.take() } else { register.clone() }
+}
+
+#[inline(never)]
+fn call_builtin(builtin: &Value, registers: &mut [Value]) -> Result<Value> {
+    let builtin = builtin.as_builtin().expect("the compiler saw a builtin");
+    taking(registers, |values| builtin.call_pure(&Arguments::new(values)))
+}
+
+/// The first register holds the receiver.
+#[inline(never)]
+fn call_method(method: &Builtin, registers: &mut [Value]) -> Result<Value> {
+    taking(registers, |values| method.call_pure(&Arguments { receiver: &values[0], values: &values[1..], names: &[] }))
+}
+
+#[inline(never)]
+fn clear_arguments(registers: &mut [Value]) {
+    clear(registers);
 }
 
 #[inline(never)]
@@ -640,12 +640,34 @@ fn unpack(sequence: Value, targets: &mut [Value]) -> Result<()> {
     Ok(())
 }
 
+/// Advances a loop with two targets, and says whether it had another element.
 #[inline(never)]
-fn unpack_pair(pair: &Value, first: &Reg, second: &Reg, r: &mut Registers) -> Result<()> {
+fn next_pair(r: &mut Registers, first: &Reg, second: &Reg, state: &Reg) -> Result<bool> {
+    let Some([one, other]) = iterate::next_flat_pair(loop_state(r, state)) else {
+        return unpack_next(r, first, second, state);
+    };
+    r[first].store(one);
+    r[second].store(other);
+    Ok(true)
+}
+
+#[inline(never)]
+fn unpack_next(r: &mut Registers, first: &Reg, second: &Reg, state: &Reg) -> Result<bool> {
+    let Some(pair) = iterate::next(loop_state(r, state))? else { return Ok(false) };
     let items = pair.unpack(2)?;
-    r[first] = items[0].clone();
-    r[second] = items[1].clone();
-    Ok(())
+    r[first].store(items[0].clone());
+    r[second].store(items[1].clone());
+    Ok(true)
+}
+
+#[inline(never)]
+fn copy_several(r: &mut Registers, first: &Reg, sources: &[Reg; 5]) {
+    for (offset, from) in sources.iter().enumerate() {
+        if *from != Reg::ABSENT {
+            let value = r[from].clone();
+            r[first.index() + offset].store(value);
+        }
+    }
 }
 
 #[inline(never)]
@@ -666,6 +688,19 @@ fn render_one(parsed: &Value, operand: &Value) -> Result<Value> {
 #[inline(never)]
 fn list(items: &mut [Value]) -> Result<Value> {
     Ok(Buffer::from_exact(items.iter_mut().map(Value::take))?.into())
+}
+
+/// Grows the full list of a comprehension. At first it gets room for the whole of a short loop, whose `state` may be absent.
+#[inline(never)]
+fn make_room_for_loop(items: &mut Buffer<Value>, state: &Reg, r: &Registers) -> Result<()> {
+    const MOST_EXPECTED: usize = 64;
+    match r[state.index()..].first_chunk() {
+        Some(loop_state) if items.is_empty() && *state != Reg::ABSENT => {
+            Buffer::with_capacity(iterate::expected_length(loop_state).clamp(1, MOST_EXPECTED))
+                .map(|room| *items = room)
+        }
+        _ => items.reserve(1),
+    }
 }
 
 #[inline(never)]

@@ -89,6 +89,13 @@ impl Stack {
         self.calls.last().map_or(0, |call| call.base + u32::from(call.function.code.layout.registers))
     }
 
+    /// The innermost call, and its registers.
+    #[inline(always)]
+    pub fn innermost(&mut self) -> (&Call, &mut Registers) {
+        let call = self.calls.last().expect("a call is in progress");
+        (call, window(&mut self.registers, call.base))
+    }
+
     /// The registers of a frame that is to start at `base`.
     #[inline(always)]
     pub fn window(&mut self, base: u32) -> Result<&mut Registers> {
@@ -112,29 +119,22 @@ impl Stack {
     /// Starts a call whose parameters are in place.
     #[inline(always)]
     pub fn push(&mut self, function: Handle<Function>, base: u32, result: Reg) -> Result<()> {
-        self.push_if_usual(function, base, result).or_else(|function| self.push_unusual(function, base, result))
-    }
-
-    /// Pays for a call, and starts it unless something must be checked or must grow. Then it gives the function back, for
-    /// `push_unusual`.
-    #[inline(always)]
-    pub fn push_if_usual(
-        &mut self,
-        function: Handle<Function>,
-        base: u32,
-        result: Reg,
-    ) -> Result<(), Handle<Function>> {
-        let layout = &function.code.layout;
-        if meter::charge_within_slice(layout.steps as usize)
-            && self.calls.len() < self.ready_calls
-            && base as usize + WINDOW <= self.registers.len()
-            && (self.buckets[usize::from(layout.bucket)] == NO_CALL || layout.may_recurse)
-        {
+        if self.pay_and_admit(&function, base) {
             self.push_admitted(function, base, result);
             return Ok(());
         }
-        std::hint::cold_path();
-        Err(function)
+        self.push_unusual(function, base, result)
+    }
+
+    /// Pays for a call, and says whether `push_admitted` may start it. If something must first be checked or must grow,
+    /// `push_unusual` has to.
+    #[inline(always)]
+    pub fn pay_and_admit(&self, function: &Function, base: u32) -> bool {
+        let layout = &function.code.layout;
+        meter::charge_within_slice(layout.steps as usize)
+            && self.calls.len() < self.ready_calls
+            && base as usize + WINDOW <= self.registers.len()
+            && (self.buckets[usize::from(layout.bucket)] == NO_CALL || layout.may_recurse)
     }
 
     #[cold]
@@ -146,11 +146,13 @@ impl Stack {
         Ok(())
     }
 
+    /// Starts a call that has passed all checks, and gives it and its registers.
     #[inline(always)]
-    fn push_admitted(&mut self, function: Handle<Function>, base: u32, result: Reg) {
+    pub fn push_admitted(&mut self, function: Handle<Function>, base: u32, result: Reg) -> (&Call, &mut Registers) {
+        let registers = window(&mut self.registers, base);
         let Layout { bucket, entry, .. } = function.code.layout;
         let link = std::mem::replace(&mut self.buckets[usize::from(bucket)], self.calls.len() as u32);
-        self.calls.push_within_capacity(Call { next: entry.into(), function, base, result, link, bucket });
+        (self.calls.push_within_capacity(Call { next: entry.into(), function, base, result, link, bucket }), registers)
     }
 
     /// Drops the parameters of a call that cannot start.
@@ -233,12 +235,14 @@ pub(super) fn window(registers: &mut [Value], base: u32) -> &mut Registers {
 /// are not in use, since a frame starts above all that its caller needs.
 #[inline(always)]
 pub(super) fn clear_frame(code: &Code, registers: &mut Registers) {
-    let groups = &mut registers.as_chunks_mut::<4>().0[..usize::from(code.layout.registers).div_ceil(4)];
-    for [first, second, third, fourth] in groups {
-        clear_one(first);
-        clear_one(second);
-        clear_one(third);
-        clear_one(fourth);
+    let count = usize::from(code.layout.registers);
+    let mut start = 0;
+    while start < count {
+        clear_one(&mut registers[start]);
+        clear_one(&mut registers[start + 1]);
+        clear_one(&mut registers[start + 2]);
+        clear_one(&mut registers[start + 3]);
+        start += 4;
     }
 }
 
@@ -252,6 +256,6 @@ pub(super) fn clear(registers: &mut [Value]) {
 #[inline(always)]
 pub(super) fn clear_one(register: &mut Value) {
     if register.is_object() {
-        drop(register.take());
+        register.store(Value::UNBOUND);
     }
 }

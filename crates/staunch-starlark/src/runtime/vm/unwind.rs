@@ -10,7 +10,7 @@ use crate::debug::Event;
 use crate::runtime::code::{Op, Reg};
 use crate::runtime::meter::Reserved;
 use crate::runtime::value::iterate;
-use crate::{Failure, Thread, Value};
+use crate::{Failure, Result, Thread, Value};
 
 /// If a panic passes through, ends the calls that were started since the stack held `floor` of them. Their deferred calls are
 /// not made. Nor are their loops ended, since the machine may not have recorded which instruction it had reached.
@@ -35,17 +35,25 @@ impl Thread {
     #[inline]
     pub(super) fn run_above(&mut self, floor: usize) -> Outcome {
         let guard = OnPanic { thread: self, floor };
-        let outcome = guard.thread.drive(floor);
+        // Most callbacks never pause, and so need not enter `drive`.
+        let outcome = match execute(&mut guard.thread.stack, floor) {
+            Ok(Pause::Finished(result)) => Outcome::Value(result),
+            pause => guard.thread.drive(pause, floor),
+        };
         std::mem::forget(guard);
         outcome
     }
 
-    fn drive(&mut self, floor: usize) -> Outcome {
+    /// Does the work of `run_above`, from the machine's first pause on.
+    #[inline(never)]
+    fn drive(&mut self, first_pause: Result<Pause>, floor: usize) -> Outcome {
+        let mut first_pause = Some(first_pause);
         loop {
             // 1. Run until the machine pauses, and serve the pause. That may give an `outcome`, in one of two ways:
             // - a call has ended, and `to` is the register of the innermost function that waits for it; or
             // - the innermost function itself must end, and `to` is `None`.
-            let (mut outcome, mut to) = match execute(&mut self.stack, floor) {
+            let pause = first_pause.take().unwrap_or_else(|| execute(&mut self.stack, floor));
+            let (mut outcome, mut to) = match pause {
                 Ok(Pause::Finished(result)) => return Outcome::Value(result),
                 Ok(Pause::Leave(Outcome::Error(error))) => (self.return_error(error), None),
                 Ok(Pause::Leave(outcome)) => (outcome, None),
