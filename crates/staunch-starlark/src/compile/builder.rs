@@ -46,7 +46,8 @@ pub(super) struct FunctionBuilder {
     pub overflow: Option<usize>,
     /// The variables that some `Op::Check` tests. They must be set to unbound when the function starts.
     pub checked: Vec<Reg>,
-    /// How many of the instructions so far are charged by a loop's iterations. The call itself is charged for the rest.
+    /// How many of the instructions so far are charged by a loop's iterations, or are short cuts. The call itself is
+    /// charged for the rest.
     pub paid: usize,
     pub has_defers: bool,
     /// The index in the function's tail of the type of its result, if that is checked.
@@ -76,6 +77,12 @@ impl FunctionBuilder {
         self.ops.len() - 1
     }
 
+    /// Emits an instruction that does the work of those after it, and jumps over them. Those pay for it.
+    pub fn emit_short_cut(&mut self, op: Op, place: impl Into<InstructionSpan>) -> usize {
+        self.paid += 1;
+        self.emit(op, place)
+    }
+
     pub fn jump(&mut self, span: Span) -> usize {
         self.emit(Op::Jump(Self::UNKNOWN), span)
     }
@@ -86,8 +93,11 @@ impl FunctionBuilder {
 
     /// Points `jumps` at the next instruction.
     pub fn patch_jumps(&mut self, jumps: impl IntoIterator<Item = usize>) {
-        let here = self.here();
-        jumps.into_iter().for_each(|jump| self.ops[jump].target().into_iter().for_each(|target| *target = here));
+        self.patch_jumps_to(jumps, self.here());
+    }
+
+    pub fn patch_jumps_to(&mut self, jumps: impl IntoIterator<Item = usize>, destination: Target) {
+        jumps.into_iter().for_each(|jump| self.ops[jump].target().into_iter().for_each(|target| *target = destination));
     }
 
     /// Returns the fuel for one iteration of the loop that began at `start`, and adds it to `self.paid`. `paid` is the

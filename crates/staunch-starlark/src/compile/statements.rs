@@ -155,18 +155,23 @@ impl<'a> Compiler<'a> {
             let span = this.tree.exprs[iterable].span;
             let state = this.builder.reserve(3);
 
+            let targets = match &this.tree.exprs[target].kind {
+                Expr::Tuple(pair) | Expr::List(pair) if pair.len() == 2 => &pair[..],
+                _ => &[target],
+            };
+
             // 1. Start the iteration, and jump to the test.
-            let start = this.start_loop(iterable, state);
+            let short_cut = if targets.len() == 2 { this.start_pairs(iterable, state) } else { None };
+            let start = match short_cut {
+                Some(_) => Op::StartLoop(state, state, FunctionBuilder::UNKNOWN),
+                None => this.start_loop(iterable, state),
+            };
             let entry = this.builder.emit(start, span);
             let start = this.builder.here();
             let paid = this.builder.paid;
 
             // 2. Choose the registers that receive each element: the variables' own if they all have one, or else
             // temporaries.
-            let targets = match &this.tree.exprs[target].kind {
-                Expr::Tuple(pair) | Expr::List(pair) if pair.len() == 2 => &pair[..],
-                _ => &[target],
-            };
             let are_in_registers = targets.iter().all(|&target| this.target_register(target).is_some());
             let register = |&target| {
                 this.target_register(target).filter(|_| are_in_registers).unwrap_or_else(|| this.builder.reserve(1))
@@ -181,7 +186,7 @@ impl<'a> Compiler<'a> {
 
             // 4. Emit the test, which fetches the next element and jumps back to the body.
             statement.inspect(|&span| this.step(span));
-            this.builder.patch_jumps([entry]);
+            this.builder.patch_jumps(short_cut.into_iter().chain([entry]));
             let steps = this.builder.charge_iteration(start, paid);
             match registers[..] {
                 [first, second] => {
@@ -206,6 +211,24 @@ impl<'a> Compiler<'a> {
     /// Returns `result`.
     pub fn emit_return(&mut self, result: Option<ExprId>, span: Span) {
         result.inspect(|&result| self.keep_trail_of(result));
+        self.return_on_each_branch(result, span);
+    }
+
+    /// Compiles `return a if c else b` as two returns, which spares a copy and a jump.
+    fn return_on_each_branch(&mut self, result: Option<ExprId>, span: Span) {
+        let computed = result.filter(|&result| self.constants.get(result).is_none());
+        match computed.map(|result| &self.tree.exprs[self.tree.unparenthesised(result)].kind) {
+            Some(&Expr::Conditional { condition, then, otherwise }) if self.builder.enclosing.is_empty() => {
+                let is_false = self.jump_if(condition, false);
+                self.conditionally(|this| this.return_on_each_branch(Some(then), span));
+                self.builder.patch_jumps(is_false);
+                self.conditionally(|this| this.return_on_each_branch(Some(otherwise), span));
+            }
+            _ => self.single_return(result, span),
+        }
+    }
+
+    fn single_return(&mut self, result: Option<ExprId>, span: Span) {
         let op = self.scoped(|this| {
             let operand = match result {
                 // Returning takes the register, and a debugger that stops at an error must still see the variable.

@@ -15,9 +15,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use super::flags::{Flag, Mark};
 use super::kinds::with_payload;
 use super::object::{
-    Header, UNCOUNTED, children, deallocate, drop_contents, footprint, is_busy, move_to_current_account, parts,
+    self, Header, UNCOUNTED, children, deallocate, drop_contents, footprint, is_busy, move_to_current_account, parts,
 };
-use super::{Kind, Payload, Value, cycles};
+use super::{Kind, Payload, Value, candidates};
 use crate::meter;
 
 struct Arena {
@@ -145,7 +145,7 @@ impl Drop for Arena {
                 // 2. Dropping an object subtracts its bytes from this thread's meter, and releases its references into
                 // other arenas. Add both first, so that they balance.
                 meter::allocated(footprint(object));
-                children(object, |_, header| header.retain());
+                children(object, |child, _| std::mem::forget(object::retain(child)));
             }
             for &object in &self.objects {
                 // 3. Drop the contents of all objects, and only then free their memory.
@@ -309,7 +309,7 @@ unsafe fn move_to_arena(root: NonNull<Header>) {
         let mut references = 0;
         for &object in &arena.objects {
             let header = object.as_ref();
-            cycles::remove_candidate(header);
+            candidates::remove(header);
             move_to_current_account(object);
             meter::freed(footprint(object));
             with_payload!(header.kind, T => parts::<T>(object).0.seal());

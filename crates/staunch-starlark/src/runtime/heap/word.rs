@@ -13,6 +13,7 @@
 //! never boxed, so two such ints or strings are equal only if their words are.
 
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::num::NonZeroU64;
 use std::ptr::{self, NonNull};
 
@@ -80,10 +81,32 @@ impl Value {
         self.is(&Self::NONE)
     }
 
+    /// Whether it is a short string, a constant or a builtin. No value with another word equals such a one.
+    #[inline(always)]
+    pub(crate) fn equals_only_itself(&self) -> bool {
+        self.word() & 0b111 == 0b100
+    }
+
     /// Moves the value out of a register.
     #[inline(always)]
     pub(crate) fn take(&mut self) -> Self {
         std::mem::replace(self, Self::UNBOUND)
+    }
+
+    /// Like an assignment, but the old value is dropped last. The caller then has less to keep across that call.
+    #[inline(always)]
+    pub(crate) fn store(&mut self, value: Self) {
+        std::mem::replace(self, value).release();
+    }
+
+    /// Like `drop`, which is not always inlined.
+    #[inline(always)]
+    pub(crate) fn release(self) {
+        let value = ManuallyDrop::new(self);
+        if value.is_object() {
+            // SAFETY: an object has a pointer. This gives up the value's count, and the value is not dropped.
+            unsafe { object::release(value.pointer().unwrap_unchecked()) }
+        }
     }
 
     /// The bool that it is. For whether any value counts as true, see [`truth`](Self::truth).
@@ -107,23 +130,26 @@ impl Value {
         (self.word() & 1 == 1).then_some(self.word() as i64 >> 1)
     }
 
-    /// If both values are small ints, returns each multiplied by two. That is the word with its tag bit cleared, so
-    /// sums, differences and comparisons need no shift.
+    /// If both values are small ints, returns their words. Each is twice the int plus 1, so sums, differences and
+    /// comparisons need no shift.
     #[inline(always)]
-    pub(crate) fn doubled_ints(&self, other: &Self) -> Option<(i64, i64)> {
-        (self.word() & other.word() & 1 == 1).then_some((self.word() as i64 & !1, other.word() as i64 & !1))
+    pub(crate) fn tagged_ints(&self, other: &Self) -> Option<(i64, i64)> {
+        (self.word() & other.word() & 1 == 1).then_some((self.word() as i64, other.word() as i64))
     }
 
+    /// The small int that is half of `doubled`, rounded down.
     #[inline(always)]
-    pub(crate) fn from_doubled_int(doubled: i64) -> Self {
+    pub(crate) const fn from_doubled_int(doubled: i64) -> Self {
         Self::from_word(doubled as u64 | 1)
     }
 
-    /// Overwrites the value without dropping it. It must not be an object, which would leak.
+    /// Adds `step` to a small int, with no test for overflow, and gives the int that it was. An object here would leak.
     #[inline(always)]
-    pub(crate) fn set_doubled_int(&mut self, doubled: i64) {
-        debug_assert!(!self.is_object());
-        std::mem::forget(std::mem::replace(self, Self::from_doubled_int(doubled)));
+    pub(crate) fn count_up(&mut self, step: i64) -> Self {
+        debug_assert!(self.as_small_int().is_some());
+        let before = self.word() as i64;
+        self.0 = ManuallyDrop::new(Self::from_doubled_int(before.wrapping_add(step << 1))).0;
+        Self::from_doubled_int(before)
     }
 
     #[inline(always)]
@@ -152,6 +178,36 @@ impl Value {
             _ => return None,
         };
         Some(Self::from_word(packed << 8 | (length as u64) << 5 | SHORT_STRING))
+    }
+
+    /// The decimal digits of an int as a short string, if it is not negative and they fit.
+    #[inline(always)]
+    pub(crate) fn short_decimal(int: i64) -> Option<Self> {
+        let mut rest = u32::try_from(int).ok().filter(|&int| int < 10u32.pow(Self::LONGEST_SHORT_STRING as u32))?;
+        let mut packed = 0;
+        let mut length = 0;
+        while length == 0 || rest > 0 {
+            packed = packed << 8 | u64::from(b'0' + (rest % 10) as u8);
+            length += 1;
+            rest /= 10;
+        }
+        Some(Self::from_word(packed << 8 | length << 5 | SHORT_STRING))
+    }
+
+    /// The sum of two short strings, if that is short too.
+    #[inline(always)]
+    pub(crate) fn short_sum(&self, other: &Self) -> Option<Self> {
+        let (_, left_length) = self.as_packed_string()?;
+        let (right, right_length) = other.as_packed_string()?;
+        let is_short = left_length + right_length <= Self::LONGEST_SHORT_STRING;
+        is_short
+            .then(|| Self::from_word((self.word() | right << 8 << (8 * left_length)) + ((right_length as u64) << 5)))
+    }
+
+    /// The bytes of a short string, from the lowest byte of a word up, and its length.
+    #[inline(always)]
+    pub(crate) fn as_packed_string(&self) -> Option<(u64, usize)> {
+        self.is_short_string().then_some((self.word() >> 8, (self.word() as usize >> 5) & 7))
     }
 
     #[inline(always)]
@@ -210,10 +266,11 @@ impl Value {
 impl Clone for Value {
     #[inline(always)]
     fn clone(&self) -> Self {
-        if let Some(header) = self.header() {
-            header.retain();
+        match self.pointer() {
+            // SAFETY: the value keeps its object alive.
+            Some(object) => unsafe { object::retain(object) },
+            None => Self(self.0, PhantomData),
         }
-        Self(self.0, PhantomData)
     }
 }
 
@@ -242,6 +299,14 @@ mod tests {
         for length in 0..8 {
             let bytes = &b"\xffa\0cdef"[..length];
             assert_eq!(Value::short_string(bytes).unwrap().as_short_string(), Some(bytes));
+            for (left, right) in (0..=length).map(|cut| bytes.split_at(cut)) {
+                let sum = Value::short_string(left).unwrap().short_sum(&Value::short_string(right).unwrap());
+                assert!(sum.unwrap().is(&Value::short_string(bytes).unwrap()));
+            }
+        }
+        for int in (0..9).flat_map(|power| [-1, 0, 1].map(|offset| 10i64.pow(power) + offset)).chain([-1, 1 << 32]) {
+            let general = Value::short_string(int.to_string().as_bytes()).filter(|_| int >= 0);
+            assert_eq!(Value::short_decimal(int).as_ref().map(Value::word), general.as_ref().map(Value::word));
         }
         assert!(Value::small_int(1 << 62).or(Value::small_float(1e-40)).or(Value::short_string(b"12345678")).is_none());
     }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use crate::runtime::buffer::{Buffer, check_length};
-use crate::runtime::code::{Reg, Registers};
+use crate::runtime::code::{Code, Layout, Reg, Registers};
 use crate::runtime::heap::Handle;
 use crate::runtime::value::Function;
 use crate::{DiagnosticKind, Failure, Frame, Result, Value, meter};
@@ -13,7 +13,7 @@ const WINDOW: usize = size_of::<Registers>() / size_of::<Value>();
 /// The registers that a thread starts with. They are not counted as its memory.
 const INITIAL: usize = WINDOW + 1024;
 
-/// The size of the hash table that detects recursion. Calls in progress are chained by the hash of their code, so a new
+/// The size of the hash table that detects recursion. Calls in progress are chained by the bucket of their code, so a new
 /// call is compared only with those in its bucket.
 const BUCKETS: usize = 256;
 
@@ -34,9 +34,8 @@ pub(crate) struct Call {
     pub result: Reg,
     /// The index of the previous call in the same bucket, or `NO_CALL`.
     link: u32,
-    /// This field and the next are copied from the code, so that a return need not follow two pointers to it.
+    /// That of its code.
     bucket: u8,
-    registers: u16,
 }
 
 pub(crate) struct Stack {
@@ -53,16 +52,10 @@ pub(crate) struct Stack {
     records_calls: bool,
 }
 
-#[inline(always)]
-fn bucket(function: &Function) -> u8 {
-    (function.code.value().word().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
-}
-
-impl Call {
-    #[inline(always)]
-    pub fn clear(&self, registers: &mut Registers) {
-        clear(&mut registers[Reg(0).span(self.registers)]);
-    }
+/// The bucket for the next function that is compiled. Neighbouring functions get different ones.
+pub(crate) fn next_bucket() -> u8 {
+    thread_local!(static NEXT: Cell<u8> = const { Cell::new(0) });
+    NEXT.replace(NEXT.get().wrapping_add(1))
 }
 
 impl Stack {
@@ -93,7 +86,14 @@ impl Stack {
     /// The first register that no call has in use.
     #[inline]
     pub fn top(&self) -> u32 {
-        self.calls.last().map_or(0, |call| call.base + u32::from(call.registers))
+        self.calls.last().map_or(0, |call| call.base + u32::from(call.function.code.layout.registers))
+    }
+
+    /// The innermost call, and its registers.
+    #[inline(always)]
+    pub fn innermost(&mut self) -> (&Call, &mut Registers) {
+        let call = self.calls.last().expect("a call is in progress");
+        (call, window(&mut self.registers, call.base))
     }
 
     /// The registers of a frame that is to start at `base`.
@@ -119,26 +119,40 @@ impl Stack {
     /// Starts a call whose parameters are in place.
     #[inline(always)]
     pub fn push(&mut self, function: Handle<Function>, base: u32, result: Reg) -> Result<()> {
+        if self.pay_and_admit(&function, base) {
+            self.push_admitted(function, base, result);
+            return Ok(());
+        }
+        self.push_unusual(function, base, result)
+    }
+
+    /// Pays for a call, and says whether `push_admitted` may start it. If something must first be checked or must grow,
+    /// `push_unusual` has to.
+    #[inline(always)]
+    pub fn pay_and_admit(&self, function: &Function, base: u32) -> bool {
         let layout = &function.code.layout;
-        let bucket = bucket(&function);
-        let depth = self.calls.len();
-        let link = self.buckets[usize::from(bucket)];
-        let is_usual = depth < self.ready_calls
-            && (link == NO_CALL || layout.may_recurse)
-            && base as usize + WINDOW <= self.registers.len();
-        let admitted = meter::charge(layout.steps as usize)
-            .and_then(|()| if is_usual { Ok(()) } else { self.check_limits_and_reserve(&function, base) });
+        meter::charge_within_slice(layout.steps as usize)
+            && self.calls.len() < self.ready_calls
+            && base as usize + WINDOW <= self.registers.len()
+            && (self.buckets[usize::from(layout.bucket)] == NO_CALL || layout.may_recurse)
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn push_unusual(&mut self, function: Handle<Function>, base: u32, result: Reg) -> Result<()> {
+        let admitted = meter::charge(0).and_then(|()| self.check_limits_and_reserve(&function, base));
         admitted.map_err(|failure| self.abandon(&function, base, failure))?;
-        self.buckets[usize::from(bucket)] = depth as u32;
-        self.calls.push(Call {
-            next: layout.entry.into(),
-            registers: layout.registers,
-            function,
-            base,
-            result,
-            link,
-            bucket,
-        })
+        self.push_admitted(function, base, result);
+        Ok(())
+    }
+
+    /// Starts a call that has passed all checks, and gives it and its registers.
+    #[inline(always)]
+    pub fn push_admitted(&mut self, function: Handle<Function>, base: u32, result: Reg) -> (&Call, &mut Registers) {
+        let registers = window(&mut self.registers, base);
+        let Layout { bucket, entry, .. } = function.code.layout;
+        let link = std::mem::replace(&mut self.buckets[usize::from(bucket)], self.calls.len() as u32);
+        (self.calls.push_within_capacity(Call { next: entry.into(), function, base, result, link, bucket }), registers)
     }
 
     /// Drops the parameters of a call that cannot start.
@@ -151,14 +165,16 @@ impl Stack {
     }
 
     /// Checks the limits and the ban on recursion, and makes room.
-    #[inline(never)]
     fn check_limits_and_reserve(&mut self, function: &Handle<Function>, base: u32) -> Result<()> {
         if self.calls.len() >= self.most_calls {
             let message = format_args!("Starlark stack overflow: more than {} calls are in progress", self.most_calls);
             return Err(Failure::of_kind(DiagnosticKind::Depth, message));
         }
-        let mut link =
-            if function.code.layout.may_recurse { NO_CALL } else { self.buckets[usize::from(bucket(function))] };
+        let mut link = if function.code.layout.may_recurse {
+            NO_CALL
+        } else {
+            self.buckets[usize::from(function.code.layout.bucket)]
+        };
         while let Some(call) = self.calls.get(link as usize) {
             if call.function.code.value().is(function.code.value()) {
                 let failure = Failure::new(format_args!("function {} called recursively", function.code.info.name));
@@ -177,16 +193,16 @@ impl Stack {
 
     /// Ends the innermost call, and gives the register that waits for its result.
     pub fn pop(&mut self) -> Reg {
-        self.calls.last().inspect(|call| call.clear(window(&mut self.registers, call.base)));
-        self.pop_cleared()
+        self.calls.last().inspect(|call| clear_frame(&call.function.code, window(&mut self.registers, call.base)));
+        self.pop_cleared().1
     }
 
-    /// Like `pop`, for a call whose registers are cleared already.
+    /// Like `pop`, for a call whose registers are cleared already. It gives the function too.
     #[inline(always)]
-    pub fn pop_cleared(&mut self) -> Reg {
-        let Some(call) = self.calls.pop() else { return Reg::ABSENT };
+    pub fn pop_cleared(&mut self) -> (Handle<Function>, Reg) {
+        let call = self.calls.pop().expect("a call is in progress");
         self.buckets[usize::from(call.bucket)] = call.link;
-        call.result
+        (call.function, call.result)
     }
 
     /// The call at `depth`, as users see it.
@@ -215,7 +231,31 @@ pub(super) fn window(registers: &mut [Value], base: u32) -> &mut Registers {
     window.expect("a frame has its window from the start")
 }
 
+/// Drops the objects in the frame of `code`. It tests four registers at a time, and so up to three beyond the frame. Those
+/// are not in use, since a frame starts above all that its caller needs.
+#[inline(always)]
+pub(super) fn clear_frame(code: &Code, registers: &mut Registers) {
+    let count = usize::from(code.layout.registers);
+    let mut start = 0;
+    while start < count {
+        clear_one(&mut registers[start]);
+        clear_one(&mut registers[start + 1]);
+        clear_one(&mut registers[start + 2]);
+        clear_one(&mut registers[start + 3]);
+        start += 4;
+    }
+}
+
 #[inline(always)]
 pub(super) fn clear(registers: &mut [Value]) {
-    registers.iter_mut().filter(|value| value.is_object()).for_each(|value| drop(value.take()));
+    for register in registers {
+        clear_one(register);
+    }
+}
+
+#[inline(always)]
+pub(super) fn clear_one(register: &mut Value) {
+    if register.is_object() {
+        register.store(Value::UNBOUND);
+    }
 }
