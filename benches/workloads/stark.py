@@ -199,6 +199,12 @@ def single_verdict(size: int) -> Job:
 
 
 @WORKLOADS.add
+def default_verdict_from_many_starts(size: int) -> Job:
+    formula = rf"formula always = \G[0, {30 * size}] \D[worst_overfill, low_reading] <= 0.45;"
+    return command(TANK + formula, "verify always --set LAST=99")
+
+
+@WORKLOADS.add
 def sweep_of_100_thresholds(size: int) -> Job:
     return command(THRESHOLD, f"verify --samples {1000 * size} --sweep LIMIT=0.01..=1:0.01")
 

@@ -326,9 +326,7 @@ impl Loader for DiskLoader {
             log.add(&real);
         }
         let file = fs::File::open(real).map_err(|error| fail(LoadErrorKind::Io(error)))?;
-        // Stopping at the known size saves the system call that would find the end. Some special files claim to be empty.
-        let most = if metadata.len() > 0 { metadata.len() } else { u64::MAX };
-        read_expecting(path, file.take(most), metadata.len())
+        read_expecting(path, file, metadata.len())
     }
 
     fn identify(&self, path: &Path) -> Result<PathBuf, LoadError> {

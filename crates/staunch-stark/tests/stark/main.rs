@@ -10,6 +10,7 @@ mod imports;
 mod independence;
 mod limits;
 mod lowering;
+mod machine_code;
 mod math;
 mod monitoring;
 mod naive;

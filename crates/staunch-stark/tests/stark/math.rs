@@ -92,7 +92,7 @@ fn atan2_and_hypot_are_near_and_have_the_special_cases_of_c() {
 fn log10_is_within_one_place_and_exact_for_a_power_of_ten() {
     assert_near(math::log10, libm::log10, 1, uniform(22, -745.0, 709.0).map(libm::exp).chain(uniform(23, 0.5, 2.0)));
     for exponent in -300..=300 {
-        assert_eq!(math::log10(format!("1e{exponent}").parse::<f64>().unwrap()), exponent.into());
+        assert_eq!(math::log10(format!("1e{exponent}").parse::<f64>().unwrap()), f64::from(exponent));
     }
 }
 
@@ -145,6 +145,27 @@ fn the_bits_are_pinned() {
             15576667394437017560,
             7418732966749145087,
             14883945125779064564
+        ]
+    );
+    let functions: [fn(f64) -> f64; 7] = [
+        math::tan,
+        math::atan,
+        |x| math::asin(x / 30.0),
+        |x| math::acos(x / 30.0),
+        |x| math::atan2(x - 9.0, 20.0 - x),
+        |x| math::hypot(x, 9.0),
+        math::log10,
+    ];
+    assert_eq!(
+        functions.map(digest),
+        [
+            15383729001957760729,
+            963800629250239139,
+            10940525823229056849,
+            10219589203738940334,
+            13337734989377989430,
+            17999286507621414823,
+            7894362958274081128
         ]
     );
 }

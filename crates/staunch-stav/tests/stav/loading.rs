@@ -11,7 +11,7 @@ use crate::{loader, outcome};
 const MAIN: &str = "import \"./lib.stav\" as lib\nstruct Root { n: Int = lib.n, m: Int = 0 }\ninclude \"./part.stav\"";
 
 fn compile(library: &str, part: &str) -> Result<Program, Failure> {
-    let others = [("base.stav", "let n = 7"), ("more.stav", "m = 8"), ("broken.stav", "let = 1")];
+    let others = [("base.stav", "let n = 7"), ("more.stav", "m = 8"), ("broken.stav", "m = = 1")];
     let files = loader([("main.stav", MAIN), ("lib.stav", library), ("part.stav", part)].into_iter().chain(others));
     Compiler::new("", &files).compile(&["main.stav"])
 }

@@ -219,3 +219,33 @@ fn emit_stretch(assembler: &mut Assembler, trace: &Trace, end: usize) -> Stretch
         traps: iter::zip(trace.traps.iter().copied(), failures.into_iter().map(word)).collect(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::engine::ensemble::Ensemble;
+    use crate::engine::{Engine, Purpose};
+    use crate::eval::Options;
+    use crate::semantics::constants::Constants;
+    use crate::{UntypedStarkSpecification, lower};
+
+    #[test]
+    fn a_long_run_gets_machine_code_and_a_short_one_does_not() {
+        let source = "variables { real x = 0; } environment { x' = x * 0.5 + R[-1, 1]; }";
+        let program = lower(&UntypedStarkSpecification::parse_recovering(source).check().unwrap()).unwrap();
+        let columns = Vec::from_iter(program.variable_columns());
+        let purpose = Purpose { columns: &columns, perturbations: &[], trajectories: 256, needs_dataflow: false };
+        let engine =
+            Engine::new(Arc::new(Constants::evaluate(&program).unwrap()), &Options::default(), purpose).unwrap();
+        let backend = engine.tuning.backend();
+        let mut ensemble = Ensemble::new(&engine.tape, 256);
+        let mut has_machine_code_at = |step| {
+            engine.advance(&mut ensemble, step, &[], &mut []).unwrap();
+            engine.tape.native.get(&engine.tape, backend).is_some()
+        };
+        assert!(!has_machine_code_at(100));
+        assert_eq!(has_machine_code_at(10_000), Assembler::new(backend.level, CHUNK).is_some());
+    }
+}

@@ -190,7 +190,7 @@ impl<'a> Worker<'a> {
         if samples.is_power_of_two() && native.is_none() {
             machine.sparsely(samples, masks, code, place);
         } else {
-            dispatch!(backend.level, simd => machine.interpret(DenseLanes { simd, len }, masks, code, place));
+            machine.densely(backend.level, masks, code, place);
         }
         if is_whole_block {
             tape.native.count(tape, backend, machine.kernels);
@@ -250,6 +250,13 @@ impl Machine<'_> {
         let native = self.native.expect("only its instructions name a stretch");
         let fail = |failing, trap| fail(self.failure, failing, trap);
         native.run(stretch, (columns, masks, self.scratch), Call { len, place, time }, fail)
+    }
+
+    /// Runs `code` for the whole block. Each copy of this holds every kernel, so there must be only one.
+    #[inline(never)]
+    fn densely(&mut self, level: Level, masks: &mut [Mask], code: Range<usize>, place: DrawKey) {
+        let len = self.len;
+        dispatch!(level, simd => self.interpret(DenseLanes { simd, len }, masks, code, place));
     }
 
     /// Runs `code`, which may be jumped over, for only the samples of `mask`.

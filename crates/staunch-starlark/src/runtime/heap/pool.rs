@@ -156,6 +156,14 @@ mod tests {
         assert_eq!(blocks_kept(), LIST_SIZE / 32);
         set_pooling(false);
         drop(other);
-        assert!(POOL.with_inlined(|pool| pool.all_lists().all(|(list, _)| list.first.get().is_none())));
+        assert!(is_empty_and_closed());
+    }
+
+    #[test]
+    fn no_block_is_kept_after_a_run() {
+        let garbage = "len([len([n, [n]]) for n in range(100000)])";
+        let length = Thread::default().eval(garbage, &Environment::default()).unwrap();
+        assert_eq!(length.as_small_int(), Some(100_000));
+        assert!(is_empty_and_closed());
     }
 }

@@ -8,7 +8,9 @@ use std::path::Path;
 use staunch_core::Language;
 use staunch_core::limits::Bytes;
 use staunch_stark::editor::{GRAMMAR, analyse};
-use staunch_stark::eval::{Assessment, EvalError, EvalErrorKind, EvolutionSequence, Fuel, Options};
+use staunch_stark::eval::{
+    Assessment, EvalError, EvalErrorKind, EvolutionSequence, Fuel, MachineCode, Options, Tuning, VectorLevel,
+};
 use staunch_stark::ir::{Column, IrProgram, PerturbationId};
 use staunch_study::monitor::{MonitorRequest, Report};
 use staunch_study::plot::Record;
@@ -50,7 +52,13 @@ pub fn run(text: &str) {
     let penalties = program.penalties.iter().map(|(id, _)| Column::Penalty(id));
     // With few columns the engine has code to drop.
     let columns = Vec::from_iter(program.variable_columns().chain(penalties).step_by(1 + choice % 3));
-    compare(program, &columns, perturbation.map(|(id, _)| id), [1, 3, 19][choice / 3 % 3]);
+    let levels = VectorLevel::available();
+    for machine_code in [MachineCode::Never, MachineCode::AtOnce] {
+        // The two widest sets of vector instructions are those that machine code is made for.
+        let tuning = Tuning { machine_code, vectors: levels[choice / 9 % levels.len().min(2)], ..Tuning::default() };
+        let options = Options { tuning, ..options([1, 3, 19][choice / 3 % 3]) };
+        compare(program, &columns, perturbation.map(|(id, _)| id), options);
+    }
 
     let perturbation = perturbation.map(|(_, declared)| declared.name.clone());
     let distance = program.distances.values().nth(choice % program.distances.len().max(1));
@@ -123,8 +131,9 @@ fn answer(model: &Model, request: &Request) -> Result<(), staunch_study::Error> 
     Ok(())
 }
 
-fn compare(program: &IrProgram, columns: &[Column], perturbation: Option<PerturbationId>, samples: u64) {
-    let sequence = EvolutionSequence::perturbed(program, columns, perturbation.map(|id| (id, 1)), options(samples));
+fn compare(program: &IrProgram, columns: &[Column], perturbation: Option<PerturbationId>, options: Options) {
+    let samples = options.samples.unwrap();
+    let sequence = EvolutionSequence::perturbed(program, columns, perturbation.map(|id| (id, 1)), options);
     let Ok(mut sequence) = sequence.and_then(|sequence| sequence.expect(STEPS).map(|_| sequence)) else { return };
     let mut samples = Vec::from_iter((0..samples).map(|index| naive::Sample::new(program, 0, index)));
     for step in 0..=STEPS {
