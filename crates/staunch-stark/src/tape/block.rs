@@ -133,8 +133,9 @@ impl<'a, S: Simd> Block<'a, S> {
     /// One bit for each lane of a chunk that is all ones.
     #[inline(always)]
     fn pack(&self, lanes: [i64; CHUNK]) -> u64 {
-        let half = |lanes| mask64x8::from_slice(self.simd, lanes).to_bitmask();
-        half(&lanes[..CHUNK / 2]) | (half(&lanes[CHUNK / 2..]) << (CHUNK / 2))
+        let low = mask64x8::from_slice(self.simd, &lanes[..CHUNK / 2]).to_bitmask();
+        let high = mask64x8::from_slice(self.simd, &lanes[CHUNK / 2..]).to_bitmask();
+        low | (high << (CHUNK / 2))
     }
 
     #[inline(always)]

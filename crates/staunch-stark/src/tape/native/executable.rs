@@ -57,8 +57,8 @@ impl Executable {
         assert!(self.extents.bytes_of(Area::Scratch) <= size_of_val(scratch));
         let entry = self.memory[self.entries[number]..].as_ptr();
         // SAFETY: a function starts at `entry`, and `self` keeps it mapped. Each area is as long as the code needs. A block
-        // holds a whole number of the rounds of a loop, so no loop goes past its end. The columns are
-        // cells, and so may be written through a shared reference. Any bits are valid in each area.
+        // holds a whole number of chunks, so no loop goes past its end. The columns are cells, and so may be written
+        // through a shared reference. Any bits are valid in each area.
         unsafe {
             let function = std::mem::transmute::<*const u8, Function>(entry);
             let columns = columns.as_ptr().cast_mut().cast();

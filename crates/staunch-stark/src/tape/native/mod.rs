@@ -178,7 +178,7 @@ impl Native {
 
 /// Emits the function of the stretch that has this `trace`, and that ends before the instruction at `end`.
 fn emit_stretch(assembler: &mut Assembler, trace: &Trace, end: usize) -> Stretch {
-    let schedule::Schedule { stages, outlives_stage } = schedule::schedule(trace);
+    let schedule::Schedule { stages, outlives_stage } = schedule::schedule(trace, assembler.chains());
     assembler.open_function();
 
     // 1. Give a place in memory to all that comes in, goes out, or passes between stages.

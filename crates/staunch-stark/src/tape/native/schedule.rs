@@ -6,10 +6,13 @@
 
 use super::graph::{Kind, Node, NodeId};
 use super::trace::Trace;
-use crate::arena::IdVec;
+use crate::arena::{Arena, IdVec};
+
+/// How far a node may move toward the start of its loop. The further, the more values are alive at once.
+const LOOK_AHEAD: usize = 64;
 
 pub(super) struct Schedule {
-    /// The nodes of each stage, in the order of the graph. Stage 0 is on masks, stage 1 is a loop, and so on.
+    /// The nodes of each stage, each after its operands. Stage 0 is on masks, stage 1 is a loop, and so on.
     pub stages: Vec<Vec<NodeId>>,
     /// Whether a later stage than its own reads the node.
     pub outlives_stage: IdVec<Node, bool>,
@@ -20,7 +23,7 @@ pub(super) fn is_loop(stage: usize) -> bool {
 }
 
 /// A node with no operands is in no stage. Each stage that needs it reads it from memory.
-pub(super) fn schedule(Trace { nodes, writes, .. }: &Trace) -> Schedule {
+pub(super) fn schedule(Trace { nodes, writes, .. }: &Trace, chains: usize) -> Schedule {
     let is_off_turn = |kind: Kind, stage| kind.is_on_masks() == is_loop(stage);
 
     // 1. The earliest stage of each node tells how many stages there must be.
@@ -49,5 +52,22 @@ pub(super) fn schedule(Trace { nodes, writes, .. }: &Trace) -> Schedule {
         }
     }
     stages.iter_mut().for_each(|stage| stage.reverse());
+
+    // 3. Order the nodes of each loop.
+    stages.iter_mut().skip(1).step_by(2).for_each(|stage| interleave(nodes, stage, chains));
     Schedule { stages, outlives_stage }
+}
+
+/// Makes up to so many independent `chains` of nodes take turns, so that few instructions wait for the one before.
+fn interleave(nodes: &Arena<Node>, stage: &mut [NodeId], chains: usize) {
+    for next in 1..stage.len() {
+        // A node can go next if it reads none that it would overtake, and none that is still under way.
+        let can_go_next = |&position: &usize| {
+            let unfinished = &stage[next.saturating_sub(chains - 1)..position];
+            !nodes[stage[position]].operands.iter().any(|operand| unfinished.contains(operand))
+        };
+        if let Some(position) = (next..stage.len()).take(LOOK_AHEAD).find(can_go_next) {
+            stage[next..=position].rotate_right(1);
+        }
+    }
 }

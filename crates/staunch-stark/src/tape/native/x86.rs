@@ -19,9 +19,6 @@ const END: Register = Register::R8;
 const COLUMN_INDEX: Register = Register::R9;
 const MASK_INDEX: Register = Register::R10;
 
-/// The most vectors that a loop takes at once. With fewer, a long chain such as a logarithm leaves the processor waiting.
-const MOST_VECTORS: usize = 4;
-
 /// AVX2 needs so many registers for what AVX-512 does in one instruction.
 const AVX2_TEMPORARIES: usize = 2;
 
@@ -93,17 +90,17 @@ impl Assembler {
         self.emit(Ok(Instruction::with(Retnq)));
     }
 
-    /// Starts a loop over the samples, and gives the number of vectors that each round must take.
+    /// Starts a loop that takes a chunk of samples in each round, and gives the number of vectors in that.
     pub fn open_loop(&mut self) -> usize {
         for index in [COLUMN_INDEX, MASK_INDEX] {
             self.emit(Instruction::with2(Xor_r64_rm64, index, index));
         }
         self.loop_start = Some(self.len);
-        self.vectors()
+        CHUNK / self.lanes()
     }
 
     pub fn close_loop(&mut self) {
-        let samples = (self.vectors() * self.lanes()) as i32;
+        let samples = CHUNK as i32;
         let start = self.loop_start.take().expect("a loop is open");
         self.emit(Instruction::with2(Add_rm64_imm32, COLUMN_INDEX, samples * 8));
         self.emit(Instruction::with2(Add_rm64_imm8, MASK_INDEX, samples / 8));
@@ -114,6 +111,11 @@ impl Assembler {
     /// How many vector registers may hold values.
     pub fn registers(&self) -> usize {
         if self.is_avx512() && self.loop_start.is_some() { 32 } else { 16 - AVX2_TEMPORARIES }
+    }
+
+    /// How many chains of instructions a loop has the registers to work on side by side.
+    pub fn chains(&self) -> usize {
+        self.either(2, 5)
     }
 
     pub fn constant_place(&mut self, bits: u64) -> Place {
@@ -318,12 +320,6 @@ impl Assembler {
 
     fn temporaries(&self) -> [Register; AVX2_TEMPORARIES] {
         [Register::YMM14, Register::YMM15]
-    }
-
-    /// The vectors that a loop takes at once. A block holds a whole number of its rounds.
-    fn vectors(&self) -> usize {
-        let fits = self.extents.block_size.is_multiple_of(MOST_VECTORS * self.lanes());
-        if fits { MOST_VECTORS } else { CHUNK / self.lanes() }
     }
 
     /// The samples of a vector.
