@@ -16,12 +16,14 @@ const STEPS_BEFORE_WIDENING: u64 = 64;
 /// The most answers that are kept for later starts.
 const MOST_ANSWERS: usize = 1 << 14;
 
+/// What is known of a penalty, by the perturbation and by a probe whose step counts from the start.
+type Answers = HashMap<(PerturbationId, Probe), (Causes, Support)>;
+
 /// What is known of the nominal run, from which a pair of runs can part at any start.
 pub(super) struct AbstractNominal {
     run: AbstractRun,
-    /// Once the nominal run is at rest, all starts look alike. These are their answers, by the perturbation and by a probe
-    /// whose step counts from the start.
-    answers: HashMap<(PerturbationId, Probe), (Causes, Support)>,
+    /// Once the nominal run is at rest, all starts look alike, and share these.
+    answers: Answers,
 }
 
 /// What is known of the nominal run and one perturbed run together.
@@ -29,7 +31,7 @@ pub(super) struct AbstractPair<'a> {
     run: AbstractRun,
     applied: Applied,
     /// `None` if the nominal run was not yet at rest when they parted.
-    answers: Option<&'a mut HashMap<(PerturbationId, Probe), (Causes, Support)>>,
+    answers: Option<&'a mut Answers>,
 }
 
 /// What is known of the state of a run at one step, without sampling.

@@ -47,7 +47,7 @@ impl Pair<'_> {
     fn distance(&self) -> f64 {
         let factor = self.factor();
         let bits = self.counted_bits();
-        exact_mean(self.nominal, self.perturbed, |x, y| rise(x * factor, y * factor, bits)) / factor.abs()
+        exact_mean(self.nominal, self.perturbed, move |x, y| rise(x * factor, y * factor, bits)) / factor.abs()
     }
 
     /// Whether resamples can differ in their distance.

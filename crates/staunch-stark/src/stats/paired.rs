@@ -6,7 +6,7 @@
 //! The interval holds at any number of pairs, if the penalty's values span no more than its [reach](Support::reach).
 //! `docs/statistics.md` has the proof, and names the bounds as this file does.
 
-use super::lanes::{self, exact_mean, exact_sum, extremes, total};
+use super::lanes::{Totals, exact_mean, exact_sum, extremes, totals};
 use super::mean::{MeanBound, Moments};
 use super::summary::safe_scale;
 use super::test_function::TestFunction;
@@ -170,6 +170,10 @@ impl Pairs<'_> {
         if difference > at_least { difference } else { at_least }
     }
 
+    fn moments(self, totals: Totals) -> Moments {
+        Moments::from_sums(totals.sum, totals.squares, self.count())
+    }
+
     /// The first pair that has moved in the direction of the distance, and by `at_least`.
     fn first_moved(self, at_least: f64) -> Option<u32> {
         let mut moves = self.nominal.iter().zip(self.perturbed).map(|(&x, &y)| self.counted(self.difference(x, y)));
@@ -177,17 +181,9 @@ impl Pairs<'_> {
     }
 
     fn estimate_two_valued(self, gap: f64) -> PairedEstimate {
-        let counts = lanes::fold(
-            self.nominal,
-            self.perturbed,
-            [0.0; 2],
-            #[inline(always)]
-            |[rises, falls], x, y| {
-                let difference = self.difference(x, y);
-                [rises + if difference > 0.0 { 1.0 } else { 0.0 }, falls + if difference < 0.0 { 1.0 } else { 0.0 }]
-            },
-        );
-        let [rises, falls] = counts.map(total);
+        let sign = |difference: f64| f64::from(i8::from(difference > 0.0) - i8::from(difference < 0.0));
+        let signs = totals(self.nominal, self.perturbed, move |x, y| sign(self.difference(x, y)));
+        let (rises, falls) = ((signs.squares + signs.sum) / 2.0, (signs.squares - signs.sum) / 2.0);
         let has_witness = rises > 0.0 || self.is_two_sided && falls > 0.0;
         PairedEstimate {
             // `abs` only turns −0 into 0.
@@ -211,29 +207,11 @@ impl Pairs<'_> {
         self.factor *= scale;
 
         // 2. The moments of the differences.
-        let larger = |a: f64, b: f64| if a > b { a } else { b };
-        let [sum, squares, counted_sum, counted_squares, rise, fall] = lanes::fold(
-            self.nominal,
-            self.perturbed,
-            [0.0; 6],
-            #[inline(always)]
-            |sums, x, y| {
-                let difference = self.difference(x, y);
-                let counted = self.counted(difference);
-                [
-                    sums[0] + difference,
-                    sums[1] + difference * difference,
-                    sums[2] + counted,
-                    sums[3] + counted * counted,
-                    larger(difference, sums[4]),
-                    larger(-difference, sums[5]),
-                ]
-            },
-        );
-        let [largest_rise, largest_fall] = [rise, fall].map(|lanes| lanes.into_iter().fold(0.0, f64::max));
-        let largest_move = self.counted(largest_rise).max(self.counted(-largest_fall));
-        let difference = Moments::from_sums(total(sum), total(squares), self.count());
-        let counted = Moments::from_sums(total(counted_sum), total(counted_squares), self.count());
+        let differences = totals(self.nominal, self.perturbed, move |x, y| self.difference(x, y));
+        let (largest_rise, largest_fall) = (differences.above, differences.below);
+        let counted = totals(self.nominal, self.perturbed, move |x, y| self.counted(self.difference(x, y)));
+        let largest_move = counted.above;
+        let (difference, counted) = (self.moments(differences), self.moments(counted));
 
         // 3. The estimate. If all the pairs move the same way, so do all the quantiles, and nothing needs sorting.
         let (value, summed_sd, fitted) = if largest_rise > 0.0 && largest_fall > 0.0 {
@@ -265,31 +243,20 @@ impl Pairs<'_> {
         if largest_move == 0.0 || counted.mean < largest_move * (1.0 - 1e-6) {
             return counted.mean;
         }
-        exact_mean(self.nominal, self.perturbed, |x, y| self.counted(self.difference(x, y)))
+        exact_mean(self.nominal, self.perturbed, move |x, y| self.counted(self.difference(x, y)))
     }
 
     /// The standard deviation of x plus that of y. Measuring from a value among them, `origin`, keeps the digits.
     fn summed_sd(self, origin: f64) -> f64 {
-        let sums = lanes::fold(
-            self.nominal,
-            self.perturbed,
-            [0.0; 4],
-            #[inline(always)]
-            |sums, x, y| {
-                let x = self.difference(origin, x);
-                let y = self.difference(origin, y);
-                [sums[0] + x, sums[1] + x * x, sums[2] + y, sums[3] + y * y]
-            },
-        );
-        let [x_sum, x_squares, y_sum, y_squares] = sums.map(total);
-        Moments::from_sums(x_sum, x_squares, self.count()).sd + Moments::from_sums(y_sum, y_squares, self.count()).sd
+        let sd = |values| self.moments(totals(values, values, move |value, _| self.difference(origin, value))).sd;
+        sd(self.nominal) + sd(self.perturbed)
     }
 
     /// The distance between the sorted samples, and the moments under a fitted function if a line falls short of it.
     fn sorted_estimate(self, mean_difference: f64) -> (f64, Option<Moments>) {
         let mut moved = self.moved(0..self.nominal.len());
         let (xs, ys) = sorted_halves(&mut moved);
-        let value = exact_sum(xs, ys, |x, y| self.counted(y - x)).mean(self.nominal.len());
+        let value = exact_sum(xs, ys, move |x, y| self.counted(y - x)).mean(self.nominal.len());
         drop(moved);
 
         // Leaving a candidate for the low end out is always safe, and this one would add next to nothing.

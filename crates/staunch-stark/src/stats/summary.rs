@@ -1,5 +1,7 @@
 //! Means, deviations and quantiles. Each is computed by one thread in a fixed order, so threads cannot change a bit.
 
+use std::ops::{Add, Sub};
+
 use super::lanes::{exact_mean, extremes};
 
 /// The statistics of one sample set.
@@ -55,19 +57,21 @@ fn interpolate(below: f64, above: f64, fraction: f64) -> f64 {
 
 /// A sum that also adds up its own rounding errors.
 #[derive(Clone, Copy)]
-pub(super) struct Sum {
-    pub rounded: f64,
-    pub lost: f64,
+pub(super) struct Sum<T = f64> {
+    pub rounded: T,
+    pub lost: T,
 }
 
-impl Sum {
+impl<T: Copy + Add<Output = T> + Sub<Output = T>> Sum<T> {
     #[inline(always)]
-    pub fn add(self, term: f64) -> Self {
+    pub fn add(self, term: T) -> Self {
         let rounded = self.rounded + term;
         let kept = rounded - self.rounded;
         Self { rounded, lost: self.lost + ((self.rounded - (rounded - kept)) + (term - kept)) }
     }
+}
 
+impl Sum {
     /// The mean of `count` terms. That of equal terms is exactly the term, which matters at a threshold.
     pub fn mean(self, count: usize) -> f64 {
         let count = count as f64;
@@ -89,14 +93,14 @@ pub(crate) fn safe_scale(magnitude: f64) -> f64 {
 pub fn mean(values: &[f64]) -> f64 {
     let (min, max) = extremes(values);
     let scale = safe_scale(max.max(-min));
-    exact_mean(values, values, |value, _| value * scale) / scale
+    exact_mean(values, values, move |value, _| value * scale) / scale
 }
 
 /// The mean, and the standard deviation with divisor n − 1, of at least two values.
 pub(crate) fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
     let (min, max) = extremes(values);
     let scale = safe_scale(max.max(-min));
-    let mean = exact_mean(values, values, |value, _| value * scale);
+    let mean = exact_mean(values, values, move |value, _| value * scale);
     let squares: f64 = values.iter().map(|value| value * scale - mean).map(|gap| gap * gap).sum();
     (mean / scale, (squares / (values.len() - 1) as f64).sqrt() / scale)
 }

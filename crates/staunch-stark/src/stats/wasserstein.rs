@@ -41,5 +41,5 @@ pub(crate) fn of_equal_sizes(nominal: &[f64], perturbed: &[f64], direction: Dire
 
 /// For sorted samples, of which the perturbed one has the same number of values for each nominal one.
 pub(crate) fn of_replicas(nominal: &[f64], perturbed: &[f64], direction: Direction) -> f64 {
-    exact_mean(nominal, perturbed, |x, y| counted(direction, x, y))
+    exact_mean(nominal, perturbed, move |x, y| counted(direction, x, y))
 }

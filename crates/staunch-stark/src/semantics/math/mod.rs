@@ -158,7 +158,6 @@ pub fn log<R: Real>(x: R) -> R {
 #[inline(always)]
 pub fn log10<R: Real>(x: R) -> R {
     /// log₁₀ e in two parts. The first has 26 bits.
-    #[expect(clippy::approx_constant, reason = "the second part makes up for the first")]
     const LOG10_E: [f64; 2] = [0.4342944771051407, 4.798111141615973e-9];
 
     let (log, log_rest) = extended_log(x);
