@@ -16,6 +16,7 @@ mod properties;
 #[cfg(feature = "proto")]
 mod proto;
 mod sharing;
+mod short_cuts;
 mod syntax;
 mod traces;
 mod warnings;
