@@ -39,13 +39,12 @@ impl Loaded {
     /// call parses the file again.
     pub fn each_statement(&self, file: FileId, mut visit: impl FnMut(&Statement)) {
         let file = &self.files[file.index()];
-        let mut visit_item = |item: Item| statement_of(&item).into_iter().for_each(&mut visit);
+        let visit_item = |item: Item| statement_of(&item).into_iter().for_each(&mut visit);
         if file.is_skimmed() {
             return self.parse_skimmed(file, visit_item);
         }
         let Some(others) = file.statements.take() else {
-            syntax::parse_each_item(file.id, self.sources[file.id].text(), |item, _| visit_item(item));
-            return;
+            return syntax::salvage_each_item(file.id, self.sources[file.id].text(), visit_item);
         };
 
         // The `let`s are in the tree, so the two lists are merged back into source order.

@@ -37,10 +37,16 @@ pub(crate) fn salvage(file: FileId, text: &str) -> tree::File {
     Parser::new(file, text, lexer::lex(file, text)).salvaging().file().tree
 }
 
-/// Like [`salvage`], but hands each item to `visit` as soon as it is parsed, and leaves it out of the tree. `visit` also
+/// Like [`salvage`], but hands each item to `visit` as soon as it is parsed.
+pub(crate) fn salvage_each_item(file: FileId, text: &str, visit: impl FnMut(tree::Item)) {
+    let mut parser = Parser::new(file, text, lexer::lex(file, text)).salvaging();
+    std::iter::from_fn(|| parser.next_item()).for_each(visit);
+}
+
+/// Like [`parse`], but hands each item to `visit` as soon as it is parsed, and leaves it out of the tree. `visit` also
 /// learns whether there has been an error so far.
 pub(crate) fn parse_each_item(file: FileId, text: &str, mut visit: impl FnMut(tree::Item, bool)) -> Parsed {
-    let mut parser = Parser::new(file, text, lexer::lex(file, text)).salvaging();
+    let mut parser = Parser::new(file, text, lexer::lex(file, text));
     while let Some(item) = parser.next_item() {
         visit(item, parser.has_errors());
     }

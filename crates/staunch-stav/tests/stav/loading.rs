@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 
-use staunch_core::Source;
 use staunch_core::loader::{LoadError, Loader};
-use staunch_stav::{Compiler, Failure, Limits, MemoryLoader, Program};
+use staunch_core::{FileId, Source};
+use staunch_stav::{Compiler, Failure, Limits, MemoryLoader, Program, syntax};
 
 use crate::{loader, outcome};
 
@@ -54,6 +54,28 @@ fn the_errors_of_loading_hide_those_of_checking() {
     assert_eq!(error_lines(&format!("{ill_typed}m = 1"), "m = true"), ["lib.stav:2"]);
     assert_eq!(error_lines(&format!("{ill_typed}let = 1"), "m = ;"), ["lib.stav:2", "part.stav:1"]);
     assert_eq!(error_lines("import \"./absent.stav\" as a\nlet = 1", ""), ["lib.stav:1", "lib.stav:2"]);
+}
+
+#[test]
+fn a_damaged_file_has_the_errors_that_it_would_have_as_an_entry() {
+    let library = "struct Pair { a: List<Int> = [1, (2)], b: Map<Str, Int> = { k = 1 } }\nfn f(x: Int) -> Int = max(x, 1)\n\
+        let n = match len(\"#{f(2)}\") { 1 => f(len([1, 2])), _ => 0 }";
+    let part = "if true {\n  m = len([1, max(2, 3)])\n} else {\n  m = len({ k = [1] })\n}";
+    assert_eq!(outcome(compile(library, part), Limits::default()), r#"{"m":2,"n":2}"#);
+    let mut refused = 0;
+    for (text, is_library) in [(library, true), (part, false)] {
+        let without_one_character = (0..text.len()).map(|at| [&text[..at], &text[at + 1..]].concat());
+        for damaged in without_one_character.chain((0..text.len()).map(|end| text[..end].into())) {
+            let (_, expected) = syntax::parse(FileId::ENTRY, &damaged);
+            if let Some(expected) = expected.first() {
+                let compiled = if is_library { compile(&damaged, part) } else { compile(library, &damaged) };
+                let failure = compiled.expect_err(&damaged);
+                assert!(failure.diagnostics.iter().any(|error| error.message == expected.message), "{damaged}");
+                refused += 1;
+            }
+        }
+    }
+    assert!(refused > 200, "{refused}");
 }
 
 #[test]
