@@ -202,6 +202,7 @@ OPERATIONS = {
         checked: list[Row] = rows""",
         20_000,
         60,
+        None,
     ),
     "records": Operations(
         TYPES,
