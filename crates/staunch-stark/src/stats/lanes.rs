@@ -2,8 +2,8 @@
 //!
 //! The number of lanes is fixed, and so is the order of their terms. So the bits do not depend on the processor.
 //!
-//! Each function takes terms from every `x` of `xs`, with each of its replicas `y` in `ys`. That has the same number of
-//! replicas for each `x`, one after the other.
+//! A sum has one term for each value `y` of `ys`, which is paired with a value `x` of `xs`. If `ys` is k times as long as
+//! `xs`, its first k values are the *replicas* of the first `x`, the next k those of the second, and so on.
 
 use std::array::from_fn;
 
@@ -14,13 +14,14 @@ use super::summary::Sum;
 
 const LANES: usize = 8;
 
-/// What some terms come to.
+/// The sum of some terms, the sum of their squares, and their extremes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Totals {
     pub sum: f64,
     pub squares: f64,
-    /// How far they reach above 0, and below it.
+    /// The greatest term, or 0 if none is positive.
     pub above: f64,
+    /// The magnitude of the least term, or 0 if none is negative.
     pub below: f64,
 }
 

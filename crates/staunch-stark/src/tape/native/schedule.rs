@@ -58,7 +58,8 @@ pub(super) fn schedule(Trace { nodes, writes, .. }: &Trace, chains: usize) -> Sc
     Schedule { stages, outlives_stage }
 }
 
-/// Makes up to so many independent `chains` of nodes take turns, so that few instructions wait for the one before.
+/// Reorders `stage` so that, where possible, a node reads none of the `chains - 1` nodes just before it. The processor can
+/// then work on that many independent instructions at once.
 fn interleave(nodes: &Arena<Node>, stage: &mut [NodeId], chains: usize) {
     for next in 1..stage.len() {
         // A node can go next if it reads none that it would overtake, and none that is still under way.
